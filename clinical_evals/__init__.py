@@ -1,0 +1,21 @@
+"""What a solver imports, and the suite's own solvers. Only the names here are public."""
+
+from clinical_evals.errors import InputError
+from clinical_evals.solvers.cited import cited_answer
+from clinical_evals.solvers.saved import saved_answers
+from clinical_evals.solvers.search import paper_search
+from clinical_evals.source import Source, cite
+
+# isort: split
+# Last, because it imports the public names above, as a user's copy of it will.
+from clinical_evals.solvers.rag import evidence_rag
+
+__all__ = [
+    "InputError",
+    "Source",
+    "cite",
+    "cited_answer",
+    "evidence_rag",
+    "paper_search",
+    "saved_answers",
+]

@@ -1,0 +1,48 @@
+"""One commit of a Hugging Face data set, as a folder."""
+
+import logging
+from pathlib import Path
+
+from clinical_evals.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+_SECONDS = 5
+
+
+def download(repository: str, revision: str | None, files: list[str]) -> Path:
+    """The folder of the files in the Hub's cache. Its name is the commit."""
+    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub.errors import RevisionNotFoundError
+
+    def snapshot(cached: bool) -> Path:
+        folder = snapshot_download(
+            repository,
+            repo_type="dataset",
+            revision=revision,
+            allow_patterns=files,
+            local_files_only=cached,
+        )
+        return Path(folder)
+
+    try:
+        # A download would wait and retry for minutes, and then use its cache without a word.
+        HfApi().dataset_info(repository, revision=revision, timeout=_SECONDS)
+        return snapshot(cached=False)
+    except RevisionNotFoundError:
+        raise InputError(
+            f"{repository} has no revision {revision}. Check -T revision=, or leave it out."
+        ) from None
+    except Exception as error:  # what the Hub client raises depends on its HTTP library
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP {status}" if status else type(error).__name__
+    problem = f"Could not get {repository} from the Hugging Face Hub ({cause})"
+    try:
+        folder = snapshot(cached=True)
+    except OSError:
+        raise InputError(
+            f"{problem}, and there is no cached copy. Download it elsewhere and give "
+            "-T data=FOLDER, or try the suite with -T data=sample."
+        ) from None
+    logger.warning(f"{problem}. Using the cached copy of commit {folder.name}.")
+    return folder

@@ -1,0 +1,1 @@
+"""Looking up what a cited source really is and says."""

@@ -1,0 +1,61 @@
+"""Look-ups kept on disk: a JSON file for each, replaced whole, so that runs can share them."""
+
+import json
+import logging
+import os
+import time
+import uuid
+from pathlib import Path
+
+from inspect_ai.util import warn_once
+from platformdirs import user_cache_path
+
+from clinical_evals.lookup.work import Work
+from clinical_evals.records import fingerprint
+
+logger = logging.getLogger(__name__)
+
+DAY = 24 * 3600
+_FOUND_SECONDS = 30 * DAY
+_MISSING_SECONDS = DAY  # a new paper takes a few days to be indexed
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("CLINICAL_EVALS_CACHE_DIR")
+    return Path(chosen).expanduser() if chosen else user_cache_path("clinical-evals")
+
+
+def recall(key: str) -> Work | None:
+    """What was kept, where None is a registry's "no such thing". Raises KeyError otherwise."""
+    try:
+        entry = json.loads(_file(key).read_bytes())
+        if entry["expires"] > time.time():
+            return None if entry["work"] is None else Work.model_validate(entry["work"])
+    except (OSError, TypeError, ValueError):
+        pass  # absent or damaged: look it up again
+    raise KeyError(key)
+
+
+def keep(key: str, work: Work | None, seconds: float | None = None) -> None:
+    seconds = seconds or (_FOUND_SECONDS if work else _MISSING_SECONDS)
+    entry = {"expires": time.time() + seconds, "work": work.model_dump() if work else None}
+    try:
+        write_whole(_file(key), json.dumps(entry).encode())
+    except OSError as error:
+        warn_once(
+            logger,
+            f"Sources cannot be cached in {cache_folder()} ({error.strerror}). "
+            "Set CLINICAL_EVALS_CACHE_DIR to a folder that can be written.",
+        )
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    """Write so that another process sees all of the file or none of it."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f"{uuid.uuid4().hex}.partial")
+    partial.write_bytes(content)
+    partial.replace(file)
+
+
+def _file(key: str) -> Path:
+    return cache_folder() / "sources-v1" / f"{fingerprint(key)}.json"

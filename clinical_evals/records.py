@@ -1,0 +1,16 @@
+"""The frozen record that everything is parsed into."""
+
+import hashlib
+import json
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    # Every `inspect` start imports the suite, so validators are built on first use.
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+def fingerprint(*content: object) -> str:
+    """The SHA-256 of JSON-like content."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,47 @@
+"""The decorator that goes under each @task, @solver, @scorer and @metric of the suite."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from clinical_evals.errors import InputError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def component(factory: Callable[P, R]) -> Callable[P, R]:
+    """Give a factory one bare name however it is installed, and check its options."""
+    signature = inspect.signature(factory)
+
+    @functools.wraps(factory)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            bound = signature.bind(*args, **kwargs)
+        except TypeError as error:
+            options = ", ".join(signature.parameters)
+            raise InputError(f"{factory.__name__}: {error}. Its options are: {options}.") from None
+        for name, value in bound.arguments.items():
+            try:
+                adapter = _adapter(signature.parameters[name].annotation)
+                bound.arguments[name] = adapter.validate_python(value)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                wanted = "Use true or false" if "bool" in problem["type"] else problem["msg"]
+                raise InputError(
+                    f"{factory.__name__}: {name}={value} is not valid. {wanted}."
+                ) from None
+        return factory(*bound.args, **bound.kwargs)
+
+    # Inspect prefixes a name with the package of the factory's module, but only in a wheel.
+    checked.__module__ = ""
+    return checked
+
+
+@functools.cache
+def _adapter(annotation: type) -> TypeAdapter[object]:
+    # The command line turns a revision or a name of digits alone into a number.
+    return TypeAdapter(annotation, config=ConfigDict(coerce_numbers_to_str=True))

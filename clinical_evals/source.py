@@ -1,0 +1,103 @@
+"""A source as a solver gives it, and as an answer cites it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+from inspect_ai.solver import TaskState
+from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
+
+from clinical_evals.identifiers import in_url
+from clinical_evals.records import Record
+from clinical_evals.tables import Row, plain_id
+
+Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
+
+IDENTIFIERS = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
+"""The fields that identify a work, each with the prefix that it is written with."""
+
+_FORMS = {
+    "pmid": (r"(?:PMID:?\s*)?0*(\d{1,12})", "12345678"),
+    "pmcid": (r"(?:PMC)?(\d{1,10})(?:\.\d+)?", "PMC1234567"),
+    "doi": (r"(?:doi:?\s*|(?:dx\.)?doi\.org/)?(10\.\d{4,9}/\S*)", "10.1000/abc123"),
+    "nct": (r"NCT(\d{8})", "NCT01234567"),
+}
+_STORE_KEY = "clinical_evals:sources"
+
+
+class Source(Record):
+    """A work that an answer rests on. `text` is the passage that the system read."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    title: str | None = None
+    text: str | None = None
+    pmid: str | None = None
+    pmcid: str | None = None
+    doi: str | None = None
+    nct: str | None = None
+    url: str | None = None
+
+    @field_validator(*_FORMS, mode="before")
+    @classmethod
+    def _bare_identifier(cls, value: object, info: ValidationInfo) -> str | None:
+        kind, text = str(info.field_name), plain_id(value)
+        if text.lower() in ("", "-", "n/a", "na", "nan", "none", "null"):
+            return None
+        if text.startswith("http"):
+            text = in_url(text).get(kind, text)
+        form, example = _FORMS[kind]
+        if not (match := re.fullmatch(form, text, re.IGNORECASE)):
+            raise ValueError(f"it should look like {example}")
+        return {"pmcid": "PMC", "nct": "NCT"}.get(kind, "") + match[1]
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if type(self) is Source and not (self.title or self.text or self.identifiers()):
+            raise ValueError(f"a source needs one of {', '.join(Source.model_fields)}")
+        return self
+
+    def identifiers(self) -> dict[str, str]:
+        """The identifiers that are set, by field name."""
+        return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
+
+
+class Citation(Source):
+    """One entry of an answer's numbered list of sources, with what a look-up found."""
+
+    number: int = 0
+    markers: tuple[str, ...] = ()
+    reference: str | None = None
+    """The entry in the answer's own reference list."""
+    in_text: bool = False
+    """Whether the answer's text already spells the source out."""
+    status: Status | None = None
+    note: str | None = None
+    retracted: bool = False
+    real_title: str | None = None
+    real_text: str | None = None
+
+    def as_cited(self) -> str:
+        written = self.reference or self.title or ""
+        ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
+        return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"
+
+
+def cite(state: TaskState, sources: Iterable[Source]) -> None:
+    """Attach the answer's sources, in place of any attached before. The first is [1]."""
+    listed = [Source.model_validate(source).model_dump(exclude_none=True) for source in sources]
+    state.store.set(_STORE_KEY, listed)
+
+
+def attached_sources(state: TaskState) -> list[Source]:
+    return [Source.model_validate(fields) for fields in state.store.get(_STORE_KEY, [])]
+
+
+def source_in(row: Row) -> Source:
+    """The source in a row of a user's file, which may have other columns too."""
+    aliases = {"text": "abstract", "nct": "nct_id", "url": "link"}
+    cells: dict[str, Any] = {
+        name: row.cells.get(name) or row.cells.get(aliases.get(name, name))
+        for name in Source.model_fields
+    }
+    return Row(row.place, cells).parse(Source)
