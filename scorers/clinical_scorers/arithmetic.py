@@ -1,0 +1,66 @@
+"""From votes to scores. None means undecided throughout."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+
+FAITHFUL = "faithful_to_sources"
+PICO_ITEMS = (
+    FAITHFUL,
+    "single_source_full_pico_match",
+    "single_source_pic_match",
+    "single_source_pio_match",
+    "single_source_pco_match",
+)
+TOP_RATING = 5
+
+
+def majority(votes: Sequence[bool | None]) -> bool | None:
+    """The verdict of the whole panel: a failed judge still has a seat."""
+    if 2 * votes.count(True) > len(votes):
+        return True
+    if votes and 2 * votes.count(False) >= len(votes):
+        return False
+    return None
+
+
+def anyone(votes: Sequence[bool | None]) -> bool | None:
+    """True on a single yes, and false only if every judge says no."""
+    if True in votes:
+        return True
+    return None if None in votes or not votes else False
+
+
+def yes_share(votes: Sequence[bool | None]) -> float | None:
+    cast = [vote for vote in votes if vote is not None]
+    return sum(cast) / len(cast) if cast else None
+
+
+def score_bounds(items: Sequence[tuple[float, bool | None]]) -> tuple[float, float]:
+    """A question's worst and best possible score, from each item's signed points and verdict."""
+    possible = sum(points for points, _ in items if points > 0)
+    decided = sum(points for points, met in items if met)
+    undecided = [points for points, met in items if met is None]
+    worst = decided + sum(points for points in undecided if points < 0)
+    best = decided + sum(points for points in undecided if points > 0)
+    return 100 * max(0, worst) / possible, 100 * max(0, best) / possible
+
+
+def rating(faithful: bool, full: bool, *partial: bool) -> int:
+    if not faithful:
+        return 1
+    if full:
+        return TOP_RATING
+    return 2 + min(sum(partial), 2)
+
+
+def settled_rating(items: Sequence[bool | None]) -> tuple[int | None, bool | None]:
+    """The rating and whether it is the top one, each unless an undecided item could change it."""
+    cases = itertools.product(*([False, True] if met is None else [met] for met in items))
+    ratings = {rating(*case) for case in cases}
+    top = _only(value == TOP_RATING for value in ratings)
+    return _only(ratings), None if top is None else bool(top)
+
+
+def _only(values: Iterable[int]) -> int | None:
+    first, *others = set(values)
+    return None if others else first

@@ -1,0 +1,97 @@
+"""What is kept in a sample's store, so that nothing paid for is lost when a run is cut short.
+
+The answer stays there for good. Votes stay only until they are part of a score.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from inspect_ai.event import ErrorEvent
+from inspect_ai.log import EvalSample, transcript
+from inspect_ai.solver import TaskState
+from inspect_ai.util import span
+
+from clinical_evals.answer import Answer, answer_in
+from clinical_evals.errors import without_keys
+from clinical_evals.lookup.resolve import resolve
+from clinical_scorers.verdicts import Grading, Vote
+
+ANSWER = "clinical_evals:answer"
+CLAIMS = "clinical_evals:claims"
+_VOTES = "clinical_evals:votes"
+
+
+async def final_answer(state: TaskState) -> Answer:
+    """The answer to grade. A log recovered after a kill has it nowhere but in the store."""
+    if ANSWER in state.store:
+        return Answer.model_validate(state.store.get(ANSWER))
+    crash = next((event for event in transcript().events if isinstance(event, ErrorEvent)), None)
+    if crash:
+        answer = Answer(problem=f"the solver failed: {without_keys(crash.error.message)[:300]}")
+    else:
+        answer = answer_in(state)
+    await keep(state, ANSWER, answer.model_dump(mode="json", exclude_defaults=True))
+    return answer
+
+
+async def with_resolved_sources(state: TaskState, answer: Answer) -> Answer:
+    """The answer with its sources looked up, and with an outage as its problem."""
+    resolved = answer.model_copy(update={"sources": await resolve(answer.sources)})
+    if resolved != answer:
+        await keep(state, ANSWER, resolved.model_dump(mode="json", exclude_defaults=True))
+    outages = [source.note for source in resolved.sources if source.status == "unreachable"]
+    return resolved.model_copy(update={"problem": outages[0]}) if outages else resolved
+
+
+async def keep(state: TaskState, key: str, value: object) -> None:
+    if state.completed:  # a solver may score a draft, and that is not the answer
+        async with span("keep"):  # the end of a span writes store changes to disk
+            state.store.set(key, value)
+
+
+class Ledger:
+    """One scorer's votes on one sample."""
+
+    def __init__(self, state: TaskState, scorer: str) -> None:
+        self._store, self._key = state.store, f"{_VOTES}:{scorer}"
+        self._votes: dict[str, dict[str, Any]] = self._store.get(self._key, {})
+
+    def has(self, judge: str, id: str) -> bool:
+        return self._votes.get(judge, {}).get(id, [None])[0] is not None
+
+    def vote(self, judge: str, id: str) -> Vote:
+        met, reason = self._votes[judge][id]
+        return Vote(judge=judge, met=met, reason=reason)
+
+    def enter(self, id: str, vote: Vote) -> None:
+        self._votes.setdefault(vote.judge, {})[id] = [vote.met, vote.reason]
+
+    def __enter__(self) -> "Ledger":
+        return self
+
+    def __exit__(self, interruption: object, *_: object) -> None:
+        if not interruption:
+            self._store.delete(self._key)
+
+
+def restock(sample: EvalSample, gradings: Iterable[Grading], afresh: Iterable[str] = ()) -> None:
+    """Put back what earlier scores hold, so that scoring again asks only for what is missing.
+
+    The scorers in `afresh` get no votes back.
+    """
+    for grading in gradings:
+        if ANSWER in sample.store and any(source.status for source in grading.sources):
+            sources = [s.model_dump(mode="json", exclude_defaults=True) for s in grading.sources]
+            sample.store[ANSWER] = {**sample.store[ANSWER], "sources": sources}
+        if grading.scorer == "fact_check" and not grading.problem:
+            sample.store[CLAIMS] = [verdict.text for verdict in grading.verdicts]
+        votes = sample.store.setdefault(f"{_VOTES}:{grading.scorer}", {})
+        for verdict in grading.verdicts:
+            for vote in verdict.votes:
+                votes.setdefault(vote.judge, {})[verdict.id] = [vote.met, vote.reason]
+    for scorer in afresh:
+        sample.store.pop(f"{_VOTES}:{scorer}", None)
+
+
+def clear_votes(sample: EvalSample) -> None:
+    sample.store = {k: v for k, v in sample.store.items() if not k.startswith(_VOTES)}
