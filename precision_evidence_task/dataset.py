@@ -1,0 +1,87 @@
+"""Precision Evidence Bench's questions and rubric, from the Hub or from a user's files."""
+
+from pathlib import Path
+
+from inspect_ai.dataset import Sample
+
+from clinical_evals import hub
+from clinical_evals.errors import InputError
+from clinical_evals.files import user_path
+from clinical_evals.records import fingerprint
+from clinical_evals.tables import plain_id, question_key, read_table
+from clinical_scorers.provenance import Data
+from precision_evidence_task.manifest import MANIFEST, check_manifest
+from precision_evidence_task.rubric import read_rubric
+
+REPOSITORY = "atroposhealth/precision-evidence-bench"
+SAMPLE = Path(__file__).parent / "sample"
+
+_QUESTIONS, _RUBRIC = "questions.csv", "rubric.json"
+
+
+def load_questions(data: str | Path | None, revision: str | None) -> tuple[list[Sample], Data]:
+    """The questions in `data`, with the rubric.json beside them, or else with the Hub's."""
+    own = None if data is None else SAMPLE if data == "sample" else user_path(data)
+    own_file = user_path(own / _QUESTIONS) if own and own.is_dir() else own
+    if own_file and (own_file.parent / _RUBRIC).exists():
+        if revision:
+            raise InputError(f"-T revision= is for the Hub, but {data} has its own {_RUBRIC}.")
+        folder, commit = own_file.parent, None
+    else:
+        folder = _download(revision, only_for_rubric=own_file is not None)
+        commit = folder.name
+    file = own_file or folder / _QUESTIONS
+    questions, rubric = _read_questions(file), read_rubric(folder / _RUBRIC)
+
+    published = file == folder / _QUESTIONS
+    files = [_RUBRIC, _QUESTIONS] if published else [_RUBRIC]
+    checked, warnings = check_manifest(folder, files, len(questions) if published else None)
+    if rubric.unofficial:
+        release = "unofficial rubric"
+        warnings = [f"This {_RUBRIC} is our own wording, not Atropos Health's official rubric."]
+    elif commit or checked:
+        release = "official rubric" if published else "own questions, official rubric"
+    else:
+        release = "local rubric"
+        warnings.append(f"Nothing shows that {folder / _RUBRIC} is the official rubric.")
+
+    metadata = {
+        "audience": "clinician",
+        "rubric": [criterion.model_dump(exclude_none=True) for criterion in rubric.criteria],
+        "rubric_instructions": rubric.instructions,
+    }
+    samples = [Sample(id=id, input=text, metadata=metadata) for id, text in questions.items()]
+    return samples, Data(
+        origin=REPOSITORY if data is None else str(data),
+        commit=commit,
+        release=release,
+        questions=len(samples),
+        items=len(rubric.criteria),
+        sha256=fingerprint(questions, metadata),
+        warnings=(*warnings, *rubric.warnings),
+    )
+
+
+def _download(revision: str | None, only_for_rubric: bool) -> Path:
+    try:
+        return hub.download(REPOSITORY, revision, [_QUESTIONS, _RUBRIC, MANIFEST])
+    except InputError as error:
+        if not only_for_rubric:
+            raise
+        raise InputError(
+            f"Your questions need the official {_RUBRIC}: put it in the same folder. {error}"
+        ) from None
+
+
+def _read_questions(file: Path) -> dict[str, str]:
+    questions, places = {}, dict[str, str]()
+    for row in read_table(file, ["question_id", "question"]):
+        id, text = plain_id(row.cells["question_id"]), row.cells["question"]
+        if not id or not isinstance(text, str) or not text.strip():
+            raise InputError(f"{row.place}: question_id or question is empty. Fill in both.")
+        if (first := places.setdefault(question_key(id), row.place)) is not row.place:
+            raise InputError(
+                f"{row.place}: {id} is taken ({first}). Give each question its own id."
+            )
+        questions[id] = text
+    return questions
