@@ -1,11 +1,12 @@
 """What a run will cost, from its real prompts, before anything is spent."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast, get_args
 
 import anyio
 import yaml
+from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelCost
 from inspect_ai.util import registry_info
@@ -86,7 +87,7 @@ def estimate(
 ) -> Estimate:
     """Calls, tokens and, with `prices`, money. `answers` is a file of saved answers."""
     options = dict(task_args or {})
-    tasks = {
+    tasks: dict[str, Callable[..., Task]] = {
         "pancanbench_task": pancanbench_task,
         "precision_evidence_task": precision_evidence_task,
     }

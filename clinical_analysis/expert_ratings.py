@@ -58,7 +58,9 @@ def _answers(path: Path) -> list[RatedAnswer]:
         _, *parts = (part.strip() for part in _PARTS.split(section))
         if len(parts) != 3 or not (items := _ITEM.findall(parts[2])):
             raise InputError(f"{path}, question {id}: needs Question Text, Response and Rubric.")
-        answers.append(RatedAnswer(id, *parts[:2], [(t, int(lo), int(hi)) for t, lo, hi in items]))
+        answers.append(
+            RatedAnswer(id, parts[0], parts[1], [(t, int(lo), int(hi)) for t, lo, hi in items])
+        )
     if not answers:
         raise InputError(f"{path} has no '## Question N' sections. Use the authors' file.")
     return answers

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inspect_ai import eval
-from inspect_ai.model import Model, ModelConfig, ModelUsage, get_model
+from inspect_ai.model import Model, ModelConfig, ModelUsage
 
 from clinical_analysis.expert_ratings import RatedAnswer, read_expert_ratings
 from clinical_analysis.judge_options import judge_configs
@@ -17,6 +17,7 @@ from clinical_evals import InputError, saved_answers
 from clinical_evals.lookup.cache import cache_folder, write_whole
 from clinical_evals.records import Record, fingerprint
 from clinical_scorers.judge import describe
+from clinical_scorers.panel import load
 from clinical_scorers.verdicts import GradingMode
 from pancanbench_task import pancanbench_task
 
@@ -95,9 +96,7 @@ def check_judge(
 
 def _model(config: ModelConfig) -> Model:
     try:
-        return get_model(
-            config.model, config=config.config, base_url=config.base_url, **config.args
-        )
+        return load(config)
     except Exception as error:  # Inspect's error for a missing key is private
         raise InputError(f"The judge {config.model} does not work. {describe(error)[0]}") from None
 

@@ -1,6 +1,7 @@
 """Judges as users name them on our command line: the way `--model-role` does."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import yaml
 from inspect_ai.model import GenerateConfig, ModelConfig
@@ -10,7 +11,7 @@ from clinical_evals.errors import InputError
 
 def judge_configs(options: Sequence[str]) -> list[ModelConfig]:
     """Each option is `provider/model`, several with commas, or `{model: ..., max_tokens: ...}`."""
-    configs = []
+    configs: list[ModelConfig] = []
     for option in [options] if isinstance(options, str) else options:
         try:
             structured = option.lstrip().startswith(("{", "["))
@@ -25,7 +26,7 @@ def judge_configs(options: Sequence[str]) -> list[ModelConfig]:
 
 
 def _config(entry: object) -> ModelConfig:
-    settings = dict(entry) if isinstance(entry, dict) else {"model": str(entry).strip()}
+    settings: dict[str, Any] = entry if isinstance(entry, dict) else {"model": str(entry).strip()}
     model, arguments = settings.pop("model"), settings.pop("model_args", {})
     if "/" not in model:
         raise ValueError(model)

@@ -4,14 +4,12 @@ import contextlib
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import cast
 
 import anyio
 import fsspec
 from inspect_ai import score_async
 from inspect_ai.log import EvalLog, EvalSample, recompute_metrics, write_eval_log
 from inspect_ai.model import ChatMessageUser, ModelConfig, ModelOutput
-from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_create
 
 from clinical_analysis.judge_options import judge_configs
@@ -55,6 +53,8 @@ def regrade(
     run, provenance = read_log(log)
     destination = _destination(str(log), output)
     main = MAIN_SCORE[provenance.benchmark][0]
+    for sample in run.samples or []:
+        restock(sample, [])
     answered = [sample for sample in run.samples or [] if _solver_ended(sample)]
     unfinished = [sample for sample in run.samples or [] if not _solver_ended(sample)]
     if not answered:
@@ -158,8 +158,7 @@ def _score(
     recorded = run.eval.scorers or []
     ours = {scorer.name: scorer for scorer in recorded if scorer.name in suite_scorers}
     scorers = [
-        cast(Scorer, registry_create("scorer", name, **scorer.options or {}))
-        for name, scorer in ours.items()
+        registry_create("scorer", name, **scorer.options or {}) for name, scorer in ours.items()
     ]
     samples = run.samples or []
     before = [sample.scores or {} for sample in samples]

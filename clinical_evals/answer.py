@@ -38,12 +38,13 @@ class Answer(Record):
 
 def answer_in(state: TaskState) -> Answer:
     output, attached = state.output, attached_sources(state)
-    message = state.messages[-1] if output.empty and state.messages else None
-    message = message if output.empty else output.message
+    message = next(reversed(state.messages), None) if output.empty else output.message
     if not isinstance(message, ChatMessageAssistant) or output.completion not in ("", message.text):
         # The solver set the completion itself, as agents with a submit tool do.
         return read_answer(output.completion, attached)
-    if message.tool_calls:
+    # An agent's submit call stays in its output, but is taken out of the conversation.
+    said = [m for m in state.messages if isinstance(m, ChatMessageAssistant)]
+    if message.tool_calls and (not said or said[-1].tool_calls):
         return Answer(problem="the solver stopped in the middle of a tool call")
     blocked = not output.empty and output.stop_reason in ("content_filter", "model_length")
     if blocked and not (output.usage and output.usage.output_tokens):

@@ -101,5 +101,6 @@ def _unpunctuated(address: str) -> str:
 
 
 def _without_tail(doi: str) -> str:
-    doi = _DOI_TAIL.sub("", doi.partition("?")[0].rstrip("/"))
+    prefix, _, suffix = doi.partition("/")
+    doi = f"{prefix}/{_DOI_TAIL.sub('', suffix.partition('?')[0].rstrip('/'))}"
     return re.sub(r"v\d{1,2}$", "", doi) if doi.startswith("10.1101/") else doi

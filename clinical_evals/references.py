@@ -27,7 +27,7 @@ _BIBLIOGRAPHIC = re.compile(r"et al\b|\d{4}[^;]{0,8};\s?\d|\(\d{4}\)\.")
 _NOTHING = re.compile(r"\W*+(?:none|n/a|no (?:\w+ ){0,3}(?:sources|references|studies))\b", re.I)
 _AUTHORS = re.compile(
     r"\bet al\b|^(?:[^\W\d][\w'’-]*+ ){1,4}[A-Z]{1,3}(?:,| and | &|$)|^[\w'’ -]{2,40}, [A-Z]\b"
-    r"|^[A-Z]\b\.?,? ?(?:&|[\w'’-]+,)"
+    r"|^[A-Z](?:\.?,|\.? &)"
 )
 
 

@@ -42,6 +42,8 @@ class Source(Record):
     @classmethod
     def _bare_identifier(cls, value: object, info: ValidationInfo) -> str | None:
         kind, text = str(info.field_name), plain_id(value)
+        if cls is not Source:
+            return text or None  # what an answer cites is looked up as it stands
         if text.lower() in ("", "-", "n/a", "na", "nan", "none", "null"):
             return None
         if text.startswith("http"):
@@ -90,7 +92,8 @@ def cite(state: TaskState, sources: Iterable[Source]) -> None:
 
 
 def attached_sources(state: TaskState) -> list[Source]:
-    return [Source.model_validate(fields) for fields in state.store.get(_STORE_KEY, [])]
+    listed: list[object] = state.store.get(_STORE_KEY, [])
+    return [Source.model_validate(fields) for fields in listed]
 
 
 def source_in(row: Row) -> Source:

@@ -155,7 +155,7 @@ def _workbook_rows(path: Path, required: Sequence[str]) -> list[Row]:
     try:
         refuse_if_large(path, sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
         for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True):
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # some writers get them wrong
+            sheet.reset_dimensions()  # some writers get them wrong
             grid = [
                 (
                     f"{path}, sheet {sheet.title}, row {number}",

@@ -44,8 +44,10 @@ def pancanbench_task(
     scorers = [clinical_scorers.pancan_rubric(grading, batch)]
     roles: list[Role] = ["grader"]
     columns = [
-        Column("pancan_rubric", "score", "Score", highest=100),
+        Column("pancan_rubric", "score", "Rubric score", highest=100),
         Column("pancan_rubric", "penalties", "Penalties", "good-low"),
+        Column("pancan_rubric", "score_low", "Worst case", highest=100),
+        Column("pancan_rubric", "score_high", "Best case", highest=100),
     ]
     if citation_check:
         scorers.append(clinical_scorers.citation_check(batch))

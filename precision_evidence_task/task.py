@@ -43,6 +43,11 @@ def precision_evidence_task(
         Column("pico_jury", "rating", "Rating", lowest=1, highest=5),
         *(Column("pico_jury", item, label) for item, label in ITEM_LABELS.items()),
         Column("pico_jury", "has_citations", "Cites"),
+        Column("pico_jury", "top_rating", "Top rating"),
+        *(
+            Column("pico_jury", f"{k}_share", f"{v} votes", "neutral")
+            for k, v in ITEM_LABELS.items()
+        ),
     ]
     resolves = evidence == "resolved"
     if resolves if citation_check is None else citation_check:

@@ -19,7 +19,6 @@ _SAYS_NOTHING = """
     outcome patient phase pilot pivotal placebo prospective protocol randomised randomized rct
     recent report result retrospective review safety study systematic therapy treatment trial
 """
-_FEWEST_WORDS = 3
 
 
 def words(text: str) -> list[str]:
@@ -45,14 +44,17 @@ def names_another_work(cited: Citation, work: Work, loosely: bool = False) -> bo
     # Trial acronyms are in neither the title nor, often, the abstract.
     spelled_out = title if title.isupper() else re.sub(r"\b[A-Z][A-Z\d-]{2,}\b", "", title)
     claimed = _telling(spelled_out) - _telling(" ".join([*work.authors, work.other_names]))
-    if is_prose or len(claimed) < _FEWEST_WORDS or not work.title:
+    if is_prose or len(claimed) < 2 or not work.title:
         return False
     written, real = f"{cited.reference or ''} {title}", _telling(work.title)
     if _share(_telling(title), real) >= 0.6 or _share(real, _telling(written)) >= 0.7:
         return False
     if work.authors and {*words(work.authors[0]), str(work.year)} <= set(words(written)):
         return False
-    return _share(claimed, real | _telling(work.text)) < (0.35 if loosely else 0.75)
+    found = _share(claimed, real | _telling(work.text))
+    if len(claimed) == 2:  # too few to go by, unless they are all that a whole title has to say
+        return not found and len(words(title)) >= 7
+    return found < (0.35 if loosely else 0.75)
 
 
 def _share(part: set[str], whole: set[str]) -> float:

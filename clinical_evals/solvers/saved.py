@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from inspect_ai.log import transcript
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
@@ -66,6 +67,8 @@ def saved_answers(path: str | Path, system: str | None = None) -> Solver:
         saved = answers.by_question.get(question_key(state.sample_id))
         state.output = ModelOutput.from_content(answers.system, (saved and saved.answer) or "")
         state.messages.append(state.output.message)
+        # The viewer's transcript shows only events, and there was no model call.
+        transcript().info(state.output.completion or "(no answer)", source="Saved answer")
         if saved and saved.sources:
             cite(state, saved.sources)
         return state

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 
 import anyio
 from inspect_ai.model import ModelOutput
@@ -100,7 +100,7 @@ async def _settle(
     await _all(retries)
 
 
-async def _all(jobs: Iterable[Callable[[], Awaitable[None]]]) -> None:
+async def _all(jobs: Iterable[Callable[[], Coroutine[None, None, None]]]) -> None:
     async with anyio.create_task_group() as group:
         for job in jobs:
             group.start_soon(job)

@@ -130,12 +130,14 @@ class Judge:
         if batch := self.batches(call.batch):
             defaults = GenerateConfig(max_retries=_BOUNDS.max_retries, batch=_BATCH)
         else:
-            defaults = _BOUNDS.merge({"attempt_timeout": get_model().config.attempt_timeout})
+            defaults = _BOUNDS.merge({"attempt_timeout": _command_line_timeout()})
         bounded.config = defaults.merge(model.config)
         config = GenerateConfig(
             max_tokens=(model.config.max_tokens or _REPLY_TOKENS) * call.room,
             response_schema=response_schema(call.shape) if with_schema else None,
             batch=None if batch else False,
+            # Left unset, Inspect spends a call on finding out whether OpenAI gives summaries.
+            reasoning_summary=model.config.reasoning_summary or "none",
             cache=False if call.fresh else None,
             # Anthropic charges extra for writing a cache, so write none that nobody will read.
             cache_prompt=None if call.shares_prefix else False,
@@ -148,6 +150,14 @@ class Judge:
         message = ChatMessageUser(content=content, metadata={"judge": self.name})
         searches = call.search and ModelName(model).api in _SEARCHING_PROVIDERS
         return await bounded.generate([message], [web_search()] if searches else [], config=config)
+
+
+def _command_line_timeout() -> int | None:
+    """Judges inherit --max-retries from the command line, but not --attempt-timeout."""
+    try:
+        return get_model().config.attempt_timeout
+    except Exception:  # outside a run there is no model under test to read it from
+        return None
 
 
 def describe(error: BaseException) -> tuple[str, int | None]:

@@ -51,7 +51,7 @@ _NO_SOURCES = "The answer cites no sources, so no source can support or match an
 
 @scorer(
     metrics={
-        **with_interval("top_rating", "graded", FAITHFUL, "has_citations", *PICO_ITEMS[1:]),
+        **with_interval("top_rating", FAITHFUL, "has_citations", "graded", *PICO_ITEMS[1:]),
         **with_interval(*(f"{item}_share" for item in PICO_ITEMS), "answered"),
         "rating": [rated(), jurors()],
     }
@@ -119,7 +119,7 @@ def source_blocks(sources: Sequence[Citation]) -> list[tuple[str, str]]:
     blocks = []
     for source in sources:
         status = source.status and ", ".join(
-            filter(None, [source.status, source.note, source.retracted and "RETRACTED"])
+            filter(None, [source.status, source.note, "RETRACTED" * source.retracted])
         )
         lines = {
             "Status": status,

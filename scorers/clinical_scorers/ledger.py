@@ -3,11 +3,11 @@
 The answer stays there for good. Votes stay only until they are part of a score.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from inspect_ai.event import ErrorEvent
-from inspect_ai.log import EvalSample, transcript
+from inspect_ai.event import Event
+from inspect_ai.log import EvalSample, resolve_sample_attachments, transcript
 from inspect_ai.solver import TaskState
 from inspect_ai.util import span
 
@@ -22,16 +22,38 @@ _VOTES = "clinical_evals:votes"
 
 
 async def final_answer(state: TaskState) -> Answer:
-    """The answer to grade. A log recovered after a kill has it nowhere but in the store."""
+    """The answer to grade: the one that was kept when grading first began, if it has."""
     if ANSWER in state.store:
         return Answer.model_validate(state.store.get(ANSWER))
-    crash = next((event for event in transcript().events if isinstance(event, ErrorEvent)), None)
-    if crash:
-        answer = Answer(problem=f"the solver failed: {without_keys(crash.error.message)[:300]}")
+    events = transcript().events
+    if kept := _kept_in(events).get(ANSWER):
+        answer = Answer.model_validate(kept)
+    elif state.completed and (failure := _solver_failure(events)):
+        answer = Answer(problem=failure)
     else:
         answer = answer_in(state)
     await keep(state, ANSWER, answer.model_dump(mode="json", exclude_defaults=True))
     return answer
+
+
+def _solver_failure(events: Sequence[Event]) -> str | None:
+    """Why the output is at most a draft."""
+    if crash := next((event for event in events if event.event == "error"), None):
+        return f"the solver failed: {without_keys(crash.error.message)[:300]}"
+    begun = {e.id for e in events if e.event == "span_begin" and e.name == "solvers"}
+    ended = {e.id for e in events if e.event == "span_end"}
+    return "the run was killed before the solver ended" if begun - ended else None
+
+
+def _kept_in(events: Sequence[Event]) -> dict[str, Any]:
+    """What `keep` stored. After a kill, Inspect recovers its events but not the store."""
+    return {
+        change.path[1:]: change.value
+        for event in events
+        if event.event == "store"
+        for change in event.changes
+        if change.op == "add" and change.path[1:] in (ANSWER, CLAIMS)
+    }
 
 
 async def with_resolved_sources(state: TaskState, answer: Answer) -> Answer:
@@ -79,6 +101,8 @@ def restock(sample: EvalSample, gradings: Iterable[Grading], afresh: Iterable[st
 
     The scorers in `afresh` get no votes back.
     """
+    if _kept_in(sample.events).keys() - sample.store.keys():
+        sample.store = _kept_in(resolve_sample_attachments(sample).events) | sample.store
     for grading in gradings:
         if ANSWER in sample.store and any(source.status for source in grading.sources):
             sources = [s.model_dump(mode="json", exclude_defaults=True) for s in grading.sources]

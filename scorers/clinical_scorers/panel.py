@@ -45,10 +45,13 @@ def panel(role: Role, anew: bool = False) -> list[Judge]:
 def seat(role: Role, configs: Sequence[ModelConfig]) -> None:
     """Choose the judges for a role that is not bound. None needs its key before it is asked."""
 
-    def loader(c: ModelConfig) -> Callable[[], Model]:
-        return lambda: get_model(c.model, role=role, config=c.config, base_url=c.base_url, **c.args)
+    _seated()[(role,)] = _judges([(c.model, functools.partial(load, c, role)) for c in configs])
 
-    _seated()[(role,)] = _judges([(config.model, loader(config)) for config in configs])
+
+def load(c: ModelConfig, role: Role | None = None) -> Model:
+    return get_model(
+        c.model, role=role, config=c.config, base_url=c.base_url, memoize=False, **c.args
+    )
 
 
 def bound_models(role: Role) -> list[Model]:
@@ -73,7 +76,7 @@ def provider(name: str) -> str:
 
 def _judges(models: list[tuple[str, Callable[[], Model]]]) -> list[Judge]:
     judges: list[Judge] = []
-    for name, load in models:
+    for name, loader in models:
         earlier = sum(model_name(judge.name) == name for judge in judges)
-        judges.append(Judge(f"{name}#{earlier + 1}" if earlier else name, load))
+        judges.append(Judge(f"{name}#{earlier + 1}" if earlier else name, loader))
     return judges

@@ -31,9 +31,13 @@ _UNUSED = ("sampleUuid", "target", "tokens", "duration", "retries")
 
 
 def heat_map(columns: Sequence[Column]) -> ViewerConfig:
-    """Ungraded answers come first, then the rest by the first column."""
+    """Ungraded answers come first, then the rest by the first column.
+
+    The viewer shows a score's columns whether or not they are listed, so list them all.
+    """
     first = columns[0]
-    columns = [*columns, Column(first.scorer, "graded", "Graded")]
+    coverage = {"graded": "Fully graded", "answered": "Has answer"}
+    columns = [*columns, *(Column(first.scorer, *labelled) for labelled in coverage.items())]
     view = TaskSamplesView(
         name="Worst first",
         columns=[
@@ -43,7 +47,7 @@ def heat_map(columns: Sequence[Column]) -> ViewerConfig:
         ],
         sort=[TaskSamplesSort.score(first.scorer, key) for key in ("graded", first.key)],
         multiline=False,
-        compact_scores=True,
+        compact_scores=len(columns) > 8,
         score_labels={column.key: column.label for column in columns},
         score_color_scales={
             column.key: ScoreColorScale(

@@ -1,0 +1,1 @@
+"""Measurements behind docs/performance.md and docs/sources.md. Run `make benchmark`."""

@@ -1,0 +1,18 @@
+"""`python -m benchmarks [NAME...]` prints each measure beside its target."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import reading, reporting, sources, speed
+from clinical_analysis.terminal import table
+
+BENCHMARKS = {"sources": sources, "reading": reading, "speed": speed, "report": reporting}
+
+if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+    sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}.")
+for name in sys.argv[1:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["CLINICAL_EVALS_CACHE_DIR"] = scratch
+        table(name, ["Measure", "Result", "Target"], BENCHMARKS[name].measure(Path(scratch)))

@@ -1,0 +1,76 @@
+"""Whether reading answers and replies stays linear, on text that is built to be slow."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.processes import Rows
+from clinical_evals.answer import read_answer
+from clinical_scorers.replies import read_verdicts
+
+_UNITS = [
+    *(
+        "[",
+        "[1]",
+        "[1-999]",
+        "[a](",
+        "[a](http://a(",
+        "(",
+        "<",
+        "<a ",
+        "<!--",
+        "<think>",
+        "\\[",
+        " ",
+    ),
+    *(
+        "http://a.test/",
+        "10.1000/(",
+        "10.1000/x ",
+        "PMID 1, ",
+        "1. a\n",
+        "[1] A\n",
+        "*",
+        "A. ",
+        "\n",
+    ),
+    *(
+        "References\n",
+        "References\n1. A b c d, ",
+        "a\n ",
+        "[1]: http://a.test\n",
+        "<b hidden>",
+        ".",
+    ),
+    *('{"', '{"\\"', '{"id": 1}', '{"a":', "{[", "Ng A, ", "http://a.test/10.1000/"),
+]
+
+
+def measure(scratch: Path) -> Rows:
+    readers: dict[str, Callable[[str], object]] = {
+        "Citation reader": lambda text: (read_answer(text), read_answer(f"References\n1. {text}")),
+        "Reply parser": lambda text: read_verdicts(text, text),
+    }
+    for name, read in readers.items():
+        times = {
+            unit: [_seconds(read, unit, size) for size in (19_000, 190_000)] for unit in _UNITS
+        }
+        growth, unit = max(
+            (long / max(short, 0.002), unit) for unit, (short, long) in times.items()
+        )
+        slowest = max(long for _, long in times.values())
+        yield (
+            f"{name}: worst time for ten times the text",
+            f"{growth:.1f} times, on {unit!r}",
+            "about 10",
+        )
+        yield f"{name}: slowest 190,000 characters", f"{slowest:.1f} s", ""
+
+
+def _seconds(read: Callable[[str], object], unit: str, size: int) -> float:
+    text, times = unit * (size // len(unit)), []
+    for _ in range(2):
+        started = time.process_time()
+        read(text)
+        times.append(time.process_time() - started)
+    return min(times)

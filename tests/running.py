@@ -1,0 +1,112 @@
+"""Ways to run the suite: in this process, and through its commands."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from click.testing import CliRunner
+from inspect_ai import eval
+from inspect_ai.log import read_eval_log
+from inspect_ai.model import get_model
+
+from clinical_analysis.cli import main
+from clinical_evals import saved_answers
+from pancanbench_task import pancanbench_task
+from precision_evidence_task import precision_evidence_task
+
+BIN = Path(sys.executable).parent
+GRADER = "openai/grader"
+JURY = ["openai/a", "openai/b", "openai/c"]
+
+
+def write_lines(name, rows):
+    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return name
+
+
+def write_rubric(*rubrics):
+    """Each rubric is a list of points, or of (description, points)."""
+
+    def item(number, entry):
+        text, points = entry if isinstance(entry, tuple) else (f"Says thing {number}.", entry)
+        ends = {"min_points": min(points, 0), "max_points": max(points, 0)}
+        return {"item_number": number, "description": text, **ends}
+
+    questions = [
+        {
+            "question_number": number,
+            "question_text": f"Question {number}?",
+            "rubric_items": [item(*numbered) for numbered in enumerate(rubric, 1)],
+        }
+        for number, rubric in enumerate(rubrics, 1)
+    ]
+    Path("rubric_file.json").write_text(json.dumps({"questions": questions}))
+    return "rubric_file.json"
+
+
+def run(task, model="none/none", **options):
+    model = get_model(model, memoize=False)  # a memoized one would call an earlier test's server
+    (log,) = eval(task, model=model, display="none", log_dir="logs", **options)
+    return read_eval_log(log.location, resolve_attachments=True)
+
+
+def grade(*rubrics, answers=None, grader=GRADER, system="mine", task=None, **options):
+    """Grade saved answers against small rubrics."""
+    answers = answers or ["An answer."] * len(rubrics)
+    rows = [{"question_id": n, "answer": answer} for n, answer in enumerate(answers, 1)]
+    return run(
+        pancanbench_task(write_rubric(*rubrics), **{"check_judges": False} | (task or {})),
+        solver=saved_answers(write_lines("answers.jsonl", rows), system),
+        **{"model_roles": {"grader": grader} if grader else None} | options,
+    )
+
+
+def try_by_jury(*answers, jury=JURY, system="mine", task=None, **options):
+    """Have the jury grade answers to the sample's questions. An answer may be (text, sources)."""
+    pairs = [answer if isinstance(answer, tuple) else (answer, []) for answer in answers]
+    rows = [
+        {"question_id": f"sample-{number}", "answer": text, "sources": sources}
+        for number, (text, sources) in enumerate(pairs, 1)
+    ]
+    settings = {"data": "sample", "evidence": "as_cited", "check_judges": False} | (task or {})
+    return run(
+        precision_evidence_task(**settings),
+        solver=saved_answers(write_lines("answers.jsonl", rows), system),
+        model_roles={"jurors": jury} if jury else None,
+        limit=len(answers),
+        **options,
+    )
+
+
+def values(log, scorer=None):
+    """Each sample's score values, with None for NaN."""
+    scores = [s.scores[scorer or next(iter(s.scores))].value for s in log.samples]
+    return [{key: None if v != v else v for key, v in score.items()} for score in scores]
+
+
+def metric(log, key, name="mean", scorer=None):
+    scores = [s for s in log.results.scores if s.name == key and scorer in (None, s.scorer)]
+    return next(s.metrics[name].value for s in scores if name in s.metrics)
+
+
+def inspect(*arguments, bin=BIN, **options):
+    """The real `inspect` command. Its output comes back with plain spaces."""
+    command = [bin / "inspect", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+    done.output = " ".join((done.stdout + done.stderr).replace("│", " ").split())
+    return done
+
+
+def newest_log(folder="logs", **options):
+    newest = max(Path(folder).glob("*.eval"), key=lambda file: file.stat().st_mtime)
+    return read_eval_log(str(newest), **options)
+
+
+def command(*arguments):
+    """The `clinical-evals` command. An exception that would be a traceback fails the test."""
+    return CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
+
+
+def as_json(*arguments):
+    return json.loads(command(*arguments, "--json").stdout)

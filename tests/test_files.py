@@ -1,0 +1,114 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from clinical_evals import InputError
+from clinical_evals.solvers.saved import read_saved_answers
+
+ANSWERS = {"1": 'Café; "rest",\nthen – eat.', "2": "x" * 200_000}
+
+
+def table(header=("question_id", "answer"), ids=("1", "2"), before=(), **dialect):
+    text = io.StringIO()
+    rows = [[*before, id, answer] for id, answer in zip(ids, ANSWERS.values(), strict=True)]
+    csv.writer(text, lineterminator="\n", **dialect).writerows([header, *rows])
+    return text.getvalue()
+
+
+def read(content, name="answers.csv", system=None):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return {id: saved.answer for id, saved in read_saved_answers(name, system).by_question.items()}
+
+
+RECORDS = [{"question_id": id, "answer": answer} for id, answer in ANSWERS.items()]
+SAVED_AS = {
+    "plain": table(),
+    "byte-order mark": table().encode("utf-8-sig"),
+    "Windows line ends": table().replace("\n", "\r\n"),
+    "Windows-1252": table().encode("cp1252"),
+    "UTF-16 with tabs": table(delimiter="\t").encode("utf-16"),
+    "UTF-16 without a mark": table().encode("utf-16-le"),
+    "semicolons": table(delimiter=";"),
+    "sep line": "sep=;\n" + table(delimiter=";"),
+    "title and blank rows": "Our answers, 2026\n\n" + table() + ",\n\n",
+    "index column": table(["", "question_id", "answer"], before=["0"]),
+    "other headers": table(["Question ID", " ANSWER "]),
+    "ids as floats": table(ids=["1.0", "2.0"]),
+    "ids with Q": table(ids=["Q1", "q2"]),
+    "JSON": json.dumps(RECORDS, indent=2),
+    "JSON Lines": "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)),
+    "authors' layout": json.dumps(
+        [{"question_id": f"Q{id}", "responses": {"m": answer}} for id, answer in ANSWERS.items()]
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_as_people_save_it_gives_the_clean_result(form):
+    assert read(SAVED_AS[form]) == ANSWERS
+
+
+def workbook(*sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_table():
+    rows = [["Answers"], [], ["Question ID", "Answer"], [1.0, "One_x000D_\ntwo"], [2, None]]
+    assert read(workbook([["Notes"]], rows), "a.xlsx") == {"1": "One\ntwo", "2": None}
+
+
+HEADER = ["question_id", "answer"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,text\n1,a", "no header row with the columns question_id"),
+        ("question_id,answer\n", "has no rows"),
+        ("question_id,answer\n1,a, b", "line 2: more cells than the header"),
+        ('question_id,answer\n1,"a\n2,b', "line 2: broken quoting"),
+        ("question_id,answer,Answer\n1,a,b", "two columns are called answer"),
+        ("question_id,answer\n1,a\nQ1,b", "line 3: question 1 already has an answer"),
+        ("question_id,answer\n,a", "line 2: question_id is empty"),
+        ("question_id,answer\n1,#NAME?", "took text for a formula"),
+        (
+            "question_id,answer,system\n1,a,x\n1,b,y",
+            "from x, y. Choose one of them with -S system=",
+        ),
+        ("question_id,answer,sources\n1,a,see PubMed", "sources should be a JSON list"),
+        (
+            "question_id,answer\n1,é\n2,".encode() + b"\xe9",
+            "line 3: the encoding is unknown or mixed",
+        ),
+        ('{"question_id": 1, "answer": "a"}\n{"question_id": 2,', "line 2, column"),
+        ('{"question_id": 1, "answer": "a", "answer": "b"}', "'answer' has two values"),
+        ('{"question_id": 1, "answer": ["a"]}', "answer is .*valid string"),
+        ('{"question_id": 1, "answer": "a", "sources": [{"pmid": "x"}]}', "source 1: pmid is 'x'"),
+        ("[" * 51 + "]" * 51, "more than 50 levels"),
+        ("[" * 100_000, "more than 50 levels"),
+        (b"\x89PNG\x00\x00\x01", "not a text file"),
+        (workbook([HEADER, [1, "x" * 40_000]]), "the spreadsheet has cut it"),
+        (workbook([HEADER, [1, "a"]], [HEADER, [1, "b"]]), "Exactly one should"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_a_bad_file_is_refused_with_its_place_and_cause(content, message):
+    with pytest.raises(InputError, match=f"answers.csv.*{message}"):
+        read(content)
+
+
+def test_a_file_past_the_size_limit_is_refused():
+    with Path("huge.csv").open("wb") as file:
+        file.truncate(201_000_000)
+    with pytest.raises(InputError, match="201 MB, and the limit is 200 MB"):
+        read_saved_answers("huge.csv")
