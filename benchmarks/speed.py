@@ -1,7 +1,6 @@
 """Characters, CPU and wall time, beside inspect-evals' HealthBench scorer and a bare task."""
 
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -22,7 +21,7 @@ _IMPORT_SECONDS = (
 
 
 def ours(scratch: Path, grading: str, latency: float = 0, copies: int = 1) -> Evaluation:
-    data, answers = (HUB, ANSWERS["gpt-5"]) if copies == 1 else _copied(scratch, copies)
+    data, answers = (_RUBRICS, ANSWERS["gpt-5"]) if copies == 1 else _copied(scratch, copies)
     options = ["-T", f"data={data}", "-T", f"grading={grading}", "-S", f"path={answers}"]
     options += ["--solver", "saved_answers"]
     return evaluate(scratch, replay("gpt-5"), "pancanbench_task", *options, latency=latency)
@@ -98,9 +97,7 @@ def _shared(prompts: list[str]) -> float:
     by_answer = defaultdict(list)
     for prompt in prompts:
         by_answer[prompt.rpartition("<criterion ")[0]].append(prompt)
-    shared = sum(
-        len(os.path.commonprefix(calls)) * len(calls) for calls in by_answer.values() if calls[1:]
-    )
+    shared = sum(len(prefix) * len(calls) for prefix, calls in by_answer.items() if calls[1:])
     return shared / sum(map(len, prompts))
 
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
+from inspect_ai.agent import AgentState
 from inspect_ai.solver import TaskState
+from inspect_ai.util import store
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
 from clinical_evals.identifiers import in_url
@@ -85,10 +87,10 @@ class Citation(Source):
         return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"
 
 
-def cite(state: TaskState, sources: Iterable[Source]) -> None:
+def cite(state: TaskState | AgentState, sources: Iterable[Source]) -> None:
     """Attach the answer's sources, in place of any attached before. The first is [1]."""
     listed = [Source.model_validate(source).model_dump(exclude_none=True) for source in sources]
-    state.store.set(_STORE_KEY, listed)
+    (state.store if isinstance(state, TaskState) else store()).set(_STORE_KEY, listed)
 
 
 def attached_sources(state: TaskState) -> list[Source]:

@@ -11,6 +11,7 @@ from clinical_evals.registration import component
 from clinical_scorers.panel import Role
 from clinical_scorers.provenance import Provenance
 from clinical_scorers.rubric import rubric_hash
+from clinical_scorers.scrubbing import clean_up
 from clinical_scorers.supervision import Supervisor, samples_at_once
 from clinical_scorers.verdicts import GradingMode
 from clinical_scorers.viewer import CITATION_COLUMNS, Column, heat_map
@@ -62,6 +63,7 @@ def pancanbench_task(
         scorer=scorers,
         headline_metric=HeadlineMetric(scorer="pancan_rubric", score="score", metric="mean"),
         early_stopping=Supervisor(provenance, questions, roles, check_judges, citation_check),
+        cleanup=clean_up,
         fail_on_error=False,
         score_on_error=True,
         max_samples=samples_at_once(batch),

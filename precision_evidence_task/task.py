@@ -11,6 +11,7 @@ from clinical_evals import cited_answer
 from clinical_evals.registration import component
 from clinical_scorers.jury import ITEM_LABELS, jury_hash
 from clinical_scorers.provenance import Provenance
+from clinical_scorers.scrubbing import clean_up
 from clinical_scorers.supervision import Supervisor, samples_at_once
 from clinical_scorers.verdicts import Evidence, GradingMode
 from clinical_scorers.viewer import CITATION_COLUMNS, Column, heat_map
@@ -60,6 +61,7 @@ def precision_evidence_task(
         scorer=scorers,
         headline_metric=HeadlineMetric(scorer="pico_jury", score="top_rating", metric="mean"),
         early_stopping=Supervisor(provenance, questions, ["jurors"], check_judges, looks_up),
+        cleanup=clean_up,
         fail_on_error=False,
         score_on_error=True,
         max_samples=samples_at_once(batch),

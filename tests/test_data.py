@@ -172,7 +172,8 @@ def test_placeholders_point_to_their_blocks_and_unknown_ones_are_warned_of():
     tree = PROMPTS | {PICO_ITEMS[0]: "Q {question} A {{ answer }} S ${cited_sources} R {gold}"}
     rubric = read_rubric(precision_folder(tree) / "rubric.json")
     assert rubric.criteria[0].text == (
-        "Q (see the question block) A (see the answer block) S (see the source blocks, if any) R {gold}"
+        "Q (see the question block) A (see the answer block) "
+        "S (see the source blocks, if any) R {gold}"
     )
     assert "{gold}" in rubric.warnings[0]
 

@@ -65,7 +65,7 @@ def test_a_reply_without_a_verdict_is_asked_again_and_then_undecided(providers, 
     ]
     assert len(providers.judged) == 3
     assert math.isnan(metric(log, "score"))
-    assert math.isnan(metric(log, "score", "interval95_upper"))
+    assert math.isnan(metric(log, "score", "ci95_upper"))
 
 
 def test_garbage_is_asked_again_past_the_cache(providers):

@@ -70,7 +70,8 @@ def test_published_scores_are_the_authors():
 def test_the_page_runs_nothing_fetches_nothing_and_fits(providers, registries, page, width):
     url = f"{registries.url}/trials/leak"
     attack = (
-        f'**Bold.** <img src="{url}" onerror="window.ran=1"> ![x]({url}) [x](javascript:window.ran=1)'
+        f'**Bold.** <img src="{url}" onerror="window.ran=1"> ![x]({url})'
+        " [x](javascript:window.ran=1)"
         f' </div></details><iframe src="{url}"></iframe><svg onload="window.ran=1"> {"wide" * 99}'
     )
     script = "<script>window.ran=1</script>"

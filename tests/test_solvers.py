@@ -2,11 +2,11 @@ import json
 from pathlib import Path
 
 import pytest
-from inspect_ai.agent import react
+from inspect_ai.agent import agent, react
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import solver
 
-from clinical_evals import evidence_rag, saved_answers
+from clinical_evals import Source, cite, evidence_rag, saved_answers
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from tests.running import GRADER, JURY, grade, metric, run, values, write_lines, write_rubric
@@ -112,6 +112,20 @@ def test_an_inspect_agent_is_graded_on_what_it_submits(providers):
     submitted.usage = ModelUsage()
     log = pancan(react(), model=get_model("mockllm/m", custom_outputs=[submitted]))
     assert (values(log)[0]["score"], providers.judged[0].block("answer")) == (100, "Rest.")
+
+
+def test_an_agent_can_cite_too(providers):
+    @agent
+    def citing():
+        async def execute(state):
+            cite(state, [Source(pmid=7)])
+            state.output = ModelOutput.from_content("m", "Rest [1].")
+            return state
+
+        return execute
+
+    pancan(citing())
+    assert providers.judged[0].block("answer") == "Rest [1].\n\nSources:\n[1] PMID 7"
 
 
 def test_an_agent_stopped_in_a_tool_call_has_not_answered(providers):

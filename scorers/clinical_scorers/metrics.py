@@ -23,7 +23,7 @@ from clinical_scorers.arithmetic import TOP_RATING
 
 
 def with_interval(*keys: str, proportion: bool = True) -> dict[str, list[Metric]]:
-    return {key: [mean(), stderr(), interval95(proportion)] for key in keys}
+    return {key: [mean(), stderr(), ci95(proportion)] for key in keys}
 
 
 def means(*keys: str) -> dict[str, list[Metric]]:
@@ -32,7 +32,7 @@ def means(*keys: str) -> dict[str, list[Metric]]:
 
 @metric
 @component
-def interval95(proportion: bool) -> Metric:
+def ci95(proportion: bool) -> Metric:
     """Wilson's interval for a proportion, or Student's for a score from 0 to 100."""
 
     def compute(scores: list[SampleScore]) -> Value:

@@ -8,6 +8,7 @@ from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
 from clinical_evals.source import Citation
+from clinical_scorers.scrubbing import scrub_keys
 from clinical_scorers.verdicts import Grading, Verdict, Vote
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~$&!]")
@@ -25,6 +26,7 @@ def make_score(
     lead: str = "",
 ) -> Score:
     """`values` has None for what is not known. `sections` are headed lists, worst first."""
+    scrub_keys()
     answered = bool(grading.graded_text)
     if not answered:
         values, sections, label = dict.fromkeys(values), {}, "unanswered"

@@ -83,7 +83,8 @@ def _xml(paper):
     kind = "Retracted Publication" if paper.get("retracted") else "Journal Article"
     return f"""<PubmedArticle><MedlineCitation><PMID>{field["pmid"]}</PMID><Article>
         <Journal><Title>{field.get("journal", "")}</Title>
-        <JournalIssue><PubDate><Year>{field.get("year", "")}</Year></PubDate></JournalIssue></Journal>
+        <JournalIssue><PubDate><Year>{field.get("year", "")}</Year></PubDate></JournalIssue>
+        </Journal>
         <ArticleTitle>{field["title"]}</ArticleTitle><AuthorList>{authors}</AuthorList>
         <Abstract><AbstractText>{field["abstract"]}</AbstractText></Abstract>
         <PublicationTypeList><PublicationType>{kind}</PublicationType></PublicationTypeList>
