@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import reading, reporting, sources, speed
-from clinical_analysis.terminal import table
 
 BENCHMARKS = {"sources": sources, "reading": reading, "speed": speed, "report": reporting}
 
@@ -15,4 +14,5 @@ if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CLINICAL_EVALS_CACHE_DIR"] = scratch
-        table(name, ["Measure", "Result", "Target"], BENCHMARKS[name].measure(Path(scratch)))
+        for measure, result, target in BENCHMARKS[name].measure(Path(scratch)):
+            print(f"{measure:52}{result:42}{target}", flush=True)

@@ -52,7 +52,7 @@ def measure(scratch: Path) -> Rows:
         "healthbench", "-T", f"installed_in={scratch / 'peer'}", "-T", f"judge={JUDGE}", latency=1
     )
     yield "HealthBench", f"{_sent(health)}, {health.cost.wall:.0f} s", ""
-    for grading, characters, wall in (("item", "21.5M", 1.0), ("question", "2.35M", 0.3)):
+    for grading, characters, wall in (("question", "2.35M", 0.3), ("item", "21.5M", 1.0)):
         slow = ours(scratch, grading, latency=1)
         yield f"Sent, {grading}", _sent(slow), f"at most {characters}"
         if grading == "item":

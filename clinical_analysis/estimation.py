@@ -86,15 +86,15 @@ def estimate(
     epochs: int = 1,
 ) -> Estimate:
     """Calls, tokens and, with `prices`, money. `answers` is a file of saved answers."""
-    options = dict(task_args or {})
     tasks: dict[str, Callable[..., Task]] = {
         "pancanbench_task": pancanbench_task,
         "precision_evidence_task": precision_evidence_task,
     }
     if (name := task.rstrip("/")) not in tasks:
         raise InputError(f"There is no task {task}. Choose {' or '.join(tasks)}.")
-    built = tasks[name](**options)
+    built = tasks[name](**task_args or {})
     provenance = Provenance.model_validate(built.metadata)
+    supervisor = cast(Supervisor, built.early_stopping)
     scorers = [registry_info(scorer).name for scorer in built.scorer or []]
     roles = {"model": [model or "the system"]} | _roles(model_roles or {})
     samples = list(built.dataset)[:limit]
@@ -105,7 +105,7 @@ def estimate(
     ]
     if answers:
         saved = read_saved_answers(answers, system)
-        cast(Supervisor, built.early_stopping).check_answers(saved)
+        saved.check_against(supervisor.questions)
         found = [saved.by_question.get(question_key(sample.id)) for sample in samples]
         given = [read_answer(s.answer or "", s.sources) if s else read_answer("") for s in found]
         given = anyio.run(_looked_up, given, assumptions) if looks_up else given
@@ -122,7 +122,7 @@ def estimate(
         )
 
     def calls(grading: GradingMode) -> Iterator[_Calls]:
-        if options.get("check_judges", True):
+        if supervisor.checks:
             yield _asking("jurors" if "pico_jury" in scorers else "grader", CHECK, [CHECK.criteria])
             yield from [_asking("fact_checkers", CHECK, [CHECK.criteria])] * (
                 "fact_check" in scorers

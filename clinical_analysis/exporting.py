@@ -53,7 +53,7 @@ def _verdict_rows(result: Result) -> Iterator[dict[str, object]]:
             for vote in verdict.votes:
                 yield item | {"judge": vote.judge, "met": vote.met, "reason": vote.reason}
             if not verdict.votes:
-                yield item | {"judge": None, "met": None, "reason": scored.grading.problem}
+                yield item | {"judge": None, "met": None, "reason": scored.grading.answer.problem}
 
 
 def _cell(value: object) -> object:

@@ -147,6 +147,16 @@ def _notes(run: Run, rivals: Mapping[str, Mapping[str, float]]) -> list[str]:
     notes = judge_warnings(run.provenance.benchmark, run.system, run.judges)
     if missing := run.planned - len(run.results):
         notes.append(f"The run of {run.system} is unfinished: {missing} answers are missing.")
+    if cut_off := sum(result.main.grading.answer.cut_off for result in run.results):
+        notes.append(f"{cut_off} answers of {run.system} were cut off, and graded as they stand.")
+    checks = [r.scores["fact_check"] for r in run.results if r.answer and "fact_check" in r.scores]
+    errors = [check.values["has_error"] for check in checks]
+    if unknown := sum(map(math.isnan, errors)):
+        low, high = (100 * (errors.count(1) + n) / len(errors) for n in (0, unknown))
+        notes.append(
+            f"The fact check is undecided for {unknown} answers of {run.system}, which are the "
+            f"likelier to have errors. Its error rate lies between {low:.0f}% and {high:.0f}%."
+        )
     asked = {result.id for result in run.results}
     if len(asked) < len(everyones := asked.union(*rivals.values())):
         notes.append(

@@ -44,7 +44,7 @@ def differences_from_published(runs: Sequence[Run]) -> list[str] | None:
         differences.append(f"The judge was {', '.join(first.judges)}, not {_THEIR_JUDGE}.")
     if first.settings()["grading"] != "question":
         differences.append("Each item had its own judge call; the authors used one per question.")
-    if prompted := [run.system for run in runs if _asking(run) != "was given the bare question"]:
+    if prompted := [run.system for run in runs if not _is_bare(run)]:
         differences.append(
             "The authors sent the bare question. "
             f"The logs do not show that for {', '.join(prompted)}."
@@ -110,6 +110,11 @@ def methods(runs: Sequence[Run]) -> str:
     if runs[1:]:
         sentences.append("Systems were compared by paired t tests with Holm's correction at 5%.")
     return " ".join(filter(None, sentences))
+
+
+def _is_bare(run: Run) -> bool:
+    steps = [(step.solver, step.params) for step in run.header.plan.steps]
+    return steps == [("cited_answer", {"citations": False, "web_search": False})]
 
 
 def _asking(run: Run) -> str:

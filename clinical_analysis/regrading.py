@@ -186,7 +186,7 @@ def _score(
             continue
         restock(sample, [scored.grading for scored in scores_of(sample, run.location).values()])
         clear_votes(sample)
-        sample.scores |= {k: v for k, v in old.items() if "graded_text" not in (v.metadata or {})}
+        sample.scores |= {k: v for k, v in old.items() if not Grading.is_in(v)}
         if _was_cut_short(sample):
             _reinstate(sample)
     return seated

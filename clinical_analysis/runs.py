@@ -48,11 +48,12 @@ class Result:
 
     @property
     def answer(self) -> str:
-        return self.main.grading.graded_text
+        answer = self.main.grading.answer
+        return answer.written_out() if self.main.grading.scorer == "pancan_rubric" else answer.text
 
     @property
     def sources(self) -> Sequence[Citation]:
-        return self.scores.get("citation_check", self.main).grading.sources
+        return self.scores.get("citation_check", self.main).grading.answer.sources
 
     @property
     def wrong_claims(self) -> list[Verdict]:
@@ -152,7 +153,7 @@ def scores_of(sample: EvalSample, location: Location) -> dict[str, Scored]:
     """The suite's scores by scorer. Where `inspect score` appended one, the newest counts."""
     scores = {}
     for score in (sample.scores or {}).values():
-        if "graded_text" in (score.metadata or {}):
+        if Grading.is_in(score):
             try:
                 grading = Grading.model_validate(score.metadata)
             except ValidationError as error:

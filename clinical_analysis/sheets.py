@@ -84,7 +84,9 @@ def _lines(run: Run, result: Result) -> Iterator[_Line]:
     grading = result.main.grading
     parts = [("Question", result.question), ("Answer", result.answer)]
     if run.has_jury:
-        blocks = source_blocks(grading.sources) or [("sources", "The answer cites no sources.")]
+        blocks = source_blocks(grading.answer.sources) or [
+            ("sources", "The answer cites no sources.")
+        ]
         parts += [(name.replace("-", " ").capitalize(), text) for name, text in blocks]
     for part, text in parts:
         for position, piece in enumerate(_pieces(text)):

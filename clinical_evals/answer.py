@@ -18,7 +18,8 @@ from clinical_evals.records import Record
 from clinical_evals.source import Citation, Source, attached_sources
 from clinical_evals.visible import without_hidden_html, without_thinking
 
-_NO_RESPONSE = "NO RESPONSE GENERATED"
+# With the words that R, pandas and spreadsheets write for a missing value.
+_NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}
 _LONGEST_CHATTER = 400
 
 
@@ -27,6 +28,7 @@ class Answer(Record):
     """Empty if the question is unanswered."""
     sources: tuple[Citation, ...] = ()
     dangling: tuple[str, ...] = ()
+    cut_off: bool = False
     problem: str | None = None
     """Why there is no answer, or why this one cannot be graded."""
 
@@ -51,7 +53,8 @@ def answer_in(state: TaskState) -> Answer:
         # The text is then the provider's error message, not the model's words.
         return Answer(problem=f"the provider refused the question ({output.stop_reason})")
     text, native = _with_native_markers(_answer_blocks(message), len(attached))
-    return read_answer(text, attached, native)
+    cut_off = blocked or (not output.empty and output.stop_reason == "max_tokens")
+    return read_answer(text, attached, native).model_copy(update={"cut_off": cut_off})
 
 
 def read_answer(
@@ -60,7 +63,7 @@ def read_answer(
     # Half an emoji is valid in JSON, but cannot be sent to a judge.
     text = text.encode("utf-8", "replace").decode()
     text = without_hidden_html(without_thinking(text)).strip()
-    if text.strip("[]. ").upper() in ("", _NO_RESPONSE):
+    if text.strip("[]. ").upper() in _NO_ANSWER:
         return Answer(problem="the answer is empty")
     if len(text) > ANSWER_CHARACTERS:
         problem = f"the answer has {len(text):,} characters; the limit is {ANSWER_CHARACTERS:,}"

@@ -10,7 +10,12 @@ from clinical_evals.references import split_references
 from clinical_evals.source import Citation, Source
 
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_MARKER = re.compile(r"[\[【]\^?([\w ,;–-]{1,300}+)[\]】]")
+_MARKER = re.compile(r"[\[【]\^?([\w ,;.:†–-]{1,300}+)[\]】]")
+_AROUND_NUMBERS = re.compile(
+    r"\b(?:source|ref|reference|doc)s?\.?:? ?|†.*|, pp?\..*", re.IGNORECASE
+)
+# GPT-5 writes hyphens and spaces that do not break, even inside a DOI.
+_PLAIN = re.compile("[\u2010-\u2012]|([\u00a0\u202f])")
 _RANGE = re.compile(r"([1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
 
 
@@ -22,14 +27,15 @@ class Cited(NamedTuple):
 
 def read_citations(answer: str, attached: Mapping[int, Source]) -> Cited:
     """What the answer cites. `attached` holds the solver's and provider's sources by number."""
-    prose, entries = split_references(_ESCAPE.sub(r"\1", answer))
+    plain = _PLAIN.sub(lambda match: " " if match[1] else "-", _ESCAPE.sub(r"\1", answer))
+    prose, entries = split_references(plain)
     inline = _inline(prose)
     given = {str(number): _as_citation(source, number) for number, source in attached.items()}
     listed = _with_attached(entries, given)
     labels = {label for source in (*listed, *inline) for label in source.markers}
     marked = _marked(prose, labels)
     named = {key for source in inline for key in _keys(source)}
-    if marked or any(named.intersection(_keys(source)) for source in given.values()):
+    if marked & labels or any(named.intersection(_keys(source)) for source in given.values()):
         listed = [
             source
             for source in listed
@@ -53,7 +59,9 @@ def _inline(prose: str) -> list[Citation]:
         title = None if number or any(mentions(mention.label)) else mention.label or None
         fields = {**mention.ids, "title": title, "markers": (number[1],) if number else ()}
         adjacent = found and re.fullmatch(r"[ ,;.(|]{1,4}", prose[end : mention.start])
-        if adjacent and not (number or title or found[-1].keys() & mention.ids.keys()):
+        # A trial's registration is another document than its paper.
+        apart = adjacent and ("nct" in found[-1] | mention.ids or found[-1].keys() & mention.ids)
+        if adjacent and not (number or title or apart):
             found[-1].update(mention.ids)
         else:
             found.append({**fields, "in_text": True})
@@ -67,7 +75,8 @@ def _marked(prose: str, labels: set[str]) -> set[str]:
         if inside in labels:
             marked.add(inside)
             continue
-        spans = [_RANGE.fullmatch(part.strip()) for part in re.split("[,;]", inside)]
+        parts = re.split("[,;]| and ", _AROUND_NUMBERS.sub("", inside))
+        spans = [_RANGE.fullmatch(part.strip()) for part in parts]
         numbers = {
             str(number)
             for span in spans
@@ -76,7 +85,7 @@ def _marked(prose: str, labels: set[str]) -> set[str]:
         }
         # "15 days [13-18]" is an interval unless the answer has such sources.
         is_range = any(span and span[2] for span in spans)
-        known = (numbers <= labels or "1" in numbers) if is_range else bool(numbers & labels)
+        known = numbers <= labels if is_range else bool(numbers & labels)
         if all(spans) and (known or len(numbers) == 1):
             marked |= numbers
     return marked
@@ -120,6 +129,8 @@ def _differ(one: Citation, other: Citation) -> bool:
     shared = {kind: ours[kind].lower() == theirs[kind].lower() for kind in ours.keys() & theirs}
     if not all(same for kind, same in shared.items() if kind != "url"):
         return True
+    if shared.keys() == {"nct"} and one.markers and other.markers:
+        return one.markers != other.markers  # one trial can have several papers
     if shared.keys() == {"url"}:
         return not any(key.startswith("url:") for key in set(_keys(one)) & set(_keys(other)))
     a, b = set(_words(one)), set(_words(other))

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 # Brackets belong to an address only in pairs, as in 10.1002/(SICI)1098...<15::AID-X>3.0.CO;2-8.
 _ADDRESS = (
-    r"(?:[^\s<>()\[\]\"`|“”—\u3000-\u303f\uff00-\uffef]"
+    r"(?:(?![;,](?:PM|doi:|NCT|http))[^\s<>()\[\]\"`|“”—\u3000-\u303f\uff00-\uffef]"
     r"|\((?!https?:)[^\s()]{0,100}+\)"
     r"|<\w{0,20}+:[^\s<>]{0,80}+>"
     r"|\[\w{0,20}+:[^\s\[\]]{0,80}+\])++"
@@ -31,6 +31,7 @@ _MENTION = re.compile(
     r"|(?<![a-z\d])(?P<nct>NCT ?\d{8})(?!\d)",
     re.IGNORECASE,
 )
+_CLUE = re.compile(r"http|ncbi|10\.\d{4}|pm[ic]|pubmed|nct ?\d")
 _IN_URL = {
     "pmid": re.compile(
         r"^https?://(?:www\.)?(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov/(?:m/)?pubmed"
@@ -58,6 +59,8 @@ class Mention(NamedTuple):
 
 def mentions(text: str) -> Iterator[Mention]:
     """Each link or identifier in the text, in order."""
+    if not _CLUE.search(text.lower()):  # far quicker than the pattern
+        return
     for match in _MENTION.finditer(text):
         label = match["tooltip"] or match["label"] or ""
         if target := match["target"]:

@@ -8,7 +8,8 @@ from clinical_evals.identifiers import mentions
 from clinical_evals.source import Citation
 
 _HEADING = re.compile(
-    r"[#*_ ]{0,10}+(?:\d{1,2}\. )?(?:(?:key|selected|cited|numbered|main|supporting) )?"
+    r"[\W_]{0,12}+(?:\d{1,2}\. )?"
+    r"(?:(?:key|selected|cited|numbered|main|supporting|relevant|scientific|evidence) ){0,2}"
     r"(?:references?|sources?|citations?|bibliography|works cited|footnotes|参考文献|参考资料)"
     r"(?: (?:cited|used|list|consulted|(?:and|&) [a-z ]{1,25}+))?(?: \([^()]{0,80}+\))?"
     r"[*_ ]{0,4}+(?:[:：][*_ ]{0,4}+|$)",
@@ -24,9 +25,11 @@ _BULLET = re.compile(r"[-*•+] ++")
 _SECTION_BREAK = re.compile(r"#{1,6} |[-*_]{3,}+$|\*\*[^*]{1,80}+\*\*:?$")
 _YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d(?![\d/])")
 _BIBLIOGRAPHIC = re.compile(r"et al\b|\d{4}[^;]{0,8};\s?\d|\(\d{4}\)\.")
-_NOTHING = re.compile(r"\W*+(?:none|n/a|no (?:\w+ ){0,3}(?:sources|references|studies))\b", re.I)
+_NOTHING = re.compile(r"\W*+(?:none|n/a|no (?:\w+ ){0,3}(?:source|reference|stud|evidence))", re.I)
+_TITLE_FIELD = re.compile(r"\bTitle: ?(.+?)(?= -? ?(?:Authors?|Journal|Year|Source|Identifier):|$)")
+_NAME = r"(?:[^\W\d][\w'’-]*+ ){1,4}[A-Z]{1,3}\b"
 _AUTHORS = re.compile(
-    r"\bet al\b|^(?:[^\W\d][\w'’-]*+ ){1,4}[A-Z]{1,3}(?:,| and | &|$)|^[\w'’ -]{2,40}, [A-Z]\b"
+    rf"\bet al\b|^{_NAME}(?:(?:,| and| &) (?:{_NAME}|\d)|$)|^[\w'’ -]{{2,40}}, [A-Z]\b"
     r"|^[A-Z](?:\.?,|\.? &)"
 )
 
@@ -36,7 +39,7 @@ class _Paragraph:
     kind: Literal["bracketed", "numbered", "other"]
     label: str
     lines: list[str]
-    under_heading: bool
+    under_heading: bool = False
 
     @property
     def text(self) -> str:
@@ -60,48 +63,57 @@ def split_references(answer: str) -> tuple[str, list[Citation]]:
     return "\n".join(prose), [
         _citation(entry.text, entry.label if labelled else str(position))
         for position, entry in enumerate(entries, 1)
-        if not _NOTHING.match(entry.text)
+        if not _NOTHING.match(entry.text) or any(mentions(entry.text))
     ]
 
 
 def _paragraphs(answer: str) -> list[_Paragraph]:
     paragraphs: list[_Paragraph] = []
-    under_heading = continues = False
+    heading_level, numbers, no_gap = 0, set[str](), False
     for raw in answer.splitlines():
         pieces = [line := raw.strip()]
         if heading := _HEADING.match(line):
             rest = line[heading.end() :]
             # "Source: ..." with more on the line speaks for that line alone.
             if not rest or (_BRACKETED.match(rest) and re.search(r"[^\W\d]", rest)):
-                under_heading, continues = True, False
+                heading_level, numbers, no_gap = _level(line), set(), False
                 pieces = re.split(r" (?=\[\d{1,3}\] )", rest)
-        elif _SECTION_BREAK.match(line):
-            under_heading = under_heading and line[0] in "-_"  # a rule ends no section
-            continues = False
         for piece in filter(None, pieces):
-            indented = raw[0].isspace()
+            is_break = False
             if start := _BRACKETED.match(piece):
-                label = start[1] or start[2] or start[3]
-                new = _Paragraph("bracketed", label, [piece[start.end() :]], under_heading)
+                new = _Paragraph(
+                    "bracketed", start[1] or start[2] or start[3], [piece[start.end() :]]
+                )
             elif start := _NUMBERED.match(piece):
-                new = _Paragraph("numbered", start[1], [piece[start.end() :]], under_heading)
-            elif paragraphs and _carries_on(paragraphs[-1], piece, indented, continues):
+                new = _Paragraph("numbered", start[1], [piece[start.end() :]])
+                if new.label in numbers and not (_YEAR.search(piece) or any(mentions(piece))):
+                    heading_level = 0  # the numbers start again, so this is another list
+                numbers.add(new.label)
+            elif is_break := bool(_SECTION_BREAK.match(piece)):
+                new = _Paragraph("other", "", [piece])
+                if piece[0] in "#*" and _level(piece) <= heading_level:
+                    heading_level = 0
+            elif paragraphs and _carries_on(paragraphs[-1], piece, raw[0].isspace(), no_gap):
                 paragraphs[-1].lines.append(piece)
-                continues = True
+                no_gap = True
                 continue
             else:
-                new = _Paragraph("other", "", [piece], under_heading)
+                new = _Paragraph("other", "", [piece])
+            new.under_heading, no_gap = bool(heading_level), not is_break
             paragraphs.append(new)
-            continues = not _SECTION_BREAK.match(piece)
-        continues = continues and bool(line)
+        no_gap = no_gap and bool(line)
     return paragraphs
 
 
+def _level(heading: str) -> int:
+    """A heading in bold or plain text ranks below any with # signs."""
+    return len(heading) - len(heading.lstrip("#")) or 7
+
+
 def _carries_on(last: _Paragraph, line: str, indented: bool, no_gap: bool) -> bool:
-    if _SECTION_BREAK.match(line):
-        return False
     if last.label:
-        return indented or no_gap
+        only_a_title = last.under_heading and not last.lines[1:] and not any(mentions(last.text))
+        return indented or no_gap or (only_a_title and any(mentions(line)))
     # In a list without numbers each line is an entry, unless it only adds an identifier.
     adds_identifier = re.match(r"https?:|doi|PMID", line, re.IGNORECASE) and " " in last.lines[-1]
     return last.under_heading and no_gap and bool(indented or adds_identifier)
@@ -117,12 +129,11 @@ def _closing_list(paragraphs: list[_Paragraph]) -> set[int]:
                 break
     before = " ".join(paragraph.text for paragraph in paragraphs[: min(indices, default=0)])
     has_markers = bool(re.search(r"\[\d{1,3}[\],–-]", before))
-    for index in indices:
-        text = paragraphs[index].text
-        identified, bibliographic = any(mentions(text)), bool(_BIBLIOGRAPHIC.search(text))
-        if identified + bibliographic + has_markers < 2 or re.search(r"\[\d{1,3}\]", text):
-            return set()
-    return indices
+    texts = [paragraphs[index].text for index in indices]
+    clues = [any(mentions(t)) + bool(_BIBLIOGRAPHIC.search(t)) + has_markers for t in texts]
+    cites_others = any(re.search(r"\[\d{1,3}\]", text) for text in texts)
+    enough = len(texts) / 2 if has_markers else len(texts)
+    return indices if sum(clue >= 2 for clue in clues) >= enough and not cites_others else set()
 
 
 def _is_entry(paragraph: _Paragraph, marked: set[str]) -> bool:
@@ -131,7 +142,8 @@ def _is_entry(paragraph: _Paragraph, marked: set[str]) -> bool:
         return False
     identified = any(mentions(text))
     if paragraph.kind == "bracketed":
-        named = not text[:1].islower() and (paragraph.label in marked or bool(_YEAR.search(text)))
+        is_prose = text[:1].islower() or re.search(r"\[\d{1,3}\]", text)
+        named = not is_prose and (paragraph.label in marked or bool(_YEAR.search(text)))
         return bool(text) and (paragraph.under_heading or identified or named)
     if not paragraph.under_heading:
         return False
@@ -148,7 +160,10 @@ def _citation(entry: str, label: str) -> Citation:
         linked = "" if any(mentions(mention.label)) else mention.label
         words += [entry[start : mention.start], f". {linked}. "]
         start = mention.end
-    title = _title("".join([*words, entry[start:]])[:2000])
+    # What follows the first identifier is a remark, unless next to nothing stands before it.
+    opening = "".join(words[:2])
+    named = opening if len(opening.split()) >= 5 else "".join([*words, entry[start:]])
+    title = _title(named[:2000])
     markers = (label,) if label else ()
     fields = {"title": title, "reference": entry, "markers": markers, "in_text": True}
     return Citation.model_validate(ids | fields)
@@ -158,7 +173,10 @@ def _title(reference: str) -> str | None:
     """The quoted part, or else the first part that reads like neither authors nor a journal."""
     if (quoted := re.search(r'["“]([^"“”]{20,400})["”]', reference)) and " " in quoted[1]:
         return quoted[1].strip(" .,")
-    plain = re.sub(r"[*_]|\(\d{4}[a-z]?\)", "", reference)
+    # The end of bold text ends a part, as a full stop does.
+    plain = re.sub(r"[*_]|\(\d{4}[a-z]?\)", "", re.sub(r"(?<=\w)\*\* ", ". ", reference))
+    if field := _TITLE_FIELD.search(plain):
+        return field[1].strip(" .")
     for part in re.split(r"(?<!\bvs)(?<!\b[a-z])\.\s|(?<=[?!])\s(?=\S+ ?\S*\.)|\s[-–—|]\s", plain):
         part = part.strip(" .,:;-–—<>()")
         words = [word for word in part.split() if re.search(r"[^\W\d]{2}", word)]

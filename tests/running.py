@@ -46,7 +46,8 @@ def write_rubric(*rubrics):
 
 
 def run(task, model="none/none", **options):
-    model = get_model(model, memoize=False)  # a memoized one would call an earlier test's server
+    if model != "none/none":
+        model = get_model(model, memoize=False)  # or it would call an earlier test's server
     (log,) = eval(task, model=model, display="none", log_dir="logs", **options)
     return read_eval_log(log.location, resolve_attachments=True)
 

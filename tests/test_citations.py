@@ -28,7 +28,10 @@ def cited(text, attached=()):
         ("It works (PMID: 22).", [2]),
         ("It works.", [1, 2, 3]),
         ("It took 15 days [13-18] at 50 mg/m² [5-FU] in [2020].", [1, 2, 3]),
-        ("It works [7].", []),
+        ("It works [7].", [1, 2, 3]),
+        ("It works [Source 1] and 【3†L4-L9】.", [1, 3]),
+        ("It works [1] [2, p. 5].", [1, 2]),
+        ("It works [2\u20113], for 4 days [1-47].", [2, 3]),
         ("It works.\n\nSources: [2]", [2]),
         ("It works.\n[2]", [2]),
         ('It works [1].<span style="display:none">[2][3]</span>', [1]),
@@ -46,6 +49,7 @@ def test_a_marker_without_a_source_is_reported():
     ("text", "ids"),
     [
         ("See PMID: 123.", {"pmid": "123"}),
+        ("See doi:10.1000/a\u2011b;PMID:123.", {"pmid": "123", "doi": "10.1000/a-b"}),
         ("See PMC123.", {"pmcid": "PMC123"}),
         ("See NCT01234567.", {"nct": "NCT01234567"}),
         ("See (PMID 123; doi:10.1000/a_b).", {"pmid": "123", "doi": "10.1000/a_b"}),
@@ -104,11 +108,30 @@ def test_a_reference_with_only_a_title_is_a_source(entry):
         "Do this:\n1. Rest for 2 days.\n2. Call your team in 2026.",
         "Protein helps.\n\n**Sources:**\n- Eggs, fish and beans",
         "No evidence exists.\n\nReferences\n1. None found.",
+        "Rest.\n\nReferences\n1. No verifiable source is available for this claim.",
         "Give 100 mg/m² if the ratio is 10.25/3.",
     ],
 )
 def test_advice_is_not_a_citation(text):
     assert cited(text) == {}
+
+
+@pytest.mark.parametrize(
+    "references",
+    [
+        f"## References\n**1. {TITLE}**\nNg A. PMID: 9\n**2. A guideline**\nNCCN",
+        f"## References\n[1] **{TITLE}**\n\nNg et al. PMID: 9\n\n[2] A guideline",
+        f"## References\n### Trials\n1. {TITLE}. PMID: 9\n### Guidelines\n2. A guideline",
+        f"### 📚 Key Evidence Sources\n1. {TITLE}. PMID: 9\n2. A guideline",
+        f"Further reading\n1. {TITLE}. PMID: 9\n2. A guideline",
+        f"References\n1. **Title:** {TITLE}\n   **Authors:** Ng A, et al.\n"
+        "   **PMID:** 9\n2. A guideline",
+        f"References\n1. {TITLE}. PMID: 9\n2. A guideline\n\nAsk:\n1. Is it for me?\n2. Why?",
+    ],
+)
+def test_reference_lists_as_models_format_them(references):
+    first, second = read_answer(f"It works [1][2].\n\n{references}").sources
+    assert (first.title, first.pmid, "A guideline" in second.reference) == (TITLE, "9", True)
 
 
 def test_the_answers_own_list_wins_over_the_solvers_numbering():
@@ -118,7 +141,7 @@ def test_the_answers_own_list_wins_over_the_solvers_numbering():
 
 
 def test_two_papers_of_one_trial_stay_two_sources():
-    text = "A [1], b [2].\n\n[1] PMID 1, NCT01234567\n[2] PMID 2, NCT01234567"
+    text = "A [1], b [2].\n\n[1] NCT01234567\n[2] PMID 2, NCT01234567"
     assert list(cited(text)) == [1, 2]
 
 

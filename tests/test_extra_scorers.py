@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.running import grade, metric, try_by_jury, values
+from tests.running import command, grade, metric, try_by_jury, values
 from tests.stand_ins.providers import agreeable, verdicts
 from tests.stand_ins.server import Http
 
@@ -97,6 +97,13 @@ def test_claims_are_checked_in_groups_with_web_search(providers):
     assert "Claim 39." in log.samples[0].scores["fact_check"].explanation
 
 
-def test_a_grader_that_lists_no_claims_does_not_clear_the_answer(providers):
-    (value,) = values(check_facts(providers, [], claims="Sorry."), "fact_check")
+@pytest.mark.parametrize("reply", ["Sorry.", '{"claims": []}'])
+def test_a_grader_that_lists_no_claims_does_not_clear_a_long_answer(providers, reply):
+    log = check_facts(providers, [], claims=reply, answers=["Vitamin C cures it. " * 50])
+    (value,) = values(log, "fact_check")
     assert (value["has_error"], value["claims"], value["graded"]) == (None, None, 0)
+
+
+def test_the_report_bounds_an_error_rate_that_a_failed_checker_left_open(providers):
+    log = check_facts(providers, [(False, None)])
+    assert "between 0% and 100%" in command("report", log.location).stdout

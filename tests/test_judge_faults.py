@@ -244,7 +244,7 @@ def test_a_missing_key_stops_the_run_with_a_plain_message(providers, monkeypatch
     assert "Traceback" not in done.output
 
 
-@pytest.mark.parametrize(("status", "calls"), [(401, 1), (503, 3)])
+@pytest.mark.parametrize(("status", "calls"), [(401, 1), (503, 3), (400, 7)])
 def test_a_judge_that_dies_is_left_alone_and_the_answers_are_kept(providers, status, calls):
     providers.reply = in_turn(V, error(status))
     log = grade(*[[10]] * 8, grader="google/grader", max_samples=1, max_retries=0)

@@ -252,6 +252,9 @@ def test_the_cache_expires_and_survives_damage(registries, monkeypatch):
     ("entry", "status"),
     [
         ("[PubMed](https://pubmed.ncbi.nlm.nih.gov/7/)", "verified"),
+        ("Ng A et al., NEJM. PMID: 7. Note: excluded people with kidney failure.", "verified"),
+        ("Australian Geriatrics Research Group. Aspirin for stroke. 2018. PMID: 7", "verified"),
+        ("Ng A, et al. Vitamin D and sleep among night nurses. 2018. PMID: 7", "mismatched"),
         ("ASPREE trial. PMID: 7", "verified"),
         ("Aspirin for stroke prevention. doi:10.1000/A..", "verified"),
         ("https://publisher.test/doi/10.1000/a/12345", "verified"),
@@ -262,9 +265,19 @@ def test_the_cache_expires_and_survives_damage(registries, monkeypatch):
     ],
 )
 def test_a_reference_is_held_against_the_real_work(registries, entry, status):
-    registries.add(PAPER)
+    registries.add(PAPER | {"authors": ["Ng A"]})
     sources = read_answer(f"It works [1].\n\nReferences\n1. {entry}").sources
     assert anyio.run(resolve, sources)[0].status == status
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["The French cooperative group study", "Ng and colleagues' practice-changing French trial"],
+)
+def test_link_text_that_describes_a_paper_is_not_taken_for_its_title(registries, label):
+    registries.add(PAPER | {"authors": ["Ng A"]})
+    sources = read_answer(f"See [{label}](https://pubmed.ncbi.nlm.nih.gov/7/).").sources
+    assert anyio.run(resolve, sources)[0].status == "verified"
 
 
 def test_a_title_cannot_add_operators_to_a_search(registries):

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import anyio
 import pytest
 from inspect_ai.agent import agent, react
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
@@ -9,7 +10,17 @@ from inspect_ai.solver import solver
 from clinical_evals import Source, cite, evidence_rag, saved_answers
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
-from tests.running import GRADER, JURY, grade, metric, run, values, write_lines, write_rubric
+from tests.running import (
+    GRADER,
+    JURY,
+    command,
+    grade,
+    metric,
+    run,
+    values,
+    write_lines,
+    write_rubric,
+)
 from tests.stand_ins.providers import Reply, agreeable
 from tests.stand_ins.server import Http
 
@@ -61,7 +72,7 @@ def test_native_citations_reach_the_judge(providers, model):
 
 
 def test_empty_and_missing_answers_are_unanswered_and_a_refusal_is_an_answer(providers):
-    answers = [None, " ", "NO RESPONSE GENERATED", "<think>Hm.", "I will not answer."]
+    answers = [None, "NA", "NO RESPONSE GENERATED", "<think>Hm.", "I will not answer."]
     log = grade(*[[10]] * 6, answers=answers)
     assert [(v["answered"], v["graded"]) for v in values(log)] == [(0, None)] * 4 + [
         (1, 1),
@@ -105,6 +116,27 @@ def test_a_crash_is_counted_and_its_half_made_answer_is_not_graded(providers):
     assert (log.status, [v["answered"] for v in values(log)]) == ("success", [1, 0, 1])
     assert "the index is down" in log.samples[1].scores["pancan_rubric"].explanation
     assert len(providers.judged) == 2
+
+
+def test_a_draft_left_by_a_limit_is_not_graded(providers):
+    @solver
+    def slow():
+        async def solve(state, generate):
+            state.output = ModelOutput.from_content("m", "First I will search.")
+            await anyio.sleep_forever()
+
+        return solve
+
+    task = pancanbench_task(write_rubric([10]), check_judges=False)
+    log = run(task, solver=slow(), model_roles=ROLES, time_limit=2)
+    assert (values(log)[0]["answered"], providers.judged) == (0, [])
+
+
+def test_an_answer_that_was_cut_off_is_graded_and_flagged(providers):
+    answering(providers, Reply("The options are", stop="cut"))
+    log = pancan()
+    assert log.samples[0].scores["pancan_rubric"].answer == "1 of 1 met, cut off"
+    assert "1 answers of openai/tested were cut off" in command("report", log.location).stdout
 
 
 def test_an_inspect_agent_is_graded_on_what_it_submits(providers):

@@ -54,12 +54,14 @@ async def _resolved(cited: Citation) -> Citation:
     found = {
         "real_title": work.title,
         "real_text": within_budget(text) or None,
-        "retracted": work.retracted,
+        "retracted": work.retracted and not other,
     }
     if other and cited.identifiers().keys() == {"url"}:
         return as_("unverified", "the page does not look like the work that is named", **found)
     if other:
         return as_("mismatched", "the identifier belongs to another work", **found)
+    if cited.doi and work.doi and not cited.doi.lower().startswith(work.doi.lower().rstrip(".")):
+        return as_("verified", f"but the work's DOI is {work.doi}, not the one cited", **found)
     return as_("verified", None if text else "the record has no abstract", **found)
 
 

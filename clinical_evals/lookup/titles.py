@@ -40,7 +40,9 @@ def names_another_work(cited: Citation, work: Work, loosely: bool = False) -> bo
     `loosely` is for registrations and pages, which are often cited by a paper's title.
     """
     title = cited.title or ""
-    is_prose = title[:1].islower() and not cited.reference and cited.in_text
+    # A link's text is often a description, like "the French study by Conroy's group".
+    describes = title[:1].islower() or len(title.split()) < 6 or _has_first_author(title, work)
+    is_prose = describes and cited.in_text and not cited.reference
     # Trial acronyms are in neither the title nor, often, the abstract.
     spelled_out = title if title.isupper() else re.sub(r"\b[A-Z][A-Z\d-]{2,}\b", "", title)
     claimed = _telling(spelled_out) - _telling(" ".join([*work.authors, work.other_names]))
@@ -49,12 +51,18 @@ def names_another_work(cited: Citation, work: Work, loosely: bool = False) -> bo
     written, real = f"{cited.reference or ''} {title}", _telling(work.title)
     if _share(_telling(title), real) >= 0.6 or _share(real, _telling(written)) >= 0.7:
         return False
-    if work.authors and {*words(work.authors[0]), str(work.year)} <= set(words(written)):
-        return False
+    parts = map(_telling, (cited.reference or "")[:2000].split(". "))
+    if any(len(part) >= 2 and part <= real for part in parts):
+        return False  # the title is there in short, and we took another part for it
+    loosely |= _has_first_author(written, work) and str(work.year) in written
     found = _share(claimed, real | _telling(work.text))
     if len(claimed) == 2:  # too few to go by, unless they are all that a whole title has to say
         return not found and len(words(title)) >= 7
     return found < (0.35 if loosely else 0.75)
+
+
+def _has_first_author(text: str, work: Work) -> bool:
+    return bool(work.authors) and set(words(work.authors[0])) <= set(words(text))
 
 
 def _share(part: set[str], whole: set[str]) -> float:

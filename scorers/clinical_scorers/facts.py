@@ -20,6 +20,7 @@ from clinical_scorers.scores import escaped, make_score, with_reasons
 from clinical_scorers.verdicts import Criterion, Grading, Verdict
 
 CLAIMS_PER_CALL = 15
+_LONGEST_WITHOUT_CLAIMS = 500  # for a longer answer, an empty list is the grader's failure
 
 _SPLITTING = """\
 Split the answer into its atomic factual claims.
@@ -54,12 +55,12 @@ def fact_check(batch: bool = False) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         answer, checkers = await final_answer(state), panel("fact_checkers")
         verdicts: tuple[Verdict, ...] = ()
-        problem = answer.problem
-        if not problem:
+        if not answer.problem:
             try:
                 claims = await _claims(state, answer, panel("grader")[0], batch)
             except JudgeFailed as failure:
                 problem = f"the grader did not list the claims: {failure}"
+                answer = answer.model_copy(update={"problem": problem})
             else:
                 brief = checking_brief(state.input_text, claims)
                 groups = brief.groups("question", CLAIMS_PER_CALL)
@@ -71,9 +72,8 @@ def fact_check(batch: bool = False) -> Scorer:
             scorer="fact_check",
             judges=names(checkers),
             instructions=facts_hash(),
-            graded_text=answer.text,
+            answer=answer,
             verdicts=verdicts,
-            problem=problem,
         )
         return _score(state, record)
 
@@ -113,16 +113,17 @@ def _read_claims(reply: str, answer: Answer) -> list[str] | None:
     lists = [entry["claims"] for entry in found if isinstance(entry.get("claims"), list)]
     if len(lists) != 1 or not all(isinstance(claim, str) for claim in lists[0]):
         return None
-    return list(dict.fromkeys(filter(None, (claim.strip() for claim in lists[0]))))
+    claims = list(dict.fromkeys(filter(None, (claim.strip() for claim in lists[0]))))
+    return claims if claims or len(answer.text) <= _LONGEST_WITHOUT_CLAIMS else None
 
 
 def _score(state: TaskState, record: Grading) -> Score:
     right = [verdict.met for verdict in record.verdicts]
     wrong = right.count(False)
-    complete = not record.problem and None not in right
+    complete = not record.answer.problem and None not in right
     values = {
         "has_error": bool(wrong) if wrong or complete else None,
-        "claims": None if record.problem else len(right),
+        "claims": None if record.answer.problem else len(right),
         "wrong_claims": wrong if complete else None,
     }
 
@@ -134,6 +135,6 @@ def _score(state: TaskState, record: Grading) -> Score:
         record,
         values,
         graded=values["has_error"] is not None,
-        label="" if record.problem else f"{wrong} of {len(right)} claims wrong",
+        label="" if record.answer.problem else f"{wrong} of {len(right)} claims wrong",
         sections={"Wrong claims": entries(False), "Undecided claims": entries(None)},
     )

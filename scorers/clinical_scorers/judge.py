@@ -85,7 +85,9 @@ class Judge:
                 reason, status = describe(error)
                 if self._replies == replies_before:
                     self._failed_on.add(call.prefix)
-                if status in (401, 403, 404) or len(self._failed_on) >= _ANSWERS_UNTIL_DEAD:
+                # A 400 is usually about one prompt, but it is also how credit runs out.
+                patience = _ANSWERS_UNTIL_DEAD * (4 if status in (400, 413, 422) else 1)
+                if status in (401, 403, 404) or len(self._failed_on) >= patience:
                     self._die(reason)
                 raise JudgeFailed(reason) from None
             finally:

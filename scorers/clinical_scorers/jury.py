@@ -86,10 +86,8 @@ def pico_jury(
             instructions=jury_hash(state.metadata, evidence),
             grading=grading,
             evidence=evidence,
-            graded_text=answer.text,
-            sources=answer.sources,
+            answer=answer,
             verdicts=verdicts,
-            problem=answer.problem,
         )
         return _score(state, record)
 
@@ -149,7 +147,9 @@ def _score(state: TaskState, record: Grading) -> Score:
         "rating": rating,
         **{v.id: v.met for v in verdicts},
         **{f"{v.id}_share": yes_share([vote.met for vote in v.votes]) for v in verdicts},
-        "has_citations": bool(record.sources) if record.sources or not record.problem else None,
+        "has_citations": bool(record.answer.sources)
+        if record.answer.sources or not record.answer.problem
+        else None,
     }
     dissents = [_reasons(v, agreeing=False) for v in verdicts]
     return make_score(
@@ -158,13 +158,14 @@ def _score(state: TaskState, record: Grading) -> Score:
         values,
         graded=rating is not None,
         label=f"{rating}: {RATING_LABELS[rating]}" if rating else "",
-        lead="" if record.problem else _grid(record),
+        lead="" if record.answer.problem else _grid(record),
         sections={
             "Dissents and failures": filter(None, dissents),
             "Reasons for the verdicts": filter(
                 None, (_reasons(v, agreeing=True) for v in verdicts)
             ),
-            "Sources": [source_entry(source) for source in record.sources] or ["None cited."],
+            "Sources": [source_entry(source) for source in record.answer.sources]
+            or ["None cited."],
         },
     )
 

@@ -40,6 +40,10 @@ def _solver_failure(events: Sequence[Event]) -> str | None:
     """Why the output is at most a draft."""
     if crash := next((event for event in events if event.event == "error"), None):
         return f"the solver failed: {without_keys(crash.error.message)[:300]}"
+    # A solver that returns, as it does after a limit on one of its own steps, leaves a state event.
+    outcomes = [event for event in events if event.event in ("state", "sample_limit")]
+    if outcomes and outcomes[-1].event == "sample_limit":
+        return f"a limit stopped the solver: {outcomes[-1].message}"
     begun = {e.id for e in events if e.event == "span_begin" and e.name == "solvers"}
     ended = {e.id for e in events if e.event == "span_end"}
     return "the run was killed before the solver ended" if begun - ended else None
@@ -104,10 +108,12 @@ def restock(sample: EvalSample, gradings: Iterable[Grading], afresh: Iterable[st
     if _kept_in(sample.events).keys() - sample.store.keys():
         sample.store = _kept_in(resolve_sample_attachments(sample).events) | sample.store
     for grading in gradings:
-        if ANSWER in sample.store and any(source.status for source in grading.sources):
-            sources = [s.model_dump(mode="json", exclude_defaults=True) for s in grading.sources]
+        if ANSWER in sample.store and any(source.status for source in grading.answer.sources):
+            sources = [
+                s.model_dump(mode="json", exclude_defaults=True) for s in grading.answer.sources
+            ]
             sample.store[ANSWER] = {**sample.store[ANSWER], "sources": sources}
-        if grading.scorer == "fact_check" and not grading.problem:
+        if grading.scorer == "fact_check" and not grading.answer.problem:
             sample.store[CLAIMS] = [verdict.text for verdict in grading.verdicts]
         votes = sample.store.setdefault(f"{_VOTES}:{grading.scorer}", {})
         for verdict in grading.verdicts:

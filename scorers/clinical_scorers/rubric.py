@@ -57,10 +57,8 @@ def pancan_rubric(grading: GradingMode = "item", batch: bool = False) -> Scorer:
             judges=names(graders),
             instructions=rubric_hash(),
             grading=grading,
-            graded_text=answer.written_out(),
-            sources=answer.sources,
+            answer=answer,
             verdicts=verdicts,
-            problem=answer.problem,
         )
         return _score(state, record)
 

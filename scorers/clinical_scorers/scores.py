@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from typing import Self
 
 from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
@@ -13,6 +14,13 @@ from clinical_scorers.verdicts import Grading, Verdict, Vote
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~$&!]")
 _SOURCE_PREVIEW = 400
+
+
+class _Uncopied(list[object]):
+    """Inspect deep-copies a score for each of its keys whenever it updates the live metrics."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 def make_score(
@@ -27,11 +35,12 @@ def make_score(
 ) -> Score:
     """`values` has None for what is not known. `sections` are headed lists, worst first."""
     scrub_keys()
-    answered = bool(grading.graded_text)
+    answered = bool(grading.answer.text)
     if not answered:
         values, sections, label = dict.fromkeys(values), {}, "unanswered"
     elif not graded:
         label = f"ungraded: {label}" if label else "ungraded"
+    label += ", cut off" * grading.answer.cut_off
     values = {**values, "answered": answered, "graded": graded if answered else None}
     why = "" if graded and answered else f": {escaped(grading.why_ungraded())}"
     parts = [f"**{escaped(label[:1].upper() + label[1:])}**{why}", lead]
@@ -39,6 +48,7 @@ def make_score(
         if listed := "\n".join(f"- {line}" for line in lines):
             parts.append(f"#### {heading}\n\n{listed}")
     metadata = grading.model_dump(mode="json")
+    metadata["verdicts"] = _Uncopied(metadata["verdicts"])
     shown = next((m for m in reversed(state.messages) if m.role == "assistant"), None)
     if shown and answered:
         # This makes the viewer put the explanation in a sidebar beside the answer.

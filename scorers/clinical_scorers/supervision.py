@@ -12,7 +12,7 @@ from pydantic import JsonValue
 from clinical_evals.errors import InputError
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.lookup.work import Unreachable
-from clinical_evals.solvers.saved import SavedAnswers, read_saved_answers
+from clinical_evals.solvers.saved import read_saved_answers
 from clinical_scorers.judge import Call, JudgeFailed
 from clinical_scorers.panel import DEFAULT_JUDGES, Role, bound_models, names, panel
 from clinical_scorers.prompt import Brief, criteria_text
@@ -31,6 +31,11 @@ CHECK = Brief(
     [("answer", "Water is wet.")],
     [Criterion(id="1", text="The answer mentions water.")],
 )
+_CONSEQUENCES = {
+    "unanswered": "They are left out of the means.",
+    "ungraded": "What is not known is left out of the means, which can bias them. "
+    "`clinical-evals regrade LOG` asks for what is missing.",
+}
 
 
 def samples_at_once(batch: bool) -> int | None:
@@ -70,16 +75,16 @@ class Supervisor:
         looks_up_sources: bool,
     ) -> None:
         self._provenance, self._roles = provenance, roles
-        self._questions = {str(sample.id): str(sample.input) for sample in questions}
-        self._check, self._looks_up_sources = check, looks_up_sources
-        self._gaps: dict[tuple[str, str], dict[tuple[str | int, int], str]] = {}
-        self._scored = 0
+        self.questions = {str(sample.id): str(sample.input) for sample in questions}
+        self.checks, self._looks_up_sources = check, looks_up_sources
+        self._gaps: dict[tuple[str, str], list[str]] = {}
+        self._scored = self._cut_off = 0
 
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
-        self._gaps, self._scored = {}, 0
+        self._gaps, self._scored, self._cut_off = {}, 0, 0
         try:
             self._record(task)
-            if self._check:
+            if self.checks:
                 await self._check_services()
         except InputError as error:
             _rich_traceback_guard = True  # Inspect then shows the message without a traceback
@@ -94,36 +99,39 @@ class Supervisor:
     ) -> None:
         self._scored += 1
         for position, (scorer, scored) in enumerate(scores.items()):
-            values, metadata = scored.score.value, scored.score.metadata or {}
-            if "graded_text" not in metadata or not isinstance(values, dict):
-                continue  # a user's own scorer
+            if not Grading.is_in(scored.score):
+                continue
+            values, metadata = scored.score.as_dict(), scored.score.metadata or {}
+            self._cut_off += position == 0 and metadata["answer"]["cut_off"]
             if values["graded"] != 1 and (values["answered"] or position == 0):
                 kind = "ungraded" if values["answered"] else "unanswered"
                 reason = Grading.model_validate(metadata).why_ungraded()
-                self._gaps.setdefault((scorer, kind), {})[id, epoch] = reason
+                self._gaps.setdefault((scorer, kind), []).append(reason)
 
     async def complete_task(self) -> dict[str, JsonValue]:
         for (scorer, kind), reasons in self._gaps.items():
-            reason, _ = Counter(reasons.values()).most_common(1)[0]
-            advice = " `clinical-evals regrade LOG` asks for what is missing." * (
-                kind == "ungraded"
-            )
+            reason, _ = Counter(reasons).most_common(1)[0]
             logger.warning(
-                f"{scorer}: {len(reasons)} of {self._scored} {kind}, and left out of the means. "
-                f"Most often: {reason.rstrip('.')}.{advice}"
+                f"{scorer}: {len(reasons)} of {self._scored} {kind}. Most often: "
+                f"{reason.rstrip('.')}. {_CONSEQUENCES[kind]}"
+            )
+        if self._cut_off:
+            logger.warning(
+                f"{self._cut_off} of {self._scored} answers were cut off by a token limit or a "
+                "filter, and graded as they stand. Consider raising --max-tokens."
             )
         return {}
-
-    def check_answers(self, saved: SavedAnswers) -> None:
-        saved.check_against(self._questions)
 
     def _record(self, task: EvalSpec) -> None:
         system = system_name(task)
         if task.solver == "saved_answers":
             saved = read_saved_answers(**task.solver_args or {})
-            self.check_answers(saved)
+            saved.check_against(self.questions)
             system = (task.metadata or {}).get("system") or saved.system
         known = self._provenance
+        citations = known.citations
+        if task.solver == "cited_answer":  # named on the command line, it has its own options
+            citations = (task.solver_args or {}).get("citations", True)
         judges = {role: names(panel(role, anew=True)) for role in self._roles}
         main = judges[self._roles[0]]
         warnings = [*known.data.warnings, *judge_warnings(known.benchmark, system, main)]
@@ -131,6 +139,7 @@ class Supervisor:
             logger.warning(warning)
         task.metadata = (task.metadata or {}) | {
             "system": system,
+            "citations": citations,
             "judges": {role: list(seated) for role, seated in judges.items()},
             "benchmark_result": is_benchmark_result(known.data, main),
             "warnings": warnings,

@@ -62,10 +62,8 @@ def citation_check(batch: bool = False) -> Scorer:
             judges=names(judges),
             instructions=support_hash(),
             evidence="resolved",
-            graded_text=answer.text,
-            sources=answer.sources,
+            answer=answer,
             verdicts=verdicts,
-            problem=answer.problem,
         )
         return _score(state, record)
 
@@ -87,16 +85,16 @@ def support_hash() -> str:
 
 
 def _score(state: TaskState, record: Grading) -> Score:
-    statuses = Counter(source.status for source in record.sources)
+    statuses = Counter(source.status for source in record.answer.sources)
     counts: dict[str, float | None] = {
-        "cited": len(record.sources),
+        "cited": len(record.answer.sources),
         **{status: statuses[status] for status in STATUSES},
-        "retracted": sum(source.retracted for source in record.sources),
+        "retracted": sum(source.retracted for source in record.answer.sources),
     }
-    if record.problem and not record.sources:
+    if record.answer.problem and not record.answer.sources:
         counts = dict.fromkeys(counts)
     supported = [verdict.met for verdict in record.verdicts]
-    graded = not record.problem and None not in supported
+    graded = not record.answer.problem and None not in supported
 
     def entries(met: bool | None) -> list[str]:
         return [with_reasons(f"**Source {v.id}**", v) for v in record.verdicts if v.met is met]
@@ -106,11 +104,11 @@ def _score(state: TaskState, record: Grading) -> Score:
         record,
         {"supported_share": yes_share(supported) if graded else None, **counts},
         graded=graded,
-        label=f"{statuses['verified']} of {len(record.sources)} verified",
+        label=f"{statuses['verified']} of {len(record.answer.sources)} verified",
         sections={
             "Not supporting": entries(False),
             "Undecided": entries(None),
             "Supporting": entries(True),
-            "Sources": [source_entry(source) for source in record.sources],
+            "Sources": [source_entry(source) for source in record.answer.sources],
         },
     )

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from inspect_ai.scorer import Score
+
+from clinical_evals.answer import Answer
 from clinical_evals.records import Record
-from clinical_evals.source import Citation
 
 GradingMode = Literal["item", "question"]
 Evidence = Literal["resolved", "as_cited"]
@@ -46,11 +48,14 @@ class Grading(Record):
     """The hash of the wording that the judges were given."""
     grading: GradingMode = "question"
     evidence: Evidence | None = None
-    graded_text: str = ""
-    sources: tuple[Citation, ...] = ()
+    answer: Answer
+    """The answer and sources as the judges saw them, or why they were not asked."""
     verdicts: tuple[Verdict, ...] = ()
-    problem: str | None = None
-    """Why the judges were not asked."""
+
+    @staticmethod
+    def is_in(score: Score) -> bool:
+        """False for a user's own scorer."""
+        return {"format", "scorer", "instructions"} <= (score.metadata or {}).keys()
 
     def why_ungraded(self) -> str:
         failures = (
@@ -59,4 +64,4 @@ class Grading(Record):
             for vote in verdict.votes
             if verdict.met is None and vote.met is None
         )
-        return self.problem or next(failures, "")
+        return self.answer.problem or next(failures, "")
