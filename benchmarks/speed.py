@@ -38,7 +38,7 @@ def measure(scratch: Path) -> Rows:
         "--target",
         scratch / "peer",
     ]
-    subprocess.run([*map(str, install), "inspect-evals==0.26.*"], check=True)
+    subprocess.run([*map(str, install), "inspect-evals==0.26.*", "backoff"], check=True)
 
     def peer_reply(request: Any) -> str:
         return json.dumps({"explanation": "A sentence of reasons. " * 6, "criteria_met": True})

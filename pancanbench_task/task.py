@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from inspect_ai import Task, task
+from inspect_ai import Epochs, Task, task
 from inspect_ai.log import HeadlineMetric
 
 import clinical_scorers
 from clinical_evals import cited_answer
 from clinical_evals.registration import component
+from clinical_scorers.metrics import qmean
 from clinical_scorers.panel import Role
 from clinical_scorers.provenance import Provenance
 from clinical_scorers.rubric import rubric_hash
@@ -45,7 +46,7 @@ def pancanbench_task(
     scorers = [clinical_scorers.pancan_rubric(grading, batch)]
     roles: list[Role] = ["grader"]
     columns = [
-        Column("pancan_rubric", "score", "Rubric score", highest=100),
+        Column("pancan_rubric", "score", "Score of 100", highest=100),
         Column("pancan_rubric", "penalties", "Penalties", "good-low"),
         Column("pancan_rubric", "score_low", "Worst case", highest=100),
         Column("pancan_rubric", "score_high", "Best case", highest=100),
@@ -61,6 +62,7 @@ def pancanbench_task(
         dataset=take_subset(questions, origin, subset),
         solver=cited_answer(citations, web_search),
         scorer=scorers,
+        epochs=Epochs(1, qmean()),
         headline_metric=HeadlineMetric(scorer="pancan_rubric", score="score", metric="mean"),
         early_stopping=Supervisor(provenance, questions, roles, check_judges, citation_check),
         cleanup=clean_up,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from inspect_ai import Task, task
+from inspect_ai import Epochs, Task, task
 from inspect_ai.dataset import MemoryDataset
 from inspect_ai.log import HeadlineMetric
 
@@ -10,6 +10,7 @@ import clinical_scorers
 from clinical_evals import cited_answer
 from clinical_evals.registration import component
 from clinical_scorers.jury import ITEM_LABELS, jury_hash
+from clinical_scorers.metrics import qmean
 from clinical_scorers.provenance import Provenance
 from clinical_scorers.scrubbing import clean_up
 from clinical_scorers.supervision import Supervisor, samples_at_once
@@ -59,6 +60,7 @@ def precision_evidence_task(
         dataset=MemoryDataset(questions, name=f"Precision Evidence Bench ({origin.release})"),
         solver=cited_answer(web_search=web_search),
         scorer=scorers,
+        epochs=Epochs(1, qmean()),
         headline_metric=HeadlineMetric(scorer="pico_jury", score="top_rating", metric="mean"),
         early_stopping=Supervisor(provenance, questions, ["jurors"], check_judges, looks_up),
         cleanup=clean_up,

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from typing import Self
 
 from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
@@ -14,13 +13,6 @@ from clinical_scorers.verdicts import Grading, Verdict, Vote
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~$&!]")
 _SOURCE_PREVIEW = 400
-
-
-class _Uncopied(list[object]):
-    """Inspect deep-copies a score for each of its keys whenever it updates the live metrics."""
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
 
 
 def make_score(
@@ -48,7 +40,6 @@ def make_score(
         if listed := "\n".join(f"- {line}" for line in lines):
             parts.append(f"#### {heading}\n\n{listed}")
     metadata = grading.model_dump(mode="json")
-    metadata["verdicts"] = _Uncopied(metadata["verdicts"])
     shown = next((m for m in reversed(state.messages) if m.role == "assistant"), None)
     if shown and answered:
         # This makes the viewer put the explanation in a sidebar beside the answer.

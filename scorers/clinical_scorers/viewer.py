@@ -36,7 +36,7 @@ def heat_map(columns: Sequence[Column]) -> ViewerConfig:
     The viewer shows a score's columns whether or not they are listed, so list them all.
     """
     first = columns[0]
-    coverage = {"graded": "Fully graded", "answered": "Has answer"}
+    coverage = {"graded": "Graded in full", "answered": "Has answer"}
     columns = [*columns, *(Column(first.scorer, *labelled) for labelled in coverage.items())]
     view = TaskSamplesView(
         name="Worst first",
