@@ -65,7 +65,7 @@ def evaluate(
         cost = timed(BIN / "inspect", "eval", *options, *settings, environment=server.environment)
     (log,) = folder.iterdir()
     header = read_eval_log(str(log), header_only=True)
-    if header.status != "success" or not header.results:
+    if header.status != "success" or not header.results or not server.requests:
         raise RuntimeError(f"The run failed: {header.error}")
     if any(score.unscored_samples for score in header.results.scores):
         raise RuntimeError("The run left questions ungraded.")

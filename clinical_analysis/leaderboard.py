@@ -64,7 +64,8 @@ def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
         scores = run.by_question(run.headline).values()
         return -statistics.fmean(scores) if scores else math.inf
 
-    return [sorted(groups[key], key=worst_last) for key in sorted(groups)]
+    order = sorted(groups, key=lambda key: (not groups[key][0].is_benchmark_result, key))
+    return [sorted(groups[key], key=worst_last) for key in order]
 
 
 def leaderboard(runs: Sequence[Run]) -> Leaderboard:
