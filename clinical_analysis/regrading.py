@@ -1,6 +1,7 @@
 """Finishing a run's grading, or grading its answers afresh. No answer is ever generated."""
 
 import contextlib
+import re
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ from inspect_ai.util import registry_create
 
 from clinical_analysis.judge_options import judge_configs
 from clinical_analysis.runs import MAIN_SCORE, Location, planned_samples, read_log, scores_of
+from clinical_analysis.terminal import warn
 from clinical_evals.errors import InputError
 from clinical_evals.records import Record
 from clinical_scorers import __all__ as suite_scorers
@@ -32,6 +34,7 @@ _ROLES: dict[str, Role] = {
     "pico_jury": "jurors",
     "fact_check": "fact_checkers",
 }
+_RECOVER = "After a kill, run `inspect log recover` and regrade its log, which has more answers."
 _CUT_SHORT = ("CancelledError(", "Cancelled(", "Sample terminated by operator during recovery")
 
 
@@ -53,12 +56,14 @@ def regrade(
     run, provenance = read_log(log)
     destination = _destination(str(log), output)
     main = MAIN_SCORE[provenance.benchmark][0]
+    if run.status == "started":
+        warn(f"{log} is of a run that is going on or was killed. {_RECOVER}")
     for sample in run.samples or []:
         restock(sample, [])
     answered = [sample for sample in run.samples or [] if _solver_ended(sample)]
     unfinished = [sample for sample in run.samples or [] if not _solver_ended(sample)]
     if not answered:
-        raise InputError(f"{log} holds no answers. After a kill, run `inspect log recover` first.")
+        raise InputError(f"{log} holds no answers. {_RECOVER}")
 
     afresh = [main, "citation_check"] if judges else []
     gradings: dict[str, Grading] = {}
@@ -91,7 +96,7 @@ def regrade(
 
 def _destination(log: str, output: Location | None) -> str:
     """A place that is free and can be written, found before any judge is paid."""
-    stem = log.rpartition(".")[0].partition("-regraded")[0]
+    stem = re.sub(r"(-regraded(-\d+)?)?\.\w+$", "", log)
     choices = [f"{stem}-regraded{f'-{n}' * (n > 1)}.eval" for n in range(1, 1000)]
     if output and not str(output).endswith((".eval", ".json")):
         raise InputError(f"{output}: a log's name ends in .eval or .json. Change --output.")

@@ -73,6 +73,8 @@ class Run:
     provenance: Provenance
     system: str
     results: Sequence[Result]
+    preamble: str
+    """The instructions that stand above the items in Precision's rubric."""
 
     @property
     def headline(self) -> str:
@@ -219,8 +221,9 @@ def _read(file: str) -> Run:
             results.append(
                 Result(str(sample.id), sample.epoch, str(sample.input), scores[main], scores)
             )
+    preamble = log.samples[0].metadata.get("rubric_instructions", "") if log.samples else ""
     log.samples = log.reductions = None
-    return Run(log, provenance, system_name(log.eval), results)
+    return Run(log, provenance, system_name(log.eval), results, preamble)
 
 
 def _completeness(run: Run) -> tuple[int, int, str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 
@@ -61,7 +61,9 @@ def review_sheet(log: Location, output: Location, *, questions: int = 20, seed: 
     if not drawn:
         raise InputError(f"{log} has no answers to review.")
     rules = _JURY_RULES if run.has_jury else _RUBRIC_RULES
-    lines = [_Line("", "Instructions", text) for text in (_INSTRUCTIONS, rules)]
+    lines = [
+        _Line("", "Instructions", text) for text in (_INSTRUCTIONS, rules, run.preamble) if text
+    ]
     lines += [line for result in drawn for line in _lines(run, result)]
     rows: list[Sequence[object]] = [
         ("row", "question_id", "part", "text", "met", "comment", "item_id", "code"),
@@ -128,11 +130,15 @@ def _write_xlsx(path: Path, rows: Sequence[Sequence[object]]) -> None:
             elif value:
                 cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value))
                 cell.data_type = "s"  # or openpyxl would make "=..." a formula
-            cell.alignment = Alignment(wrap_text=True, vertical="top")
+            cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
             if is_heading:
-                cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="DDE8F0")
+                cell.font, cell.fill = (
+                    Font("Calibri", 11, bold=True),
+                    PatternFill("solid", "DDE8F0"),
+                )
         if number > 1 and row[-1]:
             sheet.cell(number, 5).fill = PatternFill("solid", fgColor="FFF2B3")
+            sheet.cell(number, 5).border = Border(bottom=Side("thin"), top=Side("thin"))
             choices.add(f"E{number}")
         lines = max(_height(str(row[3])), math.ceil(len(str(row[2])) / 12))
         sheet.row_dimensions[number].height = min(15 * lines + 6, 409)

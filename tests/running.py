@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -97,6 +98,13 @@ def inspect(*arguments, bin=BIN, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
     done.output = " ".join((done.stdout + done.stderr).replace("│", " ").split())
     return done
+
+
+def wait_until(condition, process):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def newest_log(folder="logs", **options):

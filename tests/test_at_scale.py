@@ -2,12 +2,11 @@
 
 import signal
 import subprocess
-import time
 
 import pytest
 from inspect_ai.model import BatchConfig, GenerateConfig, get_model
 
-from tests.running import BIN, grade, inspect, metric
+from tests.running import BIN, grade, inspect, metric, wait_until
 from tests.stand_ins.providers import agreeable
 
 SOON = BatchConfig(size=10_000, send_delay=3, tick=0.5)
@@ -62,9 +61,7 @@ def test_a_sweep_on_s3_resumes_after_an_interruption_and_is_reported(providers, 
 
     providers.reply = lambda r: providers.hang() if len(answers()) == 8 else agreeable(r)
     process = subprocess.Popen([BIN / "inspect", *sweep])
-    deadline = time.monotonic() + 300
-    while len(answers()) < 8 and time.monotonic() < deadline and process.poll() is None:
-        time.sleep(0.1)
+    wait_until(lambda: len(answers()) >= 8, process)
     process.send_signal(signal.SIGINT)
     process.wait(120)
     providers.reply = agreeable

@@ -10,8 +10,19 @@ from pathlib import Path
 import pytest
 from inspect_ai.log import read_eval_log
 
-from tests.running import BIN, as_json, command, inspect, metric, newest_log, values, write_lines
-from tests.stand_ins.providers import KEYS, Reply, error, verdicts
+from tests.running import (
+    BIN,
+    as_json,
+    command,
+    grade,
+    inspect,
+    metric,
+    newest_log,
+    values,
+    wait_until,
+    write_lines,
+)
+from tests.stand_ins.providers import KEYS, Reply, agreeable, error, verdicts
 
 TASKS = {
     "pancanbench_task": ("grader", 1, []),
@@ -98,9 +109,7 @@ def interrupted(providers, how, options):
 
     providers.reply = reply
     process = subprocess.Popen([BIN / "inspect", *options, "--max-samples", "2"])
-    deadline = time.monotonic() + 300
-    while len(order) < 4 and time.monotonic() < deadline and process.poll() is None:
-        time.sleep(0.1)
+    wait_until(lambda: len(order) >= 4, process)
     time.sleep(3)  # Inspect writes its buffer to disk a moment after each event
     process.send_signal(how)
     process.wait(120)
@@ -140,6 +149,19 @@ def test_a_killed_run_of_saved_answers_grades_them_and_not_the_judges_reply(prov
     assert finished.status == "success"
     assert [sample.output.completion for sample in finished.samples] == [r["answer"] for r in rows]
     assert {request.block("answer") for request in providers.judged} == {r["answer"] for r in rows}
+
+
+def test_ctrl_c_during_regrade_keeps_the_questions_that_it_finished(providers):
+    providers.reply = lambda request: "Unsure."
+    log = grade([10], [10])
+    providers.reply = lambda r: providers.hang() if "Question 2" in r.text else agreeable(r)
+    providers.requests.clear()
+    process = subprocess.Popen([BIN / "clinical-evals", "regrade", log.location])
+    wait_until(lambda: len(providers.requests) == 2, process)
+    time.sleep(3)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(120) == 1
+    assert [value["score"] for value in values(newest_log())] == [100, None]
 
 
 def test_no_key_reaches_a_log_a_report_or_a_message(providers, registries, monkeypatch):
