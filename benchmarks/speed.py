@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 from benchmarks.processes import JUDGE, Evaluation, Rows, evaluate
 from tests.shared import ANSWERS, HUB, questions, replay
@@ -40,13 +39,13 @@ def measure(scratch: Path) -> Rows:
     ]
     subprocess.run([*map(str, install), "inspect-evals==0.26.*", "backoff"], check=True)
 
-    def peer_reply(request: Any) -> str:
-        return json.dumps({"explanation": "A sentence of reasons. " * 6, "criteria_met": True})
-
-    def peer(name: str, *options: str, latency: float = 0) -> Evaluation:
-        return evaluate(
-            scratch, peer_reply, f"{_PEERS}@{name}", *_PEER_OPTIONS, *options, latency=latency
+    def peer(name: str, *options: str, latency: float = 0, items_a_call: int = 1) -> Evaluation:
+        # As long as the recorded verdicts that our own runs get back.
+        reply = json.dumps(
+            {"explanation": "Some reasons. " * 13 * items_a_call, "criteria_met": True}
         )
+        task = [f"{_PEERS}@{name}", *_PEER_OPTIONS, *options]
+        return evaluate(scratch, lambda request: reply, *task, latency=latency)
 
     health = peer(
         "healthbench", "-T", f"installed_in={scratch / 'peer'}", "-T", f"judge={JUDGE}", latency=1
@@ -62,11 +61,13 @@ def measure(scratch: Path) -> Rows:
             _ratio(slow.cost.wall, health.cost.wall),
             f"at most {wall}",
         )
+        per_item = f"per_item={grading == 'item'}"
+        items, repeats = (1, 2) if grading == "item" else (11, 3)
         pairs = [
-            (ours(scratch, grading), peer("bare", "-T", f"per_item={grading == 'item'}"))
-            for _ in range(2)
+            (ours(scratch, grading), peer("bare", "-T", per_item, items_a_call=items))
+            for _ in range(repeats)
         ]
-        cpu = [min(run.cost.cpu for run in runs) for runs in zip(*pairs, strict=True)]
+        cpu = [statistics.fmean(r.cost.cpu for r in runs) for runs in zip(*pairs, strict=True)]
         yield f"CPU over the bare task's, {grading}", _ratio(*cpu), "at most 1.15"
         once, tenfold = pairs[0][0], ours(scratch, grading, copies=10)
         sizes = tenfold.log.stat().st_size / 1e6, once.log.stat().st_size / 1e6

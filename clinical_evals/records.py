@@ -13,4 +13,4 @@ class Record(BaseModel):
 
 def fingerprint(*content: object) -> str:
     """The SHA-256 of JSON-like content."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=dict).encode()).hexdigest()

@@ -153,7 +153,7 @@ def _read(file: Path) -> list[Sample]:
         Sample(
             id=number,
             input=texts[number],
-            metadata={"rubric": [criterion.model_dump() for criterion in rubric.values()]},
+            metadata={"rubric": list(rubric.values())},
         )
         for number, rubric in rubrics.items()
     ]

@@ -94,7 +94,7 @@ def test_recorded_verdicts_give_the_authors_figures(system, answered, mean, stde
         if read_answer(saved.by_question[str(q.id)].answer or "").text:
             met = recorded(system)[q.id]
             scores[q.id], _ = score_bounds(
-                [(item["points"], met[item["id"]]["met"]) for item in q.metadata["rubric"]]
+                [(item.points, met[item.id]["met"]) for item in q.metadata["rubric"]]
             )
     subset = [scores[q.id] for q in take_subset(questions, data, "references")]
     assert (len(scores), len(subset)) == (answered, 40)

@@ -1,6 +1,6 @@
 """What is asked of a judge, what comes back, and how a score records it."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from inspect_ai.scorer import Score
 
@@ -16,6 +16,10 @@ class Criterion(Record):
     text: str
     points: float | None = None
     """A rubric item's weight: negative for a penalty."""
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        # It is frozen, and Inspect copies a sample's rubric for each key of each metrics update.
+        return self
 
     @property
     def is_penalty(self) -> bool:
