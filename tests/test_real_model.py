@@ -15,7 +15,7 @@ MODEL = os.environ.get("REAL_MODEL_FOLDER")
 def test_a_hopeless_judges_bad_replies_end_up_ungraded_and_not_zero():
     name, arguments = (
         "hf/HuggingFaceTB/SmolLM2-135M-Instruct",
-        f"{{model_path: {MODEL}, do_sample: false}}",
+        f"{{model_path: {MODEL}, do_sample: false, dtype: float32}}",
     )
     options = [
         "--model",
@@ -31,8 +31,9 @@ def test_a_hopeless_judges_bad_replies_end_up_ungraded_and_not_zero():
         "--model-role",
         f"grader={{model: {name}, max_tokens: 12, model_args: {arguments}}}",
     ]
+    options += ["-M", "dtype=float32"]  # bfloat16 is very slow on most CPUs
     done = inspect(
-        "eval", "pancanbench_task", "-T", f"data={HUB}", "--sample-id", "14,116,255", *options
+        "eval", "pancanbench_task", "-T", f"data={HUB}", "--sample-id", "6,32,45", *options
     )
     log = newest_log()
     assert log.status == "success", done.output
