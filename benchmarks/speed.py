@@ -68,7 +68,7 @@ def measure(scratch: Path) -> Rows:
             for _ in range(repeats)
         ]
         cpu = [statistics.fmean(r.cost.cpu for r in runs) for runs in zip(*pairs, strict=True)]
-        yield f"CPU over the bare task's, {grading}", _ratio(*cpu), "at most 1.15"
+        yield f"CPU over the bare task's, {grading}", _ratio(cpu[0], cpu[1]), "at most 1.15"
         once, tenfold = pairs[0][0], ours(scratch, grading, copies=10)
         sizes = tenfold.log.stat().st_size / 1e6, once.log.stat().st_size / 1e6
         yield f"Ten times: time, {grading}", _ratio(tenfold.cost.wall, once.cost.wall), "at most 11"

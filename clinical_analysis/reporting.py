@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import cmarkgfm
 import jinja2
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from clinical_analysis.figures import figures
@@ -108,9 +108,16 @@ def _worst_first(verdicts: Iterable[Verdict]) -> Iterator[tuple[str, str, Verdic
         yield from ((styles.get(outcome, "good"), f"{label} ({v.points:g})", v) for v in items)
 
 
+def _markdown(text: str) -> Markup:
+    """Without a < or a [ there can be no tag, link or image, so those show as they were written."""
+    html = cmarkgfm.markdown_to_html_with_extensions(
+        text.replace("<", "&lt;").replace("[", "&#91;"), extensions=["table"]
+    )
+    html = html.replace("&amp;lt;", "&lt;").replace("&amp;#91;", "[")  # as they come out in code
+    return Markup(re.sub(r"<(/?)h\d>", r"<\1h5>", html))
+
+
 def _template() -> jinja2.Template:
-    # Raw HTML is escaped, and images and links stay as they were written.
-    markdown = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("clinical_analysis"),
         autoescape=True,
@@ -119,7 +126,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        markdown=lambda text: Markup(re.sub(r"<(/?)h\d>", r"<\1h5>", markdown.render(text))),
+        markdown=_markdown,
         number=number,
         worst_first=_worst_first,
     )

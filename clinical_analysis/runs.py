@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from inspect_ai.log import EvalLog, EvalSample, list_eval_logs, read_eval_log
 from pydantic import ValidationError
@@ -135,9 +134,9 @@ def planned_samples(log: EvalLog) -> int:
     return len(log.eval.dataset.sample_ids or []) * (log.eval.config.epochs or 1)
 
 
-def read_log(location: Location, **options: Any) -> tuple[EvalLog, Provenance]:
+def read_log(location: Location) -> tuple[EvalLog, Provenance]:
     try:
-        log = read_eval_log(str(location), **options)
+        log = read_eval_log(str(location))
     except Exception as error:  # each file system and log format fails in its own way
         raise InputError(
             f"{location} cannot be read as an Inspect log ({type(error).__name__}). "
@@ -213,7 +212,7 @@ def _logs_in(location: str) -> list[str]:
 
 
 def _read(file: str) -> Run:
-    log, provenance = read_log(file, exclude_fields={"events", "attachments", "store"})
+    log, provenance = read_log(file)  # leaving fields out is slower than reading them
     main = MAIN_SCORE[provenance.benchmark][0]
     results = []
     for sample in log.samples or []:

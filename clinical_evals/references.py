@@ -112,7 +112,7 @@ def _level(heading: str) -> int:
 
 def _carries_on(last: _Paragraph, line: str, indented: bool, no_gap: bool) -> bool:
     if last.label:
-        only_a_title = last.under_heading and not last.lines[1:] and not any(mentions(last.text))
+        only_a_title = last.under_heading and len(last.lines) == 1 and not any(mentions(last.text))
         return indented or no_gap or (only_a_title and any(mentions(line)))
     # In a list without numbers each line is an entry, unless it only adds an identifier.
     adds_identifier = re.match(r"https?:|doi|PMID", line, re.IGNORECASE) and " " in last.lines[-1]
