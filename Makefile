@@ -19,7 +19,7 @@ benchmark: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
 constraints:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11.5 --upgrade \
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade \
 		--no-header --no-annotate --quiet --output-file constraints.txt
 
 $(BIN)/pip:

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 
 # Brackets belong to an address only in pairs, as in 10.1002/(SICI)1098...<15::AID-X>3.0.CO;2-8.
 _ADDRESS = (
-    r"(?:(?![;,](?:PM|doi:|NCT|http))[^\s<>()\[\]\"`|“”—\u3000-\u303f\uff00-\uffef]"
+    r"(?>(?:(?![;,](?:PM|doi:|NCT|http))[^\s<>()\[\]\"`|“”—\u3000-\u303f\uff00-\uffef]"
     r"|\((?!https?:)[^\s()]{0,100}+\)"
     r"|<\w{0,20}+:[^\s<>]{0,80}+>"
-    r"|\[\w{0,20}+:[^\s\[\]]{0,80}+\])++"
+    r"|\[\w{0,20}+:[^\s\[\]]{0,80}+\]){1,2000})"  # Python before 3.11.5 gets ++ wrong here
 )
 _DOI = rf"10\.\d{{4,9}}/{_ADDRESS}"
 _LINK = (
