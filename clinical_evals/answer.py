@@ -53,8 +53,9 @@ def answer_in(state: TaskState) -> Answer:
         # The text is then the provider's error message, not the model's words.
         return Answer(problem=f"the provider refused the question ({output.stop_reason})")
     text, native = _with_native_markers(_answer_blocks(message), len(attached))
+    answer = read_answer(text, attached, native)
     cut_off = blocked or (not output.empty and output.stop_reason == "max_tokens")
-    return read_answer(text, attached, native).model_copy(update={"cut_off": cut_off})
+    return answer.model_copy(update={"cut_off": cut_off and bool(answer.text)})
 
 
 def read_answer(

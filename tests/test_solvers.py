@@ -194,6 +194,13 @@ def test_rag_stops_searching_and_says_when_it_found_nothing(providers):
     assert log.samples[0].output.completion.startswith("The search found no evidence")
 
 
+@pytest.mark.parametrize(("text", "label"), [("", "unanswered"), ("It is", "1 of 1 met, cut off")])
+def test_rag_hides_neither_an_empty_reply_nor_a_cut_one(providers, text, label):
+    answering(providers, Reply(searches="zinc"), Reply(text, stop="cut"))
+    log = pancan(evidence_rag(write_lines("corpus.jsonl", PAPERS)))
+    assert log.samples[0].scores["pancan_rubric"].answer == label
+
+
 def test_rag_searches_pubmed_for_the_jury(providers, registries, impatient):
     registries.add(*PAPERS)
     answering(providers, Reply(searches="stroke"), "Both work [1-2].")

@@ -66,9 +66,11 @@ def evidence_rag(corpus: str | Path | None = None, turns: PositiveInt = 4) -> So
 
         answer, cited = renumbered(state.output.completion, list(numbers))
         searched = any(message.role == "tool" for message in state.messages)
-        if searched and not numbers:
+        if searched and not numbers and answer.strip():
             answer = f"{NOTHING_FOUND}\n\n{answer}"
-        state.output = ModelOutput.from_content(state.output.model, answer)
+        state.output = ModelOutput.from_content(
+            state.output.model, answer, state.output.stop_reason
+        )
         state.messages[-1] = state.output.message
         cite(state, cited)
         return state
