@@ -53,10 +53,17 @@ def run(task, model="none/none", **options):
     return read_eval_log(log.location, resolve_attachments=True)
 
 
+def saved_rows(answers, prefix=""):
+    pairs = [answer if isinstance(answer, tuple) else (answer, []) for answer in answers]
+    return [
+        {"question_id": f"{prefix}{number}", "answer": text, "sources": sources}
+        for number, (text, sources) in enumerate(pairs, 1)
+    ]
+
+
 def grade(*rubrics, answers=None, grader=GRADER, system="mine", task=None, **options):
-    """Grade saved answers against small rubrics."""
-    answers = answers or ["An answer."] * len(rubrics)
-    rows = [{"question_id": n, "answer": answer} for n, answer in enumerate(answers, 1)]
+    """Grade saved answers against small rubrics. An answer may be (text, sources)."""
+    rows = saved_rows(answers or ["An answer."] * len(rubrics))
     return run(
         pancanbench_task(write_rubric(*rubrics), **{"check_judges": False} | (task or {})),
         solver=saved_answers(write_lines("answers.jsonl", rows), system),
@@ -66,11 +73,7 @@ def grade(*rubrics, answers=None, grader=GRADER, system="mine", task=None, **opt
 
 def try_by_jury(*answers, jury=JURY, system="mine", task=None, **options):
     """Have the jury grade answers to the sample's questions. An answer may be (text, sources)."""
-    pairs = [answer if isinstance(answer, tuple) else (answer, []) for answer in answers]
-    rows = [
-        {"question_id": f"sample-{number}", "answer": text, "sources": sources}
-        for number, (text, sources) in enumerate(pairs, 1)
-    ]
+    rows = saved_rows(answers, "sample-")
     settings = {"data": "sample", "evidence": "as_cited", "check_judges": False} | (task or {})
     return run(
         precision_evidence_task(**settings),
