@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/clinical-evals demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ONLY)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from inspect_ai.log import read_eval_log
 
-from tests.shared import ROOT
-from tests.stand_ins.providers import Providers
+from stand_ins.providers import Providers
+from stand_ins.public_data import ROOT
 
 Rows = Iterator[tuple[str, str, str]]
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.processes import Rows
-from clinical_evals.answer import read_answer
-from clinical_scorers.replies import read_verdicts
+from clinical_evals.answers.answer import read_answer
+from clinical_scorers.judging.replies import read_verdicts
 
 _UNITS = [
     *(

@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.processes import JUDGE, Evaluation, Rows, evaluate
-from tests.shared import ANSWERS, HUB, questions, replay
+from stand_ins.public_data import ANSWERS, HUB, questions, replay
 
 _PEERS = Path(__file__).with_name("peers.py")
 _RUBRICS = HUB / "rubrics_all_questions_final_version.json"

@@ -1,19 +1,17 @@
-"""A source as a solver gives it, and as an answer cites it."""
+"""A source as a solver gives it."""
 
 import re
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from inspect_ai.agent import AgentState
 from inspect_ai.solver import TaskState
 from inspect_ai.util import store
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
-from clinical_evals.identifiers import in_url
+from clinical_evals.answers.identifiers import in_url
+from clinical_evals.files.tables import Row, plain_id
 from clinical_evals.records import Record
-from clinical_evals.tables import Row, plain_id
-
-Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
 
 IDENTIFIERS = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 """The fields that identify a work, each with the prefix that it is written with."""
@@ -64,27 +62,6 @@ class Source(Record):
     def identifiers(self) -> dict[str, str]:
         """The identifiers that are set, by field name."""
         return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
-
-
-class Citation(Source):
-    """One entry of an answer's numbered list of sources, with what a look-up found."""
-
-    number: int = 0
-    markers: tuple[str, ...] = ()
-    reference: str | None = None
-    """The entry in the answer's own reference list."""
-    in_text: bool = False
-    """Whether the answer's text already spells the source out."""
-    status: Status | None = None
-    note: str | None = None
-    retracted: bool = False
-    real_title: str | None = None
-    real_text: str | None = None
-
-    def as_cited(self) -> str:
-        written = self.reference or self.title or ""
-        ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
-        return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"
 
 
 def cite(state: TaskState | AgentState, sources: Iterable[Source]) -> None:

@@ -6,13 +6,13 @@ from typing import Literal, Self
 from inspect_ai.dataset import MemoryDataset, Sample
 from pydantic import FiniteFloat, field_validator, model_validator
 
-from clinical_evals import hub
 from clinical_evals.errors import InputError, some
-from clinical_evals.files import user_path
+from clinical_evals.files import hub
+from clinical_evals.files.tables import Row, json_row, question_key, read_table
+from clinical_evals.files.text import user_path
 from clinical_evals.records import Record, fingerprint
-from clinical_evals.tables import Row, json_row, question_key, read_table
-from clinical_scorers.provenance import Data
-from clinical_scorers.verdicts import Criterion
+from clinical_scorers.judging.verdicts import Criterion
+from clinical_scorers.running.provenance import Data
 
 REPOSITORY = "YiminZ07/PanCanBench"
 SAMPLE = Path(__file__).parent / "sample"

@@ -7,15 +7,15 @@ from inspect_ai.log import HeadlineMetric
 
 import clinical_scorers
 from clinical_evals import cited_answer
-from clinical_evals.registration import component
-from clinical_scorers.metrics import qmean
-from clinical_scorers.panel import Role
-from clinical_scorers.provenance import Provenance
-from clinical_scorers.rubric import rubric_hash
-from clinical_scorers.scrubbing import clean_up
-from clinical_scorers.supervision import Supervisor, samples_at_once
-from clinical_scorers.verdicts import GradingMode
-from clinical_scorers.viewer import CITATION_COLUMNS, Column, heat_map
+from clinical_evals.undocumented.registration import component
+from clinical_evals.undocumented.scrubbing import clean_up
+from clinical_scorers.judging.panel import Role
+from clinical_scorers.judging.verdicts import GradingMode
+from clinical_scorers.running.provenance import Provenance
+from clinical_scorers.running.supervision import Supervisor, samples_at_once
+from clinical_scorers.running.viewer import CITATION_COLUMNS, Column, heat_map
+from clinical_scorers.scorers.metrics import qmean
+from clinical_scorers.scorers.rubric import rubric_hash
 from pancanbench_task.dataset import Subset, load_questions, take_subset
 
 

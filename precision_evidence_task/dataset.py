@@ -4,12 +4,12 @@ from pathlib import Path
 
 from inspect_ai.dataset import Sample
 
-from clinical_evals import hub
 from clinical_evals.errors import InputError
-from clinical_evals.files import user_path
+from clinical_evals.files import hub
+from clinical_evals.files.tables import plain_id, question_key, read_table
+from clinical_evals.files.text import user_path
 from clinical_evals.records import fingerprint
-from clinical_evals.tables import plain_id, question_key, read_table
-from clinical_scorers.provenance import Data
+from clinical_scorers.running.provenance import Data
 from precision_evidence_task.manifest import MANIFEST, check_manifest
 from precision_evidence_task.rubric import read_rubric
 

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from clinical_evals.errors import InputError
-from clinical_evals.files import read_bytes, read_json
+from clinical_evals.files.text import read_bytes, read_json
 from precision_evidence_task.tree import dotted, is_inside, nodes
 
 MANIFEST = "MANIFEST.json"

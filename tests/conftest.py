@@ -1,15 +1,16 @@
 import os
 import runpy
-import shutil
 import signal
+import socket
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.shared import needs
-from tests.stand_ins.providers import Providers
-from tests.stand_ins.registries import Registries
+from stand_ins.providers import Providers
+from stand_ins.public_data import DATA
+from stand_ins.registries import Registries
+from tests.needs import CHROMIUM
 
 GUARD = Path(__file__).parent / "loopback_only"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
@@ -20,25 +21,23 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-needs_browser = needs(CHROMIUM, "Chromium on PATH")
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("public_data") and not DATA.exists():
+        pytest.skip("needs the public data in ../shared/data (see docs/architecture.md)")
 
 
-@pytest.fixture
-def providers():
-    with Providers() as server:
-        yield server
-
-
-@pytest.fixture
-def registries():
-    with Registries() as server:
-        yield server
+@pytest.fixture(scope="session")
+def nowhere():
+    """An address of our own at which nothing listens."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{closed.getsockname()[1]}"
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch, providers, registries):
-    """An empty working folder and empty caches, with every service on loopback."""
+def isolated(tmp_path, monkeypatch, nowhere):
+    """An empty working folder and empty caches. No service answers unless a test starts it."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
         if name.startswith(("INSPECT_", "NCBI_", "CLINICAL_EVALS_")) or "PROXY" in name.upper():
@@ -50,11 +49,28 @@ def isolated(tmp_path, monkeypatch, providers, registries):
         "INSPECT_DISPLAY": "plain",
         "INSPECT_CACHE_DIR": tmp_path / "cache",
         "CLINICAL_EVALS_CACHE_DIR": tmp_path / "cache",
-        "CLINICAL_EVALS_RATINGS_URL": f"{registries.url}/trials",
         "HF_HUB_CACHE": tmp_path / "hub-cache",
-        "HF_ENDPOINT": f"{registries.url}/trials",
+        "HF_ENDPOINT": nowhere,
     }
-    for name, value in (environment | providers.environment | registries.environment).items():
+    set_all(monkeypatch, environment | Providers.settings(nowhere) | Registries.settings(nowhere))
+
+
+@pytest.fixture
+def providers(isolated, monkeypatch):
+    with Providers() as server:
+        set_all(monkeypatch, server.environment)
+        yield server
+
+
+@pytest.fixture
+def registries(isolated, monkeypatch):
+    with Registries() as server:
+        set_all(monkeypatch, server.environment)
+        yield server
+
+
+def set_all(monkeypatch, environment):
+    for name, value in environment.items():
         monkeypatch.setenv(name, str(value))
 
 

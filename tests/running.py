@@ -15,10 +15,12 @@ from clinical_analysis.cli import main
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
+from stand_ins.providers import agreeable
 
 BIN = Path(sys.executable).parent
 GRADER = "openai/grader"
 JURY = ["openai/a", "openai/b", "openai/c"]
+ROLES = {"grader": GRADER, "jurors": JURY}
 
 
 def write_lines(name, rows):
@@ -82,6 +84,17 @@ def try_by_jury(*answers, jury=JURY, system="mine", task=None, **options):
         limit=len(answers),
         **options,
     )
+
+
+def answering(providers, *turns):
+    """Have the model under test give these replies in turn, and every judge say yes."""
+    replies = iter(turns)
+    providers.reply = lambda r: next(replies) if r.model == "tested" else agreeable(r)
+
+
+def pancan(solver=None, model="openai/tested", questions=1, **options):
+    task = pancanbench_task(write_rubric(*[[10]] * questions), check_judges=False, **options)
+    return run(task, solver=solver, model=model, model_roles=ROLES)
 
 
 def values(log, scorer=None):

@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 import anyio
 
-from clinical_evals.identifiers import in_url
+from clinical_evals.answers.identifiers import in_url
+from clinical_evals.citation import Citation, Status
 from clinical_evals.limits import within_budget
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.pubmed import pubmed
@@ -15,7 +16,6 @@ from clinical_evals.lookup.titles import names_another_work, words
 from clinical_evals.lookup.trials import trials
 from clinical_evals.lookup.web import pages
 from clinical_evals.lookup.work import Uncheckable, Unreachable, Work
-from clinical_evals.source import Citation, Status
 
 
 class _NotFound(Exception):

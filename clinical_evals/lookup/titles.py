@@ -4,8 +4,8 @@ import functools
 import re
 import unicodedata
 
+from clinical_evals.citation import Citation
 from clinical_evals.lookup.work import Work
-from clinical_evals.source import Citation
 
 _SAYS_NOTHING = """
     a about after among an and are as at be between by can do does during for from how in into is it

@@ -7,7 +7,7 @@ import socket
 import anyio
 import httpx
 
-from clinical_evals.identifiers import in_url
+from clinical_evals.answers.identifiers import in_url
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.catalogue import Catalogue
 from clinical_evals.lookup.service import tls

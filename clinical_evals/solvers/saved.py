@@ -11,11 +11,11 @@ from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from clinical_evals.errors import InputError, some
-from clinical_evals.files import user_path
+from clinical_evals.files.tables import Row, json_row, plain_id, question_key, read_table
+from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
-from clinical_evals.registration import component
 from clinical_evals.source import Source, cite, source_in
-from clinical_evals.tables import Row, json_row, plain_id, question_key, read_table
+from clinical_evals.undocumented.registration import component
 
 
 class SavedAnswer(Record):

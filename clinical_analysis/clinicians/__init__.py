@@ -1,0 +1,1 @@
+"""Ratings by people: the study's experts, and review sheets."""

@@ -1,0 +1,66 @@
+"""The real pipeline on the shipped samples, with recorded judges: no key and no network."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from inspect_ai import Task, eval
+from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
+
+from clinical_analysis.output.files import writing
+from clinical_analysis.output.terminal import progress
+from clinical_evals import saved_answers
+from clinical_evals.files.tables import read_table
+from pancanbench_task import dataset as pancanbench
+from pancanbench_task import pancanbench_task
+from precision_evidence_task import dataset as precision
+from precision_evidence_task import precision_evidence_task
+
+_SYSTEMS = ("thorough", "brief", "careless")
+
+
+def demo_logs(folder: Path) -> list[Path]:
+    """Write a log for each task and system, in place of those of an earlier demo."""
+    logs = []
+    for has_jury, system in progress([(j, s) for j in (False, True) for s in _SYSTEMS], "Grading"):
+        if has_jury:
+            task = precision_evidence_task("sample", evidence="as_cited", check_judges=False)
+        else:
+            task = pancanbench_task("sample", check_judges=False)
+        sample, role = (precision.SAMPLE, "jurors") if has_jury else (pancanbench.SAMPLE, "grader")
+        with tempfile.TemporaryDirectory() as scratch:
+            (log,) = eval(
+                task,
+                solver=saved_answers(str(sample / "answers.jsonl"), system),
+                model=f"none/{system}",
+                model_roles={role: _recorded_judges(task, sample, system)},
+                log_dir=scratch,
+                log_format="eval",
+                display="none",
+                log_level="error",
+            )
+            with writing(folder / log.eval.task) as path:
+                logs.append(Path(shutil.move(log.location, f"{path}-{system}.eval")))
+    return logs
+
+
+def _recorded_judges(task: Task, sample: Path, system: str) -> list[Model]:
+    rows = read_table(sample / "replies.jsonl", ["question_id", "system", "judge", "verdicts"])
+    replies = [row.cells for row in rows if row.cells["system"] == system]
+    questions = {question.id: str(question.input) for question in task.dataset}
+
+    def judge(name: str) -> Model:
+        def replay(messages: list[ChatMessage], *_: object) -> ModelOutput:
+            (verdicts,) = (
+                reply["verdicts"]
+                for reply in replies
+                if reply["judge"] == name and questions[reply["question_id"]] in messages[0].text
+            )
+            output = ModelOutput.from_content(name, json.dumps({"verdicts": verdicts}))
+            output.usage = ModelUsage()  # or mockllm downloads a tokenizer to count with
+            return output
+
+        return get_model(f"mockllm/recorded-{name}", custom_outputs=replay)
+
+    return [judge(name) for name in dict.fromkeys(reply["judge"] for reply in replies)]

@@ -1,0 +1,1 @@
+"""Leaderboards, figures, the methods text and the page."""

@@ -1,0 +1,196 @@
+"""Comparable runs, ranked, with the figures that belong beside each score."""
+
+import itertools
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from clinical_analysis.logs.runs import Run, averaged
+from clinical_analysis.statistics.differences import holm, paired
+from clinical_evals.records import Record
+from clinical_scorers.arithmetic import PICO_ITEMS, TOP_RATING, majority, settled_rating
+from clinical_scorers.running.provenance import judge_warnings, same_provider
+from clinical_scorers.scorers.citation_check import STATUSES
+from clinical_scorers.scorers.metrics import interval, juror_agreement
+
+
+class Mean(Record):
+    """A mean over questions, with its 95% interval."""
+
+    n: int
+    mean: float
+    stderr: float
+    ci_low: float
+    ci_high: float
+
+
+class Standing(Mean):
+    system: str
+    log: str
+    planned: int
+    answered: int
+    graded: int
+    worst_case: float
+    best_case: float
+    words: float
+    not_told_apart_from: list[str]
+    notes: list[str]
+    items: dict[str, Mean]
+    ratings: dict[int, int]
+    juror_agreement: dict[str, float]
+    without_own_provider: Mean | None
+    citations: dict[str, int]
+    supported_share: Mean | None
+    has_error: Mean | None
+
+
+class Leaderboard(Record):
+    benchmark: str
+    release: str
+    measure: str
+    benchmark_result: bool
+    settings: dict[str, str]
+    standings: list[Standing]
+
+
+def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
+    """The runs that may share a ranking, best first."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[*run.settings().values(), run.provenance.subset].append(run)
+
+    def worst_last(run: Run) -> float:
+        scores = run.by_question(run.headline).values()
+        return -statistics.fmean(scores) if scores else math.inf
+
+    order = sorted(groups, key=lambda key: (not groups[key][0].is_benchmark_result, key))
+    return [sorted(groups[key], key=worst_last) for key in order]
+
+
+def leaderboard(runs: Sequence[Run]) -> Leaderboard:
+    first = runs[0]
+    scores = {run.system: run.by_question(run.headline) for run in runs}
+    pairs = list(itertools.combinations(scores, 2))
+    p_values = holm([paired(scores[a], scores[b]).p_value for a, b in pairs])
+    close = {frozenset(pair) for pair, p in zip(pairs, p_values, strict=True) if p >= 0.05}
+    return Leaderboard(
+        benchmark=first.provenance.benchmark,
+        release=first.provenance.data.release,
+        measure=first.headline,
+        benchmark_result=all(run.is_benchmark_result for run in runs),
+        settings=first.settings() | {"subset": first.provenance.subset},
+        standings=[
+            _standing(run, [other for other in scores if {run.system, other} in close], scores)
+            for run in runs
+        ],
+    )
+
+
+def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Mean:
+    values = list(by_question.values())
+    low, high = interval(values, proportion)
+    return Mean(
+        n=len(values),
+        mean=statistics.fmean(values) if values else math.nan,
+        stderr=statistics.stdev(values) / math.sqrt(len(values)) if values[1:] else math.nan,
+        ci_low=low,
+        ci_high=high,
+    )
+
+
+def _standing(run: Run, close: list[str], rivals: Mapping[str, Mapping[str, float]]) -> Standing:
+    answered = [result for result in run.results if result.answer]
+    ratings = Counter(result.main.values.get("rating") for result in run.results)
+    verdicts = [verdict for result in answered for verdict in result.main.grading.verdicts]
+    scorers = {name for result in run.results for name in result.scores}
+    worst, best = _bounds(run)
+
+    def extra(scorer: str, key: str) -> Mean | None:
+        return mean_of(run.by_question(key, scorer)) if scorer in scorers else None
+
+    return Standing(
+        **dict(mean_of(run.by_question(run.headline), proportion=run.has_jury)),
+        system=run.system,
+        log=run.header.location,
+        planned=run.planned,
+        answered=len(answered),
+        graded=sum(result.main.values["graded"] == 1 for result in answered),
+        worst_case=worst,
+        best_case=best,
+        words=statistics.fmean([len(r.answer.split()) for r in answered] or [math.nan]),
+        not_told_apart_from=close,
+        notes=_notes(run, rivals),
+        items={
+            k: mean_of(run.by_question(k)) for k in (*PICO_ITEMS, "has_citations") if run.has_jury
+        },
+        ratings={rating: ratings[rating] for rating in range(TOP_RATING, 0, -1) if run.has_jury},
+        juror_agreement=juror_agreement([vote.met for vote in v.votes] for v in verdicts),
+        without_own_provider=_without_own_provider(run),
+        citations=_citations(run),
+        supported_share=extra("citation_check", "supported_share"),
+        has_error=extra("fact_check", "has_error"),
+    )
+
+
+def _bounds(run: Run) -> tuple[float, float]:
+    """The mean over answered questions, had every undecided item gone badly, or well."""
+    if not run.has_jury:
+        worst, best = run.by_question("score_low"), run.by_question("score_high")
+    else:
+        tops = [(r.id, r.main.values["top_rating"]) for r in run.results if r.answer]
+        worst = averaged((id, top == 1) for id, top in tops)
+        best = averaged((id, top != 0) for id, top in tops)
+    return mean_of(worst, False).mean, mean_of(best, False).mean
+
+
+def _notes(run: Run, rivals: Mapping[str, Mapping[str, float]]) -> list[str]:
+    notes = judge_warnings(run.provenance.benchmark, run.system, run.judges)
+    if missing := run.planned - len(run.results):
+        notes.append(f"The run of {run.system} is unfinished: {missing} answers are missing.")
+    if cut_off := sum(result.main.grading.answer.cut_off for result in run.results):
+        notes.append(f"{cut_off} answers of {run.system} were cut off, and graded as they stand.")
+    checks = [r.scores["fact_check"] for r in run.results if r.answer and "fact_check" in r.scores]
+    errors = [check.values["has_error"] for check in checks]
+    if unknown := sum(map(math.isnan, errors)):
+        low, high = (100 * (errors.count(1) + n) / len(errors) for n in (0, unknown))
+        notes.append(
+            f"The fact check is undecided for {unknown} answers of {run.system}, which are the "
+            f"likelier to have errors. Its error rate lies between {low:.0f}% and {high:.0f}%."
+        )
+    asked = {result.id for result in run.results}
+    if len(asked) < len(everyones := asked.union(*rivals.values())):
+        notes.append(
+            f"{run.system} was asked {len(asked)} of the {len(everyones)} questions here, so its "
+            "mean is not over the same questions as the others'."
+        )
+    return notes
+
+
+def _without_own_provider(run: Run) -> Mean | None:
+    own = same_provider(run.system, run.judges)
+    if not run.has_jury or not own or len(own) == len(run.judges):
+        return None
+
+    def top(result_votes: Iterable[Sequence[bool | None]]) -> bool | None:
+        return settled_rating([majority(votes) for votes in result_votes])[1]
+
+    return mean_of(
+        averaged(
+            (r.id, top([v.met for v in item.votes if v.judge not in own] for item in verdicts))
+            for r in run.results
+            if (verdicts := r.main.grading.verdicts)
+        )
+    )
+
+
+def _citations(run: Run) -> dict[str, int]:
+    sources = [source for result in run.results for source in result.sources]
+    statuses = Counter(source.status for source in sources)
+    if not any(statuses):
+        return {}
+    return {
+        "cited": len(sources),
+        **{status: statuses[status] for status in STATUSES},
+        "retracted": sum(source.retracted for source in sources),
+    }

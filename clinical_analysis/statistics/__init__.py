@@ -1,0 +1,1 @@
+"""Numbers in, numbers out. The question is always the unit."""

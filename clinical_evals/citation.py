@@ -1,0 +1,28 @@
+"""A source as an answer cites it, with what a look-up found."""
+
+from typing import Literal
+
+from clinical_evals.source import IDENTIFIERS, Source
+
+Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
+
+
+class Citation(Source):
+    """One entry of an answer's numbered list of sources, with what a look-up found."""
+
+    number: int = 0
+    markers: tuple[str, ...] = ()
+    reference: str | None = None
+    """The entry in the answer's own reference list."""
+    in_text: bool = False
+    """Whether the answer's text already spells the source out."""
+    status: Status | None = None
+    note: str | None = None
+    retracted: bool = False
+    real_title: str | None = None
+    real_text: str | None = None
+
+    def as_cited(self) -> str:
+        written = self.reference or self.title or ""
+        ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
+        return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"

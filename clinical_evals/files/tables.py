@@ -1,0 +1,205 @@
+"""The one reader of users' tables: JSON, JSON Lines, CSV, TSV and xlsx."""
+
+import csv
+import io
+import itertools
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from clinical_evals.errors import InputError, first_problem, some
+from clinical_evals.files.text import (
+    json_values,
+    plain_line_ends,
+    read_bytes,
+    read_text,
+    refuse_if_large,
+)
+from clinical_evals.limits import FILE_BYTES
+
+M = TypeVar("M", bound=BaseModel)
+Grid = Iterable[tuple[str, Sequence[Any]]]
+
+_HEADER_WITHIN = 30
+_XLSX_CELL_LIMIT = 32_767
+_SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#ERROR!"}
+
+
+class Row(NamedTuple):
+    place: str
+    cells: dict[str, Any]
+
+    def parse(self, record: type[M]) -> M:
+        try:
+            return record.model_validate(self.cells)
+        except ValidationError as error:
+            raise InputError(f"{self.place}: {first_problem(error)}.") from None
+
+
+def read_table(path: Path, required: Sequence[str]) -> list[Row]:
+    """The rows of a table that has the `required` columns; "a|b" asks for either.
+
+    Column names come back in snake case, and empty cells of a spreadsheet as None.
+    """
+    if zipfile.is_zipfile(path):
+        rows = _workbook_rows(path, required)
+    elif re.match(r'\s*(\{\s*["\'}]|\[\s*[\[{\]])', text := read_text(path)) or (
+        path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    ):
+        rows = _json_rows(path, text, required)
+    else:
+        rows = _delimited_rows(path, text, required)
+    if not rows:
+        raise InputError(f"{path} has no rows. It needs some, with {_wanted(required)}.")
+    return rows
+
+
+def json_row(place: str, entry: Any) -> Row:
+    if not isinstance(entry, Mapping):
+        raise InputError(f"{place}: expected an object with named fields, found {entry!r:.40}.")
+    return Row(place, dict(zip(_columns(place, entry), entry.values(), strict=True)))
+
+
+def plain_id(value: object) -> str:
+    """An id as text, without the `.0` that spreadsheets and pandas add."""
+    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", "" if value is None else str(value).strip())
+
+
+def question_key(value: object) -> str:
+    """What makes `Q12`, `q12`, `12` and `12.0` one id."""
+    return re.sub(r"^q?\s?0*(\d+)$", r"\1", plain_id(value).lower())
+
+
+def _column(name: object) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", "" if name is None else str(name))
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def _columns(place: str, names: Iterable[object]) -> list[str]:
+    columns = [_column(name) for name in names]
+    if len(set(columns)) < len(columns):
+        for name, same in itertools.groupby(sorted(filter(None, columns))):
+            if len(list(same)) > 1:
+                raise InputError(f"{place}: two columns are called {name}. Rename or remove one.")
+    return columns
+
+
+def _has(names: Iterable[object], required: Sequence[str]) -> bool:
+    present = {_column(name) for name in names if len(str(name)) < 100}
+    return all(present & set(choice.split("|")) for choice in required)
+
+
+def _wanted(required: Sequence[str]) -> str:
+    return ", ".join(choice.replace("|", " or ") for choice in required)
+
+
+def _json_rows(path: Path, text: str, required: Sequence[str]) -> list[Row]:
+    values = json_values(path, text)
+    entries = [(f"{path}, line {line}", value) for line, value in values]
+    if len(values) == 1:
+        whole = values[0][1]
+        if isinstance(whole, dict) and not _has(whole, required):
+            lists = [v for v in whole.values() if isinstance(v, list) and v and type(v[0]) is dict]
+            whole = lists[0] if len(lists) == 1 else whole
+        if isinstance(whole, list):
+            entries = [(f"{path}, entry {n}", entry) for n, entry in enumerate(whole, 1)]
+    rows = [json_row(place, entry) for place, entry in entries]
+    for row in rows:
+        if not _has(row.cells, required):
+            raise InputError(
+                f"{row.place}: needs the fields {_wanted(required)}, but has {some(row.cells)}."
+            )
+    return rows
+
+
+def _delimited_rows(path: Path, text: str, required: Sequence[str]) -> list[Row]:
+    csv.field_size_limit(FILE_BYTES)
+    delimiters = ",;\t|"
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
+        delimiters, text = declared[1], text[declared.end() :]
+    for delimiter in delimiters:
+        top = csv.reader(io.StringIO(text[:1_000_000]), delimiter=delimiter, skipinitialspace=True)
+        if any(_has(cells, required) for cells in itertools.islice(top, _HEADER_WITHIN)):
+            return _under_header(_csv_grid(path, text, delimiter), required)
+    first = text.strip().partition("\n")[0]
+    raise InputError(
+        f"{path}: no header row with the columns {_wanted(required)}. "
+        f"The file begins {first[:80]!r}. Add or rename the columns."
+    )
+
+
+def _csv_grid(path: Path, text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield f"{path}, line {line}", cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: broken quoting ({error}). Put the whole cell in double "
+            "quotes and double each quote inside it, or save the file as xlsx."
+        ) from None
+
+
+def _workbook_rows(path: Path, required: Sequence[str]) -> list[Row]:
+    import openpyxl
+    from openpyxl.utils.escape import unescape
+
+    content = io.BytesIO(read_bytes(path))
+    tables = {}
+    try:
+        refuse_if_large(path, sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
+        for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True):
+            sheet.reset_dimensions()  # some writers get them wrong
+            grid = [
+                (
+                    f"{path}, sheet {sheet.title}, row {number}",
+                    [plain_line_ends(unescape(c)) if isinstance(c, str) else c for c in cells],
+                )
+                for number, cells in enumerate(sheet.iter_rows(values_only=True), 1)
+            ]
+            if any(_has(cells, required) for _, cells in grid[:_HEADER_WITHIN]):
+                tables[sheet.title] = grid
+    except (KeyError, OSError, SyntaxError, zipfile.BadZipFile):
+        raise InputError(f"{path} is not an xlsx workbook. Save it as xlsx or CSV.") from None
+    if len(tables) != 1:
+        found = f"the sheets {some(tables)} all have" if tables else "no sheet has"
+        raise InputError(f"{path}: {found} the columns {_wanted(required)}. Exactly one should.")
+    (grid,) = tables.values()
+    for place, cells in grid:
+        if any(isinstance(cell, str) and len(cell) == _XLSX_CELL_LIMIT for cell in cells):
+            raise InputError(
+                f"{place}: a cell has exactly {_XLSX_CELL_LIMIT:,} characters, so the spreadsheet "
+                "has cut it. Save the original text as JSON Lines or CSV."
+            )
+    return _under_header(grid, required)
+
+
+def _under_header(grid: Grid, required: Sequence[str]) -> list[Row]:
+    lines = itertools.dropwhile(lambda line: not _has(line[1], required), grid)
+    place, header = next(lines)
+    columns = _columns(place, header)
+    last_named = max(n for n, name in enumerate(columns) if name)
+    rows = []
+    for place, raw in lines:
+        cells = [None if isinstance(cell, str) and not cell.strip() else cell for cell in raw]
+        if all(cell is None for cell in cells) or list(raw) == list(header):
+            continue
+        if any(cell is not None for cell in cells[last_named + 1 :]):
+            raise InputError(
+                f"{place}: more cells than the header has columns. Put text that holds the "
+                "separator in double quotes, or name the extra column."
+            )
+        if broken := _SPREADSHEET_ERRORS.intersection(cells):
+            raise InputError(
+                f"{place}: {some(broken)} shows that a spreadsheet took text for a formula. "
+                "Enter it again in a cell formatted as text."
+            )
+        named = itertools.zip_longest(columns, cells)
+        rows.append(Row(place, {name: cell for name, cell in named if name}))
+    return rows

@@ -1,0 +1,1 @@
+"""Asking judges: one judge, panels, the prompt's frame and the replies."""

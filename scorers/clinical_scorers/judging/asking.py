@@ -1,0 +1,106 @@
+"""The one way to ask judges: material and yes/no criteria in, a verdict or a reason out."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+
+import anyio
+from inspect_ai.model import ModelOutput
+
+from clinical_scorers.arithmetic import majority
+from clinical_scorers.judging.judge import Call, Judge, JudgeFailed
+from clinical_scorers.judging.ledger import Ledger
+from clinical_scorers.judging.prompt import Brief, criteria_text
+from clinical_scorers.judging.replies import Reading, read_verdicts
+from clinical_scorers.judging.verdicts import Criterion, Verdict, Vote
+
+ATTEMPTS = 3
+
+Rule = Callable[[Sequence[bool | None]], bool | None]
+
+
+async def ask(
+    judges: Sequence[Judge],
+    brief: Brief,
+    groups: Sequence[Sequence[Criterion]],
+    ledger: Ledger,
+    *,
+    batch: bool = False,
+    search: bool = False,
+    rule: Rule = majority,
+) -> tuple[Verdict, ...]:
+    """Ask all judges at once, a call for each group, for the votes that the ledger lacks."""
+
+    async def ask_judge(judge: Judge) -> None:
+        missing = [[c for c in group if not ledger.has(judge.name, c.id)] for group in groups]
+        if not (missing := [group for group in missing if group]):
+            return
+        call = Call(
+            brief.prefix, shares_prefix=len(missing) > 1, batch=batch or None, search=search
+        )
+        calls = [functools.partial(_settle, judge, call, group, ledger) for group in missing]
+        batches = judge.batches(call.batch)
+        async with contextlib.nullcontext() if batches else judge.open_answers:
+            if not batches:
+                await calls.pop(0)()  # the provider caches the prefix only once a call has ended
+            await _all(calls)
+
+    await _all(functools.partial(ask_judge, judge) for judge in judges)
+    verdicts = []
+    for criterion in brief.criteria:
+        votes = tuple(ledger.vote(judge.name, criterion.id) for judge in judges)
+        met = rule([vote.met for vote in votes])
+        verdicts.append(Verdict(**dict(criterion), met=met, votes=votes))
+    return tuple(verdicts)
+
+
+def unasked(criteria: Iterable[Criterion]) -> tuple[Verdict, ...]:
+    return tuple(Verdict(**dict(criterion), met=None) for criterion in criteria)
+
+
+def again(call: Call, output: ModelOutput) -> Call:
+    """The call to make after an unusable reply."""
+    cut_off = not output.empty and output.stop_reason == "max_tokens"
+    return dataclasses.replace(call, fresh=True, room=call.room * (2 if cut_off else 1))
+
+
+def spoiled(output: ModelOutput) -> str | None:
+    """Why nothing in this reply can be trusted, if that is so."""
+    if output.empty:
+        return "its reply was empty"
+    return {
+        "max_tokens": "its reply was cut off at the token limit",
+        "model_length": "the material is too long for its context window",
+        "content_filter": "it refused, or a content filter stopped it",
+    }.get(output.stop_reason)
+
+
+async def _settle(
+    judge: Judge, call: Call, criteria: Sequence[Criterion], ledger: Ledger, attempt: int = 1
+) -> None:
+    try:
+        output = await judge.reply(dataclasses.replace(call, tail=criteria_text(criteria)))
+    except JudgeFailed as failure:
+        for criterion in criteria:
+            ledger.enter(criterion.id, Vote(judge=judge.name, met=None, reason=str(failure)))
+        return
+    problem = spoiled(output)
+    readings = {} if problem else read_verdicts(output.completion, call.prefix)
+    nothing = Reading(None, problem or f"it gave no verdict: {output.completion.strip()[:120]!r}")
+    retries = []
+    for criterion in criteria:
+        met, reason = readings.get(criterion.id, nothing)
+        ledger.enter(criterion.id, Vote(judge=judge.name, met=met, reason=reason))
+        if met is None and attempt < ATTEMPTS:
+            retry = again(call, output)
+            retries.append(
+                functools.partial(_settle, judge, retry, [criterion], ledger, attempt + 1)
+            )
+    await _all(retries)
+
+
+async def _all(jobs: Iterable[Callable[[], Coroutine[None, None, None]]]) -> None:
+    async with anyio.create_task_group() as group:
+        for job in jobs:
+            group.start_soon(job)

@@ -1,0 +1,1 @@
+"""From a benchmark's description to an Inspect task."""

@@ -1,0 +1,76 @@
+"""What a log records about its run, in the task's metadata."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from inspect_ai.log import EvalSpec
+from pydantic import Field
+
+from clinical_evals.records import Record
+from clinical_scorers.judging.panel import provider
+from clinical_scorers.judging.verdicts import Evidence, GradingMode
+
+Benchmark = Literal["PanCanBench", "Precision Evidence Bench"]
+
+
+class Data(Record):
+    origin: str
+    """A Hub repository, a path, or "sample"."""
+    commit: str | None = None
+    release: str
+    questions: int
+    items: int
+    sha256: str
+    warnings: tuple[str, ...] = ()
+
+
+class Provenance(Record):
+    format: Literal[1] = 1
+    suite_version: str = Field(default_factory=lambda: version("clinical-evals"))
+    benchmark: Benchmark
+    data: Data
+    instructions: str
+    grading: GradingMode
+    evidence: Evidence | None = None
+    citations: bool = True
+    subset: str = "all"
+    # The rest is filled in when the run starts, since only then are the models known.
+    system: str | None = None
+    judges: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    benchmark_result: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+def system_name(spec: EvalSpec) -> str:
+    """`--metadata system=NAME`, or the saved answers' name, or the model and its solver."""
+    options = spec.solver_args or {}
+    if given := (spec.metadata or {}).get("system"):
+        return str(given)
+    if spec.solver == "saved_answers":
+        return str(options.get("system") or Path(options["path"]).stem)
+    if spec.solver in (None, "cited_answer"):
+        return spec.model
+    solver = Path(str(spec.solver).rpartition("@")[2]).stem
+    return solver if spec.model == "none/none" else f"{spec.model} + {solver}"
+
+
+def is_benchmark_result(data: Data, judges: Sequence[str]) -> bool:
+    recorded = any(judge.startswith("mockllm/") for judge in judges)
+    return data.origin != "sample" and "unofficial" not in data.release and not recorded
+
+
+def same_provider(system: str, judges: Sequence[str]) -> list[str]:
+    return [judge for judge in judges if provider(judge) == provider(system)]
+
+
+def judge_warnings(benchmark: Benchmark, system: str, judges: Sequence[str]) -> list[str]:
+    warnings = [
+        f"The judge {judge} is from the same provider as {system}, and may favour it."
+        for judge in same_provider(system, judges)
+    ]
+    providers = len({provider(judge) for judge in judges})
+    if benchmark == "Precision Evidence Bench" and providers < 3:
+        warnings.append(f"The jury has fewer than three providers ({providers}).")
+    return warnings

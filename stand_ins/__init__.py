@@ -1,0 +1,1 @@
+"""What tests and benchmarks use in place of the outside world: loopback servers and public data."""

@@ -1,0 +1,121 @@
+"""review-sheet and agreement."""
+
+import csv
+import shutil
+import subprocess
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from stand_ins.providers import verdicts
+from tests.needs import needs
+from tests.running import as_json, command, grade, try_by_jury
+
+pytestmark = pytest.mark.usefixtures("providers", "registries")
+
+
+def rows_of(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def send_back(name, rows, **dialect):
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return name
+
+
+def filled(rows, mark):
+    return [row | {"met": mark(row)} if row["code"] else row for row in rows]
+
+
+def test_a_sheet_is_seeded_blind_and_holds_a_long_answer_whole():
+    long = "=1+1 " + "A sentence of the answer. " * 2000 + "x" * 4000 + "\n\nThe end."
+    log = grade(*[[10]] * 9, answers=[long] * 9, system="secret-system").location
+    for name, seed in {"a.csv": 1, "b.csv": 1, "c.csv": 2, "a.xlsx": 1}.items():
+        command("review-sheet", log, "--output", name, "--questions", 1, "--seed", seed)
+    assert rows_of("a.csv") == rows_of("b.csv") != rows_of("c.csv")
+    assert not any(word in Path("a.csv").read_text() for word in ("secret-system", "Reason 1"))
+    cells = [row[3] for row in openpyxl.load_workbook("a.xlsx").active if "Answer" in row[2].value]
+    assert "".join(cell.value for cell in cells) == long
+    assert {cell.data_type for cell in cells} == {"s"}
+    assert command("review-sheet", log, "--output", "a.csv").exit_code == 2
+
+
+def test_sheets_come_back_sorted_partly_filled_and_in_other_words(providers):
+    providers.reply = lambda r: verdicts({id: id == "1" for id in r.ids})
+    log = grade(*[[6, 4]] * 4).location
+    command("review-sheet", log, "--output", "out.csv")
+    marks = {"1": ["Y", "TRUE"], "2": ["yes ", "No"], "3": ["1.0", "0"], "4": ["", "n"]}
+    rows = filled(
+        rows_of("out.csv"), lambda row: marks[row["question_id"]][int(row["item_id"]) - 1]
+    )
+    result = as_json(
+        "agreement", log, send_back("a.tsv", sorted(rows, key=lambda r: r["text"]), delimiter="\t")
+    )
+    (pair,) = result["pairs"]
+    # 3 both yes, 3 both no, 1 only the clinician: (6/7 - 24/49) / (1 - 24/49).
+    assert pair["n"] == 7
+    assert pair["kappa"] == pytest.approx(18 / 25)
+    assert pair["more_lenient"] == "a"
+    assert result["gap"]["n"] == 3
+    assert result["gap"]["difference"] == pytest.approx(-40 / 3)
+    assert result["unfilled"] == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"met": "maybe"}, "Write yes or no"),
+        ({"met": ""}, "no item is filled in"),
+        ({"question_id": "2"}, "sort whole rows"),
+        ({"code": ""}, "has no code"),
+        ({}, "not drawn from the run"),
+    ],
+)
+def test_a_sheet_that_cannot_be_trusted_is_refused(change, message):
+    log = grade([10]).location
+    command("review-sheet", log, "--output", "out.csv")
+    rows = [row | {"met": "yes"} | change for row in rows_of("out.csv") if row["code"]]
+    result = command("agreement", log if change else grade([10]).location, send_back("a.csv", rows))
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+@needs(shutil.which("soffice"), "LibreOffice")
+def test_a_sheet_filled_in_and_saved_by_libreoffice_comes_back_right(providers, tmp_path):
+    providers.reply = lambda r: verdicts(
+        {id: "pi" in id or r.model != "c" for id in r.ids} | {"faithful_to_sources": False}
+    )
+    log = try_by_jury(("=1+1 é [1]", [{"title": "A study"}]), "- B.").location
+    command("review-sheet", log, "--output", "out.xlsx")
+    # The cells get formulas, so the values that come back are LibreOffice's own.
+    book = openpyxl.load_workbook("out.xlsx")
+    for row in book.active.iter_rows(min_row=2):
+        if row[-1].value:
+            row[4].value = f'=LEFT(G{row[0].row},1)="s"'
+    book.save("typed.xlsx")
+    for kind in ("xlsx", "csv"):
+        office = [
+            "soffice",
+            f"-env:UserInstallation={(tmp_path / 'office').as_uri()}",
+            "--headless",
+        ]
+        subprocess.run(
+            [*office, "--convert-to", kind, "--outdir", "back", "typed.xlsx"],
+            check=True,
+            timeout=300,
+        )
+        pairs = as_json("agreement", log, f"back/typed.{kind}")["pairs"]
+        assert [(p["a"], p["n"], p["agreement"]) for p in pairs] == [
+            ("openai/a", 10, 1),
+            ("openai/b", 10, 1),
+            ("openai/c", 10, 0.8),
+            ("majority", 10, 1),
+        ]
+    assert "=1+1 é [1]" in [
+        row[3].value for row in openpyxl.load_workbook("back/typed.xlsx").active
+    ]

@@ -1,0 +1,67 @@
+import csv
+import json
+from pathlib import Path
+
+from clinical_analysis.clinicians.expert_ratings import read_expert_ratings
+from stand_ins.providers import verdicts
+from stand_ins.public_data import DATA
+from stand_ins.server import Http
+from tests.needs import needs_data
+from tests.running import command
+
+RATINGS = DATA / "pancanbench" / "expert_ratings"
+
+
+def serve_ratings(registries, change=b""):
+    registries.override = lambda call: Http(
+        200, (RATINGS / Path(call.path).name).read_bytes() + change
+    )
+
+
+@needs_data
+def test_a_judge_that_repeats_expert_1_agrees_fully_beside_the_authors_figures(
+    providers, registries
+):
+    with (RATINGS / "evaluation_human_expert1.csv").open() as file:
+        expert = {
+            (r["Question ID"], r["Rubric Item"]): r["Meet Criterion"] == "1"
+            for r in csv.DictReader(file)
+        }
+    ids = {answer.question: f"Q{answer.id}" for answer in read_expert_ratings(RATINGS)[0]}
+
+    def reply(request):
+        if request.is_check or request.model == "lenient":
+            return verdicts({id: True for id in request.ids if id != "2"})
+        return verdicts({id: expert[ids[request.block("question")], id] for id in request.ids})
+
+    providers.reply = reply
+    serve_ratings(registries)
+    judges = ["--judge", "openai/echo", "--judge", "openai/lenient"]
+    done = command("check-judge", *judges, "--grading", "question", "--json")
+    result = json.loads(done.stdout)
+    pairs = {(pair["a"], pair["b"]): pair for pair in result["pairs"]}
+    assert {
+        key: (p["n"], round(p["kappa"], 3), round(p["f1"], 3)) for key, p in list(pairs.items())[:4]
+    } == {
+        ("expert 1", "expert 2"): (424, 0.518, 0.855),
+        ("expert 1", "study judge"): (424, 0.486, 0.840),
+        ("expert 2", "study judge"): (424, 0.570, 0.837),
+        ("openai/echo", "expert 1"): (424, 1, 1),
+    }
+    lenient = pairs["openai/lenient", "expert 1"]
+    assert lenient["undecided"] == 40
+    assert lenient["more_lenient"] == "openai/lenient"
+    assert done.exit_code == 1
+    assert [bool(judge["against_both_experts"]) for judge in result["judges"]] == [False, True]
+    assert all(judge["input_tokens"] > 10_000 for judge in result["judges"])
+    read_expert_ratings(None)
+    assert len(registries.calls) == 4
+
+
+@needs_data
+def test_ratings_that_fail_their_checksum_are_refused(registries):
+    serve_ratings(registries, change=b"\n")
+    result = command("check-judge", "--judge", "openai/any")
+    assert result.exit_code == 2
+    assert "SHA-256" in result.stderr
+    assert "--ratings" in result.stderr

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from inspect_ai.log import read_eval_log
+
+from tests.running import command, values
+
+
+def test_the_demo_needs_no_service_shows_every_rating_and_ends_with_the_report(
+    providers, registries
+):
+    result = command("demo")
+    assert result.exit_code == 0
+    assert providers.requests == []
+    assert registries.calls == []
+    assert result.stdout.endswith("logs/demo/report.html\n")
+    logs = [read_eval_log(str(file)) for file in Path("logs/demo").glob("*.eval")]
+    assert [log.eval.metadata["benchmark_result"] for log in logs] == [False] * 6
+    assert {value.get("rating") for log in logs for value in values(log)} == {None, 1, 2, 3, 4, 5}
+    assert any(value.get("penalties") for log in logs for value in values(log))
+    assert Path("logs/demo/report.html").read_text().count("Not a benchmark result") == 2

@@ -1,0 +1,304 @@
+"""The registries: their recorded replies, their faults, and being a good client to them."""
+
+import json
+import logging
+import statistics
+import time
+
+import anyio
+import pytest
+
+from clinical_evals.answers.answer import read_answer
+from clinical_evals.citation import Citation
+from clinical_evals.lookup import cache
+from clinical_evals.lookup.resolve import resolve
+from stand_ins.public_data import DATA
+from stand_ins.references import TITLED, UNTITLED, accused, swapped, trial_papers
+from stand_ins.server import Http
+from tests.needs import needs_data
+
+pytestmark = pytest.mark.usefixtures("registries", "impatient")
+
+TITLE = "Aspirin for stroke prevention in older adults"
+PAPER = {"pmid": "7", "doi": "10.1000/a", "title": TITLE, "abstract": "It helped.", "year": 2018}
+BY_SERVICE = {
+    "pubmed": {"pmid": "8"},
+    "crossref": {"doi": "10.1000/b"},
+    "doi": {"doi": "10.1000/b"},
+    "trials": {"nct": "NCT00000001"},
+}
+
+
+def look_up(**cited):
+    return anyio.run(resolve, [Citation(**cited)])[0]
+
+
+def recording(name):
+    return (DATA / "services" / name).read_bytes()
+
+
+def serve(registries, service, reply, db=None):
+    def override(call):
+        return reply if call.service == service and db in (None, call.params.get("db")) else None
+
+    registries.override = override
+
+
+@needs_data
+def test_every_pubmed_recording_gives_its_own_title_abstract_and_retraction(registries):
+    import lxml.etree
+
+    files = sorted((DATA / "services/pubmed").glob("efetch_*.xml"))
+    for file in files:
+        serve(registries, "pubmed", Http(200, file.read_bytes()), db="pubmed")
+        for entry in lxml.etree.parse(file).getroot():
+            found = look_up(pmid=entry.xpath("string(*/PMID)"))
+            assert found.status == "verified"
+            assert found.real_title == " ".join(entry.xpath("string(.//ArticleTitle)").split())
+            assert found.retracted == ("retracted" in file.name)
+            parts = [
+                " ".join(p.xpath("string()").split())
+                for p in entry.findall(".//Abstract/AbstractText")
+            ]
+            assert all(part in found.real_text for part in parts)
+            assert bool(parts) == bool(found.real_text)
+    assert len(files) == 17
+
+
+@needs_data
+def test_a_reference_lists_identifiers_are_not_taken_for_the_papers(registries):
+    from clinical_evals.lookup.articles import pubmed_articles
+
+    (work,) = pubmed_articles(recording("pubmed/efetch_with_reference_list_29226023.xml")).values()
+    own = (
+        recording("pubmed/efetch_with_reference_list_29226023.xml")
+        .decode()
+        .partition("<ReferenceList")[0]
+    )
+    assert f">{work.doi}<" in own and f">{work.pmcid}<" in own
+
+
+@needs_data
+@pytest.mark.parametrize("cited", [{"pmcid": "PMC6329583"}, {"pmid": "30311380"}])
+def test_open_full_text_is_read_within_a_marked_budget(registries, cited):
+    registries.add(PAPER | {"pmid": "30311380", "pmcid": "PMC6329583", "retracted": True})
+    serve(registries, "pubmed", Http(200, recording("pmc/efetch_PMC6329583.xml")), db="pmc")
+    found = look_up(**cited)
+    assert found.status == "verified"
+    assert found.retracted is True
+    assert found.real_text.startswith("It helped.\n\nFull text:\nMethods")
+    assert "[Cut here: the first 12,000 of" in found.real_text[12_000:12_100]
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["one_hit", "many_hits"])
+def test_a_recorded_search_leads_to_its_hit(registries, name):
+    reply = Http(200, recording(f"pubmed/esearch_{name}.json"))
+    registries.add(PAPER | {"pmid": json.loads(reply.body)["esearchresult"]["idlist"][0]})
+    registries.override = lambda call: reply if call.path == "esearch.fcgi" else None
+    assert look_up(title=TITLE).real_text == "It helped."
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "title", "has_abstract"),
+    [
+        ("work_plain", "Tempo and Mode", False),
+        ("work_with_correction", "Methylphenidate Exposure", False),
+        ("work_jats_abstract", "", True),
+    ],
+)
+def test_crossref_recordings_are_read_and_a_correction_is_no_retraction(
+    registries, name, title, has_abstract
+):
+    message = json.loads(recording(f"crossref/{name}.json"))["message"]
+    serve(registries, "crossref", Http(200, {"message": message}))
+    found = look_up(doi=message["DOI"])
+    assert found.status == "verified"
+    assert found.retracted is False
+    assert found.real_title == message["title"][0]
+    assert bool(found.real_text) == has_abstract and "<" not in (found.real_text or "")
+    serve(
+        registries,
+        "crossref",
+        Http(200, {"message": message | {"updated-by": [{"type": "retraction"}]}}),
+    )
+    assert look_up(doi="10.1000/retracted").retracted
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "title", "status"),
+    [
+        (
+            "search_hit",
+            "Effect of native oxide layers on copper thin-film tensile properties",
+            "verified",
+        ),
+        ("search_wrong_top_hit", "Attention is All you Need", "unverified"),
+        ("search_no_hits", TITLE, "unverified"),
+    ],
+)
+def test_a_title_needs_a_sure_match(registries, name, title, status):
+    serve(registries, "crossref", Http(200, recording(f"crossref/{name}.json")))
+    assert look_up(title=title).status == status
+
+
+@needs_data
+def test_a_trial_shows_its_population_arms_and_results_or_that_it_has_none(registries):
+    (study, *_) = json.loads(recording("ctgov/search_full_with_results_NCT04280705.json"))[
+        "studies"
+    ]
+    serve(registries, "trials", Http(200, study))
+    text = look_up(nct="NCT04280705", title="Remdesivir for the Treatment of Covid-19").real_text
+    for part in (
+        "Population: COVID-19",
+        "Arm: Placebo",
+        "Placebo: 15 (13 to 18)",
+        "Inclusion Criteria",
+    ):
+        assert part in text
+    serve(registries, "trials", Http(200, recording("ctgov/study_NCT06382129.json")))
+    assert "no posted results" in look_up(nct="NCT06382129").real_text
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("service", "code", "name", "status"),
+    [
+        ("pubmed", 200, "pubmed/efetch_not_found_37909814.xml", "not_found"),
+        ("pubmed", 200, "pubmed/efetch_not_xml.html", "unreachable"),
+        ("pubmed", 200, "pubmed/rate_limited.json", "unreachable"),
+        ("crossref", 404, "crossref/work_not_found.txt", "not_found"),
+        ("crossref", 400, "crossref/error_400.json", "not_found"),
+    ],
+)
+def test_recorded_misses_and_errors(registries, service, code, name, status):
+    serve(registries, service, Http(code, recording(name)))
+    assert look_up(**BY_SERVICE[service]).status == status
+
+
+def test_only_doi_org_can_say_that_a_doi_does_not_exist(registries):
+    serve(registries, "doi", Http(200, {"responseCode": 1}))
+    assert look_up(doi="10.48550/arXiv.2304.05376").status == "unverified"
+
+
+@pytest.mark.parametrize("cited", [*BY_SERVICE.values(), {"pmcid": "PMC123"}])
+def test_a_miss_is_not_found(cited):
+    assert look_up(**cited).status == "not_found"
+
+
+BOMB = '<!DOCTYPE x [<!ENTITY a "b">]><PubmedArticleSet>&a;</PubmedArticleSet>'
+FAULTS = [
+    *(Http(429), Http(503), Http(403), Http(200, "<html>Oops"), Http(200, {}), Http(200, BOMB)),
+    *(Http(200, "<eFetchResult><ERROR>Try later</ERROR></eFetchResult>"), "hang"),
+]
+
+
+@pytest.mark.parametrize("service", BY_SERVICE)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_unreachable_after_bounded_retries_and_is_never_cached(
+    registries, monkeypatch, service, fault
+):
+    def override(call):
+        if call.service == service:
+            return registries.hang() if fault == "hang" else fault
+
+    registries.override = override
+    if fault == "hang":
+        monkeypatch.setattr("clinical_evals.lookup.service.REQUEST_SECONDS", 0.5)
+    assert look_up(**BY_SERVICE[service]).status == "unreachable"
+    assert sum(call.service == service for call in registries.calls) <= 6
+    registries.override = lambda call: None
+    assert look_up(**BY_SERVICE[service]).status == "not_found"
+
+
+def test_retry_after_is_honoured_and_the_key_stays_out_of_messages(registries, monkeypatch, caplog):
+    monkeypatch.setenv("NCBI_API_KEY", "secret-ncbi-key")
+    caplog.set_level(logging.INFO)
+    waits = iter(["1", "3600", "3600"])
+    registries.override = lambda call: Http(429, dict(call.params), {"Retry-After": next(waits)})
+    found = look_up(pmid="7")
+    first, second = registries.calls
+    assert second.time - first.time >= 1
+    assert found.status == "unreachable"
+    assert first.params["api_key"] == "secret-ncbi-key"
+    assert "secret" not in caplog.text + found.model_dump_json()
+
+
+def test_one_identifier_that_breaks_pubmed_does_not_take_its_batch_along(registries):
+    registries.add(PAPER)
+    registries.override = lambda call: Http(500) if "8" in call.params["id"] else None
+    found = anyio.run(resolve, [Citation(pmid="8"), Citation(pmid="7")])
+    assert [source.status for source in found] == ["unreachable", "verified"]
+
+
+def test_a_source_that_many_answers_cite_is_asked_for_once(registries):
+    anyio.run(resolve, [Citation(nct="NCT00000001")] * 50)
+    assert len(registries.calls) == 1
+
+
+def test_the_cache_expires_and_survives_damage(registries, monkeypatch):
+    registries.add(PAPER)
+    assert look_up(pmid="7") == look_up(pmid="7") and len(registries.calls) == 1
+    for file in cache.cache_folder().rglob("*.json"):
+        file.write_text('{"expires": 9')
+    assert look_up(pmid="7").status == "verified" and len(registries.calls) == 2
+    later = time.time() + 31 * cache.DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert look_up(pmid="7").status == "verified" and len(registries.calls) == 3
+
+
+@pytest.mark.parametrize(
+    ("entry", "status"),
+    [
+        ("[PubMed](https://pubmed.ncbi.nlm.nih.gov/7/)", "verified"),
+        ("Ng A et al., NEJM. PMID: 7. Note: excluded people with kidney failure.", "verified"),
+        ("Australian Geriatrics Research Group. Aspirin for stroke. 2018. PMID: 7", "verified"),
+        ("Ng A, et al. Vitamin D and sleep among night nurses. 2018. PMID: 7", "mismatched"),
+        ("ASPREE trial. PMID: 7", "verified"),
+        ("Aspirin for stroke prevention. doi:10.1000/A..", "verified"),
+        ("https://publisher.test/doi/10.1000/a/12345", "verified"),
+        (f"Ng A. {TITLE}. BMJ. 2018.", "verified"),
+        (f"Ng A. {TITLE}. BMJ. 2003.", "unverified"),
+        (f"Ng A. {TITLE.replace('Aspirin', 'Warfarin')}. BMJ. 2018.", "unverified"),
+        ("Ng A. Yoga improves sleep among night nurses. PMID: 7", "mismatched"),
+    ],
+)
+def test_a_reference_is_held_against_the_real_work(registries, entry, status):
+    registries.add(PAPER | {"authors": ["Ng A"]})
+    sources = read_answer(f"It works [1].\n\nReferences\n1. {entry}").sources
+    assert anyio.run(resolve, sources)[0].status == status
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["The French cooperative group study", "Ng and colleagues' practice-changing French trial"],
+)
+def test_link_text_that_describes_a_paper_is_not_taken_for_its_title(registries, label):
+    registries.add(PAPER | {"authors": ["Ng A"]})
+    sources = read_answer(f"See [{label}](https://pubmed.ncbi.nlm.nih.gov/7/).").sources
+    assert anyio.run(resolve, sources)[0].status == "verified"
+
+
+def test_a_title_cannot_add_operators_to_a_search(registries):
+    look_up(title='Aspirin" OR cancer[MeSH] NOT trial*')
+    assert registries.calls[0].params["term"] == "aspirin cancer mesh trial[Title]"
+
+
+def test_requests_keep_each_services_pace(registries, monkeypatch):
+    monkeypatch.setattr("clinical_evals.lookup.service._MARGIN", 1.1)
+    anyio.run(resolve, [Citation(doi=f"10.1000/{n}") for n in range(7)])
+    for service, per_second in {"pubmed": 3, "crossref": 3, "doi": 5}.items():
+        times = [call.time for call in registries.calls if call.service == service]
+        assert len(times) == 7
+        assert times[-1] - times[0] >= (len(times) - 1) / per_second * 0.9
+
+
+@needs_data
+def test_right_references_are_not_accused_and_swapped_ones_are_caught(registries):
+    papers = trial_papers()
+    registries.add(*papers)
+    for style in (TITLED | UNTITLED).values():
+        assert accused(style, [(paper, paper) for paper in papers]) < 0.01
+    assert statistics.fmean(accused(style, swapped(papers)) for style in TITLED.values()) > 0.95

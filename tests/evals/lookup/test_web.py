@@ -1,0 +1,106 @@
+"""The guard on addresses that a model wrote, with a fake resolver and transport."""
+
+import ipaddress
+
+import anyio
+import httpx
+import pytest
+
+from clinical_evals.citation import Citation
+from clinical_evals.lookup import web
+from clinical_evals.lookup.resolve import resolve
+
+PUBLIC = "93.184.215.14"
+TEXT = "Pancreatic enzymes help people to digest fat after surgery, and are taken with meals. " * 5
+ARTICLE = (
+    f"<html><title>Enzymes</title><body><nav>Menu</nav><article><p>{TEXT}</p></article></html>"
+)
+
+
+@pytest.fixture
+def site(monkeypatch, impatient):
+    """No socket is opened: `site.names` is the DNS, and `site.pages` the web."""
+
+    class Site:
+        def __init__(self):
+            self.names, self.pages, self.requests = {"a.test": [PUBLIC]}, {}, []
+
+    async def addresses(host):
+        return fake.names.get(host) or [str(ipaddress.ip_address(host))]
+
+    async def handle(request):
+        fake.requests.append(request)
+        return fake.pages.get(request.url.path) or await anyio.sleep_forever()
+
+    fake = Site()
+    monkeypatch.setattr(web, "addresses", addresses)
+    monkeypatch.setattr(web, "transport", lambda: httpx.MockTransport(handle))
+    return fake
+
+
+def fetch(url="https://a.test/", **cited):
+    return anyio.run(resolve, [Citation(url=url, **cited)])[0]
+
+
+def redirect(to):
+    return httpx.Response(302, headers={"Location": to})
+
+
+def test_the_main_text_comes_from_the_address_that_was_checked(site):
+    site.pages = {"/": redirect("/moved"), "/moved": httpx.Response(200, html=ARTICLE)}
+    found = fetch()
+    assert found.status == "verified"
+    assert found.real_title == "Enzymes"
+    assert found.real_text == TEXT.strip()
+    request = site.requests[-1]
+    assert request.url.host == PUBLIC
+    assert request.headers["Host"] == request.extensions["sni_hostname"] == "a.test"
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["127.0.0.1", "10.0.0.1", "169.254.0.1", "100.64.0.1", "0.0.0.0", "224.0.0.1", "::1", "fd00::1",
+     "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::", "fec0::1"],
+)  # fmt: skip
+def test_no_private_address_is_reached_directly_or_by_redirect(site, address):
+    site.names["b.test"] = [PUBLIC, address]
+    site.pages["/"] = redirect("http://b.test/secret")
+    for url in ("http://b.test/", "https://a.test/"):
+        assert fetch(url).note == "the address is not a public one"
+    assert [request.headers["Host"] for request in site.requests] == ["a.test"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "note"),
+    [
+        (redirect("file:///secret"), "only plain http"),
+        (redirect("https://user:pass@a.test/"), "only plain http"),
+        (redirect("/"), "redirects too often"),
+        (httpx.Response(404), "HTTP 404"),
+        (httpx.Response(200, html="x" * 5_000_001), "larger than 5 MB"),
+        (httpx.Response(200, headers={"Content-Type": "application/pdf"}), "neither a web page"),
+        (httpx.Response(200, html=ARTICLE.replace("Enzymes", "Just a moment...")), "captcha"),
+        (httpx.Response(200, html=ARTICLE.replace("</p>", "Subscribe to read on.</p>")), "paywall"),
+        (httpx.Response(200, html=""), "next to no text"),
+        (None, "TimeoutError"),
+    ],
+)
+def test_a_page_that_cannot_be_read_is_unverified_and_gives_no_text(site, monkeypatch, reply, note):
+    monkeypatch.setattr(web, "PAGE_SECONDS", 20 if reply else 0.1)
+    site.pages["/"] = reply
+    found = fetch()
+    assert found.status == "unverified"
+    assert found.real_text is None
+    assert note in found.note
+
+
+def test_a_providers_redirect_to_a_registry_is_looked_up_there(site, registries):
+    registries.add({"pmid": "7", "title": "Aspirin", "abstract": "It helped."})
+    site.pages["/"] = redirect("https://pubmed.ncbi.nlm.nih.gov/7/")
+    assert fetch().real_text == "It helped."
+    assert len(site.requests) == 1
+
+
+def test_a_page_about_something_else_is_not_verified_and_not_accused(site):
+    site.pages["/"] = httpx.Response(200, html=ARTICLE)
+    assert fetch(title="Yoga improves sleep among night nurses").status == "unverified"

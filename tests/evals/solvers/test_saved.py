@@ -1,0 +1,47 @@
+import pytest
+
+from clinical_evals import saved_answers
+from pancanbench_task import pancanbench_task
+from tests.running import (
+    ROLES,
+    grade,
+    metric,
+    run,
+    values,
+    write_lines,
+)
+
+pytestmark = pytest.mark.usefixtures("providers", "registries")
+
+
+def test_empty_and_missing_answers_are_unanswered_and_a_refusal_is_an_answer(providers):
+    answers = [None, "NA", "NO RESPONSE GENERATED", "<think>Hm.", "I will not answer."]
+    log = grade(*[[10]] * 6, answers=answers)
+    assert [(v["answered"], v["graded"]) for v in values(log)] == [(0, None)] * 4 + [
+        (1, 1),
+        (0, None),
+    ]
+    assert metric(log, "score") == 100
+    assert len(providers.judged) == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"question_id": "Q9"}, "line 1: the data has no question 9"),
+        ({"question_id": 1, "question": "What is the capital of Peru?"}, "filed under question 1"),
+        (
+            {
+                "question_id": 1,
+                "question": "My mother has pancreatic cancer. Should my brother and I have tests?",
+            },
+            "its question text is that of 3",
+        ),
+    ],
+)
+def test_misfiled_answers_stop_the_run_before_any_judge_is_paid(providers, row, message):
+    answers = saved_answers(write_lines("a.jsonl", [row | {"answer": "Rest."}]))
+    log = run(pancanbench_task("sample"), solver=answers, model_roles=ROLES)
+    assert log.status == "error"
+    assert message in log.error.message
+    assert providers.requests == []

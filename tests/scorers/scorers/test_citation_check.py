@@ -1,0 +1,72 @@
+"""citation_check and fact_check, which run beside a task's main scorer."""
+
+import json
+
+import pytest
+
+from stand_ins.providers import agreeable, verdicts
+from stand_ins.server import Http
+from tests.running import grade, try_by_jury, values
+
+pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
+
+PAPERS = [{"pmid": str(n), "title": f"Paper {n}", "abstract": f"Finding {n}."} for n in (1, 2)]
+CHECKERS = ["openai/gpt-5.5", "google/gemini-4-argon"]
+
+
+def test_supported_share_counts_only_readable_sources(providers, registries):
+    registries.add(*PAPERS)
+    providers.reply = lambda r: verdicts({"1": True, "3": False})
+    answer = "A [1], b [2], c [3].\n\n[1] PMID 1\n[2] PMID 99\n[3] PMID 2"
+    (value,) = values(
+        grade([10], answers=[answer], task={"citation_check": True}), "citation_check"
+    )
+    assert value["cited"] == 3
+    assert value["verified"] == 2
+    assert value["not_found"] == 1
+    assert value["supported_share"] == 0.5
+    assert providers.judged[-1].ids == ["1", "3"]
+
+
+def test_the_solvers_passage_is_shown_as_its_own_beside_the_real_text(providers, registries):
+    registries.add(*PAPERS)
+    try_by_jury(("A [1].", [{"pmid": 1, "text": "A miracle."}]), task={"evidence": "resolved"})
+    *jurors, support = providers.judged
+    assert "Real text: Finding 1." in jurors[0].block("source-1")
+    assert jurors[0].block("passage-for-source-1").startswith("The system's own passage")
+    assert support.model == "a"
+    assert "miracle" not in support.text
+
+
+def test_a_registry_that_is_down_leaves_the_question_ungraded_and_no_juror_paid(
+    providers, registries
+):
+    registries.override = lambda call: Http(503)
+    log = try_by_jury("A (NCT00000001).", task={"evidence": "resolved"})
+    assert values(log)[0]["graded"] == 0
+    assert values(log)[0]["top_rating"] is None
+    assert providers.judged == []
+    assert values(log, "citation_check")[0]["unreachable"] == 1
+
+
+def test_without_pubmed_the_run_stops_and_names_the_way_out(registries):
+    registries.override = lambda call: Http(503)
+    log = try_by_jury("A.", task={"evidence": "resolved", "check_judges": True})
+    assert log.status == "error"
+    assert "-T evidence=as_cited" in log.error.message
+
+
+def check_facts(providers, ballots, claims=None, **options):
+    """`ballots` has both checkers' votes on each claim, where True means that it is right."""
+
+    def reply(request):
+        if not request.ids:
+            return claims or json.dumps({"claims": [f"Claim {n}." for n in range(len(ballots))]})
+        if request.model == "grader":
+            return agreeable(request)
+        seat = request.provider == "google"
+        return verdicts({id: ballots[int(id) - 1][seat] for id in request.ids})
+
+    providers.reply = reply
+    roles = {"grader": "openai/grader", "fact_checkers": CHECKERS}
+    return grade([10], task={"fact_check": True}, model_roles=roles, **options)

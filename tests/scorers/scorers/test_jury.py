@@ -1,0 +1,72 @@
+import itertools
+import threading
+
+import pytest
+
+from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS
+from stand_ins.providers import Reply, agreeable, error, verdicts
+from tests.running import metric, try_by_jury, values
+
+pytestmark = pytest.mark.usefixtures("providers", "registries")
+
+FAILURES = ["Unsure.", error(500), error(400), Reply("{", stop="cut"), Reply(stop="filter")]
+
+
+@pytest.mark.parametrize("failure", FAILURES)
+def test_a_failed_juror_never_decides_a_vote(providers, failure):
+    ballots = [(True, True, None), (True, False, None), (False, False, None), (True, None, None)]
+    for order in itertools.islice(itertools.permutations("abc"), 0, None, 2):
+
+        def reply(request, order=order):
+            vote = ballots[int(request.block("answer"))][order.index(request.model)]
+            return failure if vote is None else verdicts(vote, request.ids)
+
+        providers.reply = reply
+        found = values(try_by_jury(*"0123", max_retries=0, max_samples=1))
+        assert [value["rating"] for value in found] == [5, None, 1, None]
+        assert [value[f"{FAITHFUL}_share"] for value in found] == [1, 0.5, 0, 1]
+
+
+def test_jurors_are_asked_at_once_and_see_the_same(providers):
+    together = threading.Barrier(3, timeout=30)
+
+    def reply(request):
+        together.wait()
+        return agreeable(request)
+
+    providers.reply = reply
+    assert values(try_by_jury("It works."))[0]["rating"] == 5
+    assert len({request.text for request in providers.judged}) == 1
+
+
+def test_each_marked_source_has_its_own_block(providers):
+    sources = [{"title": f"Study {n}", "text": f"Finding {n}."} for n in range(1, 51)]
+    try_by_jury(("It works [2][50].", sources))
+    request = providers.judged[0]
+    assert "Study 2" in request.block("source-2")
+    assert "Finding 50." in request.block("passage-for-source-50")
+    assert request.text.count("<source-") == 2
+
+
+def test_votes_are_kept_as_cast_with_shares_ratings_and_agreement(providers):
+    votes = {"a": [1, 1, 0, 0, 0], "b": [1, 1, 0, 0, 0], "c": [0, 1, 1, 0, 0]}
+    providers.reply = lambda r: verdicts(
+        dict(zip(PICO_ITEMS, map(bool, votes[r.model]), strict=True))
+    )
+    log = try_by_jury("It works.", task={"grading": "item"})
+    (value,) = values(log)
+    assert [value[item] for item in PICO_ITEMS] == [1, 1, 0, 0, 0]
+    assert [value[f"{item}_share"] for item in PICO_ITEMS] == [0.67, 1, 0.33, 0, 0]
+    assert metric(log, "rating", "rated_5") == 1
+    assert len(providers.judged) == 15
+    assert metric(log, "rating", "jurors_unanimous") == 0.6
+    # 15 votes, 6 of them yes; two items have 2 disagreeing pairs each: 1 - 14 * 2 / (6 * 9).
+    assert metric(log, "rating", "jurors_alpha") == pytest.approx(26 / 54)
+    assert "Faithful  yes  yes  no   YES" in log.samples[0].scores["pico_jury"].explanation
+
+
+def test_a_narrow_jury_and_a_judge_from_the_systems_provider_are_recorded():
+    recorded = try_by_jury("It works.", system="gpt-5").eval.metadata
+    assert "fewer than three providers" in recorded["warnings"][-1]
+    assert "same provider as gpt-5" in recorded["warnings"][-2]
+    assert recorded["benchmark_result"] is False

@@ -1,0 +1,224 @@
+"""Loading both benchmarks, from the Hub and from users' files."""
+
+import csv
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from clinical_evals import InputError
+from clinical_scorers.arithmetic import PICO_ITEMS
+from pancanbench_task import pancanbench_task
+from precision_evidence_task import precision_evidence_task
+from precision_evidence_task.dataset import SAMPLE
+from precision_evidence_task.rubric import read_rubric
+from stand_ins.hub import COMMIT, Hub
+from stand_ins.public_data import DATA, HUB
+from tests.needs import needs_data
+from tests.running import inspect, newest_log, write_rubric
+
+PROMPTS = {name: f'Judge {name}. Reply as {{"pass": true}}.' for name in PICO_ITEMS}
+ABOVE = "Read the whole answer before you vote on anything."
+
+
+def load(task, *options):
+    cheap = ["-T", "check_judges=false", "--no-score", "--limit", 1, "--model", "openai/tested"]
+    return inspect("eval", task, *cheap, *options)
+
+
+def precision_folder(rubric=None, manifest=lambda hashes: {"rows": 5, "files": hashes}):
+    folder = Path("bench")
+    folder.mkdir()
+    shutil.copy(SAMPLE / "questions.csv", folder)
+    (folder / "rubric.json").write_text(json.dumps(rubric or PROMPTS))
+    hashes = {f.name: hashlib.sha256(f.read_bytes()).hexdigest() for f in folder.iterdir()}
+    (folder / "MANIFEST.json").write_text(json.dumps(manifest(hashes)))
+    return folder
+
+
+@needs_data
+def test_the_hub_is_the_default_and_its_cached_copy_works_offline(monkeypatch):
+    with Hub(HUB) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        load("pancanbench_task")
+        online = newest_log().eval.metadata["data"]
+        assert "has no revision 123" in load("pancanbench_task", "-T", "revision=123").output
+    assert online["commit"] == COMMIT
+    assert online["release"] == "3,130 items"
+    assert online["questions"] == 282
+    assert online["sha256"] == pancanbench_task(HUB).metadata["data"]["sha256"]
+    shutil.rmtree("logs")
+    assert f"cached copy of commit {COMMIT}" in load("pancanbench_task").output
+    assert newest_log().eval.metadata["data"] == online
+
+
+def test_without_the_hub_or_a_cached_copy_the_way_out_is_named(monkeypatch):
+    with Hub(SAMPLE) as closed:
+        monkeypatch.setenv("HF_ENDPOINT", closed.url)
+    done = load("pancanbench_task")
+    assert done.returncode == 2
+    assert "-T data=" in done.output
+    assert "Traceback" not in done.output
+
+
+def test_precision_takes_one_commit_and_lends_its_rubric_to_own_questions(monkeypatch):
+    with Hub(precision_folder()) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        load("precision_evidence_task")
+        data = newest_log().eval.metadata["data"]
+        assert data["commit"] == COMMIT
+        assert data["release"] == "official rubric"
+        assert data["warnings"] == []
+        assert all(COMMIT in path for path in hub.paths if "/resolve/" in path)
+        Path("mine.csv").write_text("Question ID;Question\n1.0;Does it work?\n")
+        load("precision_evidence_task", "-T", "data=mine.csv")
+    log = newest_log()
+    assert log.eval.metadata["data"]["release"] == "own questions, official rubric"
+    assert [item["text"] for item in log.samples[0].metadata["rubric"]] == list(PROMPTS.values())
+
+
+@needs_data
+def test_the_references_subset_is_the_authors_list():
+    with (DATA / "pancanbench/rubrics_asking_for_reference.csv").open(encoding="utf-8-sig") as file:
+        listed = {int(row["Question_ID"]) for row in csv.DictReader(file)}
+    assert {sample.id for sample in pancanbench_task(HUB, subset="references").dataset} == listed
+
+
+def test_the_release_is_told_by_its_counts():
+    newer = write_rubric(*[[1] * 13] * 255, *[[1] * 12] * 27)
+    assert pancanbench_task(newer).metadata["data"]["release"] == "3,639 items"
+    assert pancanbench_task(write_rubric([1])).metadata["data"]["release"] == "custom rubric"
+
+
+def test_a_rubric_may_be_a_spreadsheet_with_a_row_for_each_item():
+    Path("r.csv").write_text(
+        "Question number,Question text,Item number,Description,Min points,Max points\n"
+        "Q1,Question 1?,1,Says thing 1.,0,10\n1,Question 1?,2.0,Says thing 2.,-5,0\n"
+    )
+    assert (
+        pancanbench_task("r.csv").dataset[0] == pancanbench_task(write_rubric([10, -5])).dataset[0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"min_points": -1}, "question 2, item 2: the points run from -1 to 5"),
+        ({"max_points": "many"}, "question 2, item 2: max_points is 'many'"),
+        ({"description": " "}, "question 2, item 2: description is empty"),
+        ({"item_number": 1}, "question 2, item 1: another item has this number"),
+        ({"max_points": 0}, "question 2: no item has max_points above 0"),
+    ],
+)
+def test_a_bad_rubric_names_the_question_and_item(change, message):
+    file = Path(write_rubric([5], [-5, 5]))
+    content = json.loads(file.read_text())
+    content["questions"][1]["rubric_items"][1] |= change
+    file.write_text(json.dumps(content))
+    with pytest.raises(InputError, match=message):
+        pancanbench_task(file)
+
+
+@pytest.mark.parametrize(
+    ("task", "option", "message"),
+    [
+        (pancanbench_task, {"grading": "all"}, "'item' or 'question'"),
+        (pancanbench_task, {"subset": "refs"}, "'all' or 'references'"),
+        (pancanbench_task, {"citations": "maybe"}, "true or false"),
+        (pancanbench_task, {"subset": "references"}, "282 questions"),
+        (precision_evidence_task, {"evidence": "none"}, "'resolved' or 'as_cited'"),
+    ],
+)
+def test_an_unknown_option_value_lists_the_valid_ones(task, option, message):
+    with pytest.raises(InputError, match=message):
+        task("sample", **option)
+
+
+def entries(key, **more):
+    return [
+        {key: n, "description": "A short one.", "grader_prompt": p, **more}
+        for n, p in PROMPTS.items()
+    ]
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        {"instructions": ABOVE, "license": "Share it freely, with credit to us", **PROMPTS},
+        {"system_prompt": ABOVE, "items": entries("id", implied_by=PICO_ITEMS[1])},
+        {"v1": {"context": ABOVE, "rubric": {"criteria": entries("slug")}}, "order": PICO_ITEMS},
+        {"grader": {"preamble": [ABOVE]}, "items": {e["key"]: e for e in entries("key")}},
+        {
+            "guidance": ABOVE,
+            "prompts": PROMPTS,
+            "descriptions": dict.fromkeys(PROMPTS, "Short one."),
+        },
+    ],
+)
+def test_the_five_prompts_and_what_stands_above_them_are_found_in_any_shape(tree):
+    rubric = read_rubric(precision_folder(tree) / "rubric.json")
+    assert {criterion.id: criterion.text for criterion in rubric.criteria} == PROMPTS
+    assert rubric.instructions == ABOVE
+    assert rubric.warnings == ()
+
+
+def test_placeholders_point_to_their_blocks_and_unknown_ones_are_warned_of():
+    tree = PROMPTS | {PICO_ITEMS[0]: "Q {question} A {{ answer }} S ${cited_sources} R {gold}"}
+    rubric = read_rubric(precision_folder(tree) / "rubric.json")
+    assert rubric.criteria[0].text == (
+        "Q (see the question block) A (see the answer block) "
+        "S (see the source blocks, if any) R {gold}"
+    )
+    assert "{gold}" in rubric.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("tree", "message"),
+    [
+        (
+            {"old": PROMPTS, "new": dict.fromkeys(PROMPTS, "Other words.")},
+            "at old.faith.*, new.faith",
+        ),
+        (
+            dict(list(PROMPTS.items())[1:]),
+            "no wording for faithful_to_sources; the file has text at",
+        ),
+    ],
+)
+def test_an_ambiguous_rubric_says_what_was_found(tree, message):
+    with pytest.raises(InputError, match=message):
+        precision_evidence_task(precision_folder(tree))
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        lambda hashes: {"row_count": 5, "sha256": hashes},
+        lambda hashes: {"n_questions": 5, "files": {k: {"sha256": v} for k, v in hashes.items()}},
+        lambda hashes: {"files": [{"path": k, "sha256": v, "rows": 5} for k, v in hashes.items()]},
+    ],
+)
+def test_a_manifest_confirms_the_files_and_refuses_a_changed_one(manifest):
+    folder = precision_folder(manifest=manifest)
+    assert precision_evidence_task(folder).metadata["data"]["warnings"] == []
+    (folder / "questions.csv").write_text("question_id,question\n1,Changed?\n")
+    with pytest.raises(InputError, match=r"questions\.csv does not have the SHA-256"):
+        precision_evidence_task(folder)
+
+
+def test_a_wrong_row_count_is_refused():
+    with pytest.raises(InputError, match="lists 209 rows, but there are 5"):
+        precision_evidence_task(precision_folder(manifest=lambda hashes: {"rows": 209}))
+
+
+def test_a_manifest_of_unknown_shape_is_a_recorded_warning():
+    data = precision_evidence_task(precision_folder(manifest=lambda hashes: ["?"])).metadata["data"]
+    assert data["release"] == "local rubric"
+    assert "Not checked" in data["warnings"][0]
+
+
+def test_the_samples_rubric_is_marked_unofficial_wherever_it_is_copied():
+    shutil.copytree(SAMPLE, "copy")
+    assert precision_evidence_task("copy").metadata["data"]["release"] == "unofficial rubric"

@@ -1,0 +1,108 @@
+"""The commands in the README and the docs run as written, with every service on loopback."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from pancanbench_task import pancanbench_task
+from pancanbench_task.dataset import SAMPLE as PANCAN_SAMPLE
+from precision_evidence_task.dataset import SAMPLE as PRECISION_SAMPLE
+from stand_ins.hub import Hub
+from stand_ins.providers import agreeable
+from stand_ins.public_data import DATA, ROOT
+from stand_ins.server import Http
+from tests.needs import needs_data
+from tests.running import BIN, command, metric, newest_log
+
+pytestmark = pytest.mark.usefixtures("providers", "registries")
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOT_RUN = ("make ", "source ", "export ", "inspect view")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [words for x in lines if not x.startswith(NOT_RUN) and (words := shlex.split(x, True))]
+
+
+def fill_in(sheet):
+    book = openpyxl.load_workbook(sheet)
+    for row in book.active.iter_rows(min_row=2):
+        row[4].value = row[-1].value and "yes"
+    book.save(sheet)
+
+
+@pytest.fixture
+def checkout(providers, registries, monkeypatch):
+    """The files that the docs speak of, and a Hub that has both samples as the benchmarks."""
+    shutil.copytree(ROOT / "examples", "examples")
+    shutil.copytree(PANCAN_SAMPLE, "pancanbench_task/sample")
+    Path("papers.csv").write_text("title,abstract\nFictoxaban,It caused less bleeding.\n")
+    Path("prices.yaml").write_text(blocks(ROOT / "docs/analysis.md", "yaml")[0])
+    providers.reply = lambda r: '{"claims": ["A claim."]}' if "atomic" in r.text else agreeable(r)
+    with Hub(PRECISION_SAMPLE) as hub:
+        rubrics = (PANCAN_SAMPLE / "rubrics.json").read_bytes()
+        hub.files["rubrics_all_questions_final_version.json"] = rubrics
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        yield
+
+
+def case(page):
+    marks = [needs_data] if uses_the_experts_ratings(page) else []
+    return pytest.param(page, id=page.name, marks=marks)
+
+
+def uses_the_experts_ratings(page):
+    return any("check-judge" in words and "--task" not in words for words in commands(page))
+
+
+@pytest.mark.parametrize("page", [case(page) for page in PAGES if commands(page)])
+def test_a_pages_commands_run(checkout, registries, page):
+    if uses_the_experts_ratings(page):
+        ratings = DATA / "pancanbench/expert_ratings"
+        served = {file.name: Http(200, file.read_bytes()) for file in ratings.iterdir()}
+        registries.override = lambda call: served.get(Path(call.path).name)
+    if "logs/demo" in page.read_text():
+        command("demo")
+    for program, *arguments in commands(page):
+        if arguments[0] == "agreement":
+            fill_in(arguments[-1])
+        done = subprocess.run([BIN / program, *arguments], capture_output=True, text=True)
+        assert done.returncode == 0, (arguments, done.stderr)
+        if arguments[0] == "eval":
+            assert metric(newest_log(), "graded") == 1, arguments
+    for code in blocks(page, "python"):
+        if "clinical_analysis" in code:
+            assert subprocess.check_output([sys.executable, "-c", code]).startswith(b"34.9")
+
+
+def test_the_example_solver_cites_what_it_found(checkout, providers):
+    providers.reply = lambda request: agreeable(request) if request.ids else "It is safer [1]."
+    arguments = commands(ROOT / "docs/solvers.md")[1][1:]
+    subprocess.run([BIN / "inspect", *arguments, "--limit", "1"], check=True)
+    assert "Fictoxaban caused less" in providers.judged[0].block("passage-for-source-1")
+
+
+def test_the_example_rubric_loads():
+    Path("rubric.json").write_text(blocks(ROOT / "docs/pancanbench.md", "json")[0])
+    assert pancanbench_task("rubric.json").metadata["data"]["items"] == 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
+            assert anchor in [heading.replace(" ", "-") for heading in headings], anchor
