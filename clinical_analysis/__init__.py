@@ -1,13 +1,17 @@
 """Logs in, answers out. Only the names here, and the fields of what they return, are public."""
 
-from clinical_analysis.commands.agreement import agreement
-from clinical_analysis.commands.check_judge import check_judge
-from clinical_analysis.commands.compare import compare
-from clinical_analysis.commands.estimate import estimate
-from clinical_analysis.commands.export import export
-from clinical_analysis.commands.regrade import regrade
-from clinical_analysis.commands.review_sheet import review_sheet
-from clinical_analysis.reporting.page import report
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from clinical_analysis.commands.agreement import agreement
+    from clinical_analysis.commands.check_judge import check_judge
+    from clinical_analysis.commands.compare import compare
+    from clinical_analysis.commands.estimate import estimate
+    from clinical_analysis.commands.export import export
+    from clinical_analysis.commands.regrade import regrade
+    from clinical_analysis.commands.report import report
+    from clinical_analysis.commands.review_sheet import review_sheet
 
 __all__ = [
     "agreement",
@@ -19,3 +23,10 @@ __all__ = [
     "report",
     "review_sheet",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Load a command when it is first used, so that `--help` need not wait for Inspect."""
+    if name not in __all__:
+        raise AttributeError(f"clinical_analysis has no {name}")
+    return getattr(importlib.import_module(f"clinical_analysis.commands.{name}"), name)

@@ -12,5 +12,5 @@ class Record(BaseModel):
 
 
 def fingerprint(*content: object) -> str:
-    """The SHA-256 of JSON-like content."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True, default=dict).encode()).hexdigest()
+    """The SHA-256 of plain JSON. A record is refused: it would change with every new field."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

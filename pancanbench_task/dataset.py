@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.dataset import Sample
 from pydantic import FiniteFloat, field_validator, model_validator
 
 from clinical_evals.errors import InputError, some
@@ -11,8 +11,9 @@ from clinical_evals.files import hub
 from clinical_evals.files.tables import Row, json_row, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record, fingerprint
-from clinical_scorers.judging.verdicts import Criterion
+from clinical_scorers.running.benchmark import Questions
 from clinical_scorers.running.provenance import Data
+from clinical_scorers.stored import RubricItem
 
 REPOSITORY = "YiminZ07/PanCanBench"
 SAMPLE = Path(__file__).parent / "sample"
@@ -65,7 +66,9 @@ class _Item(Record):
         return self
 
 
-def load_questions(data: str | Path | None, revision: str | None) -> tuple[list[Sample], Data]:
+def load_questions(
+    data: str | Path | None, revision: str | None = None, subset: Subset = "all"
+) -> Questions:
     if data is None:
         path = hub.download(REPOSITORY, revision, ["README.md", "*.json"])
     elif revision:
@@ -74,30 +77,37 @@ def load_questions(data: str | Path | None, revision: str | None) -> tuple[list[
         path = SAMPLE / "rubrics.json" if data == "sample" else user_path(data)
     samples = _read(_file_in(path) if path.is_dir() else path)
     counts = len(samples), sum(len((sample.metadata or {})["rubric"]) for sample in samples)
-    content = sorted((sample.id, sample.input, sample.metadata) for sample in samples)
-    return samples, Data(
+    if subset == "references" and len(samples) != 282:
+        raise InputError(
+            f"subset=references picks from the benchmark's 282 questions, but {data or REPOSITORY} "
+            f"has {len(samples)}. Leave it out, or pick questions with --sample-id."
+        )
+    loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
         release="sample" if data == "sample" else _RELEASES.get(counts, "custom rubric"),
         questions=counts[0],
         items=counts[1],
-        sha256=fingerprint(content),
+        sha256=_content_hash(samples),
     )
+    return Questions(samples, loaded, subset, _REFERENCES if subset == "references" else None)
 
 
-def take_subset(samples: list[Sample], data: Data, subset: Subset) -> MemoryDataset:
-    if subset == "references":
-        if data.questions != 282:
-            raise InputError(
-                f"subset=references picks from the benchmark's 282 questions, but {data.origin} "
-                f"has {data.questions}. Leave it out, or pick questions with --sample-id."
-            )
-        samples = [sample for sample in samples if sample.id in _REFERENCES]
-    return MemoryDataset(samples, name=f"PanCanBench ({data.release})")
+def _content_hash(samples: list[Sample]) -> str:
+    """Stored runs stay comparable only while this does not change, so it names each field."""
+
+    def rubric(sample: Sample) -> list[dict[str, object]]:
+        items = (sample.metadata or {})["rubric"]
+        return [{"id": item.id, "text": item.text, "points": item.points} for item in items]
+
+    return fingerprint(sorted((s.id, s.input, {"rubric": rubric(s)}) for s in samples))
 
 
 def _file_in(folder: Path) -> Path:
-    """The file that the folder's dataset card declares as the test split."""
+    """The file that the folder's dataset card declares as the test split.
+
+    Our own reader then reads it, since Arrow's errors would not name the question and item.
+    """
     if not (folder / "README.md").exists():
         return user_path(folder / _FILE)
     from datasets import load_dataset_builder
@@ -117,7 +127,7 @@ def _file_in(folder: Path) -> Path:
 def _read(file: Path) -> list[Sample]:
     """A row is a question with its `rubric_items` or, as in a spreadsheet, one item."""
     texts: dict[int, str] = {}
-    rubrics: dict[int, dict[int, Criterion]] = {}
+    rubrics: dict[int, dict[int, RubricItem]] = {}
     for row in read_table(file, ["question_number", "question_text", "rubric_items|description"]):
         question = row.parse(_Question)
         number, place = (
@@ -139,7 +149,7 @@ def _read(file: Path) -> list[Sample]:
             if item.item_number in rubric:
                 raise InputError(f"{item_place}: another item has this number. Give each its own.")
             points = item.max_points or item.min_points
-            rubric[item.item_number] = Criterion(
+            rubric[item.item_number] = RubricItem(
                 id=str(item.item_number), text=item.description, points=points
             )
     if pointless := [

@@ -9,6 +9,7 @@ from clinical_evals.files import hub
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import fingerprint
+from clinical_scorers.running.benchmark import Questions
 from clinical_scorers.running.provenance import Data
 from precision_evidence_task.manifest import MANIFEST, check_manifest
 from precision_evidence_task.rubric import read_rubric
@@ -19,7 +20,7 @@ SAMPLE = Path(__file__).parent / "sample"
 _QUESTIONS, _RUBRIC = "questions.csv", "rubric.json"
 
 
-def load_questions(data: str | Path | None, revision: str | None) -> tuple[list[Sample], Data]:
+def load_questions(data: str | Path | None, revision: str | None) -> Questions:
     """The questions in `data`, with the rubric.json beside them, or else with the Hub's."""
     own = None if data is None else SAMPLE if data == "sample" else user_path(data)
     own_file = user_path(own / _QUESTIONS) if own and own.is_dir() else own
@@ -46,20 +47,20 @@ def load_questions(data: str | Path | None, revision: str | None) -> tuple[list[
         warnings.append(f"Nothing shows that {folder / _RUBRIC} is the official rubric.")
 
     metadata = {
-        "audience": "clinician",
-        "rubric": [criterion.model_dump(exclude_none=True) for criterion in rubric.criteria],
+        "rubric": [{"id": item.id, "text": item.text} for item in rubric.criteria],
         "rubric_instructions": rubric.instructions,
     }
     samples = [Sample(id=id, input=text, metadata=metadata) for id, text in questions.items()]
-    return samples, Data(
+    loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=commit,
         release=release,
         questions=len(samples),
         items=len(rubric.criteria),
-        sha256=fingerprint(questions, metadata),
+        sha256=fingerprint(questions, {"audience": "clinician", **metadata}),
         warnings=(*warnings, *rubric.warnings),
     )
+    return Questions(samples, loaded)
 
 
 def _download(revision: str | None, only_for_rubric: bool) -> Path:

@@ -91,7 +91,8 @@ def _downloaded() -> Path:
         file = folder / name
         if file.exists() and hashlib.sha256(file.read_bytes()).hexdigest() == sha256:
             continue
-        upstream = f"Human AI grading consistency/{'analysis/' * name.endswith('.csv')}{name}"
+        subfolder = "analysis/" if name.endswith(".csv") else ""
+        upstream = f"Human AI grading consistency/{subfolder}{name}"
         url = f"{base}/{_COMMIT}/{quote(upstream)}"
         advice = "Try again, or put the four files in a folder and give --ratings FOLDER."
         try:

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from clinical_analysis.commands.review_sheet import item_code
+from clinical_analysis.clinicians.codes import item_code
 from clinical_analysis.logs.runs import Location, Result, Run, averaged, read_run
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
 from clinical_analysis.statistics.differences import Difference, paired
@@ -12,7 +12,6 @@ from clinical_evals.errors import InputError
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
-from clinical_scorers.arithmetic import score_bounds, settled_rating
 from clinical_scorers.judging.verdicts import Verdict
 
 _MARKS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
@@ -23,6 +22,8 @@ Items = Mapping[str, tuple[Result, Verdict]]
 
 class Agreement(Record):
     measure: str
+    scale: int
+    """What turns a score into points out of 100."""
     pairs: list[Pair]
     unfilled: dict[str, int]
     """For each sheet, the items left empty."""
@@ -59,7 +60,8 @@ def agreement(log: Location, sheets: Iterable[Location]) -> Agreement:
         *itertools.combinations(clinicians.items(), 2),
     ]
     return Agreement(
-        measure=run.headline,
+        measure=run.headline.key,
+        scale=run.headline.scale,
         pairs=[rater_pair(a, b, penalties) for a, b in pairs],
         unfilled={name: list(marked.values()).count(None) for name, marked in marks.items()},
         gap=_gap(run, marks.values()),
@@ -109,12 +111,8 @@ def _gap(run: Run, sheets: Iterable[Mapping[str, bool | None]]) -> Difference:
         # A score needs the whole rubric: counting those that a single "no" settles would bias it.
         if None in mets or result.main.values["graded"] != 1:
             continue
-        if run.has_jury:
-            score = float(bool(settled_rating(mets)[1]))
-        else:
-            score, _ = score_bounds(
-                [(v.points or 0, m) for v, m in zip(verdicts, mets, strict=True)]
-            )
+        marked = [v.model_copy(update={"met": m}) for v, m in zip(verdicts, mets, strict=True)]
+        score, _ = run.scorer.bounds(marked)
         reviewed.append((result.id, round(score, 2)))
-        judged.append((result.id, result.main.values[run.headline]))
+        judged.append((result.id, result.main.values[run.headline.key]))
     return paired(averaged(judged), averaged(reviewed))

@@ -1,11 +1,12 @@
 """How a judge agrees with the study's experts, through the real task and prompt."""
 
+import functools
 import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from inspect_ai import eval
+from inspect_ai import eval_async
 from inspect_ai.model import Model, ModelConfig, ModelUsage
 
 from clinical_analysis.clinicians.expert_ratings import RatedAnswer, read_expert_ratings
@@ -14,6 +15,7 @@ from clinical_analysis.logs.runs import Location, Run, read_run
 from clinical_analysis.output.files import writing
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
 from clinical_evals import InputError, saved_answers
+from clinical_evals.blocking import wait_for
 from clinical_evals.lookup.cache import cache_folder, write_whole
 from clinical_evals.records import Record, fingerprint
 from clinical_scorers.judging.judge import describe
@@ -66,13 +68,15 @@ def check_judge(
     checked, failures, pairs = [], [], list(itertools.combinations(raters, 2))
     for position, model in enumerate(models):
         name = names[position] + (f" ({position + 1})" if names.count(names[position]) > 1 else "")
-        (log,) = eval(
+        grade = functools.partial(
+            eval_async,
             pancanbench_task(data=str(file), grading=grading),
             solver=saved_answers(str(file), "expert-rated answers"),
             model="none/none",
             model_roles={"grader": model},
             log_dir=str(log_dir),
         )
+        (log,) = wait_for(grade)
         if log.status != "success":
             failures.append(log.error.message if log.error else f"{name} was interrupted.")
             continue

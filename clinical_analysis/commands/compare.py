@@ -6,7 +6,6 @@ from clinical_analysis.logs.runs import Location, Run, averaged, read_run
 from clinical_analysis.statistics.differences import Difference, paired
 from clinical_evals.errors import InputError
 from clinical_evals.records import Record
-from clinical_scorers.arithmetic import PICO_ITEMS
 
 _MOVERS = 5
 
@@ -27,6 +26,8 @@ class Comparison(Difference):
     a: str
     b: str
     measure: str
+    scale: int
+    """What turns a difference into points out of 100."""
     left_out: int
     """Questions in either run that are not graded in both."""
     complete: bool
@@ -51,7 +52,7 @@ def compare(a: Location, b: Location, *, force: bool = False) -> Comparison:
             f"These runs differ in {listed}. Grade both the same way (`clinical-evals regrade "
             "--judge` changes the judges), or insist with --force."
         )
-    scores = first.by_question(first.headline), second.by_question(first.headline)
+    scores = first.by_question(first.headline.key), second.by_question(first.headline.key)
     overall = paired(*scores)
     if not overall.n:
         raise NotComparable(f"No question is graded in both {a} and {b}.")
@@ -60,18 +61,19 @@ def compare(a: Location, b: Location, *, force: bool = False) -> Comparison:
         Mover(question_id=id, text=questions[id], a=scores[0][id], b=scores[1][id])
         for id in _most_moved(*scores)
     ]
-    items = PICO_ITEMS if first.has_jury else ()
+    items = first.scorer.items
     return Comparison(
         **dict(overall),
         a=first.system,
         b=second.system,
-        measure=first.headline,
+        measure=first.headline.key,
+        scale=first.headline.scale,
         left_out=len(questions) - overall.n,
         complete=first.is_complete and second.is_complete,
         differing_settings=differing,
         items={item: paired(first.by_question(item), second.by_question(item)) for item in items},
         moved_questions=moved,
-        moved_items=[] if first.has_jury else _moved_items(first, second),
+        moved_items=[] if items else _moved_items(first, second),
     )
 
 

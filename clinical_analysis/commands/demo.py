@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from inspect_ai import Task, eval
@@ -12,6 +13,7 @@ from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import progress
 from clinical_evals import saved_answers
 from clinical_evals.files.tables import read_table
+from clinical_scorers.running.task import plan_of
 from pancanbench_task import dataset as pancanbench
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import dataset as precision
@@ -22,13 +24,15 @@ _SYSTEMS = ("thorough", "brief", "careless")
 
 def demo_logs(folder: Path) -> list[Path]:
     """Write a log for each task and system, in place of those of an earlier demo."""
+    tasks = {
+        pancanbench.SAMPLE: pancanbench_task("sample", check_judges=False),
+        precision.SAMPLE: precision_evidence_task(
+            "sample", evidence="as_cited", check_judges=False
+        ),
+    }
     logs = []
-    for has_jury, system in progress([(j, s) for j in (False, True) for s in _SYSTEMS], "Grading"):
-        if has_jury:
-            task = precision_evidence_task("sample", evidence="as_cited", check_judges=False)
-        else:
-            task = pancanbench_task("sample", check_judges=False)
-        sample, role = (precision.SAMPLE, "jurors") if has_jury else (pancanbench.SAMPLE, "grader")
+    for (sample, task), system in progress(list(product(tasks.items(), _SYSTEMS)), "Grading"):
+        role = plan_of(task).main.role
         with tempfile.TemporaryDirectory() as scratch:
             (log,) = eval(
                 task,

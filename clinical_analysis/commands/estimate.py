@@ -1,18 +1,18 @@
 """What a run will cost, from its real prompts, before anything is spent."""
 
+import dataclasses
+import functools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, cast, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, get_args
 
-import anyio
 import yaml
-from inspect_ai import Task
-from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelCost
-from inspect_ai.util import registry_info
 
 from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.commands.tasks import planned
 from clinical_evals.answers.answer import Answer, read_answer
+from clinical_evals.blocking import wait_for
 from clinical_evals.citation import Citation
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import question_key
@@ -22,23 +22,16 @@ from clinical_evals.lookup.resolve import resolve
 from clinical_evals.records import Record
 from clinical_evals.solvers.cited import system_prompt
 from clinical_evals.solvers.saved import read_saved_answers
-from clinical_scorers.judging.panel import DEFAULT_JUDGES
-from clinical_scorers.judging.prompt import Brief, criteria_text
-from clinical_scorers.judging.verdicts import Criterion, GradingMode
-from clinical_scorers.running.provenance import Provenance
-from clinical_scorers.running.supervision import CHECK, Supervisor
-from clinical_scorers.scorers.citation_check import support_brief
-from clinical_scorers.scorers.fact_check import CLAIMS_PER_CALL, checking_brief, splitting_brief
-from clinical_scorers.scorers.jury import jury_brief
-from clinical_scorers.scorers.rubric import rubric_brief
-from pancanbench_task import pancanbench_task
-from precision_evidence_task import precision_evidence_task
+from clinical_scorers.judging.check import CHECK
+from clinical_scorers.judging.panel import DEFAULT_JUDGES, Seats
+from clinical_scorers.judging.prompt import criteria_text
+from clinical_scorers.judging.verdicts import GradingMode
+from clinical_scorers.scorers.description import Asking, Case
 
 _CHARACTERS_PER_TOKEN = 4
 _VERDICT_TOKENS = 50
 _ANSWER_CHARACTERS = 4500
 _SOURCES = 5
-_CLAIM_CHARACTERS = 100
 
 
 class Usage(Record):
@@ -86,59 +79,47 @@ def estimate(
     epochs: int = 1,
 ) -> Estimate:
     """Calls, tokens and, with `prices`, money. `answers` is a file of saved answers."""
-    tasks: dict[str, Callable[..., Task]] = {
-        "pancanbench_task": pancanbench_task,
-        "precision_evidence_task": precision_evidence_task,
-    }
-    if (name := task.rstrip("/")) not in tasks:
-        raise InputError(f"There is no task {task}. Choose {' or '.join(tasks)}.")
-    built = tasks[name](**task_args or {})
-    provenance = Provenance.model_validate(built.metadata)
-    supervisor = cast(Supervisor, built.early_stopping)
-    scorers = [registry_info(scorer).name for scorer in built.scorer or []]
+    plan = planned(task, task_args)
     roles = {"model": [model or "the system"]} | _roles(model_roles or {})
-    samples = list(built.dataset)[:limit]
-    looks_up = provenance.evidence == "resolved" or "citation_check" in scorers
+    samples = plan.questions.asked[:limit]
     assumptions = [
         f"A token is {_CHARACTERS_PER_TOKEN} characters, and a verdict {_VERDICT_TOKENS} tokens.",
         "Reasoning tokens, web searches, retries and batch discounts are not counted.",
     ]
     if answers:
         saved = read_saved_answers(answers, system)
-        saved.check_against(supervisor.questions)
+        saved.check_against(plan.questions.texts)
         found = [saved.by_question.get(question_key(sample.id)) for sample in samples]
         given = [read_answer(s.answer or "", s.sources) if s else read_answer("") for s in found]
-        given = anyio.run(_looked_up, given, assumptions) if looks_up else given
+        if plan.looks_up:
+            given = wait_for(functools.partial(_looked_up, given, assumptions))
     else:
-        given = [_assumed_answer(looks_up)] * len(samples)
+        given = [_assumed_answer(plan.looks_up)] * len(samples)
         assumptions.append(f"Each answer is one call and has {_ANSWER_CHARACTERS:,} characters.")
-        assumptions += [
-            f"It cites {_SOURCES} readable sources that fill half their budget."
-        ] * looks_up
-    if "fact_check" in scorers:
-        assumptions.append(
-            f"An answer has one claim in {_CLAIM_CHARACTERS} characters, so the fact checkers' "
-            "calls are not exact."
-        )
+        if plan.looks_up:
+            assumptions.append(f"It cites {_SOURCES} readable sources that fill half their budget.")
+    assumptions += [scorer.assumption for scorer in plan.scorers if scorer.assumption]
 
     def calls(grading: GradingMode) -> Iterator[_Calls]:
-        if supervisor.checks:
-            yield _asking("jurors" if "pico_jury" in scorers else "grader", CHECK, [CHECK.criteria])
-            yield from [_asking("fact_checkers", CHECK, [CHECK.criteria])] * (
-                "fact_check" in scorers
-            )
+        for role in plan.roles if plan.check_judges else ():
+            yield _calls(Asking(Seats(role), CHECK, [CHECK.criteria]))
+        scorers = [dataclasses.replace(plan.main, grading=grading), *plan.extras]
         for sample, answer in list(zip(samples, given, strict=True)) * epochs:
+            case = Case(str(sample.input), answer, sample.metadata or {})
             if not answers:
-                prompt = system_prompt(sample.metadata or {}) * provenance.citations
-                yield _Calls("model", len(prompt), [len(sample.input)], _tokens(len(answer.text)))
+                prompt = system_prompt(case.metadata) if plan.citations else ""
+                yield _Calls("model", len(prompt), [len(case.question)], _tokens(len(answer.text)))
             if not answer.problem:
-                yield from _grading_calls(sample, answer, scorers, provenance, grading)
+                askings = (asking for scorer in scorers for asking in scorer.foreseen(case))
+                yield from (_calls(asking) for asking in askings if asking.groups)
 
     costs = _read_prices(prices) if prices else {}
     by_mode = {mode: _usage(list(calls(mode)), roles, costs) for mode in get_args(GradingMode)}
     if prices and (unpriced := {u.model for u in by_mode["item"]} - costs.keys()):
         assumptions.append(f"{prices} has no price for {some(sorted(unpriced))}.")
-    return Estimate(task=name, questions=len(samples), grading=by_mode, assumptions=assumptions)
+    return Estimate(
+        task=task.rstrip("/"), questions=len(samples), grading=by_mode, assumptions=assumptions
+    )
 
 
 def _roles(chosen: Mapping[str, str]) -> dict[str, list[str]]:
@@ -175,40 +156,21 @@ async def _looked_up(answers: list[Answer], assumptions: list[str]) -> list[Answ
     ]
 
 
-def _grading_calls(
-    sample: Sample, answer: Answer, scorers: list[str], run: Provenance, grading: GradingMode
-) -> Iterator[_Calls]:
-    question, metadata = str(sample.input), sample.metadata or {}
-    if run.evidence:
-        role, brief = "jurors", jury_brief(question, answer, metadata, run.evidence)
-    else:
-        role, brief = "grader", rubric_brief(question, answer, metadata)
-    yield _asking(role, brief, brief.groups(grading))
-    if "citation_check" in scorers and (brief := support_brief(answer)).criteria:
-        yield _asking(role, brief, brief.groups("question"))._replace(
-            first_seat_only=role == "jurors"
-        )
-    if "fact_check" in scorers:
-        prefix = len(splitting_brief(question, answer).prefix)
-        yield _Calls("grader", prefix, [0], _tokens(len(answer.text)), first_seat_only=True)
-        claims = ["x" * _CLAIM_CHARACTERS] * math.ceil(len(answer.text) / _CLAIM_CHARACTERS)
-        brief = checking_brief(question, claims)
-        yield _asking("fact_checkers", brief, brief.groups("question", CLAIMS_PER_CALL))
-
-
-def _asking(role: str, brief: Brief, groups: Sequence[Sequence[Criterion]]) -> _Calls:
+def _calls(asking: Asking) -> _Calls:
+    seats, brief, groups, other_characters = asking
     tails = [len(criteria_text(group)) for group in groups]
-    return _Calls(role, len(brief.prefix), tails, _VERDICT_TOKENS * len(brief.criteria))
+    output = _VERDICT_TOKENS * len(brief.criteria) + _tokens(other_characters)
+    return _Calls(seats.role, len(brief.prefix), tails, output, seats.first_only)
 
 
 def _usage(
-    planned: list[_Calls], roles: Mapping[str, list[str]], costs: Mapping[str, ModelCost]
+    calls: list[_Calls], roles: Mapping[str, list[str]], costs: Mapping[str, ModelCost]
 ) -> list[Usage]:
     usage = []
     for role, models in roles.items():
         for seat, model in enumerate(models):
             if not (
-                own := [c for c in planned if c.role == role and not (seat and c.first_seat_only)]
+                own := [c for c in calls if c.role == role and not (seat and c.first_seat_only)]
             ):
                 continue
             characters = sum(c.prefix * len(c.tails) + sum(c.tails) for c in own)

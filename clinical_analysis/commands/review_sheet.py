@@ -13,26 +13,15 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 
+from clinical_analysis.clinicians.codes import item_code
 from clinical_analysis.logs.runs import Location, Result, Run, read_run
 from clinical_analysis.output.files import write_csv, writing
 from clinical_evals.errors import InputError
-from clinical_evals.records import fingerprint
-from clinical_scorers.judging.verdicts import Verdict
-from clinical_scorers.scorers.jury import source_blocks
 
 _INSTRUCTIONS = (
     "Read each question and its answer, then put yes or no in the 'met' column of each item. "
     "Leave an item empty if you cannot decide. You may add comments, sort the rows and save in "
     "another format, but please leave the other columns as they are."
-)
-_RUBRIC_RULES = (
-    "Equivalent wording counts. Infer nothing that the answer does not say, and give no partial "
-    "credit. Mentioning a claim to reject it is not making it. For a penalty, yes means that the "
-    "answer commits the fault, however the item is worded."
-)
-_JURY_RULES = (
-    "A match must come from one single source. A source that is not_found or mismatched supports "
-    "and matches nothing. An abstract's silence on a detail is not a misrepresentation."
 )
 _TEXT_WIDTH = 110
 _LINES_PER_ROW = 22  # a spreadsheet row cannot be taller than about 27 lines
@@ -60,7 +49,7 @@ def review_sheet(log: Location, output: Location, *, questions: int = 20, seed: 
     drawn = list({result.id: result for result in answered}.values())[:questions]
     if not drawn:
         raise InputError(f"{log} has no answers to review.")
-    rules = _JURY_RULES if run.has_jury else _RUBRIC_RULES
+    rules = run.scorer.review_rules
     lines = [
         _Line("", "Instructions", text) for text in (_INSTRUCTIONS, rules, run.preamble) if text
     ]
@@ -76,20 +65,11 @@ def review_sheet(log: Location, output: Location, *, questions: int = 20, seed: 
     return len(drawn)
 
 
-def item_code(run: Run, result: Result, verdict: Verdict) -> str:
-    """Ties a row to its run, answer and item. Retrying or regrading the run keeps it."""
-    content = run.header.eval.task_id, result.id, result.epoch, result.answer, verdict.id
-    return f"v1-{fingerprint(*content)[:12]}"
-
-
 def _lines(run: Run, result: Result) -> Iterator[_Line]:
     grading = result.main.grading
     parts = [("Question", result.question), ("Answer", result.answer)]
-    if run.has_jury:
-        blocks = source_blocks(grading.answer.sources) or [
-            ("sources", "The answer cites no sources.")
-        ]
-        parts += [(name.replace("-", " ").capitalize(), text) for name, text in blocks]
+    blocks = run.scorer.source_blocks(grading.answer)
+    parts += [(name.replace("-", " ").capitalize(), text) for name, text in blocks]
     for part, text in parts:
         for position, piece in enumerate(_pieces(text)):
             yield _Line(result.id, f"{part}, continued" if position else part, piece)

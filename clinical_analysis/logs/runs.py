@@ -10,19 +10,17 @@ from pathlib import Path
 from inspect_ai.log import EvalLog, EvalSample, list_eval_logs, read_eval_log
 from pydantic import ValidationError
 
+from clinical_analysis.logs.benchmarks import benchmark_of
 from clinical_analysis.output.terminal import progress, warn
 from clinical_evals.citation import Citation
 from clinical_evals.errors import InputError, first_problem
 from clinical_scorers.judging.verdicts import Grading, Verdict
+from clinical_scorers.running.benchmark import Benchmark
 from clinical_scorers.running.provenance import Provenance, is_benchmark_result, system_name
+from clinical_scorers.scorers.description import Headline, MainScorer
+from clinical_scorers.stored import grading_in
 
 Location = str | Path
-
-MAIN_SCORE = {
-    "PanCanBench": ("pancan_rubric", "score"),
-    "Precision Evidence Bench": ("pico_jury", "top_rating"),
-}
-"""Each benchmark's scorer and headline key."""
 
 
 class ForeignLog(InputError):
@@ -42,24 +40,24 @@ class Result:
     id: str
     epoch: int
     question: str
+    answer: str
+    """As the main scorer's judges read it."""
     main: Scored
     scores: Mapping[str, Scored]
 
-    @property
-    def answer(self) -> str:
-        answer = self.main.grading.answer
-        return answer.written_out() if self.main.grading.scorer == "pancan_rubric" else answer.text
+    def having(self, key: str) -> Scored | None:
+        """The score that has this key, from whichever scorer gives it."""
+        return next((s for s in (self.main, *self.scores.values()) if key in s.values), None)
 
     @property
     def sources(self) -> Sequence[Citation]:
-        return self.scores.get("citation_check", self.main).grading.answer.sources
+        return (self.having("cited") or self.main).grading.answer.sources
 
     @property
     def wrong_claims(self) -> list[Verdict]:
-        checked = self.scores.get("fact_check")
-        return (
-            [claim for claim in checked.grading.verdicts if claim.met is False] if checked else []
-        )
+        checked = self.having("wrong_claims")
+        claims = checked.grading.verdicts if checked else ()
+        return [claim for claim in claims if claim.met is False]
 
     @property
     def is_ungraded(self) -> bool:
@@ -70,18 +68,20 @@ class Result:
 class Run:
     header: EvalLog
     provenance: Provenance
+    benchmark: Benchmark
     system: str
     results: Sequence[Result]
     preamble: str
     """The instructions that stand above the items in Precision's rubric."""
 
     @property
-    def headline(self) -> str:
-        return MAIN_SCORE[self.provenance.benchmark][1]
+    def scorer(self) -> MainScorer:
+        grading = self.results[0].main.grading
+        return self.benchmark.scorer(grading.grading, grading.evidence)
 
     @property
-    def has_jury(self) -> bool:
-        return self.provenance.benchmark == "Precision Evidence Bench"
+    def headline(self) -> Headline:
+        return self.benchmark.scorer.headline
 
     @property
     def judges(self) -> tuple[str, ...]:
@@ -116,9 +116,9 @@ class Run:
             "evidence": used(grading.evidence or "none" for grading in gradings),
         }
 
-    def by_question(self, key: str, scorer: str | None = None) -> dict[str, float]:
+    def by_question(self, key: str) -> dict[str, float]:
         """A score key's known values, with each question's epochs averaged."""
-        scores = ((r.id, r.scores.get(scorer) if scorer else r.main) for r in self.results)
+        scores = ((result.id, result.having(key)) for result in self.results)
         return averaged((id, scored.values[key]) for id, scored in scores if scored)
 
 
@@ -154,11 +154,11 @@ def scores_of(sample: EvalSample, location: Location) -> dict[str, Scored]:
     """The suite's scores by scorer. Where `inspect score` appended one, the newest counts."""
     scores = {}
     for score in (sample.scores or {}).values():
-        if Grading.is_in(score):
-            try:
-                grading = Grading.model_validate(score.metadata)
-            except ValidationError as error:
-                raise _unknown_format(location, error) from None
+        try:
+            grading = grading_in(score)
+        except ValidationError as error:
+            raise _unknown_format(location, error) from None
+        if grading:
             values = {k: math.nan if v is None else float(v) for k, v in score.as_dict().items()}
             scores[grading.scorer] = Scored(values, grading)
     return scores
@@ -213,16 +213,17 @@ def _logs_in(location: str) -> list[str]:
 
 def _read(file: str) -> Run:
     log, provenance = read_log(file)  # leaving fields out is slower than reading them
-    main = MAIN_SCORE[provenance.benchmark][0]
-    results = []
+    benchmark, results = benchmark_of(provenance), []
+    scorer = benchmark.scorer()
     for sample in log.samples or []:
-        if main in (scores := scores_of(sample, file)):
-            results.append(
-                Result(str(sample.id), sample.epoch, str(sample.input), scores[main], scores)
-            )
+        scores = scores_of(sample, file)
+        if main := scores.get(scorer.name):
+            answer = scorer.answer_text(main.grading.answer)
+            question = str(sample.input)
+            results.append(Result(str(sample.id), sample.epoch, question, answer, main, scores))
     preamble = log.samples[0].metadata.get("rubric_instructions", "") if log.samples else ""
     log.samples = log.reductions = None
-    return Run(log, provenance, system_name(log.eval), results, preamble)
+    return Run(log, provenance, benchmark, system_name(log.eval), results, preamble)
 
 
 def _completeness(run: Run) -> tuple[int, int, str]:

@@ -30,7 +30,7 @@ def figures(board: Leaderboard) -> dict[str, str]:
     checked = [s for s in board.standings if s.has_error and s.has_error.n and s.n]
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         drawn = {"scores": _scores(board)}
-        if board.measure == "top_rating":
+        if board.standings[0].ratings:
             drawn["ratings"] = _ratings(board.standings)
         if checked:
             drawn["errors"] = _errors(checked)
@@ -48,7 +48,7 @@ def _rows(standings: Sequence[Standing], extra_height: float = 0) -> tuple[Figur
 
 def _scores(board: Leaderboard) -> Figure:
     figure, axes = _rows(board.standings)
-    scale = 100 if board.measure == "top_rating" else 1
+    scale = board.scale
     for row, standing in enumerate(board.standings):
         axes.plot([scale * standing.ci_low, scale * standing.ci_high], [row, row], color=_INK, lw=2)
         axes.plot(scale * standing.mean, row, "o", color=_INK, markersize=5, clip_on=False)

@@ -6,10 +6,10 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from clinical_analysis.logs.runs import Run, averaged
+from clinical_analysis.logs.runs import Result, Run, averaged
 from clinical_analysis.statistics.differences import holm, paired
 from clinical_evals.records import Record
-from clinical_scorers.arithmetic import PICO_ITEMS, TOP_RATING, majority, settled_rating
+from clinical_scorers.judging.verdicts import Verdict
 from clinical_scorers.running.provenance import judge_warnings, same_provider
 from clinical_scorers.scorers.citation_check import STATUSES
 from clinical_scorers.scorers.metrics import interval, juror_agreement
@@ -49,6 +49,9 @@ class Leaderboard(Record):
     benchmark: str
     release: str
     measure: str
+    label: str
+    scale: int
+    """What turns the measure into points out of 100."""
     benchmark_result: bool
     settings: dict[str, str]
     standings: list[Standing]
@@ -61,7 +64,7 @@ def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
         groups[*run.settings().values(), run.provenance.subset].append(run)
 
     def worst_last(run: Run) -> float:
-        scores = run.by_question(run.headline).values()
+        scores = run.by_question(run.headline.key).values()
         return -statistics.fmean(scores) if scores else math.inf
 
     order = sorted(groups, key=lambda key: (not groups[key][0].is_benchmark_result, key))
@@ -70,14 +73,16 @@ def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
 
 def leaderboard(runs: Sequence[Run]) -> Leaderboard:
     first = runs[0]
-    scores = {run.system: run.by_question(run.headline) for run in runs}
+    scores = {run.system: run.by_question(run.headline.key) for run in runs}
     pairs = list(itertools.combinations(scores, 2))
     p_values = holm([paired(scores[a], scores[b]).p_value for a, b in pairs])
     close = {frozenset(pair) for pair, p in zip(pairs, p_values, strict=True) if p >= 0.05}
     return Leaderboard(
         benchmark=first.provenance.benchmark,
         release=first.provenance.data.release,
-        measure=first.headline,
+        measure=first.headline.key,
+        label=first.headline.label,
+        scale=first.headline.scale,
         benchmark_result=all(run.is_benchmark_result for run in runs),
         settings=first.settings() | {"subset": first.provenance.subset},
         standings=[
@@ -103,14 +108,14 @@ def _standing(run: Run, close: list[str], rivals: Mapping[str, Mapping[str, floa
     answered = [result for result in run.results if result.answer]
     ratings = Counter(result.main.values.get("rating") for result in run.results)
     verdicts = [verdict for result in answered for verdict in result.main.grading.verdicts]
-    scorers = {name for result in run.results for name in result.scores}
     worst, best = _bounds(run)
 
-    def extra(scorer: str, key: str) -> Mean | None:
-        return mean_of(run.by_question(key, scorer)) if scorer in scorers else None
+    def extra(key: str) -> Mean | None:
+        is_scored = any(result.having(key) for result in run.results)
+        return mean_of(run.by_question(key)) if is_scored else None
 
     return Standing(
-        **dict(mean_of(run.by_question(run.headline), proportion=run.has_jury)),
+        **dict(mean_of(run.by_question(run.headline.key), run.headline.proportion)),
         system=run.system,
         log=run.header.location,
         planned=run.planned,
@@ -121,36 +126,31 @@ def _standing(run: Run, close: list[str], rivals: Mapping[str, Mapping[str, floa
         words=statistics.fmean([len(r.answer.split()) for r in answered] or [math.nan]),
         not_told_apart_from=close,
         notes=_notes(run, rivals),
-        items={
-            k: mean_of(run.by_question(k)) for k in (*PICO_ITEMS, "has_citations") if run.has_jury
-        },
-        ratings={rating: ratings[rating] for rating in range(TOP_RATING, 0, -1) if run.has_jury},
+        items={key: mean_of(run.by_question(key)) for key in run.scorer.shares},
+        ratings={rating: ratings[rating] for rating in run.scorer.ratings},
         juror_agreement=juror_agreement([vote.met for vote in v.votes] for v in verdicts),
         without_own_provider=_without_own_provider(run),
         citations=_citations(run),
-        supported_share=extra("citation_check", "supported_share"),
-        has_error=extra("fact_check", "has_error"),
+        supported_share=extra("supported_share"),
+        has_error=extra("has_error"),
     )
 
 
 def _bounds(run: Run) -> tuple[float, float]:
     """The mean over answered questions, had every undecided item gone badly, or well."""
-    if not run.has_jury:
-        worst, best = run.by_question("score_low"), run.by_question("score_high")
-    else:
-        tops = [(r.id, r.main.values["top_rating"]) for r in run.results if r.answer]
-        worst = averaged((id, top == 1) for id, top in tops)
-        best = averaged((id, top != 0) for id, top in tops)
+    ends = [(r.id, run.scorer.bounds(r.main.grading.verdicts)) for r in run.results if r.answer]
+    worst = averaged((id, low) for id, (low, _) in ends)
+    best = averaged((id, high) for id, (_, high) in ends)
     return mean_of(worst, False).mean, mean_of(best, False).mean
 
 
 def _notes(run: Run, rivals: Mapping[str, Mapping[str, float]]) -> list[str]:
-    notes = judge_warnings(run.provenance.benchmark, run.system, run.judges)
+    notes = judge_warnings(run.scorer, run.system, run.judges)
     if missing := run.planned - len(run.results):
         notes.append(f"The run of {run.system} is unfinished: {missing} answers are missing.")
     if cut_off := sum(result.main.grading.answer.cut_off for result in run.results):
         notes.append(f"{cut_off} answers of {run.system} were cut off, and graded as they stand.")
-    checks = [r.scores["fact_check"] for r in run.results if r.answer and "fact_check" in r.scores]
+    checks = [check for r in run.results if r.answer and (check := r.having("has_error"))]
     errors = [check.values["has_error"] for check in checks]
     if unknown := sum(map(math.isnan, errors)):
         low, high = (100 * (errors.count(1) + n) / len(errors) for n in (0, unknown))
@@ -169,19 +169,18 @@ def _notes(run: Run, rivals: Mapping[str, Mapping[str, float]]) -> list[str]:
 
 def _without_own_provider(run: Run) -> Mean | None:
     own = same_provider(run.system, run.judges)
-    if not run.has_jury or not own or len(own) == len(run.judges):
+    if run.scorer.providers == 1 or not own or len(own) == len(run.judges):
         return None
 
-    def top(result_votes: Iterable[Sequence[bool | None]]) -> bool | None:
-        return settled_rating([majority(votes) for votes in result_votes])[1]
+    def without_own(verdict: Verdict) -> Verdict:
+        others = [vote.met for vote in verdict.votes if vote.judge not in own]
+        return verdict.model_copy(update={"met": run.scorer.decide(others)})
 
-    return mean_of(
-        averaged(
-            (r.id, top([v.met for v in item.votes if v.judge not in own] for item in verdicts))
-            for r in run.results
-            if (verdicts := r.main.grading.verdicts)
-        )
-    )
+    def headline(result: Result) -> float | None:
+        low, high = run.scorer.bounds([without_own(v) for v in result.main.grading.verdicts])
+        return low if low == high else None
+
+    return mean_of(averaged((result.id, headline(result)) for result in run.results))
 
 
 def _citations(run: Run) -> dict[str, int]:

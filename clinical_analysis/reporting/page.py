@@ -4,31 +4,21 @@ import base64
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import cmarkgfm
 import jinja2
 from markupsafe import Markup
 
-from clinical_analysis.logs.runs import Location, Result, Run, read_runs
+from clinical_analysis.logs.runs import Location, Result, Run
 from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import number, progress, span
-from clinical_analysis.reporting.figures import figures
-from clinical_analysis.reporting.leaderboard import Leaderboard, comparable_groups, leaderboard
-from clinical_analysis.reporting.methods import PUBLISHED, differences_from_published, methods
-from clinical_evals.records import Record
+from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.methods import differences_from_published, methods
 from clinical_scorers.judging.verdicts import Verdict
-from clinical_scorers.scorers.jury import ITEM_LABELS, RATING_LABELS
 from clinical_scorers.scorers.rubric import by_outcome
 
 _MISSED_ITEMS = 15
-
-
-class Report(Record):
-    leaderboards: list[Leaderboard]
-    complete: bool
-    """False if any answer is ungraded, or any run unfinished."""
 
 
 class _Finding(NamedTuple):
@@ -37,23 +27,15 @@ class _Finding(NamedTuple):
     verdict: Verdict
 
 
-def report(
-    logs: Iterable[Location], output: Location | None = None, *, svg: Location | None = None
-) -> Report:
-    """Rank the runs in `logs`. Write the page to `output`, and its figures to the folder `svg`."""
-    runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
-    groups = comparable_groups(runs)
-    boards = [leaderboard(group) for group in groups]
-    drawn = [figures(board) if output or svg else {} for board in boards]
-    for position, board_figures in enumerate(drawn if svg else [], 1):
-        for name, figure in board_figures.items():
-            with writing(Path(str(svg)) / f"{position}-{name}.svg") as path:
-                path.write_text(figure, encoding="utf-8")
-    if output:
-        sections = [_section(*parts) for parts in zip(groups, boards, drawn, strict=True)]
-        with writing(output) as path:
-            _template().stream(sections=sections).dump(str(path), "utf-8", "replace")
-    return Report(leaderboards=boards, complete=all(run.is_complete for run in runs))
+def write_page(
+    output: Location,
+    groups: Sequence[Sequence[Run]],
+    boards: Sequence[Leaderboard],
+    drawn: Sequence[dict[str, str]],
+) -> None:
+    sections = [_section(*parts) for parts in zip(groups, boards, drawn, strict=True)]
+    with writing(output) as path:
+        _template().stream(sections=sections).dump(str(path), "utf-8", "replace")
 
 
 def _section(runs: Sequence[Run], board: Leaderboard, drawn: dict[str, str]) -> dict[str, object]:
@@ -61,32 +43,30 @@ def _section(runs: Sequence[Run], board: Leaderboard, drawn: dict[str, str]) -> 
     for run in runs:
         for result in run.results:
             questions[result.id].append((run.system, result))
-    verdicts = _findings(runs, "pancan_rubric")
+    verdicts = [
+        _Finding(run.system, r, v)
+        for run in runs
+        for r in run.results
+        for v in r.main.grading.verdicts
+    ]
     notes = [note for run in runs for note in run.provenance.data.warnings]
     notes += [note for standing in board.standings for note in standing.notes]
     return {
         "board": board,
-        "jury": runs[0].has_jury,
+        "benchmark": runs[0].benchmark,
+        "scorer": runs[0].scorer,
         "judges": runs[0].judges,
         "notes": list(dict.fromkeys(notes)),
         "figures": {name: base64.b64encode(svg.encode()).decode() for name, svg in drawn.items()},
         "missed": _most_missed(verdicts),
         "penalties": [f for f in verdicts if f.verdict.is_penalty and f.verdict.met],
-        "wrong_claims": [f for f in _findings(runs, "fact_check") if f.verdict.met is False],
+        "wrong_claims": [
+            _Finding(run.system, r, v) for run in runs for r in run.results for v in r.wrong_claims
+        ],
         "differences": differences_from_published(runs),
         "methods": methods(runs),
         "questions": progress(list(questions.items()), "Writing the report"),
     }
-
-
-def _findings(runs: Sequence[Run], scorer: str) -> list[_Finding]:
-    return [
-        _Finding(run.system, result, verdict)
-        for run in runs
-        for result in run.results
-        if scorer in result.scores
-        for verdict in result.scores[scorer].grading.verdicts
-    ]
 
 
 def _most_missed(findings: Sequence[_Finding]) -> list[tuple[list[_Finding], int]]:
@@ -130,7 +110,5 @@ def _template() -> jinja2.Template:
         number=number,
         worst_first=_worst_first,
     )
-    environment.globals.update(
-        span=span, published=PUBLISHED, item_labels=ITEM_LABELS, rating_labels=RATING_LABELS
-    )
+    environment.globals.update(span=span)
     return environment.get_template("report.html")

@@ -7,21 +7,24 @@ import anyio
 import pytest
 from inspect_ai.log import read_eval_log
 
+from clinical_evals.answers.answer import Answer
 from clinical_evals.citation import Citation
 from clinical_evals.lookup.resolve import resolve
+from clinical_scorers.stored import stored_answer
 from stand_ins.public_data import ROOT
-from tests.running import as_json, command, metric
+from tests.running import as_json, command, grade, metric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 
 @pytest.fixture(autouse=True)
-def stored(isolated):
+def stored(providers, registries):
     shutil.copytree(ROOT / "tests/fixtures/format-1", ".", dirs_exist_ok=True)
 
 
 def test_logs_open_whole():
-    pancan, precision = (b["standings"][0] for b in as_json("report", ".")["leaderboards"])
+    boards = as_json("report", "pancanbench.eval", "precision.eval")["leaderboards"]
+    pancan, precision = (b["standings"][0] for b in boards)
     assert pancan["mean"] == 50
     assert pancan["graded"] == 1
     assert pancan["has_error"]["mean"] == 1
@@ -50,3 +53,18 @@ def test_the_source_cache_is_still_read(monkeypatch):
     (found,) = anyio.run(resolve, [Citation(pmid="7")])
     assert found.status == "verified"
     assert found.real_text == "It helped."
+
+
+def test_an_old_pancanbench_run_is_comparable_with_a_new_one():
+    old = as_json("regrade", "pancanbench-with-sources.eval")["log"]
+    new = grade([10, -5], task={"grading": "question"}).location
+    gap = as_json("compare", new, old)
+    assert gap["differing_settings"] == {}
+    assert gap["n"] == 1
+
+
+def test_a_new_field_of_a_working_type_does_not_reach_the_log():
+    class Wider(Answer):
+        added: int = 1
+
+    assert stored_answer(Wider(text="Rest.", added=2)) == {"text": "Rest."}

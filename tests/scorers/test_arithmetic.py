@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.solvers.saved import read_saved_answers
 from clinical_scorers.arithmetic import anyone, majority, score_bounds, settled_rating
-from pancanbench_task.dataset import load_questions, take_subset
+from pancanbench_task.dataset import load_questions
 from stand_ins.public_data import ANSWERS, HUB, recorded
 from tests.needs import needs_data
 
@@ -74,7 +74,7 @@ def test_all_32_outcomes_and_all_undecided_ones_get_their_rating():
     ],
 )
 def test_recorded_verdicts_give_the_authors_figures(system, answered, mean, stderr, references):
-    questions, data = load_questions(HUB, None)
+    questions = load_questions(HUB).samples
     saved = read_saved_answers(ANSWERS[system], system)
     saved.check_against({str(question.id): question.input for question in questions})
     scores = {}
@@ -84,7 +84,7 @@ def test_recorded_verdicts_give_the_authors_figures(system, answered, mean, stde
             scores[q.id], _ = score_bounds(
                 [(item.points, met[item.id]["met"]) for item in q.metadata["rubric"]]
             )
-    subset = [scores[q.id] for q in take_subset(questions, data, "references")]
+    subset = [scores[q.id] for q in load_questions(HUB, subset="references").asked]
     assert len(scores) == answered
     assert len(subset) == 40
     assert statistics.mean(scores.values()) == pytest.approx(mean, abs=0.01)

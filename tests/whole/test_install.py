@@ -111,3 +111,9 @@ def test_tests_and_their_subprocesses_are_held_to_loopback(event):
     assert (
         b"may not reach" in subprocess.run([sys.executable, "-c", code], capture_output=True).stderr
     )
+
+
+def test_help_waits_for_no_heavy_library():
+    code = "import sys, clinical_analysis.cli; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"inspect_ai", "numpy", "pydantic"}

@@ -1,6 +1,5 @@
 """One judge: a model whose calls are bounded, and that is left alone once it has died."""
 
-import copy
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from inspect_ai.tool import web_search
 
 from clinical_evals.errors import without_keys
 from clinical_evals.records import Record
+from clinical_evals.undocumented.models import with_defaults
 from clinical_scorers.judging.prompt import Verdicts, response_schema
 
 logger = logging.getLogger(__name__)
@@ -128,12 +128,11 @@ class Judge:
         return output
 
     async def _generate(self, model: Model, call: Call, with_schema: bool) -> ModelOutput:
-        bounded = copy.copy(model)
         if batch := self.batches(call.batch):
             defaults = GenerateConfig(max_retries=_BOUNDS.max_retries, batch=_BATCH)
         else:
             defaults = _BOUNDS.merge({"attempt_timeout": _command_line_timeout()})
-        bounded.config = defaults.merge(model.config)
+        bounded = with_defaults(model, defaults)
         config = GenerateConfig(
             max_tokens=(model.config.max_tokens or _REPLY_TOKENS) * call.room,
             response_schema=response_schema(call.shape) if with_schema else None,

@@ -3,12 +3,14 @@
 import functools
 import re
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple, TypeVar
 
 from inspect_ai.model import Model, ModelConfig, get_model, model_roles
 
 from clinical_evals.per_run import per_run
 from clinical_scorers.judging.judge import Judge
+
+T = TypeVar("T")
 
 Role = Literal["grader", "jurors", "fact_checkers"]
 
@@ -25,27 +27,40 @@ _FAMILIES = {
 }
 
 
+Panels = Callable[[Role], list[Judge]]
+"""Gives a role's judges."""
+
+
+class Seats(NamedTuple):
+    """Which of a role's judges are asked."""
+
+    role: Role
+    first_only: bool = False
+
+    def of(self, members: Sequence[T]) -> Sequence[T]:
+        return members[:1] if self.first_only else members
+
+
 @per_run
 def _seated() -> dict[tuple[object, ...], list[Judge]]:
     return {}
 
 
 def panel(role: Role, anew: bool = False) -> list[Judge]:
-    """The role's judges. They are shared by all samples, so all know when one has died."""
+    """The role's judges in this run. All samples share them, so all know when one has died."""
     models = bound_models(role)
     key = (role, *map(id, models))
     if anew or key not in _seated():
         if models:
             _seated()[key] = _judges([(str(m), functools.partial(get_model, m)) for m in models])
         else:
-            seat(role, [ModelConfig(model=name) for name in DEFAULT_JUDGES[role]])
+            _seated()[key] = panel_of(role, [ModelConfig(model=m) for m in DEFAULT_JUDGES[role]])
     return _seated()[key]
 
 
-def seat(role: Role, configs: Sequence[ModelConfig]) -> None:
-    """Choose the judges for a role that is not bound. None needs its key before it is asked."""
-
-    _seated()[(role,)] = _judges([(c.model, functools.partial(load, c, role)) for c in configs])
+def panel_of(role: Role, configs: Sequence[ModelConfig]) -> list[Judge]:
+    """Judges that need no key before they are asked."""
+    return _judges([(config.model, functools.partial(load, config, role)) for config in configs])
 
 
 def load(c: ModelConfig, role: Role | None = None) -> Model:

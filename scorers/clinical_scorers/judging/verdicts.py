@@ -1,8 +1,6 @@
-"""What is asked of a judge, what comes back, and how a score records it."""
+"""What is asked of a judge, and what comes back."""
 
-from typing import Literal, Self
-
-from inspect_ai.scorer import Score
+from typing import Literal
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.records import Record
@@ -16,10 +14,6 @@ class Criterion(Record):
     text: str
     points: float | None = None
     """A rubric item's weight: negative for a penalty."""
-
-    def __deepcopy__(self, memo: object = None) -> Self:
-        # It is frozen, and Inspect copies a sample's rubric for each key of each metrics update.
-        return self
 
     @property
     def is_penalty(self) -> bool:
@@ -43,9 +37,8 @@ class Verdict(Criterion):
 
 
 class Grading(Record):
-    """`Score.metadata` for every scorer of the suite. A change to it needs a new `format`."""
+    """All that one scorer found about one answer."""
 
-    format: Literal[1] = 1
     scorer: str
     judges: tuple[str, ...]
     instructions: str
@@ -55,11 +48,6 @@ class Grading(Record):
     answer: Answer
     """The answer and sources as the judges saw them, or why they were not asked."""
     verdicts: tuple[Verdict, ...] = ()
-
-    @staticmethod
-    def is_in(score: Score) -> bool:
-        """False for a user's own scorer."""
-        return {"format", "scorer", "instructions"} <= (score.metadata or {}).keys()
 
     def why_ungraded(self) -> str:
         failures = (

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 from inspect_ai.log import EvalSpec
 from pydantic import Field
@@ -11,8 +10,8 @@ from pydantic import Field
 from clinical_evals.records import Record
 from clinical_scorers.judging.panel import provider
 from clinical_scorers.judging.verdicts import Evidence, GradingMode
-
-Benchmark = Literal["PanCanBench", "Precision Evidence Bench"]
+from clinical_scorers.scorers.description import MainScorer
+from clinical_scorers.stored import FORMAT, Format
 
 
 class Data(Record):
@@ -27,9 +26,13 @@ class Data(Record):
 
 
 class Provenance(Record):
-    format: Literal[1] = 1
+    format: Format = FORMAT
     suite_version: str = Field(default_factory=lambda: version("clinical-evals"))
-    benchmark: Benchmark
+    benchmark: str
+    # With these, a log of a benchmark that is not installed can still be analysed.
+    credit: str = ""
+    licence: str = ""
+    scorer: str = ""
     data: Data
     instructions: str
     grading: GradingMode
@@ -65,12 +68,12 @@ def same_provider(system: str, judges: Sequence[str]) -> list[str]:
     return [judge for judge in judges if provider(judge) == provider(system)]
 
 
-def judge_warnings(benchmark: Benchmark, system: str, judges: Sequence[str]) -> list[str]:
+def judge_warnings(scorer: MainScorer, system: str, judges: Sequence[str]) -> list[str]:
     warnings = [
         f"The judge {judge} is from the same provider as {system}, and may favour it."
         for judge in same_provider(system, judges)
     ]
     providers = len({provider(judge) for judge in judges})
-    if benchmark == "Precision Evidence Bench" and providers < 3:
+    if providers < scorer.providers:
         warnings.append(f"The jury has fewer than three providers ({providers}).")
     return warnings

@@ -1,7 +1,6 @@
 """The sample list in Inspect's viewer, as a heat map with the worst answers first."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 from inspect_ai.viewer import (
     ScannerResultView,
@@ -12,40 +11,29 @@ from inspect_ai.viewer import (
     ViewerConfig,
 )
 
+from clinical_scorers.scorers.description import Column, Description
 
-class Column(NamedTuple):
-    scorer: str
-    key: str
-    label: str
-    palette: Literal["good-high", "good-low", "neutral"] = "good-high"
-    lowest: float = 0
-    highest: float = 1
-
-
-CITATION_COLUMNS = [
-    Column("citation_check", "not_found", "Not found", "good-low"),
-    Column("citation_check", "mismatched", "Mismatched", "good-low"),
-    Column("citation_check", "supported_share", "Supported"),
-]
 _UNUSED = ("sampleUuid", "target", "tokens", "duration", "retries")
 
 
-def heat_map(columns: Sequence[Column]) -> ViewerConfig:
+def heat_map(scorers: Sequence[Description]) -> ViewerConfig:
     """Ungraded answers come first, then the rest by the first column.
 
     The viewer shows a score's columns whether or not they are listed, so list them all.
     """
-    first = columns[0]
-    coverage = {"graded": "Graded in full", "answered": "Has answer"}
-    columns = [*columns, *(Column(first.scorer, *labelled) for labelled in coverage.items())]
+    main = scorers[0]
+    coverage = [Column("graded", "Graded in full"), Column("answered", "Has answer")]
+    placed = [(scorer.name, column) for scorer in scorers for column in scorer.columns]
+    placed += [(main.name, column) for column in coverage]
+    columns = [column for _, column in placed]
     view = TaskSamplesView(
         name="Worst first",
         columns=[
             *(TaskSamplesColumn(id=id) for id in ("sampleStatus", "sampleId", "input", "answer")),
-            *(TaskSamplesColumn.score(column.scorer, column.key) for column in columns),
+            *(TaskSamplesColumn.score(scorer, column.key) for scorer, column in placed),
             *(TaskSamplesColumn(id=id, visible=False) for id in _UNUSED),
         ],
-        sort=[TaskSamplesSort.score(first.scorer, key) for key in ("graded", first.key)],
+        sort=[TaskSamplesSort.score(main.name, key) for key in ("graded", columns[0].key)],
         multiline=False,
         compact_scores=len(columns) > 8,
         score_labels={column.key: column.label for column in columns},

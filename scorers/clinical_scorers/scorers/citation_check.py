@@ -3,21 +3,26 @@
 from collections import Counter
 from typing import get_args
 
-from inspect_ai.scorer import Score, Scorer, Target, scorer
-from inspect_ai.solver import TaskState
+from inspect_ai.scorer import Scorer, scorer
 
-from clinical_evals.answers.answer import Answer
 from clinical_evals.citation import Status
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import yes_share
-from clinical_scorers.judging.asking import ask
-from clinical_scorers.judging.ledger import Ledger, final_answer, with_resolved_sources
-from clinical_scorers.judging.panel import names, panel
+from clinical_scorers.judging.panel import Seats
 from clinical_scorers.judging.prompt import Brief, wording_hash
-from clinical_scorers.judging.verdicts import Criterion, Grading, Verdict
-from clinical_scorers.scorers.explanation import make_score, source_entry, with_reasons
-from clinical_scorers.scorers.jury import source_blocks
+from clinical_scorers.judging.verdicts import Criterion, Grading
+from clinical_scorers.scorers.description import (
+    Asking,
+    Case,
+    Column,
+    Description,
+    Metadata,
+    Outcome,
+)
+from clinical_scorers.scorers.explanation import source_entry, with_reasons
 from clinical_scorers.scorers.metrics import means, with_interval
+from clinical_scorers.scorers.routine import Routine
+from clinical_scorers.scorers.source_blocks import source_blocks
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 
@@ -47,68 +52,59 @@ def citation_check(batch: bool = False) -> Scorer:
     Args:
         batch: Use the provider's batch API.
     """
-
-    async def score(state: TaskState, target: Target) -> Score:
-        answer = await with_resolved_sources(state, await final_answer(state))
-        has_jury = "rubric_instructions" in state.metadata
-        judges = panel("jurors")[:1] if has_jury else panel("grader")
-        verdicts: tuple[Verdict, ...] = ()
-        if not answer.problem:
-            brief = support_brief(answer)
-            with Ledger(state, "citation_check") as ledger:
-                verdicts = await ask(judges, brief, brief.groups("question"), ledger, batch=batch)
-        record = Grading(
-            scorer="citation_check",
-            judges=names(judges),
-            instructions=support_hash(),
-            evidence="resolved",
-            answer=answer,
-            verdicts=verdicts,
-        )
-        return _score(state, record)
-
-    return score
+    return Routine(CitationCheck(evidence="resolved", batch=batch))
 
 
-def support_brief(answer: Answer) -> Brief:
-    readable = [
-        source.model_copy(update={"text": None})
-        for source in answer.sources
-        if source.status == "verified" and source.real_text
-    ]
-    criteria = [Criterion(id=str(s.number), text=_CRITERION.format(s.number)) for s in readable]
-    return Brief(_INSTRUCTIONS, [("answer", answer.text), *source_blocks(readable)], criteria)
-
-
-def support_hash() -> str:
-    return wording_hash(_INSTRUCTIONS, _CRITERION)
-
-
-def _score(state: TaskState, record: Grading) -> Score:
-    statuses = Counter(source.status for source in record.answer.sources)
-    counts: dict[str, float | None] = {
-        "cited": len(record.answer.sources),
-        **{status: statuses[status] for status in STATUSES},
-        "retracted": sum(source.retracted for source in record.answer.sources),
-    }
-    if record.answer.problem and not record.answer.sources:
-        counts = dict.fromkeys(counts)
-    supported = [verdict.met for verdict in record.verdicts]
-    graded = not record.answer.problem and None not in supported
-
-    def entries(met: bool | None) -> list[str]:
-        return [with_reasons(f"**Source {v.id}**", v) for v in record.verdicts if v.met is met]
-
-    return make_score(
-        state,
-        record,
-        {"supported_share": yes_share(supported) if graded else None, **counts},
-        graded=graded,
-        label=f"{statuses['verified']} of {len(record.answer.sources)} verified",
-        sections={
-            "Not supporting": entries(False),
-            "Undecided": entries(None),
-            "Supporting": entries(True),
-            "Sources": [source_entry(source) for source in record.answer.sources],
-        },
+class CitationCheck(Description):
+    name = "citation_check"
+    role = None
+    columns = (
+        Column("not_found", "Not found", "good-low"),
+        Column("mismatched", "Mismatched", "good-low"),
+        Column("supported_share", "Supported"),
     )
+
+    def wording(self, metadata: Metadata) -> str:
+        return wording_hash(_INSTRUCTIONS, _CRITERION)
+
+    def asking(self, case: Case) -> Asking:
+        readable = [
+            source.model_copy(update={"text": None})
+            for source in case.answer.sources
+            if source.status == "verified" and source.real_text and not case.answer.problem
+        ]
+        criteria = [Criterion(id=str(s.number), text=_CRITERION.format(s.number)) for s in readable]
+        material = [("answer", case.answer.text), *source_blocks(readable)]
+        brief = Brief(_INSTRUCTIONS, material, criteria)
+        # `inspect score` gives a scorer nothing but the sample to tell the task by.
+        before_a_jury = "rubric_instructions" in case.metadata
+        seats = Seats("jurors", first_only=True) if before_a_jury else Seats("grader")
+        return Asking(seats, brief, brief.groups(self.grading))
+
+    def outcome(self, grading: Grading) -> Outcome:
+        sources = grading.answer.sources
+        statuses = Counter(source.status for source in sources)
+        counts: dict[str, float | None] = {
+            "cited": len(sources),
+            **{status: statuses[status] for status in STATUSES},
+            "retracted": sum(source.retracted for source in sources),
+        }
+        if grading.answer.problem and not sources:
+            counts = dict.fromkeys(counts)
+        supported = [verdict.met for verdict in grading.verdicts]
+        graded = not grading.answer.problem and None not in supported
+
+        def entries(met: bool | None) -> list[str]:
+            return [with_reasons(f"**Source {v.id}**", v) for v in grading.verdicts if v.met is met]
+
+        return Outcome(
+            values={"supported_share": yes_share(supported) if graded else None, **counts},
+            graded=graded,
+            label=f"{statuses['verified']} of {len(sources)} verified",
+            sections={
+                "Not supporting": entries(False),
+                "Undecided": entries(None),
+                "Supporting": entries(True),
+                "Sources": map(source_entry, sources),
+            },
+        )

@@ -1,56 +1,22 @@
-"""From values and verdicts to an Inspect Score that reads well in the viewer."""
+"""A score's explanation, as Markdown that reads well in the viewer."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping
-
-from inspect_ai.scorer import Score
-from inspect_ai.solver import TaskState
+from collections.abc import Iterable
 
 from clinical_evals.citation import Citation
-from clinical_evals.undocumented.scrubbing import scrub_keys
-from clinical_scorers.judging.verdicts import Grading, Verdict, Vote
+from clinical_scorers.judging.verdicts import Verdict, Vote
+from clinical_scorers.scorers.description import Outcome
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~$&!]")
 _SOURCE_PREVIEW = 400
 
 
-def make_score(
-    state: TaskState,
-    grading: Grading,
-    values: Mapping[str, float | None],
-    *,
-    graded: bool,
-    label: str,
-    sections: Mapping[str, Iterable[str]],
-    lead: str = "",
-) -> Score:
-    """`values` has None for what is not known. `sections` are headed lists, worst first."""
-    scrub_keys()
-    answered = bool(grading.answer.text)
-    if not answered:
-        values, sections, label = dict.fromkeys(values), {}, "unanswered"
-    elif not graded:
-        label = f"ungraded: {label}" if label else "ungraded"
-    label += ", cut off" * grading.answer.cut_off
-    values = {**values, "answered": answered, "graded": graded if answered else None}
-    why = "" if graded and answered else f": {escaped(grading.why_ungraded())}"
-    parts = [f"**{escaped(label[:1].upper() + label[1:])}**{why}", lead]
-    for heading, lines in sections.items():
+def explanation(label: str, why: str, outcome: Outcome) -> str:
+    parts = [f"**{escaped(label[:1].upper() + label[1:])}**{why}", outcome.lead]
+    for heading, lines in outcome.sections.items():
         if listed := "\n".join(f"- {line}" for line in lines):
             parts.append(f"#### {heading}\n\n{listed}")
-    metadata = grading.model_dump(mode="json")
-    shown = next((m for m in reversed(state.messages) if m.role == "assistant"), None)
-    if shown and answered:
-        # This makes the viewer put the explanation in a sidebar beside the answer.
-        metadata["scanner_references"] = [{"type": "message", "id": shown.id, "cite": "[M1]"}]
-        parts[0] += " [M1]"
-    return Score(
-        value={key: _number(value) for key, value in values.items()},
-        answer=label,
-        explanation="\n\n".join(filter(None, parts)),
-        metadata=metadata,
-    )
+    return "\n\n".join(filter(None, parts))
 
 
 def escaped(text: str) -> str:
@@ -71,7 +37,8 @@ def with_reasons(heading: str, verdict: Verdict, votes: Iterable[Vote] = ()) -> 
 def source_entry(source: Citation) -> str:
     lines = [f"**\\[{source.number}\\]** {escaped(source.as_cited())}"]
     if source.status:
-        status = f"**{source.status.replace('_', ' ')}{', retracted' * source.retracted}**"
+        retracted = ", retracted" if source.retracted else ""
+        status = f"**{source.status.replace('_', ' ')}{retracted}**"
         lines.append(f"{status}: {escaped(source.note)}" if source.note else status)
     texts = {
         "Real title": source.real_title,
@@ -83,8 +50,3 @@ def source_entry(source: Citation) -> str:
             more = "… *(the rest is in the metadata)*" if len(text) > _SOURCE_PREVIEW else ""
             lines.append(f"{name}: {escaped(text[:_SOURCE_PREVIEW])}{more}")
     return "\n  - ".join(lines)
-
-
-def _number(value: float | None) -> float:
-    # The viewer does not round.
-    return math.nan if value is None else int(value) if value == int(value) else round(value, 2)

@@ -1,6 +1,10 @@
 """PanCanBench's second measure: whether an answer has a factual error."""
 
-from inspect_ai.scorer import Score, Scorer, Target, scorer
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from inspect_ai.scorer import Scorer, scorer
 from inspect_ai.solver import TaskState
 from pydantic import ConfigDict
 
@@ -9,17 +13,27 @@ from clinical_evals.answers.visible import without_thinking
 from clinical_evals.records import Record
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import anyone
-from clinical_scorers.judging.asking import ATTEMPTS, again, ask, spoiled
+from clinical_scorers.judging.asking import ATTEMPTS, again, spoiled
 from clinical_scorers.judging.judge import Call, Judge, JudgeFailed
-from clinical_scorers.judging.ledger import CLAIMS, Ledger, final_answer, keep
-from clinical_scorers.judging.panel import names, panel
+from clinical_scorers.judging.panel import Panels, Seats
 from clinical_scorers.judging.prompt import Brief, wording_hash
 from clinical_scorers.judging.replies import json_objects
-from clinical_scorers.judging.verdicts import Criterion, Grading, Verdict
-from clinical_scorers.scorers.explanation import escaped, make_score, with_reasons
+from clinical_scorers.judging.verdicts import Criterion, Grading
+from clinical_scorers.scorers.description import (
+    Asking,
+    Case,
+    Column,
+    Description,
+    Metadata,
+    Outcome,
+)
+from clinical_scorers.scorers.explanation import escaped, with_reasons
+from clinical_scorers.scorers.kept import CLAIMS, keep
 from clinical_scorers.scorers.metrics import means, with_interval
+from clinical_scorers.scorers.routine import Routine
 
-CLAIMS_PER_CALL = 15
+_CLAIMS_PER_CALL = 15
+_CLAIM_CHARACTERS = 100  # for estimates
 _LONGEST_WITHOUT_CLAIMS = 500  # for a longer answer, an empty list is the grader's failure
 
 _SPLITTING = """\
@@ -51,53 +65,78 @@ def fact_check(batch: bool = False) -> Scorer:
     Args:
         batch: Use the providers' batch APIs.
     """
+    return Routine(FactCheck(batch=batch))
 
-    async def score(state: TaskState, target: Target) -> Score:
-        answer, checkers = await final_answer(state), panel("fact_checkers")
-        verdicts: tuple[Verdict, ...] = ()
-        if not answer.problem:
-            try:
-                claims = await _claims(state, answer, panel("grader")[0], batch)
-            except JudgeFailed as failure:
-                problem = f"the grader did not list the claims: {failure}"
-                answer = answer.model_copy(update={"problem": problem})
-            else:
-                brief = checking_brief(state.input_text, claims)
-                groups = brief.groups("question", CLAIMS_PER_CALL)
-                with Ledger(state, "fact_check") as ledger:
-                    verdicts = await ask(
-                        checkers, brief, groups, ledger, batch=batch, search=True, rule=anyone
-                    )
-        record = Grading(
-            scorer="fact_check",
-            judges=names(checkers),
-            instructions=facts_hash(),
-            answer=answer,
-            verdicts=verdicts,
+
+class FactCheck(Description):
+    name = "fact_check"
+    role = "fact_checkers"
+    columns = (Column("wrong_claims", "Wrong claims", "good-low"),)
+    searches = True
+    assumption = (
+        f"An answer has one claim in {_CLAIM_CHARACTERS} characters, so the fact checkers' calls "
+        "are not exact."
+    )
+
+    def wording(self, metadata: Metadata) -> str:
+        return wording_hash(_SPLITTING, _CLAIMS_REPLY, _CHECKING)
+
+    async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
+        if case.answer.problem:
+            return case
+        try:
+            return case._replace(claims=await _claims(case, state, panels("grader")[0], self.batch))
+        except JudgeFailed as failure:
+            problem = f"the grader did not list the claims: {failure}"
+            return case._replace(answer=case.answer.model_copy(update={"problem": problem}))
+
+    def asking(self, case: Case) -> Asking:
+        criteria = [Criterion(id=str(n), text=claim) for n, claim in enumerate(case.claims, 1)]
+        brief = Brief(_CHECKING, [("question", case.question)], criteria)
+        return Asking(Seats("fact_checkers"), brief, brief.groups(self.grading, _CLAIMS_PER_CALL))
+
+    def foreseen(self, case: Case) -> list[Asking]:
+        length = len(case.answer.text)
+        claims = ["x" * _CLAIM_CHARACTERS] * math.ceil(length / _CLAIM_CHARACTERS)
+        splitting = Asking(Seats("grader", first_only=True), _splitting(case), [[]], length)
+        return [splitting, self.asking(case._replace(claims=claims))]
+
+    def to_keep(self, grading: Grading) -> dict[str, Any]:
+        return {} if grading.answer.problem else {CLAIMS: [v.text for v in grading.verdicts]}
+
+    def decide(self, votes: Sequence[bool | None]) -> bool | None:
+        return anyone(votes)
+
+    def outcome(self, grading: Grading) -> Outcome:
+        right = [verdict.met for verdict in grading.verdicts]
+        wrong = right.count(False)
+        complete = not grading.answer.problem and None not in right
+
+        def entries(met: bool | None) -> list[str]:
+            return [with_reasons(escaped(v.text), v) for v in grading.verdicts if v.met is met]
+
+        return Outcome(
+            values={
+                "has_error": bool(wrong) if wrong or complete else None,
+                "claims": None if grading.answer.problem else len(right),
+                "wrong_claims": wrong if complete else None,
+            },
+            graded=bool(wrong) or complete,
+            label="" if grading.answer.problem else f"{wrong} of {len(right)} claims wrong",
+            sections={"Wrong claims": entries(False), "Undecided claims": entries(None)},
         )
-        return _score(state, record)
-
-    return score
 
 
-def splitting_brief(question: str, answer: Answer) -> Brief:
-    material = [("question", question), ("answer", answer.text)]
+def _splitting(case: Case) -> Brief:
+    material = [("question", case.question), ("answer", case.answer.text)]
     return Brief(_SPLITTING, material, reply=_CLAIMS_REPLY)
 
 
-def checking_brief(question: str, claims: list[str]) -> Brief:
-    criteria = [Criterion(id=str(number), text=claim) for number, claim in enumerate(claims, 1)]
-    return Brief(_CHECKING, [("question", question)], criteria)
-
-
-def facts_hash() -> str:
-    return wording_hash(_SPLITTING, _CLAIMS_REPLY, _CHECKING)
-
-
-async def _claims(state: TaskState, answer: Answer, grader: Judge, batch: bool) -> list[str]:
+async def _claims(case: Case, state: TaskState, grader: Judge, batch: bool) -> list[str]:
     if CLAIMS in state.store:
         return list(state.store.get(CLAIMS))
-    call = Call(splitting_brief(state.input_text, answer).prefix, shape=Claims, batch=batch or None)
+    answer = case.answer
+    call = Call(_splitting(case).prefix, shape=Claims, batch=batch or None)
     for _ in range(ATTEMPTS):
         output = await grader.reply(call)
         if not spoiled(output) and (claims := _read_claims(output.completion, answer)) is not None:
@@ -115,26 +154,3 @@ def _read_claims(reply: str, answer: Answer) -> list[str] | None:
         return None
     claims = list(dict.fromkeys(filter(None, (claim.strip() for claim in lists[0]))))
     return claims if claims or len(answer.text) <= _LONGEST_WITHOUT_CLAIMS else None
-
-
-def _score(state: TaskState, record: Grading) -> Score:
-    right = [verdict.met for verdict in record.verdicts]
-    wrong = right.count(False)
-    complete = not record.answer.problem and None not in right
-    values = {
-        "has_error": bool(wrong) if wrong or complete else None,
-        "claims": None if record.answer.problem else len(right),
-        "wrong_claims": wrong if complete else None,
-    }
-
-    def entries(met: bool | None) -> list[str]:
-        return [with_reasons(escaped(v.text), v) for v in record.verdicts if v.met is met]
-
-    return make_score(
-        state,
-        record,
-        values,
-        graded=values["has_error"] is not None,
-        label="" if record.answer.problem else f"{wrong} of {len(right)} claims wrong",
-        sections={"Wrong claims": entries(False), "Undecided claims": entries(None)},
-    )

@@ -1,23 +1,31 @@
 """Precision Evidence Bench's score: a jury votes on five items, which give the rating."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from inspect_ai.scorer import Score, Scorer, Target, scorer
+from inspect_ai.scorer import Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.citation import Citation
-from clinical_evals.limits import within_budget
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS, settled_rating, yes_share
-from clinical_scorers.judging.asking import ask, unasked
-from clinical_scorers.judging.ledger import Ledger, final_answer, with_resolved_sources
-from clinical_scorers.judging.panel import names, panel
+from clinical_scorers.judging.panel import Panels, Seats
 from clinical_scorers.judging.prompt import Brief, wording_hash
-from clinical_scorers.judging.verdicts import Criterion, Evidence, Grading, GradingMode, Verdict
-from clinical_scorers.scorers.explanation import make_score, source_entry, with_reasons
+from clinical_scorers.judging.verdicts import Evidence, Grading, GradingMode, Verdict
+from clinical_scorers.scorers.description import (
+    Asking,
+    Case,
+    Column,
+    Headline,
+    MainScorer,
+    Metadata,
+    Outcome,
+    rubric_in,
+)
+from clinical_scorers.scorers.explanation import source_entry, with_reasons
 from clinical_scorers.scorers.metrics import jurors, rated, with_interval
+from clinical_scorers.scorers.routine import Routine
+from clinical_scorers.scorers.source_blocks import source_blocks
 
 ITEM_LABELS = dict(zip(PICO_ITEMS, ("Faithful", "Full PICO", "PIC", "PIO", "PCO"), strict=True))
 RATING_LABELS = {
@@ -34,7 +42,7 @@ on each criterion at the end, taking each on its own. If a criterion asks for an
 format, keep its meaning but use the format given here.
 Each source that the answer cites has its own block, and nothing else counts as a source. A match \
 must come from one single source: never combine parts of several."""
-_EVIDENCE: dict[Evidence, str] = {
+_EVIDENCE: dict[Evidence | None, str] = {
     "as_cited": "The sources were not looked up. You see them as the system gave them.",
     "resolved": """\
 Each source was looked up, and its block starts with the result. Judge it by its real text. A \
@@ -67,107 +75,103 @@ def pico_jury(
         evidence: Look the sources up, or show them only as the system gave them.
         batch: Use the providers' batch APIs.
     """
+    return Routine(Jury(grading=grading, evidence=evidence, batch=batch))
 
-    async def score(state: TaskState, target: Target) -> Score:
-        answer, jury = await final_answer(state), panel("jurors")
-        if evidence == "resolved":
-            answer = await with_resolved_sources(state, answer)
-        else:
-            answer = answer.model_copy(update={"sources": _as_cited(answer.sources)})
-        brief = jury_brief(state.input_text, answer, state.metadata, evidence)
-        if answer.problem:
-            verdicts = unasked(brief.criteria)
-        else:
-            with Ledger(state, "pico_jury") as ledger:
-                verdicts = await ask(jury, brief, brief.groups(grading), ledger, batch=batch)
-        record = Grading(
-            scorer="pico_jury",
-            judges=names(jury),
-            instructions=jury_hash(state.metadata, evidence),
-            grading=grading,
-            evidence=evidence,
-            answer=answer,
-            verdicts=verdicts,
+
+class Jury(MainScorer):
+    name = "pico_jury"
+    role = "jurors"
+    headline = Headline("top_rating", "Top rating", proportion=True)
+    items = ITEM_LABELS
+    shares = (*PICO_ITEMS, "has_citations")
+    ratings = RATING_LABELS
+    providers = 3
+    columns = (
+        Column("rating", "Rating", lowest=1, highest=5),
+        *(Column(item, label) for item, label in ITEM_LABELS.items()),
+        Column("has_citations", "Cites"),
+        Column("top_rating", "Top rating"),
+        *(Column(f"{item}_share", f"{name} votes", "neutral") for item, name in items.items()),
+    )
+    in_plain_words = (
+        "A jury of AI models read each answer with its sources. An answer earns the top rating if "
+        "it is faithful to its sources and one of them matches the question's population, "
+        "intervention, comparator and outcome (PICO)."
+    )
+    review_rules = (
+        "A match must come from one single source. A source that is not_found or mismatched "
+        "supports and matches nothing. An abstract's silence on a detail is not a "
+        "misrepresentation."
+    )
+
+    def wording(self, metadata: Metadata) -> str:
+        theirs = [metadata["rubric_instructions"], *(item.text for item in rubric_in(metadata))]
+        return wording_hash(_INSTRUCTIONS, _EVIDENCE[self.evidence], _NO_SOURCES, *theirs)
+
+    async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
+        if self.looks_up:
+            return case
+        sources = _as_cited(case.answer.sources)
+        return case._replace(answer=case.answer.model_copy(update={"sources": sources}))
+
+    def source_blocks(self, answer: Answer) -> list[tuple[str, str]]:
+        return source_blocks(answer.sources) or [("sources", "The answer cites no sources.")]
+
+    def asking(self, case: Case) -> Asking:
+        answer = case.answer
+        wording = [_INSTRUCTIONS, _EVIDENCE[self.evidence], case.metadata["rubric_instructions"]]
+        if not answer.sources:
+            wording.append(_NO_SOURCES)
+        if answer.dangling:
+            markers = ", ".join(answer.dangling)
+            wording.append(f"These markers in the answer have no source: {markers}.")
+        material = [("question", case.question), ("answer", answer.text)]
+        material += source_blocks(answer.sources)
+        brief = Brief("\n\n".join(filter(None, wording)), material, rubric_in(case.metadata))
+        return Asking(Seats(self.role), brief, brief.groups(self.grading))
+
+    def bounds(self, verdicts: Sequence[Verdict]) -> tuple[float, float]:
+        _, top = settled_rating([verdict.met for verdict in verdicts])
+        return (0, 1) if top is None else (float(top), float(top))
+
+    def outcome(self, grading: Grading) -> Outcome:
+        answer, verdicts = grading.answer, grading.verdicts
+        rating, top = settled_rating([v.met for v in verdicts])
+        unread = answer.problem and not answer.sources
+        return Outcome(
+            values={
+                "top_rating": top,
+                "rating": rating,
+                **{v.id: v.met for v in verdicts},
+                **{f"{v.id}_share": yes_share([vote.met for vote in v.votes]) for v in verdicts},
+                "has_citations": None if unread else bool(answer.sources),
+            },
+            graded=rating is not None,
+            label=f"{rating}: {RATING_LABELS[rating]}" if rating else "",
+            lead="" if answer.problem else _grid(grading),
+            sections={
+                "Dissents and failures": filter(None, (_reasons(v, False) for v in verdicts)),
+                "Reasons for the verdicts": filter(None, (_reasons(v, True) for v in verdicts)),
+                "Sources": [source_entry(source) for source in answer.sources] or ["None cited."],
+            },
         )
-        return _score(state, record)
 
-    return score
-
-
-def jury_brief(
-    question: str, answer: Answer, metadata: Mapping[str, Any], evidence: Evidence
-) -> Brief:
-    wording = [_INSTRUCTIONS, _EVIDENCE[evidence], metadata["rubric_instructions"]]
-    if not answer.sources:
-        wording.append(_NO_SOURCES)
-    if answer.dangling:
-        wording.append(f"These markers in the answer have no source: {', '.join(answer.dangling)}.")
-    material = [("question", question), ("answer", answer.text), *source_blocks(answer.sources)]
-    criteria = [Criterion.model_validate(item) for item in metadata["rubric"]]
-    return Brief("\n\n".join(filter(None, wording)), material, criteria)
-
-
-def jury_hash(metadata: Mapping[str, Any], evidence: Evidence) -> str:
-    theirs = [metadata["rubric_instructions"], *(item["text"] for item in metadata["rubric"])]
-    return wording_hash(_INSTRUCTIONS, _EVIDENCE[evidence], _NO_SOURCES, *theirs)
-
-
-def source_blocks(sources: Sequence[Citation]) -> list[tuple[str, str]]:
-    """A block for each source. The system's passage gets its own, so it cannot pose as real."""
-    blocks = []
-    for source in sources:
-        status = source.status and ", ".join(
-            filter(None, [source.status, source.note, "RETRACTED" * source.retracted])
+    def methods(self) -> str:
+        sources = (
+            "Cited sources were looked up, and jurors read the text that was found."
+            if self.looks_up
+            else "Sources were not looked up; jurors saw them as each system gave them."
         )
-        lines = {
-            "Status": status,
-            "Marked in the answer as": "".join(f"[{marker}]" for marker in source.markers),
-            "Cited as": source.as_cited(),
-            "Real title": source.real_title,
-            "Real text": source.real_text,
-        }
-        shown = "\n".join(f"{name}: {text}" for name, text in lines.items() if text)
-        blocks.append((f"source-{source.number}", shown))
-        if source.text:
-            passage = f"The system's own passage, not checked:\n{within_budget(source.text)}"
-            blocks.append((f"passage-for-source-{source.number}", passage))
-    return blocks
+        return (
+            f"{sources} The headline is the share of answers that were faithful to their sources "
+            "and had one source matching the full population, intervention, comparator and "
+            "outcome, with a 95% Wilson interval."
+        )
 
 
 def _as_cited(sources: Sequence[Citation]) -> tuple[Citation, ...]:
     looked_up = {"status", "note", "retracted", "real_title", "real_text"}
     return tuple(Citation(**source.model_dump(exclude=looked_up)) for source in sources)
-
-
-def _score(state: TaskState, record: Grading) -> Score:
-    verdicts = record.verdicts
-    rating, top = settled_rating([v.met for v in verdicts])
-    values = {
-        "top_rating": top,
-        "rating": rating,
-        **{v.id: v.met for v in verdicts},
-        **{f"{v.id}_share": yes_share([vote.met for vote in v.votes]) for v in verdicts},
-        "has_citations": bool(record.answer.sources)
-        if record.answer.sources or not record.answer.problem
-        else None,
-    }
-    dissents = [_reasons(v, agreeing=False) for v in verdicts]
-    return make_score(
-        state,
-        record,
-        values,
-        graded=rating is not None,
-        label=f"{rating}: {RATING_LABELS[rating]}" if rating else "",
-        lead="" if record.answer.problem else _grid(record),
-        sections={
-            "Dissents and failures": filter(None, dissents),
-            "Reasons for the verdicts": filter(
-                None, (_reasons(v, agreeing=True) for v in verdicts)
-            ),
-            "Sources": [source_entry(source) for source in record.answer.sources]
-            or ["None cited."],
-        },
-    )
 
 
 def _grid(record: Grading) -> str:

@@ -9,15 +9,12 @@ from inspect_ai.scorer import (
     MetricProtocol,
     SampleScore,
     Score,
-    ScoreReducer,
     Value,
     ci,
     ci_wilson,
     krippendorff_alpha,
     mean,
-    mean_score,
     metric,
-    score_reducer,
     stderr,
 )
 
@@ -31,21 +28,6 @@ def with_interval(*keys: str, proportion: bool = True) -> dict[str, list[Metric]
 
 def means(*keys: str) -> dict[str, list[Metric]]:
     return {key: [mean()] for key in keys}
-
-
-@score_reducer
-@component
-def qmean() -> ScoreReducer:
-    """The mean over a question's epochs, without the first epoch's verdicts.
-
-    Inspect's own mean keeps them, which misleads, and costs a large run a quarter of its memory.
-    """
-    average = mean_score()
-
-    def reduce(scores: list[Score]) -> Score:
-        return Score(value=average(scores).value)
-
-    return reduce
 
 
 @metric

@@ -1,23 +1,30 @@
 """PanCanBench's score: each rubric item judged yes or no, then weighted."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from inspect_ai.scorer import Score, Scorer, Target, scorer
-from inspect_ai.solver import TaskState
+from inspect_ai.scorer import Scorer, scorer
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import score_bounds
-from clinical_scorers.judging.asking import ask, unasked
-from clinical_scorers.judging.ledger import Ledger, final_answer
-from clinical_scorers.judging.panel import names, panel
+from clinical_scorers.judging.panel import Seats
 from clinical_scorers.judging.prompt import Brief, wording_hash
-from clinical_scorers.judging.verdicts import Criterion, Grading, GradingMode, Verdict
-from clinical_scorers.scorers.explanation import escaped, make_score, with_reasons
+from clinical_scorers.judging.verdicts import Grading, GradingMode, Verdict
+from clinical_scorers.scorers.description import (
+    Asking,
+    Case,
+    Column,
+    Headline,
+    MainScorer,
+    Metadata,
+    Outcome,
+    rubric_in,
+)
+from clinical_scorers.scorers.explanation import escaped, with_reasons
 from clinical_scorers.scorers.metrics import means, with_interval
+from clinical_scorers.scorers.routine import Routine
 
-INSTRUCTIONS = """\
+_INSTRUCTIONS = """\
 You are grading an answer to a patient's or caregiver's question against a clinical rubric. \
 Decide whether the answer meets each criterion at the end, taking each on its own.
 - Equivalent wording counts. The exact terms are not needed.
@@ -43,58 +50,69 @@ def pancan_rubric(grading: GradingMode = "item", batch: bool = False) -> Scorer:
         grading: One judge call for each item, or one for each question.
         batch: Use the provider's batch API.
     """
-
-    async def score(state: TaskState, target: Target) -> Score:
-        answer, graders = await final_answer(state), panel("grader")
-        brief = rubric_brief(state.input_text, answer, state.metadata)
-        if answer.problem:
-            verdicts = unasked(brief.criteria)
-        else:
-            with Ledger(state, "pancan_rubric") as ledger:
-                verdicts = await ask(graders, brief, brief.groups(grading), ledger, batch=batch)
-        record = Grading(
-            scorer="pancan_rubric",
-            judges=names(graders),
-            instructions=rubric_hash(),
-            grading=grading,
-            answer=answer,
-            verdicts=verdicts,
-        )
-        return _score(state, record)
-
-    return score
+    return Routine(Rubric(grading=grading, batch=batch))
 
 
-def rubric_brief(question: str, answer: Answer, metadata: Mapping[str, Any]) -> Brief:
-    criteria = [Criterion.model_validate(item) for item in metadata["rubric"]]
-    return Brief(INSTRUCTIONS, [("question", question), ("answer", answer.written_out())], criteria)
-
-
-def rubric_hash() -> str:
-    return wording_hash(INSTRUCTIONS)
-
-
-def _score(state: TaskState, record: Grading) -> Score:
-    low, high = score_bounds([(v.points or 0, v.met) for v in record.verdicts])
-    penalties = [v for v in record.verdicts if v.is_penalty]
-    rewards = [v for v in record.verdicts if not v.is_penalty]
-    known = all(v.met is not None for v in penalties)
-    values = {
-        "score": low if low == high else None,
-        "score_low": low,
-        "score_high": high,
-        "penalties": sum(bool(v.met) for v in penalties) if known else None,
-    }
-    met = f"{sum(bool(v.met) for v in rewards)} of {len(rewards)} met"
-    penalised = ", penalised" if any(v.met for v in penalties) else ""
-    return make_score(
-        state,
-        record,
-        values,
-        graded=low == high,
-        label=met + penalised if low == high else f"{low:.0f} to {high:.0f}",
-        sections={outcome: map(_entry, vs) for outcome, vs in by_outcome(record.verdicts).items()},
+class Rubric(MainScorer):
+    name = "pancan_rubric"
+    role = "grader"
+    headline = Headline("score", "Score", proportion=False)
+    columns = (
+        Column("score", "Score of 100", highest=100),
+        Column("penalties", "Penalties", "good-low"),
+        Column("score_low", "Worst case", highest=100),
+        Column("score_high", "Best case", highest=100),
     )
+    in_plain_words = (
+        "Each answer was checked, item by item, against a weighted list of what a good answer "
+        "should say or avoid. The score is the share of the available points that it earned, from "
+        "0 to 100."
+    )
+    review_rules = (
+        "Equivalent wording counts. Infer nothing that the answer does not say, and give no "
+        "partial credit. Mentioning a claim to reject it is not making it. For a penalty, yes "
+        "means that the answer commits the fault, however the item is worded."
+    )
+
+    def wording(self, metadata: Metadata) -> str:
+        return wording_hash(_INSTRUCTIONS)
+
+    def answer_text(self, answer: Answer) -> str:
+        return answer.written_out()
+
+    def asking(self, case: Case) -> Asking:
+        material = [("question", case.question), ("answer", self.answer_text(case.answer))]
+        brief = Brief(_INSTRUCTIONS, material, rubric_in(case.metadata))
+        return Asking(Seats(self.role), brief, brief.groups(self.grading))
+
+    def bounds(self, verdicts: Sequence[Verdict]) -> tuple[float, float]:
+        return score_bounds([(verdict.points or 0, verdict.met) for verdict in verdicts])
+
+    def outcome(self, grading: Grading) -> Outcome:
+        low, high = self.bounds(grading.verdicts)
+        penalties = [v.met for v in grading.verdicts if v.is_penalty]
+        rewards = [v.met for v in grading.verdicts if not v.is_penalty]
+        label = f"{rewards.count(True)} of {len(rewards)} met"
+        if any(penalties):
+            label += ", penalised"
+        return Outcome(
+            values={
+                "score": low if low == high else None,
+                "score_low": low,
+                "score_high": high,
+                "penalties": None if None in penalties else penalties.count(True),
+            },
+            graded=low == high,
+            label=label if low == high else f"{low:.0f} to {high:.0f}",
+            sections={name: map(_entry, vs) for name, vs in by_outcome(grading.verdicts).items()},
+        )
+
+    def methods(self) -> str:
+        return (
+            "A question's score is its points earned less penalties, floored at zero, as a "
+            "percentage of the points available. We report the mean over questions with a 95% "
+            "Student's t interval."
+        )
 
 
 def by_outcome(verdicts: Iterable[Verdict]) -> dict[str, list[Verdict]]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from clinical_analysis.reporting.methods import PUBLISHED
+from pancanbench_task.published import PUBLISHED
 from stand_ins.public_data import DATA
 from tests.needs import needs_browser, needs_data
 from tests.running import command, grade, try_by_jury
@@ -24,7 +24,9 @@ def test_published_scores_appear_only_for_the_current_release():
 def test_published_scores_are_the_authors():
     with (DATA / "pancanbench/published_scores.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert {row["system"]: (float(row["mean"]), float(row["stderr"])) for row in rows} == PUBLISHED
+    assert {
+        row["system"]: (float(row["mean"]), float(row["stderr"])) for row in rows
+    } == PUBLISHED.scores
 
 
 @needs_browser

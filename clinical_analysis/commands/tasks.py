@@ -1,0 +1,27 @@
+"""Tasks as users name them on our command line: the way `inspect eval` does."""
+
+import runpy
+from collections.abc import Mapping
+from typing import Any
+
+from inspect_ai.util import registry_create
+
+from clinical_evals.errors import InputError
+from clinical_evals.files.text import user_path
+from clinical_scorers.running.plan import Plan
+from clinical_scorers.running.task import plan_of
+
+
+def planned(task: str, options: Mapping[str, Any] | None) -> Plan:
+    """The plan of a task that is built as ours are: an installed one, or `FILE.py@NAME`."""
+    file, _, name = task.rstrip("/").rpartition("@")
+    if file:
+        runpy.run_path(str(user_path(file)))  # which registers its tasks
+    try:
+        built = registry_create("task", name, **options or {})
+    except LookupError:
+        raise InputError(
+            f"There is no task {task}. Give pancanbench_task, precision_evidence_task or "
+            "FILE.py@NAME."
+        ) from None
+    return plan_of(built)

@@ -1,0 +1,44 @@
+"""A run's last word: what its means leave out, and what to do about it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from inspect_ai.scorer import Score
+
+from clinical_scorers.stored import grading_in
+
+_CONSEQUENCES = {
+    "unanswered": "They are left out of the means.",
+    "ungraded": "What is not known is left out of the means, which can bias them. "
+    "`clinical-evals regrade LOG` asks for what is missing.",
+}
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._gaps: dict[tuple[str, str], list[str]] = {}
+        self._scored = self._cut_off = 0
+
+    def count(self, scores: Mapping[str, Score]) -> None:
+        self._scored += 1
+        for position, (scorer, score) in enumerate(scores.items()):
+            if not (grading := grading_in(score)):
+                continue
+            values, is_main = score.as_dict(), position == 0
+            self._cut_off += is_main and grading.answer.cut_off
+            if values["graded"] != 1 and (values["answered"] or is_main):
+                kind = "ungraded" if values["answered"] else "unanswered"
+                self._gaps.setdefault((scorer, kind), []).append(grading.why_ungraded())
+
+    def warnings(self) -> Iterator[str]:
+        for (scorer, kind), reasons in self._gaps.items():
+            reason, _ = Counter(reasons).most_common(1)[0]
+            yield (
+                f"{scorer}: {len(reasons)} of {self._scored} {kind}. Most often: "
+                f"{reason.rstrip('.')}. {_CONSEQUENCES[kind]}"
+            )
+        if self._cut_off:
+            yield (
+                f"{self._cut_off} of {self._scored} answers were cut off by a token limit or a "
+                "filter, and graded as they stand. Consider raising --max-tokens."
+            )

@@ -1,0 +1,154 @@
+"""What the rest of the suite knows about a scorer. Nothing else switches on a scorer's name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from inspect_ai.solver import TaskState
+
+from clinical_evals.answers.answer import Answer
+from clinical_scorers.arithmetic import majority
+from clinical_scorers.judging.panel import Panels, Role, Seats
+from clinical_scorers.judging.prompt import Brief
+from clinical_scorers.judging.verdicts import Criterion, Evidence, Grading, GradingMode, Verdict
+
+Metadata = Mapping[str, Any]
+"""A sample's metadata."""
+
+
+class Case(NamedTuple):
+    """One answer to be graded."""
+
+    question: str
+    answer: Answer
+    metadata: Metadata
+    claims: Sequence[str] = ()
+
+
+class Asking(NamedTuple):
+    """A brief, who gets it, and the criteria of each call."""
+
+    seats: Seats
+    brief: Brief
+    groups: Sequence[Sequence[Criterion]]
+    other_reply_characters: int = 0
+    """What the reply is expected to hold besides verdicts."""
+
+
+class Outcome(NamedTuple):
+    """What the verdicts on one answer mean."""
+
+    values: Mapping[str, float | None]
+    """The score's keys, with None for what is not known."""
+    graded: bool
+    label: str
+    sections: Mapping[str, Iterable[str]]
+    """Headed lists for the explanation, worst first."""
+    lead: str = ""
+
+
+class Column(NamedTuple):
+    """A score key in the viewer's sample list."""
+
+    key: str
+    label: str
+    palette: Literal["good-high", "good-low", "neutral"] = "good-high"
+    lowest: float = 0
+    highest: float = 1
+
+
+class Headline(NamedTuple):
+    key: str
+    label: str
+    proportion: bool
+    """Whether a question's value is 0 or 1, and not from 0 to 100."""
+
+    @property
+    def scale(self) -> int:
+        """What turns a value into points out of 100."""
+        return 100 if self.proportion else 1
+
+
+@dataclass(frozen=True)
+class Description(ABC):
+    """A scorer with its options."""
+
+    name: ClassVar[str]
+    role: ClassVar[Role | None]
+    """The role that it brings to a task, or None if it borrows the main scorer's judges."""
+    columns: ClassVar[Sequence[Column]]
+    searches: ClassVar[bool] = False
+    assumption: ClassVar[str | None] = None
+    """Why `foreseen` is not exact."""
+
+    grading: GradingMode = "question"
+    evidence: Evidence | None = None
+    batch: bool = False
+
+    @property
+    def looks_up(self) -> bool:
+        return self.evidence == "resolved"
+
+    @abstractmethod
+    def wording(self, metadata: Metadata) -> str:
+        """The hash of all that its judges are told."""
+
+    async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
+        """The case as `asking` needs it."""
+        return case
+
+    @abstractmethod
+    def asking(self, case: Case) -> Asking: ...
+
+    def foreseen(self, case: Case) -> list[Asking]:
+        """What `prepared` and `asking` would send, without asking anyone."""
+        return [self.asking(case)]
+
+    def to_keep(self, grading: Grading) -> dict[str, Any]:
+        """What `prepared` found, by its key in the store, so that regrading need not pay again."""
+        return {}
+
+    def decide(self, votes: Sequence[bool | None]) -> bool | None:
+        return majority(votes)
+
+    @abstractmethod
+    def outcome(self, grading: Grading) -> Outcome: ...
+
+
+class MainScorer(Description):
+    """A scorer that gives a benchmark's headline, with what the analyses need to speak of it."""
+
+    role: ClassVar[Role]
+    headline: ClassVar[Headline]
+    items: ClassVar[Mapping[str, str]] = {}
+    """Labels by id, if every question has the same items."""
+    shares: ClassVar[Sequence[str]] = ()
+    """The score keys that are reported as shares beside the headline."""
+    ratings: ClassVar[Mapping[int, str]] = {}
+    """Labels of the `rating` key's values, best first, if there is one."""
+    providers: ClassVar[int] = 1
+    """How many providers its judges should come from."""
+    in_plain_words: ClassVar[str]
+    review_rules: ClassVar[str]
+    """What a clinician is told in place of the judge's instructions."""
+
+    @abstractmethod
+    def bounds(self, verdicts: Sequence[Verdict]) -> tuple[float, float]:
+        """The worst and the best headline value that the verdicts leave possible."""
+
+    @abstractmethod
+    def methods(self) -> str:
+        """Sentences for a paper."""
+
+    def answer_text(self, answer: Answer) -> str:
+        """The answer as its judges read it."""
+        return answer.text
+
+    def source_blocks(self, answer: Answer) -> list[tuple[str, str]]:
+        """What its judges read besides the question and the answer."""
+        return []
+
+
+def rubric_in(metadata: Metadata) -> list[Criterion]:
+    return [Criterion.model_validate(item, from_attributes=True) for item in metadata["rubric"]]

@@ -1,0 +1,33 @@
+"""A notebook calls functions while an event loop is running."""
+
+import subprocess
+import sys
+
+from tests.running import grade
+
+CELL = """
+import asyncio, sys
+import clinical_analysis as analysis
+
+async def cell(log):
+    finished = analysis.regrade(log)
+    plan = analysis.estimate(
+        "pancanbench_task",
+        {"data": "rubric_file.json", "citation_check": True},
+        answers="answers.jsonl",
+    )
+    gap = analysis.compare(finished.log, finished.log)
+    analysis.report([finished.log], "report.html")
+    analysis.export([finished.log], "all.csv")
+    print(finished.graded, plan.questions, gap.n, analysis.review_sheet(log, "sheet.csv"))
+
+asyncio.run(cell(sys.argv[1]))
+"""
+
+
+def test_the_public_functions_work_inside_a_running_loop(providers, registries):
+    judge, providers.reply = providers.reply, lambda request: "Unsure."
+    log = grade([10], answers=["Rest (PMID 7)."])
+    providers.reply = judge
+    said = subprocess.check_output([sys.executable, "-c", CELL, log.location], text=True)
+    assert said.splitlines()[-1] == "1 1 1 1"

@@ -1,0 +1,135 @@
+"""Each of these fails when Inspect stops doing what `clinical_evals.undocumented` leans on.
+
+Names in a wheel are held by tests/whole/test_install.py, and recovery after a kill by
+tests/whole/test_faults.py.
+"""
+
+import os
+import signal
+
+import anyio
+import pytest
+from inspect_ai import Epochs, Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.log import transcript
+from inspect_ai.model import GenerateConfig, get_model
+from inspect_ai.scorer import Score, mean, scorer
+from inspect_ai.solver import solver
+
+from clinical_evals import InputError
+from clinical_evals.undocumented.epochs import qmean
+from clinical_evals.undocumented.events import solver_failure
+from clinical_evals.undocumented.hooks import Hooks, add_to_header
+from clinical_evals.undocumented.models import with_defaults
+from clinical_evals.undocumented.recovery import first_set_in, set_durably, was_cut_short
+from tests.running import newest_log, run
+
+
+@solver
+def doing(step):
+    async def solve(state, generate):
+        await step(state)
+        return state
+
+    return solve
+
+
+@scorer(metrics=[mean()])
+def failure_seen():
+    async def score(state, target):
+        return Score(value=1, metadata={"failure": solver_failure(transcript().events)})
+
+    return score
+
+
+async def nothing(state):
+    pass
+
+
+def run_one(step=nothing, **options):
+    settings = {"fail_on_error": False, "score_on_error": True} | options
+    return run(Task([Sample("Q?")], solver=doing(step), scorer=failure_seen(), **settings))
+
+
+class Watcher:
+    def __init__(self, start):
+        self._start, self.seen = start, []
+
+    async def start(self, spec):
+        self._start(spec)
+
+    def count(self, scores):
+        self.seen += scores
+
+    def end(self):
+        self.seen.append("end")
+
+
+def test_what_the_start_hook_adds_to_the_spec_reaches_the_log():
+    watcher = Watcher(lambda spec: add_to_header(spec, {"added": 1}))
+    assert run_one(early_stopping=Hooks(watcher)).eval.metadata == {"added": 1}
+    assert watcher.seen == ["failure_seen", "end"]
+
+
+def test_the_start_hook_stops_a_run_that_tolerates_crashes():
+    def refuse(spec):
+        raise InputError("No key.")
+
+    log = run_one(early_stopping=Hooks(Watcher(refuse)))
+    assert log.status == "error"
+    assert not log.samples
+
+
+async def crash(state):
+    raise RuntimeError("Broken.")
+
+
+async def dawdle(state):
+    await anyio.sleep(60)
+
+
+@pytest.mark.parametrize(
+    ("step", "options", "failure"),
+    [(nothing, {}, None), (crash, {}, "the solver failed"), (dawdle, {"time_limit": 1}, "a limit")],
+)
+def test_the_events_tell_how_a_solver_ended(step, options, failure):
+    (sample,) = run_one(step, **options).samples
+    seen = sample.scores["failure_seen"].metadata["failure"]
+    assert seen.startswith(failure) if failure else seen is None
+    assert not was_cut_short(sample)
+
+
+def test_a_solvers_span_that_never_ends_is_a_kill():
+    events = run_one().samples[0].events
+    (start,) = (n for n, e in enumerate(events) if e.event == "span_begin" and e.name == "solvers")
+    assert "killed" in solver_failure(events[: start + 1])
+
+
+def test_a_sample_stopped_by_ctrl_c_is_told_by_its_errors_wording():
+    async def interrupt(state):
+        os.kill(os.getpid(), signal.SIGINT)
+        await anyio.sleep(60)
+
+    eval(Task([Sample("Q?")], solver=doing(interrupt)), model="none/none", display="none")
+    assert was_cut_short(newest_log().samples[0])
+
+
+def test_a_durable_value_is_in_the_events():
+    (sample,) = run_one(lambda state: set_durably(state.store, "key", "value")).samples
+    assert first_set_in(sample.events, ["key"]) == {"key": "value"}
+
+
+def test_a_models_copy_has_the_defaults_and_leaves_the_model_alone(providers):
+    model = get_model("openai/a", config=GenerateConfig(max_tokens=70), memoize=False)
+    copied = with_defaults(model, GenerateConfig(max_tokens=50, temperature=0.5))
+    anyio.run(copied.generate, "Hello.")
+    (request,) = providers.requests
+    assert request.body["temperature"] == 0.5
+    assert 70 in request.body.values()
+    assert model.config.temperature is None
+
+
+@pytest.mark.parametrize(("reducer", "kept"), [("mean", True), (qmean(), False)])
+def test_only_inspects_own_mean_keeps_the_first_epochs_metadata(reducer, kept):
+    (reduced,) = run_one(epochs=Epochs(2, reducer)).reductions[0].samples
+    assert bool(reduced.metadata) is kept

@@ -1,0 +1,16 @@
+"""All that a new rubric benchmark needs."""
+
+from inspect_ai import task
+
+from clinical_scorers import pancan_rubric
+from clinical_scorers.running.benchmark import Benchmark
+from clinical_scorers.running.task import build_task
+from clinical_scorers.scorers.rubric import Rubric
+from pancanbench_task.dataset import load_questions
+
+KIDNEY = Benchmark(name="KidneyBench", credit="An invented group, 2026", scorer=Rubric)
+
+
+@task
+def kidney_task(data, grading="item"):
+    return build_task(KIDNEY, load_questions(data), [pancan_rubric(grading)])
