@@ -16,11 +16,24 @@ class Citation(Source):
     """The entry in the answer's own reference list."""
     in_text: bool = False
     """Whether the answer's text already spells the source out."""
+    link_title: str | None = None
+    """What a provider's crawler called the page. The answer does not claim it."""
     status: Status | None = None
     note: str | None = None
     retracted: bool = False
     real_title: str | None = None
     real_text: str | None = None
+    """From a look-up, the abstract. Once passages are chosen, all that judges are shown."""
+    full_text: str | None = None
+    """The rest of the work, until passages are chosen from it. It is never stored."""
+    from_library: bool = False
+    was_down: bool = False
+    """Its page could not be fetched for the moment, so regrading tries again."""
+
+    @property
+    def was_read(self) -> bool:
+        """Whether the work is the one cited, and there is text of it to judge by."""
+        return self.status == "verified" and bool(self.real_text)
 
     def as_cited(self) -> str:
         written = self.reference or self.title or ""

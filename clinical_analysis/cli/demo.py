@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.report import print_report
+from clinical_analysis.cli.leaderboards import print_report
 from clinical_analysis.output.terminal import say
 
 

@@ -7,7 +7,9 @@ from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import writing
 from clinical_analysis.reporting.figures import figures
 from clinical_analysis.reporting.leaderboard import Leaderboard, comparable_groups, leaderboard
+from clinical_analysis.reporting.methods import methods
 from clinical_analysis.reporting.page import write_page
+from clinical_analysis.reporting.section import Section
 from clinical_evals.records import Record
 
 
@@ -24,11 +26,15 @@ def report(
     runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
     groups = comparable_groups(runs)
     boards = [leaderboard(group) for group in groups]
-    drawn = [figures(board) if output or svg else {} for board in boards]
-    for position, board_figures in enumerate(drawn if svg else [], 1):
-        for name, figure in board_figures.items():
+    sections = [
+        Section(group, board, figures(group, board), methods(group))
+        for group, board in zip(groups, boards, strict=True)
+        if output or svg
+    ]
+    for position, section in enumerate(sections if svg else [], 1):
+        for name, figure in section.figures.items():
             with writing(Path(str(svg)) / f"{position}-{name}.svg") as path:
                 path.write_text(figure, encoding="utf-8")
     if output:
-        write_page(output, groups, boards, drawn)
+        write_page(output, sections)
     return Report(leaderboards=boards, complete=all(run.is_complete for run in runs))

@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from clinical_analysis.logs.runs import Run
 from clinical_analysis.reporting.leaderboard import Leaderboard, Standing
 from clinical_scorers.scorers.jury import RATING_LABELS
 
@@ -25,7 +26,7 @@ _STYLE = {
 }
 
 
-def figures(board: Leaderboard) -> dict[str, str]:
+def figures(runs: Sequence[Run], board: Leaderboard) -> dict[str, str]:
     """The figures that this leaderboard has data for, by name."""
     checked = [s for s in board.standings if s.has_error and s.has_error.n and s.n]
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]

@@ -148,8 +148,10 @@ def _notes(run: Run, rivals: Mapping[str, Mapping[str, float]]) -> list[str]:
     notes = judge_warnings(run.scorer, run.system, run.judges)
     if missing := run.planned - len(run.results):
         notes.append(f"The run of {run.system} is unfinished: {missing} answers are missing.")
-    if cut_off := sum(result.main.grading.answer.cut_off for result in run.results):
-        notes.append(f"{cut_off} answers of {run.system} were cut off, and graded as they stand.")
+    for caution in run.scorer.cautions:
+        count = sum(caution.applies(result.main.grading) for result in run.results)
+        if told := caution.told(count, len(run.results)):
+            notes.append(f"{run.system}: {told}")
     checks = [check for r in run.results if r.answer and (check := r.having("has_error"))]
     errors = [check.values["has_error"] for check in checks]
     if unknown := sum(map(math.isnan, errors)):

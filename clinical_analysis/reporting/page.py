@@ -3,7 +3,7 @@
 import base64
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import cmarkgfm
@@ -14,7 +14,8 @@ from clinical_analysis.logs.runs import Location, Result, Run
 from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import number, progress, span
 from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.methods import differences_from_published, methods
+from clinical_analysis.reporting.methods import differences_from_published
+from clinical_analysis.reporting.section import Section
 from clinical_scorers.judging.verdicts import Verdict
 from clinical_scorers.scorers.rubric import by_outcome
 
@@ -27,18 +28,15 @@ class _Finding(NamedTuple):
     verdict: Verdict
 
 
-def write_page(
-    output: Location,
-    groups: Sequence[Sequence[Run]],
-    boards: Sequence[Leaderboard],
-    drawn: Sequence[dict[str, str]],
-) -> None:
-    sections = [_section(*parts) for parts in zip(groups, boards, drawn, strict=True)]
+def write_page(output: Location, sections: Sequence[Section]) -> None:
+    shown = [_section(*section) for section in sections]
     with writing(output) as path:
-        _template().stream(sections=sections).dump(str(path), "utf-8", "replace")
+        _template().stream(sections=shown).dump(str(path), "utf-8", "replace")
 
 
-def _section(runs: Sequence[Run], board: Leaderboard, drawn: dict[str, str]) -> dict[str, object]:
+def _section(
+    runs: Sequence[Run], board: Leaderboard, drawn: Mapping[str, str], methods: str
+) -> dict[str, object]:
     questions = defaultdict(list)
     for run in runs:
         for result in run.results:
@@ -64,7 +62,7 @@ def _section(runs: Sequence[Run], board: Leaderboard, drawn: dict[str, str]) -> 
             _Finding(run.system, r, v) for run in runs for r in run.results for v in r.wrong_claims
         ],
         "differences": differences_from_published(runs),
-        "methods": methods(runs),
+        "methods": methods,
         "questions": progress(list(questions.items()), "Writing the report"),
     }
 

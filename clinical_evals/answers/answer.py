@@ -28,7 +28,13 @@ class Answer(Record):
     text: str = ""
     """Empty if the question is unanswered."""
     sources: tuple[Citation, ...] = ()
+    uncited: tuple[Citation, ...] = ()
+    """Entries of the answer's own reference list that no marker points to."""
     dangling: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    """A note on each kind of text that was taken out because no reader would see it."""
+    outage: bool = False
+    """There is no answer because the system's provider was down, so asking again may give one."""
     cut_off: bool = False
     problem: str | None = None
     """Why there is no answer, or why this one cannot be graded."""

@@ -11,8 +11,9 @@ from clinical_evals.answers.answer import Answer
 from clinical_evals.records import Record
 from clinical_scorers.judging.verdicts import Grading
 
-Format = Literal[1]
-FORMAT: Format = 1
+Format = Literal[1, 2]
+"""Format 2 only adds fields, so format 1 is read by giving those their defaults."""
+FORMAT: Format = 2
 
 
 class RubricItem(Record):
@@ -39,17 +40,23 @@ class _Source(Record):
     markers: tuple[str, ...] = ()
     reference: str | None = None
     in_text: bool = False
+    link_title: str | None = None
     status: str | None = None
     note: str | None = None
     retracted: bool = False
     real_title: str | None = None
     real_text: str | None = None
+    from_library: bool = False
+    was_down: bool = False
 
 
 class _Answer(Record):
     text: str = ""
     sources: tuple[_Source, ...] = ()
+    uncited: tuple[_Source, ...] = ()
     dangling: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    outage: bool = False
     cut_off: bool = False
     problem: str | None = None
 
@@ -58,11 +65,13 @@ class _Vote(Record):
     judge: str
     met: bool | None
     reason: str
+    shortened_to: int | None = None
 
 
 class _Verdict(RubricItem):
     met: bool | None
     votes: tuple[_Vote, ...]
+    rule: str | None = None
 
 
 class _Format(Record):
@@ -75,6 +84,9 @@ class _Grading(_Format):
     instructions: str
     grading: str
     evidence: str | None
+    library: str | None
+    judge_settings: dict[str, dict[str, Any]] | None
+    searched: tuple[str, ...]
     answer: _Answer
     verdicts: tuple[_Verdict, ...]
 

@@ -1,7 +1,7 @@
 """The words that every judge gets around its material, and the shape of its reply."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from inspect_ai.model import ResponseSchema
@@ -35,6 +35,8 @@ class Brief:
     """Named blocks of text that is not ours."""
     criteria: Sequence[Criterion] = ()
     reply: str = VERDICTS_REPLY
+    shorter: "Callable[[int], Brief] | None" = None
+    """Gives this brief with at most so many characters of source text, for a small context."""
 
     @functools.cached_property
     def prefix(self) -> str:

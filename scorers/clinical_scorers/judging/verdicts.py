@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import JsonValue
+
 from clinical_evals.answers.answer import Answer
 from clinical_evals.records import Record
 
@@ -25,15 +27,19 @@ class Vote(Record):
     met: bool | None
     reason: str
     """The judge's rationale or, where `met` is None, why it gave no verdict."""
+    shortened_to: int | None = None
+    """The characters of source text that this judge had room for, if that was not all."""
 
 
 class Verdict(Criterion):
     met: bool | None
     votes: tuple[Vote, ...] = ()
+    rule: str | None = None
+    """The reason for a verdict that needed no judge."""
 
     def main_reason(self) -> str:
         """The reason of the first judge on the deciding side."""
-        return next((vote.reason for vote in self.votes if vote.met == self.met), "")
+        return next((vote.reason for vote in self.votes if vote.met == self.met), self.rule or "")
 
 
 class Grading(Record):
@@ -45,6 +51,12 @@ class Grading(Record):
     """The hash of the wording that the judges were given."""
     grading: GradingMode = "question"
     evidence: Evidence | None = None
+    library: str | None = None
+    """The hash of the user's own documents."""
+    judge_settings: dict[str, dict[str, JsonValue]] | None = None
+    """By judge, the settings that change its replies. Format 1 has them only in the header."""
+    searched: tuple[str, ...] = ()
+    """The judges that had web search."""
     answer: Answer
     """The answer and sources as the judges saw them, or why they were not asked."""
     verdicts: tuple[Verdict, ...] = ()

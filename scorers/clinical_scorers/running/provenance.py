@@ -37,6 +37,7 @@ class Provenance(Record):
     instructions: str
     grading: GradingMode
     evidence: Evidence | None = None
+    library: str | None = None
     citations: bool = True
     subset: str = "all"
     # The rest is filled in when the run starts, since only then are the models known.

@@ -22,10 +22,10 @@ logger = logging.getLogger(__name__)
 
 class Supervisor:
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._tally = plan, Tally()
+        self._plan, self._tally = plan, Tally(plan.main.cautions)
 
     async def start(self, spec: EvalSpec) -> None:
-        self._tally = Tally()
+        self._tally = Tally(self._plan.main.cautions)
         self._record(spec)
         if self._plan.check_judges:
             await self._check_services()

@@ -1,10 +1,11 @@
 """A run's last word: what its means leave out, and what to do about it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from inspect_ai.scorer import Score
 
+from clinical_scorers.scorers.description import Caution
 from clinical_scorers.stored import grading_in
 
 _CONSEQUENCES = {
@@ -15,9 +16,10 @@ _CONSEQUENCES = {
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, cautions: Sequence[Caution]) -> None:
+        self._cautions = dict.fromkeys(cautions, 0)
         self._gaps: dict[tuple[str, str], list[str]] = {}
-        self._scored = self._cut_off = 0
+        self._scored = 0
 
     def count(self, scores: Mapping[str, Score]) -> None:
         self._scored += 1
@@ -25,7 +27,8 @@ class Tally:
             if not (grading := grading_in(score)):
                 continue
             values, is_main = score.as_dict(), position == 0
-            self._cut_off += is_main and grading.answer.cut_off
+            for caution in self._cautions if is_main else ():
+                self._cautions[caution] += caution.applies(grading)
             if values["graded"] != 1 and (values["answered"] or is_main):
                 kind = "ungraded" if values["answered"] else "unanswered"
                 self._gaps.setdefault((scorer, kind), []).append(grading.why_ungraded())
@@ -37,8 +40,4 @@ class Tally:
                 f"{scorer}: {len(reasons)} of {self._scored} {kind}. Most often: "
                 f"{reason.rstrip('.')}. {_CONSEQUENCES[kind]}"
             )
-        if self._cut_off:
-            yield (
-                f"{self._cut_off} of {self._scored} answers were cut off by a token limit or a "
-                "filter, and graded as they stand. Consider raising --max-tokens."
-            )
+        yield from filter(None, (c.told(n, self._scored) for c, n in self._cautions.items()))

@@ -1,7 +1,7 @@
 """What the rest of the suite knows about a scorer. Nothing else switches on a scorer's name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -70,6 +70,32 @@ class Headline(NamedTuple):
         return 100 if self.proportion else 1
 
 
+class Caution(NamedTuple):
+    """Something about some answers that a run's last word and the analyses tell."""
+
+    applies: Callable[[Grading], bool]
+    message: str
+    """What follows "3 of 20 answers"."""
+    from_share: float = 0
+
+    def told(self, count: int, answers: int) -> str | None:
+        is_common = count and count >= self.from_share * answers
+        return f"{count} of {answers} answers {self.message}" if is_common else None
+
+
+_CUT_OFF = Caution(
+    lambda grading: grading.answer.cut_off,
+    "were cut off by a token limit or a filter, and graded as they stand. Consider raising "
+    "--max-tokens.",
+)
+_DANGLING = Caution(
+    lambda grading: bool(grading.answer.dangling),
+    "have citation markers that point to no source. If the system knows its sources, attach them "
+    "with cite(), or in a sources column beside saved answers.",
+    from_share=0.1,
+)
+
+
 @dataclass(frozen=True)
 class Description(ABC):
     """A scorer with its options."""
@@ -129,6 +155,9 @@ class MainScorer(Description):
     """Labels of the `rating` key's values, best first, if there is one."""
     providers: ClassVar[int] = 1
     """How many providers its judges should come from."""
+    cautions: ClassVar[Sequence[Caution]] = (_CUT_OFF, _DANGLING)
+    causes: ClassVar[Sequence[str]] = ()
+    """What `lost_to` can give."""
     in_plain_words: ClassVar[str]
     review_rules: ClassVar[str]
     """What a clinician is told in place of the judge's instructions."""
@@ -140,6 +169,10 @@ class MainScorer(Description):
     @abstractmethod
     def methods(self) -> str:
         """Sentences for a paper."""
+
+    def lost_to(self, grading: Grading) -> str | None:
+        """Which of the `causes` kept a graded answer from the best result."""
+        return None
 
     def answer_text(self, answer: Answer) -> str:
         """The answer as its judges read it."""

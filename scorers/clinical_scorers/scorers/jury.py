@@ -86,6 +86,7 @@ class Jury(MainScorer):
     shares = (*PICO_ITEMS, "has_citations")
     ratings = RATING_LABELS
     providers = 3
+    causes = ("no source", "none readable", "no match", "unfaithful")
     columns = (
         Column("rating", "Rating", lowest=1, highest=5),
         *(Column(item, label) for item, label in ITEM_LABELS.items()),
@@ -155,6 +156,18 @@ class Jury(MainScorer):
                 "Sources": [source_entry(source) for source in answer.sources] or ["None cited."],
             },
         )
+
+    def lost_to(self, grading: Grading) -> str | None:
+        rating, top = settled_rating([verdict.met for verdict in grading.verdicts])
+        sources = grading.answer.sources
+        if rating is None or top:
+            return None
+        if rating == 1:
+            return "unfaithful"
+        if not sources:
+            return "no source"
+        is_readable = grading.evidence != "resolved" or any(s.was_read for s in sources)
+        return "no match" if is_readable else "none readable"
 
     def methods(self) -> str:
         sources = (
