@@ -1,11 +1,12 @@
 """The one reader of users' tables: JSON, JSON Lines, CSV, TSV and xlsx."""
 
 import csv
+import datetime
 import io
 import itertools
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,6 +26,7 @@ M = TypeVar("M", bound=BaseModel)
 Grid = Iterable[tuple[str, Sequence[Any]]]
 
 _HEADER_WITHIN = 30
+_LONGEST_LABEL = 200
 _XLSX_CELL_LIMIT = 32_767
 _SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#ERROR!"}
 
@@ -38,6 +40,11 @@ class Row(NamedTuple):
             return record.model_validate(self.cells)
         except ValidationError as error:
             raise InputError(f"{self.place}: {first_problem(error)}.") from None
+
+    def labels(self, besides: Container[str]) -> dict[str, str]:
+        """The other cells that hold one short value, such as a topic, as text."""
+        texts = {name: _label(cell) for name, cell in self.cells.items() if name not in besides}
+        return {name: t for name, t in texts.items() if name and 0 < len(t) <= _LONGEST_LABEL}
 
 
 def read_table(path: Path, required: Sequence[str]) -> list[Row]:
@@ -72,6 +79,16 @@ def plain_id(value: object) -> str:
 def question_key(value: object) -> str:
     """What makes `Q12`, `q12`, `12` and `12.0` one id."""
     return re.sub(r"^q?\s?0*(\d+)$", r"\1", plain_id(value).lower())
+
+
+def _label(cell: object) -> str:
+    """The same text whether the cell was saved as JSON, CSV or xlsx."""
+    if cell is None or cell != cell or isinstance(cell, dict | list):
+        return ""
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    text = plain_id(cell)
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _column(name: object) -> str:

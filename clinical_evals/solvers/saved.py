@@ -17,6 +17,11 @@ from clinical_evals.records import Record
 from clinical_evals.source import Source, cite, source_in
 from clinical_evals.undocumented.registration import component
 
+_OUR_COLUMNS = {
+    *("question_id", "question_number", "question", "question_text"),
+    *("answer", "responses", "system", "sources"),
+}
+
 
 class SavedAnswer(Record):
     place: str
@@ -24,6 +29,7 @@ class SavedAnswer(Record):
     question: str | None
     answer: str | None
     sources: tuple[Source, ...]
+    columns: dict[str, str]
 
 
 class SavedAnswers(Record):
@@ -71,6 +77,8 @@ def saved_answers(path: str | Path, system: str | None = None) -> Solver:
         transcript().info(state.output.completion or "(no answer)", source="Saved answer")
         if saved and saved.sources:
             cite(state, saved.sources)
+        if saved and saved.columns:
+            state.metadata["columns"] = saved.columns | state.metadata.get("columns", {})
         return state
 
     return solve
@@ -110,6 +118,7 @@ def _entries(row: Row) -> Iterator[tuple[str, SavedAnswer]]:
         raise InputError(f'{row.place}: responses should look like {{"system": "answer"}}.')
     question = cells.get("question") or cells.get("question_text")
     common = {"place": row.place, "question": question, "sources": _sources(row)}
+    common["columns"] = row.labels(besides=_OUR_COLUMNS)
     for system, answer in responses.items():
         text = None if answer != answer else answer  # pandas writes a missing answer as NaN
         yield key, Row(row.place, {**common, "system": system, "answer": text}).parse(SavedAnswer)

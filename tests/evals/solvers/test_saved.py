@@ -45,3 +45,18 @@ def test_misfiled_answers_stop_the_run_before_any_judge_is_paid(providers, row, 
     assert log.status == "error"
     assert message in log.error.message
     assert providers.requests == []
+
+
+def test_extra_columns_join_the_datas_own_in_the_samples_metadata():
+    extra = {"Care Setting": "ward", "turn": 2.0, "urgent": True, "topic": "mine"}
+    unfit = {"trace": {"steps": 3}, "notes": "x" * 500, "site": None}
+    file = write_lines("a.jsonl", [{"question_id": 1, "answer": "Rest."} | extra | unfit])
+    task = pancanbench_task("sample", check_judges=False)
+    task.dataset[0].metadata["columns"] = {"topic": "Treatment"}
+    log = run(task, solver=saved_answers(file), model_roles=ROLES, limit=1)
+    assert log.samples[0].metadata["columns"] == {
+        "care_setting": "ward",
+        "turn": "2",
+        "urgent": "true",
+        "topic": "Treatment",
+    }
