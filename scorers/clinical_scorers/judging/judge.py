@@ -13,16 +13,16 @@ from inspect_ai.model import (
     ContentText,
     GenerateConfig,
     Model,
-    ModelName,
+    ModelConfig,
     ModelOutput,
     get_model,
 )
-from inspect_ai.tool import web_search
 
 from clinical_evals.errors import without_keys
 from clinical_evals.records import Record
-from clinical_evals.undocumented.models import with_defaults
+from clinical_evals.undocumented.models import own_search, with_defaults
 from clinical_scorers.judging.prompt import Verdicts, response_schema
+from clinical_scorers.judging.settings import reply_settings
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,6 @@ _BATCH = BatchConfig(size=10_000, send_delay=60)
 _REPLY_TOKENS = 8000
 _ANSWERS_UNTIL_DEAD = 3
 _ANSWERS_AT_ONCE = 100
-_SEARCHING_PROVIDERS = {"anthropic", "google", "grok", "mistral", "openai", "perplexity"}
 
 
 class JudgeFailed(Exception):
@@ -55,8 +54,10 @@ class Call:
 
 
 class Judge:
-    def __init__(self, name: str, load: Callable[[], Model]) -> None:
+    def __init__(self, name: str, model: ModelConfig, load: Callable[[], Model]) -> None:
         self.name = name
+        self.settings = reply_settings(model.config)
+        self._search = own_search(model)
         self.cause_of_death: str | None = None
         # With few answers open at once, each one's cached prefix is reused before it expires.
         self.open_answers = anyio.Semaphore(_ANSWERS_AT_ONCE)
@@ -66,6 +67,11 @@ class Judge:
         self._replies = 0
         self._failed_on: set[str] = set()
         self._in_flight: set[anyio.CancelScope] = set()
+
+    @property
+    def searches(self) -> bool:
+        """Whether it gets web search when a call asks for that."""
+        return self._search is not None
 
     def batches(self, asked: bool | None) -> bool:
         try:
@@ -149,8 +155,8 @@ class Judge:
         content += [ContentText(text=call.tail)] if call.tail else []
         # The metadata is not sent, but it keeps two seats of one model apart in Inspect's cache.
         message = ChatMessageUser(content=content, metadata={"judge": self.name})
-        searches = call.search and ModelName(model).api in _SEARCHING_PROVIDERS
-        return await bounded.generate([message], [web_search()] if searches else [], config=config)
+        tools = [self._search] if call.search and self._search else []
+        return await bounded.generate([message], tools, config=config)
 
 
 def _command_line_timeout() -> int | None:

@@ -52,7 +52,9 @@ def panel(role: Role, anew: bool = False) -> list[Judge]:
     key = (role, *map(id, models))
     if anew or key not in _seated():
         if models:
-            _seated()[key] = _judges([(str(m), functools.partial(get_model, m)) for m in models])
+            _seated()[key] = _judges(
+                [(_config(m), functools.partial(get_model, m)) for m in models]
+            )
         else:
             _seated()[key] = panel_of(role, [ModelConfig(model=m) for m in DEFAULT_JUDGES[role]])
     return _seated()[key]
@@ -60,7 +62,7 @@ def panel(role: Role, anew: bool = False) -> list[Judge]:
 
 def panel_of(role: Role, configs: Sequence[ModelConfig]) -> list[Judge]:
     """Judges that need no key before they are asked."""
-    return _judges([(config.model, functools.partial(load, config, role)) for config in configs])
+    return _judges([(config, functools.partial(load, config, role)) for config in configs])
 
 
 def load(c: ModelConfig, role: Role | None = None) -> Model:
@@ -89,9 +91,14 @@ def provider(name: str) -> str:
     return next(makers, served_by)
 
 
-def _judges(models: list[tuple[str, Callable[[], Model]]]) -> list[Judge]:
+def _config(model: Model) -> ModelConfig:
+    return ModelConfig(model=str(model), config=model.config, args=model.model_args)
+
+
+def _judges(models: list[tuple[ModelConfig, Callable[[], Model]]]) -> list[Judge]:
     judges: list[Judge] = []
-    for name, loader in models:
+    for config, loader in models:
+        name = config.model
         earlier = sum(model_name(judge.name) == name for judge in judges)
-        judges.append(Judge(f"{name}#{earlier + 1}" if earlier else name, loader))
+        judges.append(Judge(f"{name}#{earlier + 1}" if earlier else name, config, loader))
     return judges
