@@ -55,17 +55,12 @@ def _pubmed(entry: Element) -> Work:
 def _pmc(article: Element) -> Work:
     meta = _one(article, "front/article-meta")
     ids = {i.get("pub-id-type"): _text(i) for i in meta.findall("article-id")}
-    # The budget should go to methods and results, so the background comes last.
-    sections = sorted(
-        article.findall("body/*"),
-        key=lambda part: bool(
-            re.search("introduction|background", _text(part.find("title")), re.I)
-        ),
-    )
+    # Tables and figures may be kept after the body, in a group of their own.
+    sections = [*article.findall("body/*"), *article.findall("floats-group/*")]
     return Work(
         title=_text(_one(meta, "title-group/article-title")),
         text="\n".join(_lines(meta.findall("abstract"))),
-        full_text="\n".join(_lines(sections)),
+        full_text="\n".join(filter(None, _lines(sections))),
         other_names=" ".join(_texts(article, "front/journal-meta//journal-title")),
         authors=tuple(_texts(meta, "contrib-group/contrib/name/surname")),
         year=_year(_texts(meta, "pub-date/year")),

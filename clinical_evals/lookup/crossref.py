@@ -13,6 +13,8 @@ from clinical_evals.lookup.titles import is_titled
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 
+_KNOWN_DOI = "10.1371/journal.pone.0020476"
+
 
 class Crossref:
     def __init__(self) -> None:
@@ -25,6 +27,12 @@ class Crossref:
         self.by_doi = Catalogue(f"{self._works.url} crossref", self._with_doi)
         self.by_title = Catalogue(f"{self._works.url} crossref title", self._with_title)
         self.registered = Catalogue(f"{self._handles.url} handle", self._registered)
+
+    async def check(self) -> None:
+        await self._works.check(lambda: self._with_doi([_KNOWN_DOI]))
+
+    async def check_handles(self) -> None:
+        await self._handles.check(lambda: self._registered([_KNOWN_DOI]))
 
     async def _with_doi(self, dois: list[str]) -> dict[str, Work | None]:
         def read(response: httpx.Response) -> Work | None:

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import httpx
 
-from clinical_evals.lookup import cache
 from clinical_evals.lookup.articles import pmc_articles, pubmed_articles
 from clinical_evals.lookup.catalogue import Catalogue
 from clinical_evals.lookup.service import Service, contact
@@ -15,8 +14,6 @@ from clinical_evals.lookup.work import Uncheckable, Work
 from clinical_evals.per_run import per_run
 
 T = TypeVar("T")
-
-_CHECK_HOLDS_SECONDS = 900
 
 
 class PubMed:
@@ -37,12 +34,7 @@ class PubMed:
 
     async def check(self) -> None:
         """Raise Unreachable unless PubMed answers, or did so a few minutes ago."""
-        key = f"{self._service.url} check"
-        try:
-            cache.recall(key)
-        except KeyError:
-            await self._abstracts(["1"])
-            cache.keep(key, None, _CHECK_HOLDS_SECONDS)
+        await self._service.check(lambda: self._abstracts(["1"]))
 
     async def search(self, term: str, most: int) -> list[Work]:
         def pmids(response: httpx.Response) -> list[str]:

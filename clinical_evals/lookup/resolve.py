@@ -9,8 +9,8 @@ import anyio
 
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.citation import Citation, Status
-from clinical_evals.limits import within_budget
 from clinical_evals.lookup.crossref import crossref
+from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.lookup.titles import names_another_work, words
 from clinical_evals.lookup.trials import trials
@@ -22,12 +22,14 @@ class _NotFound(Exception):
     """The authority for an identifier says that there is no such thing."""
 
 
-async def resolve(sources: Sequence[Citation]) -> tuple[Citation, ...]:
+async def resolve(
+    sources: Sequence[Citation], library: Library | None = None
+) -> tuple[Citation, ...]:
     """The sources with their statuses. One that is settled already is not looked up again."""
     resolved = list(sources)
 
     async def settle(index: int) -> None:
-        resolved[index] = await _resolved(sources[index])
+        resolved[index] = await _resolved(sources[index], library)
 
     async with anyio.create_task_group() as group:
         for index, source in enumerate(sources):
@@ -36,15 +38,16 @@ async def resolve(sources: Sequence[Citation]) -> tuple[Citation, ...]:
     return tuple(resolved)
 
 
-async def _resolved(cited: Citation) -> Citation:
+async def _resolved(cited: Citation, library: Library | None) -> Citation:
     def as_(status: Status, note: str | None, **found: object) -> Citation:
         return cited.model_copy(update={"status": status, "note": note, **found})
 
     try:
-        work = await _find(cited.identifiers(), cited)
-        is_paper = bool(work.pmid or work.pmcid or work.doi)
+        own = library.find(cited) if library else None
+        work = own or await _find(cited.identifiers(), cited)
+        is_paper = bool(own or work.pmid or work.pmcid or work.doi)
         other = names_another_work(cited, work, loosely=not is_paper)
-        text = work.text if other else await _whole_text(work)
+        full_text = "" if other else work.full_text if own else await _full_text(work)
     except _NotFound as miss:
         return as_("not_found", str(miss))
     except Uncheckable as obstacle:
@@ -53,7 +56,9 @@ async def _resolved(cited: Citation) -> Citation:
         return as_("unreachable", str(outage))
     found = {
         "real_title": work.title,
-        "real_text": within_budget(text) or None,
+        "real_text": work.text or None,
+        "full_text": full_text or None,
+        "from_library": bool(own),
         "retracted": work.retracted and not other,
     }
     if other and cited.identifiers().keys() == {"url"}:
@@ -62,7 +67,9 @@ async def _resolved(cited: Citation) -> Citation:
         return as_("mismatched", "the identifier belongs to another work", **found)
     if cited.doi and work.doi and not cited.doi.lower().startswith(work.doi.lower().rstrip(".")):
         return as_("verified", f"but the work's DOI is {work.doi}, not the one cited", **found)
-    return as_("verified", None if text else "the record has no abstract", **found)
+    return as_(
+        "verified", None if work.text or full_text else "the record has no abstract", **found
+    )
 
 
 async def _find(ids: dict[str, str], cited: Citation) -> Work:
@@ -80,14 +87,14 @@ async def _find(ids: dict[str, str], cited: Citation) -> Work:
             if not _is_our_guess(ids):
                 raise
     if nct := ids.get("nct"):
-        return _existing(await trials().get(nct), f"ClinicalTrials.gov has no {nct}")
+        return _existing(await trials().by_nct.get(nct), f"ClinicalTrials.gov has no {nct}")
     if url := ids.get("url"):
         page = _existing(await pages().get(url), "")
         if page.redirect and url == cited.url:
             return await _find(in_url(page.redirect), cited)
         if page.redirect:
             raise Uncheckable("the page redirects too often")
-        return page
+        return page.model_copy(update={"text": "", "full_text": page.text})
     return await _with_title(cited)
 
 
@@ -128,9 +135,8 @@ async def _with_title(cited: Citation) -> Work:
     raise Uncheckable("it has no identifier, and no work surely has this title")
 
 
-async def _whole_text(work: Work) -> str:
+async def _full_text(work: Work) -> str:
     with contextlib.suppress(Uncheckable):
-        article = await pubmed().by_pmcid.get(work.pmcid) if work.pmcid else None
-        if article and article.full_text:
-            return f"{work.text}\n\nFull text:\n{article.full_text}".strip()
-    return work.text
+        if work.pmcid and (article := await pubmed().by_pmcid.get(work.pmcid)):
+            return article.full_text
+    return work.full_text

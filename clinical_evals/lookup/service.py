@@ -4,7 +4,7 @@ import functools
 import os
 import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ import anyio
 import httpx
 import tenacity
 
+from clinical_evals.lookup import cache
 from clinical_evals.lookup.work import Unreachable
 
 T = TypeVar("T")
@@ -22,6 +23,7 @@ BACKOFF_SECONDS = 1.0
 _LONGEST_RETRY_AFTER = 60
 _FAILURES_UNTIL_PAUSE = 3
 _PAUSE_SECONDS = 30
+_CHECK_HOLDS_SECONDS = 900
 _MARGIN = 1.1  # requests do not arrive as evenly as they leave
 
 
@@ -47,6 +49,15 @@ class Service:
         self._next_request = 0.0
         self._failures = 0
         self._paused_until = 0.0
+
+    async def check(self, ask: Callable[[], Awaitable[object]]) -> None:
+        """Raise Unreachable unless `ask` gets an answer, or got one a few minutes ago."""
+        key = f"{self.url} {self.name} check"
+        try:
+            cache.recall(key)
+        except KeyError:
+            await ask()
+            cache.keep(key, None, _CHECK_HOLDS_SECONDS)
 
     async def request(
         self,

@@ -55,7 +55,7 @@ def names_another_work(cited: Citation, work: Work, loosely: bool = False) -> bo
     if any(len(part) >= 2 and part <= real for part in parts):
         return False  # the title is there in short, and we took another part for it
     loosely |= _has_first_author(written, work) and str(work.year) in written
-    found = _share(claimed, real | _telling(work.text))
+    found = _share(claimed, real | _telling(work.text or work.full_text))
     if len(claimed) == 2:  # too few to go by, unless they are all that a whole title has to say
         return not found and len(words(title)) >= 7
     return found < (0.35 if loosely else 0.75)

@@ -12,23 +12,30 @@ from clinical_evals.per_run import per_run
 
 Json = dict[str, Any]
 
+_KNOWN_TRIAL = "NCT04280705"
 
-@per_run
-def trials() -> Catalogue:
-    service = Service(
-        "ClinicalTrials.gov",
-        "CLINICAL_EVALS_TRIALS_URL",
-        "https://clinicaltrials.gov/api/v2",
-        per_second=50 / 60,
-        at_once=1,
-    )
-    route = "studies" if service.url.endswith("/api/v2") else "api/v2/studies"
 
-    async def fetch(ids: list[str]) -> dict[str, Work | None]:
+class Trials:
+    def __init__(self) -> None:
+        self._service = Service(
+            "ClinicalTrials.gov",
+            "CLINICAL_EVALS_TRIALS_URL",
+            "https://clinicaltrials.gov/api/v2",
+            per_second=50 / 60,
+            at_once=1,
+        )
+        self.by_nct = Catalogue(f"{self._service.url} trial", self._studies)
+
+    async def check(self) -> None:
+        await self._service.check(lambda: self._studies([_KNOWN_TRIAL]))
+
+    async def _studies(self, ids: list[str]) -> dict[str, Work | None]:
         (nct,) = ids
-        return {nct: await service.request(f"{route}/{nct}", _read)}
+        route = "studies" if self._service.url.endswith("/api/v2") else "api/v2/studies"
+        return {nct: await self._service.request(f"{route}/{nct}", _read)}
 
-    return Catalogue(f"{service.url} trial", fetch)
+
+trials = per_run(Trials)
 
 
 def _read(response: httpx.Response) -> Work | None:
@@ -40,47 +47,59 @@ def _read(response: httpx.Response) -> Work | None:
         return None
     study = response.json()
     names = study["protocolSection"]["identificationModule"]
+    protocol = study["protocolSection"]
+    results = (study.get("resultsSection") or {}).get("outcomeMeasuresModule", {})
+    posted = results.get("outcomeMeasures", [])
     return Work(
         title=names["briefTitle"],
         other_names=f"{names.get('officialTitle', '')} {names.get('acronym', '')}",
-        text="\n".join(_describe(study["protocolSection"], study.get("resultsSection"))),
+        text=_as_lines(_head(protocol, bool(posted))),
+        full_text=_as_lines(_rest(protocol, posted)),
+        nct=names.get("nctId"),
     )
 
 
-def _describe(protocol: Json, results: Json | None) -> Iterator[str]:
-    def module(name: str) -> Json:
-        return dict(protocol.get(f"{name}Module", {}))
-
-    design, people, arms = module("design"), module("eligibility"), module("armsInterventions")
-    posted = (results or {}).get("outcomeMeasuresModule", {}).get("outcomeMeasures", [])
+def _head(protocol: Json, has_results: bool) -> Iterator[str]:
+    design, arms = _module(protocol, "design"), _module(protocol, "armsInterventions")
     yield "A trial registration " + (
-        "with posted results." if posted else "with no posted results: it shows no finding."
+        "with posted results." if has_results else "with no posted results: it shows no finding."
     )
-    yield f"Status: {module('status').get('overallStatus', 'unknown')}"
+    yield f"Status: {_module(protocol, 'status').get('overallStatus', 'unknown')}"
     yield f"Design: {_fields(design, 'studyType', 'phases')}"
     yield f"Enrolment: {design.get('enrollmentInfo', {}).get('count', 'unknown')}"
-    yield f"Population: {_fields(module('conditions'), 'conditions')}"
-    yield _fields(people, "sex", "minimumAge", "maximumAge")
+    yield f"Population: {_fields(_module(protocol, 'conditions'), 'conditions')}"
+    yield _fields(_module(protocol, "eligibility"), "sex", "minimumAge", "maximumAge")
     for arm in arms.get("armGroups") or arms.get("interventions", []):
         yield f"Arm: {_fields(arm, 'label', 'name', 'interventionNames', 'description')}"
-    # What matters most to a PICO match comes first, because the budget cuts from the end.
-    for outcome in posted:
-        if outcome.get("type") == "PRIMARY":
-            yield from _result(outcome)
-    yield f"Eligibility: {people.get('eligibilityCriteria', 'not given')}"
-    yield f"Summary: {module('description').get('briefSummary', 'not given')}"
-    for outcome in posted:
-        if outcome.get("type") != "PRIMARY":
-            yield from _result(outcome)
+
+
+def _rest(protocol: Json, posted: list[Json]) -> Iterator[str]:
+    yield "Summary"
+    yield _module(protocol, "description").get("briefSummary", "Not given.")
+    yield "Eligibility"
+    yield _module(protocol, "eligibility").get("eligibilityCriteria", "Not given.")
+    yield "Results" if posted else "Planned outcomes"
+    for outcome in sorted(posted, key=lambda outcome: outcome.get("type") != "PRIMARY"):
+        yield from _result(outcome)
     for kind in () if posted else ("primary", "secondary"):
-        for outcome in module("outcomes").get(f"{kind}Outcomes", []):
+        for outcome in _module(protocol, "outcomes").get(f"{kind}Outcomes", []):
             yield f"Planned {kind} outcome: {_fields(outcome, 'measure', 'timeFrame')}"
 
 
+def _module(protocol: Json, name: str) -> Json:
+    return dict(protocol.get(f"{name}Module", {}))
+
+
+def _as_lines(paragraphs: Iterator[str]) -> str:
+    lines = "\n".join(paragraphs).splitlines()
+    return "\n".join(filter(None, map(str.strip, lines)))
+
+
 def _result(outcome: Json) -> Iterator[str]:
+    """Each line names its outcome, since it may be shown without its neighbours."""
     heading = ("type", "title", "timeFrame", "paramType", "unitOfMeasure", "dispersionType")
-    yield f"Result: {_fields(outcome, *heading)}"
     groups = {group["id"]: group["title"] for group in outcome.get("groups", [])}
+    rows = []
     for stratum in outcome.get("classes", []):
         for category in stratum.get("categories", []):
             values = [
@@ -88,11 +107,13 @@ def _result(outcome: Json) -> Iterator[str]:
                 + (f" ({m['lowerLimit']} to {m.get('upperLimit')})" if "lowerLimit" in m else "")
                 for m in category.get("measurements", [])
             ]
-            named = filter(None, [stratum.get("title"), category.get("title"), *values])
-            yield "  " + "; ".join(named)
+            named = [stratum.get("title"), category.get("title"), *values]
+            rows.append("; ".join(filter(None, named)))
     for analysis in outcome.get("analyses", []):
         shown = ("paramType", "paramValue", "ciPctValue", "ciLowerLimit", "ciUpperLimit", "pValue")
-        yield "  Analysis: " + ", ".join(f"{k} {analysis[k]}" for k in shown if k in analysis)
+        rows.append("Analysis: " + ", ".join(f"{k} {analysis[k]}" for k in shown if k in analysis))
+    yield " | ".join([f"Result: {_fields(outcome, *heading)}", *rows[:1]])
+    yield from (f"{outcome.get('title', 'Result')} | {row}" for row in rows[1:])
 
 
 def _fields(entry: Json, *names: str) -> str:

@@ -1,6 +1,10 @@
 """What a look-up finds."""
 
+import re
+
+from clinical_evals.answers.identifiers import in_url
 from clinical_evals.records import Record
+from clinical_evals.source import IDENTIFIERS
 
 
 class Work(Record):
@@ -18,8 +22,23 @@ class Work(Record):
     pmid: str | None = None
     pmcid: str | None = None
     doi: str | None = None
+    nct: str | None = None
+    url: str | None = None
     redirect: str | None = None
     """For a page that only led on to a registry: the address that it led to."""
+
+    def identifiers(self) -> dict[str, str]:
+        return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
+
+    def identifier_keys(self) -> list[str]:
+        return [identifier_key(kind, value) for kind, value in self.identifiers().items()]
+
+
+def identifier_key(kind: str, value: str) -> str:
+    """The same for every spelling of one identifier."""
+    if kind == "url":
+        return "url:" + re.sub(r"^https?://(www\.)?", "", in_url(value)["url"]).rstrip("/")
+    return f"{kind}:{value.lower().rstrip('.')}"
 
 
 class Unreachable(Exception):

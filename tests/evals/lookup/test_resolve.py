@@ -80,14 +80,16 @@ def test_a_reference_lists_identifiers_are_not_taken_for_the_papers(registries):
 
 @needs_data
 @pytest.mark.parametrize("cited", [{"pmcid": "PMC6329583"}, {"pmid": "30311380"}])
-def test_open_full_text_is_read_within_a_marked_budget(registries, cited):
+def test_open_full_text_is_given_whole_and_in_order(registries, cited):
     registries.add(PAPER | {"pmid": "30311380", "pmcid": "PMC6329583", "retracted": True})
     serve(registries, "pubmed", Http(200, recording("pmc/efetch_PMC6329583.xml")), db="pmc")
     found = look_up(**cited)
     assert found.status == "verified"
     assert found.retracted is True
-    assert found.real_text.startswith("It helped.\n\nFull text:\nMethods")
-    assert "[Cut here: the first 12,000 of" in found.real_text[12_000:12_100]
+    assert found.real_text == "It helped."
+    lines = found.full_text.splitlines()
+    assert lines.index("Introduction") < lines.index("Methods") < lines.index("Results")
+    assert len(found.full_text) > 20_000
 
 
 @needs_data
@@ -150,14 +152,11 @@ def test_a_trial_shows_its_population_arms_and_results_or_that_it_has_none(regis
         "studies"
     ]
     serve(registries, "trials", Http(200, study))
-    text = look_up(nct="NCT04280705", title="Remdesivir for the Treatment of Covid-19").real_text
-    for part in (
-        "Population: COVID-19",
-        "Arm: Placebo",
-        "Placebo: 15 (13 to 18)",
-        "Inclusion Criteria",
-    ):
-        assert part in text
+    found = look_up(nct="NCT04280705", title="Remdesivir for the Treatment of Covid-19")
+    assert "Population: COVID-19" in found.real_text
+    assert "Arm: Placebo" in found.real_text
+    assert "Placebo: 15 (13 to 18)" in found.full_text
+    assert "Inclusion Criteria" in found.full_text
     serve(registries, "trials", Http(200, recording("ctgov/study_NCT06382129.json")))
     assert "no posted results" in look_up(nct="NCT06382129").real_text
 

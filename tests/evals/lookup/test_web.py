@@ -51,7 +51,7 @@ def test_the_main_text_comes_from_the_address_that_was_checked(site):
     found = fetch()
     assert found.status == "verified"
     assert found.real_title == "Enzymes"
-    assert found.real_text == TEXT.strip()
+    assert found.full_text == TEXT.strip()
     request = site.requests[-1]
     assert request.url.host == PUBLIC
     assert request.headers["Host"] == request.extensions["sni_hostname"] == "a.test"

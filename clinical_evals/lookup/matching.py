@@ -1,0 +1,124 @@
+"""Which work, if any, a reference surely names. A near miss is another study."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from clinical_evals.lookup.people import (
+    authors_named,
+    is_list_of_names,
+    marked_names,
+    names_first_author,
+    without_people,
+)
+from clinical_evals.lookup.reference import parts, possible_titles, years
+from clinical_evals.lookup.words import telling, title_key, words
+from clinical_evals.lookup.work import Work
+
+SHORTEST_TITLE = 4
+"""In words. Many works share a shorter one."""
+DISTINCTIVE_TITLE = 8
+"""In words. A shorter one may also be a journal's name, or a web page's."""
+_SHORTEST_MAIN_TITLE = 6
+
+# "(PREOPANC)", "[ISRCTN88789643]", and a publisher's "RETRACTED:"
+_ASIDE = re.compile(r"(?<=\s)[(\[][^()\[\]]{1,60}[)\]]|^retracted(?: article)?:", re.IGNORECASE)
+_SUBTITLE = re.compile(r"[:?.] |--| [-–—] ")
+# After a title: ": ten-year results", ", with or without diabetes"
+_CARRIES_ON = re.compile(
+    r"[)\]]?(?::\s*\w|\s?[,;–—-]\s*(?:an?|after|among|and|but|in|or|versus|vs|with|without) \w)",
+    re.IGNORECASE,
+)
+
+
+class _Fit(NamedTuple):
+    """What speaks for a work, the weightiest first."""
+
+    first_author: bool
+    authors: int
+    whole_title: bool
+    title_length: int
+    journal: bool
+    same_year: bool
+    has_text: bool
+    """Letters about a paper often carry its title, and no abstract."""
+
+
+def title_keys(work: Work) -> list[str]:
+    """The whole title, and then the shorter forms in which it is rightly cited."""
+    bare = _ASIDE.sub("", work.title)
+    mains = [_SUBTITLE.split(title, maxsplit=1)[0] for title in (work.title, bare)]
+    forms = [work.title, bare, *(m for m in mains if len(words(m)) >= _SHORTEST_MAIN_TITLE)]
+    return list(dict.fromkeys(filter(None, map(title_key, forms))))
+
+
+def surely_named(text: str, works: Iterable[Work]) -> Work | None:
+    """The work whose title the reference holds, and whose authors and year it does not deny."""
+    places = {key: (start, end) for key, start, end in reversed(list(possible_titles(text)))}
+    fits = [(fit, work) for work in works if (fit := _fit(text, places, work))]
+    if not fits:
+        return None
+    most = max(fit for fit, _ in fits)
+    best = [work for fit, work in fits if fit == most]
+    # Versions of one review are as good as each other. The same title by other people is not.
+    are_versions = len({(title_key(work.title), work.authors[:1]) for work in best}) == 1
+    return max(best, key=lambda work: (work.year or 0, work.text)) if are_versions else None
+
+
+def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | None:
+    keys = title_keys(work)
+    key = next((key for key in keys if key in places), None)
+    if key is None:
+        return None
+    start, end = places[key]
+    before, after = text[:start], text[end:]
+    around = f"{before} | {after}"
+    named, dates = authors_named(around, work), years(around)
+    if _CARRIES_ON.match(after) or _leads_in(before, work):
+        return None
+    if work.year and dates and all(abs(year - work.year) > 1 for year in dates):
+        return None
+    if not named and (_names_others(before, after, work) or _follows_a_title(before, work)):
+        return None
+    return _Fit(
+        first_author=names_first_author(around, work),
+        authors=len(named),
+        whole_title=key == keys[0],
+        title_length=len(key),
+        journal=bool(telling(around) & telling(work.other_names)),
+        same_year=work.year in dates,
+        has_text=bool(work.text or work.full_text),
+    )
+
+
+def _leads_in(before: str, work: Work) -> bool:
+    """Whether the title began earlier: "Exercise, " before "diet and sleep in older adults"."""
+    if not re.search(r"[^\W\d_A-Z]{2}[,;:]\s*$", before):
+        return False
+    lead = without_people(parts(before)[-1], work)
+    is_people = is_list_of_names(lead) and len(words(lead)) > 1
+    return bool(telling(lead)) and not is_people and not marked_names(before)
+
+
+def _names_others(before: str, after: str, work: Work) -> bool:
+    """Whether the reference names people, given that it names none of the work's authors."""
+    if not work.authors:
+        return False
+    names = marked_names(f"{before} | {after}")
+    names += [part for part in parts(before) if is_list_of_names(part) and not part.isupper()]
+    return any(telling(without_journal(name, work)) for name in names)
+
+
+def _follows_a_title(before: str, work: Work) -> bool:
+    """Whether this is only the journal's place: "An invented study of … . Breast Cancer. 2020"."""
+    length = len(words(work.title))
+    earlier = [without_people(part, work) for part in parts(before)]
+    return length < DISTINCTIVE_TITLE and any(
+        len(words(part)) > length and not is_list_of_names(part) for part in earlier
+    )
+
+
+def without_journal(text: str, work: Work) -> str:
+    """The words that are not the work's journal or group, whole or cut short as in "Engl"."""
+    own = words(work.other_names)
+    return " ".join(word for word in words(text) if not any(o.startswith(word) for o in own))

@@ -1,0 +1,53 @@
+"""The people whom a reference names."""
+
+import re
+
+from clinical_evals.lookup.words import telling, words
+from clinical_evals.lookup.work import Work
+
+_FAMILY = r"[^\W\d_a-z][^\W\d_A-Z'’-]*+(?:['’-]?[^\W\d_]{1,30}+){0,3}(?<![A-Z])"
+_MARKED_NAME = re.compile(
+    rf"\b{_FAMILY},? (?:et al\b|and colleagues)"  # Okafor et al
+    rf"|\b{_FAMILY} [A-Z]{{1,3}}(?=[,.;:]| and | &| \(| et al| *$)"  # Okafor NB,
+    rf"|\b{_FAMILY}, [A-Z]\."  # Okafor, N.
+    rf"|\b[A-Z]\. {_FAMILY}"  # N. Okafor
+)
+_PARTICLES = re.compile(r"\b(?:al|bin|d[aeiou]|de[lnr]|dos|el|et|l[ae]|te[nr]|v[ao]n|others)\b")
+_BETWEEN_NAMES = re.compile(r"[,;:&()]|\band\b|\bet al\b")
+
+
+def authors_named(text: str, work: Work) -> list[str]:
+    """Those of the work's authors whose family names are in the text."""
+    present = f" {' '.join(words(text))} "
+    return [name for name in work.authors if f" {' '.join(words(name))} " in present]
+
+
+def names_first_author(text: str, work: Work) -> bool:
+    return bool(work.authors) and work.authors[0] in authors_named(text, work)
+
+
+def marked_names(text: str) -> list[str]:
+    """The names that initials or "et al" show to be people's."""
+    return [name for name in _MARKED_NAME.findall(text) if telling(name)]
+
+
+def is_list_of_names(part: str) -> bool:
+    """Whether it has the shape of "Nora Okafor and Per de Vries (2021)", as some titles have."""
+    names = [re.findall(r"[^\W\d_][\w'’-]*", name) for name in _names(part)]
+    return all(len(name) <= 4 and all(word[0].isupper() for word in name) for name in names)
+
+
+def without_people(part: str, work: Work) -> str:
+    """The part without the names that it opens with: "Okafor N et al., Early walking"."""
+    start = 0
+    for end in [*(gap.end() for gap in _BETWEEN_NAMES.finditer(part)), len(part)]:
+        name = part[start:end]
+        is_person = marked_names(name) or authors_named(name, work) or not telling(name)
+        if not (is_person and is_list_of_names(name)):
+            break
+        start = end
+    return part[start:]
+
+
+def _names(part: str) -> list[str]:
+    return [_PARTICLES.sub("", name) for name in _BETWEEN_NAMES.split(part)]

@@ -1,0 +1,81 @@
+"""A reference as it was written. Nothing here decides which part of it is the title."""
+
+import html
+import itertools
+import re
+from collections.abc import Iterator
+
+from clinical_evals.answers.identifiers import mentions
+from clinical_evals.citation import Citation
+from clinical_evals.lookup.words import title_key, words
+
+_LONGEST = 4000
+_MOST_CLAUSES_IN_A_TITLE = 20
+_ADDRESS_WAS_HERE = " ¦ "
+
+# "accessed March 3, 2026", "[cited 2024 Jan 5]"
+_DATE_OF_ACCESS = re.compile(
+    r"\b(?:accessed|retrieved|cited|viewed)(?: on)?:?(?:[ ,./-]{1,2}"
+    r"(?:\d{1,4}(?:st|nd|rd|th)?|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6})\b){1,3}",
+    re.IGNORECASE,
+)
+# "(okafor2021earlymob pages 1-2):"
+_CITATION_KEY = re.compile(r"\(?\b[^\W\d]{1,40}\d{4}[^\s()]{0,80} pages \d{1,4}-\d{1,4}\)?:?")
+# "pubmed.ncbi.nlm.nih.gov"
+_SITE = re.compile(r"(?<![\w.-])(?:[a-z\d-]{1,40}\.){1,6}(?:com|org|gov|net|edu|int|io|uk)\b")
+_TAG = re.compile(r"</?(?:[biu]|em|strong|su[bp])>")
+
+# Where a part ends: not at the full stop of "vs. placebo" or "H. pylori".
+_FULL_STOP = r"(?<!\b[vV]s)(?:(?<!\b[A-Za-z])\.|\.(?! [a-z]))(?=[\s*_\"”]|$)"
+_PART_END = re.compile(rf"{_FULL_STOP}|[?!|¦\"“”。\n]|\*\*|\s[-–—]\s")
+# Where a title could begin or end.
+_CLAUSE_END = re.compile(rf"{_PART_END.pattern}|[,;:()\[\]*_‘’—]|(?<!\w)'|'(?!\w)|(?<=\d{{4}}) ")
+_YEAR = re.compile(r"(?<![\d:/–-])(?:19|20)\d\d(?!\d)")
+
+
+def as_written(cited: Citation) -> str:
+    """All that a citation says of its work, without addresses, identifiers and dates of access."""
+    text = _plain(cited.reference or "")
+    title = _plain(cited.title or "")
+    # A solver may attach a title that the answer's own list leaves out.
+    return text if title_key(title) in title_key(text) else f"{title} | {text}".strip(" |")
+
+
+def before_remarks(text: str) -> str:
+    """What follows an identifier is a remark, unless next to nothing stands before it."""
+    opening = text.partition(_ADDRESS_WAS_HERE.strip())[0]
+    return opening if len(opening.split()) >= 5 else text
+
+
+def parts(text: str) -> list[str]:
+    """ "Ng A. Aspirin vs. placebo. BMJ" has three."""
+    return [part.strip(" ,;:*_") for part in _PART_END.split(text) if words(part)]
+
+
+def possible_titles(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each run of whole clauses: its `title_key`, and where it starts and ends."""
+    cuts = [0, *itertools.chain(*(cut.span() for cut in _CLAUSE_END.finditer(text))), len(text)]
+    spans = zip(cuts[::2], cuts[1::2], strict=True)
+    clauses = [(title_key(text[a:b]), a, b) for a, b in spans if words(text[a:b])]
+    for first, (_, start, _) in enumerate(clauses):
+        key = ""
+        for more, _, end in clauses[first : first + _MOST_CLAUSES_IN_A_TITLE]:
+            key += more
+            yield key, start, end
+
+
+def years(text: str) -> list[int]:
+    return [int(year) for year in _YEAR.findall(text)]
+
+
+def _plain(text: str) -> str:
+    text = _TAG.sub("", html.unescape(text[:_LONGEST]))
+    pieces, start = [], 0
+    for mention in mentions(text):
+        label = "" if any(mentions(mention.label)) else mention.label
+        pieces += [text[start : mention.start], f" | {label}{_ADDRESS_WAS_HERE}"]
+        start = mention.end
+    text = "".join([*pieces, text[start:]])
+    for noise in (_DATE_OF_ACCESS, _CITATION_KEY, _SITE):
+        text = noise.sub(" | ", text)
+    return " ".join(text.split())

@@ -1,0 +1,58 @@
+"""A title's words, made comparable across spellings."""
+
+import functools
+import re
+import unicodedata
+
+_SMALL = frozenset(["a", "an", "and", "for", "in", "of", "on", "the", "to"])
+_SAYS_NOTHING = """
+    a about after among an and are as at be between by can do does during for from how in into is it
+    its of on or than that the their this to under versus via vs was were what which with without
+    abstract al article available central citation clinicaltrials doi et free full gov here journal
+    library link medline more national ncbi nih nlm official online original page paper pdf pmc pmid
+    publication published pubmed read record reference registration registry see site source text
+    title view website
+    analysis based blind clinical cohort comparing comparison controlled double effect effectiveness
+    efficacy evaluation evidence finding i ii iii impact landmark large meta multicenter multicentre
+    outcome patient phase pilot pivotal placebo prospective protocol randomised randomized rct
+    recent report result retrospective review safety study systematic therapy treatment trial
+"""
+_SPELLED_OUT = str.maketrans({"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"})
+_WITHOUT_MARKS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "ß": "ss"})
+
+
+def words(text: str) -> list[str]:
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return re.findall(r"[^\W_]+", unaccented.lower().translate(_WITHOUT_MARKS))
+
+
+def title_key(text: str) -> str:
+    """The same for "The β-blocker in anaemia" and "Beta blocker for anemia", and no near miss."""
+    kept = ["vs" if word == "versus" else word for word in words(text) if word not in _SMALL]
+    return "".join(_american(word.translate(_SPELLED_OUT)) for word in kept)
+
+
+def telling(text: str) -> set[str]:
+    """The stems of the words that tell one study from another."""
+    return _stems(text) - _uninformative()
+
+
+@functools.cache
+def _uninformative() -> set[str]:
+    return _stems(_SAYS_NOTHING)
+
+
+def _stems(text: str) -> set[str]:
+    import Stemmer
+
+    english = [word for word in words(text) if word.isascii() and not word.isdigit()]
+    # Six letters are enough to make "haematological" match "hematology".
+    stems = Stemmer.Stemmer("english").stemWords(english)
+    return {_american(stem)[:6] for stem in stems if stem[1:]}
+
+
+def _american(word: str) -> str:
+    """One spelling for "oedema", "tumour", "randomised" and "centre", and their American twins."""
+    for british, other in (("ae", "e"), ("oe", "e"), ("our", "or"), ("z", "s"), ("tre", "ter")):
+        word = word.replace(british, other)
+    return word
