@@ -4,45 +4,85 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.options import (
-    json_option,
-    show,
-)
+from clinical_analysis.cli.options import json_option, show
 from clinical_analysis.output.terminal import number, say, span, table
 
 if TYPE_CHECKING:
-    from clinical_analysis.commands.agreement import Agreement
+    from clinical_analysis.clinicians.agreement import Agreement
     from clinical_analysis.statistics.agreement import Pair
 
 
 @click.command()
-@click.argument("log")
-@click.argument("sheets", nargs=-1, required=True)
+@click.argument("files", nargs=-1, required=True, metavar="LOG... SHEET...")
 @json_option
-def agreement(log: str, sheets: tuple[str, ...], as_json: bool) -> None:
-    """Compare a run's judges with filled-in review sheets."""
-    result = analysis.agreement(log, sheets)
+def agreement(files: tuple[str, ...], as_json: bool) -> None:
+    """Compare the judges with filled-in review sheets, and correct the scores by them."""
+    first, *others = files
+    logs = [first, *filter(_is_log, others)]
+    if not (sheets := [file for file in others if file not in logs]):
+        raise click.UsageError("Give a filled-in sheet after the logs.")
+    result = analysis.agreement(logs, sheets)
     show(result, print_agreement, as_json)
     sys.exit(any(pair.undecided for pair in result.pairs))
 
 
+def _is_log(file: str) -> bool:
+    from clinical_analysis.logs.runs import read_log
+    from clinical_evals.errors import InputError
+
+    if not file.endswith(".json"):
+        return file.endswith(".eval") or "://" in file or Path(file).is_dir()
+    try:  # a log and a sheet can both be JSON
+        read_log(file)
+    except InputError:
+        return False
+    return True
+
+
 def print_agreement(result: Agreement) -> None:
+    print_scores(result)
     print_pairs("Agreement with the review sheets", result.pairs)
-    say()
     for sheet, empty in result.unfilled.items():
         if empty:
             say(f"Items left empty in {sheet}: {empty}.")
-    gap, scale = result.gap, result.scale
-    say(
-        f"Judge minus clinicians on {result.measure}, over {gap.n} fully reviewed questions: "
-        f"{number(scale * gap.difference, signed=True)} points "
-        f"(95% interval {span(scale * gap.ci_low, scale * gap.ci_high)})."
-    )
+
+
+def print_scores(result: Agreement) -> None:
+    def points(value: float, low: float, high: float, signed: bool = False) -> str:
+        scale = result.scale
+        interval = span(scale * low, scale * high)
+        return f"{number(scale * value, signed=signed)} (95% interval {interval})"
+
+    for system in result.systems:
+        score, gap = system.corrected, system.gap
+        if not score.n:
+            say(f"{system.system}: no answer has all its items filled in, so there is no score.")
+            continue
+        judged = number(None if system.judged is None else result.scale * system.judged)
+        say(
+            f"{system.system}: the clinicians would give it about "
+            f"{points(score.mean, score.ci_low, score.ci_high)} over all {score.questions} "
+            f"answered questions. The judge gave {judged}."
+        )
+        say(
+            f"  Judge minus clinicians on {result.measure}, over {gap.n} fully reviewed questions: "
+            f"{points(gap.difference, gap.ci_low, gap.ci_high, signed=True)}."
+        )
+    for pair in result.gap_differences:
+        if pair.ci_low > 0:
+            finding = f"The judge favours {pair.a} over {pair.b}"
+        elif pair.ci_high < 0:
+            finding = f"The judge favours {pair.b} over {pair.a}"
+        else:
+            finding = f"The sheets do not show that the judge favours {pair.a} or {pair.b}"
+        difference = points(pair.difference, pair.ci_low, pair.ci_high, signed=True)
+        say(f"{finding}. The gap of {pair.a} minus that of {pair.b} is {difference}.")
 
 
 def print_pairs(title: str, pairs: Sequence[Pair]) -> None:
@@ -57,6 +97,18 @@ def print_pairs(title: str, pairs: Sequence[Pair]) -> None:
                 number(p.f1, 3),
                 f"{number(100 * p.agreement, 0)}%",
                 {p.a: "A", p.b: "B"}.get(p.more_lenient or "", "neither"),
+            )
+            for p in pairs
+        ],
+    )
+    table(
+        "Who said yes, with B as the reference",
+        ["A", "B", "Both", "Only A", "Only B", "Neither", "Sensitivity", "Specificity"],
+        [
+            (
+                *(p.a, p.b, p.table.both, p.table.only_a, p.table.only_b, p.table.neither),
+                number(p.sensitivity, 3),
+                number(p.specificity, 3),
             )
             for p in pairs
         ],

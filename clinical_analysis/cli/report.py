@@ -19,10 +19,19 @@ from clinical_analysis.cli.options import (
 @logs_argument
 @click.option("--output", "-o", default="report.html", help="The HTML file to write.")
 @click.option("--svg", metavar="FOLDER", help="Also save the figures there.")
+@click.option(
+    "--sheet",
+    "sheets",
+    metavar="FILE",
+    multiple=True,
+    help="A filled-in review sheet. May be repeated.",
+)
 @json_option
-def report(logs: tuple[str, ...], output: str, svg: str | None, as_json: bool) -> None:
+def report(
+    logs: tuple[str, ...], output: str, svg: str | None, sheets: tuple[str, ...], as_json: bool
+) -> None:
     """Rank the runs in LOGS (files, folders or addresses) and write a report."""
-    result = analysis.report(logs, output, svg=svg)
+    result = analysis.report(logs, output, svg=svg, sheets=sheets)
     show(result, print_report, as_json)
     click.echo(f"\nWrote {output}", err=as_json)
     sys.exit(not result.complete)

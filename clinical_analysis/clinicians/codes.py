@@ -4,12 +4,29 @@ Filled-in sheets depend on it. So it is made here from named fields, and from no
 written for judges or readers. Retrying or regrading a run keeps its codes.
 """
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from clinical_analysis.logs.runs import Result, Run
 from clinical_evals.citation import Citation
 from clinical_evals.records import fingerprint
 from clinical_scorers.judging.verdicts import Verdict
 
 _PREFIXES = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
+
+
+class Item(NamedTuple):
+    result: Result
+    verdict: Verdict
+
+
+def items_by_code(runs: Iterable[Run]) -> dict[str, Item]:
+    return {
+        item_code(run, result, verdict): Item(result, verdict)
+        for run in runs
+        for result in run.results
+        for verdict in result.main.grading.verdicts
+    }
 
 
 def item_code(run: Run, result: Result, verdict: Verdict) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from clinical_analysis.clinicians.agreement import agreement_among
+from clinical_analysis.clinicians.filled_sheet import read_sheets
 from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import writing
 from clinical_analysis.reporting.figures import figures
@@ -20,14 +22,19 @@ class Report(Record):
 
 
 def report(
-    logs: Iterable[Location], output: Location | None = None, *, svg: Location | None = None
+    logs: Iterable[Location],
+    output: Location | None = None,
+    *,
+    svg: Location | None = None,
+    sheets: Iterable[Location] = (),
 ) -> Report:
     """Rank the runs in `logs`. Write the page to `output`, and its figures to the folder `svg`."""
     runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
+    marks = read_sheets(sheets, runs)
     groups = comparable_groups(runs)
     boards = [leaderboard(group) for group in groups]
     sections = [
-        Section(group, board, figures(group, board), methods(group))
+        Section(group, board, figures(group, board), methods(group), agreement_among(group, marks))
         for group, board in zip(groups, boards, strict=True)
         if output or svg
     ]

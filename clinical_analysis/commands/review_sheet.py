@@ -1,128 +1,25 @@
-"""The review sheet that a clinician fills in, blind to the system and to the judge."""
+"""Drawing answers into a sheet for clinicians."""
 
-import math
-import random
-import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.properties import PageSetupProperties
-
-from clinical_analysis.clinicians.codes import item_code
-from clinical_analysis.logs.runs import Location, Result, Run, read_run
-from clinical_analysis.output.files import write_csv, writing
-from clinical_evals.errors import InputError
-
-_INSTRUCTIONS = (
-    "Read each question and its answer, then put yes or no in the 'met' column of each item. "
-    "Leave an item empty if you cannot decide. You may add comments, sort the rows and save in "
-    "another format, but please leave the other columns as they are."
-)
-_TEXT_WIDTH = 110
-_LINES_PER_ROW = 22  # a spreadsheet row cannot be taller than about 27 lines
+from clinical_analysis.clinicians.blank_sheet import free_path, write_sheet
+from clinical_analysis.clinicians.draw import draw, runs_to_review
+from clinical_analysis.logs.runs import Location
+from clinical_evals.errors import InputError, some
 
 
-class _Line(NamedTuple):
-    question_id: str
-    part: str
-    text: str
-    item_id: str = ""
-    code: str = ""
+def review_sheet(
+    log: Location | Iterable[Location], output: Location, *, questions: int = 20, seed: int = 0
+) -> int:
+    """Write a sheet of randomly drawn answered questions, and return how many it has.
 
-
-def review_sheet(log: Location, output: Location, *, questions: int = 20, seed: int = 0) -> int:
-    """Write a sheet of randomly drawn answered questions, and return how many it has."""
-    path = Path(output).expanduser()
-    if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise InputError(f"{output}: a review sheet's name ends in .xlsx or .csv. Change --output.")
-    if path.exists():
-        raise InputError(f"{output} exists, and may be filled in. Move it, or change --output.")
-    run = read_run(log)
-    # Ungraded answers can be drawn too, so that the draw does not depend on the judge.
-    answered = [result for result in run.results if result.answer]
-    random.Random(seed).shuffle(answered)
-    drawn = list({result.id: result for result in answered}.values())[:questions]
-    if not drawn:
-        raise InputError(f"{log} has no answers to review.")
-    rules = run.scorer.review_rules
-    lines = [
-        _Line("", "Instructions", text) for text in (_INSTRUCTIONS, rules, run.preamble) if text
-    ]
-    lines += [line for result in drawn for line in _lines(run, result)]
-    rows: list[Sequence[object]] = [
-        ("row", "question_id", "part", "text", "met", "comment", "item_id", "code"),
-        *(
-            (number, line.question_id, line.part, line.text, "", "", line.item_id, line.code)
-            for number, line in enumerate(lines, 1)
-        ),
-    ]
-    (_write_xlsx if path.suffix.lower() == ".xlsx" else write_csv)(path, rows)
-    return len(drawn)
-
-
-def _lines(run: Run, result: Result) -> Iterator[_Line]:
-    grading = result.main.grading
-    parts = [("Question", result.question), ("Answer", result.answer)]
-    blocks = run.scorer.source_blocks(grading.answer)
-    parts += [(name.replace("-", " ").capitalize(), text) for name, text in blocks]
-    for part, text in parts:
-        for position, piece in enumerate(_pieces(text)):
-            yield _Line(result.id, f"{part}, continued" if position else part, piece)
-    for verdict in grading.verdicts:
-        part = "Penalty: is the fault there?" if verdict.is_penalty else "Item"
-        yield _Line(result.id, part, verdict.text, verdict.id, item_code(run, result, verdict))
-
-
-def _pieces(text: str) -> Iterator[str]:
-    """The whole text, in pieces that each fit a row."""
-    piece = ""
-    for line in re.findall(r"[^\n]{0,1500}(?:\n|\Z)|[^\n]{1,1500} |[^\n]{1500}", text):
-        if piece and _height(piece + line) > _LINES_PER_ROW:
-            yield piece
-            piece = ""
-        piece += line
-    yield piece
-
-
-def _height(text: str) -> int:
-    return sum(math.ceil(len(line) / (_TEXT_WIDTH - 5)) or 1 for line in text.splitlines()) or 1
-
-
-def _write_xlsx(path: Path, rows: Sequence[Sequence[object]]) -> None:
-    book = Workbook()
-    sheet = book.worksheets[0]
-    sheet.title, sheet.freeze_panes = "Review", "A2"
-    choices = DataValidation(type="list", formula1='"yes,no"', allow_blank=True)
-    sheet.add_data_validation(choices)
-    for column, width in zip("ABCDEFGH", (6, 12, 14, _TEXT_WIDTH, 8, 30, 10, 17), strict=True):
-        sheet.column_dimensions[column].width = width
-    for number, row in enumerate(rows, 1):
-        is_heading = number == 1 or row[2] == "Question"
-        for position, value in enumerate(row, 1):
-            cell = sheet.cell(number, position)
-            if isinstance(value, int):
-                cell.value = value
-            elif value:
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value))
-                cell.data_type = "s"  # or openpyxl would make "=..." a formula
-            cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
-            if is_heading:
-                cell.font, cell.fill = (
-                    Font("Calibri", 11, bold=True),
-                    PatternFill("solid", "DDE8F0"),
-                )
-        if number > 1 and row[-1]:
-            sheet.cell(number, 5).fill = PatternFill("solid", fgColor="FFF2B3")
-            sheet.cell(number, 5).border = Border(bottom=Side("thin"), top=Side("thin"))
-            choices.add(f"E{number}")
-        lines = max(_height(str(row[3])), math.ceil(len(str(row[2])) / 12))
-        sheet.row_dimensions[number].height = min(15 * lines + 6, 409)
-    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-    with writing(path):
-        book.save(path)
+    With several logs, it has each one's answer to each of those questions, mixed.
+    """
+    path = free_path(output)
+    runs = runs_to_review(log)
+    answers = draw(runs, questions, seed)
+    if not answers:
+        logs = some(run.header.location for run in runs)
+        raise InputError(f"There are no answers to review in {logs}.")
+    write_sheet(path, answers)
+    return len({result.id for _, result in answers})

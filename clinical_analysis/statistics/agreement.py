@@ -15,6 +15,15 @@ Ratings = Mapping[tuple[str, str], bool | None]
 """One rater's verdicts by question and item."""
 
 
+class TwoByTwo(Record):
+    """How many items each of two raters found met."""
+
+    both: int
+    only_a: int
+    only_b: int
+    neither: int
+
+
 class Pair(Record):
     a: str
     b: str
@@ -29,6 +38,11 @@ class Pair(Record):
     met_a: float
     met_b: float
     more_lenient: str | None
+    sensitivity: float
+    """Of the items that B found met, the share that A did too."""
+    specificity: float
+    """Of the items that B found not met, the share that A did too."""
+    table: TwoByTwo
 
 
 def rater_pair(
@@ -43,6 +57,7 @@ def rater_pair(
     for key in decided:
         tables[questions[key[0]], int(bool(first[key])), int(bool(second[key]))] += 1
     total = tables.sum(axis=0)
+    (neither, only_b), (only_a, both) = total
     low, high = _kappa_interval(tables)
     kinder = sum(
         (bool(first[key]) - bool(second[key])) * (-1 if key in penalties else 1) for key in decided
@@ -56,11 +71,14 @@ def rater_pair(
             kappa=float(_kappa(total)),
             kappa_low=low,
             kappa_high=high,
-            f1=2 * total[1, 1] / (2 * total[1, 1] + total[0, 1] + total[1, 0]),
+            f1=2 * both / (2 * both + only_a + only_b),
             agreement=total.trace() / total.sum(),
             met_a=total[1].sum() / total.sum(),
             met_b=total[:, 1].sum() / total.sum(),
             more_lenient=None if kinder == 0 else name_a if kinder > 0 else name_b,
+            sensitivity=both / (both + only_b),
+            specificity=neither / (neither + only_a),
+            table=TwoByTwo(both=both, only_a=only_a, only_b=only_b, neither=neither),
         )
 
 

@@ -1,0 +1,119 @@
+"""What filled-in sheets say about the judges, and about the scores that they gave."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+from clinical_analysis.clinicians import scores
+from clinical_analysis.clinicians.codes import Item, items_by_code
+from clinical_analysis.clinicians.filled_sheet import Marks
+from clinical_analysis.logs.runs import Run
+from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
+from clinical_analysis.statistics.correction import Corrected, Interval, gap_difference
+from clinical_analysis.statistics.differences import Difference, paired
+from clinical_evals.records import Record
+from clinical_scorers.judging.verdicts import Verdict
+
+
+class ReviewedSystem(Record):
+    system: str
+    log: str
+    judged: float | None
+    """The judge's mean over all its graded answers."""
+    gap: Difference
+    corrected: Corrected
+
+
+class GapDifference(Interval):
+    """A's gap minus B's. Above zero, the judge favours A more than the clinicians do."""
+
+    a: str
+    b: str
+
+
+class Agreement(Record):
+    measure: str
+    scale: int
+    """What turns a score into points out of 100."""
+    pairs: list[Pair]
+    unfilled: dict[str, int]
+    """For each sheet, the items left empty."""
+    gap: Difference
+    """The judge's question scores minus the clinicians' mean, where both are known."""
+    corrected: Corrected | None
+    """The score that the clinicians would give to all answers. Several systems have one each."""
+    systems: list[ReviewedSystem]
+    gap_differences: list[GapDifference]
+
+
+def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreement:
+    """The runs are comparable, and every item of the sheets is from one of them."""
+    items, headline = items_by_code(runs), runs[0].headline
+    scored = [scores.scores_of(run, sheets.values()) for run in runs]
+    pooled = list(itertools.chain(*scored))
+    systems = [
+        ReviewedSystem(
+            system=run.system,
+            log=run.header.location,
+            judged=scores.judges_mean(own),
+            gap=paired(*scores.side_by_side(own)),
+            corrected=scores.corrected(own, highest=100 / headline.scale),
+        )
+        for run, own in zip(runs, scored, strict=True)
+    ]
+    gaps = [(run.system, scores.gaps(own)) for run, own in zip(runs, scored, strict=True)]
+    swing = scores.usual_swing(pooled)
+    return Agreement(
+        measure=headline.key,
+        scale=headline.scale,
+        pairs=_pairs(runs[0].judges, items, sheets),
+        unfilled={
+            name: sum(met is None and not items[code].verdict.rule for code, met in marks.items())
+            for name, marks in sheets.items()
+        },
+        gap=paired(*scores.side_by_side(pooled)),
+        corrected=None if systems[1:] else systems[0].corrected,
+        systems=systems,
+        gap_differences=[
+            GapDifference(a=a, b=b, **dict(gap_difference(of_a, of_b, swing)))
+            for (a, of_a), (b, of_b) in itertools.combinations(gaps, 2)
+        ],
+    )
+
+
+def agreement_among(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreement | None:
+    """The same for the runs that are on the sheets, if any are. Other runs' rows are left out."""
+    on_sheets = set(itertools.chain(*sheets.values()))
+    reviewed = [run for run in runs if on_sheets and on_sheets & items_by_code([run]).keys()]
+    ours = items_by_code(reviewed)
+    parts = {
+        name: part
+        for name, marks in sheets.items()
+        if (part := {code: met for code, met in marks.items() if code in ours})
+    }
+    return agreement_with(reviewed, parts) if reviewed else None
+
+
+def _pairs(
+    judges: Sequence[str], items: Mapping[str, Item], sheets: Mapping[str, Marks]
+) -> list[Pair]:
+    # No judge voted on an item that a rule settled, and raters would agree on it too easily.
+    voted = {(r.id, code): verdict for code, (r, verdict) in items.items() if not verdict.rule}
+    panel: dict[str, Ratings] = {
+        judge: {key: _vote(judge, verdict) for key, verdict in voted.items()} for judge in judges
+    }
+    if judges[1:]:
+        panel["majority"] = {key: verdict.met for key, verdict in voted.items()}
+    clinicians: dict[str, Ratings] = {
+        name: {(id, code): marks[code] for id, code in voted if marks.get(code) is not None}
+        for name, marks in sheets.items()
+    }
+    penalties = frozenset(key for key, verdict in voted.items() if verdict.is_penalty)
+    pairs = [
+        *itertools.product(panel.items(), clinicians.items()),
+        *itertools.combinations(clinicians.items(), 2),
+    ]
+    return [rater_pair(a, b, penalties) for a, b in pairs]
+
+
+def _vote(judge: str, verdict: Verdict) -> bool | None:
+    return next((vote.met for vote in verdict.votes if vote.judge == judge), None)

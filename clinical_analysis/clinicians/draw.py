@@ -1,0 +1,36 @@
+"""Which answers go to clinicians."""
+
+import random
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from clinical_analysis.logs.runs import Location, Result, Run, read_runs
+from clinical_evals.errors import InputError
+
+
+def runs_to_review(logs: Location | Iterable[Location]) -> list[Run]:
+    """Runs can share a sheet only if one rubric and one set of judges graded them alike."""
+    first, *others = runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
+    for other in others:
+        ours, theirs = first.settings(), other.settings()
+        if differing := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
+            raise InputError(
+                f"{first.header.location} and {other.header.location} differ in "
+                f"{', '.join(differing)}, so they cannot be reviewed together. Give only "
+                "comparable logs, or one at a time."
+            )
+    return runs
+
+
+def draw(runs: Sequence[Run], questions: int, seed: int) -> list[tuple[Run, Result]]:
+    """An answer of each run to each of some random questions, in a random order."""
+    chance = random.Random(seed)
+    # Ungraded answers can be drawn too, so that the draw does not depend on the judge.
+    answered = [(run, result) for run in runs for result in run.results if result.answer]
+    chance.shuffle(answered)
+    one_epoch = list({(id(run), result.id): (run, result) for run, result in answered}.values())
+    order = list(dict.fromkeys(result.id for _, result in one_epoch))
+    if runs[1:]:
+        chance.shuffle(order)  # or questions that more runs answered would tend to come first
+    drawn = set(order[:questions])
+    return [(run, result) for run, result in one_epoch if result.id in drawn]

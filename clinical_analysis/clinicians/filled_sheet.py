@@ -1,0 +1,61 @@
+"""Review sheets as they come back from clinicians."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from clinical_analysis.clinicians.codes import Item, items_by_code
+from clinical_analysis.logs.runs import Location, Run
+from clinical_evals.errors import InputError
+from clinical_evals.files.tables import plain_id, question_key, read_table
+from clinical_evals.files.text import user_path
+
+_MARKS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
+_MARKS |= dict.fromkeys(["no", "n", "0", "false"], False)
+
+Marks = Mapping[str, bool | None]
+"""One sheet's yes, no or nothing, by each item's code."""
+
+
+def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> dict[str, Marks]:
+    """Each sheet's marks by its name. Every row must come from one of the runs."""
+    paths = [user_path(s) for s in ([sheets] if isinstance(sheets, str | Path) else sheets)]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("One sheet is given twice. Give each once.")
+    items = items_by_code(runs) if paths else {}
+    distinct = len({path.stem for path in paths} | {"majority"}) > len(paths)
+    return {path.stem if distinct else str(path): _marks(path, items) for path in paths}
+
+
+def _marks(path: Path, items: Mapping[str, Item]) -> Marks:
+    marks: dict[str, bool | None] = {}
+    for row in read_table(path, ["question_id", "item_id", "met", "code"]):
+        cells = {name: plain_id(cell) for name, cell in row.cells.items()}
+        code, mark = cells["code"].lower(), cells["met"].lower().rstrip(".")
+        if not (code or mark or cells["item_id"]):
+            continue
+        if not code:
+            raise InputError(
+                f"{row.place}: this row has no code, so it is not an item's. Move the mark to its "
+                "item's row, or restore the code."
+            )
+        if code not in items:
+            raise InputError(
+                f"{row.place}: this item was not drawn from the runs given, or its code was "
+                "changed. Give every log that the sheet was made from."
+            )
+        result, verdict = items[code]
+        if (question_key(cells["question_id"]), cells["item_id"]) != (
+            question_key(result.id),
+            verdict.id,
+        ):
+            raise InputError(
+                f"{row.place}: the code belongs to question {result.id}, item {verdict.id}. If "
+                "only some columns were sorted, undo that and sort whole rows."
+            )
+        if mark not in _MARKS:
+            raise InputError(f"{row.place}: met is {cells['met']!r}. Write yes or no, or nothing.")
+        if marks.setdefault(code, _MARKS[mark]) != _MARKS[mark]:
+            raise InputError(f"{row.place}: an earlier row marks this item otherwise. Keep one.")
+    if all(met is None for met in marks.values()):
+        raise InputError(f"{path}: no item is filled in. Put yes or no in the met column.")
+    return marks
