@@ -1,5 +1,6 @@
 """PanCanBench's questions and rubrics, from the Hub or from a user's files."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Literal, Self
 
@@ -128,6 +129,7 @@ def _read(file: Path) -> list[Sample]:
     """A row is a question with its `rubric_items` or, as in a spreadsheet, one item."""
     texts: dict[int, str] = {}
     rubrics: dict[int, dict[int, RubricItem]] = {}
+    rows: dict[int, list[Row]] = defaultdict(list)
     for row in read_table(file, ["question_number", "question_text", "rubric_items|description"]):
         question = row.parse(_Question)
         number, place = (
@@ -138,6 +140,7 @@ def _read(file: Path) -> list[Sample]:
         if number in texts and (nested or texts[number] != question.question_text):
             raise InputError(f"{place}: another question has this number. Give each its own.")
         texts[number] = question.question_text
+        rows[number].append(row)
         rubric = rubrics.setdefault(number, {})
         entries = row.cells["rubric_items"] if nested else [row.cells]
         if not isinstance(entries, list):
@@ -163,7 +166,16 @@ def _read(file: Path) -> list[Sample]:
         Sample(
             id=number,
             input=texts[number],
-            metadata={"rubric": list(rubric.values())},
+            metadata={"rubric": list(rubric.values()), "columns": _extra_columns(rows[number])},
         )
         for number, rubric in rubrics.items()
     ]
+
+
+def _extra_columns(rows: list[Row]) -> dict[str, str]:
+    """A spreadsheet may give a question's topic on each of its rows, or on only one."""
+    values = defaultdict(set)
+    for row in rows:
+        for name, value in row.labels({*_Question.model_fields, *_Item.model_fields}).items():
+            values[name].add(value)
+    return {name: "; ".join(sorted(given)) for name, given in values.items()}

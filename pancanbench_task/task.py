@@ -12,6 +12,7 @@ from clinical_scorers.running.task import build_task
 from clinical_scorers.scorers.rubric import Rubric
 from pancanbench_task.dataset import Subset, load_questions
 from pancanbench_task.published import PUBLISHED
+from pancanbench_task.topics import TOPICS
 
 PANCANBENCH = Benchmark(
     name="PanCanBench",
@@ -19,6 +20,7 @@ PANCANBENCH = Benchmark(
     licence="Questions from the Pancreatic Cancer Action Network, under the MIT licence.",
     scorer=Rubric,
     published=PUBLISHED,
+    topics={str(number): topic for number, topic in TOPICS.items()},
 )
 
 

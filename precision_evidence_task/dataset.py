@@ -18,6 +18,7 @@ REPOSITORY = "atroposhealth/precision-evidence-bench"
 SAMPLE = Path(__file__).parent / "sample"
 
 _QUESTIONS, _RUBRIC = "questions.csv", "rubric.json"
+_COLUMNS = ("question_id", "question")
 
 
 def load_questions(data: str | Path | None, revision: str | None) -> Questions:
@@ -32,7 +33,8 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         folder = _download(revision, only_for_rubric=own_file is not None)
         commit = folder.name
     file = own_file or folder / _QUESTIONS
-    questions, rubric = _read_questions(file), read_rubric(folder / _RUBRIC)
+    questions, columns = _read_questions(file)
+    rubric = read_rubric(folder / _RUBRIC)
 
     published = file == folder / _QUESTIONS
     files = [_RUBRIC, _QUESTIONS] if published else [_RUBRIC]
@@ -50,7 +52,10 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         "rubric": [{"id": item.id, "text": item.text} for item in rubric.criteria],
         "rubric_instructions": rubric.instructions,
     }
-    samples = [Sample(id=id, input=text, metadata=metadata) for id, text in questions.items()]
+    samples = [
+        Sample(id=id, input=text, metadata={**metadata, "columns": columns[id]})
+        for id, text in questions.items()
+    ]
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=commit,
@@ -74,9 +79,10 @@ def _download(revision: str | None, only_for_rubric: bool) -> Path:
         ) from None
 
 
-def _read_questions(file: Path) -> dict[str, str]:
-    questions, places = {}, dict[str, str]()
-    for row in read_table(file, ["question_id", "question"]):
+def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
+    """By id: each question's text, and its extra columns."""
+    questions, columns, places = {}, {}, dict[str, str]()
+    for row in read_table(file, _COLUMNS):
         id, text = plain_id(row.cells["question_id"]), row.cells["question"]
         if not id or not isinstance(text, str) or not text.strip():
             raise InputError(f"{row.place}: question_id or question is empty. Fill in both.")
@@ -84,5 +90,5 @@ def _read_questions(file: Path) -> dict[str, str]:
             raise InputError(
                 f"{row.place}: {id} is taken ({first}). Give each question its own id."
             )
-        questions[id] = text
-    return questions
+        questions[id], columns[id] = text, row.labels(besides=_COLUMNS)
+    return questions, columns

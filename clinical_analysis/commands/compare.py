@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from clinical_analysis.logs.runs import Location, Run, averaged, read_run
+from clinical_analysis.reporting.gaps import difference
 from clinical_analysis.statistics.differences import Difference, paired
 from clinical_evals.errors import InputError
 from clinical_evals.records import Record
@@ -53,7 +54,7 @@ def compare(a: Location, b: Location, *, force: bool = False) -> Comparison:
             "--judge` changes the judges), or insist with --force."
         )
     scores = first.by_question(first.headline.key), second.by_question(first.headline.key)
-    overall = paired(*scores)
+    overall = difference(first, second)
     if not overall.n:
         raise NotComparable(f"No question is graded in both {a} and {b}.")
     questions = {result.id: result.question for result in (*first.results, *second.results)}

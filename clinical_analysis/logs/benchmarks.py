@@ -1,10 +1,12 @@
 """From the names in a log to the descriptions that they stand for."""
 
+import functools
+
 import clinical_scorers
 from clinical_evals.errors import InputError
 from clinical_scorers.running.benchmark import Benchmark
 from clinical_scorers.running.provenance import Provenance
-from clinical_scorers.scorers.description import MainScorer
+from clinical_scorers.scorers.description import Description, MainScorer
 from clinical_scorers.scorers.routine import Routine
 from pancanbench_task.task import PANCANBENCH
 from precision_evidence_task.task import PRECISION
@@ -16,8 +18,7 @@ def benchmark_of(provenance: Provenance) -> Benchmark:
     """Ours, or else one from outside, as far as its log describes it."""
     if provenance.benchmark in _SHIPPED:
         return _SHIPPED[provenance.benchmark]
-    routine = routine_named(provenance.scorer)
-    if not routine or not isinstance(main := routine.description, MainScorer):
+    if not isinstance(main := description_named(provenance.scorer), MainScorer):
         raise InputError(
             f"{provenance.benchmark} is scored by {provenance.scorer}, which this release does "
             "not have. Upgrade clinical-evals."
@@ -31,3 +32,9 @@ def routine_named(name: str, **options: object) -> Routine | None:
         return None
     routine: Routine = getattr(clinical_scorers, name)(**options)
     return routine
+
+
+@functools.cache
+def description_named(name: str) -> Description | None:
+    routine = routine_named(name)
+    return routine.description if routine else None

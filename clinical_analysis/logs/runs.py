@@ -1,137 +1,39 @@
-"""Logs, read into what the analyses need."""
+"""Logs, read into runs."""
 
-import dataclasses
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from inspect_ai.log import EvalLog, EvalSample, list_eval_logs, read_eval_log
 from pydantic import ValidationError
 
-from clinical_analysis.logs.benchmarks import benchmark_of
+from clinical_analysis.logs.benchmarks import benchmark_of, description_named
+from clinical_analysis.logs.names import told_apart
+from clinical_analysis.logs.results import Result, Run, Scored, averaged, planned_samples
 from clinical_analysis.output.terminal import progress, warn
-from clinical_evals.citation import Citation
 from clinical_evals.errors import InputError, first_problem
-from clinical_scorers.judging.verdicts import Grading, Verdict
-from clinical_scorers.running.benchmark import Benchmark
-from clinical_scorers.running.provenance import Provenance, is_benchmark_result, system_name
-from clinical_scorers.scorers.description import Headline, MainScorer
+from clinical_scorers.running.provenance import Provenance, system_name
 from clinical_scorers.stored import grading_in
+
+__all__ = [
+    "Location",
+    "Result",
+    "Run",
+    "Scored",
+    "averaged",
+    "planned_samples",
+    "read_log",
+    "read_run",
+    "read_runs",
+    "scores_of",
+]
 
 Location = str | Path
 
 
 class ForeignLog(InputError):
     """An Inspect log of some other task."""
-
-
-@dataclass(frozen=True)
-class Scored:
-    values: Mapping[str, float]
-    grading: Grading
-
-
-@dataclass(frozen=True)
-class Result:
-    """One answer: a question in one epoch."""
-
-    id: str
-    epoch: int
-    question: str
-    answer: str
-    """As the main scorer's judges read it."""
-    main: Scored
-    scores: Mapping[str, Scored]
-
-    def having(self, key: str) -> Scored | None:
-        """The score that has this key, from whichever scorer gives it."""
-        return next((s for s in (self.main, *self.scores.values()) if key in s.values), None)
-
-    @property
-    def sources(self) -> Sequence[Citation]:
-        return (self.having("cited") or self.main).grading.answer.sources
-
-    @property
-    def wrong_claims(self) -> list[Verdict]:
-        checked = self.having("wrong_claims")
-        claims = checked.grading.verdicts if checked else ()
-        return [claim for claim in claims if claim.met is False]
-
-    @property
-    def is_ungraded(self) -> bool:
-        return any(scored.values["graded"] == 0 for scored in self.scores.values())
-
-
-@dataclass(frozen=True)
-class Run:
-    header: EvalLog
-    provenance: Provenance
-    benchmark: Benchmark
-    system: str
-    results: Sequence[Result]
-    preamble: str
-    """The instructions that stand above the items in Precision's rubric."""
-
-    @property
-    def scorer(self) -> MainScorer:
-        grading = self.results[0].main.grading
-        return self.benchmark.scorer(grading.grading, grading.evidence)
-
-    @property
-    def headline(self) -> Headline:
-        return self.benchmark.scorer.headline
-
-    @property
-    def judges(self) -> tuple[str, ...]:
-        return self.results[0].main.grading.judges
-
-    @property
-    def planned(self) -> int:
-        return planned_samples(self.header)
-
-    @property
-    def is_benchmark_result(self) -> bool:
-        return is_benchmark_result(self.provenance.data, self.judges)
-
-    @property
-    def is_complete(self) -> bool:
-        return len(self.results) >= self.planned and not any(r.is_ungraded for r in self.results)
-
-    def settings(self) -> dict[str, str]:
-        """What two runs must share to be comparable."""
-        # Taken from the scores: `inspect score` leaves the old judges in the header.
-        data, gradings = self.provenance.data, [result.main.grading for result in self.results]
-
-        def used(values: Iterable[str]) -> str:
-            return " and ".join(sorted(set(values)))
-
-        return {
-            "benchmark": self.provenance.benchmark,
-            "data": data.sha256[:16],
-            "instructions": used(grading.instructions for grading in gradings),
-            "judges": used(", ".join(sorted(grading.judges)) for grading in gradings),
-            "grading": used(grading.grading for grading in gradings),
-            "evidence": used(grading.evidence or "none" for grading in gradings),
-        }
-
-    def by_question(self, key: str) -> dict[str, float]:
-        """A score key's known values, with each question's epochs averaged."""
-        scores = ((result.id, result.having(key)) for result in self.results)
-        return averaged((id, scored.values[key]) for id, scored in scores if scored)
-
-
-def averaged(values: Iterable[tuple[str, float | None]]) -> dict[str, float]:
-    known = defaultdict(list)
-    for key, value in values:
-        if value is not None and not math.isnan(value):
-            known[key].append(value)
-    return {key: sum(repeats) / len(repeats) for key, repeats in known.items()}
-
-
-def planned_samples(log: EvalLog) -> int:
-    return len(log.eval.dataset.sample_ids or []) * (log.eval.config.epochs or 1)
 
 
 def read_log(location: Location) -> tuple[EvalLog, Provenance]:
@@ -196,7 +98,10 @@ def read_runs(locations: Iterable[Location]) -> list[Run]:
         raise InputError(f"There are no scores in {', '.join(named)}. {advice}")
     for task_id in unscored.keys() - {run.header.eval.task_id for run in latest.values()}:
         warn(f"Left out: {unscored[task_id]} has no scores. {advice}")
-    return _told_apart(sorted(latest.values(), key=lambda run: run.header.eval.created))
+    rankings = defaultdict(list)
+    for run in sorted(latest.values(), key=lambda run: run.header.eval.created):
+        rankings[run.ranking].append(run)
+    return [run for rivals in rankings.values() for run in told_apart(rivals)]
 
 
 def _logs_in(location: str) -> list[str]:
@@ -215,15 +120,43 @@ def _read(file: str) -> Run:
     log, provenance = read_log(file)  # leaving fields out is slower than reading them
     benchmark, results = benchmark_of(provenance), []
     scorer = benchmark.scorer()
+    unknown = (0, 100 / scorer.headline.scale)
+    topics = benchmark.topics if provenance.data.is_known_release else {}
+    columns: dict[str, Mapping[str, str]] = {id: {"topic": topic} for id, topic in topics.items()}
     for sample in log.samples or []:
-        scores = scores_of(sample, file)
+        id = str(sample.id)
+        columns[id] = {**columns.get(id, {}), **sample.metadata.get("columns", {})}
+        scores = {name: _unrounded(scored) for name, scored in scores_of(sample, file).items()}
         if main := scores.get(scorer.name):
             answer = scorer.answer_text(main.grading.answer)
-            question = str(sample.input)
-            results.append(Result(str(sample.id), sample.epoch, question, answer, main, scores))
+            results.append(
+                Result(
+                    id=id,
+                    epoch=sample.epoch,
+                    question=str(sample.input),
+                    answer=answer,
+                    main=main,
+                    scores=scores,
+                    bounds=scorer.bounds(main.grading.verdicts) if answer else unknown,
+                    columns=columns[id],
+                )
+            )
     preamble = log.samples[0].metadata.get("rubric_instructions", "") if log.samples else ""
     log.samples = log.reductions = None
-    return Run(log, provenance, benchmark, system_name(log.eval), results, preamble)
+    ids = [*map(str, log.eval.dataset.sample_ids or []), *(result.id for result in results)]
+    asked = {id: columns.get(id, {}) for id in ids}
+    return Run(log, provenance, benchmark, system_name(log.eval), results, preamble, asked)
+
+
+def _unrounded(scored: Scored) -> Scored:
+    """A log has two decimals, for the viewer. Rounded again, 35 of 65 would be 53.9, not 53.8."""
+    scorer = description_named(scored.grading.scorer)
+    fractions = [key for key, value in scored.values.items() if value % 1 > 0]
+    if not scorer or not fractions:
+        return scored
+    exact = scorer.outcome(scored.grading).values
+    known = {key: value for key in fractions if (value := exact.get(key)) is not None}
+    return Scored({**scored.values, **known}, scored.grading)
 
 
 def _completeness(run: Run) -> tuple[int, int, str]:
@@ -231,16 +164,6 @@ def _completeness(run: Run) -> tuple[int, int, str]:
     votes = (vote for s in scores for verdict in s.grading.verdicts for vote in verdict.votes)
     cast = sum(vote.met is not None for vote in votes)
     return sum(s.values["graded"] == 1 for s in scores), cast, run.header.stats.completed_at
-
-
-def _told_apart(runs: list[Run]) -> list[Run]:
-    seen: Counter[object] = Counter()
-    named = []
-    for run in runs:
-        seen[key := (run.system, run.provenance.subset, *run.settings().values())] += 1
-        name = run.system if seen[key] == 1 else f"{run.system} (run {seen[key]})"
-        named.append(dataclasses.replace(run, system=name))
-    return named
 
 
 def _unknown_format(location: Location, error: ValidationError) -> InputError:

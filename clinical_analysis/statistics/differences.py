@@ -2,11 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from clinical_evals.records import Record
+
+SIGNIFICANT = 0.05
+_FEWEST_FOR_SIGNS = 6
+"""Five questions all go one way by chance in 1 run of 16, which is not significant."""
+
+Gaps = NDArray[np.float64]
 
 
 class Difference(Record):
@@ -16,6 +24,7 @@ class Difference(Record):
     ci_low: float
     ci_high: float
     p_value: float
+    test: Literal["paired t test", "sign test", "McNemar's exact test"]
     detectable: float
     """The smallest true gap that this sample would detect four times in five."""
     wins: int
@@ -23,29 +32,65 @@ class Difference(Record):
     losses: int
 
 
-def paired(a: Mapping[str, float], b: Mapping[str, float]) -> Difference:
-    """A minus B over the questions that both have, with Student's interval."""
+def paired(a: Mapping[str, float], b: Mapping[str, float], proportion: bool = False) -> Difference:
+    """A minus B over the questions that both have.
+
+    With `proportion`, a value is 0 or 1, or the mean of several epochs' such values.
+    """
     gaps = np.array([a[question] - b[question] for question in a if question in b]).round(9)
+    by_t = _by_t(gaps)
+    is_discrete = bool((gaps % 1 == 0).all()) or by_t.wins + by_t.losses < _FEWEST_FOR_SIGNS
+    if proportion and by_t.n and is_discrete:
+        return _for_proportions(gaps, by_t)
+    return by_t if by_t.stderr > 1e-12 else _without_spread(by_t)
+
+
+def _by_t(gaps: Gaps) -> Difference:
     n = len(gaps)
     mean = float(gaps.mean()) if n else math.nan
     stderr = float(gaps.std(ddof=1)) / math.sqrt(n) if n > 1 else math.nan
     critical, power = special.stdtrit(n - 1, [0.975, 0.8])
-    if stderr > 1e-12:
-        p_value = 2 * special.stdtr(n - 1, -abs(mean) / stderr)
-    else:  # with no spread there is no t, and the sign test is what is left
-        p_value = min(1, 2 * 0.5**n) if mean else 1
     return Difference(
         n=n,
         difference=mean,
         stderr=stderr,
         ci_low=mean - critical * stderr,
         ci_high=mean + critical * stderr,
-        p_value=p_value,
-        detectable=(critical + power) * stderr if stderr > 1e-12 else math.nan,
+        p_value=2 * special.stdtr(n - 1, -abs(mean) / stderr) if stderr else math.nan,
+        test="paired t test",
+        detectable=(critical + power) * stderr,
         wins=int((gaps > 0).sum()),
         ties=int((gaps == 0).sum()),
         losses=int((gaps < 0).sum()),
     )
+
+
+def _without_spread(gap: Difference) -> Difference:
+    """When all gaps are equal there is no t. The sign test is left, with its interval if any."""
+    end = gap.difference if gap.n >= _FEWEST_FOR_SIGNS else math.nan
+    by_signs = {"p_value": _sign_test(gap), "test": "sign test", "detectable": math.nan}
+    return gap.model_copy(update={"ci_low": end, "ci_high": end, **by_signs})
+
+
+def _for_proportions(gaps: Gaps, gap: Difference) -> Difference:
+    """Bonett and Price's interval (2012): Wald's, after adding one win and one loss."""
+    padded = np.append(gaps, [1, -1])
+    centre, stderr = float(padded.mean()), float(padded.std()) / math.sqrt(len(padded))
+    critical, power = map(float, special.ndtri([0.975, 0.8]))
+    return gap.model_copy(
+        update={
+            "ci_low": max(centre - critical * stderr, -1.0),
+            "ci_high": min(centre + critical * stderr, 1.0),
+            "p_value": _sign_test(gap),
+            "test": "McNemar's exact test" if (gaps % 1 == 0).all() else "sign test",
+            "detectable": (critical + power) * stderr,
+        }
+    )
+
+
+def _sign_test(gap: Difference) -> float:
+    """On values of 0 and 1, this is McNemar's exact test."""
+    return min(1.0, 2 * float(special.bdtr(min(gap.wins, gap.losses), gap.wins + gap.losses, 0.5)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

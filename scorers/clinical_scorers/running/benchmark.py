@@ -29,6 +29,8 @@ class Benchmark(NamedTuple):
     """The line that goes with its questions wherever they are shown."""
     audience: Literal["patient", "clinician"] = "patient"
     published: Published | None = None
+    topics: Mapping[str, str] = {}
+    """By question id, in a known release."""
 
 
 class Questions(NamedTuple):

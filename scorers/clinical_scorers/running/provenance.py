@@ -13,6 +13,12 @@ from clinical_scorers.judging.verdicts import Evidence, GradingMode
 from clinical_scorers.scorers.description import MainScorer
 from clinical_scorers.stored import FORMAT, Format
 
+# What the loaders call data that is not a benchmark as its authors released it.
+_NO_RELEASE = {
+    *("sample", "custom rubric"),
+    *("unofficial rubric", "local rubric", "own questions, official rubric"),
+}
+
 
 class Data(Record):
     origin: str
@@ -23,6 +29,10 @@ class Data(Record):
     items: int
     sha256: str
     warnings: tuple[str, ...] = ()
+
+    @property
+    def is_known_release(self) -> bool:
+        return self.release not in _NO_RELEASE
 
 
 class Provenance(Record):
@@ -60,19 +70,34 @@ def system_name(spec: EvalSpec) -> str:
     return solver if spec.model == "none/none" else f"{spec.model} + {solver}"
 
 
-def is_benchmark_result(data: Data, judges: Sequence[str]) -> bool:
+def maker(spec: EvalSpec) -> str:
+    """The model under test, whatever the run is called. Saved answers have only their name."""
+    if spec.solver == "saved_answers":
+        return str((spec.solver_args or {}).get("system") or system_name(spec))
+    return system_name(spec) if spec.model.startswith("none/") else spec.model
+
+
+def is_whole(spec: EvalSpec) -> bool:
+    """False if `--limit` or `--sample-id` left out some of the task's questions."""
+    return len(spec.dataset.sample_ids or []) == spec.dataset.samples
+
+
+def is_benchmark_result(data: Data, judges: Sequence[str], whole: bool = True) -> bool:
+    """A known release, in full or as a named subset, before real judges."""
     recorded = any(judge.startswith("mockllm/") for judge in judges)
-    return data.origin != "sample" and "unofficial" not in data.release and not recorded
+    return data.is_known_release and whole and not recorded
 
 
-def same_provider(system: str, judges: Sequence[str]) -> list[str]:
-    return [judge for judge in judges if provider(judge) == provider(system)]
+def same_provider(model: str, judges: Sequence[str]) -> list[str]:
+    return [judge for judge in judges if provider(judge) == provider(model)]
 
 
-def judge_warnings(scorer: MainScorer, system: str, judges: Sequence[str]) -> list[str]:
+def judge_warnings(
+    scorer: MainScorer, system: str, judges: Sequence[str], maker: str | None = None
+) -> list[str]:
     warnings = [
         f"The judge {judge} is from the same provider as {system}, and may favour it."
-        for judge in same_provider(system, judges)
+        for judge in same_provider(maker or system, judges)
     ]
     providers = len({provider(judge) for judge in judges})
     if providers < scorer.providers:

@@ -1,0 +1,134 @@
+"""A run's figures, over all its questions or over a group of them."""
+
+import math
+import statistics
+from collections import Counter
+from collections.abc import Mapping
+
+from clinical_analysis.logs.columns import questions_by
+from clinical_analysis.logs.results import Result, Run, averaged
+from clinical_evals.records import Record
+from clinical_scorers.judging.verdicts import Verdict
+from clinical_scorers.running.provenance import same_provider
+from clinical_scorers.scorers.citation_check import STATUSES
+from clinical_scorers.scorers.metrics import interval, juror_agreement
+
+
+class Mean(Record):
+    """A mean over questions, with its 95% interval."""
+
+    n: int
+    mean: float
+    stderr: float
+    ci_low: float
+    ci_high: float
+
+
+class Coverage(Record):
+    answered: int
+    graded: int
+
+
+class Summary(Mean):
+    """The mean is over graded questions. The worst and best case are over all that were asked."""
+
+    planned: int
+    answered: int
+    graded: int
+    coverage: dict[str, Coverage]
+    """By scorer."""
+    worst_case: float
+    best_case: float
+    words: float
+    items: dict[str, Mean]
+    ratings: dict[int, int]
+    lost: dict[str, int]
+    """The graded answers that missed the best result, by cause."""
+    juror_agreement: dict[str, float]
+    without_own_provider: Mean | None
+    citations: dict[str, int]
+    supported_share: Mean | None
+    has_error: Mean | None
+
+
+def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Mean:
+    values = list(by_question.values())
+    low, high = interval(values, proportion)
+    return Mean(
+        n=len(values),
+        mean=statistics.fmean(values) if values else math.nan,
+        stderr=statistics.stdev(values) / math.sqrt(len(values)) if values[1:] else math.nan,
+        ci_low=low,
+        ci_high=high,
+    )
+
+
+def summary(run: Run) -> Summary:
+    scorer, answered = run.scorer, [result for result in run.results if result.answer]
+    ratings = Counter(result.main.values.get("rating") for result in run.results)
+    causes = Counter(scorer.lost_to(result.main.grading) for result in answered)
+    verdicts = [verdict for result in answered for verdict in result.main.grading.verdicts]
+    scorers = dict.fromkeys(name for result in run.results for name in result.scores)
+
+    def extra(key: str) -> Mean | None:
+        is_scored = any(result.having(key) for result in run.results)
+        return mean_of(run.by_question(key)) if is_scored else None
+
+    return Summary(
+        **dict(mean_of(run.by_question(run.headline.key), run.headline.proportion)),
+        **dict(coverage(run, scorer.name)),
+        planned=run.planned,
+        coverage={name: coverage(run, name) for name in scorers},
+        worst_case=statistics.fmean(run.worst_cases().values()),
+        best_case=statistics.fmean(run.best_cases().values()),
+        words=statistics.fmean([result.words for result in answered] or [math.nan]),
+        items={key: mean_of(run.by_question(key)) for key in scorer.shares},
+        ratings={rating: ratings[rating] for rating in scorer.ratings},
+        lost={cause: causes[cause] for cause in scorer.causes},
+        juror_agreement=juror_agreement([vote.met for vote in v.votes] for v in verdicts),
+        without_own_provider=_without_own_provider(run),
+        citations=_citations(run),
+        supported_share=extra("supported_share"),
+        has_error=extra("has_error"),
+    )
+
+
+def breakdown(run: Run, column: str) -> dict[str, Summary]:
+    """A summary for each of the column's values. It is empty if the run has no such column."""
+    return {value: summary(run.only(ids)) for value, ids in questions_by([run], column).items()}
+
+
+def coverage(run: Run, scorer: str) -> Coverage:
+    scores = [result.scores.get(scorer) for result in run.results if result.answer]
+    graded = [scored for scored in scores if scored and scored.values["graded"] == 1]
+    return Coverage(answered=len(scores), graded=len(graded))
+
+
+def _without_own_provider(run: Run) -> Mean | None:
+    scorer, own = run.scorer, same_provider(run.maker, run.judges)
+    if scorer.providers == 1 or not own or len(own) == len(run.judges):
+        return None
+
+    def without_own(verdict: Verdict) -> Verdict:
+        if verdict.rule:
+            return verdict
+        others = [vote.met for vote in verdict.votes if vote.judge not in own]
+        return verdict.model_copy(update={"met": scorer.decide(others)})
+
+    def headline(result: Result) -> float | None:
+        low, high = scorer.bounds([without_own(v) for v in result.main.grading.verdicts])
+        return low if low == high else None
+
+    return mean_of(averaged((r.id, headline(r)) for r in run.results if r.answer))
+
+
+def _citations(run: Run) -> dict[str, int]:
+    sources = [source for result in run.results for source in result.sources]
+    statuses = Counter(source.status for source in sources)
+    if not any(statuses):
+        return {}
+    return {
+        "cited": len(sources),
+        **{status: statuses[status] for status in STATUSES},
+        "retracted": sum(source.retracted for source in sources),
+    }
