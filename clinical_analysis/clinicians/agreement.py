@@ -48,6 +48,7 @@ class Agreement(Record):
 def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreement:
     """The runs are comparable, and every item of the sheets is from one of them."""
     items, headline = items_by_code(runs), runs[0].headline
+    highest = 100 / headline.scale
     scored = [scores.scores_of(run, sheets.values()) for run in runs]
     pooled = list(itertools.chain(*scored))
     systems = [
@@ -56,12 +57,12 @@ def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreemen
             log=run.header.location,
             judged=scores.judges_mean(own),
             gap=paired(*scores.side_by_side(own)),
-            corrected=scores.corrected(own, highest=100 / headline.scale),
+            corrected=scores.corrected(own, highest),
         )
         for run, own in zip(runs, scored, strict=True)
     ]
     gaps = [(run.system, scores.gaps(own)) for run, own in zip(runs, scored, strict=True)]
-    swing = scores.usual_swing(pooled)
+    far = scores.large_gap(pooled, highest)
     return Agreement(
         measure=headline.key,
         scale=headline.scale,
@@ -74,7 +75,7 @@ def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreemen
         corrected=None if systems[1:] else systems[0].corrected,
         systems=systems,
         gap_differences=[
-            GapDifference(a=a, b=b, **dict(gap_difference(of_a, of_b, swing)))
+            GapDifference(a=a, b=b, **dict(gap_difference(of_a, of_b, far)))
             for (a, of_a), (b, of_b) in itertools.combinations(gaps, 2)
         ],
     )

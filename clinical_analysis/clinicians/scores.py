@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clinical_analysis.clinicians.codes import item_code
 from clinical_analysis.clinicians.filled_sheet import Marks
 from clinical_analysis.logs.runs import Run, averaged
-from clinical_analysis.statistics.correction import Corrected, corrected_mean
+from clinical_analysis.statistics.correction import Corrected, corrected_mean, far_off
 from clinical_scorers.judging.verdicts import Verdict
 from clinical_scorers.scorers.description import MainScorer
 
@@ -59,8 +59,9 @@ def judges_mean(scores: Iterable[Scores]) -> float | None:
     return statistics.fmean(by_question.values()) if by_question else None
 
 
-def usual_swing(scores: Iterable[Scores]) -> float:
-    return statistics.fmean([s.swing for s in scores] or [0])
+def large_gap(scores: Sequence[Scores], highest: float) -> float:
+    judged = [s.judge for s in scores if s.judge is not None]
+    return far_off(judged, statistics.fmean([s.swing for s in scores] or [0]), highest)
 
 
 def corrected(scores: Sequence[Scores], highest: float) -> Corrected:
@@ -72,7 +73,7 @@ def corrected(scores: Sequence[Scores], highest: float) -> Corrected:
 
     rated = ((s.question, predicted(s) - s.clinicians) for s in scores if s.clinicians is not None)
     everywhere = averaged((s.question, predicted(s)) for s in scores)
-    return corrected_mean(everywhere, averaged(rated), usual_swing(scores), highest)
+    return corrected_mean(everywhere, averaged(rated), large_gap(scores, highest), highest)
 
 
 def _score(

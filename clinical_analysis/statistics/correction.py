@@ -1,12 +1,12 @@
 """The judge's scores, corrected by the clinicians' scores of a random few answers.
 
-A gap is the judge's score of a question minus the clinicians'. A few gaps can all be zero by luck,
-which would give an interval of no width. So their spread counts two more that were not seen, of
-size `swing`, one each way, as Bonett and Price's interval for paired proportions does.
+A gap is the judge's score of a question minus the clinicians'. Twenty gaps can all be zero or small
+by luck, where the judge is far off on one answer in ten. So their variance is never taken to be
+less than if two of them had been `far` off, one each way, and the others zero.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from scipy import special
@@ -31,8 +31,13 @@ class Interval(Record):
     ci_high: float
 
 
+def far_off(judged: Collection[float], swing: float, highest: float) -> float:
+    """A large gap: two standard deviations of the scores, and at least the `swing` of one item."""
+    return min(highest, max(swing, 2 * float(np.std([*judged] or [0]))))
+
+
 def corrected_mean(
-    judged: Mapping[str, float], gaps: Mapping[str, float], swing: float, highest: float
+    judged: Mapping[str, float], gaps: Mapping[str, float], far: float, highest: float
 ) -> Corrected:
     """Prediction-powered inference: the judge's mean over all questions, less its mean gap.
 
@@ -47,7 +52,7 @@ def corrected_mean(
         mean = float(np.clip(scores.mean() - gap.mean(), 0, highest))
     if n > 1:
         weight = (total - n) / total
-        from_clinicians = (rated - gap - weight * rated).var(ddof=1) / n + _unseen(swing, n)
+        from_clinicians = max((rated - gap - weight * rated).var(ddof=1) / n, _least(far, n))
         from_judge = weight * scores.var(ddof=1) / total
         stderr = math.sqrt(from_clinicians + from_judge)
     margin = _margin(stderr, n)
@@ -55,7 +60,7 @@ def corrected_mean(
     return Corrected(n=n, questions=total, mean=mean, stderr=stderr, ci_low=low, ci_high=high)
 
 
-def gap_difference(a: Mapping[str, float], b: Mapping[str, float], swing: float) -> Interval:
+def gap_difference(a: Mapping[str, float], b: Mapping[str, float], far: float) -> Interval:
     """A's mean gap minus B's. Questions that both have are paired, and the others still count."""
     n = min(len(a), len(b))
     difference = float(np.mean([*a.values()]) - np.mean([*b.values()])) if n else math.nan
@@ -63,7 +68,7 @@ def gap_difference(a: Mapping[str, float], b: Mapping[str, float], swing: float)
     if n > 1:
         first, second = _shares_of_error(a), _shares_of_error(b)
         variance = sum((first.get(q, 0) - second.get(q, 0)) ** 2 for q in first | second)
-        stderr = math.sqrt(variance + _unseen(swing, n))
+        stderr = math.sqrt(max(variance, _least(far, n)))
     margin = _margin(stderr, n)
     return Interval(difference=difference, ci_low=difference - margin, ci_high=difference + margin)
 
@@ -74,9 +79,9 @@ def _shares_of_error(gaps: Mapping[str, float]) -> dict[str, float]:
     return {question: (gap - mean) / math.sqrt(n * (n - 1)) for question, gap in gaps.items()}
 
 
-def _unseen(swing: float, n: int) -> float:
-    """What the two unseen gaps add to the variance of a mean of `n`."""
-    return 2 * swing**2 / (n * (n - 1))
+def _least(far: float, n: int) -> float:
+    """The least variance that a mean of `n` gaps is given."""
+    return 2 * far**2 / (n * (n - 1))
 
 
 def _margin(stderr: float, n: int) -> float:
