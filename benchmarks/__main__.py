@@ -5,9 +5,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import reading, reporting, sources, speed
+from benchmarks import evidence, reading, reporting, sources, speed
 
-BENCHMARKS = {"sources": sources, "reading": reading, "speed": speed, "report": reporting}
+BENCHMARKS = {
+    "sources": sources,
+    "evidence": evidence,
+    "reading": reading,
+    "speed": speed,
+    "report": reporting,
+}
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}.")

@@ -32,9 +32,10 @@ def precision_evidence_task(
     citation_check: bool | None = None,
     check_judges: bool = True,
     batch: bool = False,
+    library: str | Path | None = None,
 ) -> Task:
     """Precision Evidence Bench (Atropos Health, 2026). docs/precision.md describes the options."""
-    scorers = [clinical_scorers.pico_jury(grading, evidence, batch)]
+    scorers = [clinical_scorers.pico_jury(grading, evidence, batch, library)]
     if citation_check or (citation_check is None and evidence == "resolved"):
-        scorers.append(clinical_scorers.citation_check(batch))
+        scorers.append(clinical_scorers.citation_check(batch, library))
     return build_task(PRECISION, load_questions(data, revision), scorers, check_judges, web_search)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,24 +18,58 @@ from clinical_analysis.cli.options import (
 from clinical_analysis.output.terminal import say, table
 
 if TYPE_CHECKING:
-    from clinical_analysis.commands.check_judge import JudgeCheck
-    from clinical_scorers.judging.verdicts import GradingMode
+    from clinical_analysis.judge_checks.experts import JudgeCheck
+    from clinical_analysis.judge_checks.known_cases import Count, JuryCheck
 
 
 @click.command()
-@click.option("--judge", "judges", multiple=True, required=True, help=JUDGE_FORMS)
-@click.option("--grading", type=click.Choice(["item", "question"]), default="item")
-@click.option("--ratings", metavar="FOLDER", help="Read the study's files there, not online.")
+@click.option("--judge", "judges", multiple=True, help=JUDGE_FORMS)
+@click.option("--task", default="pancanbench_task", help="Or precision_evidence_task.")
+@click.option("--grading", type=click.Choice(["item", "question"]), help="[default: the task's]")
+@click.option(
+    "--ratings", metavar="FOLDER", help="Read the study's files, or rubric.json, there, not online."
+)
 @click.option("--log-dir", default="logs/check-judge")
 @json_option
-def check_judge(
-    judges: tuple[str, ...], grading: GradingMode, ratings: str | None, log_dir: str, as_json: bool
-) -> None:
-    """Measure judges against the PanCanBench study's two experts."""
+def check_judge(judges: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Measure judges against two experts, or jurors on cases with known ratings."""
+    from clinical_analysis.judge_checks.known_cases import JuryCheck
+
     with contextlib.redirect_stdout(sys.stderr):
-        result = analysis.check_judge(judges, grading=grading, ratings=ratings, log_dir=log_dir)
-    show(result, print_judge_check, as_json)
-    sys.exit(bool(result.failures) or any(judge.undecided for judge in result.judges))
+        result = analysis.check_judge(judges, **options)
+    if isinstance(result, JuryCheck):
+        show(result, print_jury_check, as_json)
+    else:
+        show(result, print_judge_check, as_json)
+    sys.exit(not result.is_complete)
+
+
+def print_jury_check(result: JuryCheck) -> None:
+    def cell(count: Count) -> str:
+        undecided = f", {count.undecided} undecided" if count.undecided else ""
+        return f"{count.right} of {count.n}{undecided}"
+
+    jurors = result.jurors
+    table(
+        f"Right ratings on {result.cases} model-written cases, grading={result.grading}",
+        ["Kind of case", *(juror.judge for juror in jurors)],
+        [
+            *([kind, *(cell(juror.kinds[kind]) for juror in jurors)] for kind in jurors[0].kinds),
+            ["all", *map(cell, jurors)],
+        ],
+    )
+    table(
+        "Mistakes",
+        ["Juror", "Case", "Kind", "Rated", "Should be"],
+        [
+            (juror.judge, m.question_id, m.kind, m.rating, " or ".join(map(str, m.expected)))
+            for juror in jurors
+            for m in juror.mistakes
+        ],
+    )
+    say("\nThese cases are short and clear-cut. A juror that fails them is unfit; one that passes")
+    say("may still err on real answers.")
+    say(f"Data: {result.rubric}. The jurors' reasons are in {result.log}")
 
 
 def print_judge_check(result: JudgeCheck) -> None:

@@ -6,13 +6,14 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
-from inspect_ai import Task, eval
+from inspect_ai import eval
 from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
 
 from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import progress
 from clinical_evals import saved_answers
-from clinical_evals.files.tables import read_table
+from clinical_evals.files.tables import question_key, read_table
+from clinical_evals.solvers.saved import read_saved_answers
 from clinical_scorers.running.task import plan_of
 from pancanbench_task import dataset as pancanbench
 from pancanbench_task import pancanbench_task
@@ -27,7 +28,7 @@ def demo_logs(folder: Path) -> list[Path]:
     tasks = {
         pancanbench.SAMPLE: pancanbench_task("sample", check_judges=False),
         precision.SAMPLE: precision_evidence_task(
-            "sample", evidence="as_cited", check_judges=False
+            "sample", library=precision.SAMPLE / "library.jsonl", check_judges=False
         ),
     }
     logs = []
@@ -38,7 +39,7 @@ def demo_logs(folder: Path) -> list[Path]:
                 task,
                 solver=saved_answers(str(sample / "answers.jsonl"), system),
                 model=f"none/{system}",
-                model_roles={role: _recorded_judges(task, sample, system)},
+                model_roles={role: _recorded_judges(sample, system)},
                 log_dir=scratch,
                 log_format="eval",
                 display="none",
@@ -49,17 +50,20 @@ def demo_logs(folder: Path) -> list[Path]:
     return logs
 
 
-def _recorded_judges(task: Task, sample: Path, system: str) -> list[Model]:
+def _recorded_judges(sample: Path, system: str) -> list[Model]:
     rows = read_table(sample / "replies.jsonl", ["question_id", "system", "judge", "verdicts"])
     replies = [row.cells for row in rows if row.cells["system"] == system]
-    questions = {question.id: str(question.input) for question in task.dataset}
+    answers = read_saved_answers(sample / "answers.jsonl", system).by_question
+
+    def is_about(reply: dict[str, str], prompt: str) -> bool:
+        answer = answers[question_key(reply["question_id"])].answer
+        return f">\n{answer}\n" in prompt
 
     def judge(name: str) -> Model:
         def replay(messages: list[ChatMessage], *_: object) -> ModelOutput:
+            prompt = "".join(message.text for message in messages)
             (verdicts,) = (
-                reply["verdicts"]
-                for reply in replies
-                if reply["judge"] == name and questions[reply["question_id"]] in messages[0].text
+                r["verdicts"] for r in replies if r["judge"] == name and is_about(r, prompt)
             )
             output = ModelOutput.from_content(name, json.dumps({"verdicts": verdicts}))
             output.usage = ModelUsage()  # or mockllm downloads a tokenizer to count with

@@ -1,6 +1,7 @@
 """What stored runs and filled-in sheets depend on. A failure here is a break for users.
 
-The values were taken from format 1's release. A prompt may change only together with its hash.
+The data hashes, the codes and PanCanBench's prompts are format 1's. Any other prompt may change,
+but only together with its hash.
 """
 
 import csv

@@ -39,6 +39,7 @@ class Plan(NamedTuple):
             instructions=self.main.wording(self.questions.samples[0].metadata or {}),
             grading=self.main.grading,
             evidence=self.main.evidence,
+            library=next((s.library.sha256 for s in self.scorers if s.library), None),
             citations=self.citations,
             subset=self.questions.subset,
         )

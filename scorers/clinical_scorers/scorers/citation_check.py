@@ -1,14 +1,19 @@
 """Whether cited sources exist, and support what they are cited for."""
 
+import functools
 from collections import Counter
+from pathlib import Path
 from typing import get_args
 
 from inspect_ai.scorer import Scorer, scorer
+from inspect_ai.solver import TaskState
 
 from clinical_evals.citation import Status
+from clinical_evals.lookup.library import read_library
+from clinical_evals.passages.sharing import with_passages
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import yes_share
-from clinical_scorers.judging.panel import Seats
+from clinical_scorers.judging.panel import Panels, Seats
 from clinical_scorers.judging.prompt import Brief, wording_hash
 from clinical_scorers.judging.verdicts import Criterion, Grading
 from clinical_scorers.scorers.description import (
@@ -20,9 +25,16 @@ from clinical_scorers.scorers.description import (
     Outcome,
 )
 from clinical_scorers.scorers.explanation import source_entry, with_reasons
+from clinical_scorers.scorers.kept import with_outage
 from clinical_scorers.scorers.metrics import means, with_interval
 from clinical_scorers.scorers.routine import Routine
-from clinical_scorers.scorers.source_blocks import source_blocks
+from clinical_scorers.scorers.source_blocks import (
+    EXCERPTS,
+    SHORTENED,
+    budgets,
+    source_blocks,
+    specimen,
+)
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 
@@ -44,15 +56,17 @@ _CRITERION = "Source {} supports the sentences that cite it."
     }
 )
 @component
-def citation_check(batch: bool = False) -> Scorer:
+def citation_check(batch: bool = False, library: str | Path | None = None) -> Scorer:
     """Look up each source, and ask whether those that can be read support the answer.
 
     The question goes to the task's grader, or to its first juror.
 
     Args:
         batch: Use the provider's batch API.
+        library: A table of your own documents. A source that is found there counts as verified.
     """
-    return Routine(CitationCheck(evidence="resolved", batch=batch))
+    documents = read_library(library) if library else None
+    return Routine(CitationCheck(evidence="resolved", batch=batch, library=documents))
 
 
 class CitationCheck(Description):
@@ -65,24 +79,24 @@ class CitationCheck(Description):
     )
 
     def wording(self, metadata: Metadata) -> str:
-        return wording_hash(_INSTRUCTIONS, _CRITERION)
+        prefix = _brief(Case("Question", specimen(), metadata)).prefix
+        return wording_hash(prefix, _CRITERION, SHORTENED, budgets())
+
+    async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
+        # An invention counts wherever it is listed, but padding the list with real works does not.
+        doubtful = tuple(entry for entry in case.answer.uncited if entry.status != "verified")
+        answer = case.answer.model_copy(update={"uncited": doubtful})
+        return case._replace(answer=with_outage(answer, doubtful))
 
     def asking(self, case: Case) -> Asking:
-        readable = [
-            source.model_copy(update={"text": None})
-            for source in case.answer.sources
-            if source.status == "verified" and source.real_text and not case.answer.problem
-        ]
-        criteria = [Criterion(id=str(s.number), text=_CRITERION.format(s.number)) for s in readable]
-        material = [("answer", case.answer.text), *source_blocks(readable)]
-        brief = Brief(_INSTRUCTIONS, material, criteria)
+        brief = _brief(case)
         # `inspect score` gives a scorer nothing but the sample to tell the task by.
         before_a_jury = "rubric_instructions" in case.metadata
         seats = Seats("jurors", first_only=True) if before_a_jury else Seats("grader")
         return Asking(seats, brief, brief.groups(self.grading))
 
     def outcome(self, grading: Grading) -> Outcome:
-        sources = grading.answer.sources
+        sources = (*grading.answer.sources, *grading.answer.uncited)
         statuses = Counter(source.status for source in sources)
         counts: dict[str, float | None] = {
             "cited": len(sources),
@@ -105,6 +119,25 @@ class CitationCheck(Description):
                 "Not supporting": entries(False),
                 "Undecided": entries(None),
                 "Supporting": entries(True),
-                "Sources": map(source_entry, sources),
+                "Sources": map(source_entry, grading.answer.sources),
+                "Listed, but never cited": map(source_entry, grading.answer.uncited),
             },
         )
+
+
+def _brief(case: Case, characters: int | None = None) -> Brief:
+    readable = tuple(
+        source.model_copy(update={"text": None})
+        for source in case.answer.sources
+        if source.was_read and source.real_text and not case.answer.problem
+    )
+    criteria = [Criterion(id=str(s.number), text=_CRITERION.format(s.number)) for s in readable]
+    answer, wording = (
+        case.answer.model_copy(update={"sources": readable}),
+        [_INSTRUCTIONS, EXCERPTS],
+    )
+    if characters is not None:
+        answer = with_passages(case.question, answer, characters)
+        wording.append(SHORTENED)
+    material = [("answer", answer.text), *source_blocks(answer.sources)]
+    return Brief("\n\n".join(wording), material, criteria, shorter=functools.partial(_brief, case))

@@ -8,6 +8,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
+from clinical_evals.lookup.library import Library
+from clinical_evals.lookup.resolve import resolve
+from clinical_evals.passages.sharing import with_passages
 from clinical_scorers.arithmetic import majority
 from clinical_scorers.judging.panel import Panels, Role, Seats
 from clinical_scorers.judging.prompt import Brief
@@ -111,6 +114,7 @@ class Description(ABC):
     grading: GradingMode = "question"
     evidence: Evidence | None = None
     batch: bool = False
+    library: Library | None = None
 
     @property
     def looks_up(self) -> bool:
@@ -120,12 +124,29 @@ class Description(ABC):
     def wording(self, metadata: Metadata) -> str:
         """The hash of all that its judges are told."""
 
+    async def looked_up(self, case: Case) -> Case:
+        """The case with its sources' statuses, and the passages that judges read of them."""
+        answer = case.answer
+        found = {
+            "sources": await resolve(answer.sources, self.library),
+            "uncited": [
+                entry.model_copy(update={"real_text": None, "full_text": None})
+                for entry in await resolve(answer.uncited, self.library)
+            ],
+        }
+        answer = answer.model_copy(update={name: tuple(cited) for name, cited in found.items()})
+        return case._replace(answer=with_passages(case.question, answer))
+
     async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
         """The case as `asking` needs it."""
         return case
 
     @abstractmethod
     def asking(self, case: Case) -> Asking: ...
+
+    def settled(self, case: Case) -> list[Verdict]:
+        """The verdicts that need no judge. They follow those that `asking` brings."""
+        return []
 
     def foreseen(self, case: Case) -> list[Asking]:
         """What `prepared` and `asking` would send, without asking anyone."""

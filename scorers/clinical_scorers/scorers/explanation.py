@@ -30,7 +30,8 @@ def with_reasons(heading: str, verdict: Verdict, votes: Iterable[Vote] = ()) -> 
     for vote in votes or verdict.votes:
         said = {True: "yes", False: "no", None: "failed"}[vote.met]
         who = f"{escaped(vote.judge)}, {said}: " if len(verdict.votes) > 1 else ""
-        lines.append(f"  - {who}*{escaped(vote.reason) or 'No reason given.'}*")
+        cut = f" (Read {vote.shortened_to:,} characters of sources.)" if vote.shortened_to else ""
+        lines.append(f"  - {who}*{escaped(vote.reason) or 'No reason given.'}*{cut}")
     return "\n".join(lines)
 
 
@@ -39,6 +40,8 @@ def source_entry(source: Citation) -> str:
     if source.status:
         retracted = ", retracted" if source.retracted else ""
         status = f"**{source.status.replace('_', ' ')}{retracted}**"
+        if source.from_library:
+            status += ", from your library"
         lines.append(f"{status}: {escaped(source.note)}" if source.note else status)
     texts = {
         "Real title": source.real_title,

@@ -1,28 +1,32 @@
 """Precision Evidence Bench's score: a jury votes on five items, which give the rating."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from inspect_ai.scorer import Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.citation import Citation
+from clinical_evals.errors import InputError
+from clinical_evals.lookup.library import read_library
+from clinical_evals.passages.sharing import with_passages
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS, settled_rating, yes_share
 from clinical_scorers.judging.panel import Panels, Seats
-from clinical_scorers.judging.prompt import Brief, wording_hash
 from clinical_scorers.judging.verdicts import Evidence, Grading, GradingMode, Verdict
 from clinical_scorers.scorers.description import (
     Asking,
     Case,
+    Caution,
     Column,
     Headline,
     MainScorer,
     Metadata,
     Outcome,
-    rubric_in,
 )
 from clinical_scorers.scorers.explanation import source_entry, with_reasons
+from clinical_scorers.scorers.jury_brief import jury_brief, jury_hash, settled_by_rule
 from clinical_scorers.scorers.metrics import jurors, rated, with_interval
 from clinical_scorers.scorers.routine import Routine
 from clinical_scorers.scorers.source_blocks import source_blocks
@@ -36,25 +40,17 @@ RATING_LABELS = {
     1: "not faithful",
 }
 
-_INSTRUCTIONS = """\
-You are a juror assessing an answer to a physician's question about one patient. Decide yes or no \
-on each criterion at the end, taking each on its own. If a criterion asks for another reply \
-format, keep its meaning but use the format given here.
-Each source that the answer cites has its own block, and nothing else counts as a source. A match \
-must come from one single source: never combine parts of several."""
-_EVIDENCE: dict[Evidence | None, str] = {
-    "as_cited": "The sources were not looked up. You see them as the system gave them.",
-    "resolved": """\
-Each source was looked up, and its block starts with the result. Judge it by its real text. A \
-passage from the system is the system's own account, and the real text overrides it.
-- verified: the work exists and is the one cited.
-- not_found (invented) or mismatched (the identifier belongs to another work): it supports nothing \
-and matches nothing.
-- unverified: it could not be checked, which is no sign that it is invented.
-The real text is often only an abstract. Its silence on a detail is not a misrepresentation; a \
-contradiction is. Presenting a retracted work as sound evidence misrepresents it.""",
-}
-_NO_SOURCES = "The answer cites no sources, so no source can support or match anything in it."
+
+def _is_held_back(grading: Grading) -> bool:
+    _, top = settled_rating([verdict.met for verdict in grading.verdicts])
+    return top is False and any(s.status == "unverified" for s in grading.answer.sources)
+
+
+_HELD_BACK = Caution(
+    _is_held_back,
+    "may have been held back by sources that could not be read. To vouch for your own documents, "
+    "give -T library=FILE. To take all sources as given, use -T evidence=as_cited.",
+)
 
 
 @scorer(
@@ -66,7 +62,10 @@ _NO_SOURCES = "The answer cites no sources, so no source can support or match an
 )
 @component
 def pico_jury(
-    grading: GradingMode = "question", evidence: Evidence = "resolved", batch: bool = False
+    grading: GradingMode = "question",
+    evidence: Evidence = "resolved",
+    batch: bool = False,
+    library: str | Path | None = None,
 ) -> Scorer:
     """Have the `jurors` role vote on the `rubric` in the sample's metadata.
 
@@ -74,8 +73,13 @@ def pico_jury(
         grading: One call to each juror for each item, or one for each question.
         evidence: Look the sources up, or show them only as the system gave them.
         batch: Use the providers' batch APIs.
+        library: A table of your own documents. A source that is found there counts as verified.
     """
-    return Routine(Jury(grading=grading, evidence=evidence, batch=batch))
+    if library and evidence == "as_cited":
+        raise InputError(
+            "library= is for evidence=resolved. With as_cited nothing is looked up: leave one out."
+        )
+    return Routine(Jury(grading, evidence, batch, read_library(library) if library else None))
 
 
 class Jury(MainScorer):
@@ -86,6 +90,7 @@ class Jury(MainScorer):
     shares = (*PICO_ITEMS, "has_citations")
     ratings = RATING_LABELS
     providers = 3
+    cautions = (*MainScorer.cautions, _HELD_BACK)
     causes = ("no source", "none readable", "no match", "unfaithful")
     columns = (
         Column("rating", "Rating", lowest=1, highest=5),
@@ -100,36 +105,30 @@ class Jury(MainScorer):
         "intervention, comparator and outcome (PICO)."
     )
     review_rules = (
-        "A match must come from one single source. A source that is not_found or mismatched "
-        "supports and matches nothing. An abstract's silence on a detail is not a "
+        "A match must come from one single source. Where sources have a status, only a verified "
+        "one can match or support anything, by its real text; an unverified one does not by that "
+        "alone make the answer unfaithful. An abstract's silence on a detail is not a "
         "misrepresentation."
     )
 
     def wording(self, metadata: Metadata) -> str:
-        theirs = [metadata["rubric_instructions"], *(item.text for item in rubric_in(metadata))]
-        return wording_hash(_INSTRUCTIONS, _EVIDENCE[self.evidence], _NO_SOURCES, *theirs)
+        return jury_hash(metadata, self.looks_up)
 
     async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
-        if self.looks_up:
-            return case
-        sources = _as_cited(case.answer.sources)
-        return case._replace(answer=case.answer.model_copy(update={"sources": sources}))
+        return case if self.looks_up else _as_cited(case)
 
     def source_blocks(self, answer: Answer) -> list[tuple[str, str]]:
         return source_blocks(answer.sources) or [("sources", "The answer cites no sources.")]
 
     def asking(self, case: Case) -> Asking:
-        answer = case.answer
-        wording = [_INSTRUCTIONS, _EVIDENCE[self.evidence], case.metadata["rubric_instructions"]]
-        if not answer.sources:
-            wording.append(_NO_SOURCES)
-        if answer.dangling:
-            markers = ", ".join(answer.dangling)
-            wording.append(f"These markers in the answer have no source: {markers}.")
-        material = [("question", case.question), ("answer", answer.text)]
-        material += source_blocks(answer.sources)
-        brief = Brief("\n\n".join(filter(None, wording)), material, rubric_in(case.metadata))
+        brief = jury_brief(case, self.looks_up)
         return Asking(Seats(self.role), brief, brief.groups(self.grading))
+
+    def settled(self, case: Case) -> list[Verdict]:
+        return settled_by_rule(case, self.looks_up)
+
+    def foreseen(self, case: Case) -> list[Asking]:
+        return [self.asking(case if self.looks_up else _as_cited(case))]
 
     def bounds(self, verdicts: Sequence[Verdict]) -> tuple[float, float]:
         _, top = settled_rating([verdict.met for verdict in verdicts])
@@ -144,7 +143,7 @@ class Jury(MainScorer):
                 "top_rating": top,
                 "rating": rating,
                 **{v.id: v.met for v in verdicts},
-                **{f"{v.id}_share": yes_share([vote.met for vote in v.votes]) for v in verdicts},
+                **{f"{v.id}_share": _yes_share(v) for v in verdicts},
                 "has_citations": None if unread else bool(answer.sources),
             },
             graded=rating is not None,
@@ -171,7 +170,8 @@ class Jury(MainScorer):
 
     def methods(self) -> str:
         sources = (
-            "Cited sources were looked up, and jurors read the text that was found."
+            "Cited sources were looked up, and jurors read each one's abstract and the passages "
+            "that bore most on the question. Only a source whose record was read could match."
             if self.looks_up
             else "Sources were not looked up; jurors saw them as each system gave them."
         )
@@ -182,18 +182,29 @@ class Jury(MainScorer):
         )
 
 
-def _as_cited(sources: Sequence[Citation]) -> tuple[Citation, ...]:
-    looked_up = {"status", "note", "retracted", "real_title", "real_text"}
-    return tuple(Citation(**source.model_dump(exclude=looked_up)) for source in sources)
+def _as_cited(case: Case) -> Case:
+    """Without anything that a look-up found, for another scorer or in a log of format 1."""
+    found = {"status", "note", "retracted", "real_title", "real_text"}
+    sources = tuple(Citation(**source.model_dump(exclude=found)) for source in case.answer.sources)
+    answer = case.answer.model_copy(update={"sources": sources})
+    return case._replace(answer=with_passages(case.question, answer))
+
+
+def _yes_share(verdict: Verdict) -> float | None:
+    # Left unknown, the shares' means would rise with every answer that cites nothing.
+    return 0 if verdict.rule else yes_share([vote.met for vote in verdict.votes])
 
 
 def _grid(record: Grading) -> str:
     # A code block, because the viewer makes Markdown tables unreadable.
     words = {True: "yes", False: "no", None: "?"}
     seats = [f"J{n}" for n in range(1, len(record.judges) + 1)]
+
+    def cast(verdict: Verdict) -> list[str]:
+        return [words[vote.met] for vote in verdict.votes] or ["-" for _ in seats]
+
     rows = [["", *seats, "jury"]] + [
-        [ITEM_LABELS[v.id], *(words[vote.met] for vote in v.votes), words[v.met].upper()]
-        for v in record.verdicts
+        [ITEM_LABELS[v.id], *cast(v), words[v.met].upper()] for v in record.verdicts
     ]
     lines = [
         f"{item:10}" + " ".join(f"{cell:4}" for cell in cells).rstrip() for item, *cells in rows
@@ -206,4 +217,6 @@ def _reasons(verdict: Verdict, agreeing: bool) -> str | None:
     decided = verdict.met is not None
     votes = [vote for vote in verdict.votes if (decided and vote.met == verdict.met) == agreeing]
     heading = f"**{ITEM_LABELS[verdict.id]}**"
+    if verdict.rule and agreeing:
+        return f"{heading}: no, by rule. {verdict.rule}"
     return with_reasons(heading, verdict, votes) if votes else None

@@ -1,12 +1,16 @@
 """What a sample's store keeps for good, so that grading again starts from the same material."""
 
+from collections.abc import Sequence
+
 from inspect_ai.log import transcript
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer, answer_in
-from clinical_evals.lookup.resolve import resolve
-from clinical_evals.undocumented.events import solver_failure
+from clinical_evals.citation import Citation
+from clinical_evals.per_run import per_run
+from clinical_evals.undocumented.events import solver_failure, solver_outage
 from clinical_evals.undocumented.recovery import first_set_in, set_durably
+from clinical_scorers.scorers.description import Case, Description
 from clinical_scorers.stored import stored_answer
 
 ANSWER = "clinical_evals:answer"
@@ -22,21 +26,45 @@ async def final_answer(state: TaskState) -> Answer:
     if kept := first_set_in(events, [ANSWER]):
         answer = Answer.model_validate(kept[ANSWER])
     elif state.completed and (failure := solver_failure(events)):
-        answer = Answer(problem=failure)
+        answer = Answer(problem=failure, outage=solver_outage(events))
     else:
         answer = answer_in(state)
     await keep(state, ANSWER, stored_answer(answer))
     return answer
 
 
-async def looked_up_answer(state: TaskState) -> Answer:
-    """The final answer with its sources looked up, and with an outage as its problem."""
+@per_run
+def _has_new_material() -> dict[str, bool]:
+    """For each sample that this run has looked up."""
+    return {}
+
+
+async def looked_up_answer(state: TaskState, scorer: Description) -> Answer:
+    """The final answer with its sources looked up, and with an outage as its problem.
+
+    That is done once in a run, so that all scorers judge by the same material.
+    """
     kept = state.store.get(LOOKED_UP)
-    earlier = Answer.model_validate(kept) if kept else await final_answer(state)
-    answer = earlier.model_copy(update={"sources": await resolve(earlier.sources)})
-    if answer != earlier:
-        await keep(state, LOOKED_UP, stored_answer(answer))
-    outages = [source.note for source in answer.sources if source.status == "unreachable"]
+    answer = earlier = Answer.model_validate(kept) if kept else await final_answer(state)
+    if not kept or state.uuid not in _has_new_material():
+        answer = (await scorer.looked_up(Case(state.input_text, earlier, state.metadata))).answer
+        _has_new_material()[state.uuid] = bool(kept) and _read(answer) != _read(earlier)
+        if answer != earlier:
+            await keep(state, LOOKED_UP, stored_answer(answer))
+    return with_outage(answer, answer.sources)
+
+
+def has_new_material(state: TaskState) -> bool:
+    """Whether a source that was down has now been read, so that earlier votes no longer count."""
+    return _has_new_material()[state.uuid]
+
+
+def _read(answer: Answer) -> list[tuple[int, str | None]]:
+    return [(source.number, source.status) for source in answer.sources]
+
+
+def with_outage(answer: Answer, needed: Sequence[Citation]) -> Answer:
+    outages = [source.note for source in needed if source.status == "unreachable"]
     return answer.model_copy(update={"problem": outages[0]}) if outages else answer
 
 

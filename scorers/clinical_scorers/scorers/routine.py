@@ -1,6 +1,8 @@
 """The one routine that asks judges about an answer and records what they said."""
 
+import functools
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from inspect_ai.scorer import Score, Target
@@ -8,12 +10,13 @@ from inspect_ai.solver import TaskState
 
 from clinical_evals.undocumented.scrubbing import scrub_keys
 from clinical_scorers.judging.asking import ask, unasked
+from clinical_scorers.judging.judge import Judge
 from clinical_scorers.judging.ledger import Ledger
 from clinical_scorers.judging.panel import Panels, names, panel
-from clinical_scorers.judging.verdicts import Grading
-from clinical_scorers.scorers.description import Case, Description, Outcome
+from clinical_scorers.judging.verdicts import Grading, Verdict, Vote
+from clinical_scorers.scorers.description import Asking, Case, Description, Outcome
 from clinical_scorers.scorers.explanation import escaped, explanation
-from clinical_scorers.scorers.kept import final_answer, looked_up_answer
+from clinical_scorers.scorers.kept import final_answer, has_new_material, looked_up_answer
 from clinical_scorers.stored import stored_grading
 
 
@@ -23,38 +26,53 @@ class Routine:
 
     description: Description
     panels: Panels = panel
+    on_vote: Callable[[TaskState, str, str, Vote], None] | None = None
+    """Is told the sample, the scorer, the criterion and each vote as it arrives."""
 
     async def __call__(self, state: TaskState, target: Target) -> Score:
         scorer = self.description
-        answer = await (looked_up_answer(state) if scorer.looks_up else final_answer(state))
+        answer = await (looked_up_answer(state, scorer) if scorer.looks_up else final_answer(state))
         case = Case(state.input_text, answer, state.metadata)
         case = await scorer.prepared(case, state, self.panels)
-        seats, brief, groups, _ = scorer.asking(case)
-        judges = seats.of(self.panels(seats.role))
+        asking = scorer.asking(case)
+        judges = asking.seats.of(self.panels(asking.seats.role))
         if case.answer.problem:
-            verdicts = unasked(brief.criteria)
+            verdicts = unasked(asking.brief.criteria)
         else:
-            with Ledger(state, scorer.name) as ledger:
-                verdicts = await ask(
-                    judges,
-                    brief,
-                    groups,
-                    ledger,
-                    batch=scorer.batch,
-                    search=scorer.searches,
-                    rule=scorer.decide,
-                )
+            verdicts = await self._ask(state, judges, asking)
         grading = Grading(
             scorer=scorer.name,
             judges=names(judges),
             instructions=scorer.wording(state.metadata),
             grading=scorer.grading,
             evidence=scorer.evidence,
+            library=scorer.library.sha256 if scorer.library else None,
+            judge_settings={judge.name: judge.settings for judge in judges},
+            searched=names([judge for judge in judges if scorer.searches and judge.searches]),
             answer=case.answer,
-            verdicts=verdicts,
+            verdicts=(*verdicts, *scorer.settled(case)),
         )
         scrub_keys()
         return _score(state, grading, scorer.outcome(grading))
+
+    async def _ask(
+        self, state: TaskState, judges: Sequence[Judge], asking: Asking
+    ) -> tuple[Verdict, ...]:
+        scorer = self.description
+        if scorer.looks_up and has_new_material(state):
+            with Ledger(state, scorer.name):
+                pass  # closing a ledger drops its votes
+        on_vote = functools.partial(self.on_vote, state, scorer.name) if self.on_vote else None
+        with Ledger(state, scorer.name, on_vote) as ledger:
+            return await ask(
+                judges,
+                asking.brief,
+                asking.groups,
+                ledger,
+                batch=scorer.batch,
+                search=scorer.searches,
+                rule=scorer.decide,
+            )
 
 
 def _score(state: TaskState, grading: Grading, outcome: Outcome) -> Score:
@@ -66,6 +84,9 @@ def _score(state: TaskState, grading: Grading, outcome: Outcome) -> Score:
         label = f"ungraded: {label}" if label else "ungraded"
     if grading.answer.cut_off:
         label += ", cut off"
+    if grading.answer.removed:
+        notes = {"Taken out before grading": map(escaped, grading.answer.removed)}
+        outcome = outcome._replace(sections={**outcome.sections, **notes})
     coverage = {"answered": answered, "graded": outcome.graded if answered else None}
     why = "" if outcome.graded else f": {escaped(grading.why_ungraded())}"
     metadata = stored_grading(grading)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from inspect_ai.log import read_eval_log
 
-from tests.running import command, values
+from tests.running import as_json, command, values
 
 
 def test_the_demo_needs_no_service_shows_every_rating_and_ends_with_the_report(
@@ -18,3 +18,12 @@ def test_the_demo_needs_no_service_shows_every_rating_and_ends_with_the_report(
     assert {value.get("rating") for log in logs for value in values(log)} == {None, 1, 2, 3, 4, 5}
     assert any(value.get("penalties") for log in logs for value in values(log))
     assert Path("logs/demo/report.html").read_text().count("Not a benchmark result") == 2
+
+
+def test_the_demo_catches_an_invented_citation():
+    command("demo")
+    _, precision = as_json("report", "logs/demo")["leaderboards"]
+    careless = next(s for s in precision["standings"] if s["system"] == "careless")
+    assert careless["citations"]["not_found"] == 1
+    assert careless["citations"]["unverified"] == 1
+    assert careless["mean"] == 0

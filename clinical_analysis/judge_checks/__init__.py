@@ -1,0 +1,1 @@
+"""Trying judges on answers whose right verdicts are known."""

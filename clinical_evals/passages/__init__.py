@@ -1,0 +1,1 @@
+"""Choosing what judges read of each source, within a budget."""
