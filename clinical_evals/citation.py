@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from clinical_evals.answers.titles import is_wall
 from clinical_evals.source import IDENTIFIERS, Source
 
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
@@ -36,6 +37,7 @@ class Citation(Source):
         return self.status == "verified" and bool(self.real_text)
 
     def as_cited(self) -> str:
-        written = self.reference or self.title or ""
+        link_title = None if is_wall(self.link_title) else self.link_title
+        written = self.reference or self.title or link_title or ""
         ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
         return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"

@@ -1,19 +1,14 @@
 """The final answer as its reader would see it, whichever solver made it."""
 
-import itertools
-import re
 from collections.abc import Sequence
 
-from inspect_ai.model import (
-    ChatMessageAssistant,
-    ContentText,
-    ContentToolUse,
-    UrlCitation,
-)
+from inspect_ai.model import ChatMessageAssistant, ContentReasoning, ModelOutput
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.citations import read_citations
-from clinical_evals.answers.visible import without_hidden_html, without_thinking
+from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.native import Native, with_native_markers
+from clinical_evals.answers.visible import encodable, visible
 from clinical_evals.citation import Citation
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.records import Record
@@ -21,7 +16,7 @@ from clinical_evals.source import Source, attached_sources
 
 # With the words that R, pandas and spreadsheets write for a missing value.
 _NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}
-_LONGEST_CHATTER = 400
+_STILL_THINKING = "the reply was cut off while thinking; consider raising --max-tokens"
 
 
 class Answer(Record):
@@ -59,69 +54,51 @@ def answer_in(state: TaskState) -> Answer:
     if blocked and not (output.usage and output.usage.output_tokens):
         # The text is then the provider's error message, not the model's words.
         return Answer(problem=f"the provider refused the question ({output.stop_reason})")
-    text, native = _with_native_markers(_answer_blocks(message), len(attached))
-    answer = read_answer(text, attached, native)
+    text, native = with_native_markers(message, output, len(attached))
     cut_off = blocked or (not output.empty and output.stop_reason == "max_tokens")
+    if cut_off and not text.strip() and _has_thought(message, output):
+        return Answer(problem=_STILL_THINKING)
+    answer = read_answer(text, attached, native)
     return answer.model_copy(update={"cut_off": cut_off and bool(answer.text)})
 
 
-def read_answer(
-    text: str, attached: Sequence[Source] = (), native: dict[int, Source] | None = None
-) -> Answer:
-    # Half an emoji is valid in JSON, but cannot be sent to a judge.
-    text = text.encode("utf-8", "replace").decode()
-    text = without_hidden_html(without_thinking(text)).strip()
+def read_answer(text: str, attached: Sequence[Source] = (), native: Native | None = None) -> Answer:
+    text, removed, still_thinking = visible(encodable(text))
+    if still_thinking:
+        return Answer(removed=removed, problem=_STILL_THINKING)
     if text.strip("[]. ").upper() in _NO_ANSWER:
-        return Answer(problem="the answer is empty")
+        return Answer(removed=removed, problem="the answer is empty")
     if len(text) > ANSWER_CHARACTERS:
         problem = f"the answer has {len(text):,} characters; the limit is {ANSWER_CHARACTERS:,}"
-        return Answer(text=text, problem=problem)
-    sources, dangling = read_citations(text, dict(enumerate(attached, 1)) | (native or {}))
+        return Answer(text=text, removed=removed, problem=problem)
+    cited, searched = native or Native()
+    given = [_as_citation(source, markers=(str(n),)) for n, source in enumerate(attached, 1)]
+    sources, uncited, dangling = read_citations(
+        text, [*given, *map(_as_citation, cited)], [*map(_as_citation, searched)]
+    )
     if len(sources) > SOURCES_PER_ANSWER:
         problem = f"the answer cites {len(sources):,} sources; the limit is {SOURCES_PER_ANSWER}"
-        return Answer(text=text, problem=problem)
-    return Answer(text=text, sources=tuple(sources), dangling=tuple(dangling))
+        return Answer(text=text, removed=removed, problem=problem)
+    return Answer(
+        text=text,
+        sources=tuple(sources),
+        uncited=tuple(uncited[:SOURCES_PER_ANSWER]),
+        dangling=tuple(dangling),
+        removed=removed,
+    )
 
 
-def _answer_blocks(message: ChatMessageAssistant) -> list[ContentText]:
-    """The text blocks, without the short uncited talk that comes before a provider's search."""
-    if isinstance(message.content, str):
-        return [ContentText(text=message.content)]
-    between_tools = itertools.groupby(message.content, lambda c: isinstance(c, ContentToolUse))
-    runs = [[c for c in run if isinstance(c, ContentText) and c.text] for _, run in between_tools]
-    *earlier, last = [run for run in runs if run] or [[]]
-    blocks: list[ContentText] = []
-    for run in earlier:
-        if any(c.citations for c in run) or sum(len(c.text) for c in run) > _LONGEST_CHATTER:
-            blocks += [*run, ContentText(text="\n\n")]
-    return blocks + last
+def _has_thought(message: ChatMessageAssistant, output: ModelOutput) -> bool:
+    shown = any(isinstance(content, ContentReasoning) for content in message.content)
+    return shown or bool(output.usage and output.usage.reasoning_tokens)
 
 
-def _with_native_markers(blocks: list[ContentText], taken: int) -> tuple[str, dict[int, Source]]:
-    """The text with a marker where each of the provider's citations ends, and their sources."""
-    if not any(block.citations for block in blocks):
-        return "\n".join(block.text for block in blocks), {}
-    own = re.findall(r"\[(\d{1,3})\]", "".join(block.text for block in blocks))
-    first = max([taken, *map(int, own)]) + 1
-    numbers: dict[str, int] = {}
-    sources: dict[int, Source] = {}
-    pieces = []
-    for block in blocks:
-        markers: set[tuple[int, int]] = set()
-        for citation in block.citations or []:
-            url = citation.url if isinstance(citation, UrlCitation) else None
-            span = citation.cited_text
-            title = citation.title or (None if url else "A document given to the model")
-            number = numbers.setdefault(url or str(title), first + len(numbers))
-            # Anthropic quotes the source; OpenAI and Gemini give a span of the answer.
-            quotes = [sources[number].text if number in sources else None]
-            quotes.append(span if isinstance(span, str) else None)
-            quoted = "\n".join(dict.fromkeys(filter(None, quotes))) or None
-            sources[number] = Source(title=title, url=url, text=quoted)
-            markers.add((span[1] if isinstance(span, tuple) else len(block.text.rstrip()), number))
-        start = 0
-        for end, number in sorted(markers):
-            pieces += [block.text[start:end], f" [{number}]"]
-            start = end
-        pieces.append(block.text[start:])
-    return "".join(pieces), sources
+def _as_citation(source: Source, **more: object) -> Citation:
+    """With the identifiers that its address holds, and no half of an emoji."""
+    fields = {
+        name: encodable(value) if isinstance(value, str) else value
+        for name, value in source
+        if value is not None
+    }
+    ids = in_url(fields.pop("url")) if source.url else {}
+    return Citation.model_validate(ids | fields | more)

@@ -2,173 +2,154 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from clinical_evals.answers.identifiers import in_url, mentions
+from clinical_evals.answers.entries import key_of, read_entries
+from clinical_evals.answers.inline import inline_citations
+from clinical_evals.answers.markers import gemini_markers, marked_in
+from clinical_evals.answers.merging import differ, joined, keys, merged
+from clinical_evals.answers.plain import plain
 from clinical_evals.answers.references import split_references
+from clinical_evals.answers.titles import is_wall
 from clinical_evals.citation import Citation
-from clinical_evals.source import Source
-
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_MARKER = re.compile(r"[\[【]\^?([\w ,;.:†–-]{1,300}+)[\]】]")
-_AROUND_NUMBERS = re.compile(
-    r"\b(?:source|ref|reference|doc)s?\.?:? ?|†.*|, pp?\..*", re.IGNORECASE
-)
-# GPT-5 writes hyphens and spaces that do not break, even inside a DOI.
-_PLAIN = re.compile("[\u2010-\u2012]|([\u00a0\u202f])")
-_RANGE = re.compile(r"([1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
 
 
 class Cited(NamedTuple):
     sources: list[Citation]
+    uncited: list[Citation]
+    """Entries of the answer's own list that no marker points to."""
     dangling: list[str]
     """Markers that point to no source."""
 
 
-def read_citations(answer: str, attached: Mapping[int, Source]) -> Cited:
-    """What the answer cites. `attached` holds the solver's and provider's sources by number."""
-    plain = _PLAIN.sub(lambda match: " " if match[1] else "-", _ESCAPE.sub(r"\1", answer))
-    prose, entries = split_references(plain)
-    inline = _inline(prose)
-    given = {str(number): _as_citation(source, number) for number, source in attached.items()}
-    listed = _with_attached(entries, given)
-    labels = {label for source in (*listed, *inline) for label in source.markers}
-    marked = _marked(prose, labels)
-    named = {key for source in inline for key in _keys(source)}
-    if marked & labels or any(named.intersection(_keys(source)) for source in given.values()):
-        listed = [
-            source
-            for source in listed
-            if marked.intersection(source.markers) or named.intersection(_keys(source))
-        ]
-    return Cited(_numbered(_merged([*listed, *inline])), sorted(marked - labels, key=int))
+def read_citations(
+    answer: str, attached: Sequence[Citation], searched: Sequence[Citation] = ()
+) -> Cited:
+    """What the answer cites.
+
+    Args:
+        answer: The text that its reader sees.
+        attached: The solver's and the provider's sources, with their numbers as `markers`.
+        searched: What the provider's search found. It counts only where the text points to it.
+    """
+    prose, entries = split_references(plain(answer))
+    own = [*map(_unwalled, read_entries(entries, counts_links=bool(gemini_markers(prose))))]
+    inline = [*map(_unwalled, inline_citations(prose))]
+    attached = [*map(_unwalled, attached)]
+    listed = _with_attached(_with_numbered_links(own, inline), attached)
+    taken = _labels(listed)
+    results = [result for result in searched if not taken.intersection(result.markers)]
+
+    labels = taken | _labels(results)
+    marked = marked_in(prose, labels)
+    named = {key for source in inline for key in keys(source)}
+    if marked & labels or any(named.intersection(keys(source)) for source in attached):
+        cited, passed_over = _pointed_to(listed, marked, named, prose)
+    else:
+        cited, passed_over = listed, []
+    cited += [result for result in results if marked.intersection(result.markers)]
+    cited += [source for source in inline if not source.markers]
+    sources, uncited = _each_work_once(cited, [entry for entry in passed_over if entry.in_text])
+
+    dangling = marked - labels
+    sources = _numbered(_with_results(sources, searched), _numbers(dangling))
+    uncited = _numbered(uncited, _numbers(marked) | {source.number for source in sources})
+    return Cited(sources, uncited, sorted(dangling, key=lambda label: (len(label), label)))
 
 
-def _as_citation(source: Source, number: int) -> Citation:
-    ids = in_url(source.url) if source.url else {}
-    fields = source.model_dump(exclude_none=True, exclude={"url"})
-    return Citation.model_validate(ids | fields | {"markers": (str(number),)})
+def _unwalled(source: Citation) -> Citation:
+    """A link called "Checking your browser" claims nothing, whoever passed that title on."""
+    if not (source.title and is_wall(source.title) and source.identifiers()):
+        return source
+    return source.model_copy(update={"title": None, "reference": None, "link_title": source.title})
 
 
-def _inline(prose: str) -> list[Citation]:
-    """The links and identifiers in the prose. `PMID 1, doi:...` is one source."""
-    found: list[dict[str, object]] = []
-    end = 0
-    for mention in mentions(prose):
-        number = re.fullmatch(r"\[?\^?([1-9]\d{0,2})\]?", mention.label)
-        title = None if number or any(mentions(mention.label)) else mention.label or None
-        fields = {**mention.ids, "title": title, "markers": (number[1],) if number else ()}
-        adjacent = found and re.fullmatch(r"[ ,;.(|]{1,4}", prose[end : mention.start])
-        # A trial's registration is another document than its paper.
-        apart = adjacent and ("nct" in found[-1] | mention.ids or found[-1].keys() & mention.ids)
-        if adjacent and not (number or title or apart):
-            found[-1].update(mention.ids)
+def _with_numbered_links(own: list[Citation], inline: list[Citation]) -> list[Citation]:
+    """The list, with `[1](https://...)` as the address of its entry 1, or as that entry."""
+    own = list(own)
+    places = {label: place for place, entry in enumerate(own) for label in entry.markers}
+    for link in (link for link in inline if link.markers):
+        place = places.get(link.markers[0])
+        if place is None or differ(own[place], link):
+            own.append(link)
         else:
-            found.append({**fields, "in_text": True})
-        end = mention.end
-    return [Citation.model_validate(fields) for fields in found]
+            own[place] = joined(own[place], link)
+    return own
 
 
-def _marked(prose: str, labels: set[str]) -> set[str]:
-    marked = set()
-    for inside in {marker[1] for marker in _MARKER.finditer(prose)}:
-        if inside in labels:
-            marked.add(inside)
-            continue
-        parts = re.split("[,;]| and ", _AROUND_NUMBERS.sub("", inside))
-        spans = [_RANGE.fullmatch(part.strip()) for part in parts]
-        numbers = {
-            str(number)
-            for span in spans
-            if span
-            for number in range(int(span[1]), int(span[2] or span[1]) + 1)
-        }
-        # "15 days [13-18]" is an interval unless the answer has such sources.
-        is_range = any(span and span[2] for span in spans)
-        known = numbers <= labels if is_range else bool(numbers & labels)
-        if all(spans) and (known or len(numbers) == 1):
-            marked |= numbers
-    return marked
-
-
-def _with_attached(entries: list[Citation], attached: dict[str, Citation]) -> list[Citation]:
+def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citation]:
     """Pair the answer's own list with attached sources: by what they name, else by number.
 
-    Where the two disagree the answer's list wins, because that is what its reader sees.
+    Where the two disagree the answer's text wins, because that is what its reader sees.
     """
-    by_key = {key: source for source in attached.values() for key in _keys(source)}
+    by_key = {key: source for source in attached for key in keys(source)}
+    by_label = {label: source for source in attached for label in source.markers}
     listed = []
-    for entry in entries:
-        twins = [by_key.get(key) for key in _keys(entry)]
-        twins += [attached.get(label) for label in entry.markers]
-        twin = next((twin for twin in twins if twin and not _differ(entry, twin)), None)
-        if twin:
+    for entry in own:
+        twins = [by_key.get(key) for key in keys(entry)]
+        twins += [by_label.get(label) for label in entry.markers]
+        if twin := next((twin for twin in twins if twin and not differ(entry, twin)), None):
             kept = {"markers": entry.markers, "title": twin.title or entry.title}
-            entry = _joined(entry, twin).model_copy(update=kept)
+            entry = joined(entry, twin).model_copy(update=kept)
         listed.append(entry)
-    taken = {label for entry in entries for label in entry.markers}
-    return listed + [source for label, source in attached.items() if label not in taken]
+    taken = _labels(own)
+    return listed + [source for label, source in by_label.items() if label not in taken]
 
 
-def _keys(source: Citation) -> list[str]:
-    ids = source.identifiers()
-    if url := ids.get("url"):
-        ids["url"] = re.sub(r"^https?://(www\.)?", "", url).rstrip("/")
-    if len(_words(source)) >= 4:
-        ids["title"] = " ".join(_words(source))
-    return [f"{kind}:{value.lower()}" for kind, value in ids.items()]
+def _pointed_to(
+    listed: list[Citation], marked: Set[str], named: Set[str], prose: str
+) -> tuple[list[Citation], list[Citation]]:
+    """Those that the prose points to by a marker, an identifier or a key, and the others."""
+    words = set(re.split(r"[\s()\[\],;]", prose))
+    cited, others = list[Citation](), list[Citation]()
+    for source in listed:
+        by_name = not named.isdisjoint(keys(source)) or key_of(source) in words
+        (cited if by_name or not marked.isdisjoint(source.markers) else others).append(source)
+    return cited, others
 
 
-def _words(source: Citation) -> list[str]:
-    return re.findall(r"\w+", (source.title or "")[:500].lower())
+def _each_work_once(
+    cited: list[Citation], unmarked: list[Citation]
+) -> tuple[list[Citation], list[Citation]]:
+    """The works that are cited, and those that are only listed."""
+    sources = merged(cited)
+    works = merged([*sources, *unmarked])
+    described = [
+        work.model_copy(update={"markers": source.markers, "in_text": source.in_text})
+        for source, work in zip(sources, works, strict=False)
+    ]
+    return described, works[len(sources) :]
 
 
-def _differ(one: Citation, other: Citation) -> bool:
-    """Whether two citations name different works, even if they share an identifier."""
-    ours, theirs = one.identifiers(), other.identifiers()
-    shared = {kind: ours[kind].lower() == theirs[kind].lower() for kind in ours.keys() & theirs}
-    if not all(same for kind, same in shared.items() if kind != "url"):
-        return True
-    if shared.keys() == {"nct"} and one.markers and other.markers:
-        return one.markers != other.markers  # one trial can have several papers
-    if shared.keys() == {"url"}:
-        return not any(key.startswith("url:") for key in set(_keys(one)) & set(_keys(other)))
-    a, b = set(_words(one)), set(_words(other))
-    shorter = min(len(a), len(b))
-    return shorter >= 5 and len(a & b) < shorter / 2
-
-
-def _joined(one: Citation, other: Citation) -> Citation:
-    fields = other.model_dump(exclude_defaults=True) | one.model_dump(exclude_defaults=True)
-    if one.text and other.text and other.text not in one.text:
-        fields["text"] = f"{one.text}\n{other.text}"
-    fields["markers"] = tuple(dict.fromkeys(one.markers + other.markers))
-    return Citation.model_validate(fields)
-
-
-def _merged(sources: Iterable[Citation]) -> list[Citation]:
-    merged: list[Citation] = []
-    places: dict[str, int] = {}
+def _with_results(sources: list[Citation], searched: Sequence[Citation]) -> list[Citation]:
+    """Each source with what the provider's search said of the same address."""
+    by_key = {key: result for result in searched for key in keys(result)}
+    described = []
     for source in sources:
-        keys = _keys(source) + [f"marker:{label}" for label in source.markers]
-        known = (places[key] for key in keys if key in places)
-        place = next((n for n in known if not _differ(merged[n], source)), len(merged))
-        if place == len(merged):
-            merged.append(source)
-        elif len(merged[place].markers) < 1000:  # keeps the work linear
-            merged[place] = _joined(merged[place], source)
-        places.update(dict.fromkeys(keys, place))
-    return merged
+        if result := next((by_key[key] for key in keys(source) if key in by_key), None):
+            found = {"link_title": result.link_title, "text": source.text or result.text}
+            source = source.model_copy(update=found)
+        described.append(source)
+    return described
 
 
-def _numbered(sources: list[Citation]) -> list[Citation]:
+def _numbered(sources: list[Citation], taken: Set[int]) -> list[Citation]:
     """Each source keeps the answer's number for it, so that markers need no rewriting."""
-    used = {int(label) for source in sources for label in source.markers if label.isdecimal()}
-    free = itertools.count(max(used, default=0) + 1)
+    last = max(_numbers(_labels(sources)), default=0)
+    free = (number for number in itertools.count(last + 1) if number not in taken)
     numbered: dict[int, Citation] = {}
     for source in sources:
         own = (int(label) for label in source.markers if label.isdecimal())
-        number = next((n for n in own if n and n not in numbered), None) or next(free)
+        number = next((n for n in own if n and n not in numbered and n not in taken), 0)
+        number = number or next(free)
         numbered[number] = source.model_copy(update={"number": number})
     return [numbered[number] for number in sorted(numbered)]
+
+
+def _labels(sources: Sequence[Citation]) -> set[str]:
+    return {label for source in sources for label in source.markers}
+
+
+def _numbers(labels: Set[str]) -> set[int]:
+    return {int(label) for label in labels if label.isdecimal()}

@@ -15,23 +15,35 @@ _ADDRESS = (
     r"|<\w{0,20}+:[^\s<>]{0,80}+>"
     r"|\[\w{0,20}+:[^\s\[\]]{0,80}+\]){1,2000})"  # Python before 3.11.5 gets ++ wrong here
 )
-_DOI = rf"10\.\d{{4,9}}/{_ADDRESS}"
+# [text](https://a.test "tooltip")
 _LINK = (
     r"\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,600}+)\]"
     r"\( ?<?(?P<target>https?://(?:[^\s()]|\([^\s()]{0,100}+\)){1,2000}+)"
     r"(?: \"(?P<tooltip>[^\"]{0,400}+)\")? ?\)"
 )
-_MENTION = re.compile(
-    rf"{_LINK}|(?P<url>https?://{_ADDRESS})"
-    r"|(?P<bare>\b(?:pubmed\.ncbi|(?:www\.)?ncbi)\.nlm\.nih\.gov/(?:pubmed/)?\d{1,12})"
-    rf"|(?:\bdoi[:*\s]{{0,5}}+|(?<![\d.]))(?P<doi>{_DOI})"
-    r"|\b(?:PMIDs?|PubMed ID|PubMed(?=:))[:#*\s]{0,6}+\[?"
+_URL = rf"(?P<url>https?://{_ADDRESS})"
+# pubmed.ncbi.nlm.nih.gov/123
+_BARE_URL = r"(?P<bare>\b(?:pubmed\.ncbi|(?:www\.)?ncbi)\.nlm\.nih\.gov/(?:pubmed/)?\d{1,12})"
+# doi:10.1000/abc, 10.1000/abc
+_DOI = rf"(?:\bdoi[:*\s]{{0,5}}+|(?<![\d.]))(?P<doi>10\.\d{{4,9}}/{_ADDRESS})"
+# **PMID:** 123, PMIDs 1234567 and 2345678
+_PMIDS = (
+    r"\b(?:PMIDs?|PubMed ID|PubMed(?=:))[:#*\s]{0,6}+\[?"
     r"(?P<pmid>\d{1,12}+(?:(?:, ?|; ?| and )\d{6,9}+){0,50}+)(?![\d/]|\.\d)"
-    r"|(?:\bPMCID[:*\s]{0,5}+)?(?<![a-z\d])(?P<pmcid>PMC\d{3,10}+)"
-    r"|(?<![a-z\d])(?P<nct>NCT ?\d{8})(?!\d)",
-    re.IGNORECASE,
 )
-_CLUE = re.compile(r"http|ncbi|10\.\d{4}|pm[ic]|pubmed|nct ?\d")
+# [12345678], [728575, 23456789]. One has seven or eight digits, and is not round like [1000000].
+_BRACKETED_PMIDS = (
+    r"\[(?=[\d,; ]{0,30}?\b[1-9]\d{6,7}\b(?<!00000))"
+    r" ?(?P<bracketed>\d{5,8}+(?:[,; ]{1,2}+\d{5,8}+){0,50}+) ?\]"
+)
+_PMCID = r"(?:\bPMCID[:*\s]{0,5}+)?(?<![a-z\d])(?P<pmcid>PMC\d{3,10}+)"
+_NCT = r"(?<![a-z\d])(?P<nct>NCT ?\d{8})(?!\d)"
+_MENTION = re.compile(
+    "|".join([_LINK, _URL, _BARE_URL, _DOI, _PMIDS, _BRACKETED_PMIDS, _PMCID, _NCT]), re.IGNORECASE
+)
+_CLUE = re.compile(r"http|ncbi|10\.\d{4}|pm[ic]|pubmed|nct ?\d|\[ ?\d{5}")
+# The text of a link that only says where it leads: "nih.gov", "oai_citation:1‡nih.gov".
+_SITE = re.compile(r"(?:[\w-]{1,63}+\.){1,8}[a-z]{2,12}+(?:/\S*+)?(?: ?\+\d++)?|oai_citation:.*+")
 _IN_URL = {
     "pmid": re.compile(
         r"^https?://(?:www\.)?(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov/(?:m/)?pubmed"
@@ -42,6 +54,7 @@ _IN_URL = {
     "nct": re.compile(r"[/=](NCT\d{8})\b", re.IGNORECASE),
 }
 _DOI_IN_URL = re.compile(r"[/=:](10\.\d{4,9}/[^?&\s]++)")
+# What a publisher's address adds after the DOI: "/full", ".pdf"
 _DOI_TAIL = re.compile(
     r"(?:/(?:full|fulltext|abstract|e?pdf|html?|meta)|\.(?:full|abstract|pdf|long)(?:-text)?)"
     r"(?:\.pdf|\.html)?$",
@@ -53,6 +66,7 @@ class Mention(NamedTuple):
     start: int
     end: int
     label: str
+    """What a link is called, unless that is only an address or an identifier."""
     ids: dict[str, str]
     """Any of url, pmid, pmcid, doi and nct."""
 
@@ -62,7 +76,9 @@ def mentions(text: str) -> Iterator[Mention]:
     if not _CLUE.search(text.lower()):  # far quicker than the pattern
         return
     for match in _MENTION.finditer(text):
-        label = match["tooltip"] or match["label"] or ""
+        label = " ".join((match["tooltip"] or match["label"] or "").split())
+        if label and (_SITE.fullmatch(label) or _MENTION.search(label)):
+            label = ""
         if target := match["target"]:
             found = [in_url(target.removesuffix(">"))]
         elif match["url"]:
@@ -71,13 +87,13 @@ def mentions(text: str) -> Iterator[Mention]:
             found = [in_url(f"https://{match['bare']}")]
         elif match["doi"]:
             found = [{"doi": _without_tail(_unpunctuated(match["doi"]))}]
-        elif match["pmid"]:
-            found = [{"pmid": str(int(pmid))} for pmid in re.findall(r"\d+", match["pmid"])]
+        elif pmids := match["pmid"] or match["bracketed"]:
+            found = [{"pmid": str(int(pmid))} for pmid in re.findall(r"\d+", pmids)]
         else:
             kind = "pmcid" if match["pmcid"] else "nct"
             found = [{kind: match[kind].upper().replace(" ", "")}]
         for ids in found:
-            yield Mention(match.start(), match.end(), " ".join(label.split()), ids)
+            yield Mention(match.start(), match.end(), label, ids)
 
 
 def in_url(url: str) -> dict[str, str]:

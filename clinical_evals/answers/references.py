@@ -1,108 +1,120 @@
-"""Telling an answer's reference list from its prose, and reading each entry."""
+"""Telling an answer's reference lists from its prose."""
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from clinical_evals.answers.identifiers import mentions
-from clinical_evals.citation import Citation
+from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
+from clinical_evals.answers.titles import BIBLIOGRAPHIC
 
+# "## 9. References", "**Key sources (with PMIDs):**", "12 references"
 _HEADING = re.compile(
-    r"[\W_]{0,12}+(?:\d{1,2}\. )?"
+    r"[\W_]{0,12}+(?:\d{1,2}\. |\d{1,3} )?"
     r"(?:(?:key|selected|cited|numbered|main|supporting|relevant|scientific|evidence) ){0,2}"
     r"(?:references?|sources?|citations?|bibliography|works cited|footnotes|参考文献|参考资料)"
     r"(?: (?:cited|used|list|consulted|(?:and|&) [a-z ]{1,25}+))?(?: \([^()]{0,80}+\))?"
     r"[*_ ]{0,4}+(?:[:：][*_ ]{0,4}+|$)",
     re.IGNORECASE,
 )
+# "[^note]: ", "[name]: https://", "- **[1]** ", but not the markers in "[1][2]" or "[1](https://"
 _BRACKETED = re.compile(
     r"(?:[-*•] {1,3})?\*{0,2}"
     r"\[(?:\^([\w-]{1,30})\]:?|([\w-]{1,30})\]:(?= *+<?http)|(\d{1,3})\][:.]?)"
     r"\*{0,2} *+(?![\[(]\d|\(http)"
 )
-_NUMBERED = re.compile(r"\*{0,2}\(?(\d{1,3})[.)]\*{0,2} ++")
+# "1. ", "**(1)** ", or "1." alone on its line, as in a copied page.
+_NUMBERED = re.compile(r"\*{0,2}\(?(\d{1,3})[.)]\*{0,2}(?: ++|$)")
 _BULLET = re.compile(r"[-*•+] ++")
-_SECTION_BREAK = re.compile(r"#{1,6} |[-*_]{3,}+$|\*\*[^*]{1,80}+\*\*:?$")
+# A heading, a rule, a code fence, or a line in bold.
+_SECTION_BREAK = re.compile(r"#{1,6} |[-*_`]{3,}+$|\*\*[^*]{1,80}+\*\*:?$")
 _YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d(?![\d/])")
-_BIBLIOGRAPHIC = re.compile(r"et al\b|\d{4}[^;]{0,8};\s?\d|\(\d{4}\)\.")
+_MARKER = re.compile(r"\[\d{1,3}\]")
+# "None found.", "No verifiable source is available."
 _NOTHING = re.compile(r"\W*+(?:none|n/a|no (?:\w+ ){0,3}(?:source|reference|stud|evidence))", re.I)
-_TITLE_FIELD = re.compile(r"\bTitle: ?(.+?)(?= -? ?(?:Authors?|Journal|Year|Source|Identifier):|$)")
-_NAME = r"(?:[^\W\d][\w'’-]*+ ){1,4}[A-Z]{1,3}\b"
-_AUTHORS = re.compile(
-    rf"\bet al\b|^{_NAME}(?:(?:,| and| &) (?:{_NAME}|\d)|$)|^[\w'’ -]{{2,40}}, [A-Z]\b"
-    r"|^[A-Z](?:\.?,|\.? &)"
-)
+_STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
+
+
+class Entry(NamedTuple):
+    label: str
+    text: str
+    bracketed: bool
+    """Its label is written as a marker is, "[1]", and not as a place in a list, "1."."""
 
 
 @dataclass
 class _Paragraph:
-    kind: Literal["bracketed", "numbered", "other"]
+    kind: Literal["bracketed", "numbered", "break", "other"]
     label: str
     lines: list[str]
     under_heading: bool = False
 
     @property
     def text(self) -> str:
-        return " ".join(self.lines)
+        return "\n".join(self.lines).strip()
+
+    @property
+    def as_prose(self) -> str:
+        marker = f"[{self.label}] " if self.kind == "bracketed" else ""
+        return marker + " ".join(self.lines)
 
 
-def split_references(answer: str) -> tuple[str, list[Citation]]:
-    """The prose, and the entries of the reference list with their labels as `markers`."""
+def split_references(answer: str) -> tuple[str, list[Entry]]:
+    """The prose, and the entries of the reference lists."""
     paragraphs = _paragraphs(answer)
-    has_list = any(p.under_heading or p.kind == "bracketed" for p in paragraphs)
+    has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
     bare_list = set() if has_list else _closing_list(paragraphs)
-    prose, entries, marked = [], [], set[str]()
+    prose, listed, marked = [], [], set[str]()
     for index, paragraph in enumerate(paragraphs):
         if index in bare_list or _is_entry(paragraph, marked):
-            entries.append(paragraph)
+            listed.append(paragraph)
         else:
-            marker = f"[{paragraph.label}] " if paragraph.kind == "bracketed" else ""
-            prose.append(marker + paragraph.text)
-            marked.update(re.findall(r"\[\^?([\w-]{1,30})\]", paragraph.text))
-    labelled = any(entry.label for entry in entries)
+            prose.append(paragraph.as_prose)
+            marked.update(re.findall(r"\[\^?([\w-]{1,30})\]", prose[-1]))
+    labelled = any(paragraph.label for paragraph in listed)
     return "\n".join(prose), [
-        _citation(entry.text, entry.label if labelled else str(position))
-        for position, entry in enumerate(entries, 1)
-        if not _NOTHING.match(entry.text) or any(mentions(entry.text))
+        Entry(p.label if labelled else str(place), _unbulleted(p.text), p.kind == "bracketed")
+        for place, p in enumerate(listed, 1)
+        if p.text and (not _NOTHING.match(p.text) or _is_identified(p.text))
     ]
 
 
 def _paragraphs(answer: str) -> list[_Paragraph]:
+    """The answer's paragraphs and list items, each with whether a reference heading is over it."""
     paragraphs: list[_Paragraph] = []
     heading_level, numbers, no_gap = 0, set[str](), False
     for raw in answer.splitlines():
         pieces = [line := raw.strip()]
-        if heading := _HEADING.match(line):
-            rest = line[heading.end() :]
-            # "Source: ..." with more on the line speaks for that line alone.
-            if not rest or (_BRACKETED.match(rest) and re.search(r"[^\W\d]", rest)):
-                heading_level, numbers, no_gap = _level(line), set(), False
-                pieces = re.split(r" (?=\[\d{1,3}\] )", rest)
+        if (after_heading := _after_heading(line)) is not None:
+            heading_level, numbers, no_gap = _level(line), set(), False
+            pieces = after_heading
         for piece in filter(None, pieces):
-            is_break = False
-            if start := _BRACKETED.match(piece):
-                new = _Paragraph(
-                    "bracketed", start[1] or start[2] or start[3], [piece[start.end() :]]
-                )
-            elif start := _NUMBERED.match(piece):
-                new = _Paragraph("numbered", start[1], [piece[start.end() :]])
-                if new.label in numbers and not (_YEAR.search(piece) or any(mentions(piece))):
-                    heading_level = 0  # the numbers start again, so this is another list
-                numbers.add(new.label)
-            elif is_break := bool(_SECTION_BREAK.match(piece)):
-                new = _Paragraph("other", "", [piece])
-                if piece[0] in "#*" and _level(piece) <= heading_level:
-                    heading_level = 0
-            elif paragraphs and _carries_on(paragraphs[-1], piece, raw[0].isspace(), no_gap):
-                paragraphs[-1].lines.append(piece)
-                no_gap = True
-                continue
+            new = _started_by(piece, next_number=len(numbers) + 1 if heading_level else None)
+            last = paragraphs[-1] if paragraphs and after_heading is None else None
+            if new.kind == "other" and last and _carries_on(last, piece, raw[0].isspace(), no_gap):
+                last.lines.append(piece)
             else:
-                new = _Paragraph("other", "", [piece])
-            new.under_heading, no_gap = bool(heading_level), not is_break
-            paragraphs.append(new)
+                if _ends_the_list(new, heading_level, numbers):
+                    heading_level = 0
+                if new.kind == "numbered":
+                    numbers.add(new.label)
+                new.under_heading = bool(heading_level)
+                paragraphs.append(new)
+            no_gap = new.kind != "break"
         no_gap = no_gap and bool(line)
     return paragraphs
+
+
+def _after_heading(line: str) -> list[str] | None:
+    """None unless the line is a reference heading. Then its entries: "Sources: [1] A [2] B"."""
+    if not (heading := _HEADING.match(line)):
+        return None
+    rest = line[heading.end() :]
+    if not rest:
+        return []
+    # "Source: ..." with more on the line speaks for that line alone.
+    is_list = _BRACKETED.match(rest) and re.search(r"[^\W\d]", rest)
+    return re.split(r" (?=\[\d{1,3}\] )", rest) if is_list else None
 
 
 def _level(heading: str) -> int:
@@ -110,13 +122,43 @@ def _level(heading: str) -> int:
     return len(heading) - len(heading.lstrip("#")) or 7
 
 
+def _started_by(line: str, next_number: int | None) -> _Paragraph:
+    if start := _BRACKETED.match(line):
+        return _Paragraph("bracketed", start[1] or start[2] or start[3], [line[start.end() :]])
+    if start := _NUMBERED.match(line):
+        return _Paragraph("numbered", str(int(start[1])), [line[start.end() :]])
+    if next_number and line == str(next_number):
+        return _Paragraph("numbered", line, [""])
+    return _Paragraph("break" if _SECTION_BREAK.match(line) else "other", "", [line])
+
+
+def _ends_the_list(new: _Paragraph, heading_level: int, numbers: set[str]) -> bool:
+    """At a heading of the same rank, or where the numbers start again with "1. Is it for me?"."""
+    line = new.lines[0]
+    if new.kind == "break":
+        return line[0] in "#*" and _level(line) <= heading_level
+    restarts = new.kind == "numbered" and new.label in numbers
+    return restarts and bool(line) and not (_YEAR.search(line) or _is_identified(line))
+
+
 def _carries_on(last: _Paragraph, line: str, indented: bool, no_gap: bool) -> bool:
+    """Whether a line without a label belongs to the paragraph before it."""
+    if last.under_heading and gemini_markers(line[:200]) and last.lines != [""]:
+        return indented
     if last.label:
-        only_a_title = last.under_heading and len(last.lines) == 1 and not any(mentions(last.text))
-        return indented or no_gap or (only_a_title and any(mentions(line)))
+        return indented or no_gap or (last.under_heading and _is_completed_by(last, line))
     # In a list without numbers each line is an entry, unless it only adds an identifier.
-    adds_identifier = re.match(r"https?:|doi|PMID", line, re.IGNORECASE) and " " in last.lines[-1]
+    adds_identifier = _STARTS_WITH_IDENTIFIER.match(line) and " " in last.lines[-1]
     return last.under_heading and no_gap and bool(indented or adds_identifier)
+
+
+def _is_completed_by(entry: _Paragraph, line: str) -> bool:
+    """Across a blank line: a number by its title, a title by its journal, and those by a link."""
+    if len(entry.lines) > 4 or _is_identified(entry.text):
+        return False
+    dates_it = _YEAR.search(line) and not _YEAR.search(entry.text) and not entry.lines[0]
+    links_it = _is_identified(line) and (len(entry.lines) == 1 or not entry.lines[0])
+    return not entry.text or bool(dates_it) or links_it
 
 
 def _closing_list(paragraphs: list[_Paragraph]) -> set[int]:
@@ -127,61 +169,49 @@ def _closing_list(paragraphs: list[_Paragraph]) -> set[int]:
             indices.add(index)
             if paragraphs[index].label == "1":
                 break
-    before = " ".join(paragraph.text for paragraph in paragraphs[: min(indices, default=0)])
-    has_markers = bool(re.search(r"\[\d{1,3}[\],–-]", before))
-    texts = [paragraphs[index].text for index in indices]
-    clues = [any(mentions(t)) + bool(_BIBLIOGRAPHIC.search(t)) + has_markers for t in texts]
-    cites_others = any(re.search(r"\[\d{1,3}\]", text) for text in texts)
-    enough = len(texts) / 2 if has_markers else len(texts)
-    return indices if sum(clue >= 2 for clue in clues) >= enough and not cites_others else set()
+    before = " ".join(paragraph.as_prose for paragraph in paragraphs[: min(indices, default=0)])
+    has_markers = bool(re.search(r"\[(?:cite: ?)?\d{1,3}[\],–-]", before))
+    items = [paragraphs[index] for index in indices]
+    if any(_MARKER.search(item.text) for item in items):
+        return set()
+    clues = [_is_identified(p.text) + _is_bibliographic(p) + has_markers for p in items]
+    enough = len(items) / 2 if has_markers else len(items)
+    return indices if sum(clue >= 2 for clue in clues) >= enough else set()
 
 
 def _is_entry(paragraph: _Paragraph, marked: set[str]) -> bool:
     text = paragraph.text
-    if paragraph.kind == "other" and not paragraph.under_heading:
-        return False
-    identified = any(mentions(text))
     if paragraph.kind == "bracketed":
-        is_prose = text[:1].islower() or re.search(r"\[\d{1,3}\]", text)
-        named = not is_prose and (paragraph.label in marked or bool(_YEAR.search(text)))
-        return bool(text) and (paragraph.under_heading or identified or named)
+        return bool(text) and (paragraph.under_heading or _is_entry_alone(paragraph, marked))
     if not paragraph.under_heading:
         return False
-    listed = _BULLET.match(text) and _YEAR.search(text)
-    return paragraph.kind == "numbered" or identified or bool(listed or _BIBLIOGRAPHIC.search(text))
+    if paragraph.kind == "numbered" or _is_identified(text) or _is_bibliographic(paragraph):
+        return True
+    if gemini_markers(text):  # "[cite: 3] Gout flares. *Joint Reports*.", but not "Rest [cite: 3]."
+        leads = _unbulleted(text).lstrip("*").startswith("[cite:")
+        return bool(without_gemini_markers(text).strip()) and (leads or bool(_YEAR.search(text)))
+    return bool(_BULLET.match(text) and _YEAR.search(text))
 
 
-def _citation(entry: str, label: str) -> Citation:
-    entry = entry[bullet.end() :] if (bullet := _BULLET.match(entry)) else entry
-    ids: dict[str, str] = {}
-    words, start = [], 0
-    for mention in mentions(entry):
-        ids = mention.ids | ids
-        linked = "" if any(mentions(mention.label)) else mention.label
-        words += [entry[start : mention.start], f". {linked}. "]
-        start = mention.end
-    # What follows the first identifier is a remark, unless next to nothing stands before it.
-    opening = "".join(words[:2])
-    named = opening if len(opening.split()) >= 5 else "".join([*words, entry[start:]])
-    title = _title(named[:2000])
-    markers = (label,) if label else ()
-    fields = {"title": title, "reference": entry, "markers": markers, "in_text": True}
-    return Citation.model_validate(ids | fields)
+def _is_entry_alone(paragraph: _Paragraph, marked: set[str]) -> bool:
+    """Whether "[1] ..." under no heading is an entry, and not a marker that opens a line."""
+    text = paragraph.text
+    if not paragraph.lines[0]:  # a copied page gives markers lines of their own
+        return paragraph.label in marked and (_is_identified(text) or _is_bibliographic(paragraph))
+    is_prose = text[:1].islower() or _MARKER.search(text)
+    is_named = paragraph.label in marked or _YEAR.search(text)
+    return _is_identified(text) or bool(is_named and not is_prose)
 
 
-def _title(reference: str) -> str | None:
-    """The quoted part, or else the first part that reads like neither authors nor a journal."""
-    if (quoted := re.search(r'["“]([^"“”]{20,400})["”]', reference)) and " " in quoted[1]:
-        return quoted[1].strip(" .,")
-    # The end of bold text ends a part, as a full stop does.
-    plain = re.sub(r"[*_]|\(\d{4}[a-z]?\)", "", re.sub(r"(?<=\w)\*\* ", ". ", reference))
-    if field := _TITLE_FIELD.search(plain):
-        return field[1].strip(" .")
-    for part in re.split(r"(?<!\bvs)(?<!\b[a-z])\.\s|(?<=[?!])\s(?=\S+ ?\S*\.)|\s[-–—|]\s", plain):
-        part = part.strip(" .,:;-–—<>()")
-        words = [word for word in part.split() if re.search(r"[^\W\d]{2}", word)]
-        if len(words) >= 3 and not _AUTHORS.search(part) and not _BIBLIOGRAPHIC.search(part):
-            return part
-        if (after := part.partition("et al")[2].strip(" .,:")).count(" ") >= 5:
-            return after
-    return None
+def _is_bibliographic(paragraph: _Paragraph) -> bool:
+    # A copied page has "Bone Care. 2021. Okafor N" on the line below the title.
+    dated_line = any(re.search(r"\. \d{4}\. ", line) for line in paragraph.lines[1:])
+    return dated_line or bool(BIBLIOGRAPHIC.search(paragraph.text))
+
+
+def _is_identified(text: str) -> bool:
+    return any(mentions(text))
+
+
+def _unbulleted(text: str) -> str:
+    return text[bullet.end() :] if (bullet := _BULLET.match(text)) else text

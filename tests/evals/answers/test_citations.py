@@ -157,7 +157,7 @@ def test_two_papers_of_one_trial_stay_two_sources():
     ("text", "problem"),
     [
         ("word " * 40_001, "the limit is 200,000"),
-        (" and ".join(f"PMID {n}." for n in range(1, 102)), "101 sources; the limit is 100"),
+        (" and ".join(f"PMID {n}." for n in range(1, 302)), "301 sources; the limit is 300"),
     ],
 )
 def test_an_answer_past_a_limit_is_kept_whole_with_its_reason(text, problem):

@@ -90,7 +90,7 @@ def test_an_answer_that_was_cut_off_is_graded_and_flagged(providers):
     answering(providers, Reply("The options are", stop="cut"))
     log = pancan()
     assert log.samples[0].scores["pancan_rubric"].answer == "1 of 1 met, cut off"
-    assert "1 answers of openai/tested were cut off" in command("report", log.location).stdout
+    assert "cut off by a token limit" in command("report", log.location).stdout
 
 
 def test_an_inspect_agent_is_graded_on_what_it_submits(providers):

@@ -1,0 +1,111 @@
+"""From the entries of an answer's reference lists to citations."""
+
+import re
+
+from clinical_evals.answers.identifiers import in_url, mentions
+from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
+from clinical_evals.answers.merging import differ, joined
+from clinical_evals.answers.references import Entry
+from clinical_evals.answers.titles import title_in
+from clinical_evals.citation import Citation
+
+# "(okafor2021early pages 1-2): " or "**okafor-2021-walking**: ", by which the prose cites it.
+_KEY = re.compile(
+    r"\((\S{1,150}+) pages? [\d–-]{1,12}+\):? *+|\*\*(\w{1,60}+(?:-\w{1,60}+){2,12}+)\*\*: *+"
+)
+_LONGEST_READ = 2000
+
+
+def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
+    """A citation for each entry, with a written entry and the link that it points to as one.
+
+    A product may add its list of links below the list that its model wrote. The two are never
+    paired by position. `counts_links` says that the answer's markers count the links.
+    """
+    read = _without_borrowed_links([_citation(entry) for entry in entries])
+    places = {
+        entry.label: place
+        for place, entry in enumerate(entries)
+        if entry.label and read[place].url and _is_link(entry, counts_links)
+    }
+    links = {label: read[place] for label, place in places.items()}
+    # Markers count the list that is labelled as they are written.
+    counted = {label for label, n in places.items() if counts_links or entries[n].bracketed}
+    unclaimed, written = set(links), {}
+    for place, (entry, citation) in enumerate(zip(entries, read, strict=True)):
+        if places.get(entry.label) == place:
+            continue
+        targets = _points_to(entry)
+        fitting = (t for t in targets if t in unclaimed and not differ(citation, links[t]))
+        if target := next(fitting, None):
+            unclaimed.remove(target)
+            links[target] = joined(_labelled(citation), links[target])
+        elif not entry.bracketed and counted.intersection(targets or [entry.label]):
+            written[place] = _labelled(citation)
+        else:
+            written[place] = _labelled(citation, *(targets or citation.markers))
+    by_place = written | {places[label]: link for label, link in links.items()}
+    return [by_place[place] for place in sorted(by_place)]
+
+
+def key_of(source: Citation) -> str | None:
+    key = _KEY.match(source.reference or "")
+    return key and (key[1] or key[2])
+
+
+def _points_to(entry: Entry) -> list[str]:
+    """The numbers that an entry gives as markers. In "[cite: 9] Ng A. [cite: 3]" the last holds."""
+    if markers := gemini_markers(entry.text):
+        return markers[-1]
+    return [entry.label] if entry.bracketed else []
+
+
+def _is_link(entry: Entry, counts_links: bool) -> bool:
+    """Whether an entry with an address may be of the product's list: "[nih.gov](https://...)"."""
+    if counts_links or entry.bracketed:
+        return not gemini_markers(entry.text)
+    link = next(mentions(entry.text), None)
+    return bool(link and not re.search(r"\w", entry.text[: link.start] + entry.text[link.end :]))
+
+
+def _without_borrowed_links(citations: list[Citation]) -> list[Citation]:
+    """In "PMID 2 (link)", a link that was given for PMID 1 only says where PMID 2 was seen."""
+    owners: dict[str, Citation] = {}
+    kept = []
+    for citation in citations:
+        if citation.url and differ(owners.setdefault(citation.url, citation), citation):
+            linked = in_url(citation.url)
+            if citation.identifiers().keys() - linked:
+                borrowed = [k for k, value in linked.items() if getattr(citation, k) == value]
+                citation = citation.model_copy(update=dict.fromkeys(borrowed))
+        kept.append(citation)
+    return kept
+
+
+def _labelled(citation: Citation, *labels: str) -> Citation:
+    return citation.model_copy(update={"markers": labels})
+
+
+def _citation(entry: Entry) -> Citation:
+    text = without_gemini_markers(entry.text).removeprefix("****").strip()
+    text = text[key.end() :] if (key := _KEY.match(text)) else text
+    ids: dict[str, str] = {}
+    words, start = [], 0
+    for mention in mentions(text):
+        # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
+        if all(
+            ids.get(kind, value) == value for kind, value in mention.ids.items() if kind != "url"
+        ):
+            ids = mention.ids | ids
+        words += [text[start : mention.start], f" | {mention.label} | "]
+        start = mention.end
+    # What follows the first identifier is a remark, unless next to nothing stands before it.
+    opening = "".join(words[:2])
+    named = opening if len(re.findall(r"\w+", opening)) >= 5 else "".join([*words, text[start:]])
+    fields = {
+        "title": title_in(named[:_LONGEST_READ]),
+        "reference": entry.text.replace("\n", " "),
+        "markers": (entry.label,) if entry.label else (),
+        "in_text": True,
+    }
+    return Citation.model_validate(ids | fields)
