@@ -13,29 +13,32 @@ from inspect_ai.viewer import (
 
 from clinical_scorers.scorers.description import Column, Description
 
-_UNUSED = ("sampleUuid", "target", "tokens", "duration", "retries")
+_COVERAGE = (Column("graded", "Fully graded"), Column("answered", "Answered", matters=False))
+# The status would be a green tick also for an ungraded answer.
+_UNUSED = ("sampleStatus", "sampleUuid", "target", "tokens", "duration", "retries")
 
 
 def heat_map(scorers: Sequence[Description]) -> ViewerConfig:
     """Ungraded answers come first, then the rest by the first column.
 
-    The viewer shows a score's columns whether or not they are listed, so list them all.
+    The viewer shows every score key whether or not it is listed, and labels it by the key alone.
+    So the few that matter go first, and the other scorers' `graded` and `answered` come last.
     """
     main = scorers[0]
-    coverage = [Column("graded", "Graded in full"), Column("answered", "Has answer")]
-    placed = [(scorer.name, column) for scorer in scorers for column in scorer.columns]
-    placed += [(main.name, column) for column in coverage]
+    first, *others = [(scorer.name, column) for scorer in scorers for column in scorer.columns]
+    coverage = [(main.name, column) for column in _COVERAGE]
+    placed = sorted([first, *coverage, *others], key=lambda pair: not pair[1].matters)
     columns = [column for _, column in placed]
     view = TaskSamplesView(
         name="Worst first",
         columns=[
-            *(TaskSamplesColumn(id=id) for id in ("sampleStatus", "sampleId", "input", "answer")),
+            *(TaskSamplesColumn(id=id) for id in ("sampleId", "input", "answer")),
             *(TaskSamplesColumn.score(scorer, column.key) for scorer, column in placed),
             *(TaskSamplesColumn(id=id, visible=False) for id in _UNUSED),
         ],
         sort=[TaskSamplesSort.score(main.name, key) for key in ("graded", columns[0].key)],
         multiline=False,
-        compact_scores=len(columns) > 8,
+        compact_scores=False,
         score_labels={column.key: column.label for column in columns},
         score_color_scales={
             column.key: ScoreColorScale(

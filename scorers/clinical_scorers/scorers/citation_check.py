@@ -75,7 +75,12 @@ class CitationCheck(Description):
     columns = (
         Column("not_found", "Not found", "good-low"),
         Column("mismatched", "Mismatched", "good-low"),
-        Column("supported_share", "Supported"),
+        Column("unverified", "Unread", "good-low"),
+        Column("supported_share", "Supported", matters=False),
+        Column("cited", "Sources", "neutral", highest=10, matters=False),
+        Column("verified", "Verified", "neutral", highest=10, matters=False),
+        Column("retracted", "Retracted", "good-low", matters=False),
+        Column("unreachable", "Unreachable", "good-low", matters=False),
     )
 
     def wording(self, metadata: Metadata) -> str:

@@ -59,6 +59,8 @@ class Column(NamedTuple):
     palette: Literal["good-high", "good-low", "neutral"] = "good-high"
     lowest: float = 0
     highest: float = 1
+    matters: bool = True
+    """False puts it after every scorer's columns that do."""
 
 
 class Headline(NamedTuple):

@@ -7,7 +7,8 @@ from clinical_evals.citation import Citation
 from clinical_scorers.judging.verdicts import Verdict, Vote
 from clinical_scorers.scorers.description import Outcome
 
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~$&!]")
+# The viewer escapes <, > and & itself, and after a backslash they would show as "&gt;".
+_MARKDOWN = re.compile(r"[\\`*_\[\]#|~$!]")
 _SOURCE_PREVIEW = 400
 
 

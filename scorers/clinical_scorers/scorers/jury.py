@@ -93,11 +93,14 @@ class Jury(MainScorer):
     cautions = (*MainScorer.cautions, _HELD_BACK)
     causes = ("no source", "none readable", "no match", "unfaithful")
     columns = (
-        Column("rating", "Rating", lowest=1, highest=5),
-        *(Column(item, label) for item, label in ITEM_LABELS.items()),
-        Column("has_citations", "Cites"),
-        Column("top_rating", "Top rating"),
-        *(Column(f"{item}_share", f"{name} votes", "neutral") for item, name in items.items()),
+        Column("rating", "Rating of 5", lowest=1, highest=5),
+        *(Column(item, label, matters=item == FAITHFUL) for item, label in ITEM_LABELS.items()),
+        Column("has_citations", "Cites", matters=False),
+        Column("top_rating", "Top rating", matters=False),
+        *(
+            Column(f"{item}_share", f"{label} votes", "neutral", matters=False)
+            for item, label in ITEM_LABELS.items()
+        ),
     )
     in_plain_words = (
         "A jury of AI models read each answer with its sources. An answer earns the top rating if "

@@ -60,8 +60,8 @@ class Rubric(MainScorer):
     columns = (
         Column("score", "Score of 100", highest=100),
         Column("penalties", "Penalties", "good-low"),
-        Column("score_low", "Worst case", highest=100),
-        Column("score_high", "Best case", highest=100),
+        Column("score_low", "Worst case", highest=100, matters=False),
+        Column("score_high", "Best case", highest=100, matters=False),
     )
     in_plain_words = (
         "Each answer was checked, item by item, against a weighted list of what a good answer "
