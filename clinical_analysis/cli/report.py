@@ -19,19 +19,33 @@ from clinical_analysis.cli.options import (
 @logs_argument
 @click.option("--output", "-o", default="report.html", help="The HTML file to write.")
 @click.option("--svg", metavar="FOLDER", help="Also save the figures there.")
+@click.option("--by", metavar="COLUMN", help="Break the results down, for example by topic.")
 @click.option(
     "--sheet",
     "sheets",
     metavar="FILE",
     multiple=True,
-    help="A filled-in review sheet. May be repeated.",
+    help="A filled-in review sheet, for the clinicians' check. May be repeated.",
+)
+@click.option(
+    "--bundle",
+    metavar="FOLDER",
+    help="Also save what a paper needs there: tables, figures, methods, prompts and commands.",
 )
 @json_option
 def report(
-    logs: tuple[str, ...], output: str, svg: str | None, sheets: tuple[str, ...], as_json: bool
+    logs: tuple[str, ...],
+    output: str,
+    svg: str | None,
+    by: str | None,
+    sheets: tuple[str, ...],
+    bundle: str | None,
+    as_json: bool,
 ) -> None:
     """Rank the runs in LOGS (files, folders or addresses) and write a report."""
-    result = analysis.report(logs, output, svg=svg, sheets=sheets)
+    result = analysis.report(logs, output, svg=svg, by=by, sheets=sheets, bundle=bundle)
     show(result, print_report, as_json)
     click.echo(f"\nWrote {output}", err=as_json)
+    if bundle:
+        click.echo(f"Wrote the files for a paper to {bundle}", err=as_json)
     sys.exit(not result.complete)

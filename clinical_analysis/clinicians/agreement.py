@@ -44,6 +44,12 @@ class Agreement(Record):
     systems: list[ReviewedSystem]
     gap_differences: list[GapDifference]
 
+    @property
+    def of_the_verdicts(self) -> list[Pair]:
+        """Each sheet against the verdicts that counted: the majority's, or the only judge's."""
+        by_majority = [pair for pair in self.pairs if pair.a == "majority"]
+        return by_majority or self.pairs[: len(self.unfilled)]
+
 
 def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreement:
     """The runs are comparable, and every item of the sheets is from one of them."""
@@ -56,7 +62,7 @@ def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreemen
             system=run.system,
             log=run.header.location,
             judged=scores.judges_mean(own),
-            gap=paired(*scores.side_by_side(own)),
+            gap=paired(*scores.side_by_side(own), headline.proportion),
             corrected=scores.corrected(own, highest),
         )
         for run, own in zip(runs, scored, strict=True)
@@ -71,7 +77,7 @@ def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreemen
             name: sum(met is None and not items[code].verdict.rule for code, met in marks.items())
             for name, marks in sheets.items()
         },
-        gap=paired(*scores.side_by_side(pooled)),
+        gap=paired(*scores.side_by_side(pooled), headline.proportion),
         corrected=None if systems[1:] else systems[0].corrected,
         systems=systems,
         gap_differences=[

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.runs import Location, Result, Run, read_runs
 from clinical_evals.errors import InputError
 
@@ -13,13 +14,13 @@ def runs_to_review(logs: Location | Iterable[Location]) -> list[Run]:
     first, *others = runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
     for other in others:
         ours, theirs = first.settings(), other.settings()
-        if differing := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
+        if differing := [name for name in ours if ours[name] != theirs[name]]:
             raise InputError(
                 f"{first.header.location} and {other.header.location} differ in "
                 f"{', '.join(differing)}, so they cannot be reviewed together. Give only "
                 "comparable logs, or one at a time."
             )
-    return runs
+    return told_apart(runs)
 
 
 def draw(runs: Sequence[Run], questions: int, seed: int) -> list[tuple[Run, Result]]:

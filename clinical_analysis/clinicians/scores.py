@@ -37,8 +37,7 @@ def scores_of(run: Run, sheets: Collection[Marks]) -> list[Scores]:
         given = [_score(scorer, verdicts, [marks.get(c) for c in codes]) for marks in sheets]
         known = [score for score in given if score is not None]
         clinicians = statistics.fmean(known) if known else None
-        low, high = scorer.bounds(verdicts)
-        scores.append(Scores(result.id, low, high, clinicians, _swing(scorer, verdicts)))
+        scores.append(Scores(result.id, *result.bounds, clinicians, _swing(scorer, verdicts)))
     return scores
 
 

@@ -1,12 +1,14 @@
 """Ranking runs, and writing the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from clinical_analysis.clinicians.agreement import agreement_among
-from clinical_analysis.clinicians.filled_sheet import read_sheets
-from clinical_analysis.logs.runs import Location, read_runs
-from clinical_analysis.output.files import writing
+from clinical_analysis.clinicians.filled_sheet import Marks, read_sheets
+from clinical_analysis.commands.export import export
+from clinical_analysis.logs.columns import check_column
+from clinical_analysis.logs.runs import Location, Run, read_runs
+from clinical_analysis.reporting.bundle import write_bundle, write_figures
 from clinical_analysis.reporting.figures import figures
 from clinical_analysis.reporting.leaderboard import Leaderboard, comparable_groups, leaderboard
 from clinical_analysis.reporting.methods import methods
@@ -26,22 +28,43 @@ def report(
     output: Location | None = None,
     *,
     svg: Location | None = None,
+    by: str | None = None,
     sheets: Iterable[Location] = (),
+    bundle: Location | None = None,
 ) -> Report:
-    """Rank the runs in `logs`. Write the page to `output`, and its figures to the folder `svg`."""
+    """Rank the runs in `logs`, and write the page to `output`.
+
+    Args:
+        logs: Logs, or folders of logs.
+        output: The HTML file.
+        svg: A folder for the figures.
+        by: A column to break the results down by.
+        sheets: Filled-in review sheets, for the clinicians' check.
+        bundle: A folder for the files that a paper needs.
+    """
     runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
+    if by:
+        check_column(runs, by)
     marks = read_sheets(sheets, runs)
     groups = comparable_groups(runs)
-    boards = [leaderboard(group) for group in groups]
+    boards = [leaderboard(group, by) for group in groups]
     sections = [
-        Section(group, board, figures(group, board), methods(group), agreement_among(group, marks))
+        _section(group, board, marks)
         for group, board in zip(groups, boards, strict=True)
-        if output or svg
+        if output or svg or bundle
     ]
-    for position, section in enumerate(sections if svg else [], 1):
-        for name, figure in section.figures.items():
-            with writing(Path(str(svg)) / f"{position}-{name}.svg") as path:
-                path.write_text(figure, encoding="utf-8")
+    if svg:
+        write_figures(Path(svg), sections)
     if output:
         write_page(output, sections)
+    if bundle:
+        write_bundle(Path(bundle), sections)
+        ranked = [run.header.location for run in runs]
+        export(ranked, Path(bundle) / "questions.csv")
+        export(ranked, Path(bundle) / "verdicts.csv", rows="verdict")
     return Report(leaderboards=boards, complete=all(run.is_complete for run in runs))
+
+
+def _section(runs: Sequence[Run], board: Leaderboard, marks: Mapping[str, Marks]) -> Section:
+    check = agreement_among(runs, marks)
+    return Section(runs, board, figures(runs, board), methods(runs, check), check)

@@ -1,6 +1,5 @@
 """review-sheet and agreement."""
 
-import csv
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,27 +8,11 @@ import openpyxl
 import pytest
 
 from stand_ins.providers import verdicts
+from tests.analysis.commands.sheets import filled, rows_of, send_back
 from tests.needs import needs
 from tests.running import as_json, command, grade, try_by_jury
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
-
-
-def rows_of(name):
-    with Path(name).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def send_back(name, rows, **dialect):
-    with Path(name).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], **dialect)
-        writer.writeheader()
-        writer.writerows(rows)
-    return name
-
-
-def filled(rows, mark):
-    return [row | {"met": mark(row)} if row["code"] else row for row in rows]
 
 
 def test_a_sheet_is_seeded_blind_and_holds_a_long_answer_whole():

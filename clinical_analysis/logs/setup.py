@@ -1,0 +1,126 @@
+"""How a run was set up and when it ran, in a form that is fit to publish."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
+
+from inspect_ai.log import read_eval_log_sample_summaries
+from inspect_ai.model import GenerateConfig, ModelConfig
+
+from clinical_analysis.logs.benchmarks import description_named
+from clinical_analysis.logs.results import Run
+from clinical_evals.errors import without_keys
+from clinical_scorers.judging.panel import model_name
+from clinical_scorers.judging.verdicts import Grading
+
+# These change how a call is made, and not its reply.
+_TRANSPORT = {
+    *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout"),
+    *("max_connections", "adaptive_connections", "cache_prompt", "batch"),
+}
+# As in api_key, authToken or extra_headers. But not max_tokens.
+_SECRET_NAME = re.compile(
+    r"(key|token|secret|passw(or)?d|auth|authorization|credentials?|headers?|cookies?)$", re.I
+)
+# As in "Bearer abc", "sk-abcdefgh", "https://me:pw@host" or "https://host/ask?sig=abc".
+_SECRET_TEXT = re.compile(r"\bBearer \S|\bsk-[\w-]{8}|://[^\s/]*@|://\S*\?\S*=")
+REMOVED = "REMOVED"
+
+
+class Seat(NamedTuple):
+    """A model as it was set up."""
+
+    model: str
+    settings: dict[str, Any]
+    arguments: dict[str, Any]
+    """What its provider's client was made with."""
+
+
+def publishable(value: Any) -> Any:
+    """The value with REMOVED in place of whatever may be a key."""
+    if isinstance(value, Mapping):
+        return {
+            name: REMOVED if inner and _SECRET_NAME.search(str(name)) else publishable(inner)
+            for name, inner in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [publishable(inner) for inner in value]
+    if isinstance(value, str) and (without_keys(value) != value or _SECRET_TEXT.search(value)):
+        return REMOVED
+    return value
+
+
+def tested_model(run: Run) -> Seat:
+    spec = run.header.eval
+    config = spec.model_generate_config.merge(run.header.plan.config)
+    return _seat(spec.model, config, spec.model_args)
+
+
+def roles(run: Run) -> dict[str, list[Seat]]:
+    """The judges by their role, and the models in any role of the solver's."""
+    bound = {
+        role: [_seat(entry.model, entry.config, entry.args) for entry in _in_header(run, role)]
+        for role in run.header.eval.model_roles or {}
+    }
+    return bound | {role: judges(run, g) for g in gradings(run).values() if (role := _role(g))}
+
+
+def judges(run: Run, grading: Grading) -> list[Seat]:
+    """Those who really graded: `inspect score` leaves the old ones in the header."""
+    models = [model_name(judge) for judge in grading.judges]
+    entries = _in_header(run, _role(grading))
+    if models != [entry.model for entry in entries]:
+        entries = [ModelConfig(model=model) for model in models]
+    seats = []
+    for judge, entry in zip(grading.judges, entries, strict=True):
+        recorded = GenerateConfig.model_validate((grading.judge_settings or {}).get(judge, {}))
+        seats.append(_seat(entry.model, entry.config.merge(recorded), entry.args))
+    return seats
+
+
+def gradings(run: Run) -> dict[str, Grading]:
+    """One grading by each scorer, for what all of its gradings share."""
+    return {name: s.grading for result in run.results for name, s in result.scores.items()}
+
+
+def is_saved(run: Run) -> bool:
+    """Whether its answers were made elsewhere."""
+    return [step.solver for step in run.header.plan.steps] == ["saved_answers"]
+
+
+def answering_days(run: Run) -> tuple[date, date]:
+    """By its samples, since a retried or regraded log's header has later times."""
+    samples = read_eval_log_sample_summaries(run.header.location)
+    times = [time for s in samples for time in (s.started_at, s.completed_at) if time]
+    days = sorted(map(_day, times or [run.header.eval.created]))
+    return days[0], days[-1]
+
+
+def last_grading_day(run: Run) -> date:
+    return _day(run.header.stats.completed_at or run.header.eval.created)
+
+
+def _day(time: str) -> date:
+    return datetime.fromisoformat(time).astimezone(UTC).date()
+
+
+def _role(grading: Grading) -> str | None:
+    """None if its scorer borrows the main scorer's judges."""
+    description = description_named(grading.scorer)
+    return description.role if description else None
+
+
+def _in_header(run: Run, role: str | None) -> list[ModelConfig]:
+    bound = (run.header.eval.model_roles or {}).get(role or "", [])
+    return bound if isinstance(bound, list) else [bound]
+
+
+def _seat(model: str, config: GenerateConfig, arguments: Mapping[str, Any]) -> Seat:
+    settings = config.model_dump(mode="json", exclude=_TRANSPORT, exclude_none=True)
+    return Seat(model, _kept(publishable(settings)), _kept(publishable(arguments)))
+
+
+def _kept(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A model's key comes from the environment, so nothing need stand in its place."""
+    return {name: value for name, value in values.items() if value not in (REMOVED, None)}
