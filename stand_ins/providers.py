@@ -86,6 +86,8 @@ class Providers(Server):
     def respond(self, method, path, headers, body):
         if "/batches" in path or "/files" in path:
             return self._batch(method, path, body)
+        if bedrock := re.search(r"/model/(.+)/invoke$", path):
+            return self._complete("/messages", json.loads(body) | {"model": bedrock[1]})
         return self._complete(path, json.loads(body))
 
     def _complete(self, path, body):

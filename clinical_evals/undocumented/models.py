@@ -1,7 +1,8 @@
-"""Settings that give way to the command line's, and which models have a search of their own."""
+"""A model's defaults and retries, and what Inspect sends for its search and its thinking."""
 
 import copy
 import re
+from collections.abc import Callable
 from typing import Literal
 
 from inspect_ai.model import GenerateConfig, Model, ModelConfig
@@ -17,6 +18,14 @@ _SEARCHES: dict[_Search, str] = {
     "openrouter": r"openrouter/",
     "perplexity": r"perplexity/",
 }
+_CLAUDE_BUDGETS = {
+    "minimal": 2048,
+    "low": 4096,
+    "medium": 10_000,
+    "high": 16_000,
+    "xhigh": 32_000,
+    "max": 32_000,
+}
 
 
 def with_defaults(model: Model, defaults: GenerateConfig) -> Model:
@@ -24,6 +33,29 @@ def with_defaults(model: Model, defaults: GenerateConfig) -> Model:
     copied = copy.copy(model)
     copied.config = defaults.merge(model.config)
     return copied
+
+
+def unbatched(model: Model, raises_at_once: Callable[[BaseException], bool]) -> Model:
+    """A copy for single calls, which hands some errors to its caller in place of retrying them.
+
+    Inspect ignores Retry-After, and the SDKs under it retry and wait in silence.
+    """
+    copied = copy.copy(model)
+    if hasattr(getattr(model.api, "client", None), "with_options"):
+        copied.api = copy.copy(model.api)
+        parts = vars(copied.api)
+        parts["client"] = parts["client"].with_options(max_retries=0)
+        # Once an OpenAI model has a batcher, every call goes through it.
+        parts |= {name: None for name in parts if name.endswith("_batcher")}
+    # Inspect is asked first, because that is how it learns to open fewer connections.
+    vars(copied)["should_retry"] = lambda e: model.should_retry(e) and not raises_at_once(e)
+    return copied
+
+
+def thinking_budget(model: Model) -> int:
+    """The tokens that `max_tokens` must exceed. For Claude, Inspect makes an effort into these."""
+    effort = model.config.reasoning_effort if "claude" in model.name.lower() else None
+    return model.config.reasoning_tokens or _CLAUDE_BUDGETS.get(effort or "", 0)
 
 
 def own_search(model: ModelConfig) -> Tool | None:

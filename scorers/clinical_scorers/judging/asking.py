@@ -3,19 +3,22 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 
 import anyio
 from inspect_ai.model import ModelOutput
 
 from clinical_scorers.arithmetic import majority
-from clinical_scorers.judging.judge import Call, Judge, JudgeFailed
+from clinical_scorers.judging.call import VERDICT_TOKENS, Call
+from clinical_scorers.judging.failures import JudgeFailed, TooLong
+from clinical_scorers.judging.judge import Judge
 from clinical_scorers.judging.ledger import Ledger
 from clinical_scorers.judging.prompt import Brief, criteria_text
 from clinical_scorers.judging.replies import Reading, read_verdicts
 from clinical_scorers.judging.verdicts import Criterion, Verdict, Vote
 
 ATTEMPTS = 3
+_LEAST_SOURCE_CHARACTERS = 1000  # with less, a "no" would be about the cut and not the answer
 
 Rule = Callable[[Sequence[bool | None]], bool | None]
 
@@ -39,8 +42,8 @@ async def ask(
         call = Call(
             brief.prefix, shares_prefix=len(missing) > 1, batch=batch or None, search=search
         )
-        calls = [functools.partial(_settle, judge, call, group, ledger) for group in missing]
-        batches = judge.batches(call.batch)
+        calls = [functools.partial(_settle, judge, brief, call, g, ledger) for g in missing]
+        batches = judge.batches(call)
         async with contextlib.nullcontext() if batches else judge.open_answers:
             if not batches:
                 await calls.pop(0)()  # the provider caches the prefix only once a call has ended
@@ -60,9 +63,14 @@ def unasked(criteria: Iterable[Criterion]) -> tuple[Verdict, ...]:
 
 
 def again(call: Call, output: ModelOutput) -> Call:
-    """The call to make after an unusable reply."""
+    """The call to make after an unusable reply.
+
+    Inspect's cache keeps the second attempt apart, so that a rerun pays for neither. The last goes
+    past the cache, so that a rerun is not bound to fail again.
+    """
     cut_off = not output.empty and output.stop_reason == "max_tokens"
-    return dataclasses.replace(call, fresh=True, room=call.room * (2 if cut_off else 1))
+    attempt, room = call.attempt + 1, call.room * (2 if cut_off else 1)
+    return dataclasses.replace(call, attempt=attempt, fresh=attempt == ATTEMPTS, room=room)
 
 
 def spoiled(output: ModelOutput) -> str | None:
@@ -71,33 +79,60 @@ def spoiled(output: ModelOutput) -> str | None:
         return "its reply was empty"
     return {
         "max_tokens": "its reply was cut off at the token limit",
-        "model_length": "the material is too long for its context window",
         "content_filter": "it refused, or a content filter stopped it",
     }.get(output.stop_reason)
 
 
 async def _settle(
-    judge: Judge, call: Call, criteria: Sequence[Criterion], ledger: Ledger, attempt: int = 1
+    judge: Judge, brief: Brief, call: Call, criteria: Sequence[Criterion], ledger: Ledger
 ) -> None:
+    call = dataclasses.replace(
+        call, tail=criteria_text(criteria), reply_tokens=VERDICT_TOKENS * len(criteria)
+    )
     try:
-        output = await judge.reply(dataclasses.replace(call, tail=criteria_text(criteria)))
+        output, shown, shortened_to = await _reply_to_what_fits(judge, brief, call)
     except JudgeFailed as failure:
         for criterion in criteria:
             ledger.enter(criterion.id, Vote(judge=judge.name, met=None, reason=str(failure)))
         return
     problem = spoiled(output)
-    readings = {} if problem else read_verdicts(output.completion, call.prefix)
+    readings = {} if problem else read_verdicts(output.completion, shown.prefix)
     nothing = Reading(None, problem or f"it gave no verdict: {output.completion.strip()[:120]!r}")
     retries = []
     for criterion in criteria:
         met, reason = readings.get(criterion.id, nothing)
-        ledger.enter(criterion.id, Vote(judge=judge.name, met=met, reason=reason))
-        if met is None and attempt < ATTEMPTS:
+        vote = Vote(judge=judge.name, met=met, reason=reason, shortened_to=shortened_to)
+        ledger.enter(criterion.id, vote)
+        if met is None and call.attempt < ATTEMPTS:
             retry = again(call, output)
-            retries.append(
-                functools.partial(_settle, judge, retry, [criterion], ledger, attempt + 1)
-            )
+            retries.append(functools.partial(_settle, judge, brief, retry, [criterion], ledger))
     await _all(retries)
+
+
+async def _reply_to_what_fits(
+    judge: Judge, brief: Brief, call: Call
+) -> tuple[ModelOutput, Brief, int | None]:
+    """The reply, the brief that it is to, and the characters of source text if that was not all."""
+    shown, characters, shorter = brief, None, _ever_shorter(brief)
+    while True:
+        try:
+            output = await judge.reply(dataclasses.replace(call, prefix=shown.prefix))
+        except TooLong:
+            if not (step := next(shorter, None)):
+                raise
+            shown, characters = step
+        else:
+            return output, shown, characters
+
+
+def _ever_shorter(brief: Brief) -> Iterator[tuple[Brief, int]]:
+    """A third less source text each time. The steps depend on nothing but the brief."""
+    length = characters = len(brief.prefix)
+    while brief.shorter and (characters := characters * 2 // 3) >= _LEAST_SOURCE_CHARACTERS:
+        shorter = brief.shorter(characters)
+        if len(shorter.prefix) < length:
+            length = len(shorter.prefix)
+            yield shorter, characters
 
 
 async def _all(jobs: Iterable[Callable[[], Coroutine[None, None, None]]]) -> None:

@@ -40,6 +40,11 @@ def cache_rule(model: str) -> CacheRule | None:
     return next((rule for name, rule in _RULES.items() if re.search(name, model.lower())), None)
 
 
+def caches_whole_messages(model: str) -> bool:
+    """Whether the prefix needs a message to itself wherever Inspect sends no mark: in a gateway."""
+    return bool(re.search(_GPT_5_6_OR_LATER, model.lower()))
+
+
 def cache_warnings(judge_names: Iterable[str], grading: GradingMode) -> list[str]:
     """One line for each judge that would bill the usual answer in full for every item."""
     rules = {judge: cache_rule(judge) for judge in judge_names} if grading == "item" else {}

@@ -1,30 +1,49 @@
 """Trying the judges before anything else is paid for."""
 
+import logging
 from collections.abc import Sequence
 
-from clinical_evals.errors import InputError
-from clinical_scorers.judging.judge import Call, Judge, JudgeFailed
+from clinical_evals.errors import InputError, without_keys
+from clinical_scorers.judging.call import Call
+from clinical_scorers.judging.failures import JudgeFailed
+from clinical_scorers.judging.judge import Judge
 from clinical_scorers.judging.panel import Role
 from clinical_scorers.judging.prompt import Brief, criteria_text
 from clinical_scorers.judging.verdicts import Criterion
 
+logger = logging.getLogger(__name__)
+
+# About 2,500 tokens in all, as for the longest of GPT-5's answers to PanCanBench.
+_FILLER = " This sentence only makes the answer as long as a real one." * 160
 CHECK = Brief(
     "Decide whether the answer meets the criterion.",
-    [("answer", "Water is wet.")],
+    [("answer", f"Water is wet.{_FILLER}")],
     [Criterion(id="1", text="The answer mentions water.")],
 )
 
 
 async def check_judges(judges: Sequence[Judge], role: Role, how_to_change: str) -> None:
-    """One small real call to each judge. Any reply will do: a poor one is no reason to stop."""
+    """One call of a real size to each judge. A poor reply is no reason to stop, but an error is."""
     tail = criteria_text(CHECK.criteria)
     call = Call(CHECK.prefix, tail, batch=False, search=role == "fact_checkers", fresh=True)
     for judge in judges:
-        try:
-            await judge.reply(call)
-        except JudgeFailed as failure:
+        if problem := await _problem(judge, call):
             raise InputError(
-                f"The judge {judge.name} (role {role}) does not work, so the run did not start. "
-                f"{str(failure).rstrip('.')}. Check its API key and its name, or choose another "
-                f"with {how_to_change}"
-            ) from None
+                f"The judge {judge.name} (role {role}) does not work, so the run did not start: "
+                f"{problem.rstrip('.')}. Check its API key, its name and its limits, or choose "
+                f"another with {how_to_change}"
+            )
+        if call.search and not judge.searches:
+            logger.warning(f"{judge.name} has no web search, so it checks facts from memory.")
+
+
+async def _problem(judge: Judge, call: Call) -> str | None:
+    try:
+        output = await judge.reply(call)
+    except JudgeFailed as failure:
+        return str(failure)
+    # Inspect turns some errors into replies.
+    if output.error or (not output.empty and output.stop_reason == "content_filter"):
+        said = without_keys(output.error or output.completion)[:300]
+        return f"it refused a harmless prompt ({said or 'with a content filter'})"
+    return None

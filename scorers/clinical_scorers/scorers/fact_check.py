@@ -14,7 +14,9 @@ from clinical_evals.records import Record
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import anyone
 from clinical_scorers.judging.asking import ATTEMPTS, again, spoiled
-from clinical_scorers.judging.judge import Call, Judge, JudgeFailed
+from clinical_scorers.judging.call import CHARACTERS_PER_TOKEN, Call
+from clinical_scorers.judging.failures import JudgeFailed
+from clinical_scorers.judging.judge import Judge
 from clinical_scorers.judging.panel import Panels, Seats
 from clinical_scorers.judging.prompt import Brief, wording_hash
 from clinical_scorers.judging.replies import json_objects
@@ -124,7 +126,18 @@ class FactCheck(Description):
             graded=bool(wrong) or complete,
             label="" if grading.answer.problem else f"{wrong} of {len(right)} claims wrong",
             sections={"Wrong claims": entries(False), "Undecided claims": entries(None)},
+            lead=_who_searched(grading) if grading.verdicts else "",
         )
+
+
+def _who_searched(grading: Grading) -> str:
+    from_memory = [judge for judge in grading.judges if judge not in grading.searched]
+    groups = {"with web search": grading.searched, "without web search": from_memory}
+    return " ".join(
+        f"Checked {how} by {escaped(', '.join(judges))}."
+        for how, judges in groups.items()
+        if judges
+    )
 
 
 def _splitting(case: Case) -> Brief:
@@ -136,7 +149,8 @@ async def _claims(case: Case, state: TaskState, grader: Judge, batch: bool) -> l
     if CLAIMS in state.store:
         return list(state.store.get(CLAIMS))
     answer = case.answer
-    call = Call(_splitting(case).prefix, shape=Claims, batch=batch or None)
+    tokens = len(answer.text) // CHARACTERS_PER_TOKEN
+    call = Call(_splitting(case).prefix, shape=Claims, reply_tokens=tokens, batch=batch or None)
     for _ in range(ATTEMPTS):
         output = await grader.reply(call)
         if not spoiled(output) and (claims := _read_claims(output.completion, answer)) is not None:

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from inspect_ai.model import BatchConfig, GenerateConfig, get_model
 
 from stand_ins.providers import agreeable, verdicts
 from tests.running import command, grade, metric, values
@@ -64,3 +65,56 @@ def test_a_grader_that_lists_no_claims_does_not_clear_a_long_answer(providers, r
 def test_the_report_bounds_an_error_rate_that_a_failed_checker_left_open(providers):
     log = check_facts(providers, [(False, None)])
     assert "between 0% and 100%" in command("report", log.location).stdout
+
+
+def check_one_claim(providers, checkers, grader="openai/grader", **task):
+    providers.reply = lambda r: agreeable(r) if r.ids else '{"claims": ["A claim."]}'
+    roles = {"grader": grader, "fact_checkers": checkers}
+    return grade([10], task={"fact_check": True, **task}, model_roles=roles)
+
+
+def is_providers_own_search(tool):
+    return tool.get("type") != "function" and "search" in json.dumps(tool).lower()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "searches"),
+    [
+        ("openai/gpt-5.5", {}, True),
+        ("anthropic/claude-opus-5", {}, True),
+        ("google/gemini-4-argon", {}, True),
+        ("openrouter/qwen/qwen3-8b", {}, True),
+        ("anthropic/bedrock/anthropic.claude-opus-5", {"streaming": False}, False),
+        ("openai/llama", {}, False),
+        ("openai/gpt-oss-20b", {}, False),
+        ("openai/gpt-5.5", {"responses_api": False}, False),
+        ("openai-api/local/llama", {}, False),
+        ("google/gemma-4", {}, False),
+    ],
+)
+def test_a_checker_gets_its_providers_search_or_no_tool_and_the_log_says_which(
+    providers, monkeypatch, name, arguments, searches
+):
+    for service in ("OPENROUTER", "LOCAL"):
+        monkeypatch.setenv(f"{service}_BASE_URL", f"{providers.url}/v1")
+        monkeypatch.setenv(f"{service}_API_KEY", "test")
+    monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", providers.url)
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "test")
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    log = check_one_claim(providers, get_model(name, memoize=False, **arguments), check_judges=True)
+    score, tools = log.samples[0].scores["fact_check"], providers.judged[-1].body.get("tools") or []
+    assert score.value["has_error"] == 0
+    assert score.metadata["searched"] == ([name] if searches else [])
+    assert bool(tools) == searches
+    assert any(map(is_providers_own_search, tools)) == searches
+    assert f"Checked {'with' if searches else 'without'} web search by" in score.explanation
+
+
+def test_searching_calls_stay_out_of_batches_and_the_others_go_in(providers):
+    soon = GenerateConfig(batch=BatchConfig(send_delay=0.1, tick=0.1))
+    gpt, offline = (get_model(f"openai/{n}", config=soon, memoize=False) for n in ("gpt-5.5", "b"))
+    log = check_one_claim(providers, [gpt, offline], grader=gpt, batch=True)
+    assert metric(log, "graded", scorer="fact_check") == 1
+    assert len(providers.requests) == 4
+    assert sum(map(len, providers.batches)) == 3  # the rubric item, the claims and `offline`

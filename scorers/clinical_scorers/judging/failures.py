@@ -1,0 +1,115 @@
+"""What a provider's error means. A status alone does not tell: 429 is also how credit runs out."""
+
+import email.utils
+import enum
+import re
+import time
+
+import tenacity
+
+from clinical_evals.errors import without_keys
+
+
+class JudgeFailed(Exception):
+    """A call brought no reply, even after retries."""
+
+
+class TooLong(JudgeFailed):
+    """The prompt leaves the judge no room for a reply."""
+
+
+class Failure(enum.Enum):
+    NO_CREDIT = enum.auto()
+    NO_ACCESS = enum.auto()
+    RATE_LIMIT = enum.auto()
+    TOO_LONG = enum.auto()
+    MODERATED = enum.auto()
+    BAD_REQUEST = enum.auto()
+    OTHER = enum.auto()
+
+
+_NO_CREDIT = (
+    "insufficient_quota",  # OpenAI's code
+    "billing_hard_limit",
+    "credit balance is too low",  # Anthropic
+    "specified (workspace )?api usage limits",
+    "credits are depleted",  # Gemini, prepaid
+    r"quota.*limit: 0\b",  # Gemini, for a model that needs a paid tier
+    "all available credits",  # xAI
+)
+_TOO_LONG = (
+    "context.(length|window|size|limit)",  # vLLM: "This model's maximum context length is 8192"
+    "max(imum)?.model.len",
+    "(prompt|input) is too long",
+    r"max_\w*tokens\W* is too large",
+    "max_new_tokens",  # TGI: "`inputs` tokens + `max_new_tokens` must be <= 8192"
+)
+# OpenRouter: "... requires moderation on OpenAI. Your input was flagged for "violence""
+_MODERATED = ("moderat", "flagged", "guardrail", "safety", "(content|usage).(filter|polic)")
+_ABOUT_THE_KEY = (r"\b(api.?)?key\b", "credential")
+
+
+def failure_of(error: BaseException) -> Failure:
+    error = _last(error)
+    status = _status(error)
+    text = f"{_said(error)} {_body(error)}".lower()
+
+    def says(*patterns: str) -> bool:
+        return any(re.search(pattern, text) for pattern in patterns)
+
+    # Gemini words a passing limit as OpenAI words an empty account.
+    over_quota = says("exceeded your current quota") and not says("resource_exhausted|retrydelay")
+    if status == 402 or over_quota or says(*_NO_CREDIT):
+        return Failure.NO_CREDIT
+    if status == 429 or getattr(error, "code", None) == "rate_limit_exceeded":
+        # OpenAI, when one call is more than a whole minute's allowance.
+        return Failure.TOO_LONG if says("request too large") else Failure.RATE_LIMIT
+    if status == 403 and says(*_MODERATED):
+        return Failure.MODERATED
+    if status in (401, 404) or (status == 403 and says(*_ABOUT_THE_KEY)):
+        return Failure.NO_ACCESS
+    if status == 413 or says(*_TOO_LONG):
+        return Failure.TOO_LONG
+    return Failure.BAD_REQUEST if status in (400, 422) else Failure.OTHER
+
+
+def asked_wait(error: BaseException) -> float | None:
+    """The seconds that a rate limit asks for, if it says."""
+    error = _last(error)
+    if gemini := re.search(r"retryDelay\W+(\d+(\.\d+)?)s", _body(error)):  # 'retryDelay': '34s'
+        return float(gemini[1])
+    headers = getattr(getattr(error, "response", None), "headers", None) or {}
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) / per_second
+    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
+    return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
+
+
+def describe(error: BaseException) -> tuple[str, int | None]:
+    """A short reason with no key in it, and the HTTP status if there is one."""
+    error = _last(error)
+    status = _status(error)
+    said = without_keys(_said(error)).replace("[bold]", "").replace("[/bold]", "")
+    text = " ".join(said.split())
+    return f"{f'HTTP {status}' if status else type(error).__name__}: {text[:300]}", status
+
+
+def _last(error: BaseException) -> BaseException:
+    if isinstance(error, tenacity.RetryError):
+        return error.last_attempt.exception() or error
+    return error
+
+
+def _status(error: BaseException) -> int | None:
+    status = getattr(error, "status_code", None) or getattr(error, "code", None)
+    return status if isinstance(status, int) else None
+
+
+def _said(error: BaseException) -> str:
+    """Not `str` of Inspect's own error, which quotes the prompt."""
+    return str(getattr(error, "provider_message", None) or getattr(error, "message", None) or error)
+
+
+def _body(error: BaseException) -> str:
+    return str(getattr(error, "body", None) or getattr(error, "details", None) or "")
