@@ -81,7 +81,7 @@ def checklist(sections: Sequence[Section]) -> str:
             "Bias, and how severe any harm is",
         ),
         ("11", "Discussion", "", _ALL),
-        ("12a to 12d", "Interests, funding, ethics, protocol", "methods.txt: licence", "The rest"),
+        ("12a to 12d", "Interests, funding, ethics, protocol", "", _ALL),
         (
             "12e",
             "Data and code",
