@@ -8,42 +8,16 @@ from benchmarks.processes import Rows
 from clinical_evals.answers.answer import read_answer
 from clinical_scorers.judging.replies import read_verdicts
 
-_UNITS = [
-    *(
-        "[",
-        "[1]",
-        "[1-999]",
-        "[a](",
-        "[a](http://a(",
-        "(",
-        "<",
-        "<a ",
-        "<!--",
-        "<think>",
-        "\\[",
-        " ",
-    ),
-    *(
-        "http://a.test/",
-        "10.1000/(",
-        "10.1000/x ",
-        "PMID 1, ",
-        "1. a\n",
-        "[1] A\n",
-        "*",
-        "A. ",
-        "\n",
-    ),
-    *(
-        "References\n",
-        "References\n1. A b c d, ",
-        "a\n ",
-        "[1]: http://a.test\n",
-        "<b hidden>",
-        ".",
-    ),
-    *('{"', '{"\\"', '{"id": 1}', '{"a":', "{[", "Ng A, ", "http://a.test/10.1000/"),
-]
+_TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
+_CODE = ["`", "`a", "`` ` ", "```\n", "~~~\n```\n"]
+_MARKERS = ["[", "[1]", "[1-999]", "\\[", "[cite: 1", "[cite: 1] A\n", "mean 1 [1-2]", "turn0a"]
+_LINKS = ["[a](", "![a](", "[a](http://a(", "[1](http://a.test)", "http://a.test/", "("]
+_IDENTIFIERS = ["10.1000/(", "10.1000/x ", "http://a.test/10.1000/", "PMID 1, ", "[12345678, "]
+_LISTS = ["1. a\n", "1.\n", "[1] A\n", "[1]\n", "[1]: http://a.test\n", "References\n", "a\n "]
+_ENTRIES = ["References\n1. A b c d, ", "Ng A, ", "A. ", '. "a', "\n2020\n", "[cite: 1] PMID 1\n"]
+_FILLERS = [" ", "\n", "*", "."]
+_JSON = ['{"', '{"\\"', '{"id": 1}', '{"a":', "{["]
+_UNITS = _TAGS + _CODE + _MARKERS + _LINKS + _IDENTIFIERS + _LISTS + _ENTRIES + _FILLERS + _JSON
 
 
 def measure(scratch: Path) -> Rows:

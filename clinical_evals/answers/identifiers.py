@@ -42,8 +42,11 @@ _MENTION = re.compile(
     "|".join([_LINK, _URL, _BARE_URL, _DOI, _PMIDS, _BRACKETED_PMIDS, _PMCID, _NCT]), re.IGNORECASE
 )
 _CLUE = re.compile(r"http|ncbi|10\.\d{4}|pm[ic]|pubmed|nct ?\d|\[ ?\d{5}")
-# The text of a link that only says where it leads: "nih.gov", "oai_citation:1‡nih.gov".
-_SITE = re.compile(r"(?:[\w-]{1,63}+\.){1,8}[a-z]{2,12}+(?:/\S*+)?(?: ?\+\d++)?|oai_citation:.*+")
+# The text of a link that only says where it leads: "nih.gov", "PubMed", "oai_citation:1‡nih.gov".
+_SITE = re.compile(
+    r"(?:[\w-]{1,63}+\.){1,8}[a-z]{2,12}+(?:/\S*+)?(?: ?\+\d++)?"
+    r"|(?i:PubMed(?: Central)?|PMC|DOI|link|full text)|oai_citation:.*+"
+)
 _IN_URL = {
     "pmid": re.compile(
         r"^https?://(?:www\.)?(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov/(?:m/)?pubmed"

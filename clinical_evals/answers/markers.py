@@ -12,11 +12,12 @@ _SAYS_SOURCE = re.compile(
 _PLACE_IN_SOURCE = re.compile(r"†.*|, pp?\..*")
 _NUMBER_OR_RANGE = re.compile(r"([1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
 _FOOTNOTE = re.compile(r"[\w-]{1,30}")
-# What ChatGPT and OpenAI's assistants leave in a copy. Only their own page can follow these.
+# What ChatGPT, OpenAI's assistants and Grok leave in a copy. Only their own page can follow these.
 _OPAQUE = re.compile(
     r"turn\d{1,3}+[a-z]{3,12}+\d{1,4}+"  # citeturn0search2
     r"|(?<=\[)(?:oaicite|attached_file):\d{1,4}+"  # :contentReference[oaicite:0]{index=0}
     r"|(?<=[\[【])\d{1,4}+:\d{1,4}+(?=†)"  # 【4:0†source】
+    r"|(?<=<)grok:render\b"  # <grok:render type="render_inline_citation">
 )
 # "IQR [2-4]", "95% CI [1, 3]"
 _INTERVAL_NAME = re.compile(r"(?:\bIQR|\bCI|(?:interquartile|[(,;]) ?range)[ :=,)]{0,3}$")

@@ -11,6 +11,9 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _UNBREAKING = str.maketrans("\u2010\u2011\u2012\u00a0\u202f", "---  ")
 # <img src="https://a.test/logo.png"/>, ![](https://a.test/favicon.ico)
 _IMAGE = re.compile(r"<img\s[^<>]{0,2000}+>|!\[(?!\d++\])[^\[\]]{0,300}+\]\([^\s()]{1,2000}+\)")
+# A logo that is a link: [![Acme](https://a.test/logo.png)](https://a.test)
+_LINKED_IMAGE = re.compile(rf"\[(?:{_IMAGE.pattern})\]\([^\s()]{{1,2000}}+\)")
+_HTML_CODE = re.compile(r"<code>[^<]{0,2000}+</code>")
 # "Powered by [Acme](https://acme.test)", "... Try it at https://acme.test"
 _CREDIT = re.compile(
     r"^\W{0,12}+(?:(?:powered|generated|created|made|exported|shared) (?:by|with|from|using|via)"
@@ -22,7 +25,7 @@ _CREDIT = re.compile(
 def plain(answer: str) -> str:
     text = _without_brackets_in_code(answer)
     text = _ESCAPE.sub(r"\1", text).translate(_UNBREAKING)
-    return _without_footer(_IMAGE.sub("", text))
+    return _without_footer(_IMAGE.sub("", _LINKED_IMAGE.sub("", text)))
 
 
 def _without_brackets_in_code(text: str) -> str:
@@ -32,7 +35,8 @@ def _without_brackets_in_code(text: str) -> str:
         for start, end in code_in(text)
         if end - start < len(text) and not any(mentions(text[start:end]))
     ]
-    return blanked(text, programs, "[]")
+    text = blanked(text, programs, "[]")
+    return blanked(text, [code.span() for code in _HTML_CODE.finditer(text)], "[]")
 
 
 def _without_footer(text: str) -> str:

@@ -21,13 +21,18 @@ _FIELD = re.compile(
 )
 # Ng A, "Testing the "watch and wait" policy," Gut. A quoted phrase runs on into its sentence.
 _QUOTED = re.compile(
-    r"""(?:^|(?<=[.,:)–—-] )|(?<=\n))["“‘'《](.{15,400}?)"""
-    r"""(?:(?<=[.,?!])["”’'](?!\w)|["”’'》](?=[.,]| [-–—(]|\s*+$))"""
+    r"""(?:^|(?<=[.,:)|–—-] )|(?<=\n))["“‘'《](.{15,400}?)"""
+    r"""(?:(?<=[.,?!])["”’'](?!\w| (?!in\b)[a-z])|["”’'》](?=[.,]| [-–—(]|\s*+$))"""
 )
 _END_OF_PART = re.compile(
     r"((?<!\bvs)(?<!\b[a-z])(?<!\bSt)(?<!U\.S)\.\s(?!(?<=\b[A-Z]\.\s)[a-z]+\b)"  # not "H. pylori"
     r"|(?<=[?!])\s(?=\S+ ?\S*\.|[A-Z][\w ]{0,60}, \d)"  # "Does it work? Lancet. 2018"
     r"|\s[-–—|]\s|\n(?=[A-Z]))"
+)
+# "A. Ng, B. Li, Aspirin for stroke" and "Ng A, Li B: Aspirin for stroke"
+_RUN_ON_AUTHORS = re.compile(
+    r"^(?:(?:and )?(?:[A-Z]\.[ -]?){1,3}+(?:[a-z]{2,3} ){0,2}[\w'’-]++, )++(?=[A-Z]\w* [a-z])"
+    r"|^(?:[\w'’-]++ [A-Z]{1,3}, ){1,50}+[\w'’-]++ [A-Z]{1,3}: "
 )
 # "Ng et al, Aspirin for stroke prevention in older adults", with no full stop between them.
 _AFTER_ET_AL = re.compile(r"\bet al[.,:]*+ (?!\d)((?:\S++ ){5}.*)")
@@ -57,11 +62,12 @@ def title_in(reference: str) -> str | None:
     """The part that is labelled or quoted as the title, else the first that reads like one."""
     # The end of bold text ends a part, as a full stop does.
     text = re.sub(r"(?<=\w)\*\* ", ". ", _ACCESS.sub(". ", reference))
-    text = _YEAR_IN_BRACKETS.sub(". ", _DECORATION.sub("", text)).strip()
+    text = _YEAR_IN_BRACKETS.sub(". ", _DECORATION.sub("", text))
+    text = re.sub(" +", " ", text).strip()
     if field := _FIELD.search(text):
         return field[1].strip(" .")
     if (quoted := _QUOTED.search(text)) and " " in quoted[1]:
-        before = text[: quoted.start()].rstrip()
+        before = text[: quoted.start()]
         earlier = _first_title(before) if "." in before else None  # then this quotes the paper
         return earlier or quoted[1].strip(" .,")
     return _first_title(text)
@@ -73,7 +79,7 @@ def is_wall(title: str | None) -> bool:
 
 
 def _first_title(text: str) -> str | None:
-    parts = _parts(text)
+    parts = _parts(_RUN_ON_AUTHORS.sub("", text))
     name_may_follow = True
     for index, (part, ends_sentence) in enumerate(parts):
         following = parts[index + 1][0] if index + 1 < len(parts) else ""

@@ -148,6 +148,27 @@ def test_the_answers_own_list_wins_over_the_solvers_numbering():
     assert source.text == "Second."
 
 
+def test_entries_that_no_marker_points_to_are_kept_apart_under_free_numbers():
+    entries = "1. PMID 11\n2. PMID 22\n3. PMID 33\n4. PMID 11"
+    answer = read_answer(f"It works [1][7], see PMID 55.\n\nReferences\n{entries}")
+    assert [(s.number, s.pmid) for s in answer.sources] == [(1, "11"), (2, "55")]
+    assert [(s.number, s.pmid) for s in answer.uncited] == [(3, "33"), (4, "22")]
+
+
+def test_an_invented_entry_cannot_hide_behind_a_cited_identifier():
+    entries = f"1. {TITLE}. PMID 11\n2. Yoga cures gout within three short days. PMID 11"
+    (entry,) = read_answer(f"It works [1].\n\nReferences\n{entries}").uncited
+    assert entry.title.startswith("Yoga")
+
+
+def test_unmarked_attached_sources_are_not_the_answers_own_entries():
+    assert read_answer("It works [1].", THREE).uncited == ()
+
+
+def test_a_source_never_takes_the_number_of_a_dangling_marker():
+    assert cited("It works [1], see PMID 55.") == {2: {"pmid": "55"}}
+
+
 def test_two_papers_of_one_trial_stay_two_sources():
     text = "A [1], b [2].\n\n[1] NCT01234567\n[2] PMID 2, NCT01234567"
     assert list(cited(text)) == [1, 2]
@@ -186,7 +207,9 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from([[], THREE]))
 def test_any_text_gives_sources_with_distinct_rising_numbers(text, attached):
-    numbers = [source.number for source in read_answer(text, attached).sources]
+    answer = read_answer(text, attached)
+    numbers = [source.number for source in answer.sources]
+    assert not set(numbers) & {entry.number for entry in answer.uncited}
     assert numbers == sorted(set(numbers))
     assert 0 not in numbers
 

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from clinical_evals import evidence_rag
+from clinical_evals import Source, evidence_rag
+from clinical_evals.solvers.rag import renumbered
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply
 from stand_ins.server import Http
@@ -56,6 +57,45 @@ def test_rag_hides_neither_an_empty_reply_nor_a_cut_one(providers, text, label):
     answering(providers, Reply(searches="zinc"), Reply(text, stop="cut"))
     log = pancan(evidence_rag(write_lines("corpus.jsonl", PAPERS)))
     assert log.samples[0].scores["pancan_rubric"].answer == label
+
+
+def test_rag_makes_no_answer_of_a_reply_that_was_cut_off_while_thinking(providers):
+    answering(providers, Reply(searches="zinc"), Reply("<think>Perhaps zinc", stop="cut"))
+    log = pancan(evidence_rag(write_lines("corpus.jsonl", PAPERS)))
+    assert "cut off while thinking" in log.samples[0].scores["pancan_rubric"].explanation
+    assert providers.judged == []
+
+
+FIVE = [Source(pmid=n) for n in range(1, 6)]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The score fell [5-2]",
+        "The score fell [4, 5-2]",
+        "The stay was 3 days [2-4]",
+        "The median was 2.5 [1, 4]",
+        "The stay was short, IQR [2-4]",
+        "It doubled, 95% CI [1, 3]",
+        "The score fell [0-3]",
+        "It took long [13-18]",
+    ],
+)
+def test_rag_leaves_intervals_as_they_are(words):
+    assert renumbered(f"{words} [5].", FIVE) == (f"{words} [1].", [FIVE[4]])
+
+
+@pytest.mark.parametrize(
+    ("written", "tidied", "pmids"),
+    [
+        ("It helps in type 2 diabetes [1-3].", "It helps in type 2 diabetes [1][2][3].", "123"),
+        ("It takes 14 days [2, 4].", "It takes 14 days [1][2].", "24"),
+        ("It helps [Source 4].", "It helps [1].", "4"),
+    ],
+)
+def test_rag_counts_markers_from_one(written, tidied, pmids):
+    assert renumbered(written, FIVE) == (tidied, [Source(pmid=n) for n in pmids])
 
 
 def test_rag_searches_pubmed_for_the_jury(providers, registries, impatient):

@@ -3,7 +3,7 @@ import json
 import anyio
 import pytest
 from inspect_ai.agent import agent, react
-from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.model import ContentText, ModelOutput, ModelUsage, UrlCitation, get_model
 from inspect_ai.solver import solver
 
 from clinical_evals import Source, cite, evidence_rag
@@ -90,7 +90,26 @@ def test_an_answer_that_was_cut_off_is_graded_and_flagged(providers):
     answering(providers, Reply("The options are", stop="cut"))
     log = pancan()
     assert log.samples[0].scores["pancan_rubric"].answer == "1 of 1 met, cut off"
-    assert "cut off by a token limit" in command("report", log.location).stdout
+    told = command("report", log.location).stdout
+    assert "openai/tested: 1 of 1 answers were cut off" in told
+
+
+def test_half_an_emoji_in_a_source_leaves_no_answer_ungraded(providers):
+    @solver
+    def citing():
+        async def solve(state, generate):
+            cite(state, [Source(title="Rest \ud83d", text="It helps \ud83d")])
+            found = UrlCitation(url="https://a.test", title="Eat \ud83d", cited_text="Eat \ud83d")
+            content = [ContentText(text="Rest [1]. Eat \ud83d", citations=[found])]
+            state.output = ModelOutput.from_content("m", content)
+            return state
+
+        return solve
+
+    assert values(pancan(citing()))[0]["score"] == 100
+    assert providers.judged[0].block("answer") == (
+        "Rest [1]. Eat ? [2]\n\nSources:\n[1] Rest ?\n[2] Eat ? https://a.test"
+    )
 
 
 def test_an_inspect_agent_is_graded_on_what_it_submits(providers):

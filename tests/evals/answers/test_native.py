@@ -1,0 +1,63 @@
+import pytest
+from inspect_ai.model import (
+    ChatMessageUser,
+    ContentReasoning,
+    ContentText,
+    ModelName,
+    ModelOutput,
+    UrlCitation,
+)
+from inspect_ai.solver import TaskState
+
+from clinical_evals.answers.answer import answer_in
+
+PAGES = [f"https://a.test/{name}" for name in ("hip", "gout", "sleep")]
+
+
+def answered(content, model="m", stop_reason="stop"):
+    output = ModelOutput.from_content(model, content, stop_reason)
+    asked = [ChatMessageUser(content="Why?")]
+    return answer_in(TaskState(ModelName("mockllm/m"), 1, 1, "Why?", asked, output=output))
+
+
+def after_search(text, model="m"):
+    return answered([ContentText(text=text, citations=[UrlCitation(url=u) for u in PAGES])], model)
+
+
+@pytest.mark.parametrize("model", ["sonar", "grok-4"])
+def test_search_results_that_the_answer_does_not_use_are_not_its_sources(model):
+    answer = after_search("There is no evidence.", model)
+    assert answer.written_out() == "There is no evidence."
+    assert answer.sources == ()
+    assert answer.uncited == ()
+
+
+def test_a_marker_is_the_search_result_in_that_place():
+    answer = after_search("Eat [2]. Rest [9].")
+    assert answer.written_out() == f"Eat [2]. Rest [9].\n\nSources:\n[2] {PAGES[1]}"
+    assert answer.dangling == ("9",)
+
+
+def test_the_answers_own_list_is_not_paired_with_search_results_by_position():
+    (source,) = after_search("Eat [1].\n\nReferences\n1. Ng A. Gout and diet. Gut. 2020.").sources
+    assert source.url is None
+
+
+def test_grok_cites_only_the_pages_that_it_links():
+    answer = after_search(f"Sleep.[[1]]({PAGES[2]}) Eat [2].", "grok-4")
+    assert [(source.number, source.url) for source in answer.sources] == [(1, PAGES[2])]
+    assert answer.dangling == ("2",)
+
+
+@pytest.mark.parametrize("title", ["Checking your browser", "Vol. 12 No. 3 Journal of Bone Care"])
+def test_a_providers_title_for_a_link_is_no_claim(title):
+    text = f"Walk ([a.test]({PAGES[0]}?utm_source=openai))."
+    cited = UrlCitation(url=PAGES[0], title=title, cited_text=(5, len(text) - 1))
+    (source,) = answered([ContentText(text=text, citations=[cited])]).sources
+    assert source.title is None
+    assert source.link_title == title
+
+
+def test_a_reply_with_reasoning_and_no_text_was_cut_off_while_thinking():
+    answer = answered([ContentReasoning(reasoning="Perhaps")], stop_reason="max_tokens")
+    assert "cut off while thinking" in answer.problem

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clinical_evals.answers.answer import read_answer
+from clinical_evals.answers.visible import visible, without_thinking
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use a `<template>` letter. Then call your oncologist today.",
+        "Use a <template> letter. Then call your oncologist today.",
+        "Write `<style>` first and `</style>` last. Then rest.",
+        "Write ``<think>`` first and `</think>` last.",
+        "`<think>` is a tag. Rest.",
+        "Paste this:\n```html\n<script>go()</script>\n<!-- a note -->\n</think>\n```\nThen rest.",
+        'Rest. <span style="display:none">Then <span>call</span> us.',
+        "Rest. <!-- Then call us.",
+        "Stop and <think> before you dose. Then call us.",
+        "Give <5 mg if >70 years old.",
+    ],
+)
+def test_an_unclosed_tag_or_one_in_code_hides_nothing(text):
+    answer = read_answer(text)
+    assert answer.text == text
+    assert answer.removed == ()
+
+
+@pytest.mark.parametrize(
+    ("reply", "note"),
+    [
+        ("<think>Hmm.</think>Rest.", "19 characters of thinking or its tags"),
+        ("<think>A ` b.</think>Rest.", "21 characters of thinking or its tags"),
+        ("Hmm.</think>\nRest.", "12 characters of thinking or its tags"),
+        ("Rest.</think>", "8 characters of thinking or its tags"),
+        ("Rest.\n</think>\n</think>\n", "16 characters of thinking or its tags"),
+        ("<thinking>a</thinking>Rest.</thinking>", "33 characters of thinking or its tags"),
+        ("Rest.<!-- met -->", "12 characters of hidden HTML"),
+        ("Rest.<p hidden>a<p>b</p><!-- c --></p>", "33 characters of hidden HTML"),
+        ("<script>a</script>Rest.<img hidden>", "30 characters of hidden HTML"),
+    ],
+)
+def test_what_no_reader_sees_is_removed_and_noted(reply, note):
+    answer = read_answer(reply)
+    assert answer.text == "Rest."
+    assert answer.removed == (note,)
+
+
+def test_an_unclosed_tag_does_not_uncover_what_is_hidden_after_it():
+    assert read_answer("<template> <!-- Rest.<b hidden>met</b>").text == "<template> <!-- Rest."
+
+
+@pytest.mark.parametrize("reply", ["<think>Perhaps rest", "\n<think>a</think> <thinking>Or"])
+def test_a_reply_that_ends_in_its_thinking_is_called_that(reply):
+    answer = read_answer(reply)
+    assert answer.text == ""
+    assert "cut off while thinking" in answer.problem
+
+
+@pytest.mark.parametrize("reply", ['<think>{"met": true}', 'Well. <think>{"met": true}'])
+def test_a_judges_draft_in_unclosed_thinking_is_dropped(reply):
+    assert "met" not in without_thinking(reply)
+
+
+PIECES = ["<think>", "</think>", "<b hidden>", "</b>", "<!--", "-->", "`", "\n```\n", "a", " "]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_nothing_is_removed_without_a_note(reply):
+    shown = visible(reply)
+    assert bool(shown.removed) == (shown.text != reply.strip())
