@@ -4,13 +4,25 @@ import json
 import os
 import statistics
 from pathlib import Path
+from unittest import mock
 
 import anyio
 
 from benchmarks.processes import Rows
 from clinical_evals import paper_search
 from stand_ins.public_data import DATA, lines
-from stand_ins.references import TITLED, UNTITLED, accused, swapped, trial_papers
+from stand_ins.references import (
+    TITLED,
+    UNTITLED,
+    WHOLE_REFERENCES,
+    Paper,
+    accused,
+    by_other_authors,
+    found_by_search,
+    swapped,
+    trial_papers,
+    with_a_word_changed,
+)
 from stand_ins.registries import Registries
 
 
@@ -40,6 +52,7 @@ def measure(scratch: Path) -> Rows:
                 f"{accused(style, swapped(papers)):.1%} (same topic: {accused(style, nearest):.1%})"
             )
             yield f"Swaps caught: {name}", caught, "over 95%"
+        yield from _searches(papers)
 
     everything = {p["pmid"]: p for p in lines("trials/medevidence_abstracts.jsonl")} | by_pmid
     (corpus := scratch / "corpus.json").write_text(json.dumps(list(everything.values())))
@@ -52,3 +65,19 @@ def measure(scratch: Path) -> Rows:
         f"{statistics.fmean(recalls):.3f}",
         "",
     )
+
+
+def _searches(papers: list[Paper]) -> Rows:
+    kinds = {
+        "Found with no identifier": (papers, "over 95%"),
+        "Wrongly found, a word changed": (
+            list(map(with_a_word_changed, papers)),
+            "0%",
+        ),
+        "Wrongly found, by other authors": (list(map(by_other_authors, papers)), "under 1%"),
+    }
+    # At the registries' own pace, these searches would take hours.
+    with mock.patch("clinical_evals.lookup.service._MARGIN", 0):
+        for kind, (cited, target) in kinds.items():
+            for name in WHOLE_REFERENCES:
+                yield f"{kind}: {name}", f"{found_by_search(TITLED[name], cited):.1%}", target

@@ -1,16 +1,22 @@
 """Reading PubMed's and PMC's XML."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
 
+from clinical_evals.lookup.markup import element_text
 from clinical_evals.lookup.work import Work
+
+# What may stand inside a paragraph, and still gets lines of its own.
+_BLOCKS = ("table-wrap", "fig", "list", "boxed-text", "supplementary-material")
+_NOT_TEXT = ("object-id", "tex-math")
+_CHARACTER_REFERENCE = re.compile(r"&#(?:x([\da-fA-F]{4})|(\d{5}));")
 
 
 def pubmed_articles(xml: bytes) -> dict[str, Work | None]:
-    root = fromstring(xml)
+    root = _parsed(xml)
     if root.tag != "PubmedArticleSet" or root.find("ERROR") is not None:
         raise ValueError("not a set of articles")
     works = [_pubmed(entry) for entry in root if entry.tag.endswith("Article")]
@@ -18,12 +24,23 @@ def pubmed_articles(xml: bytes) -> dict[str, Work | None]:
 
 
 def pmc_articles(xml: bytes) -> dict[str, Work | None]:
-    root = fromstring(xml)
-    errors = [_text(entry) for entry in root if entry.tag.lower() == "error"]
+    root = _parsed(xml)
+    errors = [element_text(entry) for entry in root if entry.tag.lower() == "error"]
     if root.tag != "pmc-articleset" or not all("not available" in error for error in errors):
         raise ValueError("not a set of articles")
     works = [_pmc(article) for article in root.findall("article")]
     return {str(work.pmcid): work for work in works}
+
+
+def _parsed(xml: bytes) -> Element:
+    """Half an emoji is not XML, and one would cost a whole batch its records."""
+
+    def unless_half(reference: re.Match[str]) -> str:
+        code = int(reference[1], 16) if reference[1] else int(reference[2])
+        return "\ufffd" if 0xD800 <= code <= 0xDFFF else reference[0]
+
+    root: Element = fromstring(_CHARACTER_REFERENCE.sub(unless_half, xml.decode(errors="replace")))
+    return root
 
 
 def _pubmed(entry: Element) -> Work:
@@ -31,35 +48,35 @@ def _pubmed(entry: Element) -> Work:
     record = _one(entry, "MedlineCitation", "BookDocument")
     article = record.find("Article")
     article = record if article is None else article
-    ids = {i.get("IdType"): _text(i) for i in entry.findall("*/ArticleIdList/ArticleId")}
+    ids = {i.get("IdType"): element_text(i) for i in entry.findall("*/ArticleIdList/ArticleId")}
     abstract = [
-        ": ".join(filter(None, [part.get("Label"), _text(part)]))
+        ": ".join(filter(None, [part.get("Label"), element_text(part)]))
         for part in article.findall("Abstract/AbstractText")
     ]
     kinds = _texts(article, "PublicationTypeList/PublicationType")
     retraction = record.find("CommentsCorrectionsList/*[@RefType='RetractionIn']")
     names = ("Journal/Title", "Journal/ISOAbbreviation", "Book/BookTitle", "VernacularTitle")
     return Work(
-        title=_text(_one(article, "ArticleTitle", "Book/BookTitle")),
+        title=element_text(_one(article, "ArticleTitle", "Book/BookTitle")),
         text="\n".join(abstract),
         other_names=" ".join(_texts(article, *names, "AuthorList/Author/CollectiveName")),
         authors=tuple(_texts(article, "AuthorList/Author/LastName")),
         year=_year(_texts(article, "Journal/JournalIssue/PubDate", "Book/PubDate")),
         retracted="Retracted Publication" in kinds or retraction is not None,
-        pmid=_text(_one(record, "PMID")),
+        pmid=element_text(_one(record, "PMID")),
         pmcid=ids.get("pmc"),
-        doi=ids.get("doi") or _text(article.find("ELocationID[@EIdType='doi']")) or None,
+        doi=ids.get("doi") or element_text(article.find("ELocationID[@EIdType='doi']")) or None,
     )
 
 
 def _pmc(article: Element) -> Work:
     meta = _one(article, "front/article-meta")
-    ids = {i.get("pub-id-type"): _text(i) for i in meta.findall("article-id")}
+    ids = {i.get("pub-id-type"): element_text(i) for i in meta.findall("article-id")}
     # Tables and figures may be kept after the body, in a group of their own.
     sections = [*article.findall("body/*"), *article.findall("floats-group/*")]
     return Work(
-        title=_text(_one(meta, "title-group/article-title")),
-        text="\n".join(_lines(meta.findall("abstract"))),
+        title=element_text(_one(meta, "title-group/article-title")),
+        text="\n".join(filter(None, _lines(meta.findall("abstract")))),
         full_text="\n".join(filter(None, _lines(sections))),
         other_names=" ".join(_texts(article, "front/journal-meta//journal-title")),
         authors=tuple(_texts(meta, "contrib-group/contrib/name/surname")),
@@ -70,28 +87,28 @@ def _pmc(article: Element) -> Work:
     )
 
 
-def _lines(elements: Iterable[Element]) -> Iterable[str]:
+def _lines(elements: Iterable[Element]) -> Iterator[str]:
+    """A line for each paragraph, heading and table row."""
     for element in elements:
         if element.tag == "tr":
-            yield " | ".join(_text(cell) for cell in element)
-        elif element.tag in ("p", "title") and element.find(".//tr") is None:
-            yield _text(element)
+            yield " | ".join(element_text(cell) for cell in element)
+        elif element.tag in ("p", "title", "label") or _has_own_text(element):
+            yield element_text(element, without=_BLOCKS + _NOT_TEXT)
+            yield from _lines(child for child in element if child.tag in _BLOCKS)
         else:
-            yield from filter(None, [" ".join((element.text or "").split())])
-            yield from _lines(element)
-            yield from filter(None, [" ".join((element.tail or "").split())])
+            yield from _lines(child for child in element if child.tag not in _NOT_TEXT)
+
+
+def _has_own_text(element: Element) -> bool:
+    return any(text and text.strip() for text in (element.text, *(c.tail for c in element)))
 
 
 def _one(parent: Element, *paths: str) -> Element:
     return [element for path in paths for element in parent.findall(path)][0]  # noqa: RUF015
 
 
-def _text(element: Element | None) -> str:
-    return "" if element is None else " ".join("".join(element.itertext()).split())
-
-
 def _texts(parent: Element, *paths: str) -> list[str]:
-    return [_text(element) for path in paths for element in parent.findall(path)]
+    return [element_text(element) for path in paths for element in parent.findall(path)]
 
 
 def _year(dates: list[str]) -> int | None:

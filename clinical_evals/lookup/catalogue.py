@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 import anyio
 
 from clinical_evals.lookup import cache
-from clinical_evals.lookup.work import Uncheckable, Unreachable, Work
+from clinical_evals.lookup.work import Down, Uncheckable, Unreachable, Work
 
 Fetch = Callable[[list[str]], Awaitable[dict[str, Work | None]]]
 
@@ -25,18 +25,24 @@ class Catalogue:
         self._turns: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
 
     async def get(self, identifier: str) -> Work | None:
+        # Those who waited for a page share its failure. Whoever comes later tries again.
+        if isinstance(self._known.get(identifier), Down) and not self._turn(identifier).locked():
+            del self._known[identifier]
         if not self._recalled(identifier):
             self._waiting[identifier] = None
-            async with self._turns[identifier if self._batch == 1 else ""]:
+            async with self._turn(identifier):
                 while identifier not in self._known:
                     await self._fetch_with_others(identifier)
         if isinstance(known := self._known[identifier], Uncheckable):
-            raise Uncheckable(str(known))
+            raise type(known)(str(known))
         return known
 
     async def get_all(self, identifiers: list[str]) -> list[Work | None]:
         self._waiting.update({i: None for i in identifiers if not self._recalled(i)})
         return [await self.get(identifier) for identifier in identifiers]
+
+    def _turn(self, identifier: str) -> anyio.Lock:
+        return self._turns[identifier if self._batch == 1 else ""]
 
     def _recalled(self, identifier: str) -> bool:
         if identifier not in self._known:

@@ -1,31 +1,33 @@
 """Crossref, and doi.org, which alone can say that a DOI does not exist."""
 
-import html
-import re
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
 from clinical_evals.lookup.catalogue import Catalogue
-from clinical_evals.lookup.service import Service, contact
-from clinical_evals.lookup.titles import is_titled
+from clinical_evals.lookup.markup import markup_text
+from clinical_evals.lookup.searching import crossref_query, sure_hit
+from clinical_evals.lookup.service import BAD_REQUEST, Pace, Service, contact
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 
+_HANDLE_EXISTS = {1: True, 200: True, 100: False, 102: False, 301: False}
 _KNOWN_DOI = "10.1371/journal.pone.0020476"
 
 
 class Crossref:
     def __init__(self) -> None:
-        # Searches may come 3 a second and look-ups 5 or more; one pace keeps within both.
+        # Crossref's stated limits, which are higher for those who give a contact address.
+        look_ups, searches, at_once = (10, 3, 3) if contact() else (5, 1, 1)
         self._works = Service(
-            "Crossref", "CLINICAL_EVALS_CROSSREF_URL", "https://api.crossref.org", 3, at_once=1
+            "Crossref", "CLINICAL_EVALS_CROSSREF_URL", "https://api.crossref.org", look_ups, at_once
         )
+        self._searches = Pace(searches)
         self._handles = Service("doi.org", "CLINICAL_EVALS_DOI_URL", "https://doi.org", 5, 1)
         self._polite = {"mailto": contact()} if contact() else {}
         self.by_doi = Catalogue(f"{self._works.url} crossref", self._with_doi)
-        self.by_title = Catalogue(f"{self._works.url} crossref title", self._with_title)
+        self.by_reference = Catalogue(f"{self._works.url} crossref reference", self._with_reference)
         self.registered = Catalogue(f"{self._handles.url} handle", self._registered)
 
     async def check(self) -> None:
@@ -41,18 +43,22 @@ class Crossref:
         (doi,) = dois
         return {doi: await self._works.request(f"works/{_path(doi)}", read, query=self._polite)}
 
-    async def _with_title(self, titles: list[str]) -> dict[str, Work | None]:
+    async def _with_reference(self, references: list[str]) -> dict[str, Work | None]:
         def read(response: httpx.Response) -> list[Work]:
+            if response.status_code in BAD_REQUEST:
+                return []
             return [_work(item) for item in response.json()["message"]["items"]]
 
-        (title,) = titles
-        query = {"query.bibliographic": title, "rows": "5", **self._polite}
-        hits = await self._works.request("works", read, query=query)
-        return {title: next((hit for hit in hits if is_titled(hit, title)), None)}
+        (text,) = references
+        query = {"query.bibliographic": crossref_query(text), "rows": "10", **self._polite}
+        hits = await self._works.request("works", read, query=query, pace=self._searches)
+        return {text: sure_hit(text, hits)}
 
     async def _registered(self, dois: list[str]) -> dict[str, Work | None]:
         def exists(response: httpx.Response) -> bool:
-            return {1: True, 200: True, 100: False}[response.json()["responseCode"]]
+            if response.status_code in BAD_REQUEST:
+                return False  # it is malformed, or nobody serves its prefix
+            return _HANDLE_EXISTS[response.json()["responseCode"]]
 
         (doi,) = dois
         found = await self._handles.request(f"api/handles/{_path(doi)}", exists)
@@ -65,21 +71,27 @@ def _path(doi: str) -> str:
 
 
 def _work(message: dict[str, Any]) -> Work:
+    authors = message.get("author", [])
     names = [*message.get("container-title", []), *message.get("short-container-title", [])]
+    names += [author["name"] for author in authors if "name" in author]
+    title = [*message.get("title", [])[:1], *message.get("subtitle", [])[:1]]
     issued = message.get("issued", {}).get("date-parts") or [[]]
     return Work(
-        title=_plain(": ".join([*message.get("title", [])[:1], *message.get("subtitle", [])[:1]])),
-        text=_plain(re.sub(r"</jats:(p|title)>", " ", message.get("abstract", ""))),
+        title=markup_text(": ".join(filter(None, title))),
+        text=markup_text(message.get("abstract", "")),
         other_names=" ".join(names),
-        authors=tuple(a["family"] for a in message.get("author", []) if "family" in a),
+        authors=tuple(author["family"] for author in authors if "family" in author),
         year=next(iter(issued[0]), None),
-        retracted=any(u.get("type") == "retraction" for u in message.get("updated-by", [])),
+        retracted=_is_retracted(message),
         doi=message["DOI"],
     )
 
 
-def _plain(jats: str) -> str:
-    return " ".join(html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", jats)).split())
+def _is_retracted(message: dict[str, Any]) -> bool:
+    """An `update-to` that names another DOI marks the notice, and not the retracted work."""
+    own = message["DOI"].lower()
+    in_place = [u for u in message.get("update-to", []) if u.get("DOI", "").lower() == own]
+    return any(u.get("type") == "retraction" for u in [*message.get("updated-by", []), *in_place])
 
 
 crossref = per_run(Crossref)

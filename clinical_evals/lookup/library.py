@@ -44,7 +44,8 @@ class Library:
 
     def copy_of(self, work: Work) -> Work | None:
         """The user's copy of what a registry found under an identifier that the library lacks."""
-        return next(iter(self._holding(work.identifiers())), None)
+        held = self._holding(work.identifiers())
+        return surely_named(work.title, held) or next(iter(held), None)
 
     def _holding(self, ids: dict[str, str]) -> list[Work]:
         for kind, value in ids.items():
@@ -114,17 +115,19 @@ def _whole_documents(rows: list[Work]) -> list[Work]:
     pieces: defaultdict[object, list[Work]] = defaultdict(list)
     for row in rows:
         pieces[row.title, row.authors, row.year, *row.identifier_keys()].append(row)
-    documents = [
-        same[0].model_copy(
-            update={
-                "text": "\n".join(dict.fromkeys(row.text for row in same)).strip(),
-                "full_text": "\n".join(dict.fromkeys(row.full_text for row in same)).strip(),
-                "retracted": any(row.retracted for row in same),
-            }
-        )
-        for same in pieces.values()
-    ]
+    documents = map(_joined, pieces.values())
     return sorted(documents, key=lambda document: (document.title, document.identifier_keys()))
+
+
+def _joined(rows: list[Work]) -> Work:
+    if len(rows) == 1:
+        return rows[0]
+    whole = {
+        "text": "\n".join(dict.fromkeys(row.text for row in rows if row.text)),
+        "full_text": "\n".join(dict.fromkeys(row.full_text for row in rows if row.full_text)),
+        "retracted": any(row.retracted for row in rows),
+    }
+    return rows[0].model_copy(update=whole)
 
 
 def _conflicts(ids: dict[str, str], document: Work) -> bool:

@@ -12,17 +12,17 @@ from clinical_evals.lookup.people import (
     without_people,
 )
 from clinical_evals.lookup.reference import parts, possible_titles, years
-from clinical_evals.lookup.words import telling, title_key, words
+from clinical_evals.lookup.words import telling, title_key, without_acronyms, words
 from clinical_evals.lookup.work import Work
 
-SHORTEST_TITLE = 4
-"""In words. Many works share a shorter one."""
 DISTINCTIVE_TITLE = 8
 """In words. A shorter one may also be a journal's name, or a web page's."""
 _SHORTEST_MAIN_TITLE = 6
 
 # "(PREOPANC)", "[ISRCTN88789643]", and a publisher's "RETRACTED:"
 _ASIDE = re.compile(r"(?<=\s)[(\[][^()\[\]]{1,60}[)\]]|^retracted(?: article)?:", re.IGNORECASE)
+# "(PREOPANC-2)" in its place, as against "(2020)" or "[Internet]"
+_ANOTHER_ASIDE = re.compile(r"[(\[](?=\w)(?!Internet)(?![^()\[\]]{0,60}\b(?:19|20)\d\d\b)")
 _SUBTITLE = re.compile(r"[:?.] |--| [-–—] ")
 # After a title: ": ten-year results", ", with or without diabetes"
 _CARRIES_ON = re.compile(
@@ -47,9 +47,9 @@ class _Fit(NamedTuple):
 def title_keys(work: Work) -> list[str]:
     """The whole title, and then the shorter forms in which it is rightly cited."""
     bare = _ASIDE.sub("", work.title)
-    mains = [_SUBTITLE.split(title, maxsplit=1)[0] for title in (work.title, bare)]
+    mains = [_SUBTITLE.split(title, maxsplit=1)[0] for title in dict.fromkeys([work.title, bare])]
     forms = [work.title, bare, *(m for m in mains if len(words(m)) >= _SHORTEST_MAIN_TITLE)]
-    return list(dict.fromkeys(filter(None, map(title_key, forms))))
+    return list(dict.fromkeys(filter(None, map(title_key, dict.fromkeys(forms)))))
 
 
 def surely_named(text: str, works: Iterable[Work]) -> Work | None:
@@ -76,6 +76,8 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
     named, dates = authors_named(around, work), years(around)
     if _CARRIES_ON.match(after) or _leads_in(before, work):
         return None
+    if key != keys[0] and _ends_otherwise(after, work):
+        return None
     if work.year and dates and all(abs(year - work.year) > 1 for year in dates):
         return None
     if not named and (_names_others(before, after, work) or _follows_a_title(before, work)):
@@ -91,13 +93,21 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
     )
 
 
+def _ends_otherwise(after: str, work: Work) -> bool:
+    """Whether a title that seems cut short goes on, but not as the work's does."""
+    if _ASIDE.search(work.title) and _ANOTHER_ASIDE.match(after):
+        return True
+    following = without_journal(next(iter(parts(after)), ""), work)
+    return len(telling(following) & telling(work.title)) >= 2
+
+
 def _leads_in(before: str, work: Work) -> bool:
     """Whether the title began earlier: "Exercise, " before "diet and sleep in older adults"."""
     if not re.search(r"[^\W\d_A-Z]{2}[,;:]\s*$", before):
         return False
     lead = without_people(parts(before)[-1], work)
     is_people = is_list_of_names(lead) and len(words(lead)) > 1
-    return bool(telling(lead)) and not is_people and not marked_names(before)
+    return bool(telling(without_acronyms(lead))) and not is_people and not marked_names(before)
 
 
 def _names_others(before: str, after: str, work: Work) -> bool:
@@ -106,7 +116,7 @@ def _names_others(before: str, after: str, work: Work) -> bool:
         return False
     names = marked_names(f"{before} | {after}")
     names += [part for part in parts(before) if is_list_of_names(part) and not part.isupper()]
-    return any(telling(without_journal(name, work)) for name in names)
+    return any(telling(without_journal(without_acronyms(name), work)) for name in names)
 
 
 def _follows_a_title(before: str, work: Work) -> bool:

@@ -1,5 +1,6 @@
 """The people whom a reference names."""
 
+import functools
 import re
 
 from clinical_evals.lookup.words import telling, words
@@ -12,14 +13,16 @@ _MARKED_NAME = re.compile(
     rf"|\b{_FAMILY}, [A-Z]\."  # Okafor, N.
     rf"|\b[A-Z]\. {_FAMILY}"  # N. Okafor
 )
+# "N. B.,", "Jr,", "2021)"
+_BESIDE_NAMES = re.compile(r"(?:[\W\d]|\b[^\W\d]{1,3}\b)*+")
 _PARTICLES = re.compile(r"\b(?:al|bin|d[aeiou]|de[lnr]|dos|el|et|l[ae]|te[nr]|v[ao]n|others)\b")
 _BETWEEN_NAMES = re.compile(r"[,;:&()]|\band\b|\bet al\b")
 
 
 def authors_named(text: str, work: Work) -> list[str]:
     """Those of the work's authors whose family names are in the text."""
-    present = f" {' '.join(words(text))} "
-    return [name for name in work.authors if f" {' '.join(words(name))} " in present]
+    present = set(_spelled_alike(text))
+    return [name for name in work.authors if _main_word(name) in present]
 
 
 def names_first_author(text: str, work: Work) -> bool:
@@ -34,7 +37,9 @@ def marked_names(text: str) -> list[str]:
 def is_list_of_names(part: str) -> bool:
     """Whether it has the shape of "Nora Okafor and Per de Vries (2021)", as some titles have."""
     names = [re.findall(r"[^\W\d_][\w'’-]*", name) for name in _names(part)]
-    return all(len(name) <= 4 and all(word[0].isupper() for word in name) for name in names)
+    is_capitalised = all(word[0].isupper() for name in names for word in name)
+    longest = 4 if len(names) > 3 else 3
+    return is_capitalised and all(sum(not w.isupper() for w in name) <= longest for name in names)
 
 
 def without_people(part: str, work: Work) -> str:
@@ -42,7 +47,7 @@ def without_people(part: str, work: Work) -> str:
     start = 0
     for end in [*(gap.end() for gap in _BETWEEN_NAMES.finditer(part)), len(part)]:
         name = part[start:end]
-        is_person = marked_names(name) or authors_named(name, work) or not telling(name)
+        is_person = marked_names(name) or authors_named(name, work) or _BESIDE_NAMES.fullmatch(name)
         if not (is_person and is_list_of_names(name)):
             break
         start = end
@@ -51,3 +56,14 @@ def without_people(part: str, work: Work) -> str:
 
 def _names(part: str) -> list[str]:
     return [_PARTICLES.sub("", name) for name in _BETWEEN_NAMES.split(part)]
+
+
+@functools.lru_cache(10_000)
+def _main_word(family_name: str) -> str:
+    """The longest, since "de la Cruz" is also cited as "Cruz"."""
+    return max(_spelled_alike(family_name), key=len, default="")
+
+
+def _spelled_alike(text: str) -> list[str]:
+    """Müller, Mueller and Muller are one name."""
+    return [re.sub("(?<=[aou])e", "", word) for word in words(text)]

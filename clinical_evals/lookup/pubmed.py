@@ -1,6 +1,7 @@
 """PubMed and PMC, through the E-utilities."""
 
 import os
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -8,12 +9,17 @@ import httpx
 
 from clinical_evals.lookup.articles import pmc_articles, pubmed_articles
 from clinical_evals.lookup.catalogue import Catalogue
-from clinical_evals.lookup.service import Service, contact
-from clinical_evals.lookup.titles import is_titled, words
+from clinical_evals.lookup.searching import pubmed_queries, sure_hit
+from clinical_evals.lookup.service import Refused, Service, contact
 from clinical_evals.lookup.work import Uncheckable, Work
 from clinical_evals.per_run import per_run
 
 T = TypeVar("T")
+
+_DATABASES = {"pubmed": "PubMed", "pmc": "PMC"}
+_HITS_TO_CHECK = 20
+_NOTHING_TO_FETCH = "ID list is empty"
+_BAD_QUERY = re.compile("invalid query|empty term|syntax", re.IGNORECASE)
 
 
 class PubMed:
@@ -30,15 +36,17 @@ class PubMed:
         self.by_pmid = Catalogue(f"{url} pmid", self._abstracts, batch=200)
         self.by_pmcid = Catalogue(f"{url} pmcid", self._full_texts, batch=20)
         self.by_doi = Catalogue(f"{url} doi", self._with_doi)
-        self.by_title = Catalogue(f"{url} title", self._with_title)
+        self.by_reference = Catalogue(f"{url} reference", self._with_reference)
 
     async def check(self) -> None:
         """Raise Unreachable unless PubMed answers, or did so a few minutes ago."""
-        await self._service.check(lambda: self._abstracts(["1"]))
+        await self._service.check(self._ask_for_a_known_record)
 
     async def search(self, term: str, most: int) -> list[Work]:
         def pmids(response: httpx.Response) -> list[str]:
             result = response.json()["esearchresult"]
+            if _BAD_QUERY.search(result.get("ERROR", "")):
+                return []
             if "ERROR" in result:
                 raise ValueError("an error with status 200")
             return [str(int(pmid)) for pmid in result["idlist"]]
@@ -49,38 +57,62 @@ class PubMed:
 
     async def _with_doi(self, dois: list[str]) -> dict[str, Work | None]:
         (doi,) = dois
-        hits = await self.search('"{}"[doi]'.format(doi.replace('"', " ")), 3)
+        hits = await self._hits('"{}"[doi]'.format(doi.replace('"', " ")), 3)
         return {doi: next((hit for hit in hits if (hit.doi or "").lower() == doi), None)}
 
-    async def _with_title(self, titles: list[str]) -> dict[str, Work | None]:
-        (title,) = titles
-        terms = [word for word in words(title) if word not in ("and", "or", "not")]
-        hits = await self.search(f"{' '.join(terms)}[Title]", 5)
-        return {title: next((hit for hit in hits if is_titled(hit, title)), None)}
+    async def _with_reference(self, references: list[str]) -> dict[str, Work | None]:
+        (text,) = references
+        for term in pubmed_queries(text):
+            if work := sure_hit(text, await self._hits(term, _HITS_TO_CHECK)):
+                return {text: work}
+        return {}
+
+    async def _hits(self, term: str, most: int) -> list[Work]:
+        try:
+            return await self.search(term, most)
+        except Refused:
+            await self._ask_for_a_known_record()
+            return []
 
     async def _abstracts(self, pmids: list[str]) -> dict[str, Work | None]:
-        def read(response: httpx.Response) -> dict[str, Work | None]:
-            # A 400 is also how a wrong API key is refused, so it says nothing about the PMID.
-            if response.is_error:
-                raise ValueError("refused")
-            return pubmed_articles(response.content)
-
-        return await self._post("efetch", read, db="pubmed", id=",".join(pmids), retmode="xml")
+        return await self._fetch("pubmed", pmids, pubmed_articles)
 
     async def _full_texts(self, pmcids: list[str]) -> dict[str, Work | None]:
-        def read(response: httpx.Response) -> dict[str, Work | None]:
-            if response.is_error:
-                raise Uncheckable("PMC does not give out this article")
-            return pmc_articles(response.content)
+        return await self._fetch("pmc", [i.removeprefix("PMC") for i in pmcids], pmc_articles)
 
-        numbers = ",".join(pmcid.removeprefix("PMC") for pmcid in pmcids)
-        return await self._post("efetch", read, db="pmc", id=numbers, retmode="xml")
+    async def _fetch(
+        self, db: str, ids: list[str], articles: Callable[[bytes], dict[str, Work | None]]
+    ) -> dict[str, Work | None]:
+        def read(response: httpx.Response) -> dict[str, Work | None]:
+            if response.is_error and _NOTHING_TO_FETCH in response.text:
+                return {}
+            return articles(_content(response))
+
+        try:
+            return await self._post("efetch", read, db=db, id=",".join(ids), retmode="xml")
+        except Refused:
+            await self._ask_for_a_known_record()
+            raise Uncheckable(f"{_DATABASES[db]} does not give out this record") from None
+
+    async def _ask_for_a_known_record(self) -> None:
+        """A 400 is also how a wrong API key is refused. Then this is refused too."""
+
+        def read(response: httpx.Response) -> object:
+            return pubmed_articles(_content(response))
+
+        await self._post("efetch", read, db="pubmed", id="1", retmode="xml")
 
     async def _post(self, utility: str, read: Callable[[httpx.Response], T], **form: str) -> T:
         # Always POST: httpx logs each address, and a query string would hold the key.
         form |= {"tool": "clinical-evals", "email": contact(), "api_key": self._key}
         given = {name: value for name, value in form.items() if value}
         return await self._service.request(f"{utility}.fcgi", read, form=given)
+
+
+def _content(response: httpx.Response) -> bytes:
+    if response.is_error:
+        raise ValueError("an error is no record, whatever its body holds")
+    return response.content
 
 
 pubmed = per_run(PubMed)

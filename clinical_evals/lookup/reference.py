@@ -1,12 +1,12 @@
 """A reference as it was written. Nothing here decides which part of it is the title."""
 
-import html
 import itertools
 import re
 from collections.abc import Iterator
 
 from clinical_evals.answers.identifiers import mentions
 from clinical_evals.citation import Citation
+from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.words import title_key, words
 
 _LONGEST = 4000
@@ -19,17 +19,32 @@ _DATE_OF_ACCESS = re.compile(
     r"(?:\d{1,4}(?:st|nd|rd|th)?|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6})\b){1,3}",
     re.IGNORECASE,
 )
-# "(okafor2021earlymob pages 1-2):"
-_CITATION_KEY = re.compile(r"\(?\b[^\W\d]{1,40}\d{4}[^\s()]{0,80} pages \d{1,4}-\d{1,4}\)?:?")
+# "(okafor2021earlymob pages 1-2):", "**okafor-2021-walking**:", "[cite: 3]"
+_CITATION_KEY = re.compile(
+    r"\([^\s()]{1,120} pages \d{1,4}-\d{1,4}\):?|^\**[a-z\d]++(?:-[a-z\d]++){2,9}\**:"
+    r"|\[cite: [\d, ]{1,40}\]"
+)
+# "URL:", before the address that is taken out
+_LABEL = re.compile(r"\b(?:URL|Available (?:at|from)|Title|Authors?|Journal|Year):")
 # "pubmed.ncbi.nlm.nih.gov"
 _SITE = re.compile(r"(?<![\w.-])(?:[a-z\d-]{1,40}\.){1,6}(?:com|org|gov|net|edu|int|io|uk)\b")
-_TAG = re.compile(r"</?(?:[biu]|em|strong|su[bp])>")
+# What a crawler saw, in place of a title: "Checking your browser - reCAPTCHA"
+_CRAWLERS_TITLE = re.compile(
+    r"(?:checking your browser|just a moment\.|attention required!|access denied|are you a robot"
+    r"|verify(?:ing)? (?:that )?you are (?:a )?human)[^|¦,]{0,80}",
+    re.IGNORECASE,
+)
+_EMPHASIS_IN_NAMES = re.compile(r"[*_](et al\.?)[*_]")
 
 # Where a part ends: not at the full stop of "vs. placebo" or "H. pylori".
 _FULL_STOP = r"(?<!\b[vV]s)(?:(?<!\b[A-Za-z])\.|\.(?! [a-z]))(?=[\s*_\"”]|$)"
-_PART_END = re.compile(rf"{_FULL_STOP}|[?!|¦\"“”。\n]|\*\*|\s[-–—]\s")
-# Where a title could begin or end.
-_CLAUSE_END = re.compile(rf"{_PART_END.pattern}|[,;:()\[\]*_‘’—]|(?<!\w)'|'(?!\w)|(?<=\d{{4}}) ")
+_QUOTE_AROUND_A_TITLE = r"(?:(?<=[,.)] )|(?<=[,.?])|^)[\"“”]|[\"”](?=[,.]|$)"
+_PART_END = re.compile(rf"{_FULL_STOP}|{_QUOTE_AROUND_A_TITLE}|[?!|¦。《》]|\*\*|\s[-–—]\s")
+# Where a title could begin or end: also at a bracket or quote, after "Ng A." and after "Ng 2018".
+_CLAUSE_END = re.compile(
+    rf"{_PART_END.pattern}|[,;:()\[\]*—\"“”]|(?<!\w)['‘_]|['’_](?!\w)"
+    r"|(?<=\b[A-Z])\. |(?<=\d{4}) (?=[A-Z])"
+)
 _YEAR = re.compile(r"(?<![\d:/–-])(?:19|20)\d\d(?!\d)")
 
 
@@ -38,17 +53,18 @@ def as_written(cited: Citation) -> str:
     text = _plain(cited.reference or "")
     title = _plain(cited.title or "")
     # A solver may attach a title that the answer's own list leaves out.
-    return text if title_key(title) in title_key(text) else f"{title} | {text}".strip(" |")
+    whole = text if title_key(title) in title_key(text) else f"{title} | {text}"
+    return whole.strip(" |")
 
 
 def before_remarks(text: str) -> str:
     """What follows an identifier is a remark, unless next to nothing stands before it."""
     opening = text.partition(_ADDRESS_WAS_HERE.strip())[0]
-    return opening if len(opening.split()) >= 5 else text
+    return opening if len(words(opening)) >= 5 else text
 
 
 def parts(text: str) -> list[str]:
-    """ "Ng A. Aspirin vs. placebo. BMJ" has three."""
+    """There are three in "Ng A. Aspirin vs. placebo. BMJ"."""
     return [part.strip(" ,;:*_") for part in _PART_END.split(text) if words(part)]
 
 
@@ -69,13 +85,13 @@ def years(text: str) -> list[int]:
 
 
 def _plain(text: str) -> str:
-    text = _TAG.sub("", html.unescape(text[:_LONGEST]))
+    text = _EMPHASIS_IN_NAMES.sub(r"\1", text[:_LONGEST])
     pieces, start = [], 0
     for mention in mentions(text):
         label = "" if any(mentions(mention.label)) else mention.label
         pieces += [text[start : mention.start], f" | {label}{_ADDRESS_WAS_HERE}"]
         start = mention.end
-    text = "".join([*pieces, text[start:]])
-    for noise in (_DATE_OF_ACCESS, _CITATION_KEY, _SITE):
+    text = markup_text("".join([*pieces, text[start:]]))
+    for noise in (_CITATION_KEY, _DATE_OF_ACCESS, _LABEL, _SITE, _CRAWLERS_TITLE):
         text = noise.sub(" | ", text)
     return " ".join(text.split())

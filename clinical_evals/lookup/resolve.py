@@ -1,142 +1,97 @@
-"""From a citation to its status and the source's real text."""
+"""From an answer's citations to their statuses and the sources' real text."""
 
-import contextlib
-import re
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 import anyio
 
-from clinical_evals.answers.identifiers import in_url
 from clinical_evals.citation import Citation, Status
-from clinical_evals.lookup.crossref import crossref
+from clinical_evals.lookup.finding import find, with_full_text
 from clinical_evals.lookup.library import Library
-from clinical_evals.lookup.pubmed import pubmed
-from clinical_evals.lookup.titles import names_another_work, words
-from clinical_evals.lookup.trials import trials
-from clinical_evals.lookup.web import pages
-from clinical_evals.lookup.work import Uncheckable, Unreachable, Work
+from clinical_evals.lookup.markup import whole_characters
+from clinical_evals.lookup.merging import LookedUp, merged
+from clinical_evals.lookup.mismatch import names_another_work
+from clinical_evals.lookup.work import Down, NotFound, Uncheckable, Unreachable, Work
 
-
-class _NotFound(Exception):
-    """The authority for an identifier says that there is no such thing."""
+_FOUND = ("retracted", "real_title", "real_text", "full_text", "from_library", "was_down")
 
 
 async def resolve(
     sources: Sequence[Citation], library: Library | None = None
 ) -> tuple[Citation, ...]:
-    """The sources with their statuses. One that is settled already is not looked up again."""
-    resolved = list(sources)
+    """One answer's sources with their statuses, and with each work once.
+
+    `real_text` is the abstract and `full_text` the rest, both whole. A source that is settled
+    already is not looked up again.
+    """
+    results = [LookedUp(source, None) for source in sources]
 
     async def settle(index: int) -> None:
-        resolved[index] = await _resolved(sources[index], library)
+        results[index] = await _looked_up(sources[index], library)
 
+    unsettled = [
+        n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down
+    ]
     async with anyio.create_task_group() as group:
-        for index, source in enumerate(sources):
-            if source.status in (None, "unreachable"):
-                group.start_soon(settle, index)
-    return tuple(resolved)
+        for index in unsettled:
+            group.start_soon(settle, index)
+    return merged(results) if unsettled else tuple(sources)
 
 
-async def _resolved(cited: Citation, library: Library | None) -> Citation:
-    def as_(status: Status, note: str | None, **found: object) -> Citation:
-        return cited.model_copy(update={"status": status, "note": note, **found})
-
+async def _looked_up(source: Citation, library: Library | None) -> LookedUp:
+    cited = _afresh(source)
     try:
         own = library.find(cited) if library else None
-        work = own or await _find(cited.identifiers(), cited)
-        is_paper = bool(own or work.pmid or work.pmcid or work.doi)
-        other = names_another_work(cited, work, loosely=not is_paper)
-        full_text = "" if other else work.full_text if own else await _full_text(work)
-    except _NotFound as miss:
-        return as_("not_found", str(miss))
+        work = own or await find(cited)
+        if names_another_work(cited, work, loosely=not own and not _is_paper(work)):
+            return LookedUp(_another_work(cited, work, bool(own)), None)
+        if library and not own:
+            own = library.copy_of(work)
+        read = own or await with_full_text(work)
+    except NotFound as miss:
+        return _unread(cited, "not_found", miss)
     except Uncheckable as obstacle:
-        return as_("unverified", str(obstacle))
+        return _unread(cited, "unverified", obstacle)
     except Unreachable as outage:
-        return as_("unreachable", str(outage))
+        return _unread(cited, "unreachable", outage)
     found = {
-        "real_title": work.title,
-        "real_text": work.text or None,
-        "full_text": full_text or None,
+        "status": "verified",
+        "note": _caveat(cited, read),
+        "retracted": read.retracted or work.retracted,
+        "real_title": read.title,
+        "real_text": read.text or None,
+        "full_text": read.full_text or None,
         "from_library": bool(own),
-        "retracted": work.retracted and not other,
     }
-    if other and cited.identifiers().keys() == {"url"}:
-        return as_("unverified", "the page does not look like the work that is named", **found)
-    if other:
-        return as_("mismatched", "the identifier belongs to another work", **found)
+    identified = read.model_copy(update=work.identifiers() | read.identifiers())
+    return LookedUp(cited.model_copy(update=found), identified)
+
+
+def _afresh(source: Citation) -> Citation:
+    """Without what an earlier try found, and with nothing that cannot be sent."""
+    fields = source.model_dump(exclude={"status", "note", *_FOUND})
+    texts = {name: whole_characters(v) for name, v in fields.items() if isinstance(v, str)}
+    return Citation.model_validate(fields | texts)
+
+
+def _is_paper(work: Work) -> bool:
+    return not (work.url or work.nct)
+
+
+def _unread(cited: Citation, status: Status, reason: Exception) -> LookedUp:
+    found = {"status": status, "note": str(reason), "was_down": isinstance(reason, Down)}
+    return LookedUp(cited.model_copy(update=found), None)
+
+
+def _another_work(cited: Citation, work: Work, from_library: bool) -> Citation:
+    found = {"real_title": work.title, "real_text": work.text or None, "from_library": from_library}
+    if cited.identifiers().keys() == {"url"} and not from_library:
+        found |= {"status": "unverified", "note": "the page does not look like the work named"}
+    else:
+        found |= {"status": "mismatched", "note": "the identifier belongs to another work"}
+    return cited.model_copy(update=found)
+
+
+def _caveat(cited: Citation, work: Work) -> str | None:
     if cited.doi and work.doi and not cited.doi.lower().startswith(work.doi.lower().rstrip(".")):
-        return as_("verified", f"but the work's DOI is {work.doi}, not the one cited", **found)
-    return as_(
-        "verified", None if work.text or full_text else "the record has no abstract", **found
-    )
-
-
-async def _find(ids: dict[str, str], cited: Citation) -> Work:
-    if pmid := ids.get("pmid"):
-        return _existing(await pubmed().by_pmid.get(pmid), f"PubMed has no PMID {pmid}")
-    if pmcid := ids.get("pmcid"):
-        work = _existing(await pubmed().by_pmcid.get(pmcid), f"PMC has no {pmcid}")
-        # Only PubMed's record shows a retraction.
-        record = await pubmed().by_pmid.get(work.pmid) if work.pmid else None
-        return record.model_copy(update={"pmcid": pmcid}) if record else work
-    if doi := ids.get("doi"):
-        try:
-            return await _with_doi(doi.lower(), _is_our_guess(ids))
-        except _NotFound:
-            if not _is_our_guess(ids):
-                raise
-    if nct := ids.get("nct"):
-        return _existing(await trials().by_nct.get(nct), f"ClinicalTrials.gov has no {nct}")
-    if url := ids.get("url"):
-        page = _existing(await pages().get(url), "")
-        if page.redirect and url == cited.url:
-            return await _find(in_url(page.redirect), cited)
-        if page.redirect:
-            raise Uncheckable("the page redirects too often")
-        return page.model_copy(update={"text": "", "full_text": page.text})
-    return await _with_title(cited)
-
-
-def _existing(work: Work | None, otherwise: str) -> Work:
-    if work is None:
-        raise _NotFound(otherwise)
-    return work
-
-
-def _is_our_guess(ids: dict[str, str]) -> bool:
-    """In a publisher's address nothing marks where the DOI ends, so a miss may be our fault."""
-    url = unquote(ids.get("url", ""))
-    return ids["doi"] in url and not re.match(r"https?://(\w+\.)?doi\.org/", url)
-
-
-async def _with_doi(doi: str, guessed: bool) -> Work:
-    spellings = [doi, doi.rstrip(".")]
-    if guessed and doi.count("/") > 1:
-        spellings.append(doi.rpartition("/")[0])
-    for spelling in dict.fromkeys(spellings):
-        if work := await pubmed().by_doi.get(spelling) or await crossref().by_doi.get(spelling):
-            return work
-        if await crossref().registered.get(spelling):
-            raise Uncheckable("the DOI exists, but neither PubMed nor Crossref describes it")
-    raise _NotFound(f"doi.org has no DOI {doi}")
-
-
-async def _with_title(cited: Citation) -> Work:
-    title = (cited.title or "")[:500]
-    if len(words(title)) < 4:
-        raise Uncheckable("it has no identifier, and no title to search for")
-    around_title = (cited.reference or "").replace(title, "")
-    years = [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", around_title)]
-    for registry in (pubmed().by_title, crossref().by_title):
-        work = await registry.get(title)
-        if work and not (years and work.year and all(abs(y - work.year) > 1 for y in years)):
-            return work
-    raise Uncheckable("it has no identifier, and no work surely has this title")
-
-
-async def _full_text(work: Work) -> str:
-    with contextlib.suppress(Uncheckable):
-        if work.pmcid and (article := await pubmed().by_pmcid.get(work.pmcid)):
-            return article.full_text
-    return work.full_text
+        return f"but the work's DOI is {work.doi}, not the one cited"
+    return None if work.text or work.full_text else "the record has no abstract"

@@ -1,8 +1,6 @@
 """A polite client for one registry: paced, with bounded retries, and no key in any message."""
 
-import functools
 import os
-import ssl
 import time
 from collections.abc import Awaitable, Callable
 from email.utils import parsedate_to_datetime
@@ -13,10 +11,13 @@ import httpx
 import tenacity
 
 from clinical_evals.lookup import cache
+from clinical_evals.lookup.clients import Client, through_httpx
+from clinical_evals.lookup.markup import whole_characters
 from clinical_evals.lookup.work import Unreachable
 
 T = TypeVar("T")
 
+BAD_REQUEST = (400, 414)
 ATTEMPTS = 3
 REQUEST_SECONDS = 20.0
 BACKOFF_SECONDS = 1.0
@@ -31,22 +32,39 @@ def contact() -> str:
     return os.environ.get("CLINICAL_EVALS_CONTACT", "")
 
 
-@functools.cache
-def tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+class Refused(Unreachable):
+    """The registry calls the request a bad one, so the fault may be in what was asked for."""
 
 
 class _Failed(Exception):
     """One attempt failed. The message never holds an address or a body: both can hold the key."""
 
 
+class _BadRequest(_Failed):
+    pass
+
+
+class Pace:
+    def __init__(self, per_second: float) -> None:
+        self.gap = _MARGIN / per_second
+        self.next_request = 0.0
+
+
 class Service:
-    def __init__(self, name: str, setting: str, url: str, per_second: float, at_once: int) -> None:
+    def __init__(
+        self,
+        name: str,
+        setting: str,
+        url: str,
+        per_second: float,
+        at_once: int,
+        client: Client = through_httpx,
+    ) -> None:
         self.name = name
         self.url = (os.environ.get(setting) or url).rstrip("/")
-        self._gap = _MARGIN / per_second
+        self._client = client
+        self._pace = Pace(per_second)
         self._slots = anyio.Semaphore(at_once)
-        self._next_request = 0.0
         self._failures = 0
         self._paused_until = 0.0
 
@@ -66,8 +84,13 @@ class Service:
         *,
         query: dict[str, str] | None = None,
         form: dict[str, str] | None = None,
+        pace: Pace | None = None,
     ) -> T:
-        """What `read` makes of a 200, 400 or 404. Where it raises, the reply was garbage."""
+        """What `read` makes of a 200, 400, 404 or 414. Where it raises, the reply was garbage.
+
+        `pace` is a stricter limit on this kind of request, kept as well as the service's own.
+        """
+        paces = [self._pace, pace] if pace else [self._pace]
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(_Failed),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
@@ -76,7 +99,9 @@ class Service:
         )
         async with self._slots:
             try:
-                result: T = await retrying(self._attempt, path, read, query, form)
+                result: T = await retrying(self._attempt, path, read, query, form, paces)
+            except _BadRequest as failure:
+                raise Refused(f"{self.name} {failure}") from None
             except _Failed as failure:
                 self._failures += 1
                 if self._failures >= _FAILURES_UNTIL_PAUSE:
@@ -91,40 +116,46 @@ class Service:
         read: Callable[[httpx.Response], T],
         query: dict[str, str] | None,
         form: dict[str, str] | None,
+        paces: list[Pace],
     ) -> T:
         if time.monotonic() < self._paused_until:
             raise Unreachable(f"{self.name} keeps failing, or asked for a long pause")
-        while (wait := self._next_request - time.monotonic()) > 0:
+        while (wait := max(pace.next_request for pace in paces) - time.monotonic()) > 0:
             await anyio.sleep(wait)
-        self._next_request = time.monotonic() + self._gap
+        for pace in paces:
+            pace.next_request = time.monotonic() + pace.gap
         agent = f"clinical-evals (mailto:{contact()})" if contact() else "clinical-evals"
         try:
+            request = httpx.Request(
+                "POST" if form else "GET",
+                f"{self.url}/{path}",
+                params=_sendable(query),
+                data=_sendable(form),
+                headers={"User-Agent": agent},
+            )
             with anyio.fail_after(REQUEST_SECONDS):
-                async with httpx.AsyncClient(verify=tls(), timeout=None) as client:
-                    response = await client.request(
-                        "POST" if form else "GET",
-                        f"{self.url}/{path}",
-                        params=query,
-                        data=form,
-                        headers={"User-Agent": agent},
-                        follow_redirects=True,
-                    )
-        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+                response = await self._client(request, REQUEST_SECONDS)
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
             raise _Failed(f"did not answer ({type(error).__name__})") from None
-        if response.status_code not in (200, 400, 404):
+        if response.status_code not in (200, 404, *BAD_REQUEST):
             self._hold_back(_retry_after(response))
             raise _Failed(f"answered with HTTP {response.status_code}")
         try:
             return read(response)
         except (AttributeError, LookupError, SyntaxError, TypeError, ValueError):
-            raise _Failed(f"sent an unreadable reply (HTTP {response.status_code})") from None
+            failure = _BadRequest if response.status_code in BAD_REQUEST else _Failed
+            raise failure(f"sent an unreadable reply (HTTP {response.status_code})") from None
 
     def _hold_back(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         if seconds > _LONGEST_RETRY_AFTER:
             self._paused_until = until
         else:
-            self._next_request = max(self._next_request, until)
+            self._pace.next_request = max(self._pace.next_request, until)
+
+
+def _sendable(fields: dict[str, str] | None) -> dict[str, str] | None:
+    return fields and {name: whole_characters(value) for name, value in fields.items()}
 
 
 def _retry_after(response: httpx.Response) -> float:

@@ -6,8 +6,9 @@ from typing import Any
 import httpx
 
 from clinical_evals.lookup.catalogue import Catalogue
+from clinical_evals.lookup.clients import through_urllib
 from clinical_evals.lookup.service import Service
-from clinical_evals.lookup.work import Uncheckable, Work
+from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 
 Json = dict[str, Any]
@@ -23,6 +24,7 @@ class Trials:
             "https://clinicaltrials.gov/api/v2",
             per_second=50 / 60,
             at_once=1,
+            client=through_urllib,
         )
         self.by_nct = Catalogue(f"{self._service.url} trial", self._studies)
 
@@ -39,11 +41,9 @@ trials = per_run(Trials)
 
 
 def _read(response: httpx.Response) -> Work | None:
-    if response.status_code == 400:
-        raise Uncheckable("ClinicalTrials.gov does not accept this as an NCT id")
-    if response.status_code == 404:
+    if response.is_error:
         if response.text.lstrip().startswith("<"):
-            raise ValueError("the registry's own 404 is plain text; this one is a proxy's")
+            raise ValueError("the registry's own 400 and 404 are plain text; this is a proxy's")
         return None
     study = response.json()
     names = study["protocolSection"]["identificationModule"]

@@ -10,8 +10,9 @@ import httpx
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.catalogue import Catalogue
-from clinical_evals.lookup.service import tls
-from clinical_evals.lookup.work import Uncheckable, Work
+from clinical_evals.lookup.clients import tls
+from clinical_evals.lookup.markup import script
+from clinical_evals.lookup.work import Down, Uncheckable, Work
 from clinical_evals.per_run import per_run
 
 PAGE_SECONDS = 20.0
@@ -64,9 +65,11 @@ async def read_page(address: str) -> Work:
                     return Work(title="", redirect=str(url))
             else:
                 raise Uncheckable("the page redirects too often")
-    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+    except (httpx.TransportError, OSError) as error:
+        raise Down(f"the page could not be fetched ({type(error).__name__})") from None
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise Uncheckable(f"the page could not be fetched ({type(error).__name__})") from None
-    return await anyio.to_thread.run_sync(_main_text, body, response)
+    return await anyio.to_thread.run_sync(_main_text, body, response, str(url))
 
 
 async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
@@ -86,7 +89,10 @@ async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
         if reply.has_redirect_location:
             return reply, b""
         if reply.status_code != 200:
-            raise Uncheckable(f"the site answered with HTTP {reply.status_code}")
+            may_pass = reply.is_server_error or reply.status_code in (408, 429)
+            raise (Down if may_pass else Uncheckable)(
+                f"the site answered with HTTP {reply.status_code}"
+            )
         if not re.search("html|text/plain", reply.headers.get("Content-Type", "html")):
             raise Uncheckable("it is neither a web page nor plain text")
         body = bytearray()
@@ -104,16 +110,27 @@ def _is_public(address: str) -> bool:
     return ip.is_global and not (ip.is_multicast or ip.is_reserved or disguised)
 
 
-def _main_text(body: bytes, response: httpx.Response) -> Work:
+def _main_text(body: bytes, response: httpx.Response, url: str) -> Work:
+    if "text/plain" in response.headers.get("Content-Type", ""):
+        page = Work(title="", text=body.decode(errors="replace"))
+    else:
+        page = _html_page(body)
+    barrier = len(page.text) < _LONGEST_BARRIER and _BARRIER.search(f"{page.title} {page.text}")
+    if barrier or len(page.text) < _SHORTEST_TEXT:
+        raise Uncheckable("the page shows a captcha, a paywall or next to no text")
+    return page.model_copy(update={"url": url})
+
+
+def _html_page(body: bytes) -> Work:
     import trafilatura
 
-    if "text/plain" in response.headers.get("Content-Type", ""):
-        title, text = "", body.decode(errors="replace")
-    else:
-        text = trafilatura.extract(body, include_comments=False) or ""
-        tree = trafilatura.load_html(body)
-        title = "" if tree is None else " ".join((tree.findtext(".//title") or "").split())
-    barrier = len(text) < _LONGEST_BARRIER and _BARRIER.search(f"{title} {text}")
-    if barrier or len(text) < _SHORTEST_TEXT:
-        raise Uncheckable("the page shows a captcha, a paywall or next to no text")
-    return Work(title=title[:500], text=text)
+    if (tree := trafilatura.load_html(body)) is None:
+        return Work(title="")
+    title = " ".join((tree.findtext(".//title") or "").split())
+    # A publisher's page says which paper it is, so that it counts once beside PubMed's.
+    doi = tree.xpath("normalize-space(//meta[@name='citation_doi']/@content)")
+    for element in tree.iter("sup", "sub"):
+        if not len(element):
+            element.text = script(element.tag, element.text or "")
+    text = trafilatura.extract(tree, include_comments=False) or ""
+    return Work(title=title[:500], text=text, doi=doi.removeprefix("doi:") or None)

@@ -11,7 +11,7 @@ _SAYS_NOTHING = """
     abstract al article available central citation clinicaltrials doi et free full gov here journal
     library link medline more national ncbi nih nlm official online original page paper pdf pmc pmid
     publication published pubmed read record reference registration registry see site source text
-    title view website
+    author key title view website year
     analysis based blind clinical cohort comparing comparison controlled double effect effectiveness
     efficacy evaluation evidence finding i ii iii impact landmark large meta multicenter multicentre
     outcome patient phase pilot pivotal placebo prospective protocol randomised randomized rct
@@ -29,7 +29,12 @@ def words(text: str) -> list[str]:
 def title_key(text: str) -> str:
     """The same for "The β-blocker in anaemia" and "Beta blocker for anemia", and no near miss."""
     kept = ["vs" if word == "versus" else word for word in words(text) if word not in _SMALL]
-    return "".join(_american(word.translate(_SPELLED_OUT)) for word in kept)
+    return _american(" ".join(kept).translate(_SPELLED_OUT)).replace(" ", "")
+
+
+def without_acronyms(text: str) -> str:
+    """A trial's name, such as KEYNOTE-189, is often in neither its title nor its abstract."""
+    return text if text.isupper() else re.sub(r"\b[A-Z][A-Z\d-]{2,}\b", "", text)
 
 
 def telling(text: str) -> set[str]:
@@ -43,16 +48,21 @@ def _uninformative() -> set[str]:
 
 
 def _stems(text: str) -> set[str]:
+    flattened = re.sub(r"(?<=\w)[_^](?=\w)", "", text)  # HbA_1c is cited as HbA1c
+    english = [word for word in words(flattened) if word.isascii() and not word.isdigit()]
+    return {stem for stem in map(_stem, english) if stem[1:]}
+
+
+@functools.lru_cache(50_000)
+def _stem(word: str) -> str:
     import Stemmer
 
-    english = [word for word in words(text) if word.isascii() and not word.isdigit()]
     # Six letters are enough to make "haematological" match "hematology".
-    stems = Stemmer.Stemmer("english").stemWords(english)
-    return {_american(stem)[:6] for stem in stems if stem[1:]}
+    return _american(Stemmer.Stemmer("english").stemWord(word))[:6]
 
 
-def _american(word: str) -> str:
+def _american(text: str) -> str:
     """One spelling for "oedema", "tumour", "randomised" and "centre", and their American twins."""
     for british, other in (("ae", "e"), ("oe", "e"), ("our", "or"), ("z", "s"), ("tre", "ter")):
-        word = word.replace(british, other)
-    return word
+        text = text.replace(british, other)
+    return text

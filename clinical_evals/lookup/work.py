@@ -2,7 +2,10 @@
 
 import re
 
+from pydantic import field_validator
+
 from clinical_evals.answers.identifiers import in_url
+from clinical_evals.lookup.markup import whole_characters
 from clinical_evals.records import Record
 from clinical_evals.source import IDENTIFIERS
 
@@ -27,6 +30,13 @@ class Work(Record):
     redirect: str | None = None
     """For a page that only led on to a registry: the address that it led to."""
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _storable(cls, value: object) -> object:
+        if isinstance(value, tuple):
+            return tuple(map(whole_characters, value))
+        return whole_characters(value) if isinstance(value, str) else value
+
     def identifiers(self) -> dict[str, str]:
         return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
 
@@ -47,3 +57,11 @@ class Unreachable(Exception):
 
 class Uncheckable(Exception):
     """The source cannot be read, and nobody with authority says that it does not exist."""
+
+
+class Down(Uncheckable):
+    """A page cannot be fetched for the moment, so another try may succeed."""
+
+
+class NotFound(Exception):
+    """The authority for an identifier says that there is no such thing."""

@@ -2,18 +2,19 @@
 
 import json
 import logging
-import statistics
+import re
 import time
 
 import anyio
+import httpx
 import pytest
 
-from clinical_evals.answers.answer import read_answer
 from clinical_evals.citation import Citation
 from clinical_evals.lookup import cache
+from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.resolve import resolve
 from stand_ins.public_data import DATA
-from stand_ins.references import TITLED, UNTITLED, accused, swapped, trial_papers
+from stand_ins.registries import UNSERVED_PREFIX
 from stand_ins.server import Http
 from tests.needs import needs_data
 
@@ -37,6 +38,11 @@ def recording(name):
     return (DATA / "services" / name).read_bytes()
 
 
+def unsigned(text):
+    """Without what marks superscripts and subscripts, which test_markup.py checks."""
+    return re.sub(r"[\s^_()]", "", text)
+
+
 def serve(registries, service, reply, db=None):
     def override(call):
         return reply if call.service == service and db in (None, call.params.get("db")) else None
@@ -54,13 +60,12 @@ def test_every_pubmed_recording_gives_its_own_title_abstract_and_retraction(regi
         for entry in lxml.etree.parse(file).getroot():
             found = look_up(pmid=entry.xpath("string(*/PMID)"))
             assert found.status == "verified"
-            assert found.real_title == " ".join(entry.xpath("string(.//ArticleTitle)").split())
+            assert unsigned(found.real_title) == unsigned(entry.xpath("string(.//ArticleTitle)"))
             assert found.retracted == ("retracted" in file.name)
             parts = [
-                " ".join(p.xpath("string()").split())
-                for p in entry.findall(".//Abstract/AbstractText")
+                unsigned(p.xpath("string()")) for p in entry.findall(".//Abstract/AbstractText")
             ]
-            assert all(part in found.real_text for part in parts)
+            assert all(part in unsigned(found.real_text) for part in parts)
             assert bool(parts) == bool(found.real_text)
     assert len(files) == 17
 
@@ -248,38 +253,6 @@ def test_the_cache_expires_and_survives_damage(registries, monkeypatch):
     assert look_up(pmid="7").status == "verified" and len(registries.calls) == 3
 
 
-@pytest.mark.parametrize(
-    ("entry", "status"),
-    [
-        ("[PubMed](https://pubmed.ncbi.nlm.nih.gov/7/)", "verified"),
-        ("Ng A et al., NEJM. PMID: 7. Note: excluded people with kidney failure.", "verified"),
-        ("Australian Geriatrics Research Group. Aspirin for stroke. 2018. PMID: 7", "verified"),
-        ("Ng A, et al. Vitamin D and sleep among night nurses. 2018. PMID: 7", "mismatched"),
-        ("ASPREE trial. PMID: 7", "verified"),
-        ("Aspirin for stroke prevention. doi:10.1000/A..", "verified"),
-        ("https://publisher.test/doi/10.1000/a/12345", "verified"),
-        (f"Ng A. {TITLE}. BMJ. 2018.", "verified"),
-        (f"Ng A. {TITLE}. BMJ. 2003.", "unverified"),
-        (f"Ng A. {TITLE.replace('Aspirin', 'Warfarin')}. BMJ. 2018.", "unverified"),
-        ("Ng A. Yoga improves sleep among night nurses. PMID: 7", "mismatched"),
-    ],
-)
-def test_a_reference_is_held_against_the_real_work(registries, entry, status):
-    registries.add(PAPER | {"authors": ["Ng A"]})
-    sources = read_answer(f"It works [1].\n\nReferences\n1. {entry}").sources
-    assert anyio.run(resolve, sources)[0].status == status
-
-
-@pytest.mark.parametrize(
-    "label",
-    ["The French cooperative group study", "Ng and colleagues' practice-changing French trial"],
-)
-def test_link_text_that_describes_a_paper_is_not_taken_for_its_title(registries, label):
-    registries.add(PAPER | {"authors": ["Ng A"]})
-    sources = read_answer(f"See [{label}](https://pubmed.ncbi.nlm.nih.gov/7/).").sources
-    assert anyio.run(resolve, sources)[0].status == "verified"
-
-
 def test_a_title_cannot_add_operators_to_a_search(registries):
     look_up(title='Aspirin" OR cancer[MeSH] NOT trial*')
     assert registries.calls[0].params["term"] == "aspirin cancer mesh trial[Title]"
@@ -288,16 +261,96 @@ def test_a_title_cannot_add_operators_to_a_search(registries):
 def test_requests_keep_each_services_pace(registries, monkeypatch):
     monkeypatch.setattr("clinical_evals.lookup.service._MARGIN", 1.1)
     anyio.run(resolve, [Citation(doi=f"10.1000/{n}") for n in range(7)])
-    for service, per_second in {"pubmed": 3, "crossref": 3, "doi": 5}.items():
+    for service, per_second in {"pubmed": 3, "crossref": 5, "doi": 5}.items():
         times = [call.time for call in registries.calls if call.service == service]
         assert len(times) == 7
         assert times[-1] - times[0] >= (len(times) - 1) / per_second * 0.9
 
 
-@needs_data
-def test_right_references_are_not_accused_and_swapped_ones_are_caught(registries):
-    papers = trial_papers()
-    registries.add(*papers)
-    for style in (TITLED | UNTITLED).values():
-        assert accused(style, [(paper, paper) for paper in papers]) < 0.01
-    assert statistics.fmean(accused(style, swapped(papers)) for style in TITLED.values()) > 0.95
+@pytest.mark.parametrize(
+    ("contact", "kind", "per_second"),
+    [
+        ("", "by_reference", 1),
+        ("", "by_doi", 5),
+        ("me@example.org", "by_reference", 3),
+        ("me@example.org", "by_doi", 10),
+    ],
+)
+def test_crossrefs_stated_limits_are_kept(registries, monkeypatch, contact, kind, per_second):
+    monkeypatch.setattr("clinical_evals.lookup.service._MARGIN", 1.1)
+    monkeypatch.setenv("CLINICAL_EVALS_CONTACT", contact)
+
+    async def ask():
+        await getattr(crossref(), kind).get("10.1000/first")
+        async with anyio.create_task_group() as group:
+            for n in range(per_second + 1):
+                group.start_soon(getattr(crossref(), kind).get, f"10.1000/{n}")
+
+    anyio.run(ask)
+    assert registries.calls[-1].time - registries.calls[0].time >= 1
+    assert {call.params.get("mailto", "") for call in registries.calls} == {contact}
+
+
+def test_clinicaltrials_gov_is_asked_under_our_own_name_and_not_by_httpx(registries):
+    names = {"nctId": "NCT00000002", "briefTitle": TITLE}
+    registries.studies["NCT00000002"] = {"protocolSection": {"identificationModule": names}}
+    address = f"{registries.url}/trials/api/v2/studies/NCT00000002"
+    alias = Http(301, headers={"Location": address})
+    registries.override = lambda call: alias if call.path.endswith("NCT00000001") else None
+    assert look_up(nct="NCT00000001").real_title == TITLE
+    assert {call.agent for call in registries.calls} == {"clinical-evals"}
+    assert httpx.get(address, headers={"User-Agent": "clinical-evals"}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    "cited",
+    [
+        *({"pmid": pmid} for pmid in ("0", "00000000", "999999999999", "XXXXXXXX", "١٢٣", "7,8")),
+        *({"pmcid": pmcid} for pmcid in ("PMC0", "PMC0000000", "PMC9999999999", "PMCX")),
+        *({"nct": nct} for nct in ("NCT00000000", "NCT123", "NCT/../x")),
+        *({"doi": doi} for doi in (f"{UNSERVED_PREFIX}/x", "10.1000/", "10.xxxx/y", "10.1000/\0")),
+        {"doi": "10.1000/" + "x" * 70_000},
+        {"doi": "10.1000/\ud83d"},
+    ],
+)
+def test_an_impossible_identifier_is_not_found(cited):
+    assert look_up(**cited).status == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("service", "reply", "cited"),
+    [
+        ("pubmed", Http(400, "<eFetchResult><ERROR>ID list is empty!</ERROR>"), {"pmid": "8"}),
+        ("pubmed", Http(200, {"esearchresult": {"ERROR": "Invalid query"}}), {"doi": "10.1000/("}),
+        ("doi", Http(400, "<html>Bad Request</html>"), {"doi": "10.1000/%"}),
+        ("trials", Http(400, "Parameter `nctId` has incorrect format"), {"nct": "NCT99999999"}),
+    ],
+)
+def test_an_identifier_that_its_registry_calls_malformed_is_not_found(
+    registries, service, reply, cited
+):
+    serve(registries, service, reply)
+    assert look_up(**cited).status == "not_found"
+
+
+def test_a_refusal_is_an_outage_only_if_pubmed_refuses_everything(registries):
+    registries.add(PAPER)
+
+    def refuse_odd_requests(call):
+        if call.service == "pubmed" and call.params.get("id") not in ("1", "7"):
+            return Http(400)
+
+    registries.override = refuse_odd_requests
+    cited = [*(Citation(doi=f"10.1000/{n}") for n in range(4)), Citation(pmid="8")]
+    found = anyio.run(resolve, [*cited, Citation(pmid="7")])
+    assert [source.status for source in found] == [*["not_found"] * 4, "unverified", "verified"]
+    serve(registries, "pubmed", Http(400, {"error": "API key invalid"}))
+    assert look_up(pmid="9").status == "unreachable"
+    assert look_up(doi="10.1000/z").status == "unreachable"
+
+
+@pytest.mark.parametrize(("updated", "retracted"), [("10.5555/R.1", True), ("10.5555/x", False)])
+def test_a_crossref_record_that_retracts_itself_is_retracted(registries, updated, retracted):
+    update = {"type": "retraction", "DOI": updated}
+    registries.works.append({"DOI": "10.5555/r.1", "title": [TITLE], "update-to": [update]})
+    assert look_up(doi="10.5555/r.1").retracted is retracted

@@ -104,3 +104,62 @@ def test_a_providers_redirect_to_a_registry_is_looked_up_there(site, registries)
 def test_a_page_about_something_else_is_not_verified_and_not_accused(site):
     site.pages["/"] = httpx.Response(200, html=ARTICLE)
     assert fetch(title="Yoga improves sleep among night nurses").status == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("status", "was_down"),
+    [(500, True), (503, True), (429, True), (None, True), (404, False), (403, False)],
+)
+def test_only_a_page_that_was_down_is_fetched_again(site, monkeypatch, status, was_down):
+    monkeypatch.setattr(web, "PAGE_SECONDS", 20 if status else 0.2)
+    site.pages["/"] = status and httpx.Response(status)
+
+    async def twice():
+        (first,) = await resolve([Citation(url="https://a.test/")])
+        site.pages["/"] = httpx.Response(200, html=ARTICLE)
+        return first, *await resolve([first])
+
+    first, second = anyio.run(twice)
+    assert first.status == "unverified"
+    assert first.was_down is was_down
+    assert second.status == ("verified" if was_down else "unverified")
+    assert not second.was_down
+
+
+def test_those_who_wait_for_a_page_that_is_down_share_one_try(site):
+    site.pages["/"] = httpx.Response(503)
+    found = anyio.run(resolve, [Citation(url="https://a.test/")] * 5)
+    assert all(source.was_down for source in found)
+    assert len(site.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("reference", "status"),
+    [
+        ("Ng A. Signs of pancreatic cancer. BMJ. 2018.", "verified"),
+        ("Signs of pancreatic cancer", "unverified"),
+    ],
+)
+def test_a_paper_behind_a_publishers_barrier_is_read_in_pubmed(site, registries, reference, status):
+    paper = {"pmid": "7", "title": "Signs of pancreatic cancer", "abstract": "Jaundice."}
+    registries.add(paper | {"authors": ["Ng A"]})
+    site.pages["/"] = httpx.Response(403)
+    assert fetch(reference=reference).status == status
+
+
+def test_a_papers_page_counts_once_beside_its_record(site, registries):
+    registries.add({"pmid": "7", "doi": "10.1000/a", "title": "Enzymes", "abstract": "It helped."})
+    page = ARTICLE.replace("<body>", '<meta name="citation_doi" content="10.1000/A"><body>')
+    site.pages = {"/": httpx.Response(200, html=page), "/old": redirect("/")}
+    cited = [
+        Citation(url="https://a.test/old"),
+        Citation(url="https://a.test/"),
+        Citation(pmid="7"),
+    ]
+    (found,) = anyio.run(resolve, cited)
+    assert found.real_text == "It helped."
+
+
+def test_a_pages_superscripts_survive(site):
+    site.pages["/"] = httpx.Response(200, html=ARTICLE.replace("</p>", "10<sup>9</sup>/L</p>"))
+    assert fetch().full_text.endswith("10^9/L")

@@ -1,0 +1,73 @@
+"""One source for each work, however many of its addresses an answer cites."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from clinical_evals.citation import Citation
+from clinical_evals.lookup.work import Work, identifier_key
+from clinical_evals.records import fingerprint
+
+_OF_THE_RECORD = {"real_title", "real_text", "full_text", "from_library"}
+
+
+class LookedUp(NamedTuple):
+    source: Citation
+    work: Work | None
+    """What a verified source was found to be. One that was settled earlier has none."""
+
+
+def merged(results: Sequence[LookedUp]) -> tuple[Citation, ...]:
+    """Only verified sources are merged, so that no bad citation hides in a good one."""
+    groups: list[tuple[set[str], list[int]]] = []
+    for index, result in enumerate(results):
+        keys, members = _keys(result, results), [index]
+        for twin in [group for group in groups if group[0] & keys]:
+            groups.remove(twin)
+            keys, members = keys | twin[0], members + twin[1]
+        groups.append((keys, members))
+    in_order = sorted(sorted(members) for _, members in groups)
+    return tuple(_as_one([results[index].source for index in members]) for members in in_order)
+
+
+def _keys(result: LookedUp, everything: Sequence[LookedUp]) -> set[str]:
+    source, work = result
+    if source.status != "verified":
+        return set()
+    if work is None:
+        # A log keeps no record, only the identifier that it was judged by and its title.
+        first = [] if source.from_library else list(source.identifiers().items())[:1]
+        return {identifier_key(*pair) for pair in first} or {f"title:{source.real_title}"}
+    ids = work.identifiers()
+    if source.from_library:
+        # Documents may share an address or a trial, and need have no identifier.
+        ids = {kind: ids[kind] for kind in ids.keys() - {"url", "nct"}}
+    keys = {identifier_key(*pair) for pair in ids.items()}
+    if source.from_library:
+        keys.add(fingerprint(work.title, work.text, work.full_text))
+    if any(other.work is None and other.source.real_title == work.title for other in everything):
+        keys.add(f"title:{work.title}")
+    return keys
+
+
+def _as_one(same: list[Citation]) -> Citation:
+    if len(same) == 1:
+        return same[0]
+    same = sorted(same, key=lambda source: source.number)
+    fields: dict[str, object] = {}
+    for source in reversed(same):
+        fields |= source.model_dump(exclude_none=True)
+    fullest = max(same, key=lambda s: (s.from_library, bool(s.real_text), bool(s.full_text)))
+    passages = dict.fromkeys(source.text for source in same if source.text)
+    fields |= fullest.model_dump(include=_OF_THE_RECORD) | {
+        "markers": tuple(dict.fromkeys(label for source in same for label in source.markers)),
+        "text": "\n".join(passages) or None,
+        "in_text": any(source.in_text for source in same),
+        "retracted": any(source.retracted for source in same),
+        "note": fullest.note or _note_on_the_citation(same),
+    }
+    return Citation.model_validate(fields)
+
+
+def _note_on_the_citation(same: list[Citation]) -> str | None:
+    """A wrong DOI stays noted. That one of the records had no text no longer matters."""
+    return next((s.note for s in same if s.note and (s.real_text or s.full_text)), None)

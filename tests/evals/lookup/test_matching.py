@@ -1,0 +1,178 @@
+"""Whether a record is the work that a whole reference names. The samples are model-written."""
+
+import json
+import statistics
+
+import anyio
+import pytest
+
+from clinical_evals.answers.answer import read_answer
+from clinical_evals.citation import Citation
+from clinical_evals.lookup.resolve import resolve
+from stand_ins.public_data import lines
+from stand_ins.references import TITLED, UNTITLED, accused, swapped, trial_papers
+from stand_ins.server import Http
+from tests.needs import needs_data
+
+pytestmark = pytest.mark.usefixtures("registries", "impatient")
+
+TITLE = "Aspirin for stroke prevention in older adults"
+PAPER = {
+    "pmid": "7",
+    "doi": "10.1000/a",
+    "title": TITLE,
+    "abstract": "It helped.",
+    "year": 2018,
+    "authors": ["Ng A", "de la Cruz M", "Müller K"],
+    "journal": "European Heart Journal",
+}
+WHOLE_REFERENCES = [
+    f"Ng A, de la Cruz M, et al. {TITLE}. Eur Heart J. 2018;39(2):1999-2008.",
+    f"Ng, A., & Mueller, K. (2018). {TITLE}. *European Heart Journal*, 39, 1-9.",
+    f"Ng A, Müller K (2019) {TITLE}. Eur Heart J 39:1-9",
+    f"Ng A, Müller K: {TITLE}. Eur Heart J 2018, 39:1-9.",
+    f"A. Ng and M. de la Cruz. {TITLE}. European Heart Journal, 2018.",
+    f'A. Ng and K. Müller, "{TITLE}," Eur. Heart J., vol. 39, no. 2, 2018.',
+    f"Anna Ng and Maria de la Cruz, {TITLE}, European Heart Journal, 2018",
+    f"(ng2018aspirin pages 1-2): Anna Ng, Maria Cruz, and Karl Muller. {TITLE}. Unknown journal.",
+    f"**Ng A *et al.* (2018).** *{TITLE.title()}*. **Eur Heart J.** (A trial in 2,000 people.)",
+    f'<span id="ref-ng"></span>{TITLE}. Eur Heart J. 2018. Ng A, Müller K.RCT',
+    f"{TITLE} - PubMed, accessed March 3, 2026",
+    f"ASPREE-2 Trial: {TITLE}. Eur Heart J.",
+]
+
+
+def look_up(**cited):
+    return anyio.run(resolve, [Citation(**cited)])[0]
+
+
+@pytest.mark.parametrize("pmid", ["7", None])
+@pytest.mark.parametrize("reference", WHOLE_REFERENCES)
+def test_a_right_reference_fits_whatever_was_taken_for_its_title(registries, reference, pmid):
+    registries.add(PAPER)
+    found = look_up(reference=reference, title=reference[:24].rpartition(" ")[0], pmid=pmid)
+    assert found.status == "verified"
+    assert found.real_text == "It helped."
+
+
+@pytest.mark.parametrize(("pmid", "status"), [("7", "mismatched"), (None, "unverified")])
+@pytest.mark.parametrize("reference", WHOLE_REFERENCES)
+def test_an_invented_title_fits_in_no_style(registries, reference, pmid, status):
+    registries.add(PAPER)
+    invented = "Yoga improves the sleep of nurses on night shifts"
+    reference = reference.replace(TITLE, invented).replace(TITLE.title(), invented.title())
+    assert look_up(reference=reference, pmid=pmid).status == status
+
+
+@pytest.mark.parametrize(
+    ("entry", "status"),
+    [
+        ("[PubMed](https://pubmed.ncbi.nlm.nih.gov/7/)", "verified"),
+        ("Ng A et al., NEJM. PMID: 7. Note: excluded people with kidney failure.", "verified"),
+        ("Australian Geriatrics Research Group. Aspirin for stroke. 2018. PMID: 7", "verified"),
+        ("American Society of Geriatric Cardiology, 2018. PMID: 7", "verified"),
+        ("Checking your browser before accessing - reCAPTCHA. PMID: 7", "verified"),
+        ("Ng A, et al. Vitamin D and sleep among night nurses. 2018. PMID: 7", "mismatched"),
+        ("ASPREE trial. PMID: 7", "verified"),
+        ("Aspirin for stroke prevention. doi:10.1000/A..", "verified"),
+        ("https://publisher.test/doi/10.1000/a/12345", "verified"),
+        (f"Ng A. {TITLE}. BMJ. 2018.", "verified"),
+        (f"Ng A. {TITLE}. BMJ. 2003.", "unverified"),
+        (f"Rahman B. {TITLE}. BMJ. 2018.", "unverified"),
+        (f"Bilal Rahman and Nora Okafor. {TITLE}. 2018.", "unverified"),
+        (f"Ng A. {TITLE.replace('Aspirin', 'Warfarin')}. BMJ. 2018.", "unverified"),
+        ("Ng A. Yoga improves sleep among night nurses. PMID: 7", "mismatched"),
+    ],
+)
+def test_a_reference_is_held_against_the_real_work(registries, entry, status):
+    registries.add(PAPER)
+    sources = read_answer(f"It works [1].\n\nReferences\n1. {entry}").sources
+    assert anyio.run(resolve, sources)[0].status == status
+
+
+@pytest.mark.parametrize(
+    ("real", "cited", "status"),
+    [
+        ("β-blockers in oedema of tumours", "Beta blockers in edema of tumors", "verified"),
+        (
+            "Drugs against H. pylori vs. placebo",
+            "Drugs against H. pylori versus placebo",
+            "verified",
+        ),
+        ('The "watch and wait" policy tested', 'The "watch and wait" policy tested', "verified"),
+        (f"{TITLE} (ASPREE): a trial", TITLE, "verified"),
+        (f"{TITLE} (ASPREE)", f"{TITLE} (ASPREE-2)", "unverified"),
+        (f"{TITLE}. Part I: bleeding risk", f"{TITLE}. Part II: dementia risk", "unverified"),
+        (
+            "Surgery in non-small cell lung cancer",
+            "Surgery in small cell lung cancer",
+            "unverified",
+        ),
+        ("Pancreatic cancer", "Pancreatic cancer", "verified"),
+    ],
+)
+def test_a_title_may_be_spelled_otherwise_but_may_not_differ(registries, real, cited, status):
+    registries.works.append({"DOI": "10.1000/b", "title": [real], "author": [{"family": "Ng"}]})
+    assert look_up(reference=f"Ng A. {cited}. Lancet. 2018.").status == status
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["The French cooperative group study", "Ng and colleagues' practice-changing French trial"],
+)
+def test_link_text_that_describes_a_paper_is_not_taken_for_its_title(registries, label):
+    registries.add(PAPER)
+    sources = read_answer(f"See [{label}](https://pubmed.ncbi.nlm.nih.gov/7/).").sources
+    assert anyio.run(resolve, sources)[0].status == "verified"
+
+
+def test_a_crawlers_title_is_no_claim(registries):
+    registries.add(PAPER)
+    assert look_up(pmid="7", link_title="Downloaded by guest from the archive").status == "verified"
+
+
+def test_of_works_with_one_title_the_named_authors_is_taken(registries):
+    letter = PAPER | {"pmid": "6", "abstract": ""}
+    registries.add(letter, PAPER, PAPER | {"pmid": "8", "abstract": "No.", "authors": ["Rahman B"]})
+    assert look_up(reference=f"Rahman B. {TITLE}. 2018.").real_text == "No."
+    assert look_up(reference=f"Ng A. {TITLE}. 2018.").real_text == "It helped."
+    assert look_up(title=TITLE).status == "unverified"
+
+
+def test_crossref_gets_the_whole_reference_and_every_hit_is_checked(registries):
+    hits = [
+        {"DOI": f"10.1000/{name}", "title": [TITLE], "author": [{"family": name}], "abstract": name}
+        for name in ("Smith", "Ng")
+    ]
+    reply = Http(200, {"message": {"items": hits}})
+    registries.override = lambda call: reply if call.service == "crossref" else None
+    assert look_up(reference=WHOLE_REFERENCES[0]).real_text == "Ng"
+    (search,) = [call for call in registries.calls if call.service == "crossref"]
+    assert search.params["query.bibliographic"] == WHOLE_REFERENCES[0]
+
+
+def test_a_journals_own_record_does_not_vouch_for_an_invented_paper_in_it(registries):
+    registries.works.append({"DOI": "10.1000/j", "title": ["Journal of Clinical Oncology"]})
+    reference = "Ng A. Yoga shrinks tumours in nurses. Journal of Clinical Oncology. 2018."
+    assert look_up(reference=reference).status == "unverified"
+
+
+@needs_data
+def test_the_failing_cases_that_need_a_look_up(registries):
+    cases = [c for c in lines("cited_answers/failing_cases.jsonl") if "pubmed_holds" in c["input"]]
+    for case in cases:
+        registries.add(*case["input"]["pubmed_holds"])
+        found = anyio.run(resolve, read_answer(case["input"]["answer"]).sources)
+        for field in case["expected"].keys() & {"status", "real_text"}:
+            got = [getattr(source, field) for source in found]
+            assert got == case["expected"][field], json.dumps(case)
+    assert len(cases) == 5
+
+
+@needs_data
+def test_right_references_are_not_accused_and_swapped_ones_are_caught(registries):
+    papers = trial_papers()
+    registries.add(*papers)
+    for style in (TITLED | UNTITLED).values():
+        assert accused(style, [(paper, paper) for paper in papers]) < 0.01
+    assert statistics.fmean(accused(style, swapped(papers)) for style in TITLED.values()) > 0.95
