@@ -5,7 +5,6 @@ import datetime
 import io
 import itertools
 import re
-import zipfile
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,22 +12,15 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from clinical_evals.errors import InputError, first_problem, some
-from clinical_evals.files.text import (
-    json_values,
-    plain_line_ends,
-    read_bytes,
-    read_text,
-    refuse_if_large,
-)
+from clinical_evals.files.text import json_values, read_text
+from clinical_evals.files.workbooks import HEADER_WITHIN, Formula, is_workbook, tables_in
 from clinical_evals.limits import FILE_BYTES
 
 M = TypeVar("M", bound=BaseModel)
-Grid = Iterable[tuple[str, Sequence[Any]]]
 
-_HEADER_WITHIN = 30
 _LONGEST_LABEL = 200
-_XLSX_CELL_LIMIT = 32_767
-_SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#ERROR!"}
+_CELL_LIMIT = 32_767
+_SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|(?:VALUE|REF|DIV/0|NUM|ERROR)!)|Err:5\d\d")
 
 
 class Row(NamedTuple):
@@ -52,7 +44,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
 
     Column names come back in snake case, and empty cells of a spreadsheet as None.
     """
-    if zipfile.is_zipfile(path):
+    if is_workbook(path):
         rows = _workbook_rows(path, required)
     elif re.match(r'\s*(\{\s*["\'}]|\[\s*[\[{\]])', text := read_text(path)) or (
         path.suffix.lower() in (".json", ".jsonl", ".ndjson")
@@ -119,9 +111,8 @@ def _json_rows(path: Path, text: str, required: Sequence[str]) -> list[Row]:
     entries = [(f"{path}, line {line}", value) for line, value in values]
     if len(values) == 1:
         whole = values[0][1]
-        if isinstance(whole, dict) and not _has(whole, required):
-            lists = [v for v in whole.values() if isinstance(v, list) and v and type(v[0]) is dict]
-            whole = lists[0] if len(lists) == 1 else whole
+        if isinstance(whole, dict):
+            whole = _unwrapped(whole, required)
         if isinstance(whole, list):
             entries = [(f"{path}, entry {n}", entry) for n, entry in enumerate(whole, 1)]
     rows = [json_row(place, entry) for place, entry in entries]
@@ -133,6 +124,14 @@ def _json_rows(path: Path, text: str, required: Sequence[str]) -> list[Row]:
     return rows
 
 
+def _unwrapped(whole: dict[str, Any], required: Sequence[str]) -> object:
+    """The rows in {"run": 7, "answers": [...]}, or else the object itself, as the only row."""
+    lists = [v for v in whole.values() if isinstance(v, list) and v and type(v[0]) is dict]
+    tables = [entries for entries in lists if _has(entries[0], required)]
+    found = tables or ([] if _has(whole, required) else lists)
+    return found[0] if len(found) == 1 else whole
+
+
 def _delimited_rows(path: Path, text: str, required: Sequence[str]) -> list[Row]:
     csv.field_size_limit(FILE_BYTES)
     delimiters = ",;\t|"
@@ -140,7 +139,7 @@ def _delimited_rows(path: Path, text: str, required: Sequence[str]) -> list[Row]
         delimiters, text = declared[1], text[declared.end() :]
     for delimiter in delimiters:
         top = csv.reader(io.StringIO(text[:1_000_000]), delimiter=delimiter, skipinitialspace=True)
-        if any(_has(cells, required) for cells in itertools.islice(top, _HEADER_WITHIN)):
+        if any(_has(cells, required) for cells in itertools.islice(top, HEADER_WITHIN)):
             return _under_header(_csv_grid(path, text, delimiter), required)
     first = text.strip().partition("\n")[0]
     raise InputError(
@@ -164,59 +163,55 @@ def _csv_grid(path: Path, text: str, delimiter: str) -> Iterator[tuple[str, list
 
 
 def _workbook_rows(path: Path, required: Sequence[str]) -> list[Row]:
-    import openpyxl
-    from openpyxl.utils.escape import unescape
-
-    content = io.BytesIO(read_bytes(path))
-    tables = {}
-    try:
-        refuse_if_large(path, sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
-        for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True):
-            sheet.reset_dimensions()  # some writers get them wrong
-            grid = [
-                (
-                    f"{path}, sheet {sheet.title}, row {number}",
-                    [plain_line_ends(unescape(c)) if isinstance(c, str) else c for c in cells],
-                )
-                for number, cells in enumerate(sheet.iter_rows(values_only=True), 1)
-            ]
-            if any(_has(cells, required) for _, cells in grid[:_HEADER_WITHIN]):
-                tables[sheet.title] = grid
-    except (KeyError, OSError, SyntaxError, zipfile.BadZipFile):
-        raise InputError(f"{path} is not an xlsx workbook. Save it as xlsx or CSV.") from None
+    tables = tables_in(path, lambda cells: _has(filter(None, cells), required))
     if len(tables) != 1:
         found = f"the sheets {some(tables)} all have" if tables else "no sheet has"
         raise InputError(f"{path}: {found} the columns {_wanted(required)}. Exactly one should.")
     (grid,) = tables.values()
-    for place, cells in grid:
-        if any(isinstance(cell, str) and len(cell) == _XLSX_CELL_LIMIT for cell in cells):
-            raise InputError(
-                f"{place}: a cell has exactly {_XLSX_CELL_LIMIT:,} characters, so the spreadsheet "
-                "has cut it. Save the original text as JSON Lines or CSV."
-            )
     return _under_header(grid, required)
 
 
-def _under_header(grid: Grid, required: Sequence[str]) -> list[Row]:
+def _under_header(grid: Iterable[tuple[str, list[Any]]], required: Sequence[str]) -> list[Row]:
     lines = itertools.dropwhile(lambda line: not _has(line[1], required), grid)
     place, header = next(lines)
     columns = _columns(place, header)
     last_named = max(n for n, name in enumerate(columns) if name)
+    needed = {name for choice in required for name in choice.split("|")}
     rows = []
     for place, raw in lines:
         cells = [None if isinstance(cell, str) and not cell.strip() else cell for cell in raw]
-        if all(cell is None for cell in cells) or list(raw) == list(header):
+        if all(cell is None for cell in cells) or raw == header:
             continue
         if any(cell is not None for cell in cells[last_named + 1 :]):
             raise InputError(
                 f"{place}: more cells than the header has columns. Put text that holds the "
                 "separator in double quotes, or name the extra column."
             )
-        if broken := _SPREADSHEET_ERRORS.intersection(cells):
-            raise InputError(
-                f"{place}: {some(broken)} shows that a spreadsheet took text for a formula. "
-                "Enter it again in a cell formatted as text."
-            )
-        named = itertools.zip_longest(columns, cells)
-        rows.append(Row(place, {name: cell for name, cell in named if name}))
+        named = {name: cell for name, cell in itertools.zip_longest(columns, cells) if name}
+        for name, cell in named.items():
+            if isinstance(cell, str) and (harm := _spreadsheet_harm(cell, name in needed)):
+                raise InputError(f"{place}, column {name}: {harm}")
+        rows.append(Row(place, named))
     return rows
+
+
+def _spreadsheet_harm(cell: str, is_needed: bool) -> str | None:
+    """What a spreadsheet did to this text, and how to mend it."""
+    if _SPREADSHEET_ERROR.fullmatch(cell):
+        return (
+            f"{cell} shows that a spreadsheet took text for a formula. "
+            "Enter it again in a cell formatted as text."
+        )
+    if is_needed and isinstance(cell, Formula):
+        return (
+            f"{cell!r:.60} is saved as a formula, with no value. If it is text, save the table as "
+            "CSV or JSON Lines in the first place. If not, open it in a spreadsheet and save it."
+        )
+    # Excel counts an emoji as two characters, and a line end may have been two.
+    units = len(cell.encode("utf-16-le", "surrogatepass")) // 2
+    if _CELL_LIMIT in (len(cell), units, units + cell.count("\n")):
+        return (
+            f"the cell has exactly {_CELL_LIMIT:,} characters, so the spreadsheet has cut it. "
+            "Save the original text as JSON Lines."
+        )
+    return None

@@ -28,11 +28,11 @@ def user_path(name: str | Path) -> Path:
     raise InputError(f"{name}: there is no such file or folder. Check the path.")
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             refuse_if_large(path, os.fstat(file.fileno()).st_size)
-            return file.read(FILE_BYTES)
+            return file.read(most)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
 

@@ -3,7 +3,6 @@ import io
 import json
 from pathlib import Path
 
-import openpyxl
 import pytest
 
 from clinical_evals import InputError
@@ -41,6 +40,7 @@ SAVED_AS = {
     "ids with Q": table(ids=["Q1", "q2"]),
     "JSON": json.dumps(RECORDS, indent=2),
     "JSON Lines": "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)),
+    "JSON with the rows under a key": json.dumps({"id": "run", "responses": RECORDS}),
     "authors' layout": json.dumps(
         [{"question_id": f"Q{id}", "responses": {"m": answer}} for id, answer in ANSWERS.items()]
     ),
@@ -50,24 +50,6 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_file_as_people_save_it_gives_the_clean_result(form):
     assert read(SAVED_AS[form]) == ANSWERS
-
-
-def workbook(*sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
-
-
-def test_a_workbook_is_read_from_the_sheet_that_has_the_table():
-    rows = [["Answers"], [], ["Question ID", "Answer"], [1.0, "One_x000D_\ntwo"], [2, None]]
-    assert read(workbook([["Notes"]], rows), "a.xlsx") == {"1": "One\ntwo", "2": None}
-
-
-HEADER = ["question_id", "answer"]
 
 
 @pytest.mark.parametrize(
@@ -97,8 +79,10 @@ HEADER = ["question_id", "answer"]
         ("[" * 51 + "]" * 51, "more than 50 levels"),
         ("[" * 100_000, "more than 50 levels"),
         (b"\x89PNG\x00\x00\x01", "not a text file"),
-        (workbook([HEADER, [1, "x" * 40_000]]), "the spreadsheet has cut it"),
-        (workbook([HEADER, [1, "a"]], [HEADER, [1, "b"]]), "Exactly one should"),
+        ("question_id,answer\n1," + "x" * 32_767, "line 2, column answer: .*has cut it"),
+        ("question_id,answer\n1,🙂" + "x" * 32_765, "has cut it"),
+        ('question_id,answer\n1,"a\r\n' + "x" * 32_764 + '"', "has cut it"),
+        ("question_id,answer\n1,Err:510", "took text for a formula"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
