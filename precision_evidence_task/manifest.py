@@ -7,7 +7,7 @@ from typing import Any
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import read_bytes, read_json
-from precision_evidence_task.tree import dotted, is_inside, nodes
+from precision_evidence_task.tree import dotted, enclosing, nodes
 
 MANIFEST = "MANIFEST.json"
 
@@ -52,16 +52,16 @@ def _hashes(manifest: Any, name: str) -> set[str]:
     def names_file(value: object) -> bool:
         return isinstance(value, str) and PurePosixPath(value).name == name
 
-    entries = [
+    entries = {
         place
         for place, value in nodes(manifest)
         if place
         if names_file(place[-1])
         or (isinstance(value, dict) and any(map(names_file, value.values())))
-    ]
+    }
     return {
         match[1].lower()
         for place, value in nodes(manifest)
         if isinstance(value, str) and (match := _SHA256.fullmatch(value))
-        if any(is_inside(place, entry) for entry in entries)
+        if enclosing(place, entries)
     }

@@ -10,7 +10,7 @@ from clinical_evals.files.text import read_json
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import PICO_ITEMS
 from clinical_scorers.judging.verdicts import Criterion
-from precision_evidence_task.tree import Place, dotted, is_inside, nodes
+from precision_evidence_task.tree import Place, dotted, enclosing, is_inside, nodes
 
 # Field names, from the likeliest to hold an item's grader prompt to the least.
 _PREFERENCE = [
@@ -44,12 +44,12 @@ def read_rubric(path: Path) -> Rubric:
     texts = dict(_texts(tree))
     entries = {name: _entries(tree, name) for name in PICO_ITEMS}
     prompts = {name: _prompt(path, name, places, texts) for name, places in entries.items()}
-    everywhere = [place for places in entries.values() for place in places]
+    everywhere = {place for places in entries.values() for place in places}
     chosen = [place for place, _ in prompts.values()]
     above = [
         text
         for place, text in texts.items()
-        if not any(is_inside(place, entry) for entry in everywhere)
+        if not enclosing(place, everywhere)
         if _is_instruction(place, text, chosen)
     ]
     unmet: set[str] = set()
@@ -75,12 +75,12 @@ def _texts(tree: Any) -> Iterator[tuple[Place, str]]:
             yield place, value
 
 
-def _entries(tree: Any, name: str) -> list[Place]:
-    return [
+def _entries(tree: Any, name: str) -> set[Place]:
+    return {
         place
         for place, value in nodes(tree)
         if place[-1:] == (name,) or (isinstance(value, dict) and _is_named(value, name))
-    ]
+    }
 
 
 def _is_named(entry: dict[str, Any], name: str) -> bool:
@@ -91,7 +91,7 @@ def _is_named(entry: dict[str, Any], name: str) -> bool:
 
 
 def _prompt(
-    path: Path, name: str, entries: list[Place], texts: dict[Place, str]
+    path: Path, name: str, entries: set[Place], texts: dict[Place, str]
 ) -> tuple[Place, str]:
     def rank(place: Place, entry: Place) -> int:
         # In {"prompts": {name: text}} the key above the item says what the text is.
@@ -99,14 +99,15 @@ def _prompt(
         ranks = (n for n, pattern in enumerate(_PREFERENCE) if pattern.search(field))
         return next(ranks, len(_PREFERENCE))
 
-    ranked = {p: rank(p, entry) for entry in entries for p in texts if is_inside(p, entry)}
+    ranked = {place: rank(place, entry) for place in texts for entry in enclosing(place, entries)}
     if not ranked:
         raise InputError(
             f"{path}: found no wording for {name}; the file has text at "
             f"{some(map(dotted, texts)) or 'no place'}. Write each of the five items as "
             f'{{"{name}": {{"prompt": "..."}}}} in a copy, and give its folder with -T data=.'
         )
-    best = [place for place in ranked if ranked[place] == min(ranked.values())]
+    top = min(ranked.values())
+    best = [place for place in ranked if ranked[place] == top]
     system, *others = sorted(best, key=lambda place: "system" not in str(place[-1]).lower())
     if len(others) == 1 and "system" in str(system[-1]).lower() and others[0][:-1] == system[:-1]:
         return system, f"{texts[system]}\n\n{texts[others[0]]}"

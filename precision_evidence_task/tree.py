@@ -1,6 +1,6 @@
 """Walking JSON whose shape is not known in advance."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 Place = tuple[str | int, ...]
@@ -16,6 +16,11 @@ def nodes(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
 
 def is_inside(place: Place, outer: Place) -> bool:
     return place[: len(outer)] == outer
+
+
+def enclosing(place: Place, among: Container[Place]) -> list[Place]:
+    """Those of `among` that the place is inside. With a set, its size does not matter."""
+    return [outer for depth in range(len(place) + 1) if (outer := place[:depth]) in among]
 
 
 def dotted(place: Place) -> str:
