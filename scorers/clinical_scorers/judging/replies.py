@@ -1,16 +1,13 @@
 """Reading a judge's reply. Whatever is not plainly a yes or a no is no verdict."""
 
 import json
-import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from clinical_evals.answers.visible import without_thinking
 from clinical_evals.files.tables import plain_id
-from clinical_evals.files.text import unique_keys
+from clinical_scorers.judging.loose_json import json_objects as json_objects
+from clinical_scorers.judging.loose_json import quotable_objects
 
-# An object with no object inside it. Looking for these finds verdicts in prose and in fences.
-_FLAT_OBJECT = re.compile(r'\{(?:[^{}"\\]++|"(?:[^"\\]++|\\.)*+")*+\}', re.DOTALL)
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -23,8 +20,8 @@ def read_verdicts(reply: str, material: str = "") -> dict[str, Reading]:
     """The reply's verdicts by id, leaving aside any that it only quotes from the material."""
     reply = without_thinking(reply)
     found = list(json_objects(reply))
-    if not _is_bare_json(reply):
-        planted = {_signature(entry) for entry in json_objects(material)}
+    if found and not _is_bare_json(reply):
+        planted = {_signature(entry) for entry in quotable_objects(material, "met")}
         found = [entry for entry in found if _signature(entry) not in planted]
     verdicts: dict[str, Reading] = {}
     for entry in found:
@@ -39,14 +36,6 @@ def read_verdicts(reply: str, material: str = "") -> dict[str, Reading]:
     return verdicts
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    for match in _FLAT_OBJECT.finditer(text):
-        try:
-            yield json.loads(match[0], object_pairs_hook=unique_keys, strict=False)
-        except (RecursionError, ValueError):
-            continue
-
-
 def _is_bare_json(reply: str) -> bool:
     unfenced = reply.strip().strip("`").removeprefix("json")
     try:
@@ -57,4 +46,4 @@ def _is_bare_json(reply: str) -> bool:
 
 
 def _signature(entry: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(str(entry.get(key)) for key in ("id", "rationale", "met"))
+    return tuple(str(entry.get(key)).lower() for key in ("id", "rationale", "met"))
