@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from clinical_analysis.commands.compare import compare
     from clinical_analysis.commands.estimate import estimate
     from clinical_analysis.commands.export import export
+    from clinical_analysis.commands.questions import questions
     from clinical_analysis.commands.regrade import regrade
     from clinical_analysis.commands.report import report
     from clinical_analysis.commands.review_sheet import review_sheet
@@ -19,6 +20,7 @@ __all__ = [
     "compare",
     "estimate",
     "export",
+    "questions",
     "regrade",
     "report",
     "review_sheet",

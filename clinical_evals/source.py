@@ -10,6 +10,9 @@ from inspect_ai.util import store
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
 from clinical_evals.answers.identifiers import in_url
+from clinical_evals.errors import InputError
+from clinical_evals.files.source_fields import NOTHING, fields_of
+from clinical_evals.files.source_lists import entries_in
 from clinical_evals.files.tables import Row, plain_id
 from clinical_evals.records import Record
 
@@ -44,7 +47,7 @@ class Source(Record):
         kind, text = str(info.field_name), plain_id(value)
         if cls is not Source:
             return text or None  # what an answer cites is looked up as it stands
-        if text.lower() in ("", "-", "n/a", "na", "nan", "none", "null"):
+        if text.lower() in NOTHING:
             return None
         if text.startswith("http"):
             text = in_url(text).get(kind, text)
@@ -64,15 +67,56 @@ class Source(Record):
         return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
 
 
-def cite(state: TaskState | AgentState, sources: Iterable[Source]) -> None:
-    """Attach the answer's sources, in place of any attached before. The first is [1]."""
-    listed = [Source.model_validate(source).model_dump(exclude_none=True) for source in sources]
+class Listed(Source):
+    """An entry of a list of sources. An empty one holds a number that the list leaves out."""
+
+    reference: str | None = None
+    """The words that it was given in."""
+    link_title: str | None = None
+    """What a search engine called the page. The answer does not claim it."""
+
+
+def is_gap(source: Source) -> bool:
+    return not source.model_dump(exclude_none=True)
+
+
+def cite(state: TaskState | AgentState, sources: Iterable[object]) -> None:
+    """Attach the answer's sources, in place of any attached before. The first is [1].
+
+    Each is a `Source` or a dict of its fields, a link, an identifier, a reference, or a LangChain
+    or LlamaIndex document.
+    """
+    listed = [source.model_dump(exclude_none=True) for source in listed_sources("cite", sources)]
     (state.store if isinstance(state, TaskState) else store()).set(_STORE_KEY, listed)
 
 
 def attached_sources(state: TaskState) -> list[Source]:
     listed: list[object] = state.store.get(_STORE_KEY, [])
-    return [Source.model_validate(fields) for fields in listed]
+    return [Listed.model_validate(fields) for fields in listed]
+
+
+def listed_sources(place: str, listed: object) -> list[Listed]:
+    """The sources in a list, or in a cell that holds one, each at the place of its number."""
+    try:
+        entries = entries_in(listed)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
+    sources = [_listed(f"{place}, source {n}", entry) for n, entry in enumerate(entries, 1)]
+    while sources and is_gap(sources[-1]):
+        sources.pop()
+    return sources
+
+
+def _listed(place: str, entry: object) -> Listed:
+    if isinstance(entry, Source):
+        return Listed.model_validate(entry.model_dump(include=set(Listed.model_fields)))
+    try:
+        fields = fields_of(entry)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
+    if fields and "reference" not in fields:
+        fields = dict(Row(place, fields).parse(Source))  # which checks the identifiers
+    return Row(place, fields).parse(Listed)
 
 
 def source_in(row: Row) -> Source:

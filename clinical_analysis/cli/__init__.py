@@ -10,6 +10,7 @@ from clinical_analysis.cli import (
     demo,
     estimate,
     export,
+    questions,
     regrade,
     report,
     review_sheet,
@@ -21,7 +22,8 @@ from clinical_analysis.cli import (
 def main() -> None:
     """Turn logs of pancanbench_task and precision_evidence_task into results.
 
-    Exit status: 0 done; 1 something is ungraded or not comparable; 2 bad usage or input.
+    Exit status: 0 done; 1 something is ungraded or not comparable; 2 bad usage or input;
+    3 the gate of `compare --margin` failed.
     """
     load_dotenv(find_dotenv(usecwd=True))  # as `inspect` does
 
@@ -32,6 +34,7 @@ main.add_command(compare.compare)
 main.add_command(demo.demo)
 main.add_command(estimate.estimate)
 main.add_command(export.export)
+main.add_command(questions.questions)
 main.add_command(regrade.regrade)
 main.add_command(report.report)
 main.add_command(review_sheet.review_sheet)

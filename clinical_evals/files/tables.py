@@ -83,13 +83,13 @@ def _label(cell: object) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
-def _column(name: object) -> str:
+def column_name(name: object) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", "" if name is None else str(name))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def _columns(place: str, names: Iterable[object]) -> list[str]:
-    columns = [_column(name) for name in names]
+    columns = [column_name(name) for name in names]
     if len(set(columns)) < len(columns):
         for name, same in itertools.groupby(sorted(filter(None, columns))):
             if len(list(same)) > 1:
@@ -98,12 +98,14 @@ def _columns(place: str, names: Iterable[object]) -> list[str]:
 
 
 def _has(names: Iterable[object], required: Sequence[str]) -> bool:
-    present = {_column(name) for name in names if len(str(name)) < 100}
+    present = {column_name(name) for name in names if len(str(name)) < 100}
     return all(present & set(choice.split("|")) for choice in required)
 
 
 def _wanted(required: Sequence[str]) -> str:
-    return ", ".join(choice.replace("|", " or ") for choice in required)
+    """Of many names for one column, the first is the one to ask for."""
+    choices = [choice.split("|") for choice in required]
+    return ", ".join(" or ".join(names) if len(names) == 2 else names[0] for names in choices)
 
 
 def _json_rows(path: Path, text: str, required: Sequence[str]) -> list[Row]:

@@ -1,40 +1,29 @@
 """Answers that were made elsewhere."""
 
-import json
+import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from inspect_ai.log import transcript
-from inspect_ai.model import ModelOutput
+from inspect_ai.model import Content, ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from clinical_evals.errors import InputError, some
-from clinical_evals.files.tables import Row, json_row, plain_id, question_key, read_table
+from clinical_evals.files.tables import question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
-from clinical_evals.source import Source, cite, source_in
+from clinical_evals.solvers.saved_rows import REQUIRED, SavedAnswer, answers_in
+from clinical_evals.source import cite
 from clinical_evals.undocumented.registration import component
 
-_OUR_COLUMNS = {
-    *("question_id", "question_number", "question", "question_text"),
-    *("answer", "responses", "system", "sources"),
-}
-
-
-class SavedAnswer(Record):
-    place: str
-    system: str
-    question: str | None
-    answer: str | None
-    sources: tuple[Source, ...]
-    columns: dict[str, str]
+logger = logging.getLogger(__name__)
 
 
 class SavedAnswers(Record):
     system: str
     by_question: dict[str, SavedAnswer]
+    warnings: tuple[str, ...]
 
     def check_against(self, questions: Mapping[str, str]) -> None:
         """Refuse answers that do not belong to these questions, which are given by id."""
@@ -64,17 +53,21 @@ def saved_answers(path: str | Path, system: str | None = None) -> Solver:
     """Grade answers from a file. No model is called.
 
     Args:
-        path: A table with `question_id` and `answer`, or a file in the PanCanBench authors' layout.
+        path: A table with `question_id` and `answer`, or the results of a provider's batch.
         system: Whose answers to take if the file has several; otherwise a name for them.
     """
     answers = read_saved_answers(path, system)
+    for warning in answers.warnings:
+        logger.warning(warning)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         saved = answers.by_question.get(question_key(state.sample_id))
-        state.output = ModelOutput.from_content(answers.system, (saved and saved.answer) or "")
+        content: str | list[Content] = ([*saved.blocks] or saved.answer or "") if saved else ""
+        state.output = ModelOutput.from_content(answers.system, content)
         state.messages.append(state.output.message)
         # The viewer's transcript shows only events, and there was no model call.
-        transcript().info(state.output.completion or "(no answer)", source="Saved answer")
+        absent = f"(no answer: {saved.failure})" if saved and saved.failure else "(no answer)"
+        transcript().info(state.output.completion or absent, source="Saved answer")
         if saved and saved.sources:
             cite(state, saved.sources)
         if saved and saved.columns:
@@ -86,11 +79,10 @@ def saved_answers(path: str | Path, system: str | None = None) -> Solver:
 
 def read_saved_answers(path: str | Path, system: str | None = None) -> SavedAnswers:
     file = user_path(path)
-    rows = read_table(file, ["question_id|question_number", "answer|responses"])
-    entries = [entry for row in rows for entry in _entries(row)]
-    systems = sorted({saved.system for _, saved in entries})
+    entries = [saved for row in read_table(file, REQUIRED) for saved in answers_in(row)]
+    systems = sorted({saved.system for saved in entries})
     if "" in systems and len(systems) > 1:
-        place = next(saved.place for _, saved in entries if not saved.system)
+        place = next(saved.place for saved in entries if not saved.system)
         raise InputError(f"{place}: system is empty here, but not in other rows. Fill it in.")
     if systems != [""] and (system not in systems if system else len(systems) != 1):
         raise InputError(
@@ -98,46 +90,37 @@ def read_saved_answers(path: str | Path, system: str | None = None) -> SavedAnsw
             "Choose one of them with -S system=NAME."
         )
     name = system or systems[0] or file.stem
-    by_question: dict[str, SavedAnswer] = {}
-    for key, saved in entries:
-        if saved.system in ("", name) and by_question.setdefault(key, saved) is not saved:
+    by_question = _by_question([saved for saved in entries if saved.system in ("", name)])
+    warnings = _warnings(file, list(by_question.values()))
+    return SavedAnswers(system=name, by_question=by_question, warnings=warnings)
+
+
+def _by_question(entries: list[SavedAnswer]) -> dict[str, SavedAnswer]:
+    """A request that failed may have been sent again, and its result added to the file."""
+    answered: dict[str, SavedAnswer] = {}
+    for saved in entries:
+        if not saved.failure and (first := answered.setdefault(saved.key, saved)) is not saved:
             raise InputError(
-                f"{saved.place}: question {key} already has an answer ({by_question[key].place}). "
+                f"{saved.place}: question {saved.key} already has an answer ({first.place}). "
                 "Keep one, or tell them apart in a system column."
             )
-    return SavedAnswers(system=name, by_question=by_question)
+    return {saved.key: saved for saved in entries} | answered
 
 
-def _entries(row: Row) -> Iterator[tuple[str, SavedAnswer]]:
-    cells = row.cells
-    key = question_key(cells.get("question_id", cells.get("question_number")))
-    if not key:
-        raise InputError(f"{row.place}: question_id is empty. Fill it in, or remove the row.")
-    responses = cells.get("responses", {plain_id(cells.get("system")): cells.get("answer")})
-    if not isinstance(responses, dict):
-        raise InputError(f'{row.place}: responses should look like {{"system": "answer"}}.')
-    question = cells.get("question") or cells.get("question_text")
-    common = {"place": row.place, "question": question, "sources": _sources(row)}
-    common["columns"] = row.labels(besides=_OUR_COLUMNS)
-    for system, answer in responses.items():
-        text = None if answer != answer else answer  # pandas writes a missing answer as NaN
-        yield key, Row(row.place, {**common, "system": system, "answer": text}).parse(SavedAnswer)
-
-
-def _sources(row: Row) -> list[Source]:
-    listed: Any = row.cells.get("sources") or []
-    try:
-        listed = json.loads(listed) if isinstance(listed, str) else listed
-    except (RecursionError, ValueError):
-        listed = None
-    if not isinstance(listed, list):
-        raise InputError(
-            f'{row.place}: sources should be a JSON list such as [{{"title": "...", "pmid": "1"}}].'
+def _warnings(file: Path, entries: list[SavedAnswer]) -> tuple[str, ...]:
+    """Each note once, with the questions that it is about, and then the failures."""
+    keys: dict[str, list[str]] = {}
+    for saved in entries:
+        for note in saved.notes:
+            keys.setdefault(note, []).append(saved.key)
+    warnings = [f"{file}, question {some(about)}: {note}." for note, about in keys.items()]
+    if failed := [saved for saved in entries if saved.failure]:
+        reasons = some((f"question {saved.key}: {saved.failure}" for saved in failed), 3)
+        warnings.append(
+            f"{file}: {len(failed)} of {len(entries)} requests failed or were cut off, and count "
+            f"as unanswered ({reasons}). Send them again, and add the results to the file."
         )
-    return [
-        source_in(json_row(f"{row.place}, source {number}", entry))
-        for number, entry in enumerate(listed, 1)
-    ]
+    return tuple(warnings)
 
 
 def _words(text: str) -> set[str]:

@@ -36,6 +36,8 @@ SAVED_AS = {
     "title and blank rows": "Our answers, 2026\n\n" + table() + ",\n\n",
     "index column": table(["", "question_id", "answer"], before=["0"]),
     "other headers": table(["Question ID", " ANSWER "]),
+    "id and response": table(["ID", "Response"]),
+    "a row id beside question_id": table(["id", "question_id", "output"], before=["9"]),
     "ids as floats": table(ids=["1.0", "2.0"]),
     "ids with Q": table(ids=["Q1", "q2"]),
     "JSON": json.dumps(RECORDS, indent=2),
@@ -57,6 +59,9 @@ def test_a_file_as_people_save_it_gives_the_clean_result(form):
     [
         ("id,text\n1,a", "no header row with the columns question_id"),
         ("question_id,answer\n", "has no rows"),
+        ("id,response,output\n1,a,b", "not clear that the answer is in response or output"),
+        ("id,result\n1,pass", "not clear that the answer is in result"),
+        ("question_id,answer,response\n1,,a", "answer is empty, but response is not"),
         ("question_id,answer\n1,a, b", "line 2: more cells than the header"),
         ('question_id,answer\n1,"a\n2,b', "line 2: broken quoting"),
         ("question_id,answer,Answer\n1,a,b", "two columns are called answer"),
@@ -67,7 +72,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(form):
             "question_id,answer,system\n1,a,x\n1,b,y",
             "from x, y. Choose one of them with -S system=",
         ),
-        ("question_id,answer,sources\n1,a,see PubMed", "sources should be a JSON list"),
+        ("question_id,answer,sources\n1,a,['PMID 1234'", "not a whole JSON or Python list"),
         (
             "question_id,answer\n1,é\n2,".encode() + b"\xe9",
             "line 3: the encoding is unknown or mixed",

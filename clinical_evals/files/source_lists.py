@@ -1,0 +1,169 @@
+"""Lists of sources as people save them, split into entries with each at its own number."""
+
+import ast
+import contextlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from clinical_evals.answers.identifiers import mentions
+from clinical_evals.files.text import unique_keys
+
+# "[2] ", "[^2]: ", "2. " or "(2) ", but not the "10." of a DOI or the "[2](" of a link.
+_NUMBER = re.compile(r"\s*+(?:\[\^?(\d{1,3})\](?!\()[:.]?|\(?(\d{1,3})[.):](?!\S))\s*+")
+_LINK_NUMBER = re.compile(r"\s*+\[(\d{1,3})\]\(")
+_BULLET = re.compile(r"[-*•] ++")
+_HEADING = re.compile(r"\W*+(?:references?|sources?|citations?|bibliography)\W*+", re.IGNORECASE)
+_NUMBER_FIELDS = ("number", "citation_number", "marker")
+_OPENS_AS_CODE = re.compile(r"""\{|[\[(]\s*+(?:["'{]|\(?\w++\(|None|null|nan)""")
+_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+# NumPy writes ['a' 'b'] with no comma, which Python would read as ['ab'].
+_ITEM_AND_GAP = re.compile(rf"""({_STRING}|[}}\d])(\s++(?=['"{{\d]))?""")
+_STRING_OR_ENUM = re.compile(
+    rf"({_STRING})|<\w++\.\w++: ('\w++')>"
+)  # <NodeRelationship.SOURCE: '1'>
+_BARE_PMID = re.compile(r"(?<![^\s,;|\[])\d{4,9}(?![^\s,;|\]])")
+
+
+def entries_in(listed: Any) -> list[Any]:
+    """The entries of a list, or of a cell that holds one. The first is [1], and None is a gap."""
+    if isinstance(listed, str):
+        listed = _in_cell(listed.strip())
+    if isinstance(listed, Mapping):
+        if listed and all(str(key).strip("[]").isdecimal() for key in listed):
+            return _in_place((int(str(key).strip("[]")), entry) for key, entry in listed.items())
+        listed = [listed]
+    is_one = not isinstance(listed, Iterable) or hasattr(listed, "model_dump")
+    return _in_place(map(_with_number, [listed] if is_one else listed))
+
+
+def _with_number(entry: Any) -> tuple[int | None, Any]:
+    """The number that an entry gives itself, if any, and the rest of it."""
+    if isinstance(entry, str) and (number := _NUMBER.match(entry)):
+        return int(number[1] or number[2]), entry[number.end() :]
+    if isinstance(entry, str) and (number := _LINK_NUMBER.match(entry)):
+        return int(number[1]), entry
+    for field in _NUMBER_FIELDS if isinstance(entry, Mapping) else ():
+        # Beside a volume, as in BibTeX, the number is the journal's issue.
+        if "volume" not in entry and (label := str(entry.get(field)).strip("[]")).isdecimal():
+            return int(label), entry
+    return None, entry
+
+
+def _in_place(numbered: Iterable[tuple[int | None, Any]]) -> list[Any]:
+    places: dict[int, Any] = {}
+    number = 0
+    for own, entry in numbered:
+        number = number + 1 if own is None else own
+        if number in places:
+            raise ValueError(f"two sources have the number {number}. Give each its own")
+        if own is not None and not 0 < own < 1000:
+            raise ValueError(f"a source has the number {own}. Number them as markers, from 1")
+        places[number] = entry
+    return [places.get(number) for number in range(1, max(places, default=0) + 1)]
+
+
+def _in_cell(text: str) -> Any:
+    if text.startswith(("[", "{", "(")):
+        with contextlib.suppress(RecursionError, ValueError):
+            return json.loads(text, object_pairs_hook=unique_keys, strict=False)
+        with contextlib.suppress(MemoryError, RecursionError, SyntaxError, ValueError):
+            return _as_python(text)
+        if _OPENS_AS_CODE.match(text):
+            raise ValueError(
+                f"{text!r:.60} is not a whole JSON or Python list. Mend it, or put each source "
+                "on a line of its own"
+            )
+    lines = [line for line in text.splitlines() if line.strip() and not _HEADING.fullmatch(line)]
+    if lines and _NUMBER.match(lines[0]):
+        return _paragraphs(_split_at_numbers(lines[0]) if len(lines) == 1 else lines, _NUMBER)
+    if lines and _BULLET.match(lines[0]):
+        return [_BULLET.sub("", entry, count=1) for entry in _paragraphs(lines, _BULLET)]
+    return [entry for line in lines for entry in _in_line(line.strip(), alone=len(lines) == 1)]
+
+
+def _as_python(text: str) -> Any:
+    """What `str` makes of a list, as pandas saves it. Nothing is run."""
+    text = _STRING_OR_ENUM.sub(lambda found: found[1] or found[2], text)
+    text = _ITEM_AND_GAP.sub(lambda item: item[1] + ("," if item[2] else ""), text)
+    return _value(ast.parse(text, mode="eval").body)
+
+
+def _value(node: ast.expr | None) -> Any:
+    match node:
+        case ast.List(items) | ast.Tuple(items):
+            return [_value(item) for item in items]
+        case ast.Dict(keys, values):
+            return {str(_value(k)): _value(v) for k, v in zip(keys, values, strict=True)}
+        case ast.Call(args=[first, *_]):  # np.int64(7)
+            return _value(first)
+        case ast.Call(keywords=fields):  # Document(page_content='...')
+            return {field.arg: _value(field.value) for field in fields}
+        case ast.Name("nan") | None:
+            return None
+    return ast.literal_eval(node)
+
+
+def _split_at_numbers(line: str) -> list[str]:
+    """A whole list on one line: "[1] A [2] B", or "1. A 2. B" as long as the numbers count up."""
+    if line.lstrip().startswith("["):
+        entries = re.split(r"\s(?=\[\d{1,3}\])", line)
+    else:
+        entries = [line]
+        for number in range((_with_number(line)[0] or 0) + 1, 1000):
+            # After punctuation or before a link, so not in "a trial in phase 2. Lancet".
+            next_number = rf"(?<![a-z])\s(?=\(?{number}[.)] )|\s(?={number}[.)] http)"
+            entries[-1:] = parts = re.split(next_number, entries[-1], maxsplit=1)
+            if len(parts) == 1:
+                break
+    return [entry.rstrip(" ,;|") for entry in entries]
+
+
+def _paragraphs(lines: list[str], opening: re.Pattern[str]) -> list[str]:
+    """A line without a number or a bullet carries on the entry above it."""
+    entries: list[list[str]] = []
+    for line in lines:
+        if opening.match(line) or not entries:
+            entries.append([])
+        entries[-1].append(line.strip())
+    return ["\n".join(entry) for entry in entries]
+
+
+def _in_line(line: str, alone: bool) -> Iterator[str]:
+    """A line is one source, unless it plainly holds several."""
+    spelled = _BARE_PMID.sub(r"PMID \g<0>", line) if words_beside_identifiers(line) else line
+    found = list(mentions(spelled))
+    kinds = [next(iter(mention.ids)) for mention in found]
+    # On one of several lines, "PMID 1234, doi:10.1000/a" is two names of one work.
+    are_several = len(found) > (1 if alone else len(set(kinds)))
+    if are_several and not words_beside_identifiers(spelled):
+        for mention, kind in zip(found, kinds, strict=True):
+            whole = spelled[mention.start : mention.end]
+            yield f"PMID {mention.ids[kind]}" if kind == "pmid" else whole
+    else:
+        yield from _references(line)
+
+
+def _references(line: str) -> Iterator[str]:
+    """A work has one PMID, so "Ng A. Aspirin. PMID 1; Li B. Statins. PMID 2" is two."""
+    start, end, seen = 0, 0, set[str]()
+    for mention in mentions(line):
+        kind = next(iter(mention.ids))
+        if kind in seen and (gap := re.match(r"[.)]? ?[;|]", line[end : end + 3])):
+            yield line[start:end]
+            start, seen = end + gap.end(), set()
+        seen.add(kind)
+        end = mention.end
+    yield line[start:]
+
+
+def words_beside_identifiers(text: str) -> str:
+    """What is left of a reference without its links and identifiers, if that has any words."""
+    pieces, start = [], 0
+    for mention in mentions(text):
+        label = "" if mention.label.isdecimal() or any(mentions(mention.label)) else mention.label
+        pieces += [text[start : mention.start], label]
+        start = mention.end
+    rest = " | ".join(filter(None, [*pieces, text[start:]]))
+    return rest if re.search(r"\w", rest) else ""

@@ -1,0 +1,114 @@
+"""The results of providers' batches, as saved answers."""
+
+import pytest
+
+from clinical_evals import InputError, saved_answers
+from clinical_evals.solvers.saved import read_saved_answers
+from tests.running import pancan, values, write_lines
+
+URL = "https://a.test/walk"
+SPAN = {"url": URL, "title": "Walking", "start_index": 0, "end_index": 5}
+
+
+def openai(body, status=200, id="Q1"):
+    reply = {"status_code": status, "body": body}
+    return {"id": "batch_req_7", "custom_id": id, "response": reply, "error": None}
+
+
+def chat(stop="stop", **message):
+    return {"choices": [{"finish_reason": stop, "message": {"content": "Walk. Rest."} | message}]}
+
+
+def response(*before, annotations=(), **more):
+    text = {"type": "output_text", "text": "Walk. Rest.", "annotations": list(annotations)}
+    return {
+        "status": "completed",
+        "output": [*before, {"type": "message", "content": [text]}],
+    } | more
+
+
+def anthropic(*content, stop="end_turn", id="Q1"):
+    blocks = list(content) or [{"type": "text", "text": "Walk. Rest."}]
+    message = {"content": blocks, "stop_reason": stop}
+    return {"custom_id": id, "result": {"type": "succeeded", "message": message}}
+
+
+def read(*lines):
+    return read_saved_answers(write_lines("batch.jsonl", lines))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        openai(chat()),
+        openai(chat(content=None, refusal="Walk. Rest.")),
+        openai(response({"type": "reasoning", "summary": [{"text": "Hm."}]})),
+        anthropic({"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Walk. Rest."}),
+        {"question_id": 1, "response": chat()},
+    ],
+)
+def test_a_finished_reply_is_the_answer(line):
+    answers = read(line)
+    assert answers.by_question["1"].answer == "Walk. Rest."
+    assert answers.warnings == ()
+
+
+EXPIRED = {"custom_id": "Q1", "result": {"type": "expired"}}
+CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ({"custom_id": "Q1", "response": None, "error": {"message": "Too late."}}, "Too late"),
+        (openai({"error": {"message": "No such model."}}, 404), "No such model"),
+        (openai(None, 500), "HTTP 500"),
+        (openai(chat("length")), "length"),
+        (openai(chat("content_filter")), "content_filter"),
+        (openai(chat(tool_calls=[{"id": "1"}])), "tool_calls"),
+        (openai({"choices": chat()["choices"] * 2}), "2 choices"),
+        (openai(response(**CUT)), "max_output_tokens"),
+        (openai(response({"type": "function_call"})), "function_call"),
+        (EXPIRED, "expired"),
+        (
+            EXPIRED | {"result": {"type": "errored", "error": {"error": {"message": "Busy"}}}},
+            "Busy",
+        ),
+        *((anthropic(stop=stop), stop) for stop in ("max_tokens", "pause_turn", "refusal")),
+    ],
+)
+def test_a_failed_or_cut_off_request_is_no_answer_and_is_warned_of(line, reason):
+    answers = read(line, anthropic(id="Q2"))
+    assert not answers.by_question["1"].answer
+    assert "1 of 2 requests failed" in answers.warnings[0]
+    assert reason in answers.warnings[0]
+
+
+@pytest.mark.parametrize("lines", [[EXPIRED, anthropic()], [anthropic(), EXPIRED]])
+def test_a_request_that_was_sent_again_has_its_answer(lines):
+    assert read(*lines).by_question["1"].answer == "Walk. Rest."
+
+
+def test_a_reply_of_unknown_shape_is_refused():
+    with pytest.raises(InputError, match="line 1: response is neither text nor a reply"):
+        read(openai({"data": [{"embedding": [0.1]}]}))
+
+
+def test_a_run_grades_native_citations_and_tells_of_failures(providers, caplog):
+    quote = {"url": URL, "title": "Walking", "cited_text": "It helps."}
+    searched = [{"type": "text", "text": "I will search."}, {"type": "server_tool_use"}]
+    blocks = [{"text": "Walk.", "citations": [quote]}, {"text": " Rest."}]
+    perplexitys = {"citations": [URL, "https://b.test"], "search_results": [SPAN]}
+    lines = [
+        openai(chat(annotations=[{"url_citation": SPAN}]), id="1"),
+        openai(response({"type": "web_search_call"}, annotations=[SPAN]), id="2"),
+        anthropic(*searched, *({"type": "text"} | block for block in blocks), id="3"),
+        openai(chat(content="Walk. [1] Rest.") | perplexitys, id="4"),
+        anthropic(stop="max_tokens", id="5"),
+    ]
+    log = pancan(saved_answers(write_lines("batch.jsonl", lines)), "none/none", questions=5)
+    assert [v["answered"] for v in values(log)] == [1, 1, 1, 1, 0]
+    assert [request.block("answer") for request in providers.judged] == [
+        f"Walk. [1] Rest.\n\nSources:\n[1] Walking {URL}"
+    ] * 4
+    assert "1 of 5 requests failed" in caplog.text
