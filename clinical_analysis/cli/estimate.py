@@ -21,32 +21,28 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("task")
 @click.option("-T", "task_args", multiple=True, metavar="NAME=VALUE", help="A task option.")
-@click.option("--solver", type=click.Choice(["cited_answer", "saved_answers"]))
-@click.option("-S", "solver_args", multiple=True, metavar="NAME=VALUE", help="path= and system=.")
+@click.option("--solver", help="Any solver. Only saved_answers is run.")
+@click.option("-S", "solver_args", multiple=True, metavar="NAME=VALUE", help="A solver option.")
 @click.option("--model", help="The system under test, for its price.")
 @click.option("--model-role", "roles", multiple=True, metavar="ROLE=MODELS")
 @click.option("--model-cost-config", "prices", metavar="FILE", help="Prices, in Inspect's format.")
 @click.option("--limit", type=click.IntRange(1))
 @click.option("--epochs", type=click.IntRange(1), default=1)
+@click.option("--reasoning-tokens", type=click.IntRange(0), help="How many to assume for a call.")
 @json_option
 def estimate(
     task: str,
     task_args: tuple[str, ...],
-    solver: str | None,
     solver_args: tuple[str, ...],
     roles: tuple[str, ...],
     as_json: bool,
     **options: Any,
 ) -> None:
     """Count a run's calls and tokens before spending. The options are those of `inspect eval`."""
-    saved = named_values(solver_args)
-    if (solver == "saved_answers" or saved) and saved.keys() - {"system"} != {"path"}:
-        raise click.UsageError("Saved answers take -S path=FILE and, if need be, -S system=NAME.")
     result = analysis.estimate(
         task,
         named_values(task_args),
-        answers=saved.get("path"),
-        system=saved.get("system"),
+        solver_args=named_values(solver_args),
         model_roles=named_values(roles),
         **options,
     )

@@ -1,5 +1,6 @@
 """Judges as users name them on our command line: the way `--model-role` does."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,8 +19,9 @@ def judge_configs(options: Sequence[str]) -> list[ModelConfig]:
             entries = yaml.safe_load(option) if structured else option.split(",")
             configs += map(_config, entries if isinstance(entries, list) else [entries])
         except (KeyError, TypeError, ValueError, yaml.YAMLError):
+            shown = re.sub(r"(key\W+)[^\s,}]+", r"\1...", option)  # api_key: sk-123
             raise InputError(
-                f"{option!r} names no judge. Write provider/model, or "
+                f"{shown!r} names no judge. Write provider/model, or "
                 "'{model: provider/model, max_tokens: 4000}' with Inspect's generate settings."
             ) from None
     return configs

@@ -1,20 +1,26 @@
+from pathlib import Path
+
 import pytest
 
-from tests.running import as_json, command, try_by_jury, write_lines
+import clinical_analysis
+from tests.running import as_json, command, saved_rows, try_by_jury, write_lines, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 
-@pytest.mark.parametrize("grading", ["item", "question"])
+@pytest.mark.parametrize(
+    ("grading", "evidence"), [("item", "resolved"), ("question", "resolved"), ("item", "as_cited")]
+)
 def test_estimate_needs_no_key_and_matches_the_run(
-    providers, registries, impatient, monkeypatch, grading
+    providers, registries, impatient, monkeypatch, grading, evidence
 ):
-    registries.add({"pmid": "7", "title": "Aspirin", "abstract": "It helped. " * 99})
-    task = {"evidence": "resolved", "grading": grading, "check_judges": True}
+    registries.add({"pmid": "7", "title": "Aspirin", "abstract": "It helped. " * 999})
+    task = {"evidence": evidence, "grading": grading, "check_judges": True, "citation_check": True}
     try_by_jury("It works (PMID 7).", "No evidence.", "", jury=None, task=task)
     for name in ("OPENAI", "ANTHROPIC", "GOOGLE"):
         monkeypatch.delenv(f"{name}_API_KEY")
     options = ["-T", "data=sample", "--solver", "saved_answers", "-S", "path=answers.jsonl"]
+    options += ["-T", f"evidence={evidence}", "-T", "citation_check=true"]
     for usage in as_json("estimate", "precision_evidence_task", *options)["grading"][grading]:
         sent = [r.text for r in providers.requests if usage["model"].endswith(r.model)]
         assert usage["calls"] == len(sent)
@@ -36,3 +42,72 @@ def test_estimate_prices_what_has_a_price_and_covers_fact_check():
     assert grader["cached_cost"] < grader["cost"]
     assert "has no price for" in command("estimate", "pancanbench_task", *options).stdout
     assert "Its options are: data" in command("estimate", "pancanbench_task", "-T", "x=1").stderr
+
+
+def graders(names, answer="An answer.", **options):
+    """Each grader's usage in item mode, for one answer and three items."""
+    task = {"data": write_rubric([1, 1, 1]), "check_judges": False}
+    answers = write_lines("answers.jsonl", saved_rows([answer]))
+    return clinical_analysis.estimate(
+        "pancanbench_task", task, answers=answers, model_roles={"grader": names}, **options
+    ).grading["item"]
+
+
+def test_each_judge_is_priced_by_its_own_caching_rule():
+    names = ["anthropic/claude-opus-5", "openai/gpt-5.5", "google/gemini-4-argon", "ollama/llama"]
+    price = {"input": 2, "output": 10, "input_cache_write": 0, "input_cache_read": 0.5}
+    prices = write_lines("prices.json", [dict.fromkeys(names, price)])
+    claude, gpt, gemini, local = graders(",".join(names), "word " * 2000, prices=prices)
+    assert 2 * 2500 < claude.cacheable_tokens < claude.input_tokens * 2 / 3
+    assert gpt.cacheable_tokens == 2 * 2048
+    assert gpt.cost - gpt.cached_cost == pytest.approx(2 * 2048 * 1.5 / 1e6)
+    assert gemini.cached_cost == gemini.cost
+    assert local.cacheable_tokens == 0
+
+
+def test_reasoning_is_a_stated_part_of_the_output():
+    names = "[openai/gpt-5.5, {model: openai/gpt-5.5, reasoning_effort: none}]"
+    thinking, plain = graders(names, reasoning_tokens=200)
+    assert thinking.reasoning_tokens == 3 * 200
+    assert thinking.output_tokens == plain.output_tokens + 3 * 200
+    assert "500 reasoning tokens" in sample_estimate().stdout
+    assert "1,000 reasoning tokens" in sample_estimate("--reasoning-tokens", 1000).stdout
+
+
+def sample_estimate(*options):
+    return command("estimate", "pancanbench_task", "-T", "data=sample", *options)
+
+
+@pytest.mark.parametrize("solver", ["evidence_rag", "generate", "mine.py", "mine.py@product"])
+def test_any_solver_is_estimated_without_running_it_and_that_is_said(providers, solver):
+    Path("mine.py").write_text("raise SystemExit('It needs a key.')")
+    done = sample_estimate("--solver", solver, "-S", "turns=2")
+    assert done.exit_code == 0
+    assert f"{solver} is not run" in done.stdout
+    assert providers.requests == []
+
+
+def test_the_default_solvers_options_change_its_prompt():
+    def characters(*options):
+        estimate = as_json("estimate", "pancanbench_task", "-T", "data=sample", *options)
+        return estimate["grading"]["item"][0]["input_characters"]
+
+    bare = characters("--solver", "cited_answer", "-S", "citations=false")
+    assert bare == characters("-T", "citations=false")
+    assert bare < characters()
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--solver", "saved_answer"], "There is no solver saved_answer"),
+        (["--solver", "absent.py@mine"], "absent.py: there is no such file"),
+        (["--solver", "saved_answers"], "-S path=FILE"),
+        (["--solver", "cited_answer", "-S", "citations=maybe"], "citations"),
+        (["--model-role", "grader={model_args: {api_key: sk-123}}"], "api_key: ...}"),
+    ],
+)
+def test_a_wrong_option_is_named(options, said):
+    done = sample_estimate(*options)
+    assert done.exit_code == 2
+    assert said in done.stderr

@@ -1,0 +1,108 @@
+"""From calls to each model's tokens and money, by its provider's own caching rule."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import yaml
+from inspect_ai.model import ModelConfig, ModelCost
+
+from clinical_evals.errors import InputError
+from clinical_evals.files.text import read_text, user_path
+from clinical_evals.records import Record
+from clinical_scorers.judging.caching import cache_rule
+from clinical_scorers.judging.call import CHARACTERS_PER_TOKEN
+
+
+class Usage(Record):
+    role: str
+    model: str
+    calls: int
+    input_characters: int
+    input_tokens: int
+    cacheable_tokens: int
+    """The part of the input that this model's provider can read from its cache."""
+    output_tokens: int
+    reasoning_tokens: int
+    """The part of the output that is assumed to be reasoning."""
+    cost: float | None
+    """With no caching."""
+    cached_cost: float | None
+    """If all that is cacheable is read from the cache."""
+
+
+class Calls(NamedTuple):
+    """Calls to one role that share a prefix. Lengths are in characters."""
+
+    role: str
+    prefix: int
+    tails: Sequence[int]
+    output_tokens: int
+    first_seat_only: bool = False
+
+
+def usage(
+    role: str,
+    model: ModelConfig,
+    calls: Sequence[Calls],
+    reasoning_per_call: int,
+    price: ModelCost | None,
+) -> Usage:
+    count = sum(len(shared.tails) for shared in calls)
+    characters = sum(shared.prefix * len(shared.tails) + sum(shared.tails) for shared in calls)
+    characters += count * len(model.config.system_message or "")
+    reasoning = 0 if model.config.reasoning_effort == "none" else count * reasoning_per_call
+    output = sum(shared.output_tokens for shared in calls) + reasoning
+    written, read = _cached(model.model, calls)
+    cost = cached_cost = None
+    if price:
+        cost = (tokens(characters) * price.input + output * price.output) / 1e6
+        # Providers that do not charge extra for a cache write list it as 0.
+        surcharge = written * max(price.input_cache_write - price.input, 0)
+        saving = read * (price.input - price.input_cache_read)
+        cached_cost = cost + (surcharge - saving) / 1e6
+    return Usage(
+        role=role,
+        model=model.model,
+        calls=count,
+        input_characters=characters,
+        input_tokens=tokens(characters),
+        cacheable_tokens=read,
+        output_tokens=output,
+        reasoning_tokens=reasoning,
+        cost=cost,
+        cached_cost=cached_cost,
+    )
+
+
+def _cached(model: str, calls: Sequence[Calls]) -> tuple[int, int]:
+    """The tokens that first calls write to the cache, and that later calls read from it."""
+    written = read = 0
+    if rule := cache_rule(model):
+        for shared in calls:
+            if later_calls := len(shared.tails) - 1:
+                prefix = rule.cached(shared.prefix // CHARACTERS_PER_TOKEN)
+                written += prefix
+                read += prefix * later_calls
+    return written, read
+
+
+def caching_assumption(model: str) -> str:
+    return f"{model} {cache_rule(model) or 'has no caching rule that we know, so none is counted'}."
+
+
+def tokens(characters: int) -> int:
+    return math.ceil(characters / CHARACTERS_PER_TOKEN)
+
+
+def read_prices(file: str) -> dict[str, ModelCost]:
+    text = read_text(user_path(file))
+    try:
+        return {
+            model: ModelCost(**price) for model, price in yaml.safe_load(text.expandtabs()).items()
+        }
+    except (AttributeError, RecursionError, TypeError, ValueError, yaml.YAMLError):
+        raise InputError(
+            f"{file} is not a cost file. In YAML or JSON, give each model its dollars per million "
+            f"tokens for {', '.join(ModelCost.model_fields)}."
+        ) from None
