@@ -1,11 +1,12 @@
-"""What a sample's events say about how its solver ended."""
+"""What a sample's events say about how its solver ended, and which are a scorer's."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
-from inspect_ai.event import ErrorEvent, Event, SampleLimitEvent
+from inspect_ai.event import ErrorEvent, Event, SampleLimitEvent, SpanBeginEvent, SpanEndEvent
 
 from clinical_evals.errors import without_keys
 
+CRASHED = "the solver failed"
 STOPPED_BY_LIMIT = "a limit stopped the solver"
 
 # Inspect retries only what may pass: a 5xx, a rate limit, a timeout, a lost connection.
@@ -29,8 +30,8 @@ def solver_failure(events: Sequence[Event]) -> str | None:
     if failed_call and solver_outage(events):
         return f"the model's provider was down: {_brief(failed_call)}"
     if failed_call and failed_call in ending.error.traceback:
-        return f"the solver failed, as its model's call did: {_brief(failed_call)}"
-    return f"the solver failed: {_brief(ending.error.message)}"
+        return f"{CRASHED}, as its model's call did: {_brief(failed_call)}"
+    return f"{CRASHED}: {_brief(ending.error.message)}"
 
 
 def solver_outage(events: Sequence[Event]) -> bool:
@@ -41,6 +42,21 @@ def solver_outage(events: Sequence[Event]) -> bool:
     if ending.event == "sample_limit":
         return ending.type in _CLOCKS  # time ran out between retries
     return _RETRIES_RAN_OUT in ending.error.traceback
+
+
+def without_scorers(events: Sequence[Event], scorers: Container[str]) -> list[Event]:
+    """Leave out all that these scorers did. Inspect runs each in a span of its name."""
+    spans: set[str | None] = set()
+    kept: list[Event] = []
+    for event in events:
+        if event.event == "span_begin" and (
+            event.parent_id in spans or (event.type == "scorer" and event.name in scorers)
+        ):
+            spans.add(event.id)
+        span = event.id if isinstance(event, SpanBeginEvent | SpanEndEvent) else event.span_id
+        if span not in spans:
+            kept.append(event)
+    return kept
 
 
 def _ending(events: Sequence[Event]) -> ErrorEvent | SampleLimitEvent | None:

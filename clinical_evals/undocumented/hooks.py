@@ -1,5 +1,6 @@
 """Code of ours at the start and end of a run."""
 
+import os
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -51,3 +52,20 @@ class Hooks:
 def add_to_header(spec: EvalSpec, metadata: Mapping[str, object]) -> None:
     """The spec that the hook is handed is the very one that Inspect writes to the log."""
     spec.metadata = (spec.metadata or {}) | dict(metadata)
+
+
+def show_as_model(spec: EvalSpec, system: str) -> None:
+    """Have the viewer's list of logs name a system that is no model of Inspect's.
+
+    Inspect's `none` provider takes any name, so the log can still be retried and scored.
+    """
+    # An eval set finds its logs by their model, and so does a run whose file is named after it.
+    # There the name is a tag, which a retry inherits.
+    named_by_model = "{model}" in os.environ.get("INSPECT_EVAL_LOG_FILE_PATTERN", "")
+    tags = spec.tags or []
+    if system in tags:
+        return
+    if spec.eval_set_id or named_by_model:
+        spec.tags = [*tags, system]
+    else:
+        spec.model, spec.model_args, spec.model_base_url = f"none/{system}", {}, None

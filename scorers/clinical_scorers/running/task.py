@@ -10,11 +10,13 @@ from inspect_ai.scorer import Scorer
 from clinical_evals import cited_answer
 from clinical_evals.errors import InputError
 from clinical_evals.undocumented.epochs import qmean
+from clinical_evals.undocumented.frames import retried_log
 from clinical_evals.undocumented.hooks import Hooks
 from clinical_evals.undocumented.scrubbing import clean_up
 from clinical_scorers.judging.panel import DEFAULT_JUDGES, bound_models
 from clinical_scorers.running.benchmark import Benchmark, Questions
 from clinical_scorers.running.plan import Plan
+from clinical_scorers.running.resuming import refuse_changes, task_version
 from clinical_scorers.running.supervision import Supervisor
 from clinical_scorers.running.viewer import heat_map
 from clinical_scorers.scorers.routine import Routine
@@ -45,6 +47,9 @@ def build_task(
     plan = Plan(benchmark, questions, main, extras, citations, check_judges)
     for sample in questions.samples:
         sample.metadata = (sample.metadata or {}) | {"audience": benchmark.audience}
+    if log := retried_log():
+        refuse_changes(log, plan)
+    provenance = plan.provenance()
     task = _PlannedTask(
         dataset=MemoryDataset(questions.asked, name=f"{benchmark.name} ({questions.data.release})"),
         solver=cited_answer(citations, web_search),
@@ -56,9 +61,9 @@ def build_task(
         fail_on_error=False,
         score_on_error=True,
         max_samples=_samples_at_once(main.batch),
-        metadata=plan.provenance().model_dump(mode="json"),
+        metadata=provenance.model_dump(mode="json"),
         viewer=heat_map(plan.scorers),
-        version=1,
+        version=task_version(provenance, plan.scorers, questions.samples[0].metadata or {}),
     )
     task.design = plan
     return task

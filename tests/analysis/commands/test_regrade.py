@@ -1,12 +1,14 @@
 from pathlib import Path
 
 import pytest
-from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.log import list_eval_logs, read_eval_log, write_eval_log
+from inspect_ai.model import GenerateConfig, get_model
 
+from clinical_evals.undocumented.recovery import is_listed
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, verdicts
 from stand_ins.server import Http
-from tests.running import as_json, command, grade, metric, run, try_by_jury, values
+from tests.running import as_json, command, grade, metric, run, try_by_jury, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -79,9 +81,73 @@ def test_regrade_keeps_the_claims_and_asks_only_the_checker_that_failed(provider
     assert metric(new, "has_error") == 1
 
 
-def test_regrade_does_not_mix_verdicts_made_under_other_instructions():
+def test_regrade_keeps_the_judges_settings_and_other_settings_grade_afresh(providers):
+    providers.reply = lambda request: verdicts({"1": True})
+    cold = get_model("openai/grader", config=GenerateConfig(temperature=0.25), memoize=False)
+    log = grade([6, 4], grader=cold, task={"grading": "question"})
+    providers.reply = agreeable
+    providers.requests.clear()
+    finished = as_json("regrade", log.location)["log"]
+    as_json("regrade", finished, "--judge", "{model: openai/grader, temperature: 0.75}")
+    asked = [(request.body["temperature"], request.ids) for request in providers.judged]
+    assert asked == [(0.25, ["2"]), (0.75, ["1", "2"])]
+
+
+def test_regrade_goes_by_the_settings_in_the_scores_where_the_header_has_others(providers):
+    providers.reply = lambda request: "Unsure."
     log = grade([10])
-    log.samples[0].scores["pancan_rubric"].metadata["instructions"] = "older"
-    write_eval_log(log, "old.eval")
-    assert "--judge" in command("regrade", "old.eval").stderr
-    assert command("regrade", "old.eval", "--judge", "openai/new").exit_code == 0
+    settings = {"openai/grader": {"temperature": 0.5}}  # as `inspect score` leaves it
+    log.samples[0].scores["pancan_rubric"].metadata["judge_settings"] = settings
+    write_eval_log(log, "scored.eval")
+    providers.reply = agreeable
+    as_json("regrade", "scored.eval")
+    assert providers.judged[-1].body["temperature"] == 0.5
+
+
+def test_a_name_that_report_would_not_find_is_refused_before_anything_is_paid(providers):
+    log = grade([10])
+    providers.requests.clear()
+    refused = command("regrade", log.location, "-o", "logs/done.json", "--judge", "openai/new")
+    assert refused.exit_code == 2
+    assert ".eval" in refused.stderr
+    assert providers.requests == []
+
+
+@pytest.mark.parametrize("name", ["a.eval", "a.json", "2026-01-31T09-30-00_a.json", "2026_a.json"])
+def test_a_name_is_taken_only_if_inspect_lists_it(name):
+    Path(name).touch()
+    assert is_listed(name) == bool(list_eval_logs("."))
+
+
+def test_regrade_uses_the_runs_library_and_refuses_another(providers, registries):
+    library = write_lines("library.jsonl", [{"title": "Our own study of rest", "text": "Good."}])
+    providers.reply = lambda request: "Unsure."
+    answer = ("Rest helps [1].", [{"title": "Our own study of rest"}])
+    log = try_by_jury(answer, task={"evidence": "resolved", "library": library})
+    providers.reply = agreeable
+    new = read_eval_log(as_json("regrade", log.location)["log"])
+    assert values(new, "citation_check")[0]["verified"] == 1
+    assert metric(new, "graded") == 1
+    write_lines(library, [{"title": "Our own study of rest", "text": "Bad."}])
+    assert "library of" in command("regrade", log.location).stderr
+    Path(library).unlink()
+    assert "with that run's files in place" in command("regrade", log.location).stderr
+
+
+def test_the_own_provider_warning_follows_the_model_and_not_its_name():
+    task = pancanbench_task("sample", check_judges=False)
+    named = {"metadata": {"system": "prod-v2"}, "limit": 1}
+    log = run(task, model="openai/tested", model_roles={"grader": "openai/a"}, **named)
+    new = read_eval_log(as_json("regrade", log.location, "--judge", "openai/b")["log"])
+    assert "openai/a is from the same provider as prod-v2" in log.eval.metadata["warnings"][0]
+    assert "openai/b is from the same provider as prod-v2" in new.eval.metadata["warnings"][0]
+
+
+def test_the_transcript_has_the_calls_behind_the_verdicts_that_count_and_one_score(providers):
+    def transcript(result):
+        events = read_eval_log(result["log"]).samples[0].events
+        return [e.model if e.event == "model" else "score" for e in events if e.event in kinds]
+
+    kinds, log = ("model", "score"), grade([10]).location
+    assert transcript(as_json("regrade", log)) == ["openai/grader", "score"]
+    assert transcript(as_json("regrade", log, "--judge", "openai/new")) == ["openai/new", "score"]

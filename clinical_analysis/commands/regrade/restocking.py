@@ -1,0 +1,46 @@
+"""Putting back in a sample's store what its scores hold, so that only what is missing is asked."""
+
+from inspect_ai.log import EvalSample
+
+from clinical_analysis.commands.regrade.work import Work
+from clinical_analysis.logs.runs import scores_of
+from clinical_evals.answers.answer import Answer
+from clinical_evals.citation import Citation
+from clinical_evals.undocumented.events import solver_failure, solver_outage
+from clinical_scorers.judging.ledger import drop_votes, return_votes
+from clinical_scorers.scorers.kept import ANSWER, LOOKED_UP
+from clinical_scorers.stored import stored_answer
+
+_FOUND_BY_LOOK_UP = {
+    *("status", "note", "retracted"),
+    *("real_title", "real_text", "from_library", "was_down"),
+}
+
+
+def restock(sample: EvalSample, work: Work, log: str) -> None:
+    if ANSWER in sample.store and solver_outage(sample.events):  # format 1 does not say so
+        answer = Answer(problem=solver_failure(sample.events), outage=True)
+        if not sample.store[ANSWER].get("text"):
+            sample.store[ANSWER] = stored_answer(answer)
+    if work.looks_up_afresh:
+        _forget_look_ups(sample)
+    # Backwards, so that the sources that stay are those which the main scorer was given.
+    for name, scored in reversed(scores_of(sample, log).items()):
+        grading = scored.grading
+        if grading.instructions != work.wordings.get(name):
+            continue
+        return_votes(sample, grading)
+        sample.store |= work.routines[name].description.to_keep(grading)
+        if any(source.status for source in (*grading.answer.sources, *grading.answer.uncited)):
+            looked_up = grading.answer.model_copy(update={"problem": None})
+            sample.store[LOOKED_UP] = stored_answer(looked_up)
+    drop_votes(sample, work.afresh)
+
+
+def _forget_look_ups(sample: EvalSample) -> None:
+    """An earlier release cut their texts in another way."""
+    sample.store[LOOKED_UP] = None  # if absent, it would be restored from the events
+    if ANSWER in sample.store:
+        answer = Answer.model_validate(sample.store[ANSWER])
+        as_cited = [Citation(**s.model_dump(exclude=_FOUND_BY_LOOK_UP)) for s in answer.sources]
+        sample.store[ANSWER] = stored_answer(answer.model_copy(update={"sources": tuple(as_cited)}))

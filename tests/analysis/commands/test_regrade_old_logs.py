@@ -1,0 +1,77 @@
+"""Logs whose scorers have been reworded since. Old and new verdicts of one scorer never mix."""
+
+import shlex
+import shutil
+
+import pytest
+from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.model import GenerateConfig
+
+from clinical_scorers.stored import FORMAT
+from precision_evidence_task import precision_evidence_task
+from stand_ins.public_data import ROOT
+from tests.running import as_json, command, metric
+
+PANCAN, PRECISION = "pancanbench-with-sources.eval", "precision.eval"
+PAPER = {"pmid": "7", "title": "A real paper", "abstract": "As it is read today."}
+
+
+@pytest.fixture(autouse=True)
+def stored(providers, registries):
+    for name in (PANCAN, PRECISION):
+        shutil.copy(ROOT / "tests/fixtures/format-1" / name, ".")
+    registries.add(PAPER)
+
+
+def with_a_gap(name, scorer):
+    log = read_eval_log(name)
+    score = log.samples[0].scores[scorer]
+    score.value["graded"] = 0
+    score.metadata["verdicts"][0] |= {"met": None, "votes": []}
+    write_eval_log(log, name)
+    return log
+
+
+def stored_score(location, scorer):
+    return read_eval_log(location).samples[0].scores[scorer].metadata
+
+
+@pytest.mark.parametrize(("name", "scorer"), [(PANCAN, "citation_check"), (PRECISION, "pico_jury")])
+def test_a_reworded_scorer_without_gaps_is_left_as_it_is(providers, name, scorer):
+    done = command("regrade", name, "-o", "new.eval")
+    assert done.exit_code == 0
+    assert f"{scorer} graded this log with another release's instructions" in done.stderr
+    assert "--judge openai/" in done.stderr
+    assert providers.requests == []
+    assert stored_score("new.eval", scorer) == stored_score(name, scorer)
+    old, new = (read_eval_log(log).eval.metadata for log in (name, "new.eval"))
+    assert new["instructions"] == old["instructions"]
+    assert new["format"] == FORMAT
+
+
+def test_a_reworded_extra_scorer_with_a_gap_is_graded_afresh_on_new_look_ups(providers):
+    with_a_gap(PANCAN, "citation_check")
+    new = as_json("regrade", PANCAN)["log"]
+    (request,) = providers.requests
+    assert PAPER["abstract"] in request.text
+    assert metric(read_eval_log(new), "graded", scorer="citation_check") == 1
+    wordings = [stored_score(log, "citation_check")["instructions"] for log in (PANCAN, new)]
+    assert wordings[0] != wordings[1]
+
+
+def test_a_reworded_main_scorer_with_a_gap_is_refused_with_a_command_that_works(providers):
+    log = with_a_gap(PRECISION, "pico_jury")
+    log.eval.model_roles["jurors"][0].config = GenerateConfig(temperature=0.25)
+    write_eval_log(log, "my run.eval")
+    refused = command("regrade", "my run.eval")
+    assert refused.exit_code == 2
+    assert providers.requests == []
+
+    _, *advised = shlex.split(refused.stderr.splitlines()[-1])
+    new = read_eval_log(as_json(*advised)["log"])
+    seats = {(request.model, request.body.get("temperature")) for request in providers.judged}
+    assert seats == {("a", 0.25), ("b", None), ("c", None)}
+    assert all(PAPER["abstract"] in request.text for request in providers.judged)
+    today = precision_evidence_task("sample").metadata["instructions"]
+    assert new.eval.metadata["instructions"] == today
+    assert new.samples[0].scores["pico_jury"].metadata["instructions"] == today
