@@ -8,35 +8,75 @@ from clinical_analysis.output.terminal import number, say, span, table
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.report import Report
+    from clinical_analysis.reporting.leaderboard import Leaderboard
+    from clinical_analysis.reporting.summary import Summary
+
+_SETTINGS = ("judges", "judge_settings", "grading", "evidence", "library", "subset")
+_USUAL = ("none", "all", "default")
 
 
 def print_report(report: Report) -> None:
-    from clinical_evals.errors import some
-
     for board in report.leaderboards:
-        scale, measure = board.scale, board.label if board.scale == 1 else f"{board.label} %"
-        caveat = "" if board.benchmark_result else ", not a benchmark result"
-        table(
-            f"{board.benchmark} ({board.release}{caveat})",
-            ["System", measure, "95% interval", "Graded", "Bounds", "Words", "Not told apart from"],
-            [
-                (
-                    s.system,
-                    number(scale * s.mean),
-                    span(scale * s.ci_low, scale * s.ci_high),
-                    f"{s.graded} of {s.planned}",
-                    span(scale * s.worst_case, scale * s.best_case)
-                    if s.graded < s.answered
-                    else "",
-                    number(s.words, 0),
-                    some(s.not_told_apart_from, 3),
-                )
-                for s in board.standings
-            ],
-        )
-        shown = {k: board.settings[k] for k in ("judges", "grading", "evidence", "subset")}
-        say("; ".join(f"{k}: {v}" for k, v in shown.items() if v not in ("none", "all")))
-        for note in dict.fromkeys(note for standing in board.standings for note in standing.notes):
-            say(note)
+        _print_ranking(board)
+        _print_groups(board)
+        _print_losses(board)
     if not report.complete:
         say("\nSome answers are ungraded or missing. `clinical-evals regrade LOG` grades the rest.")
+
+
+def _print_ranking(board: Leaderboard) -> None:
+    from clinical_evals.errors import some
+
+    table(
+        f"{board.benchmark} ({', '.join(filter(None, [board.release, board.caveat]))})",
+        ["System", *_headings(board), "Words", "Not told apart from"],
+        [
+            (s.system, *_figures(board, s), number(s.words, 0), some(s.not_told_apart_from, 3))
+            for s in board.standings
+        ],
+    )
+    if _has_gaps(board):
+        say("The order follows the worst case, in which a question without a grade earns nothing.")
+    settings = {name.replace("_", " "): board.settings[name] for name in _SETTINGS}
+    say("; ".join(f"{name}: {value}" for name, value in settings.items() if value not in _USUAL))
+    for note in dict.fromkeys(note for standing in board.standings for note in standing.notes):
+        say(note)
+
+
+def _print_groups(board: Leaderboard) -> None:
+    rows = []
+    for value in dict.fromkeys(value for s in board.standings for value in s.groups):
+        having = [standing for standing in board.standings if value in standing.groups]
+        for standing in having:
+            label = value if standing is having[0] else ""
+            rows.append((label, standing.system, *_figures(board, standing.groups[value])))
+    table(f"By {board.by}", [str(board.by), "System", *_headings(board)], rows)
+
+
+def _print_losses(board: Leaderboard) -> None:
+    if any(count for standing in board.standings for count in standing.lost.values()):
+        table(
+            f"Answers without the {board.label.lower()}, by cause",
+            ["System", *(cause.capitalize() for cause in board.standings[0].lost)],
+            [(standing.system, *standing.lost.values()) for standing in board.standings],
+        )
+
+
+def _has_gaps(board: Leaderboard) -> bool:
+    return any(standing.worst_case < standing.best_case for standing in board.standings)
+
+
+def _headings(board: Leaderboard) -> list[str]:
+    headings = [board.label if board.scale == 1 else f"{board.label} %", "95% interval", "Graded"]
+    return [*headings, "Worst to best case"] if _has_gaps(board) else headings
+
+
+def _figures(board: Leaderboard, summary: Summary) -> list[str]:
+    scale = board.scale
+    figures = [
+        number(scale * summary.mean),
+        span(scale * summary.ci_low, scale * summary.ci_high),
+        f"{summary.graded} of {summary.planned}",
+    ]
+    bounds = span(scale * summary.worst_case, scale * summary.best_case)
+    return [*figures, bounds] if _has_gaps(board) else figures

@@ -1,107 +1,155 @@
-"""Is A better than B? The paired difference over the questions graded in both."""
+"""Is A better than B, and may A be released in B's place?"""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator
 
+from clinical_analysis.logs.columns import check_column, questions_by
+from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.runs import Location, Run, averaged, read_run
-from clinical_analysis.reporting.gaps import difference
+from clinical_analysis.reporting import changes
+from clinical_analysis.reporting.changes import Fault, Mover, new_faults
+from clinical_analysis.reporting.decision import Gate, differing_settings, gate, verdict
+from clinical_analysis.reporting.gaps import difference, with_unanswered_as_zero
+from clinical_analysis.reporting.notes import notes_on
 from clinical_analysis.statistics.differences import Difference, paired
+from clinical_analysis.statistics.length import AtEqualLength, at_equal_length
 from clinical_evals.errors import InputError
-from clinical_evals.records import Record
-
-_MOVERS = 5
 
 
 class NotComparable(InputError):
     exit_code = 1
 
 
-class Mover(Record):
-    question_id: str
-    item_id: str | None = None
-    text: str
-    a: float
-    b: float
+class Contrast(Difference):
+    """A minus B over the questions graded in both, with the figures that belong beside it."""
+
+    left_out: int
+    """Questions in either run that are not graded in both."""
+    planned: tuple[int, int]
+    answered: tuple[int, int]
+    unanswered_as_zero: Difference
+    at_equal_length: AtEqualLength | None
+    items: dict[str, Difference]
 
 
-class Comparison(Difference):
+class Comparison(Contrast):
     a: str
     b: str
     measure: str
     scale: int
     """What turns a difference into points out of 100."""
-    left_out: int
-    """Questions in either run that are not graded in both."""
+    verdict: str
+    gate: Gate | None
     complete: bool
     differing_settings: dict[str, tuple[str, str]]
-    items: dict[str, Difference]
+    notes: list[str]
+    by: str | None
+    groups: dict[str, Contrast]
+    new_penalties: list[Fault]
+    new_wrong_claims: list[Fault]
+    new_invented_citations: list[Fault]
     moved_questions: list[Mover]
     moved_items: list[Mover]
 
 
-def compare(a: Location, b: Location, *, force: bool = False) -> Comparison:
-    """A minus B. Runs with different settings are refused, unless `force` is set."""
-    first, second = read_run(a), read_run(b)
-    ours, theirs = first.settings(), second.settings()
-    differing = {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
+def compare(
+    a: Location,
+    b: Location,
+    *,
+    force: bool = False,
+    margin: float | None = None,
+    by: str | None = None,
+) -> Comparison:
+    """A minus B. Runs with different settings are refused, unless `force` is set.
+
+    With `margin`, they are not refused but fail the result's `gate`, which passes only if A is
+    shown to be less than that many points behind B. `by` names a column to break the gap down by.
+    """
+    if margin is not None and not (math.isfinite(margin) and margin >= 0):
+        raise InputError(f"--margin {margin:g}: give the points that A may be behind, such as 2.")
+    first, second = told_apart([read_run(a), read_run(b)])
+    _refuse_the_incomparable(first, second, force, is_gated=margin is not None)
+    if by:
+        check_column([first, second], by)
+    groups = questions_by([first, second], by) if by else {}
+    shared = first.only(second.asked), second.only(first.asked)
+    return Comparison(
+        **dict(_contrast(first, second)),
+        a=first.system,
+        b=second.system,
+        measure=first.headline.key,
+        scale=first.headline.scale,
+        verdict=verdict(first, second),
+        gate=None if margin is None else gate(first, second, margin),
+        complete=first.is_complete and second.is_complete,
+        differing_settings=differing_settings(first, second),
+        notes=list(dict.fromkeys(_notes(first, second))),
+        by=by,
+        groups={name: _contrast(first.only(ids), second.only(ids)) for name, ids in groups.items()},
+        new_penalties=new_faults(*shared, changes.penalties),
+        new_wrong_claims=new_faults(*shared, changes.wrong_claims),
+        new_invented_citations=new_faults(*shared, changes.invented_citations),
+        moved_questions=changes.moved_questions(first, second),
+        moved_items=[] if first.scorer.items else changes.moved_items(first, second),
+    )
+
+
+def _refuse_the_incomparable(first: Run, second: Run, force: bool, is_gated: bool) -> None:
+    differing = differing_settings(first, second)
     if "benchmark" in differing:
         raise NotComparable(
             "These runs are of different benchmarks: {} and {}.".format(*differing["benchmark"])
         )
+    if is_gated:
+        return
     if differing and not force:
         listed = "; ".join(f"{name} ({x} against {y})" for name, (x, y) in differing.items())
         raise NotComparable(
             f"These runs differ in {listed}. Grade both the same way (`clinical-evals regrade "
             "--judge` changes the judges), or insist with --force."
         )
-    scores = first.by_question(first.headline.key), second.by_question(first.headline.key)
+    if not difference(first, second).n:
+        logs = f"{first.header.location} and {second.header.location}"
+        raise NotComparable(f"No question is graded in both {logs}, so they are not compared.")
+
+
+def _contrast(first: Run, second: Run) -> Contrast:
     overall = difference(first, second)
-    if not overall.n:
-        raise NotComparable(f"No question is graded in both {a} and {b}.")
-    questions = {result.id: result.question for result in (*first.results, *second.results)}
-    moved = [
-        Mover(question_id=id, text=questions[id], a=scores[0][id], b=scores[1][id])
-        for id in _most_moved(*scores)
-    ]
-    items = first.scorer.items
-    return Comparison(
+
+    def answered(run: Run) -> int:
+        return sum(bool(result.answer) for result in run.results)
+
+    return Contrast(
         **dict(overall),
-        a=first.system,
-        b=second.system,
-        measure=first.headline.key,
-        scale=first.headline.scale,
-        left_out=len(questions) - overall.n,
-        complete=first.is_complete and second.is_complete,
-        differing_settings=differing,
-        items={item: paired(first.by_question(item), second.by_question(item)) for item in items},
-        moved_questions=moved,
-        moved_items=[] if items else _moved_items(first, second),
+        left_out=len(first.asked.keys() | second.asked.keys()) - overall.n,
+        planned=(first.planned, second.planned),
+        answered=(answered(first), answered(second)),
+        unanswered_as_zero=with_unanswered_as_zero(first, second),
+        at_equal_length=_at_equal_length(first, second),
+        items={
+            item: paired(first.by_question(item), second.by_question(item), proportion=True)
+            for item in first.scorer.items
+        },
     )
 
 
-def _most_moved(a: Mapping[str, float], b: Mapping[str, float]) -> list[str]:
-    moved = [key for key in a if key in b and a[key] != b[key]]
-    return sorted(moved, key=lambda key: -abs(a[key] - b[key]))[:_MOVERS]
+def _at_equal_length(first: Run, second: Run) -> AtEqualLength | None:
+    a, b = first.by_question(first.headline.key), second.by_question(first.headline.key)
+    words_a, words_b = (
+        averaged((result.id, result.words) for result in run.results if result.value is not None)
+        for run in (first, second)
+    )
+    both = [id for id in a if id in b]
+    return at_equal_length([a[q] - b[q] for q in both], [words_a[q] / words_b[q] for q in both])
 
 
-def _moved_items(first: Run, second: Run) -> list[Mover]:
-    """Rubric items by how many points of their question's score they moved."""
-    texts = {}
-
-    def earned(run: Run) -> dict[str, float]:
-        points = []
-        for result in run.results:
-            verdicts = result.main.grading.verdicts
-            possible = sum(max(verdict.points or 0, 0) for verdict in verdicts)
-            for verdict in verdicts:
-                texts[key := f"{result.id} {verdict.id}"] = verdict.text
-                share = 100 * (verdict.points or 0) / possible
-                points.append((key, None if verdict.met is None else share * verdict.met))
-        return averaged(points)
-
-    a, b = earned(first), earned(second)
-    return [
-        Mover(
-            question_id=key.split()[0], item_id=key.split()[1], text=texts[key], a=a[key], b=b[key]
-        )
-        for key in _most_moved(a, b)
-    ]
+def _notes(first: Run, second: Run) -> Iterator[str]:
+    if first.asked.keys() != second.asked.keys():
+        yield "The runs were asked different questions, and only those in common are compared."
+    for key, faults in (("wrong_claims", "wrong claims"), ("cited", "invented citations")):
+        ours, theirs = (any(r.having(key) for r in run.results) for run in (first, second))
+        if ours != theirs:
+            unchecked = second if ours else first
+            yield f"{unchecked.system} was not checked for {faults}, so which are new is not known."
+    yield from notes_on(first)
+    yield from notes_on(second)

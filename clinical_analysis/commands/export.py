@@ -7,32 +7,54 @@ from typing import Literal
 
 from clinical_analysis.logs.runs import Location, Result, Run, read_runs
 from clinical_analysis.output.files import write_csv
+from clinical_evals.citation import Citation
+from clinical_evals.errors import InputError, some
+
+_Row = dict[str, object]
+
+_OF_A_SOURCE = (
+    *("number", "title", "pmid", "pmcid", "doi", "nct", "url", "reference", "text"),
+    *("status", "note", "retracted", "from_library", "real_title", "real_text"),
+)
 
 
 def export(
-    logs: Iterable[Location], output: Location, *, rows: Literal["question", "verdict"] = "question"
+    logs: Iterable[Location],
+    output: Location,
+    *,
+    rows: Literal["question", "verdict", "source"] = "question",
 ) -> bool:
-    """Write a row for each answer, or for each judge's verdict. True if nothing is ungraded."""
+    """Write a row for each answer, judge's verdict or source. True if nothing is ungraded."""
+    kinds = {"question": _question_rows, "verdict": _verdict_rows, "source": _source_rows}
+    if rows not in kinds:
+        raise InputError(f"rows is {rows!r}. Choose from {some(kinds)}.")
     runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
-    describe = {"question": _question_rows, "verdict": _verdict_rows}[rows]
     table = [
-        about_run | {"question_id": result.id, "epoch": result.epoch} | row
+        (about_run | {"question_id": result.id, "epoch": result.epoch} | row, result.columns)
         for run in runs
         if (about_run := _about(run))
         for result in run.results
-        for row in describe(result)
+        for row in kinds[rows](result)
     ]
-    columns = list(dict.fromkeys(column for row in table for column in row))
-    write_csv(output, [columns, *([_cell(row.get(column)) for column in columns] for row in table)])
+    # Only sources can be lacking altogether, and their file still needs its header.
+    sourceless = [*_about(runs[0]), "question_id", "epoch", *_source_row(Citation(), None)]
+    ours = list(dict.fromkeys(name for row, _ in table for name in row)) or sourceless
+    extra = list(dict.fromkeys(name for _, columns in table for name in columns))
+    header = [*ours, *(f"column.{name}" if name in ours else name for name in extra)]
+    lines = (
+        [*(_cell(row.get(name)) for name in ours), *map(columns.get, extra)]
+        for row, columns in table
+    )
+    write_csv(output, [header, *lines])
     return all(run.is_complete for run in runs)
 
 
-def _about(run: Run) -> dict[str, object]:
+def _about(run: Run) -> _Row:
     return {"system": run.system, **run.settings(), "log": Path(run.header.location).name}
 
 
-def _question_rows(result: Result) -> Iterator[dict[str, object]]:
-    row: dict[str, object] = {"question": result.question}
+def _question_rows(result: Result) -> Iterator[_Row]:
+    row: _Row = {"question": result.question}
     for scorer, scored in result.scores.items():
         prefix = "" if scored is result.main else f"{scorer}_"
         row |= {prefix + key: value for key, value in scored.values.items()}
@@ -40,10 +62,10 @@ def _question_rows(result: Result) -> Iterator[dict[str, object]]:
     yield row | {"problem": problem, "answer": result.answer}
 
 
-def _verdict_rows(result: Result) -> Iterator[dict[str, object]]:
+def _verdict_rows(result: Result) -> Iterator[_Row]:
     for scorer, scored in result.scores.items():
         for verdict in scored.grading.verdicts:
-            item: dict[str, object] = {
+            item: _Row = {
                 "scorer": scorer,
                 "item_id": verdict.id,
                 "criterion": verdict.text,
@@ -54,6 +76,18 @@ def _verdict_rows(result: Result) -> Iterator[dict[str, object]]:
                 yield item | {"judge": vote.judge, "met": vote.met, "reason": vote.reason}
             if not verdict.votes:
                 yield item | {"judge": None, "met": None, "reason": scored.grading.answer.problem}
+
+
+def _source_rows(result: Result) -> Iterator[_Row]:
+    checked = result.having("supported_share")
+    supports = {verdict.id: verdict.met for verdict in checked.grading.verdicts} if checked else {}
+    for source in result.sources:
+        yield _source_row(source, supports.get(str(source.number)))
+
+
+def _source_row(source: Citation, supports: bool | None) -> _Row:
+    fields = {name: getattr(source, name) for name in _OF_A_SOURCE}
+    return fields | {"markers": " ".join(source.markers), "supports": supports}
 
 
 def _cell(value: object) -> object:

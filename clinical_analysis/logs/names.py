@@ -79,6 +79,9 @@ def _traits(run: Run) -> dict[str, str]:
 def _short(value: object) -> str:
     """A prompt, or anything nested, is told by its hash."""
     text = without_keys(value if isinstance(value, str) else json.dumps(value, default=str))
-    if len(text) > _LONGEST_VALUE or isinstance(value, Mapping | list) or "://" in text:
+    is_hidden = isinstance(value, Mapping | list) or "://" in text
+    if not is_hidden and len(text) > _LONGEST_VALUE and " " not in text:
+        text = "/".join(text.split("/")[-2:])  # of a long path, "v2/rag.py@rag"
+    if is_hidden or len(text) > _LONGEST_VALUE:
         return f"#{fingerprint(text)[:6]}"
     return text

@@ -1,0 +1,40 @@
+"""What a paired difference would be if both answers were as long."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special, stats
+
+from clinical_evals.records import Record
+
+_LEAST_OVERLAP = 0.1
+_FEWEST_QUESTIONS = 3  # a line through two points has no error to estimate
+
+
+class AtEqualLength(Record):
+    difference: float
+    stderr: float
+    ci_low: float
+    ci_high: float
+
+
+def at_equal_length(gaps: Sequence[float], word_ratios: Sequence[float]) -> AtEqualLength | None:
+    """The intercept of a least-squares line of the gaps on the log ratio of word counts.
+
+    None if either side is the longer in under a tenth of the questions. Equal length then lies
+    outside the data, and the intercept would be a guess.
+    """
+    n, logs = len(gaps), np.log(word_ratios)
+    if n < _FEWEST_QUESTIONS or min((logs > 0).sum(), (logs < 0).sum()) / n < _LEAST_OVERLAP:
+        return None
+    line = stats.linregress(logs, gaps)
+    # SciPy gives no error where all gaps are equal.
+    stderr = 0.0 if math.isnan(line.intercept_stderr) else line.intercept_stderr
+    reach = special.stdtrit(n - 2, 0.975) * stderr
+    return AtEqualLength(
+        difference=line.intercept,
+        stderr=stderr,
+        ci_low=line.intercept - reach,
+        ci_high=line.intercept + reach,
+    )
