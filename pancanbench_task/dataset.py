@@ -15,6 +15,7 @@ from clinical_evals.records import Record, fingerprint
 from clinical_scorers.running.benchmark import Questions
 from clinical_scorers.running.provenance import Data
 from clinical_scorers.stored import RubricItem
+from pancanbench_task.recognition import PREPRINT_SHA256
 
 REPOSITORY = "YiminZ07/PanCanBench"
 SAMPLE = Path(__file__).parent / "sample"
@@ -23,7 +24,8 @@ CURRENT_RELEASE = "3,639 items"
 Subset = Literal["all", "references"]
 
 _FILE = "rubrics_all_questions_final_version.json"
-_RELEASES = {(282, 3639): CURRENT_RELEASE, (282, 3130): "3,130 items"}
+_PREPRINT, _CUSTOM = "3,130 items", "custom rubric"
+_RELEASES = {(282, 3639): CURRENT_RELEASE, (282, 3130): _PREPRINT}
 # The questions whose rubrics ask for sources, as Zhao et al. list them.
 _REFERENCES = {
     *(58, 102, 113, 116, 122, 171, 173, 178, 179, 180, 181, 184, 185, 187, 193, 197, 198, 199),
@@ -83,15 +85,30 @@ def load_questions(
             f"subset=references picks from the benchmark's 282 questions, but {data or REPOSITORY} "
             f"has {len(samples)}. Leave it out, or pick questions with --sample-id."
         )
+    sha256 = _content_hash(samples)
+    release, warnings = _release(data, counts, sha256)
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
-        release="sample" if data == "sample" else _RELEASES.get(counts, "custom rubric"),
+        release=release,
         questions=counts[0],
         items=counts[1],
-        sha256=_content_hash(samples),
+        sha256=sha256,
+        warnings=warnings,
     )
     return Questions(samples, loaded, subset, _REFERENCES if subset == "references" else None)
+
+
+def _release(
+    data: str | Path | None, counts: tuple[int, int], sha256: str
+) -> tuple[str, tuple[str, ...]]:
+    """The release's name, and warnings. A user's file may be a release with its words changed."""
+    release = "sample" if data == "sample" else _RELEASES.get(counts, _CUSTOM)
+    if data is not None and release == _PREPRINT and sha256 != PREPRINT_SHA256:
+        return _CUSTOM, ()
+    if data is not None and release == CURRENT_RELEASE:
+        return release, (f"Only its counts show that {data} is the release with {release}.",)
+    return release, ()
 
 
 def _content_hash(samples: list[Sample]) -> str:

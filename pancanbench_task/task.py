@@ -12,6 +12,7 @@ from clinical_scorers.running.task import build_task
 from clinical_scorers.scorers.rubric import Rubric
 from pancanbench_task.dataset import Subset, load_questions
 from pancanbench_task.published import PUBLISHED
+from pancanbench_task.recognition import topic_of
 from pancanbench_task.topics import TOPICS
 
 PANCANBENCH = Benchmark(
@@ -21,6 +22,7 @@ PANCANBENCH = Benchmark(
     scorer=Rubric,
     published=PUBLISHED,
     topics={str(number): topic for number, topic in TOPICS.items()},
+    topic_of=topic_of,
 )
 
 

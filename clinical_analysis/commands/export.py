@@ -7,13 +7,15 @@ from typing import Literal
 
 from clinical_analysis.logs.runs import Location, Result, Run, read_runs
 from clinical_analysis.output.files import write_csv
+from clinical_evals.answers.identifiers import in_url
 from clinical_evals.citation import Citation
 from clinical_evals.errors import InputError, some
+from clinical_evals.source import Source
 
 _Row = dict[str, object]
 
 _OF_A_SOURCE = (
-    *("number", "title", "pmid", "pmcid", "doi", "nct", "url", "reference", "text"),
+    *("title", "pmid", "pmcid", "doi", "nct", "url", "reference", "text"),
     *("status", "note", "retracted", "from_library", "real_title", "real_text"),
 )
 
@@ -37,7 +39,7 @@ def export(
         for row in kinds[rows](result)
     ]
     # Only sources can be lacking altogether, and their file still needs its header.
-    sourceless = [*_about(runs[0]), "question_id", "epoch", *_source_row(Citation(), None)]
+    sourceless = [*_about(runs[0]), "question_id", "epoch", *_source_row(Citation(), "")]
     ours = list(dict.fromkeys(name for row, _ in table for name in row)) or sourceless
     extra = list(dict.fromkeys(name for _, columns in table for name in columns))
     header = [*ours, *(f"column.{name}" if name in ours else name for name in extra)]
@@ -81,13 +83,28 @@ def _verdict_rows(result: Result) -> Iterator[_Row]:
 def _source_rows(result: Result) -> Iterator[_Row]:
     checked = result.having("supported_share")
     supports = {verdict.id: verdict.met for verdict in checked.grading.verdicts} if checked else {}
+    cited = (checked or result.main).grading.answer.sources
     for source in result.sources:
-        yield _source_row(source, supports.get(str(source.number)))
+        if source in cited:
+            yield _source_row(source, "cited", supports.get(str(source.number)))
+        else:
+            yield _source_row(source, "listed")
+    for given in result.attached:
+        if not any(_is_same_work(given, source) for source in result.sources):
+            yield _source_row(Citation(**given.model_dump()), "attached")
 
 
-def _source_row(source: Citation, supports: bool | None) -> _Row:
+def _source_row(source: Citation, use: str, supports: bool | None = None) -> _Row:
     fields = {name: getattr(source, name) for name in _OF_A_SOURCE}
-    return fields | {"markers": " ".join(source.markers), "supports": supports}
+    if not source.status:
+        fields |= {"retracted": None, "from_library": None}  # it was not looked up
+    return {"use": use, "number": source.number or None, **fields, "supports": supports}
+
+
+def _is_same_work(given: Source, source: Citation) -> bool:
+    if ids := given.identifiers() | (in_url(given.url) if given.url else {}):
+        return bool(ids.items() & source.identifiers().items())
+    return given.title == source.title if given.title else str(given.text) in (source.text or "")
 
 
 def _cell(value: object) -> object:

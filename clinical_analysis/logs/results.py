@@ -10,6 +10,7 @@ from inspect_ai.log import EvalLog
 
 from clinical_analysis.logs.judges import described_settings
 from clinical_evals.citation import Citation
+from clinical_evals.source import Source
 from clinical_scorers.judging.verdicts import Grading, Verdict
 from clinical_scorers.running.benchmark import Benchmark
 from clinical_scorers.running.provenance import Provenance, is_benchmark_result, is_whole, maker
@@ -37,6 +38,8 @@ class Result:
     """The worst and the best headline value that it could have."""
     columns: Mapping[str, str]
     """The question's topic, and the extra columns of the user's files."""
+    attached: Sequence[Source]
+    """What the solver gave with the answer, whether or not the answer cites it."""
 
     @property
     def value(self) -> float | None:

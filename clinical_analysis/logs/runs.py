@@ -4,8 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import cast
 
 from inspect_ai.log import EvalLog, EvalSample, list_eval_logs, read_eval_log
+from inspect_ai.solver import TaskState
 from pydantic import ValidationError
 
 from clinical_analysis.logs.benchmarks import benchmark_of, description_named
@@ -13,7 +15,9 @@ from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.results import Result, Run, Scored, averaged, planned_samples
 from clinical_analysis.output.terminal import progress, warn
 from clinical_evals.errors import InputError, first_problem
+from clinical_evals.source import attached_sources
 from clinical_scorers.running.provenance import Provenance, system_name
+from clinical_scorers.scorers.description import MainScorer
 from clinical_scorers.stored import grading_in
 
 __all__ = [
@@ -118,34 +122,39 @@ def _logs_in(location: str) -> list[str]:
 
 def _read(file: str) -> Run:
     log, provenance = read_log(file)  # leaving fields out is slower than reading them
-    benchmark, results = benchmark_of(provenance), []
-    scorer = benchmark.scorer()
-    unknown = (0, 100 / scorer.headline.scale)
+    benchmark, samples = benchmark_of(provenance), log.samples or []
     topics = benchmark.topics if provenance.data.is_known_release else {}
-    columns: dict[str, Mapping[str, str]] = {id: {"topic": topic} for id, topic in topics.items()}
-    for sample in log.samples or []:
-        id = str(sample.id)
-        columns[id] = {**columns.get(id, {}), **sample.metadata.get("columns", {})}
-        scores = {name: _unrounded(scored) for name, scored in scores_of(sample, file).items()}
-        if main := scores.get(scorer.name):
-            answer = scorer.answer_text(main.grading.answer)
-            results.append(
-                Result(
-                    id=id,
-                    epoch=sample.epoch,
-                    question=str(sample.input),
-                    answer=answer,
-                    main=main,
-                    scores=scores,
-                    bounds=scorer.bounds(main.grading.verdicts) if answer else unknown,
-                    columns=columns[id],
-                )
-            )
-    preamble = log.samples[0].metadata.get("rubric_instructions", "") if log.samples else ""
+    ids = map(str, [*(log.eval.dataset.sample_ids or []), *(sample.id for sample in samples)])
+    asked = {id: {"topic": topics[id]} if id in topics else {} for id in ids}
+    for sample in samples:
+        if not topics and benchmark.topic_of and (topic := benchmark.topic_of(str(sample.input))):
+            asked[str(sample.id)]["topic"] = topic
+        asked[str(sample.id)] |= sample.metadata.get("columns", {})
+    scorer = benchmark.scorer()
+    results = [r for s in samples if (r := _result(s, scorer, asked[str(s.id)], file))]
+    preamble = samples[0].metadata.get("rubric_instructions", "") if samples else ""
     log.samples = log.reductions = None
-    ids = [*map(str, log.eval.dataset.sample_ids or []), *(result.id for result in results)]
-    asked = {id: columns.get(id, {}) for id in ids}
     return Run(log, provenance, benchmark, system_name(log.eval), results, preamble, asked)
+
+
+def _result(
+    sample: EvalSample, scorer: MainScorer, columns: Mapping[str, str], file: str
+) -> Result | None:
+    scores = {name: _unrounded(scored) for name, scored in scores_of(sample, file).items()}
+    if not (main := scores.get(scorer.name)):
+        return None
+    answer = scorer.answer_text(main.grading.answer)
+    return Result(
+        id=str(sample.id),
+        epoch=sample.epoch,
+        question=str(sample.input),
+        answer=answer,
+        main=main,
+        scores=scores,
+        bounds=scorer.bounds(main.grading.verdicts) if answer else (0, 100 / scorer.headline.scale),
+        columns=columns,
+        attached=attached_sources(cast(TaskState, sample)),  # which reads only its store
+    )
 
 
 def _unrounded(scored: Scored) -> Scored:

@@ -1,6 +1,6 @@
 """What the rest of the suite knows about a benchmark. Nothing else switches on its name."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from inspect_ai.dataset import Sample
@@ -31,6 +31,8 @@ class Benchmark(NamedTuple):
     published: Published | None = None
     topics: Mapping[str, str] = {}
     """By question id, in a known release."""
+    topic_of: Callable[[str], str | None] | None = None
+    """By a question's text, for a user's data that has some of the benchmark's questions."""
 
 
 class Questions(NamedTuple):
