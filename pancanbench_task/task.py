@@ -5,6 +5,7 @@ from pathlib import Path
 from inspect_ai import Task, task
 
 import clinical_scorers
+from clinical_evals.errors import InputError
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.judging.verdicts import GradingMode
 from clinical_scorers.running.benchmark import Benchmark
@@ -39,11 +40,14 @@ def pancanbench_task(
     fact_check: bool = False,
     check_judges: bool = True,
     batch: bool = False,
+    library: str | Path | None = None,
 ) -> Task:
     """PanCanBench (Zhao et al., 2026). docs/pancanbench.md describes the options."""
+    if library and not citation_check:
+        raise InputError("-T library= is for the citation check. Add -T citation_check=true.")
     scorers = [clinical_scorers.pancan_rubric(grading, batch)]
     if citation_check:
-        scorers.append(clinical_scorers.citation_check(batch))
+        scorers.append(clinical_scorers.citation_check(batch, library))
     if fact_check:
         scorers.append(clinical_scorers.fact_check(batch))
     questions = load_questions(data, revision, subset)

@@ -92,6 +92,41 @@ def test_the_release_is_told_by_its_counts():
     assert pancanbench_task(write_rubric([1])).metadata["data"]["release"] == "custom rubric"
 
 
+def test_a_local_file_with_the_current_counts_is_not_vouched_for():
+    newer = write_rubric(*[[1] * 13] * 255, *[[1] * 12] * 27)
+    assert "Only its counts" in pancanbench_task(newer).metadata["data"]["warnings"][0]
+
+
+def test_the_preprints_counts_do_not_make_a_file_that_release():
+    alike = write_rubric(*[[1] * 11] * 254, *[[1] * 12] * 28)
+    assert pancanbench_task(alike).metadata["data"]["items"] == 3130
+    assert pancanbench_task(alike).metadata["data"]["release"] == "custom rubric"
+
+
+def test_a_rubrics_extra_columns_are_kept_outside_the_hash():
+    Path("r.csv").write_text(
+        "Question number,Question text,Item number,Description,Min points,Max points,Stage,By\n"
+        "1,Question 1?,1,Says thing 1.,0,10,,Bo\n1,Question 1?,2,Says thing 2.,-5,0,4.0,Al\n"
+    )
+    labelled, plain = pancanbench_task("r.csv"), pancanbench_task(write_rubric([10, -5]))
+    assert labelled.dataset[0].metadata["columns"] == {"stage": "4", "by": "Al; Bo"}
+    assert labelled.metadata["data"]["sha256"] == plain.metadata["data"]["sha256"]
+
+
+def test_a_question_files_extra_columns_are_kept_outside_the_hash():
+    shutil.copy(SAMPLE / "rubric.json", ".")
+    Path("a.csv").write_text("question_id,question,Ward\n1,Does it work?,Renal\n")
+    Path("b.csv").write_text("question_id,question\n1,Does it work?\n")
+    labelled, plain = precision_evidence_task("a.csv"), precision_evidence_task("b.csv")
+    assert labelled.dataset[0].metadata["columns"] == {"ward": "Renal"}
+    assert labelled.metadata["data"]["sha256"] == plain.metadata["data"]["sha256"]
+
+
+def test_a_library_needs_the_citation_check():
+    with pytest.raises(InputError, match="citation_check=true"):
+        pancanbench_task("sample", library="papers.csv")
+
+
 def test_a_rubric_may_be_a_spreadsheet_with_a_row_for_each_item():
     Path("r.csv").write_text(
         "Question number,Question text,Item number,Description,Min points,Max points\n"

@@ -1,10 +1,18 @@
 import json
+import re
+from collections import Counter
 
 import pytest
 
+from clinical_evals import saved_answers
 from clinical_scorers.arithmetic import PICO_ITEMS
+from pancanbench_task import pancanbench_task
+from pancanbench_task.topics import TOPICS
 from stand_ins.providers import by_answer, verdicts
-from tests.running import as_json, command, grade, try_by_jury
+from stand_ins.public_data import ANSWERS, HUB, replay
+from tests.analysis.small_runs import rated, scored, with_outages
+from tests.needs import needs_data
+from tests.running import ROLES, as_json, command, grade, run, try_by_jury
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -61,3 +69,106 @@ def test_runs_that_differ_are_refused_unless_the_user_insists(rubric, options, s
     assert f"differ in {setting} " in refused.stderr
     assert list(as_json("compare", *logs, "--force")["differing_settings"]) == [setting]
     assert len(as_json("report", *logs)["leaderboards"]) == 2
+
+
+def test_four_wins_and_26_ties_are_no_lead_in_precision(providers):
+    logs = rated(providers, "+" * 30, "new"), rated(providers, "0000" + "+" * 26, "old")
+    gap = as_json("compare", *logs)
+    assert gap["p_value"] == 0.125
+    assert gap["ci_low"] < 0
+    assert gap["items"][PICO_ITEMS[1]]["p_value"] == 0.125
+    assert gap["items"][PICO_ITEMS[0]]["ci_high"] > 0.05
+    assert gap["verdict"] == "These runs cannot be told apart (McNemar's exact test, p = 0.125)."
+
+
+def test_a_build_that_fails_on_7_of_30_is_behind_and_that_comes_first(providers):
+    logs = scored(providers, "8" * 23 + "." * 7, "new"), scored(providers, "8" * 30, "old")
+    first, second, *_ = command("compare", *logs).stdout.splitlines()
+    assert first == "new answered 23 of 30, and old answered 30 of 30."
+    assert second.startswith("old is ahead, with unanswered questions as zero")
+    gap = as_json("compare", *logs)
+    assert gap["difference"] == 0
+    assert gap["unanswered_as_zero"]["difference"] == pytest.approx(-80 * 7 / 30)
+
+
+@pytest.mark.parametrize(
+    ("marks", "verdict"),
+    [
+        ("+" * 8, "new is ahead (sign test, p = 0.008)."),
+        ("++++++..", "No verdict: the lead of new does not hold with unanswered questions as zero"),
+        ("++++++??", "No verdict yet: what is ungraded or missing could undo the lead of new."),
+    ],
+)
+def test_a_lead_must_hold_on_the_questions_without_a_grade(providers, marks, verdict):
+    logs = scored(providers, marks, "new"), scored(providers, "8" * 8, "old")
+    assert as_json("compare", *logs)["verdict"].startswith(verdict)
+    assert as_json("compare", *reversed(logs))["verdict"].startswith(verdict)
+
+
+def test_a_run_with_nothing_graded_is_not_compared(providers):
+    result = command("compare", scored(providers, "??"), scored(providers, "++"))
+    assert result.exit_code == 1
+    assert "not compared" in result.stderr
+
+
+def test_an_outage_and_the_scorers_cautions_are_told(providers):
+    down = with_outages(scored(providers, "+.", "down"))
+    dangling = grade([8, 2], [8, 2], answers=["1 [4]", "2"], task={"grading": "question"})
+    said = command("compare", down, dangling.location).stdout
+    assert f"inspect eval-retry {down}" in said
+    assert "mine: 1 of 2 answers have citation markers that point to no source" in said
+
+
+def test_only_the_new_faults_are_listed(providers, registries, impatient):
+    def reply(request):
+        if not request.ids:
+            return json.dumps({"claims": re.findall(r"\w+ cures", request.block("answer"))})
+        answer = request.block("answer")  # a fact checker is not shown it
+        return verdicts({id: bool(answer) and f"fault {id}" in answer for id in request.ids})
+
+    def checked(answer):
+        task = {"citation_check": True, "fact_check": True}
+        roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
+        return grade([10, -1, -2], answers=[answer], task=task, model_roles=roles).location
+
+    providers.reply = reply
+    old = checked("Tea cures, with fault 2 (PMID 11).")
+    new = checked(
+        "tea cures [1]. Rum cures [2], with fault 2 and fault 3.\n\n"
+        "References\n1. PMID 11\n2. PMID 22"
+    )
+    gap = as_json("compare", new, old)
+    assert [fault["item_id"] for fault in gap["new_penalties"]] == ["3"]
+    assert [fault["text"] for fault in gap["new_wrong_claims"]] == ["Rum cures"]
+    assert [fault["text"] for fault in gap["new_invented_citations"]] == ["PMID 22"]
+    assert "New invented citations (1)" in command("compare", new, old).stdout
+    assert as_json("compare", old, new)["new_penalties"] == []
+
+
+def test_the_gap_is_broken_down_by_a_column_of_the_users(providers):
+    logs = rated(providers, "+0+0+.", "new"), rated(providers, "000+00", "old")
+    groups = as_json("compare", *logs, "--by", "Ward Name")["groups"]
+    assert {name: group["n"] for name, group in groups.items()} == {"Even": 2, "Odd": 3}
+    assert groups["Odd"]["difference"] == 1
+    assert groups["Even"]["difference"] == -0.5
+    assert groups["Even"]["unanswered_as_zero"]["n"] == 3
+    assert "Even, unanswered as zero" in command("compare", *logs, "--by", "ward_name").stdout
+    unknown = command("compare", *logs, "--by", "topic")
+    assert unknown.exit_code == 2
+    assert "Choose from ward_name" in unknown.stderr
+
+
+@needs_data
+def test_groks_lead_is_gone_at_equal_length_and_haiku_is_too_short_to_say(providers):
+    def replayed(system):
+        providers.reply = replay(system)
+        task = pancanbench_task(HUB, grading="question", check_judges=False)
+        solver = saved_answers(str(ANSWERS[system]), system)
+        return run(task, solver=solver, model_roles=ROLES).location
+
+    grok, gpt, haiku = map(replayed, ["grok-4-latest", "gpt-5", "claude-haiku-4-5-20251001"])
+    gap = as_json("compare", grok, gpt, "--by", "topic", "--margin", 2)
+    assert round(gap["at_equal_length"]["difference"], 2) == -1.44
+    assert gap["gate"]["passed"]
+    assert {name: group["n"] for name, group in gap["groups"].items()} == Counter(TOPICS.values())
+    assert as_json("compare", gpt, haiku)["at_equal_length"] is None

@@ -1,9 +1,15 @@
 from pathlib import Path
 
 import pytest
+from statsmodels.stats.proportion import proportion_confint
 
+from clinical_analysis.cli.leaderboards import print_report
+from clinical_analysis.commands.report import Report
+from clinical_analysis.logs.runs import read_runs
+from clinical_analysis.reporting.leaderboard import leaderboard
 from stand_ins.providers import verdicts
-from tests.running import as_json, grade, try_by_jury
+from tests.analysis.small_runs import edited, rated, scored, stopped_after, with_outages
+from tests.running import as_json, command, grade, try_by_jury
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -32,3 +38,117 @@ def test_the_result_without_the_systems_own_juror_is_shown(providers):
     assert standing["mean"] == 1
     assert standing["without_own_provider"]["mean"] == 0
     assert "Without the juror from its own provider" in Path("report.html").read_text()
+
+
+def standings():
+    (board,) = as_json("report", "logs")["leaderboards"]
+    return {standing["system"]: standing for standing in board["standings"]}
+
+
+def test_a_system_does_not_rise_by_leaving_questions_empty(providers):
+    scored(providers, "+++.......", "silent")
+    scored(providers, "+++0000000", "wrong")
+    scored(providers, "++++++++00", "good")
+    found = standings()
+    assert list(found) == ["good", "wrong", "silent"]
+    assert found["silent"]["mean"] == 100
+    assert found["silent"]["worst_case"] == 30
+    assert found["silent"]["best_case"] == 100
+    assert "good" not in found["silent"]["not_told_apart_from"]
+    assert "3 of 10" in command("report", "logs").stdout
+
+
+def test_the_worst_and_best_case_cover_what_an_unfinished_run_lacks(providers):
+    stopped_after(3, scored(providers, "88", epochs=2))
+    (standing,) = standings().values()
+    assert standing["worst_case"] == 60
+    assert standing["best_case"] == 85
+    assert "unfinished: 1 answers are missing" in standing["notes"][0]
+
+
+def test_a_system_with_nothing_graded_is_not_compared(providers):
+    for system, marks in {"best": "++", "silent": "..", "ungraded": "??"}.items():
+        scored(providers, marks, system)
+    found = standings()
+    assert [standing["not_told_apart_from"] for standing in found.values()] == [[], [], []]
+    assert "Nothing of silent is graded, so it is not compared." in found["silent"]["notes"]
+
+
+def test_a_trial_has_its_own_board_and_is_no_benchmark_result(providers):
+    release = [[1] * 13] * 255 + [[1] * 12] * 27
+    grade(*release, limit=5, task={"grading": "question"})
+    grade(*release, task={"grading": "question", "subset": "references"})
+    grade(*release, limit=2, task={"grading": "question", "subset": "references"})
+    boards = as_json("report", "logs")["leaderboards"]
+    assert [board["benchmark_result"] for board in boards] == [True, False, False]
+    assert [board["caveat"] for board in boards] == [
+        None,
+        "5 of 282: not a benchmark result",
+        "2 of 40: not a benchmark result",
+    ]
+    assert [board["standings"][0]["system"] for board in boards] == ["mine"] * 3
+    assert "5 of 282: not a benchmark result" in command("report", "logs").stdout
+
+    unfinished = stopped_after(3, boards[0]["standings"][0]["log"])
+    assert as_json("report", unfinished)["leaderboards"][0]["benchmark_result"] is False
+
+
+def test_a_custom_rubric_is_no_benchmark_result():
+    log = grade([10])
+    assert log.eval.metadata["benchmark_result"] is False
+    assert as_json("report", "logs")["leaderboards"][0]["caveat"] == "not a benchmark result"
+
+
+def test_the_headline_is_not_rounded_twice(providers):
+    providers.reply = lambda request: verdicts({id: id == "1" for id in request.ids})
+    grade([35, 30])
+    assert standings()["mine"]["mean"] == pytest.approx(100 * 35 / 65, abs=1e-9)
+    assert " 53.8 " in command("report", "logs").stdout
+
+
+def test_lost_ratings_are_split_by_cause_and_by_group(providers, capsys):
+    rated(providers, "+0us0.")
+    board = leaderboard(read_runs(["logs"]), by="ward_name")
+    (standing,) = board.standings
+    assert standing.lost == {"no source": 1, "none readable": 0, "no match": 2, "unfaithful": 1}
+    odd, even = standing.groups["Odd"], standing.groups["Even"]
+    assert odd.mean == pytest.approx(1 / 3)
+    assert (odd.ci_low, odd.ci_high) == pytest.approx(proportion_confint(1, 3, method="wilson"))
+    assert odd.lost["unfaithful"] == 1
+    assert even.n == 2
+    assert even.best_case == pytest.approx(1 / 3)
+    print_report(Report(leaderboards=[board], complete=True))
+    said = " ".join(capsys.readouterr().out.split())
+    assert "Odd mine 33.3 6.1 to 79.2 3 of 3" in said
+    assert "mine 1 0 2 1" in said
+
+
+def test_each_scorer_has_its_own_coverage(providers):
+    providers.reply = lambda request: verdicts(True, request.ids) if request.ids else "Sorry."
+    roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
+    grade([10], [10], answers=["Rest.", ""], task={"fact_check": True}, model_roles=roles)
+    assert standings()["mine"]["coverage"] == {
+        "pancan_rubric": {"answered": 1, "graded": 1},
+        "fact_check": {"answered": 1, "graded": 0},
+    }
+
+
+def test_an_outage_comes_with_the_command_that_mends_it(providers):
+    log = scored(providers, "+.")
+    assert standings()["mine"]["notes"] == []
+    with_outages(log)
+    assert "1 of 2 questions" in standings()["mine"]["notes"][0]
+    assert "inspect eval-retry" in standings()["mine"]["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "is_own"), [("openai/tested", "prod-v2", True), ("mockllm/x", "gpt-5", False)]
+)
+def test_the_own_provider_is_the_models_whatever_the_run_is_called(providers, model, name, is_own):
+    def renamed(log):
+        log.eval.solver, log.eval.model, log.eval.metadata["system"] = None, model, name
+
+    edited(try_by_jury("A.", "B.", jury=None).location, renamed)
+    standing = standings()[name]
+    assert any("same provider" in note for note in standing["notes"]) is is_own
+    assert (standing["without_own_provider"] is not None) is is_own

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
 
 from clinical_analysis.statistics.differences import holm, paired
 
@@ -23,3 +26,53 @@ def test_the_paired_test_is_scipys_and_holm_is_the_textbooks():
     )
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
     assert paired({1: 1, 2: 1}, {1: 0, 2: 0}).p_value == 0.5
+
+
+def from_counts(wins, ties, losses, size=1):
+    gaps = [size] * wins + [0] * ties + [-size] * losses
+    return paired(dict(enumerate(gaps)), dict.fromkeys(range(len(gaps)), 0), proportion=True)
+
+
+@pytest.mark.parametrize("counts", [(4, 26, 0), (0, 30, 0), (3, 10, 3), (9, 40, 21), (0, 0, 7)])
+def test_proportions_get_statsmodels_exact_mcnemar_test(counts):
+    wins, ties, losses = counts
+    gap = from_counts(*counts)
+    assert gap.test == "McNemar's exact test"
+    assert gap.p_value == pytest.approx(mcnemar([[ties, wins], [losses, 0]], exact=True).pvalue)
+
+
+@pytest.mark.parametrize("counts", [(4, 26, 0), (0, 30, 0), (9, 40, 21)])
+def test_their_interval_is_walds_with_one_more_win_and_loss(counts):
+    wins, ties, losses = counts
+    gaps = [1] * (wins + 1) + [0] * ties + [-1] * (losses + 1)
+    ((low, high),) = OLS(gaps, np.ones(len(gaps))).fit(cov_type="HC0").conf_int()
+    gap = from_counts(*counts)
+    assert gap.ci_low == pytest.approx(low)
+    assert gap.ci_high == pytest.approx(high)
+
+
+@pytest.mark.parametrize(("win", "loss"), [(0.02, 0.02), (0.1, 0.01), (0.25, 0.1)])
+def test_that_interval_covers_the_truth_at_30_questions(win, loss):
+    outcomes = [(w, 30 - w - lost, lost) for w in range(31) for lost in range(31 - w)]
+    gaps = {counts: from_counts(*counts) for counts in outcomes}
+    covering = [counts for counts, gap in gaps.items() if gap.ci_low <= win - loss <= gap.ci_high]
+    assert stats.multinomial.pmf(covering, 30, [win, 1 - win - loss, loss]).sum() >= 0.94
+
+
+def test_proportions_averaged_over_epochs_get_t_only_if_enough_questions_differ():
+    few, many = from_counts(4, 26, 0, size=0.5), from_counts(9, 19, 2, size=0.5)
+    assert few.p_value == 0.125
+    assert few.ci_low < 0
+    assert many.p_value == pytest.approx(stats.ttest_1samp([1] * 9 + [0] * 19 + [-1] * 2, 0).pvalue)
+
+
+@pytest.mark.parametrize(("n", "has_interval"), [(0, False), (1, False), (5, False), (6, True)])
+def test_equal_gaps_have_an_interval_only_where_the_sign_test_has_one(n, has_interval):
+    gap = paired(dict.fromkeys(range(n), 80), dict.fromkeys(range(n), 70))
+    assert (gap.ci_low == 10) is has_interval
+    assert (gap.p_value < 0.05) is has_interval
+
+
+def test_holm_is_statsmodels():
+    p_values = np.random.default_rng(0).beta(1, 12, 15)
+    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
