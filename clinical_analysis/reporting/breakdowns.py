@@ -1,0 +1,28 @@
+"""A leaderboard's results by topic, and by the column that was asked for."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from clinical_analysis.logs.columns import questions_by
+from clinical_analysis.logs.results import Run
+from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.summary import Summary, breakdown
+
+
+class Breakdown(NamedTuple):
+    name: str
+    """What its figure is called."""
+    column: str
+    by_system: Sequence[Mapping[str, Summary]]
+    """In the order of the ranking, each system's summary for each of the column's values."""
+
+    @property
+    def values(self) -> list[str]:
+        return list(dict.fromkeys(value for groups in self.by_system for value in groups))
+
+
+def breakdowns(runs: Sequence[Run], board: Leaderboard) -> list[Breakdown]:
+    found = [Breakdown("topics", "topic", [breakdown(run, "topic") for run in runs])]
+    if board.by and questions_by(runs, board.by) != questions_by(runs, "topic"):
+        found.append(Breakdown("groups", board.by, [s.groups for s in board.standings]))
+    return [each for each in found if each.values]

@@ -1,0 +1,68 @@
+"""The figures with a point for each system."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from clinical_analysis.logs.results import Run
+from clinical_analysis.reporting.figures.canvas import (
+    GREY,
+    INK,
+    LINE_INCHES,
+    canvas,
+    measure,
+    wrapped,
+)
+from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.summary import Mean
+
+_NAME_CHARACTERS = 18
+
+
+class _Point(NamedTuple):
+    system: str
+    x: float
+    y: Mean
+
+
+def length(runs: Sequence[Run], board: Leaderboard) -> Figure:
+    """Each system's mean. For one system alone that says little, so its answers are shown too."""
+    points = [_Point(s.system, s.words, s) for s in board.standings if s.n]
+    figure, axes = _named(points, board.scale)
+    if not runs[1:]:
+        graded = [(r.words, board.scale * r.value) for r in runs[0].results if r.value is not None]
+        axes.plot(*zip(*graded, strict=True), ".", color=GREY, alpha=0.4, clip_on=False, zorder=1)
+    axes.set(xlabel="Words per answer", ylabel=measure(board), ylim=(0, 100))
+    axes.set_xlim(0, 1.1 * axes.dataLim.x1)
+    return figure
+
+
+def errors(board: Leaderboard) -> Figure:
+    points = [
+        _Point(s.system, board.scale * s.mean, s.has_error)
+        for s in board.standings
+        if s.n and s.has_error and s.has_error.n
+    ]
+    figure, axes = _named(points, 100)
+    axes.set(xlabel=measure(board), ylabel="Answers with an error (%)")
+    axes.set(xlim=(0, 100), ylim=(0, None))
+    return figure
+
+
+def _named(points: Sequence[_Point], scale: int) -> tuple[Figure, Axes]:
+    """The names stand in a column beside the plot, so that close points cannot overprint them."""
+    points = sorted(points, key=lambda point: (point.y.mean, point.x))
+    labels = [wrapped(point.system, _NAME_CHARACTERS) for point in points]
+    lines = [label.count("\n") + 1.5 for label in labels]
+    figure, axes = canvas(max(2.9, 0.6 + LINE_INCHES * sum(lines)))
+    leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "ls": ":", "relpos": (0, 0.5)}
+    for n, ((_, x, y), label) in enumerate(zip(points, labels, strict=True)):
+        axes.plot([x, x], [scale * y.ci_low, scale * y.ci_high], color=INK)
+        axes.plot(x, scale * y.mean, "o", color=INK, markersize=5, clip_on=False)
+        height = (sum(lines[:n]) + lines[n] / 2) / sum(lines)
+        place = {"xy": (x, scale * y.mean), "xytext": (1.05, height), "textcoords": "axes fraction"}
+        axes.annotate(label, **place, va="center", arrowprops=leader, annotation_clip=False)
+    axes.grid()
+    return figure, axes

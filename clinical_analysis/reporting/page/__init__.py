@@ -1,0 +1,132 @@
+"""The report: one HTML file that opens offline and fetches nothing.
+
+The summaries are plain HTML. Each question's answers and verdicts are HTML too, but packed, and the
+page's one script unpacks a question when it is opened.
+"""
+
+import base64
+import functools
+import gzip
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from clinical_analysis.logs.runs import Location
+from clinical_analysis.output.files import writing
+from clinical_analysis.output.terminal import number, progress, span
+from clinical_analysis.reporting.breakdowns import breakdowns
+from clinical_analysis.reporting.gaps import difference
+from clinical_analysis.reporting.methods import differences_from_published
+from clinical_analysis.reporting.page import sources
+from clinical_analysis.reporting.page.faults import most_missed, why_ungraded
+from clinical_analysis.reporting.page.filters import filters
+from clinical_analysis.reporting.page.finding import finding, limits
+from clinical_analysis.reporting.page.markdown import as_html
+from clinical_analysis.reporting.page.questions import (
+    Question,
+    heat,
+    lost_mark,
+    questions_of,
+)
+from clinical_analysis.reporting.section import Section
+from clinical_evals.errors import some
+from clinical_scorers.scorers.description import MainScorer
+
+_PACKAGE = "clinical_analysis.reporting"
+
+
+def write_page(output: Location, sections: Sequence[Section]) -> None:
+    style, script = _own_files("report.css", "question.css", "print.css"), _own_files("report.js")
+    page = _templates().get_template("report.html")
+    shown = [_shown(section, f"s{n}") for n, section in enumerate(sections, 1)]
+    with writing(output) as path:
+        page.stream(sections=shown, style=style, script=script).dump(str(path), "utf-8", "replace")
+
+
+def _shown(section: Section, anchor: str) -> dict[str, object]:
+    """All that the templates know of one leaderboard."""
+    runs, board = section.runs, section.board
+    groups = breakdowns(runs, board)
+    questions = questions_of(runs, groups)
+    replies = [reply for question in questions for reply in question.replies]
+    scores = (each for reply in replies for each in reply.result.scores.items())
+    graded = [(place, run) for place, run in enumerate(runs) if board.standings[place].n]
+    return {
+        "anchor": anchor,
+        "board": board,
+        "benchmark": runs[0].benchmark,
+        "scorer": runs[0].scorer,
+        "judges": runs[0].judges,
+        "finding": finding(runs, board),
+        "limits": limits(runs, board),
+        "figures": {name: _base64(svg.encode()) for name, svg in section.figures.items()},
+        "breakdowns": groups,
+        "questions": questions,
+        "counts": Counter((r.place, mark) for r in replies for mark in set(r.marks())),
+        "totals": Counter(mark for r in replies for mark in set(r.marks())),
+        "missing": [run.missing for run in runs],
+        "source_counts": Counter((r.place, m) for r in replies for s in r.sources for m in s.marks),
+        "scorers": {key: name for name, scored in scores for key in scored.values},
+        "why_ungraded": why_ungraded(replies),
+        "penalties": [(r, verdict) for r in replies for verdict in r.penalties],
+        "bad_citations": [(r, source) for r in replies for source in r.bad_citations],
+        "wrong_claims": [(r, claim) for r in replies for claim in r.result.wrong_claims],
+        "is_known_release": runs[0].provenance.data.is_known_release,
+        "filters": filters(runs, questions),
+        "missed": most_missed(questions),
+        "first": graded[0][1].system if graded else None,
+        "gaps": {place: difference(run, graded[0][1]) for place, run in graded[1:]},
+        "agreement": section.agreement,
+        "unlike_published": differences_from_published(runs),
+        "methods": section.methods,
+        "packed": _packed(questions, runs[0].scorer),
+    }
+
+
+def _packed(questions: Sequence[Question], scorer: MainScorer) -> Iterator[tuple[str, str]]:
+    template = _templates().get_template("question.html")
+    for question in progress(questions, "Writing the report"):
+        html = template.render(question=question, scorer=scorer).encode("utf-8", "replace")
+        yield question.id, _base64(gzip.compress(html, compresslevel=6, mtime=0))
+
+
+def _own_files(*names: str) -> Markup:
+    folder = resources.files(_PACKAGE) / "templates"
+    return Markup("\n".join((folder / name).read_text("utf-8") for name in names))
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _counted(count: float, noun: str) -> str:
+    return f"{count:,g} {noun}" if abs(count) == 1 else f"{count:,g} {noun}s"
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(_PACKAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        counted=_counted,
+        heat=heat,
+        in_address=lambda id: quote(id, safe="", errors="replace"),
+        lost_mark=lost_mark,
+        markdown=as_html,
+        number=number,
+        sha256=lambda text: _base64(hashlib.sha256(text.encode()).digest()),
+        some=some,
+        source_label=sources.LABELS.get,
+    )
+    environment.globals.update(span=span, FAULTS=sources.FAULTS)
+    return environment

@@ -1,0 +1,46 @@
+"""The marks that the table of questions can be filtered by, in a reader's words."""
+
+from collections.abc import Sequence
+
+from clinical_analysis.logs.results import Run
+from clinical_analysis.reporting.page.questions import Question, lost_mark
+from clinical_analysis.reporting.page.sources import LABELS
+
+_MAIN = {
+    "penalty": "With a penalty",
+    "bad-citation": "With a bad citation",
+    "wrong-claim": "With a wrong claim",
+    "incomplete": "Ungraded or unanswered",
+}
+
+
+def filters(runs: Sequence[Run], questions: Sequence[Question]) -> dict[str, dict[str, str]]:
+    """Labels by heading and mark. Besides the main ones, only those that some answer has."""
+    scorer = runs[0].scorer
+    scorers = dict.fromkeys(name for run in runs for r in run.results for name in r.scores)
+    further = {
+        "Grading": {
+            "unanswered": "Unanswered",
+            "missing": "Missing from an unfinished run",
+            "ungraded": "Ungraded by any scorer",
+            **{f"ungraded-{name}": f"Ungraded by {name}" for name in scorers},
+            **{f"graded-{name}": f"Graded by {name}" for name in scorers},
+        },
+        "Answers that": {
+            f"caution-{number}": caution.message.partition(". ")[0]
+            for number, caution in enumerate(scorer.cautions)
+        },
+        "Rating": {f"rated-{n}": f"Rated {n}: {label}" for n, label in scorer.ratings.items()},
+        "Why the top rating was lost": {lost_mark(c): c.capitalize() for c in scorer.causes},
+        "The jury said yes": {f"yes-{key}": label for key, label in scorer.items.items()},
+        "Sources": {"cited": "With any source", **LABELS},
+        "Against the first in the ranking": {m: m.title() for m in ("ahead", "level", "behind")},
+    }
+    present = {mark for question in questions for cell in question.cells for mark in cell.marks}
+    if not runs[1:]:
+        present.discard("level")
+    found = {
+        heading: {mark: label for mark, label in labels.items() if mark in present}
+        for heading, labels in further.items()
+    }
+    return {"Faults": _MAIN} | {heading: labels for heading, labels in found.items() if labels}

@@ -1,0 +1,115 @@
+"""One report with something of everything, built once, and a browser to look at it."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from clinical_evals import saved_answers
+from pancanbench_task import pancanbench_task
+from precision_evidence_task import precision_evidence_task
+from precision_evidence_task.dataset import SAMPLE
+from stand_ins.providers import by_answer, verdicts
+from tests.needs import CHROMIUM
+from tests.running import JURY, command, run, write_lines, write_rubric
+
+RUBRICS = [
+    [("Names the stage.", 35), ("Names the test.", 30)],
+    [("Advises rest.", 8), ("Advises fluids.", 2), ("Promises a cure.", -5)],
+    *[[10]] * 3,
+]
+TOPICS = ["Diagnosis", "Care", "Care", "Diagnosis", "Care"]
+ANSWERS = {
+    # The digits are the items that an answer meets, and "?" gets no verdict.
+    "alpha": ["1", "12", "1", "1", "1"],
+    "beta": ["12", "123", "Sugar feeds it.", "?", ""],
+    "gamma": ["2", "2", "No.", "No.", "No."],
+}
+PAPERS = [
+    {"pmid": "1", "title": "Fictoxaban and bleeding in the old", "abstract": "It bled less."},
+    {"pmid": "2", "title": "Knitting circles in polar winters", "abstract": "Wool was warm."},
+]
+CITING = {
+    "P1": "Yes [1][2][3].\n\nReferences\n[1] Fictoxaban and bleeding in the old. PMID: 1\n"
+    "[2] Knitting circles in polar winters. PMID: 2\n[3] A perfect trial. PMID: 99999999",
+    "P2": "Perhaps (PMID: 1).",
+    "P3": "I found no evidence.",
+    "P10": "Yes (PMID: 1).",
+}
+
+
+def judge(request):
+    answer = request.block("answer")
+    if not request.ids:
+        return json.dumps({"claims": [answer]})
+    if answer is None:  # a fact checker reads only the claim
+        return verdicts("Sugar" not in request.text, request.ids)
+    if "supports the sentences" in request.text:
+        return "Unsure." if "Perhaps" in answer else verdicts({n: n == "1" for n in request.ids})
+    return by_answer(request) if request.ids[0].isdigit() else verdicts(True, request.ids)
+
+
+def grade_by_rubric(system):
+    rows = [
+        {"question_id": number, "answer": answer, "topic": topic, "ward": f"Ward {number % 2}"}
+        for number, (answer, topic) in enumerate(zip(ANSWERS[system], TOPICS, strict=True), 1)
+    ]
+    run(
+        pancanbench_task(write_rubric(*RUBRICS), fact_check=True, check_judges=False),
+        solver=saved_answers(write_lines("answers.jsonl", rows), system),
+        model_roles={"grader": "openai/grader", "fact_checkers": JURY[:2]},
+    )
+
+
+def grade_by_jury():
+    Path("bench").mkdir()
+    shutil.copy(SAMPLE / "rubric.json", "bench")
+    with Path("bench/questions.csv").open("w", newline="") as file:
+        questions = [(id, f"Does drug {id} help?") for id in sorted(CITING)]
+        csv.writer(file).writerows([("question_id", "question"), *questions])
+    rows = [{"question_id": id, "answer": answer} for id, answer in CITING.items()]
+    run(
+        precision_evidence_task("bench", check_judges=False),
+        solver=saved_answers(write_lines("answers.jsonl", rows), "citer"),
+        model_roles={"jurors": JURY},
+    )
+
+
+@pytest.fixture
+def report(providers, registries, tmp_path_factory):
+    """Its address. Section s1 is of `ANSWERS`, and s2 of `CITING`."""
+    path = tmp_path_factory.getbasetemp() / "whole-report.html"
+    if not path.exists():
+        providers.reply = judge
+        registries.add(*PAPERS)
+        for system in ANSWERS:
+            grade_by_rubric(system)
+        grade_by_jury()
+        command("report", "logs", "--output", path)
+    return path.as_uri()
+
+
+@pytest.fixture
+def visit():
+    """Opens an address. Inspect cannot run after the first call, so make the logs before it."""
+    from playwright.sync_api import sync_playwright
+
+    started, problems = [], []
+
+    def open_tab(address, width=1280, **options):
+        if not started:
+            started.append(sync_playwright().start())
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = started[0].chromium.launch(executable_path=CHROMIUM, args=offline)
+        tab = browser.new_page(viewport={"width": width, "height": 800}, **options)
+        tab.on("pageerror", lambda error: problems.append(error.message))
+        tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url))
+        tab.goto(address if ":" in address else Path(address).absolute().as_uri())
+        return tab
+
+    yield open_tab
+    for playwright in started:
+        playwright.stop()
+    assert problems == []

@@ -1,0 +1,93 @@
+"""One question, with two answers side by side."""
+
+from playwright.sync_api import expect
+
+from tests.needs import needs_browser
+from tests.running import command, grade
+
+pytestmark = needs_browser
+
+
+def test_a_link_opens_a_question_with_each_item_once_and_both_verdicts(report, visit):
+    dialog = visit(f"{report}#s1q1").get_by_role("dialog")
+    expect(dialog.locator("h2")).to_have_text("Question 1?")
+    expect(dialog.locator(".result")).to_have_text(
+        ["53.8 35 of 65 points", "100.0 65 of 65 points"]
+    )
+    expect(dialog.locator(".item h4")).to_have_text(
+        ["1. Names the stage. 35 points", "2. Names the test. 30 points"]
+    )
+    expect(dialog.locator(".item .label")).to_have_text(["Met", "Met", "Missed", "Met"])
+    expect(dialog.locator(".item").last).to_contain_text("Reason 2.")
+
+
+def test_any_two_systems_can_be_chosen_and_the_address_keeps_them(report, visit):
+    tab = visit(f"{report}#s1q2")
+    tab.get_by_label("First system").select_option(label="gamma")
+    expect(tab.locator(".result").first).to_contain_text("2 of 10 points")
+    tab.reload()
+    expect(tab.locator(".result")).to_have_text(["20.0 2 of 10 points", "50.0 5 of 10 points"])
+    expect(tab.locator(".item").last.locator(".label")).to_have_text(
+        ["Penalty avoided", "Penalty triggered"]
+    )
+
+
+def test_a_score_opens_its_system_and_back_returns_to_the_table(report, visit):
+    tab = visit(report)
+    tab.locator("#s1q3 td").nth(1).click()
+    expect(tab.locator("dialog .alert")).to_have_text("1 wrong claim")
+    expect(tab.locator("dialog .verdict.bad").first).to_contain_text("Wrong claim Sugar feeds it.")
+    tab.go_back()
+    expect(tab.locator("dialog")).to_be_hidden()
+
+
+def test_the_keyboard_steps_through_the_filtered_questions(report, visit):
+    tab = visit(f"{report}#s1-questions?show=incomplete")
+    link = tab.locator("#s1q4 a")
+    link.focus()
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".result").first).to_have_text("Ungraded")
+    expect(tab.get_by_role("button", name="Previous")).to_be_disabled()
+    tab.keyboard.press("Shift+Tab")
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".result").first).to_have_text("Unanswered")
+    tab.keyboard.press("Escape")
+    expect(tab.locator("dialog")).to_be_hidden()
+    expect(link).to_be_focused()
+    expect(tab.locator("#s1-questions output")).to_have_text("2 of 5 questions")
+
+
+def test_the_worst_source_is_first_with_its_support_and_its_passages(report, visit):
+    tab = visit(f"{report}#s2qP1")
+    sources = tab.locator(".source")
+    expect(sources.locator(".label")).to_have_text(
+        [
+            "Not found, likely invented",
+            "Does not support the answer",
+            "Verified · Supports the answer",
+        ]
+    )
+    expect(sources.nth(1).locator(".support")).to_have_text("Support: no. Reason 2.")
+    sources.nth(1).get_by_text("The passages that jurors read").click()
+    expect(tab.get_by_text("Wool was warm.")).to_be_visible()
+    assert "PMID: 1\n[2] Knitting" in tab.locator(".answer").inner_text()
+
+
+def test_what_no_judge_decided_says_why(report, visit):
+    tab = visit(f"{report}#s2qP2")
+    expect(tab.locator("dialog .note")).to_contain_text("Ungraded by citation_check")
+    tab.get_by_role("button", name="Next").click()
+    expect(tab.locator(".item").last).to_contain_text("By rule:")
+
+
+def test_epochs_are_averaged_in_the_table_and_apart_in_the_question(providers, visit):
+    mets = iter(["true", "false"])
+    providers.reply = lambda _: (
+        f'{{"verdicts":[{{"id":"1","rationale":"So.","met":{next(mets)}}}]}}'
+    )
+    command("report", grade([10], epochs=2).location)
+    tab = visit("report.html")
+    expect(tab.locator("#s1q1 td")).to_have_text("50.0")
+    tab.locator("#s1q1 td").click()
+    expect(tab.locator(".outcomes .who")).to_have_text(["mine, epoch 1", "mine, epoch 2"])
+    assert {*tab.locator(".result span").all_inner_texts()} == {"0.0", "100.0"}

@@ -1,0 +1,74 @@
+"""Text from users, models and sources stays text, and cannot swell the page."""
+
+import json
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from clinical_analysis.reporting.page.markdown import as_html
+from tests.analysis.reporting.page.reading import unpacked
+from tests.needs import needs_browser
+from tests.running import command, grade, try_by_jury
+
+SCRIPT = "</template></script><script>window.ran=1</script>"
+
+
+@needs_browser
+@pytest.mark.parametrize("width", [1280, 380])
+def test_the_page_runs_nothing_else_fetches_nothing_and_fits(providers, registries, visit, width):
+    url = f"{registries.url}/trials/leak"
+    markup = (
+        f'**Bold.** <img src="{url}" onerror="window.ran=1"> ![x]({url})'
+        " [x](javascript:window.ran=1)"
+        f' </div></details><iframe src="{url}"></iframe><svg onload="window.ran=1"> {"wide" * 99}'
+    )
+
+    def reply(request):
+        listed = [{"id": id, "rationale": SCRIPT, "met": False} for id in request.ids]
+        return json.dumps({"verdicts": listed} if listed else {"claims": [SCRIPT + markup]})
+
+    providers.reply = reply
+    system = f"$a_$ \x07 模型 {SCRIPT}"
+    grade([(SCRIPT, 10)], answers=[markup], system=system, task={"fact_check": True})
+    try_by_jury((markup, [{"title": SCRIPT, "url": url}]))
+    command("report", "logs")
+
+    tab = visit("report.html", width)
+    assert all(tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)"))
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    for link in tab.locator(".questions tbody a").all():
+        link.click()
+        expect(tab.locator("dialog[open] .answer strong")).to_have_text("Bold.")
+        assert SCRIPT in tab.inner_text("dialog")
+        assert tab.locator("iframe, svg, dialog :is(img, a)").count() == 0
+        assert tab.locator("script").count() == 1
+        assert tab.evaluate("document.querySelector('dialog').scrollWidth") <= width
+        tab.keyboard.press("Escape")
+    assert tab.evaluate("window.ran") is None
+    assert registries.calls == []
+
+
+@needs_browser
+def test_a_script_that_was_changed_does_not_run(report, visit):
+    page = Path(report.removeprefix("file://")).read_text(encoding="utf-8")
+    changed = page.replace('"use strict";', '"use strict"; window.ran = 1;')
+    Path("changed.html").write_text(changed, encoding="utf-8")
+    tab = visit("changed.html")
+    assert tab.evaluate("window.ran") is None
+    expect(tab.get_by_text("The page's script is not running")).to_be_visible()
+
+
+def test_an_answer_of_wide_tables_makes_a_small_page(providers):
+    table = "|a" * 700 + "|\n" + "|-" * 700 + "|\n" + "x\n" * 700 + "\n"
+    command("report", grade([10], answers=[table * 14]).location)
+    assert len(unpacked()) < 500_000
+    assert unpacked().count("|a|a") >= 14
+
+
+def test_an_ordinary_table_is_still_a_table():
+    assert "<td>5 mg</td>" in as_html("Doses:\n\n| Drug | Dose |\n|---|---|\n| A | 5 mg |")
+
+
+def test_signs_stay_as_written():
+    assert as_html("T1b > 0.5 cm, <5 mg [1]") == "<p>T1b &gt; 0.5 cm, &lt;5 mg [1]</p>\n"
