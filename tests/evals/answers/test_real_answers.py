@@ -28,6 +28,40 @@ def looked_up(sources):
     return anyio.run(resolve, [s.model_copy(update={"url": None}) for s in in_registries])
 
 
+def found_in(answer, expected):
+    """The answer's value for each thing that a case expects."""
+    sources = answer.sources
+    checked = looked_up(sources) if expected.keys() & {"status", "real_text"} else ()
+    titles = {source.url: source.title or "" for source in sources}
+    values = {
+        "count": len(sources),
+        "pmids": [source.pmid for source in sources],
+        "urls": [source.url for source in sources],
+        "titles": [source.title for source in sources],
+        "dangling": list(answer.dangling),
+        "has_dangling": bool(answer.dangling),
+        "status": [source.status for source in checked],
+        "real_text": [source.real_text for source in checked],
+        "no_title_word_on": [
+            [url, word]
+            for url, word in expected.get("no_title_word_on", [])
+            if word not in titles[url]
+        ],
+    }
+    return {name: values[name] for name in expected}
+
+
+def test_every_case_that_was_misread_gives_its_value(registries, monkeypatch, tmp_path):
+    cases = [c for c in lines("cited_answers/failing_cases.jsonl") if "answer" in c["input"]]
+    assert len(cases) == 19
+    for number, case in enumerate(cases):
+        monkeypatch.setenv("CLINICAL_EVALS_CACHE_DIR", str(tmp_path / str(number)))
+        registries.papers.clear()
+        registries.add(*case["input"].get("pubmed_holds", []))
+        answer = read_answer(case["input"]["answer"])
+        assert found_in(answer, case["expected"]) == case["expected"], case["kind"]
+
+
 def test_every_products_answer_can_be_graded_and_has_each_identifier_once():
     for row, answer in products():
         assert answer.problem is None, row["path"]
