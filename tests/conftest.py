@@ -27,13 +27,6 @@ def pytest_runtest_setup(item):
         pytest.skip("needs the public data in ../shared/data (see docs/architecture.md)")
 
 
-def pytest_collection_modifyitems(items):
-    # Inspect retries a model under test for ever, so whoever runs its command needs a provider.
-    for item in items:
-        if hasattr(item.module, "inspect") and "providers" not in item.fixturenames:
-            item.fixturenames.append("providers")
-
-
 @pytest.fixture(scope="session")
 def nowhere():
     """An address of our own at which nothing listens."""

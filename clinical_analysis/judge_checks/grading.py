@@ -10,7 +10,7 @@ from inspect_ai.model import Model, ModelConfig
 from clinical_analysis.logs.runs import Location
 from clinical_evals import InputError, saved_answers
 from clinical_evals.blocking import wait_for
-from clinical_scorers.judging.judge import describe
+from clinical_scorers.judging.failures import describe
 from clinical_scorers.judging.panel import load
 from clinical_scorers.running.task import plan_of
 

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,7 @@ def read_json(path: Path) -> Any:
     return values[0][1]
 
 
-def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """An `object_pairs_hook` that does not let a later value silently win."""
     found: dict[str, Any] = {}
     for key, value in pairs:

@@ -1,5 +1,6 @@
 """Searching PubMed, or a user's own corpus."""
 
+import heapq
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.source import Source, source_in
+from clinical_evals.word_index import WordIndex
 
 Search = Callable[[str], Awaitable[list[Source]]]
 
@@ -28,24 +30,14 @@ def paper_search(corpus: str | Path | None = None, results: int = 5) -> Search:
 
 
 def _corpus_search(path: Path, results: int) -> Search:
-    import bm25s
-    import Stemmer
-
-    def terms(texts: list[str]) -> list[list[str]]:
-        stemmer = Stemmer.Stemmer("english")
-        return list(bm25s.tokenize(texts, stemmer=stemmer, return_ids=False, show_progress=False))
-
     papers = [source_in(row) for row in read_table(path, ["title", "abstract|text"])]
-    documents = terms([f"{paper.title or ''} {paper.text or ''}" for paper in papers])
-    if not any(documents):
+    index = WordIndex([f"{paper.title or ''} {paper.text or ''}" for paper in papers])
+    if index.is_empty:
         raise InputError(f"{path} has no words to search. Fill in title and abstract.")
-    index = bm25s.BM25()
-    index.index(documents, show_progress=False)
 
     async def search(query: str) -> list[Source]:
-        if not (wanted := terms([query])[0]):
-            return []
-        scores = index.get_scores(wanted)
-        return [papers[n] for n in (-scores).argsort(kind="stable")[:results] if scores[n] > 0]
+        scores = index.scores(query)
+        best = heapq.nlargest(results, range(len(papers)), key=scores.__getitem__)
+        return [papers[n] for n in best if scores[n] > 0]
 
     return search

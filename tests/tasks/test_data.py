@@ -19,6 +19,8 @@ from stand_ins.public_data import DATA, HUB
 from tests.needs import needs_data
 from tests.running import inspect, newest_log, write_rubric
 
+pytestmark = pytest.mark.usefixtures("providers")
+
 PROMPTS = {name: f'Judge {name}. Reply as {{"pass": true}}.' for name in PICO_ITEMS}
 ABOVE = "Read the whole answer before you vote on anything."
 

@@ -50,9 +50,9 @@ def score(run: EvalLog, work: Work, journal: Journal) -> bool:
         _adopt(sample, draft, work)
         finished.add(position)
 
-    header = run.model_copy(update={"eval": run.eval.model_copy(), "samples": None})
-    header.eval.model_roles = None  # or Inspect would want every old judge's key
-    header.eval.scorers = header.reductions = None
+    # With the roles, Inspect would want every old judge's key.
+    spec = run.eval.model_copy(update={"model_roles": None, "scorers": None})
+    header = run.model_copy(update={"eval": spec, "samples": None, "reductions": None})
     header.results = EvalResults(total_samples=len(samples))
 
     async def ask() -> None:

@@ -22,8 +22,6 @@ from clinical_scorers.judging.pace import PATIENCE_SECONDS, Pace
 from clinical_scorers.judging.prompt import response_schema
 from clinical_scorers.judging.settings import reply_settings
 
-__all__ = ["Judge", "describe"]
-
 logger = logging.getLogger(__name__)
 
 # A role's own settings, and the command line's, win over these.

@@ -34,12 +34,12 @@ class Ledger:
         if self._on_vote:
             self._on_vote(id, vote)
 
-    def __enter__(self) -> "Ledger":
-        return self
+    def clear(self) -> None:
+        self._votes.clear()
 
-    def __exit__(self, interruption: object, *_: object) -> None:
-        if not interruption:
-            self._store.delete(self._key)
+    def close(self) -> None:
+        """The votes are part of a score now."""
+        self._store.delete(self._key)
 
 
 def return_votes(sample: EvalSample, grading: Grading) -> None:

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from clinical_evals.answers.visible import without_thinking
 from clinical_evals.files.tables import plain_id
-from clinical_scorers.judging.loose_json import json_objects as json_objects
-from clinical_scorers.judging.loose_json import quotable_objects
+from clinical_scorers.judging.loose_json import json_objects, quotable_objects
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 

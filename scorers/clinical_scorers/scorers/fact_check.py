@@ -17,9 +17,9 @@ from clinical_scorers.judging.asking import ATTEMPTS, again, spoiled
 from clinical_scorers.judging.call import CHARACTERS_PER_TOKEN, Call
 from clinical_scorers.judging.failures import JudgeFailed
 from clinical_scorers.judging.judge import Judge
+from clinical_scorers.judging.loose_json import json_objects
 from clinical_scorers.judging.panel import Panels, Seats
 from clinical_scorers.judging.prompt import Brief, wording_hash
-from clinical_scorers.judging.replies import json_objects
 from clinical_scorers.judging.verdicts import Criterion, Grading
 from clinical_scorers.scorers.description import (
     Asking,

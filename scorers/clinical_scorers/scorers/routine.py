@@ -59,20 +59,21 @@ class Routine:
         self, state: TaskState, judges: Sequence[Judge], asking: Asking
     ) -> tuple[Verdict, ...]:
         scorer = self.description
-        if scorer.looks_up and has_new_material(state):
-            with Ledger(state, scorer.name):
-                pass  # closing a ledger drops its votes
         on_vote = functools.partial(self.on_vote, state, scorer.name) if self.on_vote else None
-        with Ledger(state, scorer.name, on_vote) as ledger:
-            return await ask(
-                judges,
-                asking.brief,
-                asking.groups,
-                ledger,
-                batch=scorer.batch,
-                search=scorer.searches,
-                rule=scorer.decide,
-            )
+        ledger = Ledger(state, scorer.name, on_vote)
+        if scorer.looks_up and has_new_material(state):
+            ledger.clear()
+        verdicts = await ask(
+            judges,
+            asking.brief,
+            asking.groups,
+            ledger,
+            batch=scorer.batch,
+            search=scorer.searches,
+            rule=scorer.decide,
+        )
+        ledger.close()
+        return verdicts
 
 
 def _score(state: TaskState, grading: Grading, outcome: Outcome) -> Score:

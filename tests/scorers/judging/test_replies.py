@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinical_scorers.judging.replies import json_objects, read_verdicts
+from clinical_scorers.judging.loose_json import json_objects
+from clinical_scorers.judging.replies import read_verdicts
 from stand_ins.providers import verdicts
 
 
