@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.metadata import entry_points
 from typing import Any, get_args
 
 from inspect_ai.model import ModelConfig
@@ -58,8 +57,6 @@ def estimate(
     `answers` is a file of saved answers, in place of a `solver`. `reasoning_tokens` is how many
     each call is assumed to spend.
     """
-    for package in entry_points(group="inspect_ai"):
-        package.load()  # Inspect finds a task or solver by its bare name only once it is imported
     plan = planned(task, task_args)
     roles = {"model": [ModelConfig(model=model or "the system")]} | _roles(model_roles or {})
     costs = read_prices(prices) if prices else {}

@@ -2,6 +2,7 @@
 
 import runpy
 from collections.abc import Mapping
+from importlib.metadata import entry_points
 from typing import Any
 
 from inspect_ai.util import registry_create
@@ -14,6 +15,8 @@ from clinical_scorers.running.task import plan_of
 
 def planned(task: str, options: Mapping[str, Any] | None) -> Plan:
     """The plan of a task that is built as ours are: an installed one, or `FILE.py@NAME`."""
+    for package in entry_points(group="inspect_ai"):
+        package.load()  # Inspect finds a task or solver by its bare name only once it is imported
     file, _, name = task.rstrip("/").rpartition("@")
     if file:
         runpy.run_path(str(user_path(file)))  # which registers its tasks
