@@ -14,7 +14,7 @@ from pancanbench_task import pancanbench_task
 from pancanbench_task.dataset import SAMPLE as PANCAN_SAMPLE
 from precision_evidence_task.dataset import SAMPLE as PRECISION_SAMPLE
 from stand_ins.hub import Hub
-from stand_ins.providers import agreeable
+from stand_ins.providers import KEYS, agreeable
 from stand_ins.public_data import DATA, ROOT
 from stand_ins.server import Http
 from tests.needs import needs_data
@@ -23,6 +23,7 @@ from tests.running import BIN, command, metric, newest_log
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WALKTHROUGH = ROOT / "docs/walkthrough.md"
 NOT_RUN = ("make ", "source ", "export ", "inspect view")
 
 
@@ -66,7 +67,7 @@ def uses_the_experts_ratings(page):
     return any("check-judge" in words and "--task" not in words for words in commands(page))
 
 
-@pytest.mark.parametrize("page", [case(page) for page in PAGES if commands(page)])
+@pytest.mark.parametrize("page", [case(p) for p in PAGES if commands(p) and p != WALKTHROUGH])
 def test_a_pages_commands_run(checkout, registries, page):
     if uses_the_experts_ratings(page):
         ratings = DATA / "pancanbench/expert_ratings"
@@ -86,6 +87,21 @@ def test_a_pages_commands_run(checkout, registries, page):
             assert subprocess.check_output([sys.executable, "-c", code]).startswith(b"34.9")
 
 
+def test_the_walkthrough_needs_no_key_and_prints_what_it_shows(providers, monkeypatch):
+    shutil.copytree(ROOT / "examples", "examples")
+    for key in KEYS:
+        monkeypatch.delenv(key)
+    runs = [
+        subprocess.run([BIN / program, *arguments], capture_output=True, text=True)
+        for program, *arguments in commands(WALKTHROUGH)
+    ]
+    assert [done.returncode for done in runs] == [0] * (len(runs) - 1) + [3]
+    printed = " ".join(word for done in runs for word in done.stdout.split())
+    for line in "".join(blocks(WALKTHROUGH, "output")).splitlines():
+        assert " ".join(line.split()) in printed
+    assert not providers.requests
+
+
 def test_the_example_solver_cites_what_it_found(checkout, providers):
     providers.reply = lambda request: agreeable(request) if request.ids else "It is safer [1]."
     arguments = commands(ROOT / "docs/solvers.md")[1][1:]
@@ -100,7 +116,8 @@ def test_the_example_rubric_loads():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    without_code = re.sub(r"`[^`\n]+`", "", page.read_text())
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", without_code):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
