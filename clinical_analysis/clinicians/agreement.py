@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from clinical_analysis.clinicians import scores
 from clinical_analysis.clinicians.codes import Item, items_by_code
 from clinical_analysis.clinicians.filled_sheet import Marks
-from clinical_analysis.logs.runs import Run
+from clinical_analysis.logs.results import Run
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
 from clinical_analysis.statistics.correction import Corrected, Interval, gap_difference
 from clinical_analysis.statistics.differences import Difference, paired

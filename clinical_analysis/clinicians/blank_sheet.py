@@ -13,7 +13,8 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 
 from clinical_analysis.clinicians.codes import item_code
-from clinical_analysis.logs.runs import Location, Result, Run
+from clinical_analysis.logs.results import Result, Run
+from clinical_analysis.logs.runs import Location
 from clinical_analysis.output.files import write_csv, writing
 from clinical_evals.errors import InputError
 

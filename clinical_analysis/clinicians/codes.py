@@ -7,7 +7,7 @@ written for judges or readers. Retrying or regrading a run keeps its codes.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from clinical_analysis.logs.runs import Result, Run
+from clinical_analysis.logs.results import Result, Run
 from clinical_evals.citation import Citation
 from clinical_evals.records import fingerprint
 from clinical_scorers.judging.verdicts import Verdict

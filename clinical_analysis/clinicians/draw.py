@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from clinical_analysis.logs.names import told_apart
-from clinical_analysis.logs.runs import Location, Result, Run, read_runs
+from clinical_analysis.logs.results import Result, Run
+from clinical_analysis.logs.runs import Location, read_runs
 from clinical_evals.errors import InputError
 
 

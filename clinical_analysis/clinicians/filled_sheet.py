@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from clinical_analysis.clinicians.codes import Item, items_by_code
-from clinical_analysis.logs.runs import Location, Run
+from clinical_analysis.logs.results import Run
+from clinical_analysis.logs.runs import Location
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import user_path

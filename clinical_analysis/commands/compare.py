@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from clinical_analysis.logs.columns import check_column, questions_by
 from clinical_analysis.logs.names import told_apart
-from clinical_analysis.logs.runs import Location, Run, averaged, read_run
+from clinical_analysis.logs.results import Run, averaged
+from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.reporting import changes
 from clinical_analysis.reporting.changes import Fault, Mover, new_faults
 from clinical_analysis.reporting.decision import Gate, differing_settings, gate, verdict

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from clinical_analysis.logs.runs import Location, Result, Run, read_runs
+from clinical_analysis.logs.results import Result, Run
+from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import write_csv
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.citation import Citation

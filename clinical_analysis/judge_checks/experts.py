@@ -10,7 +10,8 @@ from inspect_ai.model import ModelUsage
 from clinical_analysis.clinicians.expert_ratings import RatedAnswer, read_expert_ratings
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.judge_checks.grading import graded, judge_model
-from clinical_analysis.logs.runs import Location, Run, read_run
+from clinical_analysis.logs.results import Run
+from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.output.files import writing
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
 from clinical_evals import InputError

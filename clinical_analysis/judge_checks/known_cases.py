@@ -7,7 +7,8 @@ from pathlib import Path
 import precision_evidence_task
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.judge_checks.grading import graded, judge_model
-from clinical_analysis.logs.runs import Location, Result, read_run
+from clinical_analysis.logs.results import Result
+from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.output.files import writing
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import read_table

@@ -2,19 +2,16 @@
 
 import dataclasses
 import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clinical_analysis.logs.results import Run
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.records import fingerprint
 from clinical_scorers.judging.settings import reply_settings
 
 _LONGEST_VALUE = 40
 _MOST_TRAITS = 3
-# As in api_key, auth_token or base_url, which can hold a password. But not max_tokens.
-_MAY_BE_SECRET = re.compile(r"(key|token|secret|password|auth\w*|credentials?|headers|url)$", re.I)
 
 
 def told_apart(runs: Sequence[Run]) -> list[Run]:
@@ -69,16 +66,12 @@ def _traits(run: Run) -> dict[str, str]:
         "epochs": run.epochs,
         "commit": spec.revision.commit if spec.revision else None,
     }
-    return {
-        name: _short(value)
-        for name, value in traits.items()
-        if value is not None and not _MAY_BE_SECRET.search(name)
-    }
+    return {name: _short(v) for name, v in publishable(traits).items() if v not in (None, REMOVED)}
 
 
 def _short(value: object) -> str:
     """A prompt, or anything nested, is told by its hash."""
-    text = without_keys(value if isinstance(value, str) else json.dumps(value, default=str))
+    text = value if isinstance(value, str) else json.dumps(value, default=str)
     is_hidden = isinstance(value, Mapping | list) or "://" in text
     if not is_hidden and len(text) > _LONGEST_VALUE and " " not in text:
         text = "/".join(text.split("/")[-2:])  # of a long path, "v2/rag.py@rag"

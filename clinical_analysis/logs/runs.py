@@ -12,26 +12,13 @@ from pydantic import ValidationError
 
 from clinical_analysis.logs.benchmarks import benchmark_of, description_named
 from clinical_analysis.logs.names import told_apart
-from clinical_analysis.logs.results import Result, Run, Scored, averaged, planned_samples
+from clinical_analysis.logs.results import Result, Run, Scored
 from clinical_analysis.output.terminal import progress, warn
 from clinical_evals.errors import InputError, first_problem
 from clinical_evals.source import attached_sources
 from clinical_scorers.running.provenance import Provenance, system_name
 from clinical_scorers.scorers.description import MainScorer
 from clinical_scorers.stored import grading_in
-
-__all__ = [
-    "Location",
-    "Result",
-    "Run",
-    "Scored",
-    "averaged",
-    "planned_samples",
-    "read_log",
-    "read_run",
-    "read_runs",
-    "scores_of",
-]
 
 Location = str | Path
 

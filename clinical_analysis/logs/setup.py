@@ -1,6 +1,5 @@
 """How a run was set up and when it ran, in a form that is fit to publish."""
 
-import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_analysis.logs.benchmarks import description_named
 from clinical_analysis.logs.results import Run
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import REMOVED, publishable
 from clinical_scorers.judging.panel import model_name
 from clinical_scorers.judging.verdicts import Grading
 
@@ -19,13 +18,6 @@ _TRANSPORT = {
     *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout"),
     *("max_connections", "adaptive_connections", "cache_prompt", "batch"),
 }
-# As in api_key, authToken or extra_headers. But not max_tokens.
-_SECRET_NAME = re.compile(
-    r"(key|token|secret|passw(or)?d|auth|authorization|credentials?|headers?|cookies?)$", re.I
-)
-# As in "Bearer abc", "sk-abcdefgh", "https://me:pw@host" or "https://host/ask?sig=abc".
-_SECRET_TEXT = re.compile(r"\bBearer \S|\bsk-[\w-]{8}|://[^\s/]*@|://\S*\?\S*=")
-REMOVED = "REMOVED"
 
 
 class Seat(NamedTuple):
@@ -35,20 +27,6 @@ class Seat(NamedTuple):
     settings: dict[str, Any]
     arguments: dict[str, Any]
     """What its provider's client was made with."""
-
-
-def publishable(value: Any) -> Any:
-    """The value with REMOVED in place of whatever may be a key."""
-    if isinstance(value, Mapping):
-        return {
-            name: REMOVED if inner and _SECRET_NAME.search(str(name)) else publishable(inner)
-            for name, inner in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [publishable(inner) for inner in value]
-    if isinstance(value, str) and (without_keys(value) != value or _SECRET_TEXT.search(value)):
-        return REMOVED
-    return value
 
 
 def tested_model(run: Run) -> Seat:

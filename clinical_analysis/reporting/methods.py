@@ -8,9 +8,10 @@ from pathlib import Path
 
 from clinical_analysis.clinicians.agreement import Agreement
 from clinical_analysis.logs import setup
-from clinical_analysis.logs.runs import Run
+from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.gaps import with_unanswered_as_zero
 from clinical_analysis.reporting.methods_of_check import clinicians_check
+from clinical_evals.keys import publishable
 from clinical_scorers.running.provenance import is_whole
 
 
@@ -79,7 +80,7 @@ def _system(run: Run) -> Iterator[str]:
         counts.append(f"{run.epochs} answers per question, averaged")
     coverage = "; ".join(counts)
     if setup.is_saved(run):
-        file = Path(setup.publishable(run.header.plan.steps[0].params["path"])).name
+        file = Path(publishable(run.header.plan.steps[0].params["path"])).name
         yield (
             f"{run.system} was graded on answers made elsewhere ({coverage}), from {file}; the log "
             "does not record when or how they were made."
@@ -98,7 +99,7 @@ def _is_bare(run: Run) -> bool:
 def _asking(run: Run) -> str:
     steps = run.header.plan.steps
     if [step.solver for step in steps] != ["cited_answer"]:
-        solvers = (f"{step.solver}({_listed(setup.publishable(step.params))})" for step in steps)
+        solvers = (f"{step.solver}({_listed(publishable(step.params))})" for step in steps)
         return f"answered through the solver {', then '.join(solvers)}"
     options = steps[0].params
     citations = options.get("citations", True)

@@ -8,7 +8,7 @@ from typing import Any
 from inspect_ai.model import Citation, ContentText, ContentToolUse, DocumentCitation, UrlCitation
 from pydantic import Field
 
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
 
 _FINISHED = (None, "stop", "eos", "completed", "end_turn", "stop_sequence")

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from inspect_ai.event import ErrorEvent, Event, SampleLimitEvent, SpanBeginEvent, SpanEndEvent
 
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import without_keys
 
 CRASHED = "the solver failed"
 STOPPED_BY_LIMIT = "a limit stopped the solver"

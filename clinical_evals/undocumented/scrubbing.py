@@ -9,7 +9,7 @@ from inspect_ai.log import transcript
 from inspect_ai.model import Model, ModelAPI, ModelCall, ModelOutput
 from inspect_ai.solver import TaskState
 
-from clinical_evals.errors import remember_keys, without_keys
+from clinical_evals.keys import remember_keys, without_keys
 
 _Generate = Callable[..., Awaitable[Any]]
 

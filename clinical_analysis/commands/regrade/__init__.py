@@ -15,7 +15,8 @@ from clinical_analysis.commands.regrade.restocking import restock
 from clinical_analysis.commands.regrade.scoring import score
 from clinical_analysis.commands.regrade.summary import Regraded, summary
 from clinical_analysis.commands.regrade.work import Work, answered, work_on
-from clinical_analysis.logs.runs import Location, planned_samples, read_log
+from clinical_analysis.logs.results import planned_samples
+from clinical_analysis.logs.runs import Location, read_log
 from clinical_analysis.output.terminal import warn
 from clinical_evals.errors import InputError
 from clinical_evals.undocumented.events import solver_outage

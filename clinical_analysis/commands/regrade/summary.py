@@ -5,7 +5,8 @@ from collections import Counter
 from inspect_ai.log import EvalLog
 
 from clinical_analysis.commands.regrade.work import Work, answered
-from clinical_analysis.logs.runs import planned_samples, scores_of
+from clinical_analysis.logs.results import planned_samples
+from clinical_analysis.logs.runs import scores_of
 from clinical_evals.records import Record
 from clinical_scorers.running.tally import Silence, silence_of
 

@@ -14,7 +14,8 @@ from clinical_analysis.commands.regrade.judges import (
     roles_on_record,
 )
 from clinical_analysis.logs.benchmarks import benchmark_of, routine_named
-from clinical_analysis.logs.runs import Scored, planned_samples, scores_of
+from clinical_analysis.logs.results import Scored, planned_samples
+from clinical_analysis.logs.runs import scores_of
 from clinical_analysis.output.terminal import warn
 from clinical_evals.errors import InputError
 from clinical_evals.undocumented.recovery import was_cut_short

@@ -11,7 +11,7 @@ from inspect_ai.model import ChatMessage
 
 from clinical_analysis.logs import setup
 from clinical_analysis.logs.results import Run
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import without_keys
 from clinical_evals.undocumented.callers import model_calls
 
 SYSTEM = "system"

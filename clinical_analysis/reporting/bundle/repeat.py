@@ -10,6 +10,7 @@ import yaml
 
 from clinical_analysis.logs import setup
 from clinical_analysis.logs.results import Run
+from clinical_evals.keys import REMOVED, publishable
 from clinical_scorers.running.provenance import is_whole, system_name
 
 _LOGS = "logs/repeat"
@@ -25,7 +26,7 @@ _HEAD = f"""\
 #!/bin/sh
 # Run this where the runs were made, since it names their files and solvers as they did.
 # Providers' keys and addresses come from the environment. Where an argument may have held a key,
-# it says {setup.REMOVED}: put it back. Every answer and verdict is paid for again.
+# it says {REMOVED}: put it back. Every answer and verdict is paid for again.
 set -e"""
 
 
@@ -54,7 +55,7 @@ def _steps(run: Run) -> Iterator[str]:
         options[0] += ["--solver", spec.solver]
         given.append(("-S", "solver", spec.solver_args_passed or {}))
     for flag, name, arguments in given:
-        shown = setup.publishable(arguments)
+        shown = publishable(arguments)
         # Inspect splits an argument's text at its commas, unless it comes from a file.
         if any(isinstance(value, str) and "," in value for value in shown.values()):
             file = f"repeat-{name}.json"

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Sequence
 
-from clinical_evals.errors import InputError, without_keys
+from clinical_evals.errors import InputError
+from clinical_evals.keys import without_keys
 from clinical_scorers.judging.call import Call
 from clinical_scorers.judging.failures import JudgeFailed
 from clinical_scorers.judging.judge import Judge

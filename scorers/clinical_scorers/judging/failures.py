@@ -7,7 +7,7 @@ import time
 
 import tenacity
 
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import without_keys
 
 
 class JudgeFailed(Exception):

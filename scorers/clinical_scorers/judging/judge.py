@@ -7,7 +7,7 @@ from collections.abc import Callable
 import anyio
 from inspect_ai.model import BatchConfig, GenerateConfig, Model, ModelConfig, ModelOutput, get_model
 
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import without_keys
 from clinical_evals.undocumented.models import own_search, unbatched, with_defaults
 from clinical_scorers.judging.call import Call
 from clinical_scorers.judging.failures import (

@@ -1,9 +1,9 @@
 """The settings of a judge that change its replies, and so what its scores can be compared with."""
 
-import re
-
 from inspect_ai.model import GenerateConfig
 from pydantic import JsonValue
+
+from clinical_evals.keys import names_a_secret
 
 _CHANGE_REPLIES = {
     *("temperature", "top_p", "top_k", "seed", "best_of"),
@@ -12,7 +12,7 @@ _CHANGE_REPLIES = {
     *("system_message", "fallback_models", "extra_body"),
 }
 # In `extra_body`, as in {"api_key": ..., "api_base": ..., "chat_template_kwargs": ...}.
-_KEY_OR_ADDRESS = re.compile(r"(key|token|secret|password|authorization|headers|url|base)$", re.I)
+_ADDRESS = ("url", "base")
 
 
 def reply_settings(config: GenerateConfig) -> dict[str, JsonValue]:
@@ -25,5 +25,5 @@ def _without_access(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return {
         name: _without_access(value) if isinstance(value, dict) else value
         for name, value in settings.items()
-        if not _KEY_OR_ADDRESS.search(name)
+        if not (names_a_secret(name) or name.lower().endswith(_ADDRESS))
     }

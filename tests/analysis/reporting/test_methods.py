@@ -5,8 +5,8 @@ from inspect_ai.log import write_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
 from clinical_analysis.logs.runs import read_runs
-from clinical_analysis.logs.setup import publishable
 from clinical_analysis.reporting.methods import methods
+from clinical_evals.keys import publishable
 from stand_ins.providers import agreeable
 from stand_ins.public_data import ROOT
 from tests.running import answering, grade, pancan, try_by_jury, write_lines

@@ -8,7 +8,7 @@ from inspect_ai.log import read_eval_log
 from inspect_ai.model import get_model
 from inspect_ai.solver import solver
 
-from clinical_evals.errors import without_keys
+from clinical_evals.keys import without_keys
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import KEYS, agreeable, error
 from stand_ins.server import Http

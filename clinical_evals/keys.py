@@ -1,0 +1,61 @@
+"""Keeping keys out of all that is printed, logged or published."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+REMOVED = "REMOVED"
+
+_SHORTEST_KEY = 8
+_NAMES_A_KEY = re.compile(r"(key|token|secret|passw(or)?d)$", re.I)  # but not max_tokens
+_MAY_HOLD_A_KEY = re.compile(r"(auth|authorization|credentials?|headers?|cookies?)$", re.I)
+# As in "{model: openai/gpt-5.5, model_args: {api_key: sk-123}}".
+_WRITTEN_OUT = re.compile(r"""(\bapi_key['"]?\s*[:=]\s*['"]?)[\w.~+/=-]{8,}""")
+# As in "Bearer abc", "sk-abcdefgh", "https://me:pw@host" or "https://host/ask?sig=abc".
+_LOOKS_SECRET = re.compile(r"\bBearer \S|\bsk-[\w-]{8}|://[^\s/]*@|://\S*\?\S*=")
+_given_keys: set[str] = set()
+
+
+def without_keys(text: str) -> str:
+    """Services echo keys in their errors, and errors end up in logs."""
+    keys = dict.fromkeys(_given_keys, "api_key") | _keys_in(os.environ)
+    for key in sorted(keys, key=len, reverse=True):  # one key may be part of another
+        text = text.replace(key, f"[{keys[key]}]")
+    return _WRITTEN_OUT.sub(r"\1[api_key]", text)
+
+
+def remember_keys(arguments: Mapping[str, object]) -> None:
+    """Have `without_keys` know the keys among a model's arguments."""
+    _given_keys.update(_keys_in(arguments))
+    for value in arguments.values():
+        if isinstance(value, Mapping):
+            remember_keys(value)
+
+
+def names_a_secret(name: object) -> bool:
+    """Such as api_key, authToken or extra_headers."""
+    return bool(_NAMES_A_KEY.search(str(name)) or _MAY_HOLD_A_KEY.search(str(name)))
+
+
+def publishable(value: Any) -> Any:
+    """The value with REMOVED in place of whatever may be a key."""
+    if isinstance(value, Mapping):
+        return {
+            name: REMOVED if inner and names_a_secret(name) else publishable(inner)
+            for name, inner in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [publishable(inner) for inner in value]
+    if isinstance(value, str) and (without_keys(value) != value or _LOOKS_SECRET.search(value)):
+        return REMOVED
+    return value
+
+
+def _keys_in(named: Mapping[str, object]) -> dict[str, str]:
+    """Each key, with its name."""
+    return {
+        value: name
+        for name, value in named.items()
+        if isinstance(value, str) and len(value) >= _SHORTEST_KEY and _NAMES_A_KEY.search(str(name))
+    }
