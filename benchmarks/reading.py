@@ -9,15 +9,26 @@ from clinical_evals.answers.answer import read_answer
 from clinical_scorers.judging.replies import read_verdicts
 
 _TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
+_ATTRIBUTES = ['<a b="', "<a b='>' ", '<a href="http://a.test">', "<sup>1", "[a]: # ", "[THINK]"]
 _CODE = ["`", "`a", "`` ` ", "```\n", "~~~\n```\n"]
 _MARKERS = ["[", "[1]", "[1-999]", "\\[", "[cite: 1", "[cite: 1] A\n", "mean 1 [1-2]", "turn0a"]
 _LINKS = ["[a](", "![a](", "[a](http://a(", "[1](http://a.test)", "http://a.test/", "("]
 _IDENTIFIERS = ["10.1000/(", "10.1000/x ", "http://a.test/10.1000/", "PMID 1, ", "[12345678, "]
 _LISTS = ["1. a\n", "1.\n", "[1] A\n", "[1]\n", "[1]: http://a.test\n", "References\n", "a\n "]
 _ENTRIES = ["References\n1. A b c d, ", "Ng A, ", "A. ", '. "a', "\n2020\n", "[cite: 1] PMID 1\n"]
+_LOOSE = [
+    "abc²",
+    "(Source 1",
+    "[1†",
+    "2020. 2. A ",
+    "Ng A. A b c. 2020.\n",
+    "PMID 1; ",
+    "[PMID 1](http://a.test)",
+]
 _FILLERS = [" ", "\n", "*", "."]
 _JSON = ['{"', '{"\\"', '{"id": 1}', '{"a":', "{["]
 _UNITS = _TAGS + _CODE + _MARKERS + _LINKS + _IDENTIFIERS + _LISTS + _ENTRIES + _FILLERS + _JSON
+_UNITS += _ATTRIBUTES + _LOOSE
 
 
 def measure(scratch: Path) -> Rows:

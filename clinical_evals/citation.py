@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from clinical_evals.answers.titles import is_wall
+from clinical_evals.answers.walls import is_wall
 from clinical_evals.source import IDENTIFIERS, Source
 
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]

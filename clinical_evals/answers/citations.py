@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from clinical_evals.answers.entries import key_of, read_entries
+from clinical_evals.answers.entries import citation_of, key_of, read_entries
 from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import gemini_markers, marked_in
 from clinical_evals.answers.merging import differ, joined, keys, merged
 from clinical_evals.answers.plain import plain
-from clinical_evals.answers.references import split_references
-from clinical_evals.answers.titles import is_wall
+from clinical_evals.answers.references import references_in, split_references
+from clinical_evals.answers.titles import title_in
+from clinical_evals.answers.walls import is_wall
 from clinical_evals.citation import Citation
 
 
@@ -35,7 +36,7 @@ def read_citations(
     """
     prose, entries = split_references(plain(answer))
     own = [*map(_unwalled, read_entries(entries, counts_links=bool(gemini_markers(prose))))]
-    inline = [*map(_unwalled, inline_citations(prose))]
+    inline = [*map(citation_of, references_in(prose)), *map(_unwalled, inline_citations(prose))]
     attached = [*map(_unwalled, attached)]
     listed = _with_attached(_with_numbered_links(own, inline), attached)
     taken = _labels(listed)
@@ -62,13 +63,16 @@ def _unwalled(source: Citation) -> Citation:
     """A link called "Checking your browser" claims nothing, whoever passed that title on."""
     if not (source.title and is_wall(source.title) and source.identifiers()):
         return source
+    following = (source.reference or "").partition(f"{source.title}. ")[2]
+    if title := title_in(following.partition("http")[0]):  # "Just a moment. Yoga cures gout."
+        return source.model_copy(update={"title": title})
     return source.model_copy(update={"title": None, "reference": None, "link_title": source.title})
 
 
 def _with_numbered_links(own: list[Citation], inline: list[Citation]) -> list[Citation]:
     """The list, with `[1](https://...)` as the address of its entry 1, or as that entry."""
     own = list(own)
-    places = {label: place for place, entry in enumerate(own) for label in entry.markers}
+    places = {label: n for n, entry in reversed([*enumerate(own)]) for label in entry.markers}
     for link in (link for link in inline if link.markers):
         place = places.get(link.markers[0])
         if place is None or differ(own[place], link):

@@ -28,6 +28,15 @@ def blanked(text: str, places: list[tuple[int, int]], characters: str) -> str:
     return "".join([*pieces, text[position:]])
 
 
+def without(text: str, places: list[tuple[int, int]]) -> str:
+    """The text with these places, which are in order but may overlap, cut out."""
+    kept, position = [], 0
+    for start, end in places:
+        kept.append(text[position:start])
+        position = max(position, end)
+    return "".join([*kept, text[position:]])
+
+
 def _fenced(text: str) -> list[tuple[int, int]]:
     blocks, opening = [], None
     for fence in _FENCE.finditer(text):

@@ -2,11 +2,12 @@
 
 import re
 
-from clinical_evals.answers.identifiers import in_url, mentions
+from clinical_evals.answers.identifiers import agree, in_url, mentions
 from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
 from clinical_evals.answers.merging import differ, joined
 from clinical_evals.answers.references import Entry
 from clinical_evals.answers.titles import title_in
+from clinical_evals.answers.walls import is_wall
 from clinical_evals.citation import Citation
 
 # "(okafor2021early pages 1-2): " or "**okafor-2021-walking**: ", by which the prose cites it.
@@ -22,7 +23,7 @@ def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
     A product may add its list of links below the list that its model wrote. The two are never
     paired by position. `counts_links` says that the answer's markers count the links.
     """
-    read = _without_borrowed_links([_citation(entry) for entry in entries])
+    read = _without_borrowed_links([citation_of(entry) for entry in entries])
     places = {
         entry.label: place
         for place, entry in enumerate(entries)
@@ -45,7 +46,8 @@ def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
         else:
             written[place] = _labelled(citation, *(targets or citation.markers))
     by_place = written | {places[label]: link for label, link in links.items()}
-    return [by_place[place] for place in sorted(by_place)]
+    listed = [by_place[place] for place in sorted(by_place)]
+    return listed + [other for citation in listed for other in _others_in(citation)]
 
 
 def key_of(source: Citation) -> str | None:
@@ -86,18 +88,27 @@ def _labelled(citation: Citation, *labels: str) -> Citation:
     return citation.model_copy(update={"markers": labels})
 
 
-def _citation(entry: Entry) -> Citation:
+def _others_in(entry: Citation) -> list[Citation]:
+    """The further works in "PMID 1; PMID 2", which share the entry's number."""
+    named = (mention.ids for mention in mentions(entry.reference or ""))
+    return [
+        Citation.model_validate({**ids, "markers": entry.markers, "in_text": True})
+        for ids in named
+        if not agree(entry.identifiers(), ids)
+    ]
+
+
+def citation_of(entry: Entry) -> Citation:
     text = without_gemini_markers(entry.text).removeprefix("****").strip()
     text = text[key.end() :] if (key := _KEY.match(text)) else text
     ids: dict[str, str] = {}
     words, start = [], 0
     for mention in mentions(text):
         # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
-        if all(
-            ids.get(kind, value) == value for kind, value in mention.ids.items() if kind != "url"
-        ):
+        if agree(ids, mention.ids):
             ids = mention.ids | ids
-        words += [text[start : mention.start], f" | {mention.label} | "]
+        label = "" if is_wall(mention.label) else mention.label
+        words += [text[start : mention.start], f" | {label} | "]
         start = mention.end
     # What follows the first identifier is a remark, unless next to nothing stands before it.
     opening = "".join(words[:2])

@@ -4,9 +4,11 @@ Every repeat in these patterns is bounded or possessive, which keeps scanning li
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from clinical_evals.answers.code import without
 
 # Brackets belong to an address only in pairs, as in 10.1002/(SICI)1098...<15::AID-X>3.0.CO;2-8.
 _ADDRESS = (
@@ -23,13 +25,15 @@ _LINK = (
 )
 _URL = rf"(?P<url>https?://{_ADDRESS})"
 # pubmed.ncbi.nlm.nih.gov/123
-_BARE_URL = r"(?P<bare>\b(?:pubmed\.ncbi|(?:www\.)?ncbi)\.nlm\.nih\.gov/(?:pubmed/)?\d{1,12})"
+_BARE_URL = (
+    r"(?P<bare>\b(?:(?:pubmed\.ncbi|(?:www\.)?ncbi)\.nlm\.nih|pubmed)\.gov/(?:pubmed/)?\d{1,12})"
+)
 # doi:10.1000/abc, 10.1000/abc
 _DOI = rf"(?:\bdoi[:*\s]{{0,5}}+|(?<![\d.]))(?P<doi>10\.\d{{4,9}}/{_ADDRESS})"
-# **PMID:** 123, PMIDs 1234567 and 2345678
+# **PMID:** 123, PMIDs 1234567 and 2345678. A placeholder such as 3XXXXXXX is not PMID 3.
 _PMIDS = (
-    r"\b(?:PMIDs?|PubMed ID|PubMed(?=:))[:#*\s]{0,6}+\[?"
-    r"(?P<pmid>\d{1,12}+(?:(?:, ?|; ?| and )\d{6,9}+){0,50}+)(?![\d/]|\.\d)"
+    r"\b(?:PMIDs?|PubMed ID|PubMed identifier|PubMed(?=:))[:：#*=`\s-]{0,6}+[\[(（]?"
+    r"(?P<pmid>(?:\d{1,30}+x{0,9}+|x{4,9}+)(?:(?:, ?|; ?| and )\d{6,9}+){0,50}+)(?![\d/]|\.\d)"
 )
 # [12345678], [728575, 23456789]. One has seven or eight digits, and is not round like [1000000].
 _BRACKETED_PMIDS = (
@@ -37,7 +41,7 @@ _BRACKETED_PMIDS = (
     r" ?(?P<bracketed>\d{5,8}+(?:[,; ]{1,2}+\d{5,8}+){0,50}+) ?\]"
 )
 _PMCID = r"(?:\bPMCID[:*\s]{0,5}+)?(?<![a-z\d])(?P<pmcid>PMC\d{3,10}+)"
-_NCT = r"(?<![a-z\d])(?P<nct>NCT ?\d{8})(?!\d)"
+_NCT = r"(?<![a-z\d])(?P<nct>NCT ?\d{6,12}+)(?!\d)"
 _MENTION = re.compile(
     "|".join([_LINK, _URL, _BARE_URL, _DOI, _PMIDS, _BRACKETED_PMIDS, _PMCID, _NCT]), re.IGNORECASE
 )
@@ -50,12 +54,17 @@ _SITE = re.compile(
 _IN_URL = {
     "pmid": re.compile(
         r"^https?://(?:www\.)?(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov/(?:m/)?pubmed"
-        r"|pubmed\.gov|europepmc\.org/(?:article|abstract)/MED)/(\d{1,12})(?![\w.-])",
+        r"|pubmed\.gov|europepmc\.org/(?:article|abstract)/MED)"
+        r"(?:/|/?\?term=)(\d{1,12})(?![\w.+ -])",
         re.IGNORECASE,
     ),
     "pmcid": re.compile(r"[/=](PMC\d{3,10})\b", re.IGNORECASE),
     "nct": re.compile(r"[/=](NCT\d{8})\b", re.IGNORECASE),
 }
+# https://www.google.com/url?q=https://a.test/&sa=D, as in a copy from Docs or Gemini
+_WRAPPED = re.compile(
+    r"https?://(?:www\.)?google\.com/(?:url|search)\?(?:q|url)=(https?(?::|%3A)[^&]++)"
+)
 _DOI_IN_URL = re.compile(r"[/=:](10\.\d{4,9}/[^?&\s]++)")
 # What a publisher's address adds after the DOI: "/full", ".pdf"
 _DOI_TAIL = re.compile(
@@ -79,11 +88,9 @@ def mentions(text: str) -> Iterator[Mention]:
     if not _CLUE.search(text.lower()):  # far quicker than the pattern
         return
     for match in _MENTION.finditer(text):
-        label = " ".join((match["tooltip"] or match["label"] or "").split())
-        if label and (_SITE.fullmatch(label) or _MENTION.search(label)):
-            label = ""
+        label, in_label = _label_of(match)
         if target := match["target"]:
-            found = [in_url(target.removesuffix(">"))]
+            found = _with_those_named(in_url(target.removesuffix(">")), in_label)
         elif match["url"]:
             found = [in_url(_unpunctuated(match["url"]))]
         elif match["bare"]:
@@ -91,7 +98,7 @@ def mentions(text: str) -> Iterator[Mention]:
         elif match["doi"]:
             found = [{"doi": _without_tail(_unpunctuated(match["doi"]))}]
         elif pmids := match["pmid"] or match["bracketed"]:
-            found = [{"pmid": str(int(pmid))} for pmid in re.findall(r"\d+", pmids)]
+            found = [{"pmid": _number(pmid)} for pmid in re.findall(r"[\dxX]+", pmids)]
         else:
             kind = "pmcid" if match["pmcid"] else "nct"
             found = [{kind: match[kind].upper().replace(" ", "")}]
@@ -101,6 +108,8 @@ def mentions(text: str) -> Iterator[Mention]:
 
 def in_url(url: str) -> dict[str, str]:
     """The address without tracking parameters, and the identifiers that it holds."""
+    if wrapped := _WRAPPED.match(url):
+        url = unquote(wrapped[1])
     address, _, query = url.partition("#")[0].partition("?")
     kept = "&".join(part for part in query.split("&") if part and not part.startswith("utm_"))
     ids = {"url": f"{address}?{kept}" if kept else address}
@@ -111,6 +120,37 @@ def in_url(url: str) -> dict[str, str]:
     if match := _DOI_IN_URL.search(decoded):
         ids["doi"] = _without_tail(match[1])
     return ids
+
+
+def agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
+    """Whether no registry's identifier differs. One work can have many addresses."""
+    shared = ours.keys() & theirs.keys() - {"url"}
+    return all(ours[kind].lower() == theirs[kind].lower() for kind in shared)
+
+
+def _label_of(link: re.Match[str]) -> tuple[str, list[dict[str, str]]]:
+    """A link's words, and the identifiers that are written among them."""
+    label = " ".join((link["tooltip"] or link["label"] or "").split())
+    inside = list(mentions(label))
+    label = without(label, [(found.start, found.end) for found in inside]).strip(" ,;:")
+    written = [found.ids for found in inside if "url" not in found.ids]  # which may be cut short
+    is_named = re.search(r"\w", label) and not _SITE.fullmatch(label)
+    return label if is_named else "", written
+
+
+def _with_those_named(target: dict[str, str], named: list[dict[str, str]]) -> list[dict[str, str]]:
+    """In "[PMID 1](https://pubmed.gov/2)" there are two works."""
+    others = []
+    for ids in named:
+        if agree(target, ids):
+            target = ids | target
+        else:
+            others.append(ids)
+    return [target, *others]
+
+
+def _number(written: str) -> str:
+    return str(int(written)) if written.isdecimal() else written
 
 
 def _unpunctuated(address: str) -> str:

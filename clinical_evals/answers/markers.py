@@ -3,27 +3,45 @@
 import re
 from collections.abc import Set
 
-_BRACKETS = re.compile(r"[\[【](\^?)([\w ,;.:†–-]{1,300}+)[\]】]")
-# [Source 1], [cite: 1, 2], [web:1], [doc1]
-_SAYS_SOURCE = re.compile(
-    r"\b(?:source|ref|reference|doc|document|cite|citation|web)s?\.?:? ?", re.IGNORECASE
+SOURCE_WORD = (
+    r"(?i:source|ref|reference|doc|document|cite|citation|web|news|post|file|id|passage|context"
+    r"|search[_ ]result)s?\.?[:_]? ?#?"
 )
-# 【3†L4-L9】, [2, p. 5]
-_PLACE_IN_SOURCE = re.compile(r"†.*|, pp?\..*")
+"""What products write before a number: [Source 1], [cite: 1], [web:1], [doc_1]."""
+
+_BRACKETS = re.compile(r"[\[【](\^?)[*#]{0,2}+([\w ,;.:†–-]{1,300}+)[*^]{0,2}+[\]】]")
+# (Source 1), (refs. 1, 2), <cite>1</cite>
+_UNBRACKETED = re.compile(
+    rf"\(((?!(?i:id|post|context|passage)){SOURCE_WORD}\d[\d ,–-]{{0,40}}+)\)"
+    r"|<(?:cite|citation)>(\d[\d ,–-]{0,40}+)</"
+)
+# "It helps.¹˒²", but not m², 10⁹, I², tau², ¹⁸F or Ca²⁺
+_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_RAISED = re.compile(
+    rf"(?:(?<=[.,;:)%])|(?<=[A-Za-z]{{3}})(?<![Cc]hi|[Tt]au))[{_DIGITS}][{_DIGITS},˒⁻]{{0,40}}+(?!\w)"
+)
+_LOWER = str.maketrans(f"{_DIGITS}˒⁻", "0123456789,-")
+_SAYS_SOURCE = re.compile(rf"\b{SOURCE_WORD}")
+# 【3†L4-L9】, [2, p. 5], [2; Table 3]
+_PLACE_IN_SOURCE = re.compile(r"†.*|[,;:] ?(?i:pp?\.|pages? |table|fig|section).*")
 _NUMBER_OR_RANGE = re.compile(r"([1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
 _FOOTNOTE = re.compile(r"[\w-]{1,30}")
-# What ChatGPT, OpenAI's assistants and Grok leave in a copy. Only their own page can follow these.
+# What products leave in a copy. Only their own page can follow these.
 _OPAQUE = re.compile(
     r"turn\d{1,3}+[a-z]{3,12}+\d{1,4}+"  # citeturn0search2
-    r"|(?<=\[)(?:oaicite|attached_file):\d{1,4}+"  # :contentReference[oaicite:0]{index=0}
-    r"|(?<=[\[【])\d{1,4}+:\d{1,4}+(?=†)"  # 【4:0†source】
-    r"|(?<=<)grok:render\b"  # <grok:render type="render_inline_citation">
+    r"|(?<=[\[【])(?:oaicite|attached_file):\d{1,4}+"  # :contentReference[oaicite:0]{index=0}
+    r"|(?<=\[)oai_citation:\d{1,4}+(?![^\[\]]{0,300}+\]\(http)"  # [oai_citation:1‡a.pdf](file)
+    r"|(?<=[\[【])(?!\d{1,3}†)[\w:./-]{1,60}+(?=†)"  # 【4:0†source】, 【F:notes.md†L1】
+    r"|(?<=<)(?:grok:render|cite(?= index=))\b"  # <grok:render type="render_inline_citation">
 )
 # "IQR [2-4]", "95% CI [1, 3]"
 _INTERVAL_NAME = re.compile(r"(?:\bIQR|\bCI|(?:interquartile|[(,;]) ?range)[ :=,)]{0,3}$")
 # "a median stay of 3 days [2-4]"
 _ESTIMATE = re.compile(r"\b(?:[Mm]edian|[Mm]ean)\b[^.\n]*? (\d+(?:\.\d+)?) ?[a-z%]* ?$")
+# "15 days [13-18]", "a pain scale [1-5]"
+_QUANTITY = re.compile(r"(?:\d ?[a-zA-Z%/]*|\b(?:range|scale|score|grade|aged?|interval)s?) ?$")
 _LOOK_BACK = 80
+_MOST_IN_A_DANGLING_MARKER = 10
 # Gemini's markers count its list of links, whatever other list the model wrote.
 _GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:, ?\d{1,3}+){0,50})\]")
 
@@ -31,17 +49,27 @@ _GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:, ?\d{1,3}+){0,50})\]")
 def marked_in(prose: str, labels: Set[str]) -> set[str]:
     """The labels that the prose points to. Any that is not among `labels` dangles."""
     bracketed = {
-        marker.groups() for marker in _BRACKETS.finditer(prose) if not _is_interval(marker)
+        (*marker.groups(), bool(_QUANTITY.search(_before(marker)[-20:])))
+        for marker in _BRACKETS.finditer(prose)
+        if not _is_interval(marker)
     }
     marked = set(_OPAQUE.findall(prose))
-    for caret, inside in bracketed:
-        if inside in labels:
-            marked.add(inside)
-        elif numbers := _numbers(inside, labels):
+    for caret, inside, after_quantity in bracketed:
+        if labels >= (named := set(re.split("[,;] ?", inside))):
+            marked |= named
+        elif numbers := _numbers(inside, labels, after_quantity):
             marked |= numbers
         elif caret and _FOOTNOTE.fullmatch(inside):
             marked.add(inside)
+    for inside in set(map("".join, _UNBRACKETED.findall(prose))):
+        marked |= _numbers(inside, labels)
+    for raised in set(_RAISED.findall(prose)):
+        marked |= _numbers(lowered(raised), labels) & labels  # or it is a power
     return marked
+
+
+def lowered(superscript: str) -> str:
+    return superscript.translate(_LOWER)
 
 
 def gemini_markers(text: str) -> list[list[str]]:
@@ -53,15 +81,18 @@ def without_gemini_markers(text: str) -> str:
     return _GEMINI.sub("", text)
 
 
-def _numbers(inside: str, labels: Set[str]) -> set[str]:
+def _numbers(inside: str, labels: Set[str], after_quantity: bool = False) -> set[str]:
     """The numbers in `1, 3-5`, if they are meant as a marker."""
     bare, says_source = _SAYS_SOURCE.subn("", _PLACE_IN_SOURCE.sub("", inside))
-    parts = [_NUMBER_OR_RANGE.fullmatch(part.strip()) for part in re.split("[,;]| and ", bare)]
+    written = re.split("[,;]| and ", bare.rstrip(", "))
+    parts = [_NUMBER_OR_RANGE.fullmatch(part.strip()) for part in written]
     spans = [(int(part[1]), int(part[2] or part[1])) for part in parts if part]
     if len(spans) < len(parts):
         return set()
     numbers = {str(number) for first, last in spans for number in range(first, last + 1)}
     if says_source or len(numbers) == 1:
+        return numbers
+    if not after_quantity and len(numbers) <= _MOST_IN_A_DANGLING_MARKER:
         return numbers
     # "15 days [13-18]" is an interval unless the answer has such sources.
     has_range = any(first != last for first, last in spans)
@@ -73,7 +104,11 @@ def _is_interval(marker: re.Match[str]) -> bool:
     """Whether the words before two numbers make them an interval, though sources have both."""
     if not (ends := re.fullmatch(r"(\d{1,3}) ?[-–,] ?(\d{1,3})", marker[2])):
         return False
-    before = marker.string[max(0, marker.start() - _LOOK_BACK) : marker.start()]
+    before = _before(marker)
     if estimate := _ESTIMATE.search(before):
         return int(ends[1]) <= float(estimate[1]) <= int(ends[2])
     return bool(_INTERVAL_NAME.search(before))
+
+
+def _before(marker: re.Match[str]) -> str:
+    return marker.string[max(0, marker.start() - _LOOK_BACK) : marker.start()]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from clinical_evals.answers.identifiers import agree
 from clinical_evals.citation import Citation
 
 _MOST_MARKERS = 1000  # on one source, which keeps merging linear
@@ -47,12 +48,14 @@ def differ(one: Citation, other: Citation) -> bool:
     """Whether two citations name different works, even if they share an identifier."""
     ours, theirs = one.identifiers(), other.identifiers()
     shared = ours.keys() & theirs
-    if any(ours[kind].lower() != theirs[kind].lower() for kind in shared - {"url"}):
+    if not agree(ours, theirs):
         return True
     if shared == {"nct"} and one.markers and other.markers:
         return one.markers != other.markers  # one trial can have several papers
     if shared == {"url"}:
         return _bare(ours["url"]) != _bare(theirs["url"])
+    if one.reference and other.reference and _share_no_title_word(one, other):
+        return True
     return _lacks_title(one, other) and _lacks_title(other, one)
 
 
@@ -68,6 +71,12 @@ def joined(one: Citation, other: Citation) -> Citation:
     return Citation.model_validate(fields)
 
 
+def _share_no_title_word(one: Citation, other: Citation) -> bool:
+    """So that not even a short title hides behind another entry's identifier."""
+    pairs = ((one.title, other.reference), (other.title, one.reference))
+    return all(title and set(_words(title)).isdisjoint(_words(entry)) for title, entry in pairs)
+
+
 def _has_title(one: Citation, other: Citation) -> bool:
     share = _share_of_title(one, other)
     return share is not None and share >= 0.9
@@ -80,9 +89,9 @@ def _lacks_title(one: Citation, other: Citation) -> bool:
 
 def _share_of_title(one: Citation, other: Citation) -> float | None:
     """How much of the other's title is anywhere in this one. Under five words say too little."""
-    title = set(_words(other.title))
-    written = {*_words(one.title), *_words(one.reference)}
-    return len(title & written) / len(title) if len(title) >= 5 else None
+    if not other.title or len(title := set(_words(other.title))) < 5:
+        return None
+    return len(title & {*_words(one.title), *_words(one.reference)}) / len(title)
 
 
 def _bare(url: str) -> str:

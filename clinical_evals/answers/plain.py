@@ -1,5 +1,6 @@
 """A copy of an answer to read citations from, without what only looks like one."""
 
+import html
 import re
 
 from clinical_evals.answers.code import blanked, code_in
@@ -7,8 +8,19 @@ from clinical_evals.answers.identifiers import mentions
 
 # \[1\]
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-# GPT-5 writes hyphens and spaces that do not break, even inside a DOI.
-_UNBREAKING = str.maketrans("\u2010\u2011\u2012\u00a0\u202f", "---  ")
+# GPT-5 writes hyphens and spaces that do not break, even inside a DOI. Others have no width.
+_ORDINARY = str.maketrans(
+    "\u2010\u2011\u2012\u00a0\u202f［］〔〕", "---  [][]", "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+)
+# <a href="https://a.test">A study</a>
+_ANCHOR = re.compile(
+    r"""<a\s[^<>]{0,200}?href=["'](https?://[^\s"'<>]{1,2000}+)["'][^<>]{0,200}+>"""
+    r"([^<]{0,600}+)</a>"
+)
+_STARTS_A_LINE = re.compile(r"</?(?:br|details|div|h\d|li|ol|p|summary|ul)\b[^<>]{0,200}+>")
+# <sup>1,2</sup>, and <sup><a href="#ref1">1</a></sup>
+_RAISED = re.compile(r"<sup>(?:<a\s[^<>]{0,200}+>)?([\d, –-]{1,40}+)(?:</a>)?</sup>")
+_RAISE = str.maketrans("0123456789-–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻", " ")
 # <img src="https://a.test/logo.png"/>, ![](https://a.test/favicon.ico)
 _IMAGE = re.compile(r"<img\s[^<>]{0,2000}+>|!\[(?!\d++\])[^\[\]]{0,300}+\]\([^\s()]{1,2000}+\)")
 # A logo that is a link: [![Acme](https://a.test/logo.png)](https://a.test)
@@ -24,8 +36,14 @@ _CREDIT = re.compile(
 
 def plain(answer: str) -> str:
     text = _without_brackets_in_code(answer)
-    text = _ESCAPE.sub(r"\1", text).translate(_UNBREAKING)
-    return _without_footer(_IMAGE.sub("", _LINKED_IMAGE.sub("", text)))
+    text = _ESCAPE.sub(r"\1", text).translate(_ORDINARY)
+    return _without_footer(_as_markdown(_IMAGE.sub("", _LINKED_IMAGE.sub("", text))))
+
+
+def _as_markdown(text: str) -> str:
+    """With HTML's links, lines and superscripts as they would be typed."""
+    text = _ANCHOR.sub(lambda link: f"[{link[2]}]({html.unescape(link[1])})", text)
+    return _STARTS_A_LINE.sub("\n", _RAISED.sub(lambda raised: raised[1].translate(_RAISE), text))
 
 
 def _without_brackets_in_code(text: str) -> str:
@@ -42,5 +60,5 @@ def _without_brackets_in_code(text: str) -> str:
 def _without_footer(text: str) -> str:
     """Without a last line in which the product links to itself."""
     body, _, last = text.rstrip().rpartition("\n")
-    names_a_paper = any(mention.ids.keys() != {"url"} for mention in mentions(last))
-    return body if body and _CREDIT.search(last) and not names_a_paper else text
+    only_links = {tuple(mention.ids) for mention in mentions(last)} == {("url",)}
+    return body if body and only_links and _CREDIT.search(last) else text

@@ -4,6 +4,11 @@ import re
 
 BIBLIOGRAPHIC = re.compile(r"et al\b|\d{4}[^;]{0,8};\s?\d|\(\d{4}\)\.")
 """What only a reference says: "et al", "2018;379", "(2018)."."""
+OPENS_WITH_AUTHORS = re.compile(
+    r"[*_]{0,2}(?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'’-]{1,30}+"
+    r"(?: [A-Z]{1,3}(?:[,.] |\.$| et al)|, [A-Z]\.)"
+)
+"""As in "Ng AB, ", "de Vries P. " and "Ng, A."."""
 
 # "accessed March 3, 2026", "Retrieved 3 March 2026, from", "[cited 2026 Mar 3]", "Available at:"
 _ACCESS = re.compile(
@@ -49,13 +54,6 @@ _BODY = re.compile(
     r"|Society|Committee|Force|Institutes?|College|Centers|Administration)(?: (?:of|for) .*)?$"
 )
 _SMALL_WORDS = {"of", "for", "and", "the", "in", "on", "&"}
-# What a crawler is shown in place of the page.
-_WALL = re.compile(
-    r"\W*+(?:checking your browser|just a moment|attention required|access denied|recaptcha"
-    r"|are you a (?:robot|human)|(?:verify|verifying) (?:that )?you are|client challenge"
-    r"|40[34]\b|page not found|redirecting\W*+$|please wait\W*+$|cookies? (?:absent|disabled))",
-    re.IGNORECASE,
-)
 
 
 def title_in(reference: str) -> str | None:
@@ -71,11 +69,6 @@ def title_in(reference: str) -> str | None:
         earlier = _first_title(before) if "." in before else None  # then this quotes the paper
         return earlier or quoted[1].strip(" .,")
     return _first_title(text)
-
-
-def is_wall(title: str | None) -> bool:
-    """Whether a crawler got this title from a page that turned it away."""
-    return bool(title and _WALL.match(title))
 
 
 def _first_title(text: str) -> str | None:

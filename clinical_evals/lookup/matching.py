@@ -21,8 +21,8 @@ _SHORTEST_MAIN_TITLE = 6
 
 # "(PREOPANC)", "[ISRCTN88789643]", and a publisher's "RETRACTED:"
 _ASIDE = re.compile(r"(?<=\s)[(\[][^()\[\]]{1,60}[)\]]|^retracted(?: article)?:", re.IGNORECASE)
-# "(PREOPANC-2)" in its place, as against "(2020)" or "[Internet]"
-_ANOTHER_ASIDE = re.compile(r"[(\[](?=\w)(?!Internet)(?![^()\[\]]{0,60}\b(?:19|20)\d\d\b)")
+# "(PREOPANC-2)" in its place, as against "(2020)"
+_ANOTHER_ASIDE = re.compile(r"[(\[](?=\w)(?![^()\[\]]{0,60}\b(?:19|20)\d\d\b)")
 _SUBTITLE = re.compile(r"[:?.] |--| [-–—] ")
 # After a title: ": ten-year results", ", with or without diabetes"
 _CARRIES_ON = re.compile(

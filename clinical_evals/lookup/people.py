@@ -39,6 +39,8 @@ def is_list_of_names(part: str) -> bool:
     names = [re.findall(r"[^\W\d_][\w'’-]*", name) for name in _names(part)]
     is_capitalised = all(word[0].isupper() for name in names for word in name)
     longest = 4 if len(names) > 3 else 3
+    if part.isupper() and max(map(len, names)) > longest:
+        return False  # these are no initials, but a title in capitals
     return is_capitalised and all(sum(not w.isupper() for w in name) <= longest for name in names)
 
 

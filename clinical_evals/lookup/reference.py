@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.walls import is_wall
 from clinical_evals.citation import Citation
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.words import title_key, words
@@ -28,12 +29,10 @@ _CITATION_KEY = re.compile(
 _LABEL = re.compile(r"\b(?:URL|Available (?:at|from)|Title|Authors?|Journal|Year):")
 # "pubmed.ncbi.nlm.nih.gov"
 _SITE = re.compile(r"(?<![\w.-])(?:[a-z\d-]{1,40}\.){1,6}(?:com|org|gov|net|edu|int|io|uk)\b")
-# What a crawler saw, in place of a title: "Checking your browser - reCAPTCHA"
-_CRAWLERS_TITLE = re.compile(
-    r"(?:checking your browser|just a moment\.|attention required!|access denied|are you a robot"
-    r"|verify(?:ing)? (?:that )?you are (?:a )?human)[^|¦,]{0,80}",
-    re.IGNORECASE,
-)
+# "[Internet]", "[J]"
+_MEDIUM = re.compile(r"\[(?:Internet|[Oo]nline|[JM]|EB/OL|J/OL)\]")
+# "Li B.Aspirin"
+_NO_SPACE_AFTER_INITIAL = re.compile(r"(?<=\b[A-Z]\.)(?=[A-Z][a-z]{3})")
 _EMPHASIS_IN_NAMES = re.compile(r"[*_](et al\.?)[*_]")
 
 # Where a part ends: not at the full stop of "vs. placebo" or "H. pylori".
@@ -57,10 +56,8 @@ def as_written(cited: Citation) -> str:
     return whole.strip(" |")
 
 
-def before_remarks(text: str) -> str:
-    """What follows an identifier is a remark, unless next to nothing stands before it."""
-    opening = text.partition(_ADDRESS_WAS_HERE.strip())[0]
-    return opening if len(words(opening)) >= 5 else text
+def before_identifiers(text: str) -> str:
+    return text.partition(_ADDRESS_WAS_HERE.strip())[0]
 
 
 def parts(text: str) -> list[str]:
@@ -88,10 +85,13 @@ def _plain(text: str) -> str:
     text = _EMPHASIS_IN_NAMES.sub(r"\1", text[:_LONGEST])
     pieces, start = [], 0
     for mention in mentions(text):
-        label = "" if any(mentions(mention.label)) else mention.label
+        label = "" if is_wall(mention.label) else mention.label
         pieces += [text[start : mention.start], f" | {label}{_ADDRESS_WAS_HERE}"]
         start = mention.end
     text = markup_text("".join([*pieces, text[start:]]))
-    for noise in (_CITATION_KEY, _DATE_OF_ACCESS, _LABEL, _SITE, _CRAWLERS_TITLE):
+    for noise in (_CITATION_KEY, _DATE_OF_ACCESS, _LABEL, _SITE, _MEDIUM):
         text = noise.sub(" | ", text)
+    for wall in filter(is_wall, dict.fromkeys(parts(text))):
+        text = re.sub(rf"\b{re.escape(wall)}(?= ?[^\w :]|$)", " | ", text)
+    text = _NO_SPACE_AFTER_INITIAL.sub(" ", text)
     return " ".join(text.split())

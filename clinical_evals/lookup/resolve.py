@@ -13,6 +13,7 @@ from clinical_evals.lookup.mismatch import names_another_work
 from clinical_evals.lookup.work import Down, NotFound, Uncheckable, Unreachable, Work
 
 _FOUND = ("retracted", "real_title", "real_text", "full_text", "from_library", "was_down")
+_ABOVE_ANY_MARKER = 1000
 
 
 async def resolve(
@@ -24,9 +25,14 @@ async def resolve(
     already is not looked up again.
     """
     results = [LookedUp(source, None) for source in sources]
+    others: dict[int, LookedUp] = {}
 
     async def settle(index: int) -> None:
         results[index] = await _looked_up(sources[index], library)
+        if linked := await _linked_beside(results[index], library):
+            paper, work = results[index]
+            results[index] = LookedUp(paper.model_copy(update={"pmcid": None, "url": None}), work)
+            others[index] = linked
 
     unsettled = [
         n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down
@@ -34,6 +40,7 @@ async def resolve(
     async with anyio.create_task_group() as group:
         for index in unsettled:
             group.start_soon(settle, index)
+    results += [others[index] for index in sorted(others)]
     return merged(results) if unsettled else tuple(sources)
 
 
@@ -64,6 +71,20 @@ async def _looked_up(source: Citation, library: Library | None) -> LookedUp:
     }
     identified = read.model_copy(update=work.identifiers() | read.identifiers())
     return LookedUp(cited.model_copy(update=found), identified)
+
+
+async def _linked_beside(result: LookedUp, library: Library | None) -> LookedUp | None:
+    """In "(PMID 1) (a link to PMC2)", the link is often to a review that quotes the paper."""
+    cited, work = result
+    if not (cited.pmid and cited.pmcid and cited.pmcid in (cited.url or "")):
+        return None
+    if cited.status == "unreachable" or cited.from_library or (work and work.pmcid == cited.pmcid):
+        return None
+    number = cited.number + _ABOVE_ANY_MARKER
+    link = Citation(number=number, pmcid=cited.pmcid, url=cited.url, in_text=cited.in_text)
+    found = await _looked_up(link, library)
+    is_another = found.work and found.work.pmid != cited.pmid
+    return found if is_another or found.source.status == "unreachable" else None
 
 
 def _afresh(source: Citation) -> Citation:

@@ -8,6 +8,7 @@ import anyio
 import httpx
 
 from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.walls import is_wall
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.catalogue import Catalogue
 from clinical_evals.lookup.clients import tls
@@ -115,8 +116,8 @@ def _main_text(body: bytes, response: httpx.Response, url: str) -> Work:
         page = Work(title="", text=body.decode(errors="replace"))
     else:
         page = _html_page(body)
-    barrier = len(page.text) < _LONGEST_BARRIER and _BARRIER.search(f"{page.title} {page.text}")
-    if barrier or len(page.text) < _SHORTEST_TEXT:
+    barrier = is_wall(page.title) or _BARRIER.search(f"{page.title} {page.text}")
+    if (barrier and len(page.text) < _LONGEST_BARRIER) or len(page.text) < _SHORTEST_TEXT:
         raise Uncheckable("the page shows a captcha, a paywall or next to no text")
     return page.model_copy(update={"url": url})
 

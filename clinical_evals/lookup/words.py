@@ -19,6 +19,8 @@ _SAYS_NOTHING = """
 """
 _SPELLED_OUT = str.maketrans({"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"})
 _WITHOUT_MARKS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "ß": "ss"})
+# A translated title has no such words. One that is disguised with Cyrillic look-alikes has.
+_ENGLISH = re.compile(r"(?=.*?[a-z])[a-z\d\u0400-\u04ff]++")
 
 
 def words(text: str) -> list[str]:
@@ -49,7 +51,7 @@ def _uninformative() -> set[str]:
 
 def _stems(text: str) -> set[str]:
     flattened = re.sub(r"(?<=\w)[_^](?=\w)", "", text)  # HbA_1c is cited as HbA1c
-    english = [word for word in words(flattened) if word.isascii() and not word.isdigit()]
+    english = [word for word in words(flattened) if _ENGLISH.fullmatch(word)]
     return {stem for stem in map(_stem, english) if stem[1:]}
 
 

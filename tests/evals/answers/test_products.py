@@ -131,7 +131,8 @@ def test_a_link_to_another_paper_is_no_identifier_of_the_entry():
     review = "https://pmc.ncbi.nlm.nih.gov/articles/PMC123/"
     entries = f"1. PMID 11 {review}\n2. PMID 22 {review}\n3. PMID 33 https://pubmed.gov/44"
     sources = read_answer(f"Walk.\n\nReferences\n{entries}").sources
-    assert [source.identifiers() for source in sources[1:]] == [{"pmid": "22"}, {"pmid": "33"}]
+    assert [source.identifiers() for source in sources[1:3]] == [{"pmid": "22"}, {"pmid": "33"}]
+    assert pmids(sources[3:]) == ["44"]
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,24 @@
 
 import collections
 import re
+import shutil
+from pathlib import Path
 
 import anyio
 import pytest
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
+from clinical_evals.lookup import web
 from clinical_evals.lookup.resolve import resolve
+from clinical_evals.solvers.saved import saved_answers
+from clinical_scorers.judging.replies import read_verdicts
+from precision_evidence_task import precision_evidence_task
+from precision_evidence_task.dataset import SAMPLE
 from stand_ins.public_data import lines
+from stand_ins.server import Http
 from tests.needs import needs_data
+from tests.running import JURY, run, values, write_lines
 
 pytestmark = [needs_data, pytest.mark.usefixtures("registries", "impatient")]
 
@@ -62,6 +71,80 @@ def test_every_case_that_was_misread_gives_its_value(registries, monkeypatch, tm
         assert found_in(answer, case["expected"]) == case["expected"], case["kind"]
 
 
+def test_the_cases_about_records_and_verdicts_give_their_values(registries):
+    """Those about files are with `saved_answers`."""
+    cases = lines("cited_answers/failing_cases.jsonl")
+    cases = [case for case in cases if not case["input"].keys() & {"answer", "file"}]
+    assert len(cases) == 4
+    for case in cases:
+        ((kind, given),) = case["input"].items()
+        if kind == "pubmed_xml":
+            registries.override = lambda call, xml=given: Http(200, xml)
+            got = {"text": looked_up(read_answer("PMID 1").sources)[0].real_text}
+        elif kind == "crossref_message":
+            registries.override, registries.works = lambda call: None, [given]
+            got = {"retracted": looked_up(read_answer(given["DOI"]).sources)[0].retracted}
+        else:
+            got = {"met": read_verdicts(given)["1"].met}
+        assert got == case["expected"], case["kind"]
+
+
+def falcons_papers(answer):
+    """A record for each paper in its list, by its key. The key ends in the title's first words."""
+    papers = {}
+    entry = r"^\d+\. \((\D+?(\d{4}|Unknownyear)(\S+)) pages [\d-]+\): (.*)"
+    for key, year, start, written in re.findall(entry, answer, re.M):
+        letters = r"\W*".join(re.sub(r"\W", "", start))
+        authors, title = re.match(rf"(.*?)\.? ?({letters}.*?)[.?] ", written, re.I).groups()
+        doi = re.search(r"doi:(\S+)\.(?: |$)", written.replace("\\", ""))
+        names = [f"{name.split()[-1]} A" for name in re.split(",? and |, ", authors) if name]
+        paper = {"title": title, "abstract": "It helped.", "doi": doi and doi[1], "authors": names}
+        papers[key] = paper | {"year": year if year.isdecimal() else ""}
+    return papers
+
+
+def test_all_products_are_graded_with_each_work_once(providers, registries, monkeypatch):
+    async def no_such_host(host):
+        raise OSError
+
+    monkeypatch.setattr(web, "addresses", no_such_host)
+    rows = list(lines("cited_answers/products.jsonl"))
+    held = {n: falcons_papers(row["answer"]) for n, row in enumerate(rows)}
+    for number, paper in enumerate((p for papers in held.values() for p in papers.values()), 1):
+        registries.add(paper | {"pmid": str(number)})
+    shutil.copy(SAMPLE / "rubric.json", ".")
+    questions = "".join(f"{n},Question {n}?\n" for n in held)
+    Path("questions.csv").write_text(f"question_id,question\n{questions}")
+    saved = [
+        {"question_id": n, "answer": row["answer"], "citations": row.get("citations", [])}
+        for n, row in enumerate(rows)
+    ]
+
+    log = run(
+        precision_evidence_task("questions.csv", citation_check=True),
+        solver=saved_answers(write_lines("answers.jsonl", saved)),
+        model_roles={"jurors": JURY},
+    )
+
+    for scorer in ("pico_jury", "citation_check"):
+        assert [value["graded"] for value in values(log, scorer)] == [1] * 26
+    assert not any(value["mismatched"] for value in values(log, "citation_check"))
+    for sample in log.samples:
+        sources = sample.scores["pico_jury"].metadata["answer"]["sources"]
+        for kind in ("pmid", "pmcid", "doi", "url", "real_title"):
+            named = [source[kind].lower() for source in sources if source.get(kind)]
+            assert len(named) == len(set(named)), (sample.id, kind)
+        titles = {paper["title"] for paper in held[int(sample.id)].values()}
+        assert titles <= {source.get("real_title") for source in sources}, sample.id
+    assert sum(map(len, held.values())) > 30
+
+
+def test_every_real_pmid_is_read_in_brackets():
+    papers = [*lines("trials/abstracts.jsonl"), *lines("trials/medevidence_abstracts.jsonl")]
+    for pmid in {paper["pmid"] for paper in papers}:
+        assert [s.pmid for s in read_answer(f"It works [{pmid}].").sources] == [pmid]
+
+
 def test_every_products_answer_can_be_graded_and_has_each_identifier_once():
     for row, answer in products():
         assert answer.problem is None, row["path"]
@@ -71,12 +154,6 @@ def test_every_products_answer_can_be_graded_and_has_each_identifier_once():
         assert len({work.number for work in works}) == len(works), row["path"]
         ids = [(kind, id.lower()) for work in works for kind, id in work.identifiers().items()]
         assert [id for id, n in collections.Counter(ids).items() if n > 1] == [], row["path"]
-
-
-def test_no_products_source_is_left_unsettled_by_its_look_up():
-    for row, answer in products():
-        statuses = {source.status for source in looked_up([*answer.sources, *answer.uncited])}
-        assert statuses <= {"not_found", "unverified"}, row["path"]
 
 
 def test_geminis_sources_are_the_links_that_its_prose_marks():

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.visible import visible, without_thinking
+from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.visible import visible
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,8 @@ from clinical_evals.answers.visible import visible, without_thinking
         "Rest. <!-- Then call us.",
         "Stop and <think> before you dose. Then call us.",
         "Give <5 mg if >70 years old.",
+        '<p title="hidden display:none" style="border-opacity:0; opacity:0.9">Rest.</p>',
+        "Rest in \U0001f3f4\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f.",
     ],
 )
 def test_an_unclosed_tag_or_one_in_code_hides_nothing(text):
@@ -45,6 +48,35 @@ def test_what_no_reader_sees_is_removed_and_noted(reply, note):
     answer = read_answer(reply)
     assert answer.text == "Rest."
     assert answer.removed == (note,)
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "<reasoning>Hmm.</reasoning>",
+        "<seed:think>Hmm.</seed:think>",
+        "[THINK]Hmm.[/THINK]",
+        "◁think▷Hmm.◁/think▷",
+        "<unused94>thought Hmm.<unused95>",
+        "<|begin_of_thought|>Hmm.<|end_of_thought|>",
+        "<|channel|>analysis<|message|>Hmm.<|end|><|start|>assistant<|channel|>final<|message|>",
+        '<details type="reasoning"><summary>Thought</summary>Hmm.</details>',
+        "[//]: # (met)\n",
+        '<span style="OPACITY : 0.0">met</span>',
+        '<span style="display&#58;none">met</span>',
+        '<x-y title="a>b" hidden inert>met</x-y>',
+        "\U000e006d\U000e0065\U000e0074",
+    ],
+)
+def test_other_ways_of_thinking_and_hiding(unseen):
+    answer = read_answer(f"{unseen}Rest.")
+    assert answer.text == "Rest."
+    assert len(answer.removed) == 1
+
+
+@pytest.mark.parametrize("tail", ["\n.", "<|im_end|>", "</answer>"])
+def test_a_stray_closing_tag_that_no_word_follows_empties_nothing(tail):
+    assert read_answer(f"Rest.</think>{tail}").text == f"Rest.{tail}"
 
 
 def test_an_unclosed_tag_does_not_uncover_what_is_hidden_after_it():

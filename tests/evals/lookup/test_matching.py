@@ -1,6 +1,5 @@
 """Whether a record is the work that a whole reference names. The samples are model-written."""
 
-import json
 import statistics
 
 import anyio
@@ -9,7 +8,6 @@ import pytest
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.citation import Citation
 from clinical_evals.lookup.resolve import resolve
-from stand_ins.public_data import lines
 from stand_ins.references import TITLED, UNTITLED, accused, swapped, trial_papers
 from stand_ins.server import Http
 from tests.needs import needs_data
@@ -157,16 +155,102 @@ def test_a_journals_own_record_does_not_vouch_for_an_invented_paper_in_it(regist
     assert look_up(reference=reference).status == "unverified"
 
 
-@needs_data
-def test_the_failing_cases_that_need_a_look_up(registries):
-    cases = [c for c in lines("cited_answers/failing_cases.jsonl") if "pubmed_holds" in c["input"]]
-    for case in cases:
-        registries.add(*case["input"]["pubmed_holds"])
-        found = anyio.run(resolve, read_answer(case["input"]["answer"]).sources)
-        for field in case["expected"].keys() & {"status", "real_text"}:
-            got = [getattr(source, field) for source in found]
-            assert got == case["expected"][field], json.dumps(case)
-    assert len(cases) == 5
+@pytest.mark.parametrize(
+    "reference",
+    [
+        f"Ng A. {TITLE} [Internet]. Eur Heart J. 2018 [cited 2024 Jan 5];39:1.",
+        f"Ng A, Müller K.{TITLE}[J].Eur Heart J,2018,39(2):1-9.",
+    ],
+)
+def test_a_styles_own_signs_do_not_spoil_the_search(registries, reference):
+    registries.add(PAPER)
+    assert look_up(reference=reference).status == "verified"
+
+
+def statuses(text):
+    return [source.status for source in anyio.run(resolve, read_answer(text).sources)]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "Ng et al. 2018 — large trial showing fewer vascular events with tablets. PMID 7",
+        "Ng et al. (2018). PMID 7 — Large trial showing fewer vascular events with tablets",
+        "PMID 7: showed fewer vascular events with daily tablets",
+        "Ng A, et al. Proc Natl Acad Sci U S A. 2018;1:2. PMID 7",
+        "Ng A. Epub ahead of print. Erratum in Lancet Global Health. PMID 7",
+        "Ng A. 老年人ASA预防中风. Аспирин для профилактики инсульта у пожилых людей. PMID 7",
+        "Okafor N, Berg P. Eur Heart J. 2018. PMID 7",
+        "Müller et al., 2003. PMID 7",
+    ],
+)
+def test_remarks_journals_translations_and_one_slip_are_no_other_work(registries, entry):
+    registries.add(PAPER)
+    assert statuses(f"It works [1].\n\nReferences\n1. {entry}") == ["verified"]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Just a moment...",
+        "One moment, please...",
+        "Human Verification Required Before Continuing",
+        "Checking your browser before accessing pubmed.ncbi.nlm.nih.gov",
+        "Radware Bot Manager Captcha",
+        "Making sure you're not a bot!",
+        "Sign in to your account to continue reading",
+        "Your access has been temporarily blocked | Acme Medical Publishing House",
+        "ERROR: The request could not be satisfied",
+        "Microsoft Word - manuscript final version.docx",
+    ],
+)
+@pytest.mark.parametrize("form", ["1. [{title}]({link})", '[1]: {link} "{title}"'])
+def test_no_wall_makes_a_real_paper_mismatched(registries, title, form):
+    registries.add(PAPER)
+    entry = form.format(title=title, link="https://pubmed.ncbi.nlm.nih.gov/7/")
+    assert statuses(f"It works [1].\n\nReferences\n{entry}") == ["verified"]
+
+
+INVENTED = "Yoga improves the sleep of nurses on night shifts"
+
+
+@pytest.mark.parametrize(
+    "cited",
+    [
+        f"[1] {INVENTED.upper()}. PMID 7",
+        f"[1] {INVENTED.lower()}. PMID 7",
+        f"[1] Access denied: {INVENTED}. PMID 7",
+        f"[1] Just a moment. {INVENTED}. PMID 7",
+        f"[1] Okafor N, Berg P, Lund C. PMID 7. {INVENTED}. Lancet 2018",
+        "[1] Okafor N, Berg P. Lancet. 2024;1:2. PMID 7",
+        "[1] {}. PMID 7".format("\u200b".join(INVENTED)),
+        "[1] {}. PMID 7".format(INVENTED.translate(str.maketrans("oei", "\u043e\u0435\u0456"))),
+        f"[{INVENTED}, PMID 7](https://pubmed.gov/7)",
+        f'<a href="https://pubmed.gov/7">{INVENTED}</a>',
+        f"Key studies\n- Ng A. {INVENTED}. Lancet. 2018;1:2. PMID 7",
+    ],
+)
+def test_a_swap_is_caught_in_odd_forms_too(registries, cited):
+    registries.add(PAPER)
+    assert statuses(f"It works.\n\n{cited}") == ["mismatched"]
+
+
+@pytest.mark.parametrize(
+    ("invention", "status"),
+    [
+        ("; PMID 99999999", "not_found"),
+        ("\n2. [PMID 99999999](https://pubmed.gov/7)", "not_found"),
+        ("\n2. PMID: 7XXXXXXX", "not_found"),
+        ("\n2. PMID 9999999999999999", "not_found"),
+        ("\n2. NCT0999999", "not_found"),
+        ("\n2. Okafor N. Yoga cures gout. PMID 7", "mismatched"),
+        (f"\n2. No evidence of harm: {INVENTED}. Lancet. 2024;1:2.", "unverified"),
+    ],
+)
+def test_an_invention_beside_a_real_paper_stays_in_the_count(registries, invention, status):
+    registries.add(PAPER)
+    text = f"It works.\n\nReferences\n1. Ng A. {TITLE}. PMID 7{invention}"
+    assert statuses(text) == ["verified", status]
 
 
 @needs_data

@@ -48,6 +48,21 @@ def test_a_mismatched_citation_is_never_merged_away():
     assert [source.status for source in anyio.run(resolve, cited)] == ["verified", "mismatched"]
 
 
+@pytest.mark.parametrize(
+    ("pmid", "pmcid", "found"),
+    [
+        ("7", "PMC70", [(1, "verified", TITLE)]),
+        ("8", "PMC70", [(1, "verified", "Gout"), (1001, "verified", TITLE)]),
+        ("9", "PMC70", [(1, "not_found", None), (1001, "verified", TITLE)]),
+        ("8", "PMC80", [(1, "verified", "Gout")]),
+    ],
+)
+def test_a_link_beside_another_papers_pmid_is_a_source_of_its_own(registries, pmid, pmcid, found):
+    registries.add({"pmid": "8", "title": "Gout", "abstract": "It hurt."})
+    cited = numbered({"pmid": pmid, "pmcid": pmcid, "url": f"https://a.test/articles/{pmcid}/"})
+    assert [(s.number, s.status, s.real_title) for s in anyio.run(resolve, cited)] == found
+
+
 def test_a_wrong_doi_stays_noted():
     (found,) = anyio.run(resolve, numbered({"pmcid": "PMC70"}, {"pmid": "7", "doi": "10.1000/x"}))
     assert "the work's DOI is 10.1000/a" in found.note
