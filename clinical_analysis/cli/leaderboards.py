@@ -63,11 +63,25 @@ def _print_losses(board: Leaderboard) -> None:
 
 
 def _has_gaps(board: Leaderboard) -> bool:
-    return any(standing.worst_case < standing.best_case for standing in board.standings)
+    return any(standing.has_gaps for standing in board.standings)
+
+
+def _unfinished_checks(board: Leaderboard) -> dict[str, str]:
+    """A terminal is narrow, so a scorer that graded every answer gets no column."""
+    from clinical_analysis.reporting.summary import other_checks
+
+    return {
+        name: label
+        for name, label in other_checks(board.standings).items()
+        if any(
+            name not in s.coverage or s.coverage[name].graded < s.answered for s in board.standings
+        )
+    }
 
 
 def _headings(board: Leaderboard) -> list[str]:
     headings = [board.label if board.scale == 1 else f"{board.label} %", "95% interval", "Graded"]
+    headings += [f"Graded by the {label}" for label in _unfinished_checks(board).values()]
     return [*headings, "Worst to best case"] if _has_gaps(board) else headings
 
 
@@ -76,7 +90,8 @@ def _figures(board: Leaderboard, summary: Summary) -> list[str]:
     figures = [
         number(scale * summary.mean),
         span(scale * summary.ci_low, scale * summary.ci_high),
-        f"{summary.graded} of {summary.planned}",
+        summary.graded_by(),
+        *map(summary.graded_by, _unfinished_checks(board)),
     ]
     bounds = span(scale * summary.worst_case, scale * summary.best_case)
     return [*figures, bounds] if _has_gaps(board) else figures

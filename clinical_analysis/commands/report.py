@@ -8,6 +8,7 @@ from clinical_analysis.clinicians.filled_sheet import Marks, read_sheets
 from clinical_analysis.commands.export import export
 from clinical_analysis.logs.columns import check_column
 from clinical_analysis.logs.runs import Location, Run, read_runs
+from clinical_analysis.reporting.breakdowns import breakdowns
 from clinical_analysis.reporting.bundle import write_bundle, write_figures
 from clinical_analysis.reporting.figures import figures
 from clinical_analysis.reporting.leaderboard import Leaderboard, comparable_groups, leaderboard
@@ -66,5 +67,5 @@ def report(
 
 
 def _section(runs: Sequence[Run], board: Leaderboard, marks: Mapping[str, Marks]) -> Section:
-    check = agreement_among(runs, marks)
-    return Section(runs, board, figures(runs, board), methods(runs, check), check)
+    check, groups = agreement_among(runs, marks), breakdowns(runs, board)
+    return Section(runs, board, groups, figures(runs, board, groups), methods(runs, check), check)

@@ -22,7 +22,10 @@ class Breakdown(NamedTuple):
 
 
 def breakdowns(runs: Sequence[Run], board: Leaderboard) -> list[Breakdown]:
-    found = [Breakdown("topics", "topic", [breakdown(run, "topic") for run in runs])]
-    if board.by and questions_by(runs, board.by) != questions_by(runs, "topic"):
-        found.append(Breakdown("groups", board.by, [s.groups for s in board.standings]))
+    groups = [standing.groups for standing in board.standings]
+    is_by_topic = board.by and questions_by(runs, board.by) == questions_by(runs, "topic")
+    topics = groups if is_by_topic else [breakdown(run, "topic") for run in runs]
+    found = [Breakdown("topics", "topic", topics)]
+    if board.by and not is_by_topic:
+        found.append(Breakdown("groups", board.by, groups))
     return [each for each in found if each.values]

@@ -35,6 +35,11 @@ def _on_gaps(run: Run) -> Iterator[str]:
             f"{run.system}: {down} of {run.planned} questions are unanswered because its provider "
             f"was down. {retry} asks them again."
         )
+    if any(r.value is not None and r.main.values["graded"] != 1 for r in run.results):
+        yield (
+            "An ungraded answer is part of the result where no missing verdict could change its "
+            f"{run.headline.label.lower()}."
+        )
     if all(result.value is None for result in run.results):
         yield f"Nothing of {run.system} is graded, so it is not compared."
 

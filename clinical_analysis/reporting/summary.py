@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Result, Run, averaged
@@ -36,7 +36,7 @@ class Summary(Mean):
     answered: int
     graded: int
     coverage: dict[str, Coverage]
-    """By scorer."""
+    """By scorer, with the main one first."""
     worst_case: float
     best_case: float
     words: float
@@ -49,6 +49,23 @@ class Summary(Mean):
     citations: dict[str, int]
     supported_share: Mean | None
     has_error: Mean | None
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether what is unanswered, undecided or missing could move the result."""
+        return self.worst_case < self.best_case
+
+    def graded_by(self, scorer: str | None = None) -> str:
+        """Coverage as it is worded everywhere: of all the answers that were asked for."""
+        if scorer and scorer not in self.coverage:
+            return "not run"
+        return f"{self.coverage[scorer].graded if scorer else self.graded} of {self.planned}"
+
+
+def other_checks(summaries: Iterable[Summary]) -> dict[str, str]:
+    """The scorers besides the main one, each with what a reader calls it."""
+    names = (name for each in summaries for name in list(each.coverage)[1:])
+    return {name: name.replace("_", " ") for name in names}
 
 
 def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Mean:
@@ -68,7 +85,7 @@ def summary(run: Run) -> Summary:
     ratings = Counter(result.main.values.get("rating") for result in run.results)
     causes = Counter(scorer.lost_to(result.main.grading) for result in answered)
     verdicts = [verdict for result in answered for verdict in result.main.grading.verdicts]
-    scorers = dict.fromkeys(name for result in run.results for name in result.scores)
+    scorers = dict.fromkeys([scorer.name, *(name for r in run.results for name in r.scores)])
 
     def extra(key: str) -> Mean | None:
         is_scored = any(result.having(key) for result in run.results)

@@ -7,7 +7,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.breakdowns import breakdowns
+from clinical_analysis.reporting.breakdowns import Breakdown
 from clinical_analysis.reporting.figures import rows, scatter
 from clinical_analysis.reporting.figures.canvas import STYLE, as_svg
 from clinical_analysis.reporting.leaderboard import Leaderboard
@@ -15,15 +15,17 @@ from clinical_analysis.reporting.leaderboard import Leaderboard
 _MOST_GROUPS = 12
 
 
-def figures(runs: Sequence[Run], board: Leaderboard) -> dict[str, str]:
+def figures(runs: Sequence[Run], board: Leaderboard, groups: Sequence[Breakdown]) -> dict[str, str]:
     """The figures that this leaderboard has data for, by name."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         # The text stays text, and the reader's own fonts draw it.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        return {name: as_svg(figure) for name, figure in _drawn(runs, board)}
+        return {name: as_svg(figure) for name, figure in _drawn(runs, board, groups)}
 
 
-def _drawn(runs: Sequence[Run], board: Leaderboard) -> Iterator[tuple[str, Figure]]:
+def _drawn(
+    runs: Sequence[Run], board: Leaderboard, groups: Sequence[Breakdown]
+) -> Iterator[tuple[str, Figure]]:
     yield "scores", rows.scores(board)
     graded = [run for run, standing in zip(runs, board.standings, strict=True) if standing.n]
     if not graded:
@@ -33,7 +35,7 @@ def _drawn(runs: Sequence[Run], board: Leaderboard) -> Iterator[tuple[str, Figur
         yield "differences", rows.differences(graded, board)
     if labels := runs[0].scorer.ratings:
         yield "ratings", rows.ratings(board, labels)
-    for breakdown in breakdowns(runs, board):
+    for breakdown in groups:
         if len(breakdown.values) <= _MOST_GROUPS:
             yield breakdown.name, rows.groups(board, breakdown)
     if any(s.n and s.has_error and s.has_error.n for s in board.standings):

@@ -64,7 +64,7 @@ def wrapped(name: str, width: int = LINE_CHARACTERS) -> str:
 
 
 def measure(board: Leaderboard) -> str:
-    return f"{board.label} (% of answers)" if board.scale == 100 else f"{board.label} of 100"
+    return f"{board.label} (% of answers)" if board.scale == 100 else f"{board.label} out of 100"
 
 
 def as_svg(figure: Figure) -> str:

@@ -62,7 +62,14 @@ def _named(points: Sequence[_Point], scale: int) -> tuple[Figure, Axes]:
         axes.plot([x, x], [scale * y.ci_low, scale * y.ci_high], color=INK)
         axes.plot(x, scale * y.mean, "o", color=INK, markersize=5, clip_on=False)
         height = (sum(lines[:n]) + lines[n] / 2) / sum(lines)
-        place = {"xy": (x, scale * y.mean), "xytext": (1.05, height), "textcoords": "axes fraction"}
-        axes.annotate(label, **place, va="center", arrowprops=leader, annotation_clip=False)
+        axes.annotate(
+            label,
+            xy=(x, scale * y.mean),
+            xytext=(1.05, height),
+            textcoords="axes fraction",
+            va="center",
+            arrowprops=leader,
+            annotation_clip=False,
+        )
     axes.grid()
     return figure, axes

@@ -9,7 +9,7 @@ import functools
 import gzip
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from urllib.parse import quote
 
@@ -19,8 +19,7 @@ from markupsafe import Markup
 from clinical_analysis.logs.runs import Location
 from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import number, progress, span
-from clinical_analysis.reporting.breakdowns import breakdowns
-from clinical_analysis.reporting.gaps import difference
+from clinical_analysis.reporting.gaps import difference, with_equal_length
 from clinical_analysis.reporting.methods import differences_from_published
 from clinical_analysis.reporting.page import sources
 from clinical_analysis.reporting.page.faults import most_missed, why_ungraded
@@ -34,6 +33,7 @@ from clinical_analysis.reporting.page.questions import (
     questions_of,
 )
 from clinical_analysis.reporting.section import Section
+from clinical_analysis.reporting.summary import other_checks
 from clinical_evals.errors import some
 from clinical_scorers.scorers.description import MainScorer
 
@@ -51,8 +51,9 @@ def write_page(output: Location, sections: Sequence[Section]) -> None:
 def _shown(section: Section, anchor: str) -> dict[str, object]:
     """All that the templates know of one leaderboard."""
     runs, board = section.runs, section.board
-    groups = breakdowns(runs, board)
-    questions = questions_of(runs, groups)
+    questions = questions_of(runs, section.breakdowns)
+    checks = other_checks(board.standings)
+    graders = {runs[0].scorer.name: "jury" if runs[0].judges[1:] else "judge", **checks}
     replies = [reply for question in questions for reply in question.replies]
     scores = (each for reply in replies for each in reply.result.scores.items())
     graded = [(place, run) for place, run in enumerate(runs) if board.standings[place].n]
@@ -65,7 +66,9 @@ def _shown(section: Section, anchor: str) -> dict[str, object]:
         "finding": finding(runs, board),
         "limits": limits(runs, board),
         "figures": {name: _base64(svg.encode()) for name, svg in section.figures.items()},
-        "breakdowns": groups,
+        "breakdowns": section.breakdowns,
+        "checks": checks,
+        "graders": graders,
         "questions": questions,
         "counts": Counter((r.place, mark) for r in replies for mark in set(r.marks())),
         "totals": Counter(mark for r in replies for mark in set(r.marks())),
@@ -77,22 +80,26 @@ def _shown(section: Section, anchor: str) -> dict[str, object]:
         "bad_citations": [(r, source) for r in replies for source in r.bad_citations],
         "wrong_claims": [(r, claim) for r in replies for claim in r.result.wrong_claims],
         "is_known_release": runs[0].provenance.data.is_known_release,
-        "filters": filters(runs, questions),
+        "filters": filters(runs, questions, graders),
         "missed": most_missed(questions),
         "first": graded[0][1].system if graded else None,
         "gaps": {place: difference(run, graded[0][1]) for place, run in graded[1:]},
+        "equal_length": {place: with_equal_length(run, graded[0][1]) for place, run in graded[1:]},
         "agreement": section.agreement,
         "unlike_published": differences_from_published(runs),
         "methods": section.methods,
-        "packed": _packed(questions, runs[0].scorer),
+        "packed": _packed(questions, runs[0].scorer, graders),
     }
 
 
-def _packed(questions: Sequence[Question], scorer: MainScorer) -> Iterator[tuple[str, str]]:
+def _packed(
+    questions: Sequence[Question], scorer: MainScorer, graders: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
     template = _templates().get_template("question.html")
     for question in progress(questions, "Writing the report"):
-        html = template.render(question=question, scorer=scorer).encode("utf-8", "replace")
-        yield question.id, _base64(gzip.compress(html, compresslevel=6, mtime=0))
+        html = template.render(question=question, scorer=scorer, graders=graders)
+        packed = gzip.compress(html.encode("utf-8", "replace"), compresslevel=6, mtime=0)
+        yield question.id, _base64(packed)
 
 
 def _own_files(*names: str) -> Markup:

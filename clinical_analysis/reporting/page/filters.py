@@ -1,6 +1,6 @@
 """The marks that the table of questions can be filtered by, in a reader's words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.page.questions import Question, lost_mark
@@ -14,17 +14,18 @@ _MAIN = {
 }
 
 
-def filters(runs: Sequence[Run], questions: Sequence[Question]) -> dict[str, dict[str, str]]:
+def filters(
+    runs: Sequence[Run], questions: Sequence[Question], graders: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
     """Labels by heading and mark. Besides the main ones, only those that some answer has."""
     scorer = runs[0].scorer
-    scorers = dict.fromkeys(name for run in runs for r in run.results for name in r.scores)
     further = {
         "Grading": {
             "unanswered": "Unanswered",
             "missing": "Missing from an unfinished run",
-            "ungraded": "Ungraded by any scorer",
-            **{f"ungraded-{name}": f"Ungraded by {name}" for name in scorers},
-            **{f"graded-{name}": f"Graded by {name}" for name in scorers},
+            "ungraded": "Ungraded in any part",
+            **{f"ungraded-{name}": f"Ungraded by the {label}" for name, label in graders.items()},
+            **{f"graded-{name}": f"Graded by the {label}" for name, label in graders.items()},
         },
         "Answers that": {
             f"caution-{number}": caution.message.partition(". ")[0]

@@ -1,13 +1,28 @@
 """What a leaderboard shows, in a sentence or two, and what limits that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number, span
-from clinical_analysis.reporting.gaps import least_for_first, with_unanswered_as_zero
+from clinical_analysis.reporting.gaps import (
+    least_for_first,
+    with_equal_length,
+    with_unanswered_as_zero,
+)
 from clinical_analysis.reporting.leaderboard import Leaderboard, Standing
 from clinical_analysis.statistics.differences import SIGNIFICANT
 from clinical_evals.errors import some
+
+_NOTABLY_LONGER = 1.1
+
+
+class Limit(NamedTuple):
+    text: str
+    advice: str = ""
+    """For whoever makes the runs."""
+    choices: Mapping[str, object] = {}
+    """The filter that leads to its questions, if it is about some of them."""
 
 
 def finding(runs: Sequence[Run], board: Leaderboard) -> str:
@@ -19,20 +34,26 @@ def finding(runs: Sequence[Run], board: Leaderboard) -> str:
         return f"{first.system} has {_result(first, board)}."
     opening = f"{first.system} ranks first of {len(runs)}, with {_result(first, board)}."
     if first.not_told_apart_from:
-        return f"{opening} It cannot be told apart from {some(first.not_told_apart_from, 3)}."
+        return f"{opening} It cannot be told apart from {_any_of(first.not_told_apart_from)}."
     return f"{opening} {_lead(run, others[0][0], board.scale)}"
 
 
-def limits(runs: Sequence[Run], board: Leaderboard) -> dict[str, dict[str, object]]:
-    """Each limit, with the filter that leads to its questions if it is about some of them."""
+def limits(runs: Sequence[Run], board: Leaderboard) -> list[Limit]:
     warnings = (warning for run in runs for warning in run.provenance.data.warnings)
-    found: dict[str, dict[str, object]] = {text: {} for text in (*_of_result(board), *warnings)}
-    marks = {caution.message: f"caution-{n}" for n, caution in enumerate(runs[0].scorer.cautions)}
+    general = (*_of_result(board), *_of_length(runs, board), *warnings)
+    found = {text: Limit(text) for text in general}
     for place, standing in enumerate(board.standings):
-        for note in standing.notes:
-            mark = next((mark for message, mark in marks.items() if note.endswith(message)), None)
-            found[note] = {"show": mark, "system": place} if mark else {}
-    return found
+        found |= {note: _of_note(note, runs[place], place) for note in standing.notes}
+    return list(found.values())
+
+
+def _of_note(note: str, run: Run, place: int) -> Limit:
+    for position, caution in enumerate(run.scorer.cautions):
+        if note.endswith(caution.message):
+            advice = caution.message.partition(". ")[2]
+            choices = {"show": f"caution-{position}", "system": place}
+            return Limit(note.removesuffix(advice).rstrip(), advice, choices)
+    return Limit(note)
 
 
 def _result(standing: Standing, board: Leaderboard) -> str:
@@ -41,9 +62,13 @@ def _result(standing: Standing, board: Leaderboard) -> str:
     result = f"a score of {mean} out of 100"
     if scale == 100:
         result = f"the {board.label.lower()} on {mean}% of its answers"
-    if standing.graded < standing.planned:
-        result += f", over the {standing.graded} of {standing.planned} that are graded"
-    return result + _interval(scale * standing.ci_low, scale * standing.ci_high)
+    coverage = f"{standing.graded_by()} graded" if standing.graded < standing.planned else ""
+    return result + _interval(scale * standing.ci_low, scale * standing.ci_high, coverage)
+
+
+def _any_of(systems: Sequence[str]) -> str:
+    *others, last = systems
+    return f"{', '.join(others)} or {last}" if 0 < len(others) < 3 else some(systems, 3)
 
 
 def _lead(first: Run, second: Run, scale: int) -> str:
@@ -58,8 +83,10 @@ def _lead(first: Run, second: Run, scale: int) -> str:
     return f"{lead}."
 
 
-def _interval(low: float, high: float) -> str:
-    return f" (95% interval {span(low, high)})" if low <= high else ""
+def _interval(low: float, high: float, remark: str = "") -> str:
+    interval = f"95% interval {span(low, high)}" if low <= high else ""
+    both = "; ".join(filter(None, [interval, remark]))
+    return f" ({both})" if both else ""
 
 
 def _of_result(board: Leaderboard) -> Iterator[str]:
@@ -71,3 +98,23 @@ def _of_result(board: Leaderboard) -> Iterator[str]:
         )
     if board.settings["evidence"] == "as_cited":
         yield "Jurors took the sources as given, so an invented one could earn the top rating."
+
+
+def _of_length(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
+    """A rubric rewards what is covered, so a lead may come from writing more."""
+    if not runs[1:] or runs[0].scorer.items:
+        return
+    first, second = board.standings[:2]
+    has_lead = first.n and second.n and not first.not_told_apart_from
+    if not has_lead or first.words < _NOTABLY_LONGER * second.words:
+        return
+    longer = (
+        f"{first.system} writes more than {second.system} ({first.words:.0f} words an answer "
+        f"against {second.words:.0f}), and longer answers tend to score higher."
+    )
+    gap = with_equal_length(runs[0], runs[1])
+    if not gap:
+        yield longer
+    elif gap.ci_low <= 0:
+        points, interval = number(gap.difference, signed=True), _interval(gap.ci_low, gap.ci_high)
+        yield f"{longer} At equal length no lead is shown: {points} points{interval}."

@@ -135,8 +135,8 @@ def lost_mark(cause: str) -> str:
 
 
 def heat(score: float) -> int:
-    """The fifth of the scale from 0 to 100 that a score is in."""
-    return min(int(score // 20), 4)
+    """The fifth of the scale from 0 to 100 that a score is in, as it is printed."""
+    return min(int(round(score, 1) // 20), 4)
 
 
 def _group_marks(run: Run, breakdowns: Sequence[Breakdown]) -> dict[str, list[str]]:

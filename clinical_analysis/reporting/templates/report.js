@@ -4,21 +4,26 @@
 "use strict";
 
 const all = (root, selector) => [...root.querySelectorAll(selector)];
-const dialog = document.querySelector("dialog");
-const pickers = all(dialog, "select");
+let dialog, pickers;
 let openRow = null;
+let lastLink = null;
 
 // The table of questions
 
 function matches(row, form) {
   const { words, system } = form.elements;
-  const text = row.cells[0].textContent.toLowerCase();
+  const text = folded(row.cells[0].textContent);
   const cells = all(row, "td").filter((cell, place) => ["", String(place)].includes(system.value));
   const marks = all(form, ".by-mark").map((select) => select.value).filter(Boolean);
   return (
-    words.value.toLowerCase().split(/\s+/).every((word) => text.includes(word)) &&
+    folded(words.value).split(/\s+/).every((word) => text.includes(word)) &&
     cells.some((cell) => marks.every((mark) => hasMark(cell, mark)))
   );
+}
+
+// So that "isn't" finds "Isn’t", and "naive" finds "naïve".
+function folded(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[‘’]/g, "'").toLowerCase();
 }
 
 function hasMark(cell, mark) {
@@ -137,6 +142,7 @@ async function showQuestion(row, choices) {
   dialog.querySelector("article").replaceChildren(question);
   if (!dialog.open) dialog.showModal();
   if (!pickers.includes(document.activeElement)) dialog.scrollTop = 0;
+  all(dialog, ".item").find((item) => item.dataset.item === choices.get("item"))?.scrollIntoView();
 }
 
 function neighbour(row, step) {
@@ -159,9 +165,19 @@ function watchDialog() {
   }
   dialog.querySelector(".close").addEventListener("click", () => dialog.close());
   dialog.addEventListener("close", () => {
-    if (openRow) history.replaceState(null, "", addressOf(openRow.closest(".questions")));
+    if (!openRow || dialog.open) return;
+    const panel = openRow.closest(".questions");
+    history.replaceState(null, "", addressOf(panel));
+    // Back to the link in a list, or else to the question that was read last.
+    (lastLink && !panel.contains(lastLink) ? lastLink : openRow.querySelector("a")).focus();
     openRow = null;
   });
+}
+
+// A phone shows a summary's row as a card, in which each figure needs its own heading.
+function labelCells(table) {
+  const headings = table.tHead.rows[0].cells;
+  for (const cell of all(table, "td")) cell.dataset.label = headings[cell.cellIndex].textContent;
 }
 
 // Links
@@ -176,12 +192,21 @@ function follow() {
   if (target?.matches(".questions")) showTable(target, choices);
 }
 
-all(document, ".questions").forEach(watchTable);
-watchDialog();
-addEventListener("hashchange", follow);
-// A link to the address that is already shown changes no hash.
-addEventListener("click", ({ target }) => {
-  if (target.closest("a")?.hash === location.hash && location.hash) follow();
-});
+function start() {
+  dialog = document.querySelector("dialog");
+  pickers = all(dialog, "select");
+  all(document, ".questions").forEach(watchTable);
+  all(document, ".summary table").forEach(labelCells);
+  watchDialog();
+  addEventListener("hashchange", follow);
+  document.querySelector("main").addEventListener("click", ({ target }) => {
+    lastLink = target.closest("a");
+    // A link to the address that is already shown changes no hash.
+    if (lastLink?.hash === location.hash && location.hash) follow();
+  });
+  follow();
+}
+
+// Before the body is read, so that a large table is laid out once.
 document.documentElement.classList.add("scripted");
-follow();
+addEventListener("DOMContentLoaded", start);

@@ -13,7 +13,7 @@ FIGURE_PIXELS, LABEL_PIXELS = 355, 12  # 3.7 inches and 9 points
 LOWEST_CONTRAST = """() => {
     const channels = colour => colour.match(/[\\d.]+/g).map(Number);
     const linear = c => (c /= 255) <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4;
-    const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
+    const light = ([r, g, b]) => .2126 * linear(r) + .7152 * linear(g) + .0722 * linear(b) + .05;
     const behind = element => {
         const colour = channels(getComputedStyle(element).backgroundColor);
         return colour[3] === 0 ? behind(element.parentElement) : colour;
@@ -40,6 +40,8 @@ def test_all_text_has_the_contrast_that_wcag_asks(report, visit, scheme, paper):
 def test_a_phone_fits_the_page_and_can_read_the_figures(report, visit):
     tab = visit(report, width=360)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+    assert max(tab.locator("th, td").evaluate_all(edges)) <= 360
     narrowest = min(tab.evaluate("[...document.images].map(image => image.width)"))
     assert LABEL_PIXELS * narrowest / FIGURE_PIXELS >= 11
     tab.locator("#s1q2 td").last.click()

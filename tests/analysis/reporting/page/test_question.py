@@ -23,7 +23,7 @@ def test_a_link_opens_a_question_with_each_item_once_and_both_verdicts(report, v
 
 def test_any_two_systems_can_be_chosen_and_the_address_keeps_them(report, visit):
     tab = visit(f"{report}#s1q2")
-    tab.get_by_label("First system").select_option(label="gamma")
+    tab.get_by_label("First system", exact=True).select_option(label="gamma")
     expect(tab.locator(".result").first).to_contain_text("2 of 10 points")
     tab.reload()
     expect(tab.locator(".result")).to_have_text(["20.0 2 of 10 points", "50.0 5 of 10 points"])
@@ -43,8 +43,7 @@ def test_a_score_opens_its_system_and_back_returns_to_the_table(report, visit):
 
 def test_the_keyboard_steps_through_the_filtered_questions(report, visit):
     tab = visit(f"{report}#s1-questions?show=incomplete")
-    link = tab.locator("#s1q4 a")
-    link.focus()
+    tab.locator("#s1q4 a").focus()
     tab.keyboard.press("Enter")
     expect(tab.locator(".result").first).to_have_text("Ungraded")
     expect(tab.get_by_role("button", name="Previous")).to_be_disabled()
@@ -53,7 +52,7 @@ def test_the_keyboard_steps_through_the_filtered_questions(report, visit):
     expect(tab.locator(".result").first).to_have_text("Unanswered")
     tab.keyboard.press("Escape")
     expect(tab.locator("dialog")).to_be_hidden()
-    expect(link).to_be_focused()
+    expect(tab.locator("#s1q5 a")).to_be_focused()
     expect(tab.locator("#s1-questions output")).to_have_text("2 of 5 questions")
 
 
@@ -75,7 +74,7 @@ def test_the_worst_source_is_first_with_its_support_and_its_passages(report, vis
 
 def test_what_no_judge_decided_says_why(report, visit):
     tab = visit(f"{report}#s2qP2")
-    expect(tab.locator("dialog .note")).to_contain_text("Ungraded by citation_check")
+    expect(tab.locator("dialog .note")).to_contain_text("Ungraded by the citation check")
     tab.get_by_role("button", name="Next").click()
     expect(tab.locator(".item").last).to_contain_text("By rule:")
 
@@ -90,4 +89,4 @@ def test_epochs_are_averaged_in_the_table_and_apart_in_the_question(providers, v
     expect(tab.locator("#s1q1 td")).to_have_text("50.0")
     tab.locator("#s1q1 td").click()
     expect(tab.locator(".outcomes .who")).to_have_text(["mine, epoch 1", "mine, epoch 2"])
-    assert {*tab.locator(".result span").all_inner_texts()} == {"0.0", "100.0"}
+    assert {*tab.locator(".result [class*=heat]").all_inner_texts()} == {"0.0", "100.0"}

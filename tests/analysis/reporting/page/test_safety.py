@@ -1,15 +1,21 @@
 """Text from users, models and sources stays text, and cannot swell the page."""
 
 import json
+import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
 from clinical_analysis.reporting.page.markdown import as_html
+from clinical_evals import saved_answers
+from precision_evidence_task import precision_evidence_task
+from precision_evidence_task.dataset import SAMPLE
+from tests.analysis.commands.sheets import send_back
 from tests.analysis.reporting.page.reading import unpacked
 from tests.needs import needs_browser
-from tests.running import command, grade, try_by_jury
+from tests.running import GRADER, command, grade, run, try_by_jury, write_lines
 
 SCRIPT = "</template></script><script>window.ran=1</script>"
 
@@ -50,6 +56,34 @@ def test_the_page_runs_nothing_else_fetches_nothing_and_fits(providers, registri
 
 
 @needs_browser
+def test_names_ids_and_columns_stay_text_in_tables_links_and_figures(providers, registries, visit):
+    text = '_"><i>&amp;#?% $x$'
+    shutil.copy(SAMPLE / "rubric.json", ".")
+    questions = [{"question_id": name, "question": name, "topic": name} for name in (text, "Plain")]
+    rows = [{"question_id": id, "answer": "No evidence."} for id in (text, "Plain")]
+    for system in (text, "other"):
+        run(
+            precision_evidence_task(send_back("mine.csv", questions), check_judges=False),
+            solver=saved_answers(write_lines("answers.jsonl", rows), system),
+            model_roles={"jurors": GRADER},
+        )
+    command("report", "logs", "--svg", "figures")
+    figures = list(Path("figures").iterdir())
+    assert len(figures) == 5
+    for figure in figures:
+        assert text in "".join(ElementTree.parse(figure).getroot().itertext()), figure
+
+    tab = visit("report.html")
+    expect(tab.locator(".finding")).to_contain_text(text)
+    tab.locator("[name=topics]").select_option(label=text)
+    tab.locator(".questions tbody a:visible").click()
+    expect(tab.locator("dialog h2")).to_have_text(text)
+    tab.reload()
+    expect(tab.locator("dialog h2")).to_have_text(text)
+    assert tab.locator("i").count() == 0
+
+
+@needs_browser
 def test_a_script_that_was_changed_does_not_run(report, visit):
     page = Path(report.removeprefix("file://")).read_text(encoding="utf-8")
     changed = page.replace('"use strict";', '"use strict"; window.ran = 1;')
@@ -70,5 +104,18 @@ def test_an_ordinary_table_is_still_a_table():
     assert "<td>5 mg</td>" in as_html("Doses:\n\n| Drug | Dose |\n|---|---|\n| A | 5 mg |")
 
 
-def test_signs_stay_as_written():
-    assert as_html("T1b > 0.5 cm, <5 mg [1]") == "<p>T1b &gt; 0.5 cm, &lt;5 mg [1]</p>\n"
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("T1b > 0.5 cm, <5 mg [1]", "<p>T1b &gt; 0.5 cm, &lt;5 mg [1]</p>"),
+        ("- >5 cm", "<li>&gt;5 cm</li>"),
+        ("> 2 cm is T2", "<p>&gt; 2 cm is T2</p>"),
+        ("> A quotation", "<blockquote>"),
+        ("`>5` and `[1]`", "<code>&gt;5</code> and <code>&#91;1]</code>"),
+        ("2*10*3 mg", "2*10*3 mg"),
+        ("1. Smith\n2. Jones\n5. Wu", '<li value="5">Wu</li>'),
+        ("| Drug |\n|---|\n| A | never in pregnancy |", "never in pregnancy"),
+    ],
+)
+def test_signs_numbers_and_cells_stay_as_written(written, shown):
+    assert shown in as_html(written)

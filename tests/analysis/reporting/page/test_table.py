@@ -42,9 +42,9 @@ def test_filters_and_the_search_combine(report, visit):
     form.locator("[name=system]").select_option(label="alpha")
     expect(shown(tab)).to_have_text([])
 
-    tab.locator("#s1-questions").get_by_text("Show all").click()
+    tab.locator("#s1-questions").get_by_role("link", name="Show all").click()
     expect(shown(tab)).to_have_count(5)
-    form.get_by_label("Search").fill("3? QUESTION")
+    form.get_by_label("Search").fill("3? QUÉSTION")
     expect(shown(tab)).to_have_text(["3"])
     tab.reload()
     expect(shown(tab)).to_have_text(["3"])
