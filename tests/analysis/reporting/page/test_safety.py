@@ -71,7 +71,8 @@ def test_names_ids_and_columns_stay_text_in_tables_links_and_figures(providers, 
     figures = list(Path("figures").iterdir())
     assert len(figures) == 5
     for figure in figures:
-        assert text in "".join(ElementTree.parse(figure).getroot().itertext()), figure
+        lines = ElementTree.parse(figure).iterfind(".//{*}text")
+        assert text in " ".join(line.text for line in lines), figure
 
     tab = visit("report.html")
     expect(tab.locator(".finding")).to_contain_text(text)
