@@ -5,13 +5,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import evidence, reading, reporting, sources, speed
+from benchmarks import cpu, evidence, reading, reporting, scale, sources, speed
 
 BENCHMARKS = {
     "sources": sources,
     "evidence": evidence,
     "reading": reading,
     "speed": speed,
+    "cpu": cpu,
+    "scale": scale,
     "report": reporting,
 }
 

@@ -26,13 +26,11 @@ def saved(path: str) -> Solver:
 
 
 @scorer(metrics=[mean()])
-def only_calls(per_item: bool) -> Scorer:
+def only_calls() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         items = [item["criterion"] for item in state.metadata["rubrics"]]
         prefix, judge = state.input_text + state.output.completion, get_model(role="grader")
-        await collect(
-            *(judge.generate(prefix + x) for x in (items if per_item else ["".join(items)]))
-        )
+        await collect(*(judge.generate(prefix + item) for item in items))
         return Score(value=1)
 
     return score
@@ -59,8 +57,8 @@ def _samples(rubrics: str) -> list[Sample]:
 
 
 @task
-def bare(rubrics: str, answers: str, per_item: bool = True) -> Task:
-    return Task(_samples(rubrics), solver=saved(answers), scorer=only_calls(per_item))
+def bare(rubrics: str, answers: str) -> Task:
+    return Task(_samples(rubrics), solver=saved(answers), scorer=only_calls())
 
 
 @task
