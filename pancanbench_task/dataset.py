@@ -14,7 +14,7 @@ from clinical_evals.files.text import user_path
 from clinical_evals.records import Record, fingerprint
 from clinical_scorers.running.benchmark import Questions
 from clinical_scorers.running.provenance import Data
-from clinical_scorers.stored import RubricItem
+from clinical_scorers.stored import RubricItem, RubricItems
 from pancanbench_task.recognition import PREPRINT_SHA256
 
 REPOSITORY = "YiminZ07/PanCanBench"
@@ -183,7 +183,10 @@ def _read(file: Path) -> list[Sample]:
         Sample(
             id=number,
             input=texts[number],
-            metadata={"rubric": list(rubric.values()), "columns": _extra_columns(rows[number])},
+            metadata={
+                "rubric": RubricItems(rubric.values()),
+                "columns": _extra_columns(rows[number]),
+            },
         )
         for number, rubric in rubrics.items()
     ]

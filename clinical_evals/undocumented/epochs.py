@@ -1,8 +1,16 @@
 """Averaging a question's epochs."""
 
+from typing import Self
+
 from inspect_ai.scorer import Score, ScoreReducer, mean_score, score_reducer
 
 from clinical_evals.undocumented.registration import component
+
+
+class _Mean(Score):
+    def __deepcopy__(self, memo: object = None) -> Self:
+        # Each update of the live metrics copies it for each key, only to replace its value.
+        return self.__copy__()
 
 
 @score_reducer
@@ -15,6 +23,6 @@ def qmean() -> ScoreReducer:
     average = mean_score()
 
     def reduce(scores: list[Score]) -> Score:
-        return Score(value=average(scores).value)
+        return _Mean(value=average(scores).value)
 
     return reduce

@@ -23,9 +23,12 @@ class RubricItem(Record):
     text: str
     points: float | None = None
 
+
+class RubricItems(list[RubricItem]):
+    """A sample's `rubric`. Inspect copies it for each key of each update of the live metrics."""
+
     def __deepcopy__(self, memo: object = None) -> Self:
-        # It is frozen, and Inspect copies a sample's rubric for each key of each metrics update.
-        return self
+        return type(self)(self)  # the items are frozen
 
 
 class _Source(Record):
