@@ -14,6 +14,8 @@ from clinical_evals.citation import Citation
 _KEY = re.compile(
     r"\((\S{1,150}+) pages? [\d–-]{1,12}+\):? *+|\*\*(\w{1,60}+(?:-\w{1,60}+){2,12}+)\*\*: *+"
 )
+# PubMed's own citations end with the paper's errata and comments.
+_NOTICES = re.compile(r"\b(?:Erratum|Comment|Update) in:.*")
 _LONGEST_READ = 2000
 
 
@@ -90,12 +92,18 @@ def _labelled(citation: Citation, *labels: str) -> Citation:
 
 def _others_in(entry: Citation) -> list[Citation]:
     """The further works in "PMID 1; PMID 2", which share the entry's number."""
-    named = (mention.ids for mention in mentions(entry.reference or ""))
+    named = (found.ids for found in mentions(_NOTICES.sub("", entry.reference or "")))
     return [
         Citation.model_validate({**ids, "markers": entry.markers, "in_text": True})
         for ids in named
-        if not agree(entry.identifiers(), ids)
+        if not (agree(entry.identifiers(), ids) or _differ_by_a_tail(entry.doi, ids.get("doi")))
     ]
+
+
+def _differ_by_a_tail(doi: str | None, other: str | None) -> bool:
+    """As "10.1000/a" and "10.1000/a/12345", from a publisher's address."""
+    short, long = sorted([f"{doi or ''}/".lower(), f"{other or ''}/".lower()], key=len)
+    return bool(doi and other) and long.replace("./", "/").startswith(short)
 
 
 def citation_of(entry: Entry) -> Citation:

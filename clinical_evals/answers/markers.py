@@ -43,13 +43,13 @@ _QUANTITY = re.compile(r"(?:\d ?[a-zA-Z%/]*|\b(?:range|scale|score|grade|aged?|i
 _LOOK_BACK = 80
 _MOST_IN_A_DANGLING_MARKER = 10
 # Gemini's markers count its list of links, whatever other list the model wrote.
-_GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:, ?\d{1,3}+){0,50})\]")
+_GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:[,;–-] ?(?:cite: ?)?\d{1,3}+){0,50})\]")
 
 
 def marked_in(prose: str, labels: Set[str]) -> set[str]:
     """The labels that the prose points to. Any that is not among `labels` dangles."""
     bracketed = {
-        (*marker.groups(), bool(_QUANTITY.search(_before(marker)[-20:])))
+        (marker[1], marker[2], bool(_QUANTITY.search(_before(marker)[-20:])))
         for marker in _BRACKETS.finditer(prose)
         if not _is_interval(marker)
     }

@@ -23,7 +23,7 @@ _HEADING = re.compile(
 _BRACKETED = re.compile(
     r"(?:[-*•] {1,3})?\*{0,2}\[(?:\^([\w-]{1,30})\]:?|([\w-]{1,30})\]:(?= *+<?http)"
     rf"|(?!cite)(?:{SOURCE_WORD})?(\d{{1,3}})\][:.]?"
-    rf"|([A-Za-z]{{1,20}}+\d{{1,4}}+[a-z]?)\]:?(?= [A-Z]))"
+    rf"|(?!PM)([A-Za-z]{{1,20}}+\d{{1,4}}+[a-z]?)\]:?(?= [A-Z]))"
     r"\*{0,2} *+(?![\[(]\d|\(http)"
 )
 # "1. ", "**(1)** ", or "1." alone on its line, as in a copied page.
@@ -93,7 +93,7 @@ def _after_heading(line: str) -> list[str] | None:
     if not rest:
         return []
     # "Source: ..." with more on the line speaks for that line alone.
-    if _NUMBERED.match(rest):
+    if _NUMBERED.match(rest) and _names_a_work(rest):
         return _entries_in(rest)
     is_list = _BRACKETED.match(rest) and re.search(r"[^\W\d]", rest)
     return re.split(r" (?=\[\d{1,3}\] )", rest) if is_list else None

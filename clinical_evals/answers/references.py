@@ -13,8 +13,8 @@ _NOTHING = re.compile(
     r"\W*+(?:none\b|n/a|no (?:\w+ ){0,3}(?:source|reference|stud|evidence))", re.I
 )
 _BULLET = re.compile(r"[-*•+] ++")
-# "2018;379", ". 2018.", "(2018)."
-_VOLUME_OR_YEAR = re.compile(r"\d{4}[^;]{0,8};\s?\d|[.,] (?:19|20)\d\d\.|\(\d{4}\)\.")
+# "2018;379", ". 2018.", "Ng A (2018)."
+_VOLUME_OR_YEAR = re.compile(r"\d{4}[^;]{0,8};\s?\d|[.,] (?:19|20)\d\d\.|[.A-Z] \(\d{4}\)\.")
 _LONGEST_REFERENCE = 600
 # "Source: Ng A. ...", "¹ Ng A. ...", "[a] Ng A. ..."
 _LEAD_IN = re.compile(
@@ -57,7 +57,9 @@ def references_in(prose: str) -> list[Entry]:
 
 
 def _is_whole_reference(line: str) -> bool:
-    if len(line) > _LONGEST_REFERENCE or _MARKER.search(line) or not OPENS_WITH_AUTHORS.match(line):
+    if len(line) > _LONGEST_REFERENCE or not OPENS_WITH_AUTHORS.match(line):
+        return False
+    if _MARKER.search(line) or gemini_markers(line):  # it speaks of a source that is listed
         return False
     return bool(_VOLUME_OR_YEAR.search(line) and title_in(line))
 

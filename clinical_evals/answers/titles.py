@@ -4,11 +4,12 @@ import re
 
 BIBLIOGRAPHIC = re.compile(r"et al\b|\d{4}[^;]{0,8};\s?\d|\(\d{4}\)\.")
 """What only a reference says: "et al", "2018;379", "(2018)."."""
+_FAMILY_NAME = r"(?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'’-]{1,30}+"
 OPENS_WITH_AUTHORS = re.compile(
-    r"[*_]{0,2}(?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'’-]{1,30}+"
-    r"(?: [A-Z]{1,3}(?:[,.] |\.$| et al)|, [A-Z]\.)"
+    rf"[*_]{{0,2}}{_FAMILY_NAME}(?:, [A-Z]\."
+    rf"| [A-Z]{{1,3}}(?:\. |\.$|,? et al|, {_FAMILY_NAME} [A-Z]{{1,3}}\b))"
 )
-"""As in "Ng AB, ", "de Vries P. " and "Ng, A."."""
+"""As in "Ng, A.", "de Vries P. " and "Ng AB, Li C", but not "Hepatitis B, C and D"."""
 
 # "accessed March 3, 2026", "Retrieved 3 March 2026, from", "[cited 2026 Mar 3]", "Available at:"
 _ACCESS = re.compile(

@@ -40,11 +40,6 @@ def markup_text(markup: str) -> str:
     return " ".join(html.unescape(_TAG.sub("", signed)).split())
 
 
-def whole_characters(text: str) -> str:
-    """With � in place of half an emoji, which can be neither sent nor stored."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def _inline(element: Element, without: tuple[str, ...]) -> str:
     tag = element.tag.rpartition("}")[2]
     if tag in without or tag == "break":

@@ -136,15 +136,16 @@ def _before_remarks(text: str, work: Work) -> str:
 
 def _is_journal(part: str, text: str) -> bool:
     """Such as "Proc Natl Acad Sci U S A", before its year and volume."""
-    is_capitalised = len(words(part)) <= _WORDS_IN_A_NAME and not re.search(r"\b[a-z]{4}", part)
-    return is_capitalised and bool(re.search(re.escape(part) + _VOLUME, text))
+    return _is_short_and_capitalised(part) and bool(re.search(re.escape(part) + _VOLUME, text))
 
 
 def _is_a_name(part: str) -> bool:
     """Such as "Nora Okafor", "Diabetes Care" or "American Society of Clinical Oncology"."""
-    is_capitalised = not re.search(r"\b[a-z]{4}", part)
-    is_short = len(words(part)) <= _WORDS_IN_A_NAME
-    return is_list_of_names(part) or (is_capitalised and is_short and bool(_BODY.search(part)))
+    return is_list_of_names(part) or (_is_short_and_capitalised(part) and bool(_BODY.search(part)))
+
+
+def _is_short_and_capitalised(part: str) -> bool:
+    return len(words(part)) <= _WORDS_IN_A_NAME and not re.search(r"\b[a-z]{4}", part)
 
 
 def _unexplained(claim: str, work: Work) -> set[str]:

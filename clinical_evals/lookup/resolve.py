@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import anyio
 
+from clinical_evals.answers.visible import encodable
 from clinical_evals.citation import Citation, Status
 from clinical_evals.lookup.finding import find, with_full_text
 from clinical_evals.lookup.library import Library
-from clinical_evals.lookup.markup import whole_characters
 from clinical_evals.lookup.merging import LookedUp, merged
 from clinical_evals.lookup.mismatch import names_another_work
 from clinical_evals.lookup.work import Down, NotFound, Uncheckable, Unreachable, Work
@@ -90,7 +90,7 @@ async def _linked_beside(result: LookedUp, library: Library | None) -> LookedUp 
 def _afresh(source: Citation) -> Citation:
     """Without what an earlier try found, and with nothing that cannot be sent."""
     fields = source.model_dump(exclude={"status", "note", *_FOUND})
-    texts = {name: whole_characters(v) for name, v in fields.items() if isinstance(v, str)}
+    texts = {name: encodable(v) for name, v in fields.items() if isinstance(v, str)}
     return Citation.model_validate(fields | texts)
 
 

@@ -10,9 +10,9 @@ import anyio
 import httpx
 import tenacity
 
+from clinical_evals.answers.visible import encodable
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.clients import Client, through_httpx
-from clinical_evals.lookup.markup import whole_characters
 from clinical_evals.lookup.work import Unreachable
 
 T = TypeVar("T")
@@ -155,7 +155,7 @@ class Service:
 
 
 def _sendable(fields: dict[str, str] | None) -> dict[str, str] | None:
-    return fields and {name: whole_characters(value) for name, value in fields.items()}
+    return fields and {name: encodable(value) for name, value in fields.items()}
 
 
 def _retry_after(response: httpx.Response) -> float:

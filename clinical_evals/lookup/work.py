@@ -5,7 +5,7 @@ import re
 from pydantic import field_validator
 
 from clinical_evals.answers.identifiers import in_url
-from clinical_evals.lookup.markup import whole_characters
+from clinical_evals.answers.visible import encodable
 from clinical_evals.records import Record
 from clinical_evals.source import IDENTIFIERS
 
@@ -34,8 +34,8 @@ class Work(Record):
     @classmethod
     def _storable(cls, value: object) -> object:
         if isinstance(value, tuple):
-            return tuple(map(whole_characters, value))
-        return whole_characters(value) if isinstance(value, str) else value
+            return tuple(map(encodable, value))
+        return encodable(value) if isinstance(value, str) else value
 
     def identifiers(self) -> dict[str, str]:
         return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}

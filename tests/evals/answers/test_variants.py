@@ -97,6 +97,39 @@ def test_references_need_neither_numbers_nor_a_known_heading(text):
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hepatitis B, C and D are viruses. They were found in many patients, 2020. Call us.",
+        "- Vitamin D. Take one tablet every day with food, as advised since (2018). Ask.",
+        "Phase II, III trials show a benefit. This was reported in JAMA. 2020;323:1.",
+        "Eat protein.\n\nSources: 1. Eggs 2. Fish",
+    ],
+)
+def test_prose_in_the_shape_of_a_reference_is_none(text):
+    assert read_answer(text).sources == ()
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "Erratum in: Gut. 2021;2:3. doi: 10.1000/b",
+        "https://a.test/doi/10.1000/a/12345",
+        "doi:10.1000/A..",
+    ],
+)
+def test_an_erratum_or_a_respelled_doi_is_no_second_work(more):
+    (source,) = read_answer(f"Walk [1].\n\n[1] {FIRST} doi:10.1000/a {more}").sources
+    assert source.doi == "10.1000/a"
+
+
+@pytest.mark.parametrize("marker", ["[cite: 1; 2]", "[cite: 1-2]", "[cite: 1, cite: 2]"])
+def test_geminis_markers_count_its_links_however_they_are_joined(marker):
+    links = "Sources:\n1. [a.test](https://a.test/1)\n2. [a.test](https://a.test/2)"
+    text = f"Walk {marker}.\n\nKey papers\n- {FIRST} [cite: 1]\n\nReferences\n1. {GOUT}.\n\n{links}"
+    assert [s.url for s in read_answer(text).sources] == ["https://a.test/1", "https://a.test/2"]
+
+
 def test_a_copied_page_has_title_authors_and_journal_in_paragraphs_of_their_own():
     entry = f"1.\n{HIP}.\n\nLi B, Wu C.\n\nBone Care. 2021;3:1-9. doi:10.1000/a.\n\nNew Research"
     answer = read_answer(f"Walk.\n[1]\n\nReferences\n{entry}")

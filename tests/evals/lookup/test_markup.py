@@ -58,7 +58,7 @@ def test_full_text_has_a_line_for_each_heading_paragraph_and_row(registries, imp
 
 def test_half_an_emoji_from_a_registry_is_replaced(registries, impatient):
     registries.works.append({"DOI": "10.1000/b", "title": ["Joy \ud83d"]})
-    assert '"Joy \ufffd"' in look_up(doi="10.1000/b").model_dump_json()
+    assert '"Joy ?"' in look_up(doi="10.1000/b").model_dump_json()
     assert abstract("Joy &#xD83D; &#55357; &#x3B2;") == "Joy \ufffd \ufffd β"
 
 
