@@ -7,7 +7,8 @@ from clinical_analysis.clinicians.agreement import agreement_among
 from clinical_analysis.clinicians.filled_sheet import Marks, read_sheets
 from clinical_analysis.commands.export import export
 from clinical_analysis.logs.columns import check_column
-from clinical_analysis.logs.runs import Location, Run, read_runs
+from clinical_analysis.logs.results import Run
+from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.reporting.breakdowns import breakdowns
 from clinical_analysis.reporting.bundle import write_bundle, write_figures
 from clinical_analysis.reporting.figures import figures
