@@ -1,6 +1,7 @@
 """Whether reading answers and replies stays linear, on text that is built to be slow."""
 
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -53,9 +54,6 @@ def measure(scratch: Path) -> Rows:
 
 
 def _seconds(read: Callable[[str], object], unit: str, size: int) -> float:
-    text, times = unit * (size // len(unit)), []
-    for _ in range(2):
-        started = time.process_time()
-        read(text)
-        times.append(time.process_time() - started)
-    return min(times)
+    # timeit turns off the garbage collector, whose full passes only a long text would meet.
+    text = unit * (size // len(unit))
+    return min(timeit.repeat(lambda: read(text), timer=time.process_time, repeat=2, number=1))
