@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 import click
@@ -43,6 +44,8 @@ def report(
     as_json: bool,
 ) -> None:
     """Rank the runs in LOGS (files, folders or addresses) and write a report."""
+    # Logs are millions of small objects, which the collector would otherwise walk again and again.
+    gc.set_threshold(100_000)
     result = analysis.report(logs, output, svg=svg, by=by, sheets=sheets, bundle=bundle)
     show(result, print_report, as_json)
     click.echo(f"\nWrote {output}", err=as_json)
