@@ -6,22 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.gaps import difference, with_unanswered_as_zero
+from clinical_analysis.reporting.gaps import with_unanswered_as_zero
 from clinical_analysis.reporting.notes import caveat, notes_on
-from clinical_analysis.reporting.summary import Mean, Summary, breakdown, mean_of, summary
+from clinical_analysis.reporting.summary import Summary, breakdown, summary
 from clinical_analysis.statistics.differences import SIGNIFICANT, holm
 from clinical_evals.records import Record
-
-__all__ = [
-    "Leaderboard",
-    "Mean",
-    "Standing",
-    "breakdown",
-    "comparable_groups",
-    "difference",
-    "leaderboard",
-    "mean_of",
-]
 
 
 class Standing(Summary):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+from precision_evidence_task.dataset import SAMPLE
 from tests.running import grade
 
 CELL = """
@@ -19,7 +20,10 @@ async def cell(log):
     gap = analysis.compare(finished.log, finished.log)
     analysis.report([finished.log], "report.html")
     analysis.export([finished.log], "all.csv")
-    print(finished.graded, plan.questions, gap.n, analysis.review_sheet(log, "sheet.csv"))
+    asked = analysis.questions("pancanbench_task", "to-fill.csv", {"data": "sample"})
+    jury = analysis.check_judge(["openai/a"], task="precision_evidence_task", ratings=sys.argv[2])
+    drawn = analysis.review_sheet(log, "sheet.csv")
+    print(finished.graded, plan.questions, gap.n, drawn, asked, jury.cases)
 
 asyncio.run(cell(sys.argv[1]))
 """
@@ -29,5 +33,5 @@ def test_the_public_functions_work_inside_a_running_loop(providers, registries):
     judge, providers.reply = providers.reply, lambda request: "Unsure."
     log = grade([10], answers=["Rest (PMID 7)."])
     providers.reply = judge
-    said = subprocess.check_output([sys.executable, "-c", CELL, log.location], text=True)
-    assert said.splitlines()[-1] == "1 1 1 1"
+    said = subprocess.check_output([sys.executable, "-c", CELL, log.location, SAMPLE], text=True)
+    assert said.splitlines()[-1] == "1 1 1 1 5 40"

@@ -1,7 +1,6 @@
 """What users stored with a release still opens. These fixtures are never regenerated."""
 
 import shutil
-from pathlib import Path
 
 import anyio
 import pytest
@@ -12,6 +11,7 @@ from clinical_evals.citation import Citation
 from clinical_evals.lookup.resolve import resolve
 from clinical_scorers.stored import stored_answer
 from stand_ins.public_data import ROOT
+from tests.analysis.reporting.page.reading import unpacked
 from tests.running import as_json, command, grade, metric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
@@ -30,7 +30,7 @@ def test_logs_open_whole():
     assert pancan["has_error"]["mean"] == 1
     assert precision["mean"] == 1
     assert precision["citations"]["not_found"] == 1
-    page = Path("report.html").read_text()
+    page = unpacked()
     assert all(text in page for text in ("Rest and drink.", "Reason 1.", "An invented paper"))
     assert command("export", "precision.eval", "--output", "all.csv").exit_code == 0
 

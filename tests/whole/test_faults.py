@@ -11,6 +11,7 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from stand_ins.providers import KEYS, Reply, agreeable, error, verdicts
+from tests.analysis.reporting.page.reading import unpacked
 from tests.running import (
     BIN,
     as_json,
@@ -185,9 +186,11 @@ def test_no_key_reaches_a_log_a_report_or_a_message(providers, registries, monke
     log = newest_log()
     said += command("report", "logs").output + command("regrade", log.location).output
     command("export", "logs", "--output", "all.csv", "--rows", "verdict")
-    written = "".join(Path(name).read_text() for name in ("report.html", "all.csv"))
+    written = unpacked() + Path("all.csv").read_text()
     logs = "".join(
         read_eval_log(str(file)).model_dump_json() for file in Path("logs").glob("*.eval")
     )
-    assert "HTTP 401" in written and registries.calls
-    assert ["secret-" in text for text in (said, written, logs)] == [False] * 3
+    assert "HTTP 401" in written
+    assert registries.calls
+    for text in (said, written, logs):
+        assert "secret-" not in text
