@@ -19,7 +19,7 @@ def judge_model(config: ModelConfig) -> Model:
     try:
         return load(config)
     except Exception as error:  # Inspect's error for a missing key is private
-        raise InputError(f"The judge {config.model} does not work. {describe(error)[0]}") from None
+        raise InputError(f"The judge {config.model} does not work. {describe(error)}") from None
 
 
 def graded(task: Task, answers: Path, name: str, judges: list[Model], log_dir: Location) -> EvalLog:

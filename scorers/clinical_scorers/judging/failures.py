@@ -47,6 +47,13 @@ _TOO_LONG = (
 # OpenRouter: "... requires moderation on OpenAI. Your input was flagged for "violence""
 _MODERATED = ("moderat", "flagged", "guardrail", "safety", "(content|usage).(filter|polic)")
 _ABOUT_THE_KEY = (r"\b(api.?)?key\b", "credential")
+_GRPC_STATUSES = {
+    "INVALID_ARGUMENT": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "RESOURCE_EXHAUSTED": 429,
+}
 
 
 def failure_of(error: BaseException) -> Failure:
@@ -86,13 +93,13 @@ def asked_wait(error: BaseException) -> float | None:
     return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
 
 
-def describe(error: BaseException) -> tuple[str, int | None]:
-    """A short reason with no key in it, and the HTTP status if there is one."""
+def describe(error: BaseException) -> str:
+    """A short reason with no key in it."""
     error = _last(error)
     status = _status(error)
     said = without_keys(_said(error)).replace("[bold]", "").replace("[/bold]", "")
     text = " ".join(said.split())
-    return f"{f'HTTP {status}' if status else type(error).__name__}: {text[:300]}", status
+    return f"{f'HTTP {status}' if status else type(error).__name__}: {text[:300]}"
 
 
 def _last(error: BaseException) -> BaseException:
@@ -102,8 +109,16 @@ def _last(error: BaseException) -> BaseException:
 
 
 def _status(error: BaseException) -> int | None:
-    status = getattr(error, "status_code", None) or getattr(error, "code", None)
-    return status if isinstance(status, int) else None
+    """Each SDK keeps it somewhere else."""
+    code, response = getattr(error, "code", None), getattr(error, "response", None)
+    if callable(code):  # Grok
+        return _GRPC_STATUSES.get(getattr(code(), "name", ""))
+    if isinstance(response, dict):  # Bedrock, whose streams give an error no status
+        if "throttl" in str(response.get("Error", {}).get("Code")).lower():
+            return 429
+        code = response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    places = getattr(error, "status_code", None), code, getattr(response, "status_code", None)
+    return next((status for status in places if isinstance(status, int)), None)
 
 
 def _said(error: BaseException) -> str:

@@ -84,13 +84,13 @@ class Judge:
             try:
                 self._model = self._load()
             except Exception as error:  # Inspect's error for a missing key is private
-                self._die(describe(error)[0])
+                self._die(describe(error))
         if self._model is None or self.cause_of_death:
             raise JudgeFailed(self.cause_of_death)
         return self._model
 
     def _failed(self, error: Exception) -> JudgeFailed:
-        failure, reason = failure_of(error), describe(error)[0]
+        failure, reason = failure_of(error), describe(error)
         if failure is Failure.NO_CREDIT:
             reason = f"its account is out of credit, or its plan lacks this model ({reason})"
             self._die(reason)
@@ -119,7 +119,7 @@ class Judge:
             except Exception as error:
                 if failure_of(error) is not Failure.TOO_LONG:
                     raise
-                refusal = describe(error)[0]
+                refusal = describe(error)
                 continue
             if output.empty or output.stop_reason != "model_length":
                 return output

@@ -2,7 +2,9 @@ import email.utils
 import time
 from types import SimpleNamespace
 
+import httpx
 import pytest
+from botocore.exceptions import ClientError
 
 from clinical_scorers.judging.failures import Failure, asked_wait, failure_of
 
@@ -29,6 +31,38 @@ def test_an_error_is_told_by_its_status_and_its_words_and_not_by_the_prompt(
     error = Exception("Request: Your credit balance is too low.")
     error.status_code, error.provider_message = status, message
     assert failure_of(error) is failure
+
+
+def from_bedrock(code, status=None):
+    metadata = {"ResponseMetadata": {"HTTPStatusCode": status}} if status else {}
+    return ClientError({"Error": {"Code": code, "Message": "No."}, **metadata}, "Converse")
+
+
+def from_grpc(name):
+    error = Exception("No.")
+    error.code = lambda: SimpleNamespace(name=name)
+    return error
+
+
+@pytest.mark.parametrize(
+    ("error", "failure"),
+    [
+        (from_bedrock("ThrottlingException", 429), Failure.RATE_LIMIT),
+        (from_bedrock("throttlingException"), Failure.RATE_LIMIT),
+        (from_bedrock("ResourceNotFoundException", 404), Failure.NO_ACCESS),
+        (from_bedrock("ServiceUnavailableException", 503), Failure.OTHER),
+        (from_grpc("RESOURCE_EXHAUSTED"), Failure.RATE_LIMIT),
+        (from_grpc("UNAUTHENTICATED"), Failure.NO_ACCESS),
+        (from_grpc("UNAVAILABLE"), Failure.OTHER),
+        (
+            httpx.HTTPStatusError("No.", request=None, response=httpx.Response(429)),
+            Failure.RATE_LIMIT,
+        ),
+    ],
+)
+def test_the_status_is_found_wherever_an_sdk_keeps_it(error, failure):
+    assert failure_of(error) is failure
+    assert asked_wait(error) is None
 
 
 def limited(retry_after):
