@@ -8,8 +8,9 @@ from typing import Any
 REMOVED = "REMOVED"
 
 _SHORTEST_KEY = 8
-_NAMES_A_KEY = re.compile(r"(key|token|secret|passw(or)?d)$", re.I)  # but not max_tokens
-_MAY_HOLD_A_KEY = re.compile(r"(auth|authorization|credentials?|headers?|cookies?)$", re.I)
+# HF_TOKEN or AWS_BEARER_TOKEN_BEDROCK, but not max_tokens.
+_NAMES_A_KEY = re.compile(r"(key|token|secret|passw(or)?d|authorization)$|bearer", re.I)
+_MAY_HOLD_A_KEY = re.compile(r"(auth|credentials?|headers?|cookies?)$", re.I)
 # As in "{model: openai/gpt-5.5, model_args: {api_key: sk-123}}".
 _WRITTEN_OUT = re.compile(r"""(\bapi_key['"]?\s*[:=]\s*['"]?)[\w.~+/=-]{8,}""")
 # As in "Bearer abc", "sk-abcdefgh", "https://me:pw@host" or "https://host/ask?sig=abc".
@@ -53,9 +54,10 @@ def publishable(value: Any) -> Any:
 
 
 def _keys_in(named: Mapping[str, object]) -> dict[str, str]:
-    """Each key, with its name."""
-    return {
-        value: name
+    """Each key, with its name. An error quotes one that ends in a line break without that break."""
+    keys = {
+        value.strip().removeprefix("Bearer "): name
         for name, value in named.items()
-        if isinstance(value, str) and len(value) >= _SHORTEST_KEY and _NAMES_A_KEY.search(str(name))
+        if isinstance(value, str) and _NAMES_A_KEY.search(str(name))
     }
+    return {key: name for key, name in keys.items() if len(key) >= _SHORTEST_KEY}

@@ -28,6 +28,7 @@ def keep_keys_out() -> None:
     async def guarded(model: Model, *args: Any, **kwargs: Any) -> Any:
         if not getattr(model.api.generate, "keeps_keys_out", False):
             _guard(model.api, model.model_args)
+        remember_keys(model.config.extra_headers or {})
         return await generate(model, *args, **kwargs)
 
     def clean_record(*args: Any, **kwargs: Any) -> logging.LogRecord:

@@ -5,7 +5,7 @@ import logging
 import pytest
 from inspect_ai import eval
 from inspect_ai.log import read_eval_log
-from inspect_ai.model import get_model
+from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.solver import solver
 
 from clinical_evals.keys import without_keys
@@ -44,6 +44,19 @@ def test_nor_when_inspect_makes_the_error_the_models_output(providers, key):
     providers.reply = lambda request: Http(400, {"error": said})
     written = run_with(get_model("openai/tested", api_key=key, memoize=False))
     assert "Too long for [api_key]." in written
+    assert key not in written
+
+
+@pytest.mark.parametrize("place", ["argument", "setting"])
+def test_nor_a_key_that_is_given_as_a_header(providers, place, key):
+    headers = {"Authorization": f"Bearer {key}"}
+    given = {
+        "argument": {"default_headers": headers},
+        "setting": {"config": GenerateConfig(extra_headers=headers)},
+    }
+    providers.reply = lambda request: error(401, f"Bad key {key}.")
+    written = run_with(get_model("openai/tested", memoize=False, **given[place]))
+    assert "Bad key [api_key]." in written
     assert key not in written
 
 
@@ -93,3 +106,14 @@ def test_a_key_that_holds_another_goes_whole(monkeypatch):
     monkeypatch.setenv("A_KEY", "12345678")
     monkeypatch.setenv("B_KEY", "12345678-and-more")
     assert without_keys("Not 12345678-and-more.") == "Not [B_KEY]."
+
+
+def test_a_key_with_a_stray_line_break_goes_from_the_error_that_it_causes(monkeypatch):
+    monkeypatch.setenv("A_KEY", "12345678\r\n")
+    said = r"Illegal header value b'Bearer 12345678\r\n'"
+    assert without_keys(said) == r"Illegal header value b'Bearer [A_KEY]\r\n'"
+
+
+def test_bedrocks_key_goes_too(monkeypatch):
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "12345678")
+    assert without_keys("Not 12345678.") == "Not [AWS_BEARER_TOKEN_BEDROCK]."
