@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from clinical_evals.answers.visible import without_thinking
+from clinical_evals.answers.visible import encodable, without_thinking
 from clinical_evals.files.tables import plain_id
 from clinical_scorers.judging.loose_json import json_objects, quotable_objects
 
@@ -27,7 +27,7 @@ def read_verdicts(reply: str, material: str = "") -> dict[str, Reading]:
         if "id" not in entry:
             continue
         met = _WORDS.get(str(entry.get("met")).strip().lower())
-        reason = str(entry.get("rationale") or "").encode("utf-8", "replace").decode()
+        reason = encodable(str(entry.get("rationale") or ""))
         reading = Reading(met, "its verdict was neither true nor false" if met is None else reason)
         id = plain_id(entry["id"])
         if verdicts.setdefault(id, reading).met != met:

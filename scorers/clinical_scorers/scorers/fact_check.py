@@ -9,7 +9,7 @@ from inspect_ai.solver import TaskState
 from pydantic import ConfigDict
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.visible import without_thinking
+from clinical_evals.answers.visible import encodable, without_thinking
 from clinical_evals.records import Record
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import anyone
@@ -166,5 +166,5 @@ def _read_claims(reply: str, answer: Answer) -> list[str] | None:
     lists = [entry["claims"] for entry in found if isinstance(entry.get("claims"), list)]
     if len(lists) != 1 or not all(isinstance(claim, str) for claim in lists[0]):
         return None
-    claims = list(dict.fromkeys(filter(None, (claim.strip() for claim in lists[0]))))
+    claims = list(dict.fromkeys(filter(None, (encodable(claim).strip() for claim in lists[0]))))
     return claims if claims or len(answer.text) <= _LONGEST_WITHOUT_CLAIMS else None

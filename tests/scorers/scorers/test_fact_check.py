@@ -53,6 +53,11 @@ def test_claims_are_checked_in_groups_with_web_search(providers):
     assert "Claim 39." in log.samples[0].scores["fact_check"].explanation
 
 
+def test_a_claim_with_half_an_emoji_is_checked_like_any_other(providers):
+    log = check_facts(providers, [(False, False)], claims=r'{"claims": ["Sugar cures \ud83d"]}')
+    assert metric(log, "has_error") == 1
+
+
 @pytest.mark.parametrize("reply", ["Sorry.", '{"claims": []}'])
 def test_a_grader_that_lists_no_claims_does_not_clear_a_long_answer(providers, reply):
     log = check_facts(providers, [], claims=reply, answers=["Vitamin C cures it. " * 50])
