@@ -63,9 +63,7 @@ def check_against_experts(
     answers, raters = read_expert_ratings(folder)
     file = _as_one_file(answers)
     configs = judge_configs(judges)
-    models = [
-        judge_model(config) for config in configs
-    ]  # a missing key stops us before any spending
+    models = [judge_model(config) for config in configs]  # a missing key stops us before we spend
     names = [config.model for config in configs]
     checked, failures, pairs = [], [], list(itertools.combinations(raters, 2))
     for position, model in enumerate(models):

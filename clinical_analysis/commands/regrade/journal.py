@@ -20,7 +20,7 @@ from clinical_evals.lookup.cache import cache_folder
 from clinical_evals.records import Record, fingerprint
 from clinical_scorers.judging.ledger import drop_votes, return_votes
 from clinical_scorers.judging.verdicts import Grading, Verdict, Vote
-from clinical_scorers.scorers.kept import LOOKED_UP
+from clinical_scorers.scorers.kept import LOOKED_UP, statuses
 
 
 class _Entry(Record):
@@ -139,8 +139,8 @@ def _name(id: str | int, epoch: int, answer: str) -> str:
     return fingerprint(id, epoch, answer)[:16]
 
 
-def _found(stored: object) -> list[object]:
-    return [(source.number, source.status) for source in Answer.model_validate(stored).sources]
+def _found(stored: object) -> object:
+    return statuses(Answer.model_validate(stored))
 
 
 def _grading_with(scorer: str, criterion: str, vote: Vote) -> Grading:

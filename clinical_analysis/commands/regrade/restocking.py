@@ -5,16 +5,10 @@ from inspect_ai.log import EvalSample
 from clinical_analysis.commands.regrade.work import Work
 from clinical_analysis.logs.runs import scores_of
 from clinical_evals.answers.answer import Answer
-from clinical_evals.citation import Citation
 from clinical_evals.undocumented.events import solver_failure, solver_outage
 from clinical_scorers.judging.ledger import drop_votes, return_votes
-from clinical_scorers.scorers.kept import ANSWER, LOOKED_UP
+from clinical_scorers.scorers.kept import ANSWER, LOOKED_UP, without_look_ups
 from clinical_scorers.stored import stored_answer
-
-_FOUND_BY_LOOK_UP = {
-    *("status", "note", "retracted"),
-    *("real_title", "real_text", "from_library", "was_down"),
-}
 
 
 def restock(sample: EvalSample, work: Work, log: str) -> None:
@@ -42,5 +36,4 @@ def _forget_look_ups(sample: EvalSample) -> None:
     sample.store[LOOKED_UP] = None  # if absent, it would be restored from the events
     if ANSWER in sample.store:
         answer = Answer.model_validate(sample.store[ANSWER])
-        as_cited = [Citation(**s.model_dump(exclude=_FOUND_BY_LOOK_UP)) for s in answer.sources]
-        sample.store[ANSWER] = stored_answer(answer.model_copy(update={"sources": tuple(as_cited)}))
+        sample.store[ANSWER] = stored_answer(without_look_ups(answer))

@@ -7,7 +7,6 @@ from inspect_ai.scorer import Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.citation import Citation
 from clinical_evals.errors import InputError
 from clinical_evals.lookup.library import read_library
 from clinical_evals.passages.sharing import with_passages
@@ -27,6 +26,7 @@ from clinical_scorers.scorers.description import (
 )
 from clinical_scorers.scorers.explanation import source_entry, with_reasons
 from clinical_scorers.scorers.jury_brief import jury_brief, jury_hash, settled_by_rule
+from clinical_scorers.scorers.kept import without_look_ups
 from clinical_scorers.scorers.metrics import jurors, rated, with_interval
 from clinical_scorers.scorers.routine import Routine
 from clinical_scorers.scorers.source_blocks import source_blocks
@@ -43,7 +43,9 @@ RATING_LABELS = {
 
 def _is_held_back(grading: Grading) -> bool:
     _, top = settled_rating([verdict.met for verdict in grading.verdicts])
-    return top is False and any(s.status == "unverified" for s in grading.answer.sources)
+    # A record can be verified and still have no text, as many of Crossref's do.
+    may_be_real = [s for s in grading.answer.sources if s.status in ("verified", "unverified")]
+    return top is False and not all(source.was_read for source in may_be_real)
 
 
 _HELD_BACK = Caution(
@@ -187,10 +189,7 @@ class Jury(MainScorer):
 
 def _as_cited(case: Case) -> Case:
     """Without anything that a look-up found, for another scorer or in a log of format 1."""
-    found = {"status", "note", "retracted", "real_title", "real_text"}
-    sources = tuple(Citation(**source.model_dump(exclude=found)) for source in case.answer.sources)
-    answer = case.answer.model_copy(update={"sources": sources})
-    return case._replace(answer=with_passages(case.question, answer))
+    return case._replace(answer=with_passages(case.question, without_look_ups(case.answer)))
 
 
 def _yes_share(verdict: Verdict) -> float | None:

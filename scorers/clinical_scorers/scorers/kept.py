@@ -17,6 +17,11 @@ ANSWER = "clinical_evals:answer"
 LOOKED_UP = "clinical_evals:looked_up"
 CLAIMS = "clinical_evals:claims"
 
+_FOUND_BY_LOOK_UP = {
+    *("status", "note", "retracted"),
+    *("real_title", "real_text", "from_library", "was_down"),
+}
+
 
 async def final_answer(state: TaskState) -> Answer:
     """The answer to grade: the one that was kept when grading first began, if it has."""
@@ -48,7 +53,7 @@ async def looked_up_answer(state: TaskState, scorer: Description) -> Answer:
     answer = earlier = Answer.model_validate(kept) if kept else await final_answer(state)
     if not kept or state.uuid not in _has_new_material():
         answer = (await scorer.looked_up(Case(state.input_text, earlier, state.metadata))).answer
-        _has_new_material()[state.uuid] = bool(kept) and _read(answer) != _read(earlier)
+        _has_new_material()[state.uuid] = bool(kept) and statuses(answer) != statuses(earlier)
         if answer != earlier:
             await keep(state, LOOKED_UP, stored_answer(answer))
     return with_outage(answer, answer.sources)
@@ -59,8 +64,13 @@ def has_new_material(state: TaskState) -> bool:
     return _has_new_material()[state.uuid]
 
 
-def _read(answer: Answer) -> list[tuple[int, str | None]]:
+def statuses(answer: Answer) -> list[tuple[int, str | None]]:
     return [(source.number, source.status) for source in answer.sources]
+
+
+def without_look_ups(answer: Answer) -> Answer:
+    sources = (Citation(**s.model_dump(exclude=_FOUND_BY_LOOK_UP)) for s in answer.sources)
+    return answer.model_copy(update={"sources": tuple(sources)})
 
 
 def with_outage(answer: Answer, needed: Sequence[Citation]) -> Answer:

@@ -101,6 +101,15 @@ def test_the_run_and_the_report_say_how_many_answers_unread_sources_held_back():
     assert "as_cited" in note
 
 
+def test_a_real_record_with_no_text_holds_an_answer_back_too(registries):
+    registries.add(REAL | {"abstract": ""})
+    log = resolved("It works (PMID: 7).")
+    assert values(log, "citation_check")[0]["verified"] == 1
+    assert values(log)[0]["rating"] == 2
+    (board,) = as_json("report", log.location)["leaderboards"]
+    assert any("1 of 1 answers may have been held" in n for n in board["standings"][0]["notes"])
+
+
 def test_an_invented_entry_counts_without_a_marker_and_a_real_one_does_not(registries):
     registries.add(REAL, REAL | {"pmid": "8"})
     log = resolved("Knit [1].\n\nReferences\n1. PMID: 7\n2. PMID: 99\n3. PMID: 8")
