@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from clinical_evals.answers.code import blanked, code_in, without
 from clinical_evals.answers.thinking import thinking_in
-from clinical_evals.answers.thinking import without_thinking as without_thinking
 
 _TAG = re.compile(
     r"""<!--|<(/?)([a-z][a-z\d-]{0,40}+)"""

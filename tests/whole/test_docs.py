@@ -122,4 +122,4 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
-            assert anchor in [heading.replace(" ", "-") for heading in headings], anchor
+            assert anchor in [re.sub(r"[^\w-]", "", h.replace(" ", "-")) for h in headings], anchor

@@ -1,4 +1,4 @@
-"""What users stored with a release still opens. These fixtures are never regenerated."""
+"""What was stored in format 1 still opens. These fixtures are never regenerated."""
 
 import shutil
 
