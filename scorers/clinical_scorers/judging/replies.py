@@ -3,7 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from clinical_evals.answers.visible import encodable, without_thinking
+from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.visible import encodable
 from clinical_evals.files.tables import plain_id
 from clinical_scorers.judging.loose_json import json_objects, quotable_objects
 

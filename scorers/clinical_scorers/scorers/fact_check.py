@@ -9,7 +9,8 @@ from inspect_ai.solver import TaskState
 from pydantic import ConfigDict
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.visible import encodable, without_thinking
+from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.visible import encodable
 from clinical_evals.records import Record
 from clinical_evals.undocumented.registration import component
 from clinical_scorers.arithmetic import anyone
