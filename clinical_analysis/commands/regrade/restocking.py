@@ -24,8 +24,11 @@ def restock(sample: EvalSample, work: Work, log: str) -> None:
         if grading.instructions != work.wordings.get(name):
             continue
         return_votes(sample, grading)
-        sample.store |= work.routines[name].description.to_keep(grading)
-        if any(source.status for source in (*grading.answer.sources, *grading.answer.uncited)):
+        scorer = work.routines[name].description
+        sample.store |= scorer.to_keep(grading)
+        cited = (*grading.answer.sources, *grading.answer.uncited)
+        # In format 1 the other scorers hold look-ups too, with texts that were cut in another way.
+        if scorer.looks_up and any(source.status for source in cited):
             looked_up = grading.answer.model_copy(update={"problem": None})
             sample.store[LOOKED_UP] = stored_answer(looked_up)
     drop_votes(sample, work.afresh)
