@@ -5,10 +5,11 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.gaps import with_unanswered_as_zero
 from clinical_analysis.reporting.notes import caveat, notes_on
-from clinical_analysis.reporting.summary import Summary, breakdown, summary
+from clinical_analysis.reporting.summary import Summary, summary
 from clinical_analysis.statistics.differences import SIGNIFICANT, holm
 from clinical_evals.records import Record
 
@@ -78,11 +79,17 @@ def leaderboard(runs: Sequence[Run], by: str | None = None) -> Leaderboard:
                 log=run.header.location,
                 not_told_apart_from=[r.system for r in runs if {run.system, r.system} in close],
                 notes=notes_on(run),
-                groups=breakdown(run, by) if by else {},
+                groups=_groups(run, runs, by) if by else {},
             )
             for run in runs
         ],
     )
+
+
+def _groups(run: Run, rivals: Sequence[Run], column: str) -> dict[str, Summary]:
+    """A question that a run's file leaves out stays in the group where its rivals have it."""
+    groups = questions_by([run, *rivals], column) if questions_by([run], column) else {}
+    return {value: summary(run.only(ids)) for value, ids in groups.items()}
 
 
 def _close_pairs(runs: Sequence[Run]) -> list[set[str]]:

@@ -3,14 +3,16 @@ from pathlib import Path
 
 import pytest
 
+from clinical_analysis import report
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.runs import read_run
+from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from pancanbench_task.topics import TOPICS
 from stand_ins.public_data import questions
 from tests.analysis.small_runs import edited, stopped_after
 from tests.needs import needs_data
-from tests.running import ROLES, grade, run
+from tests.running import ROLES, grade, run, write_lines, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -39,3 +41,15 @@ def test_in_a_custom_rubric_our_questions_keep_their_topics_unless_the_user_give
     task = pancanbench_task("mixed.json", grading="question", check_judges=False)
     found = read_run(run(task, "openai/tested", model_roles=ROLES).location)
     assert questions_by([found], "topic") == {TOPICS[12]: {"1"}, "Mine": {"2"}, "(blank)": {"3"}}
+
+
+def test_leaving_a_row_out_does_not_lift_its_group():
+    def graded(system, ids):
+        rows = [{"question_id": id, "answer": "Rest.", "ward": "East"} for id in ids]
+        task = pancanbench_task(write_rubric([10], [10]), check_judges=False)
+        solver = saved_answers(write_lines("answers.jsonl", rows), system)
+        return run(task, solver=solver, model_roles=ROLES).location
+
+    (board,) = report([graded("silent", [1]), graded("whole", [1, 2])], by="ward").leaderboards
+    east = {standing.system: standing.groups["East"].worst_case for standing in board.standings}
+    assert east == {"whole": 100, "silent": 50}
