@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from clinical_analysis.logs.columns import check_column, questions_by
 from clinical_analysis.logs.names import told_apart
-from clinical_analysis.logs.results import Run, averaged
+from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.reporting import changes
 from clinical_analysis.reporting.changes import Fault, Mover, new_faults
 from clinical_analysis.reporting.decision import Gate, differing_settings, gate, verdict
-from clinical_analysis.reporting.gaps import difference, with_unanswered_as_zero
+from clinical_analysis.reporting.gaps import difference, with_equal_length, with_unanswered_as_zero
 from clinical_analysis.reporting.notes import notes_on
 from clinical_analysis.statistics.differences import Difference, paired
-from clinical_analysis.statistics.length import AtEqualLength, at_equal_length
+from clinical_analysis.statistics.length import AtEqualLength
 from clinical_evals.errors import InputError
 
 
@@ -126,22 +126,12 @@ def _contrast(first: Run, second: Run) -> Contrast:
         planned=(first.planned, second.planned),
         answered=(answered(first), answered(second)),
         unanswered_as_zero=with_unanswered_as_zero(first, second),
-        at_equal_length=_at_equal_length(first, second),
+        at_equal_length=with_equal_length(first, second),
         items={
             item: paired(first.by_question(item), second.by_question(item), proportion=True)
             for item in first.scorer.items
         },
     )
-
-
-def _at_equal_length(first: Run, second: Run) -> AtEqualLength | None:
-    a, b = first.by_question(first.headline.key), second.by_question(first.headline.key)
-    words_a, words_b = (
-        averaged((result.id, result.words) for result in run.results if result.value is not None)
-        for run in (first, second)
-    )
-    both = [id for id in a if id in b]
-    return at_equal_length([a[q] - b[q] for q in both], [words_a[q] / words_b[q] for q in both])
 
 
 def _notes(first: Run, second: Run) -> Iterator[str]:
