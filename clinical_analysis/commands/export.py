@@ -1,7 +1,7 @@
 """Tidy CSV for a user's own statistics."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,7 @@ from clinical_evals.answers.identifiers import in_url
 from clinical_evals.citation import Citation
 from clinical_evals.errors import InputError, some
 from clinical_evals.source import Source
+from clinical_scorers.running.provenance import is_whole
 
 _Row = dict[str, object]
 
@@ -35,12 +36,12 @@ def export(
     table = [
         (about_run | {"question_id": result.id, "epoch": result.epoch} | row, result.columns)
         for run in runs
-        if (about_run := _about(run))
+        if (about_run := _about(run, runs))
         for result in run.results
         for row in kinds[rows](result)
     ]
     # Only sources can be lacking altogether, and their file still needs its header.
-    sourceless = [*_about(runs[0]), "question_id", "epoch", *_source_row(Citation(), "")]
+    sourceless = [*_about(runs[0], runs), "question_id", "epoch", *_source_row(Citation(), "")]
     ours = list(dict.fromkeys(name for row, _ in table for name in row)) or sourceless
     extra = list(dict.fromkeys(name for _, columns in table for name in columns))
     header = [*ours, *(f"column.{name}" if name in ours else name for name in extra)]
@@ -52,8 +53,13 @@ def export(
     return all(run.is_complete for run in runs)
 
 
-def _about(run: Run) -> _Row:
-    return {"system": run.system, **run.settings(), "log": Path(run.header.location).name}
+def _about(run: Run, runs: Sequence[Run]) -> _Row:
+    spec, system, settings = run.header.eval, run.system, run.settings()
+    namesakes = (other for other in runs if other is not run and other.system == system)
+    # A trial has a leaderboard of its own, but here its rows would pass for the full run's.
+    if not is_whole(spec) and any(other.settings() == settings for other in namesakes):
+        system += f" ({len(run.asked)} of {spec.dataset.samples})"
+    return {"system": system, **settings, "log": Path(run.header.location).name}
 
 
 def _question_rows(result: Result) -> Iterator[_Row]:

@@ -62,3 +62,10 @@ def test_the_users_columns_are_exported_and_displace_none_of_ours():
     assert row["score"] == "100"
     assert row["column.score"] == "old"
     assert exported(log, "--rows", "verdict")[0]["ward"] == "Renal"
+
+
+def test_a_trials_rows_do_not_pass_for_the_full_runs():
+    trial, full = grade([10], [10], limit=1), grade([10], [10])
+    rows = sorted((r["system"], r["question_id"]) for r in exported(trial, full.location))
+    assert rows == [("mine", "1"), ("mine", "2"), ("mine (1 of 2)", "1")]
+    assert [r["system"] for r in exported(trial)] == ["mine"]
