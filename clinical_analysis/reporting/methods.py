@@ -22,6 +22,10 @@ def differences_from_published(runs: Sequence[Run]) -> list[str] | None:
     if not published or published.release != whole_release:
         return None
     differences = ["The judge's instructions are this suite's own, not the authors'."]
+    if not is_whole(spec := first.header.eval):
+        differences.append(
+            f"Only {len(first.asked)} of {spec.dataset.samples} questions were asked."
+        )
     if [judge.rpartition("/")[2] for judge in first.judges] != [published.judge]:
         differences.append(f"The judge was {', '.join(first.judges)}, not {published.judge}.")
     if first.settings()["grading"] != published.grading:

@@ -5,7 +5,7 @@ from inspect_ai.log import write_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
 from clinical_analysis.logs.runs import read_runs
-from clinical_analysis.reporting.methods import methods
+from clinical_analysis.reporting.methods import differences_from_published, methods
 from clinical_evals.keys import publishable
 from stand_ins.providers import agreeable
 from stand_ins.public_data import ROOT
@@ -92,3 +92,9 @@ def test_a_key_is_not_published(secret, monkeypatch):
 def test_ordinary_arguments_are_published_whole():
     plain = {"max_tokens": 5, "keywords": ["a"], "corpus": "s3://bucket/papers.csv", "key": None}
     assert publishable(plain) == plain
+
+
+def test_a_trial_is_said_to_differ_from_the_published_scores():
+    log = grade(*[[1] * 13] * 255, *[[1] * 12] * 27, limit=2, task={"grading": "question"})
+    differences = differences_from_published(read_runs([log.location]))
+    assert "Only 2 of 282 questions were asked." in differences
