@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 
 from clinical_analysis.clinicians.codes import item_code
 from clinical_analysis.logs.results import Result, Run
-from clinical_analysis.logs.runs import Location
-from clinical_analysis.output.files import write_csv, writing
-from clinical_evals.errors import InputError
+from clinical_analysis.output.files import put_text, write_csv, writing
 
 _INSTRUCTIONS = (
     "Read each question and its answer, then put yes or no in the 'met' column of each item. "
@@ -37,15 +34,6 @@ class _Line(NamedTuple):
     text: str
     item_id: str = ""
     code: str = ""
-
-
-def free_path(output: Location) -> Path:
-    path = Path(output).expanduser()
-    if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise InputError(f"{output}: a review sheet's name ends in .xlsx or .csv. Change --output.")
-    if path.exists():
-        raise InputError(f"{output} exists, and may be filled in. Move it, or change --output.")
-    return path
 
 
 def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
@@ -107,8 +95,7 @@ def _write_xlsx(path: Path, rows: Sequence[Sequence[object]]) -> None:
             if isinstance(value, int):
                 cell.value = value
             elif value:
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value))
-                cell.data_type = "s"  # or openpyxl would make "=..." a formula
+                put_text(cell, str(value))
             cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
             if is_heading:
                 cell.font, cell.fill = (

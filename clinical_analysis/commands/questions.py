@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.worksheet import Worksheet
 
 from clinical_analysis.commands.tasks import planned
-from clinical_analysis.output.files import write_csv, writing
-from clinical_evals.errors import InputError
+from clinical_analysis.output.files import free_path, put_text, write_csv, writing
 from clinical_scorers.running.benchmark import Benchmark
 
 _HEADER = ("question_id", "question", "answer")
@@ -30,12 +28,8 @@ _INSTRUCTIONS = (
 
 def questions(task: str, output: str | Path, task_args: Mapping[str, Any] | None = None) -> int:
     """Write the questions with an empty `answer` and no rubric, and return how many there are."""
-    path = Path(output).expanduser()
+    path = free_path(output, [".xlsx", ".csv", ".jsonl"])
     kind = path.suffix.lower()
-    if kind not in (".xlsx", ".csv", ".jsonl"):
-        raise InputError(f"{output}: the name should end in .xlsx, .csv or .jsonl. Change it.")
-    if path.exists():
-        raise InputError(f"{output} exists, and may be filled in. Move it, or change --output.")
     plan = planned(task, task_args)
     rows = [(str(sample.id), str(sample.input), "") for sample in plan.questions.asked]
     if kind == ".xlsx":
@@ -51,7 +45,7 @@ def _write_lines(path: Path, rows: Sequence[Sequence[str]]) -> None:
     entries = (dict(zip(_HEADER, row, strict=True)) for row in rows)
     text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
     with writing(path):
-        path.write_text(text, encoding="utf-8")
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def _write_xlsx(path: Path, rows: Sequence[Sequence[str]], benchmark: Benchmark) -> None:
@@ -76,7 +70,6 @@ def _fill(sheet: Worksheet, rows: Sequence[Sequence[str]], widths: Sequence[int]
         for position, text in enumerate(row, 1):
             cell = sheet.cell(number, position)
             if text:
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
-                cell.data_type = "s"  # or openpyxl would make "=..." a formula
-            cell.number_format = "@"  # and so would a spreadsheet, of what is typed here
+                put_text(cell, text)
+            cell.number_format = "@"  # or a spreadsheet would make a typed "=..." a formula
             cell.alignment = Alignment(wrap_text=True, vertical="top")

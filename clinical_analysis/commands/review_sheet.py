@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from clinical_analysis.clinicians.blank_sheet import free_path, write_sheet
+from clinical_analysis.clinicians.blank_sheet import write_sheet
 from clinical_analysis.clinicians.draw import draw, runs_to_review
 from clinical_analysis.logs.runs import Location
+from clinical_analysis.output.files import free_path
 from clinical_evals.errors import InputError, some
 
 
@@ -15,7 +16,7 @@ def review_sheet(
 
     With several logs, it has each one's answer to each of those questions, mixed.
     """
-    path = free_path(output)
+    path = free_path(output, [".xlsx", ".csv"])
     runs = runs_to_review(log)
     answers = draw(runs, questions, seed)
     if not answers:

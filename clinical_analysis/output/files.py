@@ -2,10 +2,26 @@
 
 import contextlib
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from clinical_evals.errors import InputError
+
+# What XML cannot hold. Text from a PDF often has U+FFFE, and a cut-off emoji leaves a surrogate.
+_NOT_IN_XLSX = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def free_path(output: str | Path, kinds: Sequence[str]) -> Path:
+    """Where a file that people fill in may be written."""
+    path = Path(output).expanduser()
+    if path.suffix.lower() not in kinds:
+        endings = f"{', '.join(kinds[:-1])} or {kinds[-1]}"
+        raise InputError(f"{output}: the name should end in {endings}. Change --output.")
+    if path.exists():
+        raise InputError(f"{output} exists, and may be filled in. Move it, or change --output.")
+    return path
 
 
 @contextlib.contextmanager
@@ -24,7 +40,10 @@ def writing(output: str | Path) -> Iterator[Path]:
 
 def write_csv(output: str | Path, rows: Iterable[Sequence[object]]) -> None:
     # Excel reads UTF-8 only after a byte-order mark.
-    with writing(output) as path, path.open("w", encoding="utf-8-sig", newline="") as file:
+    with (
+        writing(output) as path,
+        path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
         csv.writer(file).writerows([_as_text(cell) for cell in row] for row in rows)
 
 
@@ -35,3 +54,9 @@ def _as_text(cell: object) -> object:
     ):
         return f"'{cell}"
     return cell
+
+
+def put_text(cell: Any, text: str) -> None:
+    """Fill a workbook's cell."""
+    cell.value = _NOT_IN_XLSX.sub("\ufffd", text)
+    cell.data_type = "s"  # or openpyxl would make "=..." a formula

@@ -70,7 +70,8 @@ def plain_id(value: object) -> str:
 
 def question_key(value: object) -> str:
     """What makes `Q12`, `q12`, `12` and `12.0` one id."""
-    return re.sub(r"^q?\s?0*(\d+)$", r"\1", plain_id(value).lower())
+    text = re.sub(r"^'(?=[=+@-])", "", plain_id(value))  # our CSV files guard "-1" as "'-1"
+    return re.sub(r"^q?\s?0*(\d+)$", r"\1", text.lower())
 
 
 def _label(cell: object) -> str:

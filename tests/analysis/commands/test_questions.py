@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import openpyxl
@@ -10,7 +11,8 @@ from clinical_evals import saved_answers
 from clinical_evals.solvers.saved import read_saved_answers
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
-from tests.running import ROLES, command, run, values, write_rubric
+from precision_evidence_task.dataset import SAMPLE
+from tests.running import ROLES, command, grade, run, values, write_lines, write_rubric
 
 ANSWER = "=== Summary ===\n- Rest, “gently”."
 
@@ -76,3 +78,17 @@ def test_a_file_that_exists_is_left_alone():
 
 def test_an_unknown_format_is_refused():
     assert "should end in .xlsx, .csv or .jsonl" in write("q.docx").output
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "csv", "jsonl"])
+def test_an_awkward_id_or_character_still_comes_back(kind):
+    shutil.copy(SAMPLE / "rubric.json", ".")
+    data = write_lines("mine.jsonl", [{"question_id": "-a", "question": "Rest \ud83d\ufffe?"}])
+    assert write(f"q.{kind}", "precision_evidence_task", data).exit_code == 0
+    assert list(read_saved_answers(f"q.{kind}").by_question) == ["-a"]
+
+
+def test_a_review_sheet_takes_text_that_xlsx_cannot_hold(providers):
+    clinical_analysis.review_sheet(grade([("Says\ufffe rest.", 10)]).location, "review.xlsx")
+    texts = [cell.value for cell in openpyxl.load_workbook("review.xlsx").active["D"]]
+    assert "Says\ufffd rest." in texts
