@@ -3,6 +3,10 @@
 Inspect's converters refuse a reply that lacks any field, as trimmed files and other servers' do.
 """
 
+import ast
+import contextlib
+import json
+import re
 from typing import Any
 
 from inspect_ai.model import Citation, ContentText, ContentToolUse, DocumentCitation, UrlCitation
@@ -12,6 +16,11 @@ from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
 
 _FINISHED = (None, "stop", "eos", "completed", "end_turn", "stop_sequence")
+# Fields that a provider writes, and that an answer which happens to be JSON would not have.
+_PROVIDERS_OWN = re.compile(
+    r"""["'](?:(?:finish_reason|stop_reason|status_code)["']:"""
+    r"""|type["']: ?["'](?:output_text|errored|canceled|expired)["'])"""
+)
 
 Block = ContentText | ContentToolUse
 
@@ -21,7 +30,7 @@ class SavedReply(Record):
     failure: str | None = None
     """Why it holds no answer."""
     lists: dict[str, Any] = Field(default_factory=dict)
-    """Perplexity's lists of sources, by the columns that they stand for."""
+    """Its lists of sources, such as Perplexity's, by the columns that they stand for."""
 
     @property
     def text(self) -> str:
@@ -36,6 +45,17 @@ def read_reply(saved: Any, error: object = None) -> SavedReply | None:
         return _unwrapped(saved)
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
+
+
+def spelled_out(cell: str) -> Any:
+    """The reply that a table's cell holds as JSON or as pandas writes it, or else the text."""
+    if cell.startswith("{") and _PROVIDERS_OWN.search(cell):
+        for parse in (json.loads, ast.literal_eval):
+            with contextlib.suppress(
+                MemoryError, RecursionError, SyntaxError, TypeError, ValueError
+            ):
+                return parse(cell)
+    return cell
 
 
 def _unwrapped(saved: dict[str, Any]) -> SavedReply:
@@ -61,9 +81,7 @@ def _chat_completion(body: dict[str, Any]) -> SavedReply:
     content = message.get("content") or message.get("refusal") or ""
     parts = content if isinstance(content, list) else [message | {"text": content}]
     stop = "tool_calls" if message.get("tool_calls") else choice.get("finish_reason")
-    results = body.get("search_results") or body.get("citations")
-    lists = {"citations": body.get("citations"), "search_results": results} if results else {}
-    return _ended(stop, [_text(part) for part in parts if "text" in part], lists)
+    return _ended(stop, [_text(part) for part in parts if "text" in part], body)
 
 
 def _response(body: dict[str, Any]) -> SavedReply:
@@ -77,26 +95,27 @@ def _response(body: dict[str, Any]) -> SavedReply:
             stop = kind
         elif kind.endswith("_call"):
             blocks.append(_tool_use(kind))
-    return _ended(stop, blocks)
+    return _ended(stop, blocks, body)
 
 
 def _message(body: dict[str, Any]) -> SavedReply:
     content = body["content"]
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    whole = {"type": "text", "text": content, "annotations": body.get("annotations")}
+    parts = [whole] if isinstance(content, str) else content
     blocks = [
         _text(part) if part["type"] == "text" else _tool_use(part["type"])
         for part in parts
         if part["type"] == "text" or part["type"].endswith("tool_use")
     ]
-    return _ended(body.get("stop_reason"), blocks)
+    return _ended(body.get("stop_reason"), blocks, body)
 
 
-def _ended(
-    stop: str | None, blocks: list[Block], lists: dict[str, Any] | None = None
-) -> SavedReply:
+def _ended(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> SavedReply:
     if stop not in _FINISHED:
         return _failed(f"it stopped before its end ({stop})")
-    return SavedReply(blocks=tuple(blocks), lists=lists or {})
+    lists = {name: body.get(name) for name in ("sources", "citations", "references")}
+    lists["search_results"] = body.get("search_results") or body.get("citations")
+    return SavedReply(blocks=tuple(blocks), lists={k: v for k, v in lists.items() if v})
 
 
 def _failed(error: Any) -> SavedReply:

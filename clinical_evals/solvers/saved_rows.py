@@ -6,7 +6,7 @@ from typing import Any
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key
 from clinical_evals.records import Record
-from clinical_evals.solvers.saved_replies import Block, SavedReply, read_reply
+from clinical_evals.solvers.saved_replies import Block, SavedReply, read_reply, spelled_out
 from clinical_evals.solvers.saved_sources import source_columns, sources_in
 from clinical_evals.source import Listed
 
@@ -47,10 +47,15 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
         responses = {plain_id(cells.get("system")): responses}
     elif not isinstance(responses, dict):
         raise InputError(f'{row.place}: responses should look like {{"system": "answer"}}.')
+    others = {name: cell for name, cell in cells.items() if name not in (*_OURS, column)}
+    own_lists = {
+        name: cells[name] for name in source_columns(row) if not _is_empty(cells.get(name))
+    }
     for system, cell in responses.items():
         reply = _reply(row, column, cell)
         text = reply.text if reply else None if _is_empty(cell) else cell
-        listed = sources_in(Row(row.place, cells | reply.lists) if reply else row, str(text or ""))
+        lists = reply.lists | own_lists if reply else {}
+        listed = sources_in(Row(row.place, others | lists), str(text or ""))
         fields = {
             "place": row.place,
             "key": key,
@@ -93,6 +98,8 @@ def _reply(row: Row, column: str, cell: Any) -> SavedReply | None:
     error = row.cells.get("error")
     if _is_empty(cell):
         return None if _is_empty(error) else read_reply(cell, error)
+    if isinstance(cell, str):
+        cell = spelled_out(cell)
     if not isinstance(cell, dict):
         return None
     if reply := read_reply(cell, error):

@@ -12,7 +12,8 @@ from clinical_evals.source import Listed, is_gap, listed_sources
 _CITED = ("sources", "citations", "references", "source_documents", "source_nodes")
 _SEARCHED = "search_results"
 _SOURCE_LIKE = re.compile(
-    "source|citation|refs|reference|context|doc|evidence|passage|chunk|url|link|pmid|doi"
+    "source|cit(?:at|ed)|refs|reference|biblio|footnote|annotation|paper|article|studies"
+    "|context|doc|evidence|passage|chunk|url|link|pmid|doi"
 )
 _LIST_OR_PMID = re.compile(r"\[[^\]]|\{[^}]|\d{7,8}\b")
 
@@ -94,7 +95,11 @@ def _cites_anything(text: str) -> bool:
 
 def _unread_columns(row: Row) -> Iterator[str]:
     for name, cell in row.cells.items():
-        if name not in (*_CITED, _SEARCHED) and _SOURCE_LIKE.search(name):
-            start = str(cell)[:2000]
-            if _LIST_OR_PMID.match(start) or any(mentions(start)):
-                yield f"{name} is not read. If it holds the sources, rename it to sources"
+        if name not in (*_CITED, _SEARCHED) and _may_hold_sources(name, str(cell)[:2000]):
+            yield f"{name} is not read. If it holds the sources, rename it to sources"
+
+
+def _may_hold_sources(column: str, start: str) -> bool:
+    """Any two of these suggest it: the column's name, a list or an object, and an identifier."""
+    is_named, is_list = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start)
+    return bool(is_named and is_list) or bool((is_named or is_list) and any(mentions(start)))

@@ -1,5 +1,7 @@
 """The results of providers' batches, as saved answers."""
 
+import json
+
 import pytest
 
 from clinical_evals import InputError, saved_answers
@@ -45,6 +47,9 @@ def read(*lines):
         openai(response({"type": "reasoning", "summary": [{"text": "Hm."}]})),
         anthropic({"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Walk. Rest."}),
         {"question_id": 1, "response": chat()},
+        {"question_id": 1, "response": json.dumps(response())},
+        {name: str(cell) for name, cell in anthropic().items()},
+        {"custom_id": "Q1", "response": str(openai(chat())["response"])},
     ],
 )
 def test_a_finished_reply_is_the_answer(line):
@@ -70,6 +75,7 @@ CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_toke
         (openai(response(**CUT)), "max_output_tokens"),
         (openai(response({"type": "function_call"})), "function_call"),
         (EXPIRED, "expired"),
+        (EXPIRED | {"result": str(EXPIRED["result"])}, "expired"),
         (
             EXPIRED | {"result": {"type": "errored", "error": {"error": {"message": "Busy"}}}},
             "Busy",
@@ -87,6 +93,36 @@ def test_a_failed_or_cut_off_request_is_no_answer_and_is_warned_of(line, reason)
 @pytest.mark.parametrize("lines", [[EXPIRED, anthropic()], [anthropic(), EXPIRED]])
 def test_a_request_that_was_sent_again_has_its_answer(lines):
     assert read(*lines).by_question["1"].answer == "Walk. Rest."
+
+
+def test_an_answer_that_happens_to_be_json_stays_text():
+    answer = json.dumps({"content": "Walk.", "choices": ["rest"]})
+    assert read({"id": 1, "answer": answer}).by_question["1"].answer == answer
+
+
+@pytest.mark.parametrize("name", ["sources", "citations", "references", "search_results"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        chat(content="Walk [1]."),
+        {"output": [{"content": [{"text": "Walk [1]."}]}]},
+        {"content": "Walk [1]."},
+    ],
+)
+def test_a_list_of_sources_inside_a_reply_is_kept(body, name):
+    (source,) = read({"id": 1, "response": body | {name: [URL]}}).by_question["1"].sources
+    assert source.url == URL
+
+
+def test_the_rows_own_list_comes_before_the_replys_of_that_name():
+    line = {"id": 1, "response": chat() | {"sources": ["https://b.test"]}, "sources": [URL]}
+    assert [source.url for source in read(line).by_question["1"].sources] == [URL]
+
+
+def test_a_message_saved_alone_keeps_its_native_citations():
+    message = {"content": "Walk. Rest.", "annotations": [{"url_citation": SPAN}]}
+    (block,) = read({"id": 1, "response": message}).by_question["1"].blocks
+    assert [citation.url for citation in block.citations] == [URL]
 
 
 def test_a_reply_of_unknown_shape_is_refused():
