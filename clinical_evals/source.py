@@ -1,6 +1,7 @@
 """A source as a solver gives it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -51,6 +52,8 @@ class Source(Record):
             return None
         if text.startswith("http"):
             text = in_url(text).get(kind, text)
+        if kind != "doi":
+            text = unicodedata.normalize("NFKC", text)  # no registry knows full-width digits
         form, example = _FORMS[kind]
         if not (match := re.fullmatch(form, text, re.IGNORECASE)):
             raise ValueError(f"it should look like {example}")

@@ -10,8 +10,14 @@ from clinical_evals.answers.titles import title_in
 from clinical_evals.files.source_lists import words_beside_identifiers
 from clinical_evals.files.tables import column_name, plain_id
 
-NOTHING = ("", "-", "n/a", "na", "nan", "none", "null")
+NOTHING = ("", "-", "n/a", "#n/a", "na", "<na>", "nan", "none", "null")
 """What people and their tools write for a missing value."""
+# As in "No sources given.", "(none)" or a lone dash.
+_SAYS_NONE = re.compile(
+    r"\W*+(?:(?:none|not?|n/a|false)(?: (?:sources?|citations?|references?|links?|was|were|given"
+    r"|provided|cited|listed|shown|found|available|applicable))*+\W*+)?",
+    re.IGNORECASE,
+)
 
 _NAMES = {
     "title": ("title", "document_title", "paper_title", "title_of_this_paper"),
@@ -26,9 +32,15 @@ _NAMES = {
     "url": ("url", "link", "uri", "href", "source_url"),
 }
 # These hold a reference, an address or a file's name.
-_ORIGINS = ("reference", "citation", "source", "name", "file_name", "filename", "file_path")
+_ORIGINS = (
+    *("reference", "citation", "source", "identifier"),
+    *("name", "file_name", "filename", "file_path"),
+)
 # Where LangChain, LlamaIndex, Haystack and the providers keep the rest of a document.
-_INNER = ("kwargs", "node", "document", "text_resource", "metadata", "meta", "url_citation")
+_INNER = (
+    *("kwargs", "node", "document", "text_resource", "metadata", "meta"),
+    *("url_citation", "source", "web"),
+)
 _ATTRIBUTES = {*_INNER, *_ORIGINS, *(name for names in _NAMES.values() for name in names)}
 _DEEPEST = 3  # a LlamaIndex result, its node, the node's metadata
 _LONGEST_READ = 2000
@@ -37,9 +49,9 @@ _WITHOUT_SCHEME = re.compile(r"www\.\S++|(?:[a-z\d-]++\.)++[a-z]{2,6}/\S*+")
 
 def fields_of(entry: Any) -> dict[str, Any]:
     """Nothing for an empty entry. A string keeps its words as `reference`."""
-    if isinstance(entry, list | tuple) and len(entry) == 2 and isinstance(entry[1], numbers.Real):
+    if isinstance(entry, list | tuple) and len(entry) == 2 and _is_score(entry[1]):
         entry = entry[0]  # LangChain's (document, score)
-    if _is_missing(entry):
+    if _is_missing(entry) or (isinstance(entry, str) and _SAYS_NONE.fullmatch(entry)):
         return {}
     if isinstance(entry, str | numbers.Real):
         return _written(plain_id(entry))
@@ -62,6 +74,11 @@ def fields_of(entry: Any) -> dict[str, Any]:
     return fields
 
 
+def _is_score(value: object) -> bool:
+    """And not the PMID in ("A trial", 12345678)."""
+    return isinstance(value, numbers.Real) and not re.fullmatch(r"\d{4,}", str(value))
+
+
 def _origin(origins: list[str], id: str, titled: bool) -> dict[str, Any]:
     """What a document without an identifier of its own says of where it comes from."""
     for text in [*origins, id]:
@@ -75,6 +92,8 @@ def _written(text: str) -> dict[str, Any]:
     """A link, an identifier or a reference."""
     if re.fullmatch(r"\d{1,3}", text):
         raise ValueError(f"{text} could be a marker or a count. If it is a PMID, write PMID {text}")
+    if text.lower() in ("yes", "true"):
+        raise ValueError(f"{text} is not a source. List the sources, or rename the column")
     if text.isdecimal():
         return {"pmid": text}
     if _WITHOUT_SCHEME.fullmatch(text):

@@ -92,7 +92,7 @@ def _as_python(text: str) -> Any:
 
 def _value(node: ast.expr | None) -> Any:
     match node:
-        case ast.List(items) | ast.Tuple(items):
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
             return [_value(item) for item in items]
         case ast.Dict(keys, values):
             return {str(_value(k)): _value(v) for k, v in zip(keys, values, strict=True)}

@@ -90,6 +90,7 @@ def test_cite_takes_the_frameworks_own_objects():
         [{"number": 2, "url": B}, {"number": 1, "url": A}],
         {"2": B, "1": A},
         json.dumps([A, B]),
+        f"{{'{A}', '{B}'}}",
         f"['{A}'\n '{B}']",
         f"[{{'url': '{A}', 'doi': nan}}\n {{'url': np.str_('{B}')}}]",
         f"[Document(metadata={{'source': '{A}'}}), Document(metadata={{'source': '{B}'}})]",
@@ -106,6 +107,7 @@ def test_a_list_in_any_form_keeps_its_order(listed):
     [
         "90000001, 90000002",
         "[90000001 90000002]",
+        "9000000\uff11\n90000002",
         "PMIDs 90000001, 90000002",
         "PMID 90000001, doi:10.1000/a\nPMID 90000002",
         "Ng A. Walking. PMID 90000001; Li B. Resting. PMID 90000002",
@@ -127,12 +129,28 @@ def test_an_empty_cell_has_no_sources(cell):
     assert read(citations=cell) == []
 
 
+@pytest.mark.parametrize("cell", ["#N/A", "<NA>", "\u2014", "no", "(none)", "No sources given."])
+def test_saying_that_there_is_no_source_does_not_cite_one(cell):
+    assert read(sources=cell) == []
+
+
+@pytest.mark.parametrize("where", [{"source": {"url": A}}, {"web": {"uri": A}}, {"identifier": A}])
+def test_a_passage_keeps_its_address(where):
+    assert read(sources=[{"content": "It helps."} | where]) == [{"text": "It helps.", "url": A}]
+
+
+def test_a_title_that_begins_with_no_is_still_a_source():
+    assert len(read(sources="No evidence of harm from walking")) == 1
+
+
 @pytest.mark.parametrize(
     ("listed", "message"),
     [
         ([A, 2], "source 2: 2 could be a marker or a count"),
         ([{"rank": 1}], "source 1: .* is not a source"),
         ([[A, B]], "source 1: .* is not a source"),
+        ([[TITLE, 12345678]], "source 1: .* is not a source"),
+        ([True], "source 1: True is not a source"),
         (f"['{A}', ..., '{B}']", "source 2: Ellipsis is not a source"),
         (f"[1] {A}\n[1] {B}", "two sources have the number 1"),
         (f"[0] {A}", "a source has the number 0"),
@@ -168,6 +186,15 @@ def test_a_second_list_is_kept_and_warned_of():
 def test_sources_under_an_unknown_name_are_warned_of():
     (warning,) = saved(retrieved_docs=[A], doctor="Ng", context="ward").warnings
     assert "question 1: retrieved_docs is not read" in warning
+
+
+@pytest.mark.parametrize(
+    "column",
+    [{"bibliography": f"{REFERENCE} {A}"}, {"hits": [A]}, {"extra": {"sources": [{"url": A}]}}],
+)
+def test_a_list_of_links_under_any_name_is_warned_of(column):
+    (warning,) = saved(f"[Walk]({A}).", notes=f"See {B}", tags=["diet"], **column).warnings
+    assert f"{next(iter(column))} is not read" in warning
 
 
 def test_a_count_of_citations_is_just_a_column():
