@@ -26,9 +26,8 @@ def keep_keys_out() -> None:
 
     @functools.wraps(generate)
     async def guarded(model: Model, *args: Any, **kwargs: Any) -> Any:
-        if not getattr(model.api.generate, "keeps_keys_out", False):
-            _guard(model.api, model.model_args)
-        remember_keys(model.config.extra_headers or {})
+        _guard(type(model.api))
+        remember_keys(model.model_args | {"extra_headers": model.config.extra_headers})
         return await generate(model, *args, **kwargs)
 
     def clean_record(*args: Any, **kwargs: Any) -> logging.LogRecord:
@@ -57,21 +56,23 @@ def scrub_keys() -> None:
                 error.traceback = error.traceback_ansi = plain
 
 
-def _guard(api: ModelAPI, arguments: dict[str, Any]) -> None:
-    generate: _Generate = api.generate
+@functools.cache
+def _guard(provider: type[ModelAPI]) -> None:
+    """On the class, since a copy of an instance would go on calling the original's method."""
+    generate: _Generate = provider.generate
 
-    async def cleaned(*args: Any, **kwargs: Any) -> Any:
-        remember_keys(arguments | {"api_key": api.api_key})  # a hook may have changed it
+    @functools.wraps(generate)
+    async def cleaned(api: ModelAPI, *args: Any, **kwargs: Any) -> Any:
+        remember_keys({"api_key": api.api_key})  # a hook may have changed it
         try:
-            result = await generate(*args, **kwargs)
+            result = await generate(api, *args, **kwargs)
         except Exception as error:
             _clean_error(error)
             raise
         _clean_result(*result if isinstance(result, tuple) else (result, None))
         return result
 
-    vars(cleaned)["keeps_keys_out"] = True
-    vars(api)["generate"] = cleaned
+    setattr(provider, "generate", cleaned)  # noqa: B010
 
 
 def _clean_result(output: ModelOutput | Exception, call: ModelCall | None) -> None:
