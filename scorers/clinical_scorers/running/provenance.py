@@ -52,6 +52,8 @@ class Provenance(Record):
     subset: str = "all"
     # The rest is filled in when the run starts, since only then are the models known.
     system: str | None = None
+    saved_as: str | None = None
+    """The system's name in its file of saved answers."""
     judges: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     benchmark_result: bool = False
     warnings: tuple[str, ...] = ()
@@ -73,7 +75,8 @@ def system_name(spec: EvalSpec) -> str:
 def maker(spec: EvalSpec) -> str:
     """The model under test, whatever the run is called. Saved answers have only their name."""
     if spec.solver == "saved_answers":
-        return str((spec.solver_args or {}).get("system") or system_name(spec))
+        named = (spec.metadata or {}).get("saved_as") or (spec.solver_args or {}).get("system")
+        return str(named or system_name(spec))
     return system_name(spec) if spec.model.startswith("none/") else spec.model
 
 

@@ -58,6 +58,7 @@ class Supervisor:
         if spec.solver == "saved_answers":
             saved = read_saved_answers(**spec.solver_args or {})
             saved.check_against(plan.questions.texts)
+            add_to_header(spec, {"saved_as": saved.system})
             system = (spec.metadata or {}).get("system") or saved.system
         citations = plan.citations
         if spec.solver == "cited_answer":  # named on the command line, it has its own options

@@ -4,6 +4,7 @@ import pytest
 from inspect_ai.log import list_eval_logs, read_eval_log, write_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
+from clinical_evals import saved_answers
 from clinical_evals.undocumented.recovery import is_listed
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, verdicts
@@ -141,6 +142,19 @@ def test_the_own_provider_warning_follows_the_model_and_not_its_name():
     new = read_eval_log(as_json("regrade", log.location, "--judge", "openai/b")["log"])
     assert "openai/a is from the same provider as prod-v2" in log.eval.metadata["warnings"][0]
     assert "openai/b is from the same provider as prod-v2" in new.eval.metadata["warnings"][0]
+
+
+def test_and_for_saved_answers_the_name_in_their_file():
+    rows = [{"question_id": 1, "system": "gpt-5", "answer": "Rest."}]
+    log = run(
+        pancanbench_task("sample", check_judges=False),
+        solver=saved_answers(write_lines("answers.jsonl", rows)),
+        model_roles={"grader": "openai/a"},
+        metadata={"system": "prod-v2"},
+        limit=1,
+    )
+    (board,) = as_json("report", log.location)["leaderboards"]
+    assert "openai/a is from the same provider as prod-v2" in board["standings"][0]["notes"][0]
 
 
 def test_the_transcript_has_the_calls_behind_the_verdicts_that_count_and_one_score(providers):
