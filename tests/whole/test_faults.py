@@ -61,9 +61,8 @@ def arguments(task, *options, settings=""):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_with_a_fifth_of_calls_failing_graded_questions_equal_the_clean_run(providers, task):
-    options = arguments(task, "--epochs", 6, settings=", max_retries: 0, attempt_timeout: 5")
     providers.reply = steady
-    inspect(*options)
+    inspect(*arguments(task, "--epochs", 6))
     clean, chance = newest_log(), random.Random(3)
 
     def flaky(request):
@@ -79,7 +78,7 @@ def test_with_a_fifth_of_calls_failing_graded_questions_equal_the_clean_run(prov
         return providers.hang() if (fault := chance.choice(faults)) == "hang" else fault
 
     providers.reply = flaky
-    inspect(*options)
+    inspect(*arguments(task, "--epochs", 6, settings=", max_retries: 0, attempt_timeout: 10"))
     faulty, headline = newest_log(), "score" if "pancan" in task else "rating"
     for got, wanted in zip(values(faulty), values(clean), strict=True):
         assert got[headline] in (None, wanted[headline])

@@ -41,7 +41,8 @@ def stopped_halfway(providers, how):
     """Two verdicts of a question's three are in, both "no", when the signal comes."""
     log = grade([5, 3, 2]).location
     providers.reply = lambda r: providers.hang() if r.ids == ["3"] else verdicts(False, r.ids)
-    process = started(log, *AFRESH)
+    # Under nohup, the command would inherit an ignored SIGHUP.
+    process = started(log, *AFRESH, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
     wait_until(lambda: journal().count('"vote"') == 2, process)
     process.send_signal(how)
     process.wait(120)
