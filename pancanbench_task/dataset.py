@@ -1,5 +1,6 @@
 """PanCanBench's questions and rubrics, from the Hub or from a user's files."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Literal, Self
@@ -56,6 +57,14 @@ class _Item(Record):
     description: str
     min_points: FiniteFloat
     max_points: FiniteFloat
+
+    @field_validator("min_points", "max_points", mode="before")
+    @classmethod
+    def _as_typed(cls, points: object) -> object:
+        """A typeset minus, or "2,5". But "1,000" could be either of two numbers."""
+        if not isinstance(points, str):
+            return points
+        return re.sub(r",(?=\d\d?$)", ".", re.sub("^[−–]", "-", points.strip()))
 
     @model_validator(mode="after")
     def _is_reward_or_penalty(self) -> Self:

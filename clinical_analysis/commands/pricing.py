@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import yaml
 from inspect_ai.model import ModelConfig, ModelCost
+from pydantic import TypeAdapter, ValidationError
 
-from clinical_evals.errors import InputError
+from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.text import read_text, user_path
 from clinical_evals.records import Record
 from clinical_scorers.judging.caching import cache_rule
@@ -96,13 +97,16 @@ def tokens(characters: int) -> int:
 
 
 def read_prices(file: str) -> dict[str, ModelCost]:
-    text = read_text(user_path(file))
+    advice = (
+        "In YAML or JSON, give each model its dollars per million tokens for "
+        f"{', '.join(ModelCost.model_fields)}."
+    )
+    text = read_text(user_path(file)).expandtabs()
     try:
-        return {
-            model: ModelCost(**price) for model, price in yaml.safe_load(text.expandtabs()).items()
-        }
-    except (AttributeError, RecursionError, TypeError, ValueError, yaml.YAMLError):
-        raise InputError(
-            f"{file} is not a cost file. In YAML or JSON, give each model its dollars per million "
-            f"tokens for {', '.join(ModelCost.model_fields)}."
-        ) from None
+        return TypeAdapter(dict[str, ModelCost]).validate_python(yaml.safe_load(text))
+    except ValidationError as error:
+        raise InputError(f"{file}: {first_problem(error)}. {advice}") from None
+    except (RecursionError, ValueError, yaml.YAMLError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{file}, line {mark.line + 1}" if mark else file
+        raise InputError(f"{place} cannot be read. {advice}") from None

@@ -259,3 +259,11 @@ def test_a_manifest_of_unknown_shape_is_a_recorded_warning():
 def test_the_samples_rubric_is_marked_unofficial_wherever_it_is_copied():
     shutil.copytree(SAMPLE, "copy")
     assert precision_evidence_task("copy").metadata["data"]["release"] == "unofficial rubric"
+
+
+def test_points_may_have_a_decimal_comma_and_a_typeset_minus():
+    header = "question_number;question_text;item_number;description;min_points;max_points"
+    rows = f"{header}\n1;Why?;1;Says why.;0;2,5\n1;Why?;2;Lies.;−10;0\n"
+    Path("rubric.csv").write_text(rows, encoding="utf-8")
+    (sample,) = pancanbench_task("rubric.csv").dataset
+    assert [item.points for item in sample.metadata["rubric"]] == [2.5, -10]

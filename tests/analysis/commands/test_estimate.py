@@ -111,3 +111,18 @@ def test_a_wrong_option_is_named(options, said):
     done = sample_estimate(*options)
     assert done.exit_code == 2
     assert said in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("a/b: {input: 1}\nc/d: [1\n}", "prices.yaml, line 3"),
+        ("a/b: {input: 1}", "prices.yaml: a/b.output is missing"),
+    ],
+)
+def test_a_fault_in_the_prices_is_placed(text, place):
+    Path("prices.yaml").write_text(text)
+    options = ["-T", "data=sample", "--model-cost-config", "prices.yaml"]
+    result = command("estimate", "pancanbench_task", *options)
+    assert result.exit_code == 2
+    assert place in result.output
