@@ -20,6 +20,7 @@ def print_report(report: Report) -> None:
         _print_ranking(board)
         _print_groups(board)
         _print_losses(board)
+        _print_citations(board)
     if not report.complete:
         say("\nSome answers are ungraded or missing. `clinical-evals regrade LOG` grades the rest.")
 
@@ -27,9 +28,10 @@ def print_report(report: Report) -> None:
 def _print_ranking(board: Leaderboard) -> None:
     from clinical_evals.errors import some
 
+    has_ties = any(standing.not_told_apart_from for standing in board.standings)
     table(
         f"{board.benchmark} ({', '.join(filter(None, [board.release, board.caveat]))})",
-        ["System", *_headings(board), "Words", "Not told apart from"],
+        ["System", *_headings(board), "Words", "Not told apart from" if has_ties else ""],
         [
             (s.system, *_figures(board, s), number(s.words, 0), some(s.not_told_apart_from, 3))
             for s in board.standings
@@ -59,6 +61,18 @@ def _print_losses(board: Leaderboard) -> None:
             f"Answers without the {board.label.lower()}, by cause",
             ["System", *(cause.capitalize() for cause in board.standings[0].lost)],
             [(standing.system, *standing.lost.values()) for standing in board.standings],
+        )
+
+
+def _print_citations(board: Leaderboard) -> None:
+    """A column for each status that some source has."""
+    checked = [standing for standing in board.standings if standing.citations]
+    if checked:
+        kinds = [kind for kind in checked[0].citations if any(s.citations[kind] for s in checked)]
+        table(
+            "Sources, by what the look-up found",
+            ["System", *(kind.replace("_", " ").capitalize() for kind in kinds)],
+            [(s.system, *(s.citations[kind] for kind in kinds)) for s in checked],
         )
 
 

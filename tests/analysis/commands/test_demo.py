@@ -21,7 +21,9 @@ def test_the_demo_needs_no_service_shows_every_rating_and_ends_with_the_report(
 
 
 def test_the_demo_catches_an_invented_citation():
-    command("demo")
+    printed = " ".join(command("demo").stdout.split())
+    assert "System Cited Verified Not found Unverified" in printed
+    assert "careless 5 3 1 1" in printed
     _, precision = as_json("report", "logs/demo")["leaderboards"]
     careless = next(s for s in precision["standings"] if s["system"] == "careless")
     assert careless["citations"]["not_found"] == 1

@@ -1,17 +1,14 @@
-"""citation_check and fact_check, which run beside a task's main scorer."""
-
-import json
+"""citation_check, which runs beside a task's main scorer."""
 
 import pytest
 
-from stand_ins.providers import agreeable, verdicts
+from stand_ins.providers import verdicts
 from stand_ins.server import Http
 from tests.running import grade, try_by_jury, values
 
 pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
 
 PAPERS = [{"pmid": str(n), "title": f"Paper {n}", "abstract": f"Finding {n}."} for n in (1, 2)]
-CHECKERS = ["openai/gpt-5.5", "google/gemini-4-argon"]
 
 
 def test_supported_share_counts_only_readable_sources(providers, registries):
@@ -54,19 +51,3 @@ def test_without_pubmed_the_run_stops_and_names_the_way_out(registries):
     log = try_by_jury("A.", task={"evidence": "resolved", "check_judges": True})
     assert log.status == "error"
     assert "-T evidence=as_cited" in log.error.message
-
-
-def check_facts(providers, ballots, claims=None, **options):
-    """`ballots` has both checkers' votes on each claim, where True means that it is right."""
-
-    def reply(request):
-        if not request.ids:
-            return claims or json.dumps({"claims": [f"Claim {n}." for n in range(len(ballots))]})
-        if request.model == "grader":
-            return agreeable(request)
-        seat = request.provider == "google"
-        return verdicts({id: ballots[int(id) - 1][seat] for id in request.ids})
-
-    providers.reply = reply
-    roles = {"grader": "openai/grader", "fact_checkers": CHECKERS}
-    return grade([10], task={"fact_check": True}, model_roles=roles, **options)
