@@ -22,6 +22,8 @@ def merged(results: Sequence[LookedUp]) -> tuple[Citation, ...]:
     for index, result in enumerate(results):
         keys, members = _keys(result, results), [index]
         for twin in [group for group in groups if group[0] & keys]:
+            if not any(results[member].work for member in members + twin[1]):
+                continue  # those that were settled earlier have been told apart already
             groups.remove(twin)
             keys, members = keys | twin[0], members + twin[1]
         groups.append((keys, members))

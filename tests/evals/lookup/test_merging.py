@@ -91,3 +91,14 @@ def test_a_library_document_is_judged_by_the_librarys_text_under_any_identifier(
     found = anyio.run(resolve, cited, read_library("library.json"))
     assert [source.markers for source in found] == [("1", "2", "3", "4"), ("5", "7"), ("6",)]
     assert found[0].real_text == "Our copy."
+
+
+def test_two_documents_of_one_title_stay_apart_when_another_source_is_tried_again():
+    urls = [f"https://wiki.test/{year}" for year in (2020, 2025)]
+    Path("library.json").write_text(
+        json.dumps([{"title": "Gout", "text": u, "url": u} for u in urls])
+    )
+    library = read_library("library.json")
+    settled = anyio.run(resolve, numbered(*({"url": url} for url in urls)), library)
+    found = anyio.run(resolve, [*settled, Citation(number=3, markers=("3",), pmid="7")], library)
+    assert [source.markers for source in found] == [("1",), ("2",), ("3",)]
