@@ -24,6 +24,7 @@ _LOOSE = [
     "2020. 2. A ",
     "Ng A. A b c. 2020.\n",
     "PMID 1; ",
+    "|PMID|\n|12345|",
     "[PMID 1](http://a.test)",
 ]
 _FILLERS = [" ", "\n", "*", "."]

@@ -26,6 +26,9 @@ _IMAGE = re.compile(r"<img\s[^<>]{0,2000}+>|!\[(?!\d++\])[^\[\]]{0,300}+\]\([^\s
 # A logo that is a link: [![Acme](https://a.test/logo.png)](https://a.test)
 _LINKED_IMAGE = re.compile(rf"\[(?:{_IMAGE.pattern})\]\([^\s()]{{1,2000}}+\)")
 _HTML_CODE = re.compile(r"<code>[^<]{0,2000}+</code>")
+# "PMIDs", "Source (PMID)"
+_PMID_HEADING = re.compile(r"(?:\w{1,12}+ \()?(?:PMID|PubMed ID)s?\)?", re.IGNORECASE)
+_LONE_NUMBER = re.compile(r"^[ *`]*+(?=\d{5})")
 # "Powered by [Acme](https://acme.test)", "... Try it at https://acme.test"
 _CREDIT = re.compile(
     r"^\W{0,12}+(?:(?:powered|generated|created|made|exported|shared) (?:by|with|from|using|via)"
@@ -37,13 +40,30 @@ _CREDIT = re.compile(
 def plain(answer: str) -> str:
     text = _without_brackets_in_code(answer)
     text = _ESCAPE.sub(r"\1", text).translate(_ORDINARY)
-    return _without_footer(_as_markdown(_IMAGE.sub("", _LINKED_IMAGE.sub("", text))))
+    text = _as_markdown(_IMAGE.sub("", _LINKED_IMAGE.sub("", text)))
+    return _without_footer(_with_pmids_named(text))
 
 
 def _as_markdown(text: str) -> str:
     """With HTML's links, lines and superscripts as they would be typed."""
     text = _ANCHOR.sub(lambda link: f"[{link[2]}]({html.unescape(link[1])})", text)
     return _STARTS_A_LINE.sub("\n", _RAISED.sub(lambda raised: raised[1].translate(_RAISE), text))
+
+
+def _with_pmids_named(text: str) -> str:
+    """With "PMID 123456" for the 123456 in a table's column that is headed PMID."""
+    lines, columns = [], set[int]()
+    for line in text.split("\n"):
+        cells = line.split("|")
+        if len(cells) == 1:
+            columns = set()
+        for place, cell in enumerate(cells if cells[1:] else ()):
+            if place in columns:
+                cells[place] = _LONE_NUMBER.sub("PMID ", cell, count=1)
+            elif _PMID_HEADING.fullmatch(cell.strip(" *")):
+                columns.add(place)
+        lines.append("|".join(cells))
+    return "\n".join(lines)
 
 
 def _without_brackets_in_code(text: str) -> str:

@@ -135,3 +135,11 @@ def test_a_copied_page_has_title_authors_and_journal_in_paragraphs_of_their_own(
     answer = read_answer(f"Walk.\n[1]\n\nReferences\n{entry}")
     assert [(source.title, source.doi) for source in answer.sources] == [(HIP, "10.1000/a")]
     assert answer.uncited == ()
+
+
+@pytest.mark.parametrize("heading", ["PMID", "**PMIDs**", "PubMed ID", "Source (PMID)"])
+def test_a_tables_column_of_pmids_is_read_and_its_other_columns_are_not(heading):
+    rows = ["| A | 120000 | 1234567, 2345678 |", "| B | 2019 | **345678** |", "| C | 5 | none |"]
+    table = "\n".join([f"| Study | Size | {heading} |", "|---|---|---|", *rows])
+    answer = read_answer(f"{table}\n\n| Study | Size | Cost |\n|---|---|---|\n| A | 1 | 7654321 |")
+    assert [source.pmid for source in answer.sources] == ["1234567", "2345678", "345678"]
