@@ -53,7 +53,11 @@ def timed(*command: object, environment: dict[str, str] | None = None) -> Cost:
 
 
 def evaluate(
-    scratch: Path, reply: Callable[[Any], str], *options: object, latency: float = 0
+    scratch: Path,
+    reply: Callable[[Any], str],
+    *options: object,
+    latency: float = 0,
+    unanswered: int = 0,
 ) -> Evaluation:
     def slow(request: Any) -> str:
         time.sleep(latency)
@@ -67,6 +71,6 @@ def evaluate(
     header = read_eval_log(str(log), header_only=True)
     if header.status != "success" or not header.results or not server.requests:
         raise RuntimeError(f"The run failed: {header.error}")
-    if any(score.unscored_samples for score in header.results.scores):
+    if any((score.unscored_samples or 0) > unanswered for score in header.results.scores):
         raise RuntimeError("The run left questions ungraded.")
     return Evaluation(cost, [request.text for request in server.requests], log)
