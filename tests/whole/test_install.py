@@ -42,22 +42,9 @@ def test_a_wheel_works_from_another_folder(providers):
     Path("scorers.py").write_text("raise SystemExit('the user has a module of this name')")
 
     providers.reply = lambda request: error(401)
-    saved = [
-        "--solver",
-        "saved_answers",
-        "-S",
-        f"path={write_lines('a.jsonl', [{'question_id': 1, 'answer': 'A.'}])}",
-    ]
-    inspect(
-        "eval",
-        "pancanbench_task",
-        "-T",
-        f"data={write_rubric([10])}",
-        *saved,
-        "--max-retries",
-        0,
-        bin=bin,
-    )
+    answers = write_lines("a.jsonl", [{"question_id": 1, "answer": "A."}])
+    saved = ["--solver", "saved_answers", "-S", f"path={answers}", "--max-retries", 0]
+    inspect("eval", "pancanbench_task", "-T", f"data={write_rubric([10])}", *saved, bin=bin)
     assert newest_log().status == "error"
     providers.reply = agreeable
     inspect("eval-retry", newest_log().location, bin=bin)
@@ -67,7 +54,8 @@ def test_a_wheel_works_from_another_folder(providers):
     assert len(providers.judged) == 2
     options = ["-T", "data=sample", "--model", "openai/tested", "--log-dir", "set"]
     assert inspect("eval-set", "precision_evidence_task", *options, bin=bin).returncode == 0
-    assert metric(newest_log("set"), "top_rating") == 1
+    assert metric(newest_log("set"), "graded") == 1
+    assert metric(newest_log("set"), "top_rating") == 0  # the answers cite nothing
     subprocess.run([bin / "clinical-evals", "demo"], check=True)
 
 
