@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.processes import Rows
 from benchmarks.runs import ours, ratio
 
-_RUNS = {"question": 1, "item": 3}
+_RUNS = {"question": 1, "item": 2}
 
 
 def measure(scratch: Path) -> Rows:

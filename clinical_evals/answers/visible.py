@@ -49,7 +49,8 @@ def visible(reply: str) -> Visible:
 
 def encodable(text: str) -> str:
     """Half an emoji is valid in JSON, but cannot be sent to a judge. It becomes a question mark."""
-    return text.encode("utf-8", "replace").decode()
+    mended = text.encode("utf-8", "replace").decode()
+    return text if mended == text else mended  # a copy would stay in memory for the whole run
 
 
 def _hidden_html(text: str) -> list[tuple[int, int]]:
