@@ -6,12 +6,12 @@ from pathlib import Path
 
 from benchmarks.processes import Rows
 from clinical_evals.answers.answer import Answer
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
+from clinical_evals.judging.prompt import criteria_text
 from clinical_evals.limits import SOURCE_CHARACTERS
 from clinical_evals.passages.sharing import with_passages
-from clinical_scorers.judging.prompt import criteria_text
-from clinical_scorers.scorers.description import Case
-from clinical_scorers.scorers.jury import Jury
+from clinical_evals.scoring.description import Case
+from clinical_scorers.jury import Jury
 from precision_evidence_task.dataset import load_questions
 from stand_ins.public_data import lines
 from stand_ins.quotes import claim, open_papers, question, quotes_reached

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.processes import Rows
 from clinical_evals.answers.answer import read_answer
-from clinical_scorers.judging.replies import read_verdicts
+from clinical_evals.judging.replies import read_verdicts
 
 _TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
 _ATTRIBUTES = ['<a b="', "<a b='>' ", '<a href="http://a.test">', "<sup>1", "[a]: # ", "[THINK]"]

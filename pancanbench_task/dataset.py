@@ -13,9 +13,9 @@ from clinical_evals.files import hub
 from clinical_evals.files.tables import Row, json_row, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record, fingerprint
-from clinical_scorers.running.benchmark import Questions
-from clinical_scorers.running.provenance import Data
-from clinical_scorers.stored import RubricItem, RubricItems
+from clinical_evals.scoring.stored import RubricItem, RubricItems
+from clinical_evals.tasks.benchmark import Questions
+from clinical_evals.tasks.provenance import Data
 from pancanbench_task.recognition import PREPRINT_SHA256
 
 REPOSITORY = "YiminZ07/PanCanBench"

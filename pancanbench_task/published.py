@@ -1,6 +1,6 @@
 """The authors' own results."""
 
-from clinical_scorers.running.benchmark import Published
+from clinical_evals.tasks.benchmark import Published
 from pancanbench_task.dataset import CURRENT_RELEASE
 
 # From Zhao et al.'s Analysis/figure4/expected_results.json at commit 14b4656 of

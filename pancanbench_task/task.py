@@ -6,11 +6,11 @@ from inspect_ai import Task, task
 
 import clinical_scorers
 from clinical_evals.errors import InputError
-from clinical_evals.undocumented.registration import component
-from clinical_scorers.judging.verdicts import GradingMode
-from clinical_scorers.running.benchmark import Benchmark
-from clinical_scorers.running.task import build_task
-from clinical_scorers.scorers.rubric import Rubric
+from clinical_evals.judging.verdicts import GradingMode
+from clinical_evals.registration import component
+from clinical_evals.tasks.benchmark import Benchmark
+from clinical_evals.tasks.build import build_task
+from clinical_scorers.rubric import Rubric
 from pancanbench_task.dataset import Subset, load_questions
 from pancanbench_task.published import PUBLISHED
 from pancanbench_task.recognition import topic_of

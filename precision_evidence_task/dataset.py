@@ -9,8 +9,8 @@ from clinical_evals.files import hub
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import fingerprint
-from clinical_scorers.running.benchmark import Questions
-from clinical_scorers.running.provenance import Data
+from clinical_evals.tasks.benchmark import Questions
+from clinical_evals.tasks.provenance import Data
 from precision_evidence_task.manifest import MANIFEST, check_manifest
 from precision_evidence_task.rubric import read_rubric
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.text import read_json
+from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import PICO_ITEMS
-from clinical_scorers.judging.verdicts import Criterion
 from precision_evidence_task.tree import Place, dotted, enclosing, is_inside, nodes
 
 # Field names, from the likeliest to hold an item's grader prompt to the least.

@@ -5,11 +5,11 @@ from pathlib import Path
 from inspect_ai import Task, task
 
 import clinical_scorers
-from clinical_evals.undocumented.registration import component
-from clinical_scorers.judging.verdicts import Evidence, GradingMode
-from clinical_scorers.running.benchmark import Benchmark
-from clinical_scorers.running.task import build_task
-from clinical_scorers.scorers.jury import Jury
+from clinical_evals.judging.verdicts import Evidence, GradingMode
+from clinical_evals.registration import component
+from clinical_evals.tasks.benchmark import Benchmark
+from clinical_evals.tasks.build import build_task
+from clinical_scorers.jury import Jury
 from precision_evidence_task.dataset import load_questions
 
 PRECISION = Benchmark(

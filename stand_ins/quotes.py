@@ -5,7 +5,7 @@ import json
 import re
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.articles import pmc_articles
 from clinical_evals.passages.sharing import with_passages
 from stand_ins.public_data import DATA, lines

@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.resolve import resolve
 from stand_ins.public_data import lines
 

@@ -10,8 +10,8 @@ from clinical_analysis.logs.results import Run
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
 from clinical_analysis.statistics.correction import Corrected, Interval, gap_difference
 from clinical_analysis.statistics.differences import Difference, paired
+from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
-from clinical_scorers.judging.verdicts import Verdict
 
 
 class ReviewedSystem(Record):

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from clinical_analysis.logs.results import Result, Run
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
+from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import fingerprint
-from clinical_scorers.judging.verdicts import Verdict
 
 _PREFIXES = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 

@@ -8,8 +8,8 @@ from clinical_analysis.clinicians.codes import item_code
 from clinical_analysis.clinicians.filled_sheet import Marks
 from clinical_analysis.logs.results import Run, averaged
 from clinical_analysis.statistics.correction import Corrected, corrected_mean, far_off
-from clinical_scorers.judging.verdicts import Verdict
-from clinical_scorers.scorers.description import MainScorer
+from clinical_evals.judging.verdicts import Verdict
+from clinical_evals.scoring.description import MainScorer
 
 
 class Scores(NamedTuple):

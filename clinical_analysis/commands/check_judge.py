@@ -6,7 +6,7 @@ from clinical_analysis.judge_checks.experts import JudgeCheck, check_against_exp
 from clinical_analysis.judge_checks.known_cases import JuryCheck, check_on_known_cases
 from clinical_analysis.logs.runs import Location
 from clinical_evals.errors import InputError
-from clinical_scorers.judging.verdicts import GradingMode
+from clinical_evals.judging.verdicts import GradingMode
 
 _CHECKS: dict[str, Callable[..., JudgeCheck | JuryCheck]] = {
     "pancanbench_task": check_against_experts,

@@ -14,7 +14,7 @@ from clinical_analysis.output.terminal import progress
 from clinical_evals import saved_answers
 from clinical_evals.files.tables import question_key, read_table
 from clinical_evals.solvers.saved import read_saved_answers
-from clinical_scorers.running.task import plan_of
+from clinical_evals.tasks.build import plan_of
 from pancanbench_task import dataset as pancanbench
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import dataset as precision

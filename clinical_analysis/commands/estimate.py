@@ -18,14 +18,14 @@ from clinical_analysis.commands.pricing import (
 )
 from clinical_analysis.commands.tasks import planned
 from clinical_evals.errors import InputError, some
+from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, VERDICT_TOKENS
+from clinical_evals.judging.check import CHECK
+from clinical_evals.judging.panel import DEFAULT_JUDGES, Seats
+from clinical_evals.judging.prompt import criteria_text
+from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
-from clinical_scorers.judging.call import CHARACTERS_PER_TOKEN, VERDICT_TOKENS
-from clinical_scorers.judging.check import CHECK
-from clinical_scorers.judging.panel import DEFAULT_JUDGES, Seats
-from clinical_scorers.judging.prompt import criteria_text
-from clinical_scorers.judging.verdicts import GradingMode
-from clinical_scorers.running.plan import Plan
-from clinical_scorers.scorers.description import Asking
+from clinical_evals.scoring.description import Asking
+from clinical_evals.tasks.plan import Plan
 
 _REASONING_TOKENS = 500
 

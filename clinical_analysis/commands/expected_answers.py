@@ -14,15 +14,15 @@ from pydantic import TypeAdapter
 from clinical_analysis.commands.pricing import Calls, tokens
 from clinical_evals import cited_answer, saved_answers
 from clinical_evals.answers.answer import Answer, answer_in
+from clinical_evals.answers.citation import Citation
 from clinical_evals.blocking import wait_for
-from clinical_evals.citation import Citation
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
 from clinical_evals.limits import SOURCE_CHARACTERS
+from clinical_evals.scoring.description import Case
 from clinical_evals.solvers.cited import system_prompt
 from clinical_evals.solvers.saved import read_saved_answers
-from clinical_scorers.running.plan import Plan
-from clinical_scorers.scorers.description import Case
+from clinical_evals.tasks.plan import Plan
 
 _ANSWER_CHARACTERS = 4500
 _SOURCES = 5

@@ -8,11 +8,11 @@ from typing import Literal
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import write_csv
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import in_url
-from clinical_evals.citation import Citation
+from clinical_evals.answers.source import Source
 from clinical_evals.errors import InputError, some
-from clinical_evals.source import Source
-from clinical_scorers.running.provenance import is_whole
+from clinical_evals.tasks.provenance import is_whole
 
 _Row = dict[str, object]
 

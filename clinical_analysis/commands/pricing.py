@@ -10,9 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.text import read_text, user_path
+from clinical_evals.judging.caching import cache_rule
+from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.records import Record
-from clinical_scorers.judging.caching import cache_rule
-from clinical_scorers.judging.call import CHARACTERS_PER_TOKEN
 
 
 class Usage(Record):

@@ -11,7 +11,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from clinical_analysis.commands.tasks import planned
 from clinical_analysis.output.files import free_path, put_text, write_csv, writing
-from clinical_scorers.running.benchmark import Benchmark
+from clinical_evals.tasks.benchmark import Benchmark
 
 _HEADER = ("question_id", "question", "answer")
 _INSTRUCTIONS = (

@@ -9,8 +9,8 @@ from inspect_ai.util import registry_create
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
-from clinical_scorers.running.plan import Plan
-from clinical_scorers.running.task import plan_of
+from clinical_evals.tasks.build import plan_of
+from clinical_evals.tasks.plan import Plan
 
 
 def planned(task: str, options: Mapping[str, Any] | None) -> Plan:

@@ -15,9 +15,9 @@ from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.output.files import writing
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
 from clinical_evals import InputError
+from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.lookup.cache import cache_folder, write_whole
 from clinical_evals.records import Record, fingerprint
-from clinical_scorers.judging.verdicts import GradingMode
 from pancanbench_task import pancanbench_task
 
 _EXPERTS = ("expert 1", "expert 2")

@@ -10,9 +10,9 @@ from inspect_ai.model import Model, ModelConfig
 from clinical_analysis.logs.runs import Location
 from clinical_evals import InputError, saved_answers
 from clinical_evals.blocking import wait_for
-from clinical_scorers.judging.failures import describe
-from clinical_scorers.judging.panel import load
-from clinical_scorers.running.task import plan_of
+from clinical_evals.judging.failures import describe
+from clinical_evals.judging.panel import load
+from clinical_evals.tasks.build import plan_of
 
 
 def judge_model(config: ModelConfig) -> Model:

@@ -13,10 +13,10 @@ from clinical_analysis.output.files import writing
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path
+from clinical_evals.judging.panel import DEFAULT_JUDGES
+from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import settled_rating
-from clinical_scorers.judging.panel import DEFAULT_JUDGES
-from clinical_scorers.judging.verdicts import GradingMode
 
 _FOLDER = Path(precision_evidence_task.__file__).parent / "jury_cases"
 

@@ -4,10 +4,10 @@ import functools
 
 import clinical_scorers
 from clinical_evals.errors import InputError
-from clinical_scorers.running.benchmark import Benchmark
-from clinical_scorers.running.provenance import Provenance
-from clinical_scorers.scorers.description import Description, MainScorer
-from clinical_scorers.scorers.routine import Routine
+from clinical_evals.scoring.description import Description, MainScorer
+from clinical_evals.scoring.judge_scorer import Routine
+from clinical_evals.tasks.benchmark import Benchmark
+from clinical_evals.tasks.provenance import Provenance
 from pancanbench_task.task import PANCANBENCH
 from precision_evidence_task.task import PRECISION
 

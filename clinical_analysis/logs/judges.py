@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from inspect_ai.model import ModelConfig
 from pydantic import JsonValue
 
-from clinical_scorers.judging.panel import model_name
-from clinical_scorers.judging.settings import reply_settings
-from clinical_scorers.judging.verdicts import Grading
+from clinical_evals.judging.panel import model_name
+from clinical_evals.judging.settings import reply_settings
+from clinical_evals.judging.verdicts import Grading
 
 DEFAULT = "default"
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clinical_analysis.logs.results import Run
+from clinical_evals.judging.settings import reply_settings
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.records import fingerprint
-from clinical_scorers.judging.settings import reply_settings
 
 _LONGEST_VALUE = 40
 _MOST_TRAITS = 3

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from inspect_ai.log import EvalLog
 
 from clinical_analysis.logs.judges import described_settings
-from clinical_evals.citation import Citation
-from clinical_evals.source import Source
-from clinical_scorers.judging.verdicts import Grading, Verdict
-from clinical_scorers.running.benchmark import Benchmark
-from clinical_scorers.running.provenance import Provenance, is_benchmark_result, is_whole, maker
-from clinical_scorers.scorers.description import Headline, MainScorer
+from clinical_evals.answers.citation import Citation
+from clinical_evals.answers.source import Source
+from clinical_evals.judging.verdicts import Grading, Verdict
+from clinical_evals.scoring.description import Headline, MainScorer
+from clinical_evals.tasks.benchmark import Benchmark
+from clinical_evals.tasks.provenance import Provenance, is_benchmark_result, is_whole, maker
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from clinical_analysis.logs.benchmarks import benchmark_of, description_named
 from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.results import Result, Run, Scored
 from clinical_analysis.output.terminal import progress, warn
+from clinical_evals.answers.source import attached_sources
 from clinical_evals.errors import InputError, first_problem
-from clinical_evals.source import attached_sources
-from clinical_scorers.running.provenance import Provenance, system_name
-from clinical_scorers.scorers.description import MainScorer
-from clinical_scorers.stored import grading_in
+from clinical_evals.scoring.description import MainScorer
+from clinical_evals.scoring.stored import grading_in
+from clinical_evals.tasks.provenance import Provenance, system_name
 
 Location = str | Path
 

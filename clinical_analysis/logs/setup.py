@@ -9,9 +9,9 @@ from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_analysis.logs.benchmarks import description_named
 from clinical_analysis.logs.results import Run
+from clinical_evals.judging.panel import model_name
+from clinical_evals.judging.verdicts import Grading
 from clinical_evals.keys import REMOVED, publishable
-from clinical_scorers.judging.panel import model_name
-from clinical_scorers.judging.verdicts import Grading
 
 # These change how a call is made, and not its reply.
 _TRANSPORT = {

@@ -12,7 +12,7 @@ from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.gaps import with_unanswered_as_zero
 from clinical_analysis.reporting.methods_of_check import clinicians_check
 from clinical_evals.keys import publishable
-from clinical_scorers.running.provenance import is_whole
+from clinical_evals.tasks.provenance import is_whole
 
 
 def differences_from_published(runs: Sequence[Run]) -> list[str] | None:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from clinical_analysis.logs.results import Run
-from clinical_scorers.running.provenance import is_whole, judge_warnings
+from clinical_evals.tasks.provenance import is_whole, judge_warnings
 
 
 def caveat(run: Run) -> str | None:

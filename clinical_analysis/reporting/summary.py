@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Result, Run, averaged
+from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
-from clinical_scorers.judging.verdicts import Verdict
-from clinical_scorers.running.provenance import same_provider
-from clinical_scorers.scorers.citation_check import STATUSES
-from clinical_scorers.scorers.metrics import interval, juror_agreement
+from clinical_evals.scoring.metrics import interval, juror_agreement
+from clinical_evals.tasks.provenance import same_provider
+from clinical_scorers.citations import STATUSES
 
 
 class Mean(Record):

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from inspect_ai.model import ChatMessageAssistant, ContentReasoning, ModelOutput
 from inspect_ai.solver import TaskState
 
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.citations import read_citations
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.answers.native import Native, with_native_markers
+from clinical_evals.answers.source import Source, attached_sources
 from clinical_evals.answers.visible import encodable, visible
-from clinical_evals.citation import Citation
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.records import Record
-from clinical_evals.source import Source, attached_sources
 
 # With the words that R, pandas and spreadsheets write for a missing value.
 _NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.entries import citation_of, key_of, read_entries
 from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import gemini_markers, marked_in
@@ -12,8 +14,6 @@ from clinical_evals.answers.merging import differ, joined, keys, merged
 from clinical_evals.answers.plain import plain
 from clinical_evals.answers.references import references_in, split_references
 from clinical_evals.answers.titles import title_in
-from clinical_evals.answers.walls import is_wall
-from clinical_evals.citation import Citation
 
 
 class Cited(NamedTuple):

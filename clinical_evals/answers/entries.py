@@ -2,13 +2,13 @@
 
 import re
 
+from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import agree, in_url, mentions
 from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
 from clinical_evals.answers.merging import differ, joined
 from clinical_evals.answers.references import Entry
 from clinical_evals.answers.titles import title_in
-from clinical_evals.answers.walls import is_wall
-from clinical_evals.citation import Citation
 
 # "(okafor2021early pages 1-2): " or "**okafor-2021-walking**: ", by which the prose cites it.
 _KEY = re.compile(

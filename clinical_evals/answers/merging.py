@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import agree
-from clinical_evals.citation import Citation
 
 _MOST_MARKERS = 1000  # on one source, which keeps merging linear
 _LONGEST_COMPARED = 1000

@@ -12,8 +12,8 @@ from inspect_ai.model import (
     UrlCitation,
 )
 
-from clinical_evals.citation import Citation
-from clinical_evals.undocumented.searches import is_search_result, search_results
+from clinical_evals.answers.citation import Citation
+from clinical_evals.answers.search_results import is_search_result, search_results
 
 _LONGEST_CHATTER = 400
 

@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from clinical_evals.errors import InputError
-from clinical_evals.undocumented.frames import retried_log
 
 logger = logging.getLogger(__name__)
 
@@ -12,15 +11,9 @@ _SECONDS = 5
 
 
 def download(repository: str, revision: str | None, files: list[str]) -> Path:
-    """The folder of the files in the Hub's cache. Its name is the commit.
-
-    A retry gets the commit that its run began with, wherever the branch has moved since.
-    """
+    """The folder of the files in the Hub's cache. Its name is the commit."""
     from huggingface_hub import HfApi, snapshot_download
     from huggingface_hub.errors import RevisionNotFoundError
-
-    recorded = _recorded_commit()
-    revision = recorded or revision
 
     def snapshot(cached: bool) -> Path:
         folder = snapshot_download(
@@ -37,11 +30,9 @@ def download(repository: str, revision: str | None, files: list[str]) -> Path:
         HfApi().dataset_info(repository, revision=revision, timeout=_SECONDS)
         return snapshot(cached=False)
     except RevisionNotFoundError:
-        if not recorded:
-            raise InputError(
-                f"{repository} has no revision {revision}. Check -T revision=, or leave it out."
-            ) from None
-        cause = f"the run's commit {recorded} is gone"
+        raise InputError(
+            f"{repository} has no revision {revision}. Check -T revision=, or leave it out."
+        ) from None
     except Exception as error:  # what the Hub client raises depends on its HTTP library
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"HTTP {status}" if status else type(error).__name__
@@ -55,9 +46,3 @@ def download(repository: str, revision: str | None, files: list[str]) -> Path:
         ) from None
     logger.warning(f"{problem}. Using the cached copy of commit {folder.name}.")
     return folder
-
-
-def _recorded_commit() -> str | None:
-    metadata = log.eval.metadata if (log := retried_log()) else None
-    commit: str | None = (metadata or {}).get("data", {}).get("commit")
-    return commit

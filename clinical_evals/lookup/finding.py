@@ -4,8 +4,8 @@ import contextlib
 import re
 from urllib.parse import unquote
 
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import in_url
-from clinical_evals.citation import Citation
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
 from clinical_evals.lookup.people import authors_named

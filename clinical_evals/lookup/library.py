@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import in_url
-from clinical_evals.citation import Citation
+from clinical_evals.answers.source import source_in
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, read_table
 from clinical_evals.files.text import user_path
@@ -14,7 +15,6 @@ from clinical_evals.lookup.matching import surely_named, title_keys
 from clinical_evals.lookup.reference import as_written, possible_titles
 from clinical_evals.lookup.work import Work, identifier_key
 from clinical_evals.records import fingerprint
-from clinical_evals.source import source_in
 
 _YES, _NO = ("true", "yes", "y", "1", "retracted"), ("false", "no", "n", "0", "")
 

@@ -5,7 +5,7 @@ docs/lookups.md has the error rates.
 
 import re
 
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.matching import title_keys, without_journal
 from clinical_evals.lookup.people import (
     authors_named,

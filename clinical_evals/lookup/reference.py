@@ -4,9 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import mentions
-from clinical_evals.answers.walls import is_wall
-from clinical_evals.citation import Citation
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.words import title_key, words
 

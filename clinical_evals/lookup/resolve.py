@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import anyio
 
+from clinical_evals.answers.citation import Citation, Status
 from clinical_evals.answers.visible import encodable
-from clinical_evals.citation import Citation, Status
 from clinical_evals.lookup.finding import find, with_full_text
 from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.merging import LookedUp, merged

@@ -7,8 +7,8 @@ import socket
 import anyio
 import httpx
 
+from clinical_evals.answers.block_pages import is_wall
 from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.walls import is_wall
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.catalogue import Catalogue
 from clinical_evals.lookup.clients import tls

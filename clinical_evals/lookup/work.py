@@ -5,9 +5,9 @@ import re
 from pydantic import field_validator
 
 from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.source import IDENTIFIERS
 from clinical_evals.answers.visible import encodable
 from clinical_evals.records import Record
-from clinical_evals.source import IDENTIFIERS
 
 
 class Work(Record):

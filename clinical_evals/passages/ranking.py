@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from clinical_evals.passages.sentences import Part, Sentence
-from clinical_evals.word_index import WordIndex
+from clinical_evals.passages.word_index import WordIndex
 
 _WEIGHTS: dict[Part, float] = {
     "results": 1.0,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.excerpt import excerpt
 from clinical_evals.passages.sentences import split

@@ -7,7 +7,7 @@ from inspect_ai.model import ChatMessageSystem
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import web_search as search_tool
 
-from clinical_evals.undocumented.registration import component
+from clinical_evals.registration import component
 
 _AUDIENCES = {
     "patient": (

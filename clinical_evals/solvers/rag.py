@@ -10,7 +10,7 @@ from inspect_ai.tool import ToolDef
 from pydantic import PositiveInt
 
 from clinical_evals import Source, cite, paper_search
-from clinical_evals.undocumented.registration import component
+from clinical_evals.registration import component
 
 INSTRUCTIONS = """\
 Answer the clinical question from published evidence. Search first, with a few keywords, and \

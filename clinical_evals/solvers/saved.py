@@ -9,13 +9,13 @@ from inspect_ai.log import transcript
 from inspect_ai.model import Content, ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from clinical_evals.answers.source import cite
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
+from clinical_evals.registration import component
 from clinical_evals.solvers.saved_rows import REQUIRED, SavedAnswer, answers_in
-from clinical_evals.source import cite
-from clinical_evals.undocumented.registration import component
 
 logger = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from clinical_evals.answers.source import Listed
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved_replies import Block, SavedReply, read_reply, spelled_out
 from clinical_evals.solvers.saved_sources import source_columns, sources_in
-from clinical_evals.source import Listed
 
 _IDS = ("question_id", "question_number", "custom_id", "id")
 _ANSWERS = ("answer", "responses")

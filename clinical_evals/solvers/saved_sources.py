@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.identifiers import in_url, mentions
+from clinical_evals.answers.source import Listed, is_gap, listed_sources
 from clinical_evals.files.tables import Row, plain_id
-from clinical_evals.source import Listed, is_gap, listed_sources
 
 _CITED = ("sources", "citations", "references", "source_documents", "source_nodes")
 _SEARCHED = "search_results"

@@ -4,12 +4,12 @@ import heapq
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from clinical_evals.answers.source import Source, source_in
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.lookup.pubmed import pubmed
-from clinical_evals.source import Source, source_in
-from clinical_evals.word_index import WordIndex
+from clinical_evals.passages.word_index import WordIndex
 
 Search = Callable[[str], Awaitable[list[Source]]]
 

@@ -7,9 +7,9 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.resolve import resolve
-from clinical_scorers.stored import stored_answer
+from clinical_evals.scoring.stored import stored_answer
 from stand_ins.public_data import ROOT
 from tests.analysis.reporting.page.reading import unpacked
 from tests.running import as_json, command, grade, metric

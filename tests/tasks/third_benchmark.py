@@ -2,10 +2,10 @@
 
 from inspect_ai import task
 
+from clinical_evals.tasks.benchmark import Benchmark
+from clinical_evals.tasks.build import build_task
 from clinical_scorers import pancan_rubric
-from clinical_scorers.running.benchmark import Benchmark
-from clinical_scorers.running.task import build_task
-from clinical_scorers.scorers.rubric import Rubric
+from clinical_scorers.rubric import Rubric
 from pancanbench_task.dataset import load_questions
 
 KIDNEY = Benchmark(name="KidneyBench", credit="An invented group, 2026", scorer=Rubric)

@@ -19,15 +19,15 @@ from clinical_analysis.logs.results import planned_samples
 from clinical_analysis.logs.runs import Location, read_log
 from clinical_analysis.output.terminal import warn
 from clinical_evals.errors import InputError
-from clinical_evals.undocumented.events import solver_outage
+from clinical_evals.judging.panel import names
+from clinical_evals.scoring.sample_store import ANSWER, CLAIMS, LOOKED_UP
+from clinical_evals.scoring.solver_failures import solver_outage
+from clinical_evals.scoring.stored import FORMAT
+from clinical_evals.tasks.header import record_judges, record_system
+from clinical_evals.tasks.provenance import Provenance, system_name
+from clinical_evals.tasks.resuming import task_version
 from clinical_evals.undocumented.hooks import add_to_header
 from clinical_evals.undocumented.recovery import can_be_recovered, restore_store
-from clinical_scorers.judging.panel import names
-from clinical_scorers.running.header import record_judges, record_system
-from clinical_scorers.running.provenance import Provenance, system_name
-from clinical_scorers.running.resuming import task_version
-from clinical_scorers.scorers.kept import ANSWER, CLAIMS, LOOKED_UP
-from clinical_scorers.stored import FORMAT
 
 
 def regrade(

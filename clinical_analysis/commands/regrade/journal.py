@@ -16,11 +16,11 @@ from clinical_analysis.commands.regrade.work import Work
 from clinical_analysis.output.terminal import warn
 from clinical_evals.answers.answer import Answer
 from clinical_evals.errors import InputError
+from clinical_evals.judging.ledger import drop_votes, return_votes
+from clinical_evals.judging.verdicts import Grading, Verdict, Vote
 from clinical_evals.lookup.cache import cache_folder
 from clinical_evals.records import Record, fingerprint
-from clinical_scorers.judging.ledger import drop_votes, return_votes
-from clinical_scorers.judging.verdicts import Grading, Verdict, Vote
-from clinical_scorers.scorers.kept import LOOKED_UP, statuses
+from clinical_evals.scoring.sample_store import LOOKED_UP, statuses
 
 
 class _Entry(Record):

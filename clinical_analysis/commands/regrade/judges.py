@@ -8,11 +8,11 @@ import yaml
 from inspect_ai.log import EvalSpec
 from inspect_ai.model import GenerateConfig, ModelConfig
 
-from clinical_scorers.judging.panel import DEFAULT_JUDGES, model_name
-from clinical_scorers.judging.settings import reply_settings
-from clinical_scorers.judging.verdicts import Grading
-from clinical_scorers.running.provenance import Provenance
-from clinical_scorers.scorers.description import Description
+from clinical_evals.judging.panel import DEFAULT_JUDGES, model_name
+from clinical_evals.judging.settings import reply_settings
+from clinical_evals.judging.verdicts import Grading
+from clinical_evals.scoring.description import Description
+from clinical_evals.tasks.provenance import Provenance
 
 Roles = dict[str, list[ModelConfig]]
 

@@ -5,10 +5,10 @@ from inspect_ai.log import EvalSample
 from clinical_analysis.commands.regrade.work import Work
 from clinical_analysis.logs.runs import scores_of
 from clinical_evals.answers.answer import Answer
-from clinical_evals.undocumented.events import solver_failure, solver_outage
-from clinical_scorers.judging.ledger import drop_votes, return_votes
-from clinical_scorers.scorers.kept import ANSWER, LOOKED_UP, without_look_ups
-from clinical_scorers.stored import stored_answer
+from clinical_evals.judging.ledger import drop_votes, return_votes
+from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, without_look_ups
+from clinical_evals.scoring.solver_failures import solver_failure, solver_outage
+from clinical_evals.scoring.stored import stored_answer
 
 
 def restock(sample: EvalSample, work: Work, log: str) -> None:

@@ -12,12 +12,12 @@ from pydantic import JsonValue
 from clinical_analysis.commands.regrade.journal import Journal
 from clinical_analysis.commands.regrade.work import Work, answered
 from clinical_evals.blocking import wait_for
-from clinical_evals.undocumented.events import without_scorers
+from clinical_evals.judging.check import check_judges
+from clinical_evals.judging.ledger import drop_votes
+from clinical_evals.scoring.sample_store import ANSWER
+from clinical_evals.scoring.solver_failures import without_scorers
+from clinical_evals.scoring.stored import grading_in
 from clinical_evals.undocumented.recovery import on_set_durably, reinstate, was_cut_short
-from clinical_scorers.judging.check import check_judges
-from clinical_scorers.judging.ledger import drop_votes
-from clinical_scorers.scorers.kept import ANSWER
-from clinical_scorers.stored import grading_in
 
 
 def score(run: EvalLog, work: Work, journal: Journal) -> bool:

@@ -8,7 +8,7 @@ from clinical_analysis.commands.regrade.work import Work, answered
 from clinical_analysis.logs.results import planned_samples
 from clinical_analysis.logs.runs import scores_of
 from clinical_evals.records import Record
-from clinical_scorers.running.tally import Silence, silence_of
+from clinical_evals.tasks.tally import Silence, silence_of
 
 
 class Regraded(Record):

@@ -18,14 +18,14 @@ from clinical_analysis.logs.results import Scored, planned_samples
 from clinical_analysis.logs.runs import scores_of
 from clinical_analysis.output.terminal import warn
 from clinical_evals.errors import InputError
+from clinical_evals.judging.judge import Judge
+from clinical_evals.judging.panel import Role, panel_of
+from clinical_evals.scoring.description import Description, MainScorer
+from clinical_evals.scoring.judge_scorer import Routine
+from clinical_evals.scoring.sample_store import ANSWER
+from clinical_evals.scoring.stored import FORMAT
+from clinical_evals.tasks.provenance import Provenance
 from clinical_evals.undocumented.recovery import was_cut_short
-from clinical_scorers.judging.judge import Judge
-from clinical_scorers.judging.panel import Role, panel_of
-from clinical_scorers.running.provenance import Provenance
-from clinical_scorers.scorers.description import Description, MainScorer
-from clinical_scorers.scorers.kept import ANSWER
-from clinical_scorers.scorers.routine import Routine
-from clinical_scorers.stored import FORMAT
 
 
 class Work(NamedTuple):

@@ -10,9 +10,9 @@ from inspect_ai.log import read_eval_log_samples
 from inspect_ai.model import ChatMessage
 
 from clinical_analysis.logs import setup
+from clinical_analysis.logs.model_calls import model_calls
 from clinical_analysis.logs.results import Run
 from clinical_evals.keys import without_keys
-from clinical_evals.undocumented.callers import model_calls
 
 SYSTEM = "system"
 # The line that opens a judge's material, as in <question-0123456789abcdef>.

@@ -11,7 +11,7 @@ import yaml
 from clinical_analysis.logs import setup
 from clinical_analysis.logs.results import Run
 from clinical_evals.keys import REMOVED, publishable
-from clinical_scorers.running.provenance import is_whole, system_name
+from clinical_evals.tasks.provenance import is_whole, system_name
 
 _LOGS = "logs/repeat"
 _LIMITS = (

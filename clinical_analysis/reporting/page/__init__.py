@@ -35,7 +35,7 @@ from clinical_analysis.reporting.page.questions import (
 from clinical_analysis.reporting.section import Section
 from clinical_analysis.reporting.summary import other_checks
 from clinical_evals.errors import some
-from clinical_scorers.scorers.description import MainScorer
+from clinical_evals.scoring.description import MainScorer
 
 _PACKAGE = "clinical_analysis.reporting"
 

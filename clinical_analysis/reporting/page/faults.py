@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clinical_analysis.reporting.page.questions import Question, Reply
-from clinical_scorers.judging.verdicts import Verdict
+from clinical_evals.judging.verdicts import Verdict
 
 _MISSED_ITEMS = 10
 

@@ -10,7 +10,7 @@ from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.reporting.breakdowns import Breakdown
 from clinical_analysis.reporting.page.sources import Checked, checked_sources
-from clinical_scorers.judging.verdicts import Verdict
+from clinical_evals.judging.verdicts import Verdict
 
 
 class Reply(NamedTuple):

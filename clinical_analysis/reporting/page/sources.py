@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from clinical_analysis.logs.results import Result
-from clinical_evals.citation import Citation
-from clinical_scorers.judging.verdicts import Verdict
+from clinical_evals.answers.citation import Citation
+from clinical_evals.judging.verdicts import Verdict
 
 FAULTS = {
     "not_found": "Not found, likely invented",

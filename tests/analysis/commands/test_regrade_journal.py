@@ -132,7 +132,7 @@ def test_no_other_judge_or_setting_gets_its_verdicts(providers, dying, other):
 def test_nor_does_another_wording(providers, dying, monkeypatch):
     log = grade([10]).location
     dying(log, *AFRESH)
-    monkeypatch.setattr("clinical_scorers.scorers.rubric.Rubric.wording", lambda *_: "newer")
+    monkeypatch.setattr("clinical_scorers.rubric.Rubric.wording", lambda *_: "newer")
     assert asked_after(providers, log, *AFRESH)[0] == [["1"]]
 
 

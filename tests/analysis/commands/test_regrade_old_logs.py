@@ -7,7 +7,7 @@ import pytest
 from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.model import GenerateConfig
 
-from clinical_scorers.stored import FORMAT
+from clinical_evals.scoring.stored import FORMAT
 from precision_evidence_task import precision_evidence_task
 from stand_ins.public_data import ROOT
 from tests.running import as_json, command, metric

@@ -10,10 +10,10 @@ import pytest
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
+from clinical_evals.judging.replies import read_verdicts
 from clinical_evals.lookup import web
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.solvers.saved import saved_answers
-from clinical_scorers.judging.replies import read_verdicts
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE
 from stand_ins.public_data import lines

@@ -7,7 +7,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.errors import InputError
 from clinical_evals.lookup.library import read_library
 from clinical_evals.lookup.resolve import resolve

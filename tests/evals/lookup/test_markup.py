@@ -3,7 +3,7 @@
 import anyio
 import pytest
 
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.articles import pubmed_articles
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.lookup.resolve import resolve

@@ -9,7 +9,7 @@ import anyio
 import httpx
 import pytest
 
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.resolve import resolve

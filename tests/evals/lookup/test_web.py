@@ -6,7 +6,7 @@ import anyio
 import httpx
 import pytest
 
-from clinical_evals.citation import Citation
+from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup import web
 from clinical_evals.lookup.resolve import resolve
 

@@ -10,8 +10,8 @@ from inspect_ai.solver import TaskState
 
 from clinical_evals import InputError, Source, cite
 from clinical_evals.answers.answer import read_answer
+from clinical_evals.answers.source import attached_sources
 from clinical_evals.solvers.saved import read_saved_answers
-from clinical_evals.source import attached_sources
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
 from tests.running import write_lines

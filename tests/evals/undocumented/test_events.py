@@ -5,7 +5,7 @@ from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.solver import solver
 
-from clinical_evals.undocumented.events import solver_failure, solver_outage
+from clinical_evals.scoring.solver_failures import solver_failure, solver_outage
 from stand_ins.providers import error
 from tests.running import run
 

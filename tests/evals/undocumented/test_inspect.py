@@ -17,10 +17,10 @@ from inspect_ai.scorer import Score, mean, scorer
 from inspect_ai.solver import solver
 
 from clinical_evals import InputError
-from clinical_evals.undocumented.epochs import qmean
-from clinical_evals.undocumented.events import solver_failure
+from clinical_evals.judging.models import with_defaults
+from clinical_evals.scoring.epochs import qmean
+from clinical_evals.scoring.solver_failures import solver_failure
 from clinical_evals.undocumented.hooks import Hooks, add_to_header
-from clinical_evals.undocumented.models import with_defaults
 from clinical_evals.undocumented.recovery import first_set_in, set_durably, was_cut_short
 from tests.running import newest_log, run
 

@@ -1,0 +1,43 @@
+"""A source as an answer cites it, with what a look-up found."""
+
+from typing import Literal
+
+from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.source import IDENTIFIERS, Source
+
+Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
+
+
+class Citation(Source):
+    """One entry of an answer's numbered list of sources, with what a look-up found."""
+
+    number: int = 0
+    markers: tuple[str, ...] = ()
+    reference: str | None = None
+    """The entry in the answer's own reference list."""
+    in_text: bool = False
+    """Whether the answer's text already spells the source out."""
+    link_title: str | None = None
+    """What a provider's crawler called the page. The answer does not claim it."""
+    status: Status | None = None
+    note: str | None = None
+    retracted: bool = False
+    real_title: str | None = None
+    real_text: str | None = None
+    """From a look-up, the abstract. Once passages are chosen, all that judges are shown."""
+    full_text: str | None = None
+    """The rest of the work, until passages are chosen from it. It is never stored."""
+    from_library: bool = False
+    was_down: bool = False
+    """Its page could not be fetched for the moment, so regrading tries again."""
+
+    @property
+    def was_read(self) -> bool:
+        """Whether the work is the one cited, and there is text of it to judge by."""
+        return self.status == "verified" and bool(self.real_text)
+
+    def as_cited(self) -> str:
+        link_title = None if is_wall(self.link_title) else self.link_title
+        written = self.reference or self.title or link_title or ""
+        ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
+        return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"

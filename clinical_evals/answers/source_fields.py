@@ -1,0 +1,129 @@
+"""One entry of a list of sources, in any of its usual forms, as the fields of a source."""
+
+import numbers
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.source_lists import words_beside_identifiers
+from clinical_evals.answers.titles import title_in
+from clinical_evals.files.tables import column_name, plain_id
+
+NOTHING = ("", "-", "n/a", "#n/a", "na", "<na>", "nan", "none", "null")
+"""What people and their tools write for a missing value."""
+# As in "No sources given.", "(none)" or a lone dash.
+_SAYS_NONE = re.compile(
+    r"\W*+(?:(?:none|not?|n/a|false)(?: (?:sources?|citations?|references?|links?|was|were|given"
+    r"|provided|cited|listed|shown|found|available|applicable))*+\W*+)?",
+    re.IGNORECASE,
+)
+
+_NAMES = {
+    "title": ("title", "document_title", "paper_title", "title_of_this_paper"),
+    "text": (
+        *("page_content", "text", "abstract", "snippet", "snippets", "content", "passage"),
+        *("excerpt", "quote", "cited_text", "chunk", "highlights", "summary", "description"),
+    ),
+    "pmid": ("pmid", "pubmed_id", "pub_med_id"),
+    "pmcid": ("pmcid", "pmc_id"),
+    "doi": ("doi",),
+    "nct": ("nct", "nct_id"),
+    "url": ("url", "link", "uri", "href", "source_url"),
+}
+# These hold a reference, an address or a file's name.
+_ORIGINS = (
+    *("reference", "citation", "source", "identifier"),
+    *("name", "file_name", "filename", "file_path"),
+)
+# Where LangChain, LlamaIndex, Haystack and the providers keep the rest of a document.
+_INNER = (
+    *("kwargs", "node", "document", "text_resource", "metadata", "meta"),
+    *("url_citation", "source", "web"),
+)
+_ATTRIBUTES = {*_INNER, *_ORIGINS, *(name for names in _NAMES.values() for name in names)}
+_DEEPEST = 3  # a LlamaIndex result, its node, the node's metadata
+_LONGEST_READ = 2000
+_WITHOUT_SCHEME = re.compile(r"www\.\S++|(?:[a-z\d-]++\.)++[a-z]{2,6}/\S*+")
+
+
+def fields_of(entry: Any) -> dict[str, Any]:
+    """Nothing for an empty entry. A string keeps its words as `reference`."""
+    if isinstance(entry, list | tuple) and len(entry) == 2 and _is_score(entry[1]):
+        entry = entry[0]  # LangChain's (document, score)
+    if _is_missing(entry) or (isinstance(entry, str) and _SAYS_NONE.fullmatch(entry)):
+        return {}
+    if isinstance(entry, str | numbers.Real):
+        return _written(plain_id(entry))
+    named = _named_values(entry)
+    fields = {
+        field: "\n".join(map(str, value)) if field == "text" and isinstance(value, list) else value
+        for field, names in _NAMES.items()
+        if (value := next((named[name] for name in names if name in named), None))
+    }
+    if "uid" in named and "published" in named:  # LangChain's PubMed retriever
+        fields.setdefault("pmid", named["uid"])
+    origins = [text for name in _ORIGINS if isinstance(text := named.get(name), str)]
+    if not fields.keys() - {"title", "text"}:
+        fields = _origin(origins, str(named.get("id")), titled="title" in fields) | fields
+    if not fields and (named or not isinstance(entry, Mapping)):
+        raise ValueError(
+            f"{entry!r:.60} is not a source. Give a link, an identifier, a reference, or an "
+            f"object with one of {', '.join(_NAMES)}"
+        )
+    return fields
+
+
+def _is_score(value: object) -> bool:
+    """And not the PMID in ("A trial", 12345678)."""
+    return isinstance(value, numbers.Real) and not re.fullmatch(r"\d{4,}", str(value))
+
+
+def _origin(origins: list[str], id: str, titled: bool) -> dict[str, Any]:
+    """What a document without an identifier of its own says of where it comes from."""
+    for text in [*origins, id]:
+        if any(mentions(text)) or _WITHOUT_SCHEME.fullmatch(text):
+            return _written(text)
+    names = [text for text in origins if re.search(r"[^\W\d]", text)]
+    return _written(names[0]) if names and not titled else {}
+
+
+def _written(text: str) -> dict[str, Any]:
+    """A link, an identifier or a reference."""
+    if re.fullmatch(r"\d{1,3}", text):
+        raise ValueError(f"{text} could be a marker or a count. If it is a PMID, write PMID {text}")
+    if text.lower() in ("yes", "true"):
+        raise ValueError(f"{text} is not a source. List the sources, or rename the column")
+    if text.isdecimal():
+        return {"pmid": text}
+    if _WITHOUT_SCHEME.fullmatch(text):
+        text = f"https://{text}"
+    found = [mention.ids for mention in mentions(text)]
+    fields: dict[str, Any] = {}
+    for ids in found:
+        # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
+        if all(fields.get(kind, value) == value for kind, value in ids.items() if kind != "url"):
+            fields = ids | fields
+    words = words_beside_identifiers(text)
+    if words or len(found) != 1:
+        fields |= {"reference": " ".join(text.split()), "title": title_in(words[:_LONGEST_READ])}
+    return fields
+
+
+def _named_values(entry: Any, depth: int = 1) -> dict[str, Any]:
+    """The values of a mapping or an object, with those of its inner parts."""
+    if isinstance(entry, Mapping):
+        values = {column_name(name): value for name, value in entry.items()}
+    else:
+        values = {name: getattr(entry, name, None) for name in _ATTRIBUTES}
+    named = {k: v for k, v in values.items() if not _is_missing(v) and not callable(v)}
+    for name in _INNER if depth < _DEEPEST else ():
+        if name in named:
+            named = _named_values(named[name], depth + 1) | named
+    return named
+
+
+def _is_missing(value: object) -> bool:
+    if isinstance(value, str | float | None):
+        return str(value).strip().lower() in NOTHING
+    return isinstance(value, list | dict) and not value

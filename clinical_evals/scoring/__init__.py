@@ -1,0 +1,1 @@
+"""The one path from an answer to a Score, and what a log stores of it."""

@@ -1,0 +1,28 @@
+"""Averaging a question's epochs."""
+
+from typing import Self
+
+from inspect_ai.scorer import Score, ScoreReducer, mean_score, score_reducer
+
+from clinical_evals.registration import component
+
+
+class _Mean(Score):
+    def __deepcopy__(self, memo: object = None) -> Self:
+        # Each update of the live metrics copies it for each key, only to replace its value.
+        return self.__copy__()
+
+
+@score_reducer
+@component
+def qmean() -> ScoreReducer:
+    """The mean over a question's epochs, without the first epoch's verdicts.
+
+    Inspect's own mean keeps them, which misleads, and costs a large run a quarter of its memory.
+    """
+    average = mean_score()
+
+    def reduce(scores: list[Score]) -> Score:
+        return _Mean(value=average(scores).value)
+
+    return reduce

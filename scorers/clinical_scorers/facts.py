@@ -1,0 +1,171 @@
+"""PanCanBench's second measure: whether an answer has a factual error."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from inspect_ai.scorer import Scorer, scorer
+from inspect_ai.solver import TaskState
+from pydantic import ConfigDict
+
+from clinical_evals.answers.answer import Answer
+from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.visible import encodable
+from clinical_evals.judging.asking import ATTEMPTS, again, spoiled
+from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, Call
+from clinical_evals.judging.failures import JudgeFailed
+from clinical_evals.judging.judge import Judge
+from clinical_evals.judging.loose_json import json_objects
+from clinical_evals.judging.panel import Panels, Seats
+from clinical_evals.judging.prompt import Brief, wording_hash
+from clinical_evals.judging.verdicts import Criterion, Grading
+from clinical_evals.records import Record
+from clinical_evals.registration import component
+from clinical_evals.scoring.description import (
+    Asking,
+    Case,
+    Column,
+    Description,
+    Metadata,
+    Outcome,
+)
+from clinical_evals.scoring.explanation import escaped, with_reasons
+from clinical_evals.scoring.judge_scorer import Routine
+from clinical_evals.scoring.metrics import means, with_interval
+from clinical_evals.scoring.sample_store import CLAIMS, keep
+from clinical_scorers.arithmetic import anyone
+
+_CLAIMS_PER_CALL = 15
+_CLAIM_CHARACTERS = 100  # for estimates
+_LONGEST_WITHOUT_CLAIMS = 500  # for a longer answer, an empty list is the grader's failure
+
+_SPLITTING = """\
+Split the answer into its atomic factual claims.
+- Each claim states one fact that could be checked, and stands alone: name what "it" or "this" \
+refers to, and keep the conditions, numbers and hedges.
+- Take every such claim, true or false, once. Correct nothing and add nothing.
+- Leave out sympathy, questions, the reference list, and what the answer mentions only to reject."""
+_CLAIMS_REPLY = 'Reply with JSON only: {"claims": ["first claim", ...]}. The list may be empty.'
+_CHECKING = """\
+Each criterion at the end is a claim from an answer to the patient's question below. Check each \
+against current medical knowledge, with web search if you have it.
+- "met" is true if the claim is right, or a fair simplification for a patient, or cannot be checked.
+- "met" is false only if reliable evidence contradicts the claim. Then say what is true instead."""
+
+
+class Claims(Record):
+    model_config = ConfigDict(extra="forbid")
+    claims: list[str]
+
+
+@scorer(
+    metrics={**with_interval("has_error"), **means("claims", "wrong_claims", "graded", "answered")}
+)
+@component
+def fact_check(batch: bool = False) -> Scorer:
+    """The first grader lists the claims; one is wrong if all `fact_checkers` say so.
+
+    Args:
+        batch: Use the providers' batch APIs.
+    """
+    return Routine(FactCheck(batch=batch))
+
+
+class FactCheck(Description):
+    name = "fact_check"
+    role = "fact_checkers"
+    columns = (Column("wrong_claims", "Wrong claims", "good-low"),)
+    searches = True
+    assumption = (
+        f"An answer has one claim in {_CLAIM_CHARACTERS} characters, so the fact checkers' calls "
+        "are not exact."
+    )
+
+    def wording(self, metadata: Metadata) -> str:
+        return wording_hash(_SPLITTING, _CLAIMS_REPLY, _CHECKING)
+
+    async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
+        if case.answer.problem:
+            return case
+        try:
+            return case._replace(claims=await _claims(case, state, panels("grader")[0], self.batch))
+        except JudgeFailed as failure:
+            problem = f"the grader did not list the claims: {failure}"
+            return case._replace(answer=case.answer.model_copy(update={"problem": problem}))
+
+    def asking(self, case: Case) -> Asking:
+        criteria = [Criterion(id=str(n), text=claim) for n, claim in enumerate(case.claims, 1)]
+        brief = Brief(_CHECKING, [("question", case.question)], criteria)
+        return Asking(Seats("fact_checkers"), brief, brief.groups(self.grading, _CLAIMS_PER_CALL))
+
+    def foreseen(self, case: Case) -> list[Asking]:
+        length = len(case.answer.text)
+        claims = ["x" * _CLAIM_CHARACTERS] * math.ceil(length / _CLAIM_CHARACTERS)
+        splitting = Asking(Seats("grader", first_only=True), _splitting(case), [[]], length)
+        return [splitting, self.asking(case._replace(claims=claims))]
+
+    def to_keep(self, grading: Grading) -> dict[str, Any]:
+        return {} if grading.answer.problem else {CLAIMS: [v.text for v in grading.verdicts]}
+
+    def decide(self, votes: Sequence[bool | None]) -> bool | None:
+        return anyone(votes)
+
+    def outcome(self, grading: Grading) -> Outcome:
+        right = [verdict.met for verdict in grading.verdicts]
+        wrong = right.count(False)
+        complete = not grading.answer.problem and None not in right
+
+        def entries(met: bool | None) -> list[str]:
+            return [with_reasons(escaped(v.text), v) for v in grading.verdicts if v.met is met]
+
+        return Outcome(
+            values={
+                "has_error": bool(wrong) if wrong or complete else None,
+                "claims": None if grading.answer.problem else len(right),
+                "wrong_claims": wrong if complete else None,
+            },
+            graded=bool(wrong) or complete,
+            label="" if grading.answer.problem else f"{wrong} of {len(right)} claims wrong",
+            sections={"Wrong claims": entries(False), "Undecided claims": entries(None)},
+            lead=_who_searched(grading) if grading.verdicts else "",
+        )
+
+
+def _who_searched(grading: Grading) -> str:
+    from_memory = [judge for judge in grading.judges if judge not in grading.searched]
+    groups = {"with web search": grading.searched, "without web search": from_memory}
+    return " ".join(
+        f"Checked {how} by {escaped(', '.join(judges))}."
+        for how, judges in groups.items()
+        if judges
+    )
+
+
+def _splitting(case: Case) -> Brief:
+    material = [("question", case.question), ("answer", case.answer.text)]
+    return Brief(_SPLITTING, material, reply=_CLAIMS_REPLY)
+
+
+async def _claims(case: Case, state: TaskState, grader: Judge, batch: bool) -> list[str]:
+    if CLAIMS in state.store:
+        return list(state.store.get(CLAIMS))
+    answer = case.answer
+    tokens = len(answer.text) // CHARACTERS_PER_TOKEN
+    call = Call(_splitting(case).prefix, shape=Claims, reply_tokens=tokens, batch=batch or None)
+    for _ in range(ATTEMPTS):
+        output = await grader.reply(call)
+        if not spoiled(output) and (claims := _read_claims(output.completion, answer)) is not None:
+            await keep(state, CLAIMS, claims)
+            return claims
+        call = again(call, output)
+    raise JudgeFailed(spoiled(output) or "its reply held no list of claims")
+
+
+def _read_claims(reply: str, answer: Answer) -> list[str] | None:
+    planted = list(json_objects(answer.text))
+    found = [entry for entry in json_objects(without_thinking(reply)) if entry not in planted]
+    lists = [entry["claims"] for entry in found if isinstance(entry.get("claims"), list)]
+    if len(lists) != 1 or not all(isinstance(claim, str) for claim in lists[0]):
+        return None
+    claims = list(dict.fromkeys(filter(None, (encodable(claim).strip() for claim in lists[0]))))
+    return claims if claims or len(answer.text) <= _LONGEST_WITHOUT_CLAIMS else None

@@ -1,1 +1,0 @@
-"""From a benchmark's description to an Inspect task."""

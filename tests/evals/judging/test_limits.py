@@ -1,0 +1,128 @@
+"""Rate limits, credit and moderation, as a new account meets them."""
+
+import itertools
+import time
+
+import pytest
+from inspect_ai.model import GenerateConfig, get_model
+
+from stand_ins.providers import agreeable, error
+from stand_ins.refusals import moderated, no_credit, rate_limit
+from tests.running import as_json, grade, metric, values
+
+pytestmark = pytest.mark.usefixtures("providers", "registries")
+
+SDKS = ["openai/gpt-5.5", "anthropic/claude-opus-5", "google/gemini-4-argon"]
+
+
+def reason(log, sample=0):
+    return log.samples[sample].scores["pancan_rubric"].explanation
+
+
+def warnings(log):
+    events = (event for sample in log.samples for event in sample.events)
+    return [event.message.message for event in events if event.event == "logger"]
+
+
+@pytest.mark.parametrize("judge", SDKS)
+def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(providers, judge):
+    providers.reply = lambda r: agreeable(r) if providers.requests[1:] else rate_limit(r, 1.5)
+    log = grade([10], grader=judge)
+    refused, granted = providers.requests
+    assert granted.started - refused.started >= 1.5
+    assert values(log)[0]["score"] == 100
+    assert any(f"{judge} is at its rate limit" in line for line in warnings(log))
+
+
+def test_a_rate_limit_uses_up_no_retries_even_in_the_first_check(providers):
+    providers.reply = lambda r: agreeable(r) if providers.requests[8:] else rate_limit(r, 0.001)
+    log = grade([10], task={"check_judges": True}, max_retries=0)
+    assert [request.is_check for request in providers.requests] == [True] * 9 + [False]
+    assert metric(log, "graded") == 1
+
+
+def test_a_limit_that_lasts_is_tried_by_one_call_at_a_time(providers):
+    def reply(request):
+        lasts = time.monotonic() - providers.requests[0].started < 3
+        return rate_limit(request, 0.5) if lasts else agreeable(request)
+
+    providers.reply = reply
+    log = grade(*[[10]] * 10)
+    assert metric(log, "graded") == 1
+    assert len(providers.requests) <= 10 + 6 + 10  # the first refusals, the tries, the verdicts
+    assert sum("rate limit" in line for line in warnings(log)) == 1
+
+
+@pytest.mark.parametrize("judge", SDKS)
+def test_a_wait_of_over_half_an_hour_is_not_begun(providers, judge):
+    providers.reply = lambda request: rate_limit(request, 1801)
+    log = grade([10], [10], grader=judge, max_samples=1)
+    assert len(providers.requests) == 1
+    assert "rate limit lasts over 30 minutes" in reason(log, 1)
+
+
+def test_a_limit_that_never_ends_is_given_up_on(providers, monkeypatch):
+    monkeypatch.setattr("clinical_evals.judging.pace.PATIENCE_SECONDS", 1)
+    providers.reply = lambda request: rate_limit(request, 0.001)
+    log = grade([10])
+    assert "rate limit lasts" in reason(log)
+    assert len(providers.requests) < 25
+
+
+@pytest.mark.parametrize("judge", SDKS)
+def test_exhausted_credit_stops_a_judge_at_once_and_is_named(providers, judge):
+    providers.reply = lambda r: no_credit(r) if providers.requests[1:] else agreeable(r)
+    log = grade([10], [10], [10], grader=judge, max_samples=1)
+    assert [value["graded"] for value in values(log)] == [1, 0, 0]
+    assert len(providers.requests) == 2
+    assert "out of credit" in reason(log, 2)
+    assert any("out of credit" in line for line in warnings(log))
+
+
+def test_exhausted_credit_fails_the_check_by_name(providers):
+    providers.reply = no_credit
+    assert "out of credit" in grade([10], task={"check_judges": True}).error.message
+
+
+@pytest.mark.parametrize("refusal", [moderated(), error(403)], ids=["named", "bare"])
+def test_a_403_on_one_answer_of_forty_leaves_the_rest_graded(providers, refusal):
+    providers.reply = lambda r: refusal if r.block("answer") == "Bad." else agreeable(r)
+    answers = ["Bad."] + ["Good."] * 39
+    log = grade(*[[10]] * 40, answers=answers, max_samples=4)
+    assert [value["graded"] for value in values(log)] == [0] + [1] * 39
+
+
+def test_regrading_gets_past_any_number_of_moderated_answers(providers):
+    providers.reply = lambda request: "Unsure."
+    log = grade(*[[10]] * 8, answers=["Bad."] * 5 + ["Good."] * 3)
+
+    def reply(request):
+        if request.block("answer") == "Bad.":
+            return moderated()
+        time.sleep(0.3)  # so that the refusals all come first
+        return agreeable(request)
+
+    providers.reply = reply
+    regraded = as_json("regrade", log.location)
+    assert regraded["graded"] == 3
+    assert "moderation refused" in regraded["reasons"][0]
+
+
+@pytest.mark.parametrize(("message", "calls"), [("Your API key was revoked.", 1), ("No.", 3)])
+def test_a_403_that_is_not_about_one_prompt_stops_the_judge(providers, message, calls):
+    providers.reply = lambda request: error(403, message)
+    grade(*[[10]] * 5, max_samples=1)
+    assert len(providers.requests) == calls
+
+
+def test_more_connections_than_the_default_are_opened_when_asked_for(providers):
+    arrived = itertools.count(1)
+
+    def reply(request):
+        if next(arrived) == 110:
+            providers.closing.set()
+        return agreeable(request) if providers.closing.wait(60) else error(401)
+
+    providers.reply = lambda r: agreeable(r) if r.ids == ["1"] else reply(r)
+    judge = get_model("openai/grader", config=GenerateConfig(max_connections=110), memoize=False)
+    assert metric(grade([1] * 111, grader=judge), "graded") == 1
