@@ -1,9 +1,11 @@
+import gc
 import os
 import runpy
 import signal
 import socket
 from pathlib import Path
 
+import certifi
 import pytest
 from hypothesis import settings
 
@@ -21,6 +23,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+gc.set_threshold(100_000)  # the default spends seconds on scanning the SDKs' classes
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("public_data") and not DATA.exists():
@@ -35,8 +39,16 @@ def nowhere():
         yield f"http://127.0.0.1:{closed.getsockname()[1]}"
 
 
+@pytest.fixture(scope="session")
+def one_certificate(tmp_path_factory):
+    """A short trust store. Each SDK client parses the whole store, though no test uses TLS."""
+    file = tmp_path_factory.mktemp("tls") / "one.pem"
+    file.write_text("".join(certifi.contents().partition("-----END CERTIFICATE-----")[:2]))
+    return file
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch, nowhere):
+def isolated(tmp_path, monkeypatch, nowhere, one_certificate):
     """An empty working folder and empty caches. No service answers unless a test starts it."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
@@ -47,6 +59,8 @@ def isolated(tmp_path, monkeypatch, nowhere):
         "PYTHONPATH": GUARD,
         "COLUMNS": 400,
         "INSPECT_DISPLAY": "plain",
+        "INSPECT_EVAL_CTL_SERVER": "false",
+        "SSL_CERT_FILE": one_certificate,
         "INSPECT_CACHE_DIR": tmp_path / "cache",
         "CLINICAL_EVALS_CACHE_DIR": tmp_path / "cache",
         "HF_HUB_CACHE": tmp_path / "hub-cache",

@@ -21,6 +21,8 @@ BIN = Path(sys.executable).parent
 GRADER = "openai/grader"
 JURY = ["openai/a", "openai/b", "openai/c"]
 ROLES = {"grader": GRADER, "jurors": JURY}
+# The display "none" lays out every table of results before discarding it, and "log" does not.
+QUICK = {"display": "log", "log_realtime": False}
 
 
 def write_lines(name, rows):
@@ -51,7 +53,7 @@ def write_rubric(*rubrics):
 def run(task, model="none/none", **options):
     if model != "none/none":
         model = get_model(model, memoize=False)  # or it would call an earlier test's server
-    (log,) = eval(task, model=model, display="none", log_dir="logs", **options)
+    (log,) = eval(task, model=model, log_dir="logs", **QUICK | options)
     return read_eval_log(log.location, resolve_attachments=True)
 
 
