@@ -1,4 +1,4 @@
-"""One entry of a list of sources, in any of its usual forms, as the fields of a source."""
+"""Reading a source's fields from a link, an identifier, a reference or a retriever's document."""
 
 import numbers
 import re
@@ -19,7 +19,7 @@ _SAYS_NONE = re.compile(
     re.IGNORECASE,
 )
 
-_NAMES = {
+_ALIASES = {
     "title": ("title", "document_title", "paper_title", "title_of_this_paper"),
     "text": (
         *("page_content", "text", "abstract", "snippet", "snippets", "content", "passage"),
@@ -34,62 +34,62 @@ _NAMES = {
 # These hold a reference, an address or a file's name.
 _ORIGINS = (
     *("reference", "citation", "source", "identifier"),
-    *("name", "file_name", "filename", "file_path"),
+    *("name", "file_name", "filename", "file_path", "document_name"),
 )
 # Where LangChain, LlamaIndex, Haystack and the providers keep the rest of a document.
-_INNER = (
+_NESTED = (
     *("kwargs", "node", "document", "text_resource", "metadata", "meta"),
     *("url_citation", "source", "web"),
 )
-_ATTRIBUTES = {*_INNER, *_ORIGINS, *(name for names in _NAMES.values() for name in names)}
-_DEEPEST = 3  # a LlamaIndex result, its node, the node's metadata
+_ATTRIBUTES = {*_NESTED, *_ORIGINS, *(name for names in _ALIASES.values() for name in names)}
+_MAX_DEPTH = 3  # a LlamaIndex result, its node, the node's metadata
 _LONGEST_READ = 2000
 _WITHOUT_SCHEME = re.compile(r"www\.\S++|(?:[a-z\d-]++\.)++[a-z]{2,6}/\S*+")
 
 
 def fields_of(entry: Any) -> dict[str, Any]:
-    """Nothing for an empty entry. A string keeps its words as `reference`."""
+    """The fields of one entry, or {} if it is empty. A written reference is kept as `reference`."""
     if isinstance(entry, list | tuple) and len(entry) == 2 and _is_score(entry[1]):
         entry = entry[0]  # LangChain's (document, score)
     if _is_missing(entry) or (isinstance(entry, str) and _SAYS_NONE.fullmatch(entry)):
         return {}
     if isinstance(entry, str | numbers.Real):
-        return _written(plain_id(entry))
+        return _from_text(plain_id(entry))
     named = _named_values(entry)
     fields = {
         field: "\n".join(map(str, value)) if field == "text" and isinstance(value, list) else value
-        for field, names in _NAMES.items()
+        for field, names in _ALIASES.items()
         if (value := next((named[name] for name in names if name in named), None))
     }
     if "uid" in named and "published" in named:  # LangChain's PubMed retriever
         fields.setdefault("pmid", named["uid"])
     origins = [text for name in _ORIGINS if isinstance(text := named.get(name), str)]
     if not fields.keys() - {"title", "text"}:
-        fields = _origin(origins, str(named.get("id")), titled="title" in fields) | fields
+        fields = _from_origin(origins, str(named.get("id")), titled="title" in fields) | fields
     if not fields and (named or not isinstance(entry, Mapping)):
         raise ValueError(
             f"{entry!r:.60} is not a source. Give a link, an identifier, a reference, or an "
-            f"object with one of {', '.join(_NAMES)}"
+            f"object with one of {', '.join(_ALIASES)}"
         )
     return fields
 
 
 def _is_score(value: object) -> bool:
-    """And not the PMID in ("A trial", 12345678)."""
+    """Whether this is a retriever's score, and not the PMID in ("A trial", 12345678)."""
     return isinstance(value, numbers.Real) and not re.fullmatch(r"\d{4,}", str(value))
 
 
-def _origin(origins: list[str], id: str, titled: bool) -> dict[str, Any]:
-    """What a document without an identifier of its own says of where it comes from."""
+def _from_origin(origins: list[str], id: str, titled: bool) -> dict[str, Any]:
+    """Fields for a document with no identifier field, from its `source`, file name or `id`."""
     for text in [*origins, id]:
         if any(mentions(text)) or _WITHOUT_SCHEME.fullmatch(text):
-            return _written(text)
+            return _from_text(text)
     names = [text for text in origins if re.search(r"[^\W\d]", text)]
-    return _written(names[0]) if names and not titled else {}
+    return _from_text(names[0]) if names and not titled else {}
 
 
-def _written(text: str) -> dict[str, Any]:
-    """A link, an identifier or a reference."""
+def _from_text(text: str) -> dict[str, Any]:
+    """The fields of a link, an identifier or a written reference."""
     if re.fullmatch(r"\d{1,3}", text):
         raise ValueError(f"{text} could be a marker or a count. If it is a PMID, write PMID {text}")
     if text.lower() in ("yes", "true"):
@@ -111,13 +111,13 @@ def _written(text: str) -> dict[str, Any]:
 
 
 def _named_values(entry: Any, depth: int = 1) -> dict[str, Any]:
-    """The values of a mapping or an object, with those of its inner parts."""
+    """The values of a mapping or an object, with those of its nested parts."""
     if isinstance(entry, Mapping):
         values = {column_name(name): value for name, value in entry.items()}
     else:
         values = {name: getattr(entry, name, None) for name in _ATTRIBUTES}
     named = {k: v for k, v in values.items() if not _is_missing(v) and not callable(v)}
-    for name in _INNER if depth < _DEEPEST else ():
+    for name in _NESTED if depth < _MAX_DEPTH else ():
         if name in named:
             named = _named_values(named[name], depth + 1) | named
     return named

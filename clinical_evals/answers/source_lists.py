@@ -1,4 +1,4 @@
-"""Lists of sources as people save them, split into entries with each at its own number."""
+"""Splitting a list of sources, or a table cell that holds one, into numbered entries."""
 
 import ast
 import contextlib
@@ -20,22 +20,40 @@ _OPENS_AS_CODE = re.compile(r"""\{|[\[(]\s*+(?:["'{]|\(?\w++\(|None|null|nan)"""
 _STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 # NumPy writes ['a' 'b'] with no comma, which Python would read as ['ab'].
 _ITEM_AND_GAP = re.compile(rf"""({_STRING}|[}}\d])(\s++(?=['"{{\d]))?""")
-_STRING_OR_ENUM = re.compile(
-    rf"({_STRING})|<\w++\.\w++: ('\w++')>"
-)  # <NodeRelationship.SOURCE: '1'>
+# <NodeRelationship.SOURCE: '1'>
+_STRING_OR_ENUM = re.compile(rf"({_STRING})|<\w++\.\w++: ('\w++')>")
 _BARE_PMID = re.compile(r"(?<![^\s,;|\[])\d{4,9}(?![^\s,;|\]])")
 
 
-def entries_in(listed: Any) -> list[Any]:
-    """The entries of a list, or of a cell that holds one. The first is [1], and None is a gap."""
+def entries_in(listed: Any, first: int = 1) -> list[Any]:
+    """The entries in the order of their markers, from marker `first`. None fills a gap."""
+    places: dict[int, Any] = {}
+    number = first - 1
+    for own, entry in numbered_entries(listed):
+        number = number + 1 if own is None else own
+        if number in places:
+            raise ValueError(f"two sources have the number {number}. Give each its own")
+        if own is not None and not first <= own < 1000:
+            raise ValueError(f"a source has the number {own}. Number them as markers, from {first}")
+        places[number] = entry
+    return [places.get(number) for number in range(first, max(places, default=-1) + 1)]
+
+
+def numbered_entries(listed: Any) -> list[tuple[int | None, Any]]:
+    """Each entry of a list, or of a cell that holds one, after the number written on it, if any."""
     if isinstance(listed, str):
-        listed = _in_cell(listed.strip())
+        listed = _parse_cell(listed.strip())
     if isinstance(listed, Mapping):
         if listed and all(str(key).strip("[]").isdecimal() for key in listed):
-            return _in_place((int(str(key).strip("[]")), entry) for key, entry in listed.items())
-        listed = [listed]
+            return [(int(str(key).strip("[]")), entry) for key, entry in listed.items()]
+        listed = listed["chunks"] or [] if wraps_chunks(listed) else [listed]
     is_one = not isinstance(listed, Iterable) or hasattr(listed, "model_dump")
-    return _in_place(map(_with_number, [listed] if is_one else listed))
+    return [_with_number(entry) for entry in ([listed] if is_one else listed)]
+
+
+def wraps_chunks(cell: object) -> bool:
+    """Whether this is RAGFlow's `reference` object, whose list of sources is under "chunks"."""
+    return isinstance(cell, Mapping) and "chunks" in cell and not {"title", "url"} & cell.keys()
 
 
 def _with_number(entry: Any) -> tuple[int | None, Any]:
@@ -51,25 +69,12 @@ def _with_number(entry: Any) -> tuple[int | None, Any]:
     return None, entry
 
 
-def _in_place(numbered: Iterable[tuple[int | None, Any]]) -> list[Any]:
-    places: dict[int, Any] = {}
-    number = 0
-    for own, entry in numbered:
-        number = number + 1 if own is None else own
-        if number in places:
-            raise ValueError(f"two sources have the number {number}. Give each its own")
-        if own is not None and not 0 < own < 1000:
-            raise ValueError(f"a source has the number {own}. Number them as markers, from 1")
-        places[number] = entry
-    return [places.get(number) for number in range(1, max(places, default=0) + 1)]
-
-
-def _in_cell(text: str) -> Any:
+def _parse_cell(text: str) -> Any:
     if text.startswith(("[", "{", "(")):
         with contextlib.suppress(RecursionError, ValueError):
             return json.loads(text, object_pairs_hook=unique_keys, strict=False)
         with contextlib.suppress(MemoryError, RecursionError, SyntaxError, ValueError):
-            return _as_python(text)
+            return _parse_python(text)
         if _OPENS_AS_CODE.match(text):
             raise ValueError(
                 f"{text!r:.60} is not a whole JSON or Python list. Mend it, or put each source "
@@ -77,29 +82,31 @@ def _in_cell(text: str) -> Any:
             )
     lines = [line for line in text.splitlines() if line.strip() and not _HEADING.fullmatch(line)]
     if lines and _NUMBER.match(lines[0]):
-        return _paragraphs(_split_at_numbers(lines[0]) if len(lines) == 1 else lines, _NUMBER)
+        return _join_continuations(
+            _split_at_numbers(lines[0]) if len(lines) == 1 else lines, _NUMBER
+        )
     if lines and _BULLET.match(lines[0]):
-        return [_BULLET.sub("", entry, count=1) for entry in _paragraphs(lines, _BULLET)]
-    return [entry for line in lines for entry in _in_line(line.strip(), alone=len(lines) == 1)]
+        return [_BULLET.sub("", entry, count=1) for entry in _join_continuations(lines, _BULLET)]
+    return [entry for line in lines for entry in _split_line(line.strip(), alone=len(lines) == 1)]
 
 
-def _as_python(text: str) -> Any:
-    """What `str` makes of a list, as pandas saves it. Nothing is run."""
+def _parse_python(text: str) -> Any:
+    """Parse a list that was saved with `str`, as pandas does. No code is run."""
     text = _STRING_OR_ENUM.sub(lambda found: found[1] or found[2], text)
     text = _ITEM_AND_GAP.sub(lambda item: item[1] + ("," if item[2] else ""), text)
-    return _value(ast.parse(text, mode="eval").body)
+    return _literal(ast.parse(text, mode="eval").body)
 
 
-def _value(node: ast.expr | None) -> Any:
+def _literal(node: ast.expr | None) -> Any:
     match node:
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            return [_value(item) for item in items]
+            return [_literal(item) for item in items]
         case ast.Dict(keys, values):
-            return {str(_value(k)): _value(v) for k, v in zip(keys, values, strict=True)}
+            return {str(_literal(k)): _literal(v) for k, v in zip(keys, values, strict=True)}
         case ast.Call(args=[first, *_]):  # np.int64(7)
-            return _value(first)
+            return _literal(first)
         case ast.Call(keywords=fields):  # Document(page_content='...')
-            return {field.arg: _value(field.value) for field in fields}
+            return {field.arg: _literal(field.value) for field in fields}
         case ast.Name("nan") | None:
             return None
     return ast.literal_eval(node)
@@ -120,8 +127,8 @@ def _split_at_numbers(line: str) -> list[str]:
     return [entry.rstrip(" ,;|") for entry in entries]
 
 
-def _paragraphs(lines: list[str], opening: re.Pattern[str]) -> list[str]:
-    """A line without a number or a bullet carries on the entry above it."""
+def _join_continuations(lines: list[str], opening: re.Pattern[str]) -> list[str]:
+    """Join each line without a number or a bullet to the entry above it."""
     entries: list[list[str]] = []
     for line in lines:
         if opening.match(line) or not entries:
@@ -130,8 +137,8 @@ def _paragraphs(lines: list[str], opening: re.Pattern[str]) -> list[str]:
     return ["\n".join(entry) for entry in entries]
 
 
-def _in_line(line: str, alone: bool) -> Iterator[str]:
-    """A line is one source, unless it plainly holds several."""
+def _split_line(line: str, alone: bool) -> Iterator[str]:
+    """The sources on one line. `alone` says that it is the only line of its cell."""
     spelled = _BARE_PMID.sub(r"PMID \g<0>", line) if words_beside_identifiers(line) else line
     found = list(mentions(spelled))
     kinds = [next(iter(mention.ids)) for mention in found]
@@ -142,10 +149,10 @@ def _in_line(line: str, alone: bool) -> Iterator[str]:
             whole = spelled[mention.start : mention.end]
             yield f"PMID {mention.ids[kind]}" if kind == "pmid" else whole
     else:
-        yield from _references(line)
+        yield from _split_references(line)
 
 
-def _references(line: str) -> Iterator[str]:
+def _split_references(line: str) -> Iterator[str]:
     """A work has one PMID, so "Ng A. Aspirin. PMID 1; Li B. Statins. PMID 2" is two."""
     start, end, seen = 0, 0, set[str]()
     for mention in mentions(line):
@@ -159,7 +166,7 @@ def _references(line: str) -> Iterator[str]:
 
 
 def words_beside_identifiers(text: str) -> str:
-    """What is left of a reference without its links and identifiers, if that has any words."""
+    """A reference without its links and identifiers, or "" if no word is left."""
     pieces, start = [], 0
     for mention in mentions(text):
         label = "" if mention.label.isdecimal() or any(mentions(mention.label)) else mention.label
