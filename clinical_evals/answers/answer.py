@@ -14,6 +14,10 @@ from clinical_evals.answers.visible import encodable, visible
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.records import Record
 
+READER_VERSION = 2
+"""Recorded in each log. Raise it when a change to the citation reader or to the look-ups changes
+which sources are found for the same answer, or their status or text."""
+
 # With the words that R, pandas and spreadsheets write for a missing value.
 _NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}
 _STILL_THINKING = "the reply was cut off while thinking; consider raising --max-tokens"

@@ -1,17 +1,17 @@
 """One numbered list of what an answer cites, from its text and the sources given with it."""
 
 import itertools
-import re
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from clinical_evals.answers.block_pages import is_wall
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.entries import citation_of, key_of, read_entries
+from clinical_evals.answers.entries import citation_of, read_entries
 from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import gemini_markers, marked_in
 from clinical_evals.answers.merging import differ, joined, keys, merged
-from clinical_evals.answers.plain import plain
+from clinical_evals.answers.names import names_in, names_of
+from clinical_evals.answers.plain import plain_lines
 from clinical_evals.answers.references import references_in, split_references
 from clinical_evals.answers.titles import title_in
 
@@ -34,7 +34,7 @@ def read_citations(
         attached: The solver's and the provider's sources, with their numbers as `markers`.
         searched: What the provider's search found. It counts only where the text points to it.
     """
-    prose, entries = split_references(plain(answer))
+    prose, entries = split_references(plain_lines(answer))
     own = [*map(_unwalled, read_entries(entries, counts_links=bool(gemini_markers(prose))))]
     inline = [*map(citation_of, references_in(prose)), *map(_unwalled, inline_citations(prose))]
     attached = [*map(_unwalled, attached)]
@@ -105,10 +105,10 @@ def _pointed_to(
     listed: list[Citation], marked: Set[str], named: Set[str], prose: str
 ) -> tuple[list[Citation], list[Citation]]:
     """Those that the prose points to by a marker, an identifier or a key, and the others."""
-    words = set(re.split(r"[\s()\[\],;]", prose))
+    named = named | names_in(prose)
     cited, others = list[Citation](), list[Citation]()
     for source in listed:
-        by_name = not named.isdisjoint(keys(source)) or key_of(source) in words
+        by_name = not named.isdisjoint(names_of(source))
         (cited if by_name or not marked.isdisjoint(source.markers) else others).append(source)
     return cited, others
 

@@ -1,7 +1,7 @@
 """An answer as paragraphs and list items, each with whether a reference heading is over it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from clinical_evals.answers.identifiers import mentions
@@ -47,6 +47,7 @@ class Paragraph:
     label: str
     lines: list[str]
     under_heading: bool = False
+    line_numbers: list[int] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -58,10 +59,10 @@ class Paragraph:
         return marker + " ".join(self.lines)
 
 
-def paragraphs_of(answer: str) -> list[Paragraph]:
+def paragraphs_of(lines: list[str]) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     heading_level, numbers, no_gap = 0, set[str](), False
-    for raw in answer.splitlines():
+    for line_number, raw in enumerate(lines):
         pieces = [line := raw.strip()]
         if (after_heading := _after_heading(line)) is not None:
             heading_level, numbers, no_gap = _level(line), set(), False
@@ -80,9 +81,14 @@ def paragraphs_of(answer: str) -> list[Paragraph]:
                     numbers.add(new.label)
                 new.under_heading = bool(heading_level)
                 paragraphs.append(new)
+            paragraphs[-1].line_numbers.append(line_number)
             no_gap = new.kind != "break"
         no_gap = no_gap and bool(line)
     return paragraphs
+
+
+def is_reference_heading(line: str) -> bool:
+    return bool(_HEADING.fullmatch(line.strip()))
 
 
 def _after_heading(line: str) -> list[str] | None:

@@ -1,4 +1,4 @@
-"""A copy of an answer to read citations from, without what only looks like one."""
+"""A normalised copy of an answer, from which citations are read. Judges never see it."""
 
 import html
 import re
@@ -17,7 +17,10 @@ _ANCHOR = re.compile(
     r"""<a\s[^<>]{0,200}?href=["'](https?://[^\s"'<>]{1,2000}+)["'][^<>]{0,200}+>"""
     r"([^<]{0,600}+)</a>"
 )
-_STARTS_A_LINE = re.compile(r"</?(?:br|details|div|h\d|li|ol|p|summary|ul)\b[^<>]{0,200}+>")
+_LINE_BREAK = re.compile(
+    r"</?(?:br|details|div|h\d|li|ol|p|summary|tr|ul)\b[^<>]{0,200}+>"
+    r"|\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]"
+)
 # <sup>1,2</sup>, and <sup><a href="#ref1">1</a></sup>
 _RAISED = re.compile(r"<sup>(?:<a\s[^<>]{0,200}+>)?([\d, –-]{1,40}+)(?:</a>)?</sup>")
 _RAISE = str.maketrans("0123456789-–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻", " ")
@@ -25,6 +28,7 @@ _RAISE = str.maketrans("0123456789-–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻", " 
 _IMAGE = re.compile(r"<img\s[^<>]{0,2000}+>|!\[(?!\d++\])[^\[\]]{0,300}+\]\([^\s()]{1,2000}+\)")
 # A logo that is a link: [![Acme](https://a.test/logo.png)](https://a.test)
 _LINKED_IMAGE = re.compile(rf"\[(?:{_IMAGE.pattern})\]\([^\s()]{{1,2000}}+\)")
+_WRAPPED_TAG = re.compile(f"{_ANCHOR.pattern}|{_IMAGE.pattern}")
 _HTML_CODE = re.compile(r"<code>[^<]{0,2000}+</code>")
 # "PMIDs", "Source (PMID)"
 _PMID_HEADING = re.compile(r"(?:\w{1,12}+ \()?(?:PMID|PubMed ID)s?\)?", re.IGNORECASE)
@@ -37,23 +41,30 @@ _CREDIT = re.compile(
 )
 
 
-def plain(answer: str) -> str:
-    text = _without_brackets_in_code(answer)
-    text = _ESCAPE.sub(r"\1", text).translate(_ORDINARY)
-    text = _as_markdown(_IMAGE.sub("", _LINKED_IMAGE.sub("", text)))
-    return _without_footer(_with_pmids_named(text))
+def with_line_breaks(answer: str) -> str:
+    """The answer at the same length, with a newline for each line break, in HTML too."""
+    text = _WRAPPED_TAG.sub(lambda tag: re.sub(r"\s", " ", tag[0]), answer)
+    return _LINE_BREAK.sub(lambda found: "\n".rjust(len(found[0])), text)
 
 
-def _as_markdown(text: str) -> str:
-    """With HTML's links, lines and superscripts as they would be typed."""
-    text = _ANCHOR.sub(lambda link: f"[{link[2]}]({html.unescape(link[1])})", text)
-    return _STARTS_A_LINE.sub("\n", _RAISED.sub(lambda raised: raised[1].translate(_RAISE), text))
+def plain_lines(answer: str) -> list[str]:
+    """The normalised copy of each line of `with_line_breaks(answer)`, less a product's footer."""
+    lines = without_brackets_in_code(with_line_breaks(answer)).split("\n")
+    return _without_footer(_with_pmids_named([*map(plain, lines)]))
 
 
-def _with_pmids_named(text: str) -> str:
+def plain(line: str) -> str:
+    """Without escapes and images, and with HTML's links and superscripts as they would be typed."""
+    line = _ESCAPE.sub(r"\1", line).translate(_ORDINARY)
+    line = _IMAGE.sub("", _LINKED_IMAGE.sub("", line))
+    line = _ANCHOR.sub(lambda link: f"[{link[2]}]({html.unescape(link[1])})", line)
+    return _RAISED.sub(lambda raised: raised[1].translate(_RAISE), line)
+
+
+def _with_pmids_named(lines: list[str]) -> list[str]:
     """With "PMID 123456" for the 123456 in a table's column that is headed PMID."""
-    lines, columns = [], set[int]()
-    for line in text.split("\n"):
+    named, columns = [], set[int]()
+    for line in lines:
         cells = line.split("|")
         if len(cells) == 1:
             columns = set()
@@ -62,11 +73,11 @@ def _with_pmids_named(text: str) -> str:
                 cells[place] = _LONE_NUMBER.sub("PMID ", cell, count=1)
             elif _PMID_HEADING.fullmatch(cell.strip(" *")):
                 columns.add(place)
-        lines.append("|".join(cells))
-    return "\n".join(lines)
+        named.append("|".join(cells))
+    return named
 
 
-def _without_brackets_in_code(text: str) -> str:
+def without_brackets_in_code(text: str) -> str:
     """`doses[2]` is no marker. But a whole answer or a reference list may be set as code."""
     programs = [
         (start, end)
@@ -77,8 +88,8 @@ def _without_brackets_in_code(text: str) -> str:
     return blanked(text, [code.span() for code in _HTML_CODE.finditer(text)], "[]")
 
 
-def _without_footer(text: str) -> str:
+def _without_footer(lines: list[str]) -> list[str]:
     """Without a last line in which the product links to itself."""
-    body, _, last = text.rstrip().rpartition("\n")
-    only_links = {tuple(mention.ids) for mention in mentions(last)} == {("url",)}
-    return body if body and only_links and _CREDIT.search(last) else text
+    last = max((place for place, line in enumerate(lines) if line.strip()), default=0)
+    only_links = {tuple(mention.ids) for mention in mentions(lines[last])} == {("url",)}
+    return lines[:last] if last and only_links and _CREDIT.search(lines[last]) else lines

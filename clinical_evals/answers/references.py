@@ -27,11 +27,12 @@ class Entry(NamedTuple):
     text: str
     bracketed: bool
     """Its label is written as a marker is, "[1]", and not as a place in a list, "1."."""
+    line_numbers: tuple[int, ...] = ()
 
 
-def split_references(answer: str) -> tuple[str, list[Entry]]:
+def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
     """The prose, and the entries of the reference lists."""
-    paragraphs = paragraphs_of(answer)
+    paragraphs = paragraphs_of(lines)
     has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
     bare_list = set() if has_list else _closing_list(paragraphs)
     prose, listed, marked = [], [], set[str]()
@@ -43,7 +44,12 @@ def split_references(answer: str) -> tuple[str, list[Entry]]:
             marked.update(re.findall(r"\[\^?([\w-]{1,30})\]", prose[-1]))
     labelled = any(paragraph.label for paragraph in listed)
     return "\n".join(prose), [
-        Entry(p.label if labelled else str(place), _unbulleted(p.text), p.kind == "bracketed")
+        Entry(
+            p.label if labelled else str(place),
+            _unbulleted(p.text),
+            p.kind == "bracketed",
+            tuple(p.line_numbers),
+        )
         for place, p in enumerate(listed, 1)
         if not _is_empty(p.text)
     ]

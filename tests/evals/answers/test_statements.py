@@ -1,0 +1,125 @@
+import pytest
+
+from clinical_evals import Source
+from clinical_evals.answers.answer import Answer, read_answer
+from clinical_evals.answers.statements import statements
+from clinical_evals.scoring.stored import stored_answer
+
+ATTACHED = [Source(pmid="91100001"), Source(pmid="91100002")]
+LIST = """
+
+## References
+1. Adeyemi R, Solberg K. Saline at 0.9% for nausea during chemotherapy. Gut. 2022. PMID: 91100001
+2. Marlow B. Enzyme replacement and weight after resection. Gut. 2024. doi:10.5555/gv.102"""
+
+
+def cut(text, attached=ATTACHED, unread=()):
+    """Each statement's text, sources and whether it is marked, from the answer as it is stored."""
+    answer = read_answer(text, attached)
+    read = {"status": "verified", "real_text": "An abstract."}
+    sources = [s if s.number in unread else s.model_copy(update=read) for s in answer.sources]
+    stored = Answer.model_validate(stored_answer(answer.model_copy(update={"sources": sources})))
+    found = statements(stored)
+    assert all(s.text == stored.text[s.start : s.end] for s in found)
+    return [(s.text, s.sources, s.marked) for s in found]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "It helps [1].",
+        "It helps. [1]",
+        "It helps.[1]",
+        "It helps.¹",
+        "It helps.<sup>1</sup>",
+        "It helps \\[1\\].",
+        "It helps. (Source 1)",
+        "**It helps.** [cite: 1]",
+        "It helps (PMID: 91100001).",
+        "It helps. PMID 91100001.",
+        "It helps. ([Ng A. Gout. Gut](https://pubmed.ncbi.nlm.nih.gov/91100001/))",
+        "It helps.\n[1]",
+        "Ng et al. Found 1.5 vs. 2.5 in the U.S. Army, e.g. in H. pylori [1].",
+        "It helps in the\nFOLFIRINOX arm [1].",
+        "生姜可减轻恶心。[1]",
+    ],
+)
+def test_a_sentence_ends_after_its_own_citations(first):
+    assert cut(f"Hello there. {first} So does rest [2]. Ask us.") == [
+        (first, (1,), True),
+        ("So does rest [2].", (2,), True),
+    ]
+
+
+def test_a_chinese_full_stop_needs_no_space_after_it():
+    assert [s[0] for s in cut("你好。生姜有效[1]。休息有效[2]。")] == [
+        "生姜有效[1]。",
+        "休息有效[2]。",
+    ]
+
+
+def test_list_items_and_table_rows_are_statements():
+    text = (
+        "- Rest [1]\r\n- Walk [2]\r\n\r\n| Drug | Effect |\n|--|--|\n| A. B | Less. Pain [1, 2] |"
+    )
+    assert [s[:2] for s in cut(text)] == [
+        ("Rest [1]", (1,)),
+        ("Walk [2]", (2,)),
+        ("| A. B | Less. Pain [1, 2] |", (1, 2)),
+    ]
+
+
+def test_a_tables_pmid_column_cites():
+    text = "| Effect | PMID |\n|--|--|\n| Less pain | 91100001 |"
+    assert cut(text, []) == [("| Less pain | 91100001 |", (1,), True)]
+
+
+def test_only_sources_that_were_read_make_statements():
+    assert cut("Rest [1]. Walk 2.5 km [2]. Eat [1, 2].", unread=[2]) == [
+        ("Rest [1].", (1,), True),
+        ("Eat [1, 2].", (1,), True),
+    ]
+
+
+def test_an_interval_cites_nothing():
+    assert cut("Rest [1]. Stay was short, IQR [1-2].") == [("Rest [1].", (1,), True)]
+
+
+@pytest.mark.parametrize("named", ["(Marlow 2024)", "as Marlow et al. (2024) found"])
+def test_author_and_year_cite_a_listed_entry(named):
+    assert cut(f"Rest [1]. Walk {named}.{LIST}", []) == [
+        ("Rest [1].", (1,), True),
+        (f"Walk {named}.", (2,), True),
+    ]
+
+
+def test_without_markers_each_sentence_cites_every_source():
+    assert cut(f"# Advice\nRest. Then walk.{LIST}", []) == [
+        ("Rest.", (1, 2), False),
+        ("Then walk.", (1, 2), False),
+    ]
+
+
+@pytest.mark.parametrize("figure", ["40%", "0.72", "HR 2", "p < .05"])
+def test_a_figure_cites_what_its_nearest_neighbour_does(figure):
+    found = cut(f"Rest [1]. Yes. Indeed. It gave {figure}. Walk [2].\n\nTake 2.5 mg.")
+    assert found[1:] == [(f"It gave {figure}.", (2,), False), ("Walk [2].", (2,), True)]
+
+
+def test_a_figure_in_a_list_cites_what_introduces_the_list():
+    assert cut("The trial found [2]:\n\n- 40% less pain\n- no harm")[1:] == [
+        ("40% less pain", (2,), False)
+    ]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n", "\n3. ", " . "])
+def test_prose_cannot_hide_in_the_reference_list(gap):
+    assert cut(f"Rest [1, 2].{LIST}{gap}It halves the death rate [1].", [])[1:] == [
+        ("It halves the death rate [1].", (1,), True)
+    ]
+
+
+def test_a_figure_in_a_remark_on_a_reference_cites_that_reference():
+    assert cut(f"Rest [1, 2].{LIST}. It cut deaths by 80%.", [])[1:] == [
+        ("It cut deaths by 80%.", (2,), False)
+    ]
