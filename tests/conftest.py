@@ -1,4 +1,5 @@
 import gc
+import logging
 import os
 import runpy
 import signal
@@ -12,7 +13,7 @@ from hypothesis import settings
 from stand_ins.providers import Providers
 from stand_ins.public_data import DATA
 from stand_ins.registries import Registries
-from tests.needs import CHROMIUM
+from tests.browser import Browser
 
 GUARD = Path(__file__).parent / "loopback_only"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
@@ -51,6 +52,7 @@ def one_certificate(tmp_path_factory):
 def isolated(tmp_path, monkeypatch, nowhere, one_certificate):
     """An empty working folder and empty caches. No service answers unless a test starts it."""
     monkeypatch.chdir(tmp_path)
+    logging.getLogger().setLevel(logging.WARNING)  # the demo leaves it at ERROR
     for name in list(os.environ):
         if name.startswith(("INSPECT_", "NCBI_", "CLINICAL_EVALS_")) or "PROXY" in name.upper():
             monkeypatch.delenv(name)
@@ -95,14 +97,18 @@ def impatient(monkeypatch):
     monkeypatch.setattr("clinical_evals.lookup.service.BACKOFF_SECONDS", 0)
 
 
-@pytest.fixture
-def page():
-    from playwright.sync_api import sync_playwright
+@pytest.fixture(scope="session")
+def browser():
+    with Browser() as shared:
+        yield shared
 
-    flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+@pytest.fixture
+def page(browser):
+    """Calls a function with a new tab."""
 
     def browse(look):
-        with sync_playwright() as playwright:
-            return look(playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page())
+        with browser.tab() as tab:
+            return look(tab)
 
     return browse

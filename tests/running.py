@@ -1,11 +1,17 @@
 """Ways to run the suite: in this process, and through its commands."""
 
+import io
 import json
+import os
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
+from importlib.metadata import entry_points
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 from click.testing import CliRunner
 from inspect_ai import eval
 from inspect_ai.log import read_eval_log
@@ -111,9 +117,36 @@ def metric(log, key, name="mean", scorer=None):
 
 
 def inspect(*arguments, bin=BIN, **options):
-    """The real `inspect` command. Its output comes back with plain spaces."""
+    """The `inspect` command in a new process. That takes seconds, so prefer `inspect_here`."""
     command = [bin / "inspect", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+    return _with_output(done)
+
+
+def inspect_here(*arguments):
+    """The `inspect` command in this process.
+
+    An error outside the run is raised, not printed. Read warnings from `caplog`, since the level
+    that Inspect prints is fixed by a process's first run.
+    """
+    (script,) = entry_points(group="console_scripts", name="inspect")
+    words, out, err = ["inspect", *map(str, arguments)], io.StringIO(), io.StringIO()
+    # A memoized model would call an earlier test's server.
+    environment = patch.dict(os.environ, INSPECT_EVAL_MODEL_ARGS="memoize=false")
+    with (
+        environment,
+        patch.object(sys, "argv", words),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as ended,
+    ):
+        script.load()()
+    status = ended.value.code or 0
+    return _with_output(subprocess.CompletedProcess(words, status, out.getvalue(), err.getvalue()))
+
+
+def _with_output(done):
+    """Adds `output`: all that was printed, with plain spaces."""
     done.output = " ".join((done.stdout + done.stderr).replace("│", " ").split())
     return done
 

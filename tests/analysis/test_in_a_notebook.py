@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from precision_evidence_task.dataset import SAMPLE
 from tests.running import grade
 
@@ -29,6 +31,7 @@ asyncio.run(cell(sys.argv[1]))
 """
 
 
+@pytest.mark.slow
 def test_the_public_functions_work_inside_a_running_loop(providers, registries):
     judge, providers.reply = providers.reply, lambda request: "Unsure."
     log = grade([10], answers=["Rest (PMID 7)."])

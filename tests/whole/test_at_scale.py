@@ -15,6 +15,7 @@ SOON = BatchConfig(size=10_000, send_delay=3, tick=0.5)
 
 
 @pytest.mark.parametrize("name", ["openai/gpt-5.5", "anthropic/claude-opus-5"])
+@pytest.mark.slow
 def test_a_run_takes_a_few_batches_with_no_time_limit(providers, name):
     judge = get_model(name, config=GenerateConfig(batch=SOON), memoize=False)
     task = {"batch": True, "check_judges": True}
@@ -55,6 +56,7 @@ def bucket(monkeypatch):
     server.stop()
 
 
+@pytest.mark.slow
 def test_a_sweep_on_s3_resumes_after_an_interruption_and_is_reported(providers, bucket):
     sweep = ["eval-set", "pancanbench_task", "precision_evidence_task", "-T", "data=sample"]
     sweep += ["--model", "openai/one,openai/two", "--log-dir", bucket, "--max-tasks", "1"]

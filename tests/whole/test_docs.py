@@ -4,7 +4,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import openpyxl
@@ -18,7 +17,7 @@ from stand_ins.providers import KEYS, agreeable
 from stand_ins.public_data import DATA, ROOT
 from stand_ins.server import Http
 from tests.needs import needs_data
-from tests.running import BIN, command, metric, newest_log
+from tests.running import BIN, command, inspect_here, metric, newest_log
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -34,6 +33,16 @@ def blocks(page, language):
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     return [words for x in lines if not x.startswith(NOT_RUN) and (words := shlex.split(x, True))]
+
+
+def run_here(program, *arguments):
+    """The command's exit status, and what it printed."""
+    if program == "inspect":
+        done = inspect_here(*arguments)
+        return done.returncode, done.output
+    assert program == "clinical-evals"
+    result = command(*arguments)
+    return result.exit_code, result.output
 
 
 def fill_in(sheet):
@@ -68,7 +77,8 @@ def uses_the_experts_ratings(page):
 
 
 @pytest.mark.parametrize("page", [case(p) for p in PAGES if commands(p) and p != WALKTHROUGH])
-def test_a_pages_commands_run(checkout, registries, page):
+@pytest.mark.slow
+def test_a_pages_commands_run(checkout, registries, capsys, page):
     if uses_the_experts_ratings(page):
         ratings = DATA / "pancanbench/expert_ratings"
         served = {file.name: Http(200, file.read_bytes()) for file in ratings.iterdir()}
@@ -78,15 +88,18 @@ def test_a_pages_commands_run(checkout, registries, page):
     for program, *arguments in commands(page):
         if arguments[0] == "agreement":
             fill_in(arguments[-1])
-        done = subprocess.run([BIN / program, *arguments], capture_output=True, text=True)
-        assert done.returncode == 0, (arguments, done.stderr)
+        status, printed = run_here(program, *arguments)
+        assert status == 0, (arguments, printed)
         if arguments[0] == "eval":
             assert metric(newest_log(), "graded") == 1, arguments
     for code in blocks(page, "python"):
         if "clinical_analysis" in code:
-            assert subprocess.check_output([sys.executable, "-c", code]).startswith(b"34.9")
+            capsys.readouterr()
+            exec(code, {})
+            assert capsys.readouterr().out.startswith("34.9")
 
 
+@pytest.mark.slow
 def test_the_walkthrough_needs_no_key_and_prints_what_it_shows(providers, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
     for key in KEYS:
@@ -105,7 +118,7 @@ def test_the_walkthrough_needs_no_key_and_prints_what_it_shows(providers, monkey
 def test_the_example_solver_cites_what_it_found(checkout, providers):
     providers.reply = lambda request: agreeable(request) if request.ids else "It is safer [1]."
     arguments = commands(ROOT / "docs/solvers.md")[1][1:]
-    subprocess.run([BIN / "inspect", *arguments, "--limit", "1"], check=True)
+    assert inspect_here(*arguments, "--limit", "1").returncode == 0
     assert "Fictoxaban caused less" in providers.judged[0].block("passage-for-source-1")
 
 

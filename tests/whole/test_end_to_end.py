@@ -15,7 +15,7 @@ from precision_evidence_task.dataset import SAMPLE
 from stand_ins.providers import agreeable, verdicts
 from stand_ins.public_data import ANSWERS, HUB, lines, questions, recorded, replay
 from tests.needs import needs_data
-from tests.running import as_json, inspect, metric, newest_log, values, write_lines
+from tests.running import as_json, inspect, inspect_here, metric, newest_log, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -23,11 +23,12 @@ pytestmark = pytest.mark.usefixtures("providers", "registries")
 def replayed(providers, system, *options):
     providers.reply = replay(system)
     saved = ["--solver", "saved_answers", "-S", f"path={ANSWERS[system]}", "-S", f"system={system}"]
-    done = inspect("eval", "pancanbench_task", "-T", f"data={HUB}", *saved, *options)
+    done = inspect_here("eval", "pancanbench_task", "-T", f"data={HUB}", *saved, *options)
     return newest_log(), done.output
 
 
 @needs_data
+@pytest.mark.slow
 def test_full_replays_give_the_authors_figures_and_their_paired_gap(providers):
     options = ["-T", "grading=question", "--model-role", "grader=openai/gpt-5.5"]
     gpt, _ = replayed(providers, "gpt-5", *options)
@@ -57,6 +58,7 @@ def test_full_replays_give_the_authors_figures_and_their_paired_gap(providers):
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_references_subset_replays_item_by_item_with_the_default_judge(providers):
     log, _ = replayed(providers, "claude-haiku-4-5-20251001", "-T", "subset=references")
     assert metric(log, "score") == pytest.approx(45.97, abs=0.01)
@@ -68,7 +70,7 @@ def test_the_references_subset_replays_item_by_item_with_the_default_judge(provi
 
 def test_pancanbench_runs_on_the_sample_from_the_model_to_the_report(providers):
     providers.reply = lambda r: verdicts({id: id == "1" for id in r.ids}) if r.ids else "Call."
-    inspect("eval", "pancanbench_task", "-T", "data=sample", "--model", "openai/tested")
+    inspect_here("eval", "pancanbench_task", "-T", "data=sample", "--model", "openai/tested")
     rubrics = json.loads((PANCAN_SAMPLE / "rubrics.json").read_bytes())["questions"]
     points = [[item["max_points"] for item in rubric["rubric_items"]] for rubric in rubrics]
     first_items_share = sum(100 * each[0] / sum(each) for each in points) / len(points)
@@ -101,6 +103,7 @@ def trial_questions(count=209):
 
 
 @needs_data
+@pytest.mark.slow
 def test_209_questions_and_the_default_jury_give_independently_worked_figures(providers):
     asked, chance = trial_questions(), random.Random(1)
     votes = {
@@ -120,7 +123,7 @@ def test_209_questions_and_the_default_jury_give_independently_worked_figures(pr
 
     providers.reply = reply
     options = ["-T", "data=bench", "-T", "evidence=as_cited", "--model", "openai/tested"]
-    inspect("eval", "precision_evidence_task", *options)
+    inspect_here("eval", "precision_evidence_task", *options)
     log = newest_log()
 
     yeses = [
@@ -172,7 +175,7 @@ def test_real_invented_swapped_and_retracted_papers_are_told_apart(providers, re
         for n, (p, pmid) in enumerate(cited, 1)
     ]
     saved = ["--solver", "saved_answers", "-S", f"path={write_lines('a.jsonl', rows)}"]
-    inspect("eval", "precision_evidence_task", "-T", "data=sample", *saved, "--limit", 4)
+    inspect_here("eval", "precision_evidence_task", "-T", "data=sample", *saved, "--limit", 4)
     log = newest_log()
     keys = ("verified", "not_found", "mismatched", "retracted")
     counts = [[value[key] for key in keys] for value in values(log, "citation_check")]
@@ -183,12 +186,13 @@ def test_real_invented_swapped_and_retracted_papers_are_told_apart(providers, re
 
     shutil.rmtree("cache")
     registries.calls.clear()
-    inspect("score", log.location, "--overwrite", "--action", "overwrite")
+    inspect_here("score", log.location, "--overwrite", "--action", "overwrite")
     assert values(newest_log(), "citation_check") == values(log, "citation_check")
     assert registries.calls == []
 
 
 @needs_data
+@pytest.mark.slow
 def test_209_answers_with_five_pmids_each_are_gentle_on_pubmed(registries):
     papers, chance = lines("trials/abstracts.jsonl"), random.Random(2)
     registries.add(*papers)
@@ -201,11 +205,11 @@ def test_209_answers_with_five_pmids_each_are_gentle_on_pubmed(registries):
     ]
     saved = ["--solver", "saved_answers", "-S", f"path={write_lines('a.jsonl', rows)}"]
     options = ["-T", "data=bench", *saved, "--model-role", "jurors=openai/a"]
-    inspect("eval", "precision_evidence_task", *options)
+    inspect_here("eval", "precision_evidence_task", *options)
     times = [call.time for call in registries.calls]
     assert metric(newest_log(), "verified") == 5
     assert len(times) <= 209
     assert times[-1] - times[0] >= (len(times) - 1) / 3
-    inspect("eval", "precision_evidence_task", *options)
+    inspect_here("eval", "precision_evidence_task", *options)
     assert metric(newest_log(), "verified") == 5
     assert len(registries.calls) == len(times)

@@ -35,6 +35,7 @@ def installed_wheel():
     return python.parent
 
 
+@pytest.mark.slow
 def test_a_wheel_works_from_another_folder(providers):
     bin = installed_wheel()
     where = [bin / "python", "-c", "import clinical_scorers as c; print(c.__file__)"]
@@ -60,6 +61,7 @@ def test_a_wheel_works_from_another_folder(providers):
 
 
 @pytest.mark.parametrize("name", ["pancanbench_task", "pancanbench_task/"])
+@pytest.mark.slow
 def test_the_checkout_works_with_paths_as_typed(name, tmp_path, monkeypatch):
     monkeypatch.setenv("PWD", str(ROOT))
     sample = "pancanbench_task/sample"

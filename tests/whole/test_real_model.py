@@ -13,6 +13,7 @@ MODEL = os.environ.get("REAL_MODEL_FOLDER")
 
 @needs_data
 @pytest.mark.skipif(not MODEL, reason="opt-in: set REAL_MODEL_FOLDER")
+@pytest.mark.slow
 def test_a_hopeless_judges_bad_replies_end_up_ungraded_and_not_zero():
     name, arguments = (
         "hf/HuggingFaceTB/SmolLM2-135M-Instruct",

@@ -69,6 +69,7 @@ def test_a_sheet_that_cannot_be_trusted_is_refused(change, message):
 
 
 @needs(shutil.which("soffice"), "LibreOffice")
+@pytest.mark.slow
 def test_a_sheet_filled_in_and_saved_by_libreoffice_comes_back_right(providers, tmp_path):
     providers.reply = lambda r: verdicts(
         {id: "pi" in id or r.model != "c" for id in r.ids} | {"faithful_to_sources": False}

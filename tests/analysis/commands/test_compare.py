@@ -159,6 +159,7 @@ def test_the_gap_is_broken_down_by_a_column_of_the_users(providers):
 
 
 @needs_data
+@pytest.mark.slow
 def test_groks_lead_is_gone_at_equal_length_and_haiku_is_too_short_to_say(providers):
     def replayed(system):
         providers.reply = replay(system)

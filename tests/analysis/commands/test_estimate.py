@@ -1,3 +1,4 @@
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -21,10 +22,14 @@ def test_estimate_needs_no_key_and_matches_the_run(
         monkeypatch.delenv(f"{name}_API_KEY")
     options = ["-T", "data=sample", "--solver", "saved_answers", "-S", "path=answers.jsonl"]
     options += ["-T", f"evidence={evidence}", "-T", "citation_check=true"]
-    for usage in as_json("estimate", "precision_evidence_task", *options)["grading"][grading]:
-        sent = [r.text for r in providers.requests if usage["model"].endswith(r.model)]
-        assert usage["calls"] == len(sent)
-        assert usage["input_characters"] == sum(map(len, sent))
+    estimated = as_json("estimate", "precision_evidence_task", *options)["grading"][grading]
+    sent = defaultdict(list)
+    for request in providers.requests:
+        sent[f"{request.provider}/{request.model}"].append(request.text)
+    assert len(sent) >= 3  # the default jury
+    assert sorted((u["model"], u["calls"], u["input_characters"]) for u in estimated) == sorted(
+        (model, len(texts), sum(map(len, texts))) for model, texts in sent.items()
+    )
 
 
 def test_estimate_prices_what_has_a_price_and_covers_fact_check():

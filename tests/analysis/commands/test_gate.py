@@ -91,6 +91,7 @@ def test_a_margin_that_is_no_distance_is_bad_usage(margin):
     assert "--margin" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_docs_recipe_passes_a_sound_build_and_fails_the_others(providers, monkeypatch):
     (recipe,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/analysis.md").read_text(), re.S)
     monkeypatch.setenv("PATH", str(BIN), prepend=":")

@@ -97,6 +97,7 @@ def test_an_old_logs_prompts_have_its_own_wording():
     assert "The answers were made elsewhere" in examples
 
 
+@pytest.mark.slow
 def test_the_commands_repeat_the_runs_and_no_file_holds_a_key(providers):
     Path("papers, 2026.csv").write_text("title,abstract\nA trial,It helped.\n")
     asked_here(providers, solver=evidence_rag("papers, 2026.csv", turns=2), epochs=2)

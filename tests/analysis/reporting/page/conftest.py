@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,6 @@ from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE
 from stand_ins.providers import by_answer, verdicts
-from tests.needs import CHROMIUM
 from tests.running import JURY, command, run, write_lines, write_rubric
 
 RUBRICS = [
@@ -92,24 +92,17 @@ def report(providers, registries, tmp_path_factory):
 
 
 @pytest.fixture
-def visit():
+def visit(browser):
     """Opens an address. Inspect cannot run after the first call, so make the logs before it."""
-    from playwright.sync_api import sync_playwright
-
-    started, problems = [], []
+    tabs, problems = ExitStack(), []
 
     def open_tab(address, width=1280, **options):
-        if not started:
-            started.append(sync_playwright().start())
-        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        browser = started[0].chromium.launch(executable_path=CHROMIUM, args=offline)
-        tab = browser.new_page(viewport={"width": width, "height": 800}, **options)
+        tab = tabs.enter_context(browser.tab(viewport={"width": width, "height": 800}, **options))
         tab.on("pageerror", lambda error: problems.append(error.message))
         tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url))
         tab.goto(address if ":" in address else Path(address).absolute().as_uri())
         return tab
 
-    yield open_tab
-    for playwright in started:
-        playwright.stop()
+    with tabs:
+        yield open_tab
     assert problems == []
