@@ -1,1 +1,1 @@
-"""Users' files, and the Hub's."""
+"""Reading users' tables and text files, and downloading from the Hugging Face Hub."""

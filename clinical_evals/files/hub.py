@@ -1,4 +1,4 @@
-"""One commit of a Hugging Face data set, as a folder."""
+"""Downloading one commit of a Hugging Face data set."""
 
 import logging
 from pathlib import Path
@@ -7,7 +7,7 @@ from clinical_evals.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 
 
 def download(repository: str, revision: str | None, files: list[str]) -> Path:
@@ -26,8 +26,8 @@ def download(repository: str, revision: str | None, files: list[str]) -> Path:
         return Path(folder)
 
     try:
-        # A download would wait and retry for minutes, and then use its cache without a word.
-        HfApi().dataset_info(repository, revision=revision, timeout=_SECONDS)
+        # Ask first: offline, a download retries for minutes and then silently uses its cache.
+        HfApi().dataset_info(repository, revision=revision, timeout=_TIMEOUT_SECONDS)
         return snapshot(cached=False)
     except RevisionNotFoundError:
         raise InputError(

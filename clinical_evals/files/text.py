@@ -1,6 +1,5 @@
 """Text and JSON from files as people save them."""
 
-import codecs
 import json
 import os
 import re
@@ -8,14 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from clinical_evals.errors import InputError
 from clinical_evals.limits import FILE_BYTES, NESTING
 
-_BYTE_ORDER_MARKS = [
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-    ((codecs.BOM_UTF8,), "utf-8"),
-]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 
@@ -48,31 +45,19 @@ def refuse_if_large(path: Path, size: int) -> None:
 
 def read_text(path: Path) -> str:
     """The file's text, from UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
-    raw = read_bytes(path)
-    try:
-        text = raw.decode(_encoding(raw))
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
+    # The whole file must decode, but only its first bytes are rated for plausibility: further on,
+    # a few signs such as "≥" can make good UTF-8 look less plausible than Windows-1252.
+    text = from_bytes(read_bytes(path), steps=1, chunk_size=20, cp_isolation=_ENCODINGS).best()
+    if text is None or "\0" in str(text):
         raise InputError(
-            f"{path}, line {line}: the encoding is unknown or mixed. Save the file as UTF-8."
-        ) from None
-    if "\0" in text:
-        raise InputError(f"{path} is not a text file. Save it as CSV, JSON or xlsx.")
-    return plain_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
+            f"{path} is not a text file, or its encoding is unknown. Save it as xlsx, or as CSV "
+            "or JSON in UTF-8."
+        )
+    return plain_line_ends(str(text).lstrip("\ufeff").removesuffix("\x1a"))
 
 
 def plain_line_ends(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(raw: bytes) -> str:
-    for marks, encoding in _BYTE_ORDER_MARKS:
-        if raw.startswith(marks):
-            return encoding
-    if b"\0" in raw[:2]:
-        return "utf-16-be" if raw[0] == 0 else "utf-16-le"
-    # One well-formed UTF-8 character is next to impossible in Windows-1252 text.
-    return "cp1252" if raw.decode("utf-8", "ignore").isascii() else "utf-8"
 
 
 def json_values(path: Path, text: str) -> list[tuple[int, Any]]:
@@ -108,7 +93,7 @@ def read_json(path: Path) -> Any:
 
 
 def unique_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """An `object_pairs_hook` that does not let a later value silently win."""
+    """An `object_pairs_hook` that refuses a key with two different values."""
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found and found[key] != value:

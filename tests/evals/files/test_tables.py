@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from clinical_evals import InputError
+from clinical_evals.files.tables import question_key, read_table
+from clinical_evals.files.text import read_text
 from clinical_evals.solvers.saved import read_saved_answers
 
 ANSWERS = {"1": 'Café; "rest",\nthen – eat.', "2": "x" * 200_000}
@@ -73,10 +75,9 @@ def test_a_file_as_people_save_it_gives_the_clean_result(form):
             "from x, y. Choose one of them with -S system=",
         ),
         ("question_id,answer,sources\n1,a,['PMID 1234'", "not a whole JSON or Python list"),
-        (
-            "question_id,answer\n1,é\n2,".encode() + b"\xe9",
-            "line 3: the encoding is unknown or mixed",
-        ),
+        (b"question_id,answer\n1,\x81\x8d\n", "UTF-8"),
+        ("question_id,answer" + ",c" * 999 + "\n1,a", "line 1: the header has 1,001 columns"),
+        ("question_id,answer" + "," * 60_000 + "c" + "\n1,a" * 18_000, "has 60,002 columns"),
         ('{"question_id": 1, "answer": "a"}\n{"question_id": 2,', "line 2, column"),
         ('{"question_id": 1, "answer": "a", "answer": "b"}', "'answer' has two values"),
         ('{"question_id": 1, "answer": ["a"]}', "answer is .*valid string"),
@@ -101,3 +102,29 @@ def test_a_file_past_the_size_limit_is_refused():
         file.truncate(201_000_000)
     with pytest.raises(InputError, match="201 MB, and the limit is 200 MB"):
         read_saved_answers("huge.csv")
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_signs_in_the_text_do_not_sway_the_choice_of_encoding(encoding):
+    starts = ["question_id,answer\n1,", '{"question_id": 1, "answer": "', "Title\tAbstract\tYear\n"]
+    signs = ["é", "ÄÖÜß", "½ × ¼ €", "≥ 5 µg ±3 °C", "\ue200cite\ue202", "a\x1b[0m", "你好", "🙂"]
+    for text in (start + sign + pad for start in starts for sign in signs for pad in ("", ".")):
+        raw = text.encode(encoding, "ignore")
+        Path("a.txt").write_bytes(raw)
+        assert read_text(Path("a.txt")) == raw.decode(encoding)
+
+
+@pytest.mark.parametrize("rest", ["," * 16_000, "".join(f",c{n}" for n in range(998))], ids=len)
+def test_a_wide_header_does_not_widen_every_row(rest):
+    Path("a.csv").write_text(f"question_id,answer{rest}\n1,a\n2\n")
+    assert [row.cells for row in read_table(Path("a.csv"), ["question_id", "answer"])] == [
+        {"question_id": "1", "answer": "a"},
+        {"question_id": "2", "answer": None},
+    ]
+
+
+def test_ids_are_compared_without_case_a_q_or_leading_zeros():
+    ids = ["Q012", "q 12", 12.0, "00", "BC-01", "'-1", "0" * 200_000 + "x"]
+    assert [question_key(id) for id in ids] == ["12", "12", "12", "0", "bc-01", "-1", ids[-1]]

@@ -8,8 +8,9 @@ import pytest
 from openpyxl.styles import Font
 
 from clinical_evals import InputError
-from clinical_evals.files.tables import read_table
-from clinical_evals.files.workbooks import tables_in
+from clinical_evals.files.header import Header
+from clinical_evals.files.tables import column_name, read_table
+from clinical_evals.files.workbooks import workbook_grid
 
 HEADER = ["question_id", "answer"]
 
@@ -64,7 +65,7 @@ def test_a_formula_without_a_value_does_no_harm_in_another_column():
 def test_formatting_in_the_last_row_and_column_adds_no_cells():
     content = workbook([HEADER, [1, "Rest."]], bold=["XFD1", "XFD2", "A5000"])
     assert answers(content) == ["Rest."]
-    (grid,) = tables_in(Path("a.xlsx"), lambda cells: "answer" in cells).values()
+    grid = workbook_grid(Path("a.xlsx"), Header(HEADER, column_name))
     assert sum(len(cells) for _, cells in grid) < 100
 
 
