@@ -1,4 +1,4 @@
-"""Telling PanCanBench's own data by hashes, wherever a user has copied it."""
+"""Recognising PanCanBench's releases and questions by their hashes, in a user's copy."""
 
 from clinical_evals.records import fingerprint
 from pancanbench_task.topics import TOPICS
@@ -6,8 +6,11 @@ from pancanbench_task.topics import TOPICS
 PREPRINT_SHA256 = "8abecb178d317a568882d424af395d923d17622eb4083d0f648679dc907b78c5"
 """The content hash of the 3,130-item release."""
 
-# How `_mark` hashes that release's questions, from 1 to 282.
-_MARKS = """
+CURRENT_FILE_SHA256 = "1110778292c21fa43feff078ec4f1b43d00ce1201b3e66d1c9274efe2a0946e9"
+"""The 3,639-item file's SHA-256, from the authors' Data/input_manifest.json at commit 14b4656."""
+
+# `_question_hash` of each of the benchmark's questions, from 1 to 282.
+_QUESTION_HASHES = """
 4a5d5c09 57d7f5cc b84b7e92 26634361 76af7593 f9876daa f7c7c5d3 9833b245 91920075 4a01a417
 49233448 375b65e8 67dd97f1 8797c7e2 d9d2e4cf 2153993c d9f7a45b a7960412 3db356c1 450292c0
 4b4b83a6 50cf6c2e 04d9511e 4298e9c0 10b476aa ad35c963 622095d5 c32e4883 6768dd11 6a966cc6
@@ -38,14 +41,14 @@ bf95f963 83dcf07d 0882170f d78578a4 02ee750a 8ae53571 47d64565 0886aece 8e2a1090
 155dccd9 b7665f46 ba7b2899 921e585d d877a77b 3815af29 c83716b8 e60ae78f 6e242e92 52f309d1
 3065bf4c 86bb7f68
 """
-_NUMBERS = {mark: number for number, mark in enumerate(_MARKS.split(), 1)}
+_NUMBERS = {digest: number for number, digest in enumerate(_QUESTION_HASHES.split(), 1)}
 
 
 def topic_of(question: str) -> str | None:
     """None unless the text is that of one of the benchmark's questions."""
-    number = _NUMBERS.get(_mark(question))
+    number = _NUMBERS.get(_question_hash(question))
     return TOPICS[number] if number else None
 
 
-def _mark(question: str) -> str:
+def _question_hash(question: str) -> str:
     return fingerprint(" ".join(question.casefold().split()))[:8]

@@ -1,4 +1,4 @@
-"""Reading rubric.json. The card gives the five item names but not the shape, so we search."""
+"""Reading rubric.json, by a search: the dataset card names the five items but gives no schema."""
 
 import re
 from collections.abc import Iterator
@@ -13,17 +13,19 @@ from clinical_scorers.arithmetic import PICO_ITEMS
 from precision_evidence_task.tree import Place, dotted, enclosing, is_inside, nodes
 
 # Field names, from the likeliest to hold an item's grader prompt to the least.
-_PREFERENCE = [
+_PROMPT_FIELDS = [
     re.compile(names, re.IGNORECASE)
     for names in ("prompt|template", "instruction", "criteri|question|text|guid", "desc|asks|defin")
 ]
-_INSTRUCTING = re.compile("instruction|prompt|preamble|guid|system|template|rules", re.IGNORECASE)
-_ABOUT_THE_FILE = re.compile(
+_INSTRUCTION_FIELDS = re.compile(
+    "instruction|prompt|preamble|guid|system|template|rules", re.IGNORECASE
+)
+_METADATA_FIELDS = re.compile(
     "desc|licen|cit(e|ation)$|title|name|source$|proven|version|change|rating|aggregat|scoring",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}|\$?\{([a-zA-Z_]\w*)\}|<<(\w+)>>|\$([a-zA-Z_]{5,})\b")
-_STANDS_FOR = {
+_BLOCK_POINTERS = {
     r"(\w+_)?(question|query)(_text)?": "(see the question block)",
     r"((model|system|llm|ai|final|candidate)_)?(answer|response|output)(_text)?": (
         "(see the answer block)"
@@ -32,14 +34,14 @@ _STANDS_FOR = {
 }
 
 
-class Rubric(Record):
+class JuryRubric(Record):
     instructions: str
     criteria: tuple[Criterion, ...]
     unofficial: bool
     warnings: tuple[str, ...]
 
 
-def read_rubric(path: Path) -> Rubric:
+def read_rubric(path: Path) -> JuryRubric:
     tree = read_json(path)
     texts = dict(_texts(tree))
     entries = {name: _entries(tree, name) for name in PICO_ITEMS}
@@ -52,15 +54,18 @@ def read_rubric(path: Path) -> Rubric:
         if not enclosing(place, everywhere)
         if _is_instruction(place, text, chosen)
     ]
-    unmet: set[str] = set()
-    criteria = [Criterion(id=name, text=_met(text, unmet)) for name, (_, text) in prompts.items()]
-    instructions = _met("\n\n".join(above), unmet)
-    warning = f"{path} has placeholders that jurors get unfilled: {some(sorted(unmet))}."
-    return Rubric(
+    unfilled: set[str] = set()
+    criteria = [
+        Criterion(id=name, text=_point_to_blocks(text, unfilled))
+        for name, (_, text) in prompts.items()
+    ]
+    instructions = _point_to_blocks("\n\n".join(above), unfilled)
+    warning = f"{path} has placeholders that jurors get unfilled: {some(sorted(unfilled))}."
+    return JuryRubric(
         instructions=instructions,
         criteria=tuple(criteria),
         unofficial=isinstance(tree, dict) and tree.get("unofficial") is True,
-        warnings=(warning,) if unmet else (),
+        warnings=(warning,) if unfilled else (),
     )
 
 
@@ -76,6 +81,7 @@ def _texts(tree: Any) -> Iterator[tuple[Place, str]]:
 
 
 def _entries(tree: Any, name: str) -> set[Place]:
+    """The places that describe the item: under its name, or in an object that names it."""
     return {
         place
         for place, value in nodes(tree)
@@ -93,11 +99,13 @@ def _is_named(entry: dict[str, Any], name: str) -> bool:
 def _prompt(
     path: Path, name: str, entries: set[Place], texts: dict[Place, str]
 ) -> tuple[Place, str]:
+    """The item's grader prompt, and where it was found."""
+
     def rank(place: Place, entry: Place) -> int:
         # In {"prompts": {name: text}} the key above the item says what the text is.
         field = dotted(place[len(entry) :] or entry[-2:-1])
-        ranks = (n for n, pattern in enumerate(_PREFERENCE) if pattern.search(field))
-        return next(ranks, len(_PREFERENCE))
+        ranks = (n for n, pattern in enumerate(_PROMPT_FIELDS) if pattern.search(field))
+        return next(ranks, len(_PROMPT_FIELDS))
 
     ranked = {place: rank(place, entry) for place in texts for entry in enclosing(place, entries)}
     if not ranked:
@@ -120,21 +128,22 @@ def _prompt(
 
 
 def _is_instruction(place: Place, text: str, prompts: list[Place]) -> bool:
-    if _INSTRUCTING.search(dotted(place)):
+    """Whether text outside the five items is meant for the jurors."""
+    if _INSTRUCTION_FIELDS.search(dotted(place)):
         return True
     stands_above = all(is_inside(prompt, place[:-1]) for prompt in prompts)
-    return stands_above and len(text.split()) >= 5 and not _ABOUT_THE_FILE.search(str(place[-1]))
+    return stands_above and len(text.split()) >= 5 and not _METADATA_FIELDS.search(str(place[-1]))
 
 
-def _met(text: str, unmet: set[str]) -> str:
-    """Point each placeholder to its block. The material itself stays inside the blocks."""
+def _point_to_blocks(text: str, unfilled: set[str]) -> str:
+    """Replace placeholders such as {answer} with pointers, so untrusted text stays in its block."""
 
     def pointer(placeholder: re.Match[str]) -> str:
         name = next(filter(None, placeholder.groups()))
-        for pattern, block in _STANDS_FOR.items():
+        for pattern, block in _BLOCK_POINTERS.items():
             if re.fullmatch(pattern, name, re.IGNORECASE):
                 return block
-        unmet.add(placeholder[0])
+        unfilled.add(placeholder[0])
         return placeholder[0]
 
     return _PLACEHOLDER.sub(pointer, text)

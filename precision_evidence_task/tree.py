@@ -19,7 +19,7 @@ def is_inside(place: Place, outer: Place) -> bool:
 
 
 def enclosing(place: Place, among: Container[Place]) -> list[Place]:
-    """Those of `among` that the place is inside. With a set, its size does not matter."""
+    """The place itself and its ancestors, where they are in `among`."""
     return [outer for depth in range(len(place) + 1) if (outer := place[:depth]) in among]
 
 
