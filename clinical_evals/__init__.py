@@ -1,6 +1,7 @@
 """What a solver imports, and the suite's own solvers. Only the names here are public."""
 
-from clinical_evals.answers.source import Source, cite
+from clinical_evals.answers.attached import add_sources, cite
+from clinical_evals.answers.source import Source
 from clinical_evals.errors import InputError
 from clinical_evals.solvers.cited import cited_answer
 from clinical_evals.solvers.saved import saved_answers
@@ -13,6 +14,7 @@ from clinical_evals.solvers.rag import evidence_rag
 __all__ = [
     "InputError",
     "Source",
+    "add_sources",
     "cite",
     "cited_answer",
     "evidence_rag",

@@ -17,6 +17,8 @@ from tenacity import (
 
 from clinical_evals import cite
 
+TIMEOUT_SECONDS = 300
+
 
 def may_pass(error: BaseException) -> bool:
     """A rate limit, an outage or a timeout is worth another try. A refused key is not."""
@@ -39,7 +41,7 @@ def pause(attempt: RetryCallState) -> float:
 async def ask(url: str, question: str) -> Any:
     key = os.environ.get("MY_API_KEY")  # not an option, since options are written to the log
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    async with httpx.AsyncClient(timeout=300) as client:
+    async with httpx.AsyncClient(timeout=TIMEOUT_SECONDS) as client:
         response = await client.post(url, json={"question": question}, headers=headers)
     return response.raise_for_status().json()
 
@@ -47,9 +49,17 @@ async def ask(url: str, question: str) -> Any:
 @solver
 def my_api(url: str, connections: int = 4) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        # An error that gets through leaves this question unanswered, and the run goes on.
-        async with concurrency("my_api", connections):
-            reply = await ask(url, state.input_text)
+        # Raise, and never return an empty answer: the log then has an error for this question,
+        # the run goes on, and the warning at its end counts errors apart from empty answers.
+        try:
+            async with concurrency("my_api", connections):
+                reply = await ask(url, state.input_text)
+        except httpx.HTTPStatusError as error:
+            raise RuntimeError(f"the product replied HTTP {error.response.status_code}") from error
+        except httpx.TransportError as error:
+            raise RuntimeError(f"the product did not reply ({type(error).__name__})") from error
+        if not isinstance(reply.get("answer"), str):
+            raise RuntimeError(f"the product's reply has no answer, only {list(reply)}")
         state.output = ModelOutput.from_content("my_api", reply["answer"])
         state.messages.append(state.output.message)
         cite(state, reply.get("sources") or [])  # links, PMIDs or objects; the first is [1]

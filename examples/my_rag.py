@@ -2,7 +2,7 @@
 
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from clinical_evals import Source, cite
+from clinical_evals import Source, add_sources
 
 LIBRARY = [
     Source(title="FICTION-1, an invented trial", text="Fictoxaban caused less major bleeding."),
@@ -19,9 +19,9 @@ def search(question: str) -> list[Source]:
 def my_rag() -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         sources = search(state.input_text)
-        listed = "\n".join(f"[{n}] {s.title}: {s.text}" for n, s in enumerate(sources, 1))
+        numbered = zip(add_sources(sources), sources, strict=True)
+        listed = "\n".join(f"[{n}] {source.title}: {source.text}" for n, source in numbered)
         state.user_prompt.text += f"\n\nCite these by number, or say that none fits:\n{listed}"
-        cite(state, sources)  # the first is [1]
         return await generate(state)
 
     return solve

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from inspect_ai.model import ChatMessageAssistant, ContentReasoning, ModelOutput
 from inspect_ai.solver import TaskState
 
+from clinical_evals.answers.attached import Attached, attached_in
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.citations import read_citations
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.answers.native import Native, with_native_markers
-from clinical_evals.answers.source import Source, attached_sources
+from clinical_evals.answers.source import Source
 from clinical_evals.answers.visible import encodable, visible
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.records import Record
@@ -45,7 +46,7 @@ class Answer(Record):
 
 
 def answer_in(state: TaskState) -> Answer:
-    output, attached = state.output, attached_sources(state)
+    output, attached = state.output, attached_in(state.store)
     message = next(reversed(state.messages), None) if output.empty else output.message
     if not isinstance(message, ChatMessageAssistant) or output.completion not in ("", message.text):
         # The solver set the completion itself, as agents with a submit tool do.
@@ -58,7 +59,7 @@ def answer_in(state: TaskState) -> Answer:
     if blocked and not (output.usage and output.usage.output_tokens):
         # The text is then the provider's error message, not the model's words.
         return Answer(problem=f"the provider refused the question ({output.stop_reason})")
-    text, native = with_native_markers(message, output, len(attached))
+    text, native = with_native_markers(message, output, max(attached.by_number, default=0))
     cut_off = blocked or (not output.empty and output.stop_reason == "max_tokens")
     if cut_off and not text.strip() and _has_thought(message, output):
         return Answer(problem=_STILL_THINKING)
@@ -66,7 +67,12 @@ def answer_in(state: TaskState) -> Answer:
     return answer.model_copy(update={"cut_off": cut_off and bool(answer.text)})
 
 
-def read_answer(text: str, attached: Sequence[Source] = (), native: Native | None = None) -> Answer:
+def read_answer(
+    text: str, attached: Sequence[Source] | Attached = (), native: Native | None = None
+) -> Answer:
+    """The visible text and what it cites. In a plain list of sources, the first is [1]."""
+    if not isinstance(attached, Attached):
+        attached = Attached(dict(enumerate(attached, 1)))
     text, removed, still_thinking = visible(encodable(text))
     if still_thinking:
         return Answer(removed=removed, problem=_STILL_THINKING)
@@ -76,9 +82,12 @@ def read_answer(text: str, attached: Sequence[Source] = (), native: Native | Non
         problem = f"the answer has {len(text):,} characters; the limit is {ANSWER_CHARACTERS:,}"
         return Answer(text=text, removed=removed, problem=problem)
     cited, searched = native or Native()
-    given = [_as_citation(source, markers=(str(n),)) for n, source in enumerate(attached, 1)]
+    given = [_as_citation(source, markers=(str(n),)) for n, source in attached.by_number.items()]
     sources, uncited, dangling = read_citations(
-        text, [*given, *map(_as_citation, cited)], [*map(_as_citation, searched)]
+        text,
+        [*given, *map(_as_citation, cited)],
+        [*map(_as_citation, searched)],
+        {*map(str, attached.retrieved)},
     )
     if len(sources) > SOURCES_PER_ANSWER:
         problem = f"the answer cites {len(sources):,} sources; the limit is {SOURCES_PER_ANSWER}"

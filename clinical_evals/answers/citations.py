@@ -25,7 +25,7 @@ class Cited(NamedTuple):
 
 
 def read_citations(
-    answer: str, attached: Sequence[Citation], searched: Sequence[Citation] = ()
+    answer: str, attached: Sequence[Citation], searched: Sequence[Citation], retrieved: Set[str]
 ) -> Cited:
     """What the answer cites.
 
@@ -33,6 +33,7 @@ def read_citations(
         answer: The text that its reader sees.
         attached: The solver's and the provider's sources, with their numbers as `markers`.
         searched: What the provider's search found. It counts only where the text points to it.
+        retrieved: The markers of the attached sources that likewise count only there.
     """
     prose, entries = split_references(plain_lines(answer))
     own = [*map(_unwalled, read_entries(entries, counts_links=bool(gemini_markers(prose))))]
@@ -45,10 +46,17 @@ def read_citations(
     labels = taken | _labels(results)
     marked = marked_in(prose, labels)
     named = {key for source in inline for key in keys(source)}
-    if marked & labels or any(named.intersection(keys(source)) for source in attached):
-        cited, passed_over = _pointed_to(listed, marked, named, prose)
-    else:
-        cited, passed_over = listed, []
+    names_attached = any(named.intersection(keys(source)) for source in attached)
+    # Markers that only a product's own page can follow say nothing of the answer's own list.
+    has_numbers = bool(marked & labels or _numbers(marked) or names_attached)
+    named |= names_in(prose)
+    cited, passed_over = list[Citation](), list[Citation]()
+    for source in listed:
+        pointed_to = marked.intersection(source.markers) or named.intersection(names_of(source))
+        needs_pointer = has_numbers or (
+            not source.in_text and bool(marked or retrieved.intersection(source.markers))
+        )
+        (cited if pointed_to or not needs_pointer else passed_over).append(source)
     cited += [result for result in results if marked.intersection(result.markers)]
     cited += [source for source in inline if not source.markers]
     sources, uncited = _each_work_once(cited, [entry for entry in passed_over if entry.in_text])
@@ -101,18 +109,6 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
     return listed + [source for label, source in by_label.items() if label not in taken]
 
 
-def _pointed_to(
-    listed: list[Citation], marked: Set[str], named: Set[str], prose: str
-) -> tuple[list[Citation], list[Citation]]:
-    """Those that the prose points to by a marker, an identifier or a key, and the others."""
-    named = named | names_in(prose)
-    cited, others = list[Citation](), list[Citation]()
-    for source in listed:
-        by_name = not named.isdisjoint(names_of(source))
-        (cited if by_name or not marked.isdisjoint(source.markers) else others).append(source)
-    return cited, others
-
-
 def _each_work_once(
     cited: list[Citation], unmarked: list[Citation]
 ) -> tuple[list[Citation], list[Citation]]:
@@ -145,8 +141,9 @@ def _numbered(sources: list[Citation], taken: Set[int]) -> list[Citation]:
     numbered: dict[int, Citation] = {}
     for source in sources:
         own = (int(label) for label in source.markers if label.isdecimal())
-        number = next((n for n in own if n and n not in numbered and n not in taken), 0)
-        number = number or next(free)
+        number = next(
+            itertools.chain((n for n in own if n not in numbered and n not in taken), free)
+        )
         numbered[number] = source.model_copy(update={"number": number})
     return [numbered[number] for number in sorted(numbered)]
 

@@ -6,7 +6,7 @@ from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import Mention, mentions
 
 # The text of the link in [1](https://...) or [[1]](https://...)
-_NUMBER = re.compile(r"\[?\^?([1-9]\d{0,2})\]?")
+_NUMBER = re.compile(r"\[?\^?(0|[1-9]\d{0,2})\]?")
 # "PMID 1, doi:10.1000/x"
 _SIDE_BY_SIDE = re.compile(r"[ ,;.(|]{1,4}")
 # "(Ng 2021, PMID 1) ([nih.gov](https://pmc.ncbi.nlm.nih.gov/articles/PMC123))"

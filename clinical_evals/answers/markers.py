@@ -10,10 +10,10 @@ SOURCE_WORD = (
 """What products write before a number: [Source 1], [cite: 1], [web:1], [doc_1]."""
 
 _BRACKETS = re.compile(r"[\[【](\^?)[*#]{0,2}+([\w ,;.:†–-]{1,300}+)[*^]{0,2}+[\]】]")
-# (Source 1), (refs. 1, 2), <cite>1</cite>
+# (Source 1), (refs. 1, 2), <cite>1</cite>, and RAGFlow's ##1$$
 _UNBRACKETED = re.compile(
     rf"\(((?!(?i:id|post|context|passage)){SOURCE_WORD}\d[\d ,–-]{{0,40}}+)\)"
-    r"|<(?:cite|citation)>(\d[\d ,–-]{0,40}+)</"
+    r"|<(?:cite|citation)>(\d[\d ,–-]{0,40}+)</|##(\d{1,3})\$\$"
 )
 # "It helps.¹˒²", but not m², 10⁹, I², tau², ¹⁸F or Ca²⁺
 _DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -24,7 +24,7 @@ _LOWER = str.maketrans(f"{_DIGITS}˒⁻", "0123456789,-")
 _SAYS_SOURCE = re.compile(rf"\b{SOURCE_WORD}")
 # 【3†L4-L9】, [2, p. 5], [2; Table 3]
 _PLACE_IN_SOURCE = re.compile(r"†.*|[,;:] ?(?i:pp?\.|pages? |table|fig|section).*")
-_NUMBER_OR_RANGE = re.compile(r"([1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
+_NUMBER_OR_RANGE = re.compile(r"(0|[1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
 _FOOTNOTE = re.compile(r"[\w-]{1,30}")
 # What products leave in a copy. Only their own page can follow these.
 _OPAQUE = re.compile(
@@ -36,8 +36,12 @@ _OPAQUE = re.compile(
 )
 # "IQR [2-4]", "95% CI [1, 3]"
 _INTERVAL_NAME = re.compile(r"(?:\bIQR|\bCI|(?:interquartile|[(,;]) ?range)[ :=,)]{0,3}$")
-# "a median stay of 3 days [2-4]"
-_ESTIMATE = re.compile(r"\b(?:[Mm]edian|[Mm]ean)\b[^.\n]*? (\d+(?:\.\d+)?) ?[a-z%]* ?$")
+# "a median score of 3 [2-4]", "3 days [2-4]"
+_ESTIMATE = re.compile(
+    r"\b(?:[Mm]edian|[Mm]ean)\b[^.\n]*? (\d+(?:\.\d+)?) ?[a-z%]* ?$"
+    r"|(?<![\w.-])(\d+(?:\.\d+)?) ?"
+    r"(?:%|(?:minute|hour|day|week|month|year|point)s?|[mk]g|m[Llm]) ?$"
+)
 # "15 days [13-18]", "a pain scale [1-5]"
 _QUANTITY = re.compile(r"(?:\d ?[a-zA-Z%/]*|\b(?:range|scale|score|grade|aged?|interval)s?) ?$")
 _LOOK_BACK = 80
@@ -87,11 +91,13 @@ def _numbers(inside: str, labels: Set[str], after_quantity: bool = False) -> set
     written = re.split("[,;]| and ", bare.rstrip(", "))
     parts = [_NUMBER_OR_RANGE.fullmatch(part.strip()) for part in written]
     spans = [(int(part[1]), int(part[2] or part[1])) for part in parts if part]
-    if len(spans) < len(parts):
+    if len(spans) < len(parts) or any(first > last for first, last in spans):
         return set()
     numbers = {str(number) for first, last in spans for number in range(first, last + 1)}
     if says_source or len(numbers) == 1:
         return numbers
+    if "0" in numbers - labels:  # "[0-3]" is a scale, unless the sources count from 0
+        return set()
     if not after_quantity and len(numbers) <= _MOST_IN_A_DANGLING_MARKER:
         return numbers
     # "15 days [13-18]" is an interval unless the answer has such sources.
@@ -106,7 +112,7 @@ def _is_interval(marker: re.Match[str]) -> bool:
         return False
     before = _before(marker)
     if estimate := _ESTIMATE.search(before):
-        return int(ends[1]) <= float(estimate[1]) <= int(ends[2])
+        return int(ends[1]) <= float(estimate[1] or estimate[2]) <= int(ends[2])
     return bool(_INTERVAL_NAME.search(before))
 
 

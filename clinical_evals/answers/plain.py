@@ -4,6 +4,7 @@ import html
 import re
 
 from clinical_evals.answers.code import blanked, code_in
+from clinical_evals.answers.consensus import without_quote_markers
 from clinical_evals.answers.identifiers import mentions
 
 # \[1\]
@@ -49,7 +50,7 @@ def with_line_breaks(answer: str) -> str:
 
 def plain_lines(answer: str) -> list[str]:
     """The normalised copy of each line of `with_line_breaks(answer)`, less a product's footer."""
-    lines = without_brackets_in_code(with_line_breaks(answer)).split("\n")
+    lines = without_brackets_in_code(without_quote_markers(with_line_breaks(answer))).split("\n")
     return _without_footer(_with_pmids_named([*map(plain, lines)]))
 
 

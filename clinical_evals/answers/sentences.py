@@ -10,7 +10,7 @@ _MASK = "\ufffc"
 _BRACKETED = re.compile(
     r"\\?\[{1,2}+[^\[\]]{0,300}+\]{1,2}+|\([^()]{0,300}+\)|（[^（）]{0,300}+）"
     r"|[【［〔][^【［〔】］〕]{0,300}+[】］〕]|[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,˒⁻]*+"
-    r"|<(sup|cite|citation|a)\b.{0,300}?</\1>|\ue200[^\ue200\ue201]{0,300}+\ue201"
+    r"|<(sup|cite|citation|a)\b.{0,300}?</\1>|##\d{1,3}\$\$|\ue200[^\ue200\ue201]{0,300}+\ue201"
 )
 _CITATIONS = rf"(?:[\s,;]{{0,3}}+{_MASK}++){{0,50}}"
 _ABBREVIATIONS = "vs al cf Dr Prof Mr Mrs Ms St approx ca Fig Figs ref Ref refs incl resp"

@@ -1,18 +1,15 @@
 """A source as a solver gives it."""
 
+import importlib
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import Any, Self
 
-from inspect_ai.agent import AgentState
-from inspect_ai.solver import TaskState
-from inspect_ai.util import store
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.answers.source_fields import NOTHING, fields_of
-from clinical_evals.answers.source_lists import entries_in
+from clinical_evals.answers.source_lists import entries_in, numbered_entries
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id
 from clinical_evals.records import Record
@@ -26,7 +23,6 @@ _FORMS = {
     "doi": (r"(?:doi:?\s*|(?:dx\.)?doi\.org/)?(10\.\d{4,9}/\S*)", "10.1000/abc123"),
     "nct": (r"NCT(\d{8})", "NCT01234567"),
 }
-_STORE_KEY = "clinical_evals:sources"
 
 
 class Source(Record):
@@ -83,30 +79,25 @@ def is_gap(source: Source) -> bool:
     return not source.model_dump(exclude_none=True)
 
 
-def cite(state: TaskState | AgentState, sources: Iterable[object]) -> None:
-    """Attach the answer's sources, in place of any attached before. The first is [1].
-
-    Each is a `Source` or a dict of its fields, a link, an identifier, a reference, or a LangChain
-    or LlamaIndex document.
-    """
-    listed = [source.model_dump(exclude_none=True) for source in listed_sources("cite", sources)]
-    (state.store if isinstance(state, TaskState) else store()).set(_STORE_KEY, listed)
-
-
-def attached_sources(state: TaskState) -> list[Source]:
-    listed: list[object] = state.store.get(_STORE_KEY, [])
-    return [Listed.model_validate(fields) for fields in listed]
-
-
-def listed_sources(place: str, listed: object) -> list[Listed]:
-    """The sources in a list, or in a cell that holds one, each at the place of its number."""
+def listed_sources(place: str, listed: object, first: int = 1) -> list[Listed]:
+    """The sources in a list, or in a cell that holds one, in the order of their markers."""
     try:
-        entries = entries_in(listed)
+        entries = entries_in(listed, first)
     except ValueError as error:
         raise InputError(f"{place}: {error}.") from None
-    sources = [_listed(f"{place}, source {n}", entry) for n, entry in enumerate(entries, 1)]
+    sources = [_listed(f"{place}, source {n}", entry) for n, entry in enumerate(entries, first)]
     while sources and is_gap(sources[-1]):
         sources.pop()
+    return sources
+
+
+def unnumbered_sources(place: str, listed: object) -> list[Listed]:
+    """One source for each entry of a list, whatever numbers the entries give themselves."""
+    sources = []
+    for position, (_, entry) in enumerate(numbered_entries(listed), 1):
+        sources.append(_listed(f"{place}, source {position}", entry))
+        if is_gap(sources[-1]):
+            raise InputError(f"{place}, source {position} is empty. Leave it out.")
     return sources
 
 
@@ -130,3 +121,10 @@ def source_in(row: Row) -> Source:
         for name in Source.model_fields
     }
     return Row(row.place, cells).parse(Source)
+
+
+def __getattr__(name: str) -> Any:
+    """These two moved to attached.py. Delete this once nothing imports them from here."""
+    if name in ("cite", "attached_sources"):
+        return getattr(importlib.import_module("clinical_evals.answers.attached"), name)
+    raise AttributeError(name)

@@ -7,6 +7,8 @@ from inspect_ai.model import ChatMessageSystem
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import web_search as search_tool
 
+from clinical_evals.errors import InputError
+from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.registration import component
 
 _AUDIENCES = {
@@ -40,8 +42,10 @@ def cited_answer(citations: bool = True, web_search: bool = False) -> Solver:
         citations: False sends the bare question, with no system message.
         web_search: Let the model use its provider's web search.
     """
+    _check_privacy(web_search)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        _check_privacy(web_search)  # Inspect may have loaded .env since
         if citations:
             state.messages.insert(0, ChatMessageSystem(content=system_prompt(state.metadata)))
         if web_search:
@@ -49,3 +53,11 @@ def cited_answer(citations: bool = True, web_search: bool = False) -> Solver:
         return await generate(state)
 
     return solve
+
+
+def _check_privacy(web_search: bool) -> None:
+    if web_search and is_private():
+        raise InputError(
+            f"{PRIVATE} is set, and web_search=true would send the questions to a search engine. "
+            "Leave out web_search."
+        )

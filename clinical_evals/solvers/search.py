@@ -10,6 +10,7 @@ from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.passages.word_index import WordIndex
+from clinical_evals.privacy import PRIVATE, is_private
 
 Search = Callable[[str], Awaitable[list[Source]]]
 
@@ -21,6 +22,11 @@ def paper_search(corpus: str | Path | None = None, results: int = 5) -> Search:
     """
     if corpus is not None:
         return _corpus_search(user_path(corpus), results)
+    if is_private():
+        raise InputError(
+            f"{PRIVATE} is set, so PubMed cannot be searched. Give a corpus of your own: "
+            "-S corpus=FILE, or paper_search(corpus=FILE)."
+        )
 
     async def search(query: str) -> list[Source]:
         works = await pubmed().search(query, results) if query.strip() else []

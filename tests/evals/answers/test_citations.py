@@ -29,7 +29,7 @@ def cited(text, attached=()):
         ("It works (PMID: 22).", [2]),
         ("It works.", [1, 2, 3]),
         ("It took 15 days [13-18] at 50 mg/m² [5-FU] in [2020].", [1, 2, 3]),
-        ("It works [7].", [1, 2, 3]),
+        ("It works [7].", []),
         ("It works [Source 1] and 【3†L4-L9】.", [1, 3]),
         ("It works [1] [2, p. 5].", [1, 2]),
         ("It works [2\u20113], for 4 days [1-47].", [2, 3]),

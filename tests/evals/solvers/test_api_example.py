@@ -1,6 +1,8 @@
+import importlib.util
 import json
 import runpy
 
+import httpx
 import pytest
 
 from stand_ins.public_data import ROOT
@@ -39,8 +41,27 @@ def test_the_answer_and_its_sources_are_graded_after_retries(ask, providers):
     assert providers.judged[0].block("answer") == "Rest [1].\n\nSources:\n[1] PMID 90000001"
 
 
-@pytest.mark.parametrize("replies", [[DOWN] * 6, [Http(401)]], ids=["down", "refused"])
-def test_a_product_that_keeps_failing_has_not_answered(ask, replies):
+@pytest.mark.parametrize(
+    ("replies", "error"),
+    [
+        ([DOWN] * 6, "the product replied HTTP 503"),
+        ([Http(401)], "the product replied HTTP 401"),
+        ([Http(200, {"error": "overloaded", "answer": None})], "reply has no answer"),
+    ],
+)
+def test_a_product_that_keeps_failing_is_an_error_and_no_empty_answer(ask, replies, error):
     log, asked = ask(*replies, ANSWER)
     assert len(asked) == len(replies)
     assert values(log)[0]["answered"] == 0
+    assert error in log.samples[0].error.message
+
+
+def test_a_timeout_is_named(providers):
+    async def too_slow(url, question):
+        raise httpx.ReadTimeout("")
+
+    spec = importlib.util.spec_from_file_location("my_api", ROOT / "examples/my_api.py")
+    spec.loader.exec_module(example := importlib.util.module_from_spec(spec))
+    example.ask = too_slow
+    log = pancan(example.my_api("http://127.0.0.1"), model="none/none")
+    assert "the product did not reply (ReadTimeout)" in log.samples[0].error.message

@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import anyio
 import pytest
 
-from clinical_evals import Source, evidence_rag
-from clinical_evals.solvers.rag import renumbered
+from clinical_evals import InputError, cited_answer, evidence_rag, paper_search
+from clinical_evals.answers.attached import attached_sources
+from clinical_evals.scoring.stored import grading_in
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply
 from stand_ins.server import Http
@@ -26,7 +28,7 @@ PAPERS = [
 ]
 
 
-def test_rag_searches_again_and_attaches_only_what_it_cites(providers):
+def test_rag_searches_again_and_keeps_all_that_it_retrieved(providers):
     turns = (
         Reply(searches="aspirin"),
         Reply(searches="statin stroke"),
@@ -36,8 +38,11 @@ def test_rag_searches_again_and_attaches_only_what_it_cites(providers):
     log = pancan(evidence_rag(write_lines("corpus.jsonl", PAPERS)))
     assert "Aspirin prevented" in providers.answered[1].text
     assert "Yoga" not in providers.answered[2].text
-    assert log.samples[0].output.completion == "Statins work [1]. Also [9]."
-    assert [source["pmid"] for source in log.samples[0].store["clinical_evals:sources"]] == ["2"]
+    (sample,) = log.samples
+    answer = grading_in(sample.scores["pancan_rubric"]).answer
+    assert answer.text == "Statins work [2]. Also [9]."
+    assert [(source.number, source.pmid) for source in answer.sources] == [(2, "2")]
+    assert [source.pmid for source in attached_sources(sample)] == ["1", "2"]
 
 
 def test_rag_stops_searching_and_says_when_it_found_nothing(providers):
@@ -66,36 +71,19 @@ def test_rag_makes_no_answer_of_a_reply_that_was_cut_off_while_thinking(provider
     assert providers.judged == []
 
 
-FIVE = [Source(pmid=n) for n in range(1, 6)]
-
-
 @pytest.mark.parametrize(
-    "words",
-    [
-        "The score fell [5-2]",
-        "The score fell [4, 5-2]",
-        "The stay was 3 days [2-4]",
-        "The median was 2.5 [1, 4]",
-        "The stay was short, IQR [2-4]",
-        "It doubled, 95% CI [1, 3]",
-        "The score fell [0-3]",
-        "It took long [13-18]",
-    ],
+    "make", [paper_search, evidence_rag, lambda: cited_answer(web_search=True)]
 )
-def test_rag_leaves_intervals_as_they_are(words):
-    assert renumbered(f"{words} [5].", FIVE) == (f"{words} [1].", [FIVE[4]])
+def test_private_mode_refuses_to_search_outside(make, monkeypatch):
+    monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
+    with pytest.raises(InputError, match="CLINICAL_EVALS_PRIVATE is set"):
+        make()
 
 
-@pytest.mark.parametrize(
-    ("written", "tidied", "pmids"),
-    [
-        ("It helps in type 2 diabetes [1-3].", "It helps in type 2 diabetes [1][2][3].", "123"),
-        ("It takes 14 days [2, 4].", "It takes 14 days [1][2].", "24"),
-        ("It helps [Source 4].", "It helps [1].", "4"),
-    ],
-)
-def test_rag_counts_markers_from_one(written, tidied, pmids):
-    assert renumbered(written, FIVE) == (tidied, [Source(pmid=n) for n in pmids])
+def test_private_mode_searches_a_corpus(monkeypatch):
+    monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
+    found = anyio.run(paper_search(write_lines("corpus.jsonl", PAPERS)), "yoga")
+    assert [source.pmid for source in found] == ["3"]
 
 
 def test_rag_searches_pubmed_for_the_jury(providers, registries, impatient):
