@@ -1,4 +1,4 @@
-"""Logs in, answers out. Only the names here, and the fields of what they return, are public."""
+"""Each command as a function. Only these names, and the fields of what they return, are public."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from clinical_analysis.commands.compare import compare
     from clinical_analysis.commands.estimate import estimate
     from clinical_analysis.commands.export import export
+    from clinical_analysis.commands.preview import preview
     from clinical_analysis.commands.questions import questions
     from clinical_analysis.commands.regrade import regrade
     from clinical_analysis.commands.report import report
@@ -20,6 +21,7 @@ __all__ = [
     "compare",
     "estimate",
     "export",
+    "preview",
     "questions",
     "regrade",
     "report",

@@ -10,6 +10,7 @@ from clinical_analysis.cli import (
     demo,
     estimate,
     export,
+    preview,
     questions,
     regrade,
     report,
@@ -34,6 +35,7 @@ main.add_command(compare.compare)
 main.add_command(demo.demo)
 main.add_command(estimate.estimate)
 main.add_command(export.export)
+main.add_command(preview.preview)
 main.add_command(questions.questions)
 main.add_command(regrade.regrade)
 main.add_command(report.report)

@@ -1,29 +1,65 @@
-"""Answers that were made elsewhere."""
+"""The solver that grades answers from a file."""
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from inspect_ai.log import transcript
-from inspect_ai.model import Content, ModelOutput
+from inspect_ai.model import ModelName, ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from clinical_evals.answers.source import cite
+from clinical_evals.answers.answer import Answer, answer_in
+from clinical_evals.answers.attached import attach
 from clinical_evals.errors import InputError, some
-from clinical_evals.files.tables import question_key, read_table
+from clinical_evals.files.tables import Row, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
 from clinical_evals.registration import component
+from clinical_evals.solvers.saved_doubts import Doubt, find_doubts
+from clinical_evals.solvers.saved_markers import Numbering, infer_numbering
 from clinical_evals.solvers.saved_rows import REQUIRED, SavedAnswer, answers_in
+from clinical_evals.solvers.saved_sources import merged_sources
 
 logger = logging.getLogger(__name__)
 
 
 class SavedAnswers(Record):
+    """One system's answers in a file."""
+
     system: str
     by_question: dict[str, SavedAnswer]
-    warnings: tuple[str, ...]
+    numbering: Numbering
+
+    def fill(self, state: TaskState) -> None:
+        """Put the saved answer to the sample's question, and what came with it, in the state."""
+        saved = self.by_question.get(question_key(state.sample_id))
+        content = ([*saved.blocks] or saved.answer or "") if saved else ""
+        state.output = ModelOutput.from_content(self.system, content)
+        state.messages.append(state.output.message)
+        if failure := saved.failure if saved else "the file has no row for it":
+            state.metadata["no_reply"] = failure
+        if not saved:
+            return
+        if saved.sources:
+            attach(state, saved.sources, self.numbering.first_marker)
+        if saved.columns:
+            state.metadata["columns"] = saved.columns | state.metadata.get("columns", {})
+        if saved.usage:
+            state.metadata["usage"] = dict(saved.usage)
+        if saved.expected_sources:
+            both = [*state.metadata.get("expected_sources", ()), *saved.expected_sources]
+            state.metadata["expected_sources"] = list(dict.fromkeys(both))
+
+    def as_graded(self) -> Iterator[tuple[SavedAnswer, Answer]]:
+        """Each row, with its answer as the scorers will read it."""
+        for key, saved in self.by_question.items():
+            state = TaskState(ModelName("none/none"), key, 1, "", messages=[])
+            self.fill(state)
+            yield saved, answer_in(state)
+
+    def doubts(self) -> list[Doubt]:
+        return find_doubts(self.as_graded(), self.numbering)
 
     def check_against(self, questions: Mapping[str, str]) -> None:
         """Refuse answers that do not belong to these questions, which are given by id."""
@@ -49,50 +85,84 @@ class SavedAnswers(Record):
 
 @solver
 @component
-def saved_answers(path: str | Path, system: str | None = None) -> Solver:
+def saved_answers(
+    path: str | Path, system: str | None = None, first_marker: int | None = None
+) -> Solver:
     """Grade answers from a file. No model is called.
 
     Args:
         path: A table with `question_id` and `answer`, or the results of a provider's batch.
         system: Whose answers to take if the file has several; otherwise a name for them.
+        first_marker: The marker of each row's first source, 0 or 1. By default it is inferred.
     """
-    answers = read_saved_answers(path, system)
-    for warning in answers.warnings:
-        logger.warning(warning)
+    answers = read_saved_answers(path, system, first_marker)
+    for doubt in answers.doubts():
+        logger.warning(f"{path}: {doubt}")
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        saved = answers.by_question.get(question_key(state.sample_id))
-        content: str | list[Content] = ([*saved.blocks] or saved.answer or "") if saved else ""
-        state.output = ModelOutput.from_content(answers.system, content)
-        state.messages.append(state.output.message)
+        answers.fill(state)
         # The viewer's transcript shows only events, and there was no model call.
-        absent = f"(no answer: {saved.failure})" if saved and saved.failure else "(no answer)"
+        absent = f"(no answer: {state.metadata.get('no_reply', 'the reply is empty')})"
         transcript().info(state.output.completion or absent, source="Saved answer")
-        if saved and saved.sources:
-            cite(state, saved.sources)
-        if saved and saved.columns:
-            state.metadata["columns"] = saved.columns | state.metadata.get("columns", {})
         return state
 
     return solve
 
 
-def read_saved_answers(path: str | Path, system: str | None = None) -> SavedAnswers:
+def read_saved_answers(
+    path: str | Path, system: str | None = None, first_marker: int | str | None = None
+) -> SavedAnswers:
+    """The answers of `system`, or of the file's only system."""
+    first, *others = read_systems(path, system, first_marker)
+    if others:
+        raise _choose_one(path, [answers.system for answers in (first, *others)])
+    return first
+
+
+def read_systems(
+    path: str | Path, system: str | None, first_marker: int | str | None
+) -> list[SavedAnswers]:
+    """The answers of `system`, or of each system in the file."""
+    if str(first_marker) not in ("None", "0", "1"):
+        raise InputError(f"first_marker={first_marker} is not valid. Use 0 or 1.")
     file = user_path(path)
-    entries = [saved for row in read_table(file, REQUIRED) for saved in answers_in(row)]
-    systems = sorted({saved.system for saved in entries})
-    if "" in systems and len(systems) > 1:
-        place = next(saved.place for saved in entries if not saved.system)
+    by_system: dict[str, list[SavedAnswer]] = {}
+    for row in read_table(file, REQUIRED):
+        for saved in answers_in(row):
+            by_system.setdefault(saved.system, []).append(saved)
+    if "" in by_system and len(by_system) > 1:
+        place = by_system[""][0].place
         raise InputError(f"{place}: system is empty here, but not in other rows. Fill it in.")
-    if systems != [""] and (system not in systems if system else len(systems) != 1):
-        raise InputError(
-            f"{file} has answers from {some(systems, 30) or 'no system'}. "
-            "Choose one of them with -S system=NAME."
-        )
-    name = system or systems[0] or file.stem
-    by_question = _by_question([saved for saved in entries if saved.system in ("", name)])
-    warnings = _warnings(file, list(by_question.values()))
-    return SavedAnswers(system=name, by_question=by_question, warnings=warnings)
+    if "" in by_system:
+        by_system = {system or file.stem: by_system[""]}
+    if not by_system or (system and system not in by_system):
+        raise _choose_one(path, sorted(by_system))
+    names = [system] if system else sorted(by_system)
+    return [_numbered(name, _by_question(by_system[name]), first_marker) for name in names]
+
+
+def _choose_one(path: str | Path, systems: list[str]) -> InputError:
+    return InputError(
+        f"{path} has answers from {some(systems, 30) or 'no system'}. "
+        "Choose one of them with -S system=NAME."
+    )
+
+
+def _numbered(
+    system: str, rows: dict[str, SavedAnswer], first_marker: int | str | None
+) -> SavedAnswers:
+    """The rows with their sources, each at the place of its marker."""
+    if first_marker is None:
+        numbering = infer_numbering(rows.values())
+    else:
+        numbering = Numbering(first_marker=int(first_marker))
+    by_question = {}
+    for key, saved in rows.items():
+        lists = Row(saved.place, saved.source_cells)
+        sources, notes = merged_sources(lists, saved.answer or "", numbering.first_marker)
+        read = {"source_cells": {}, "sources": tuple(sources), "notes": (*saved.notes, *notes)}
+        by_question[key] = saved.model_copy(update=read)
+    return SavedAnswers(system=system, by_question=by_question, numbering=numbering)
 
 
 def _by_question(entries: list[SavedAnswer]) -> dict[str, SavedAnswer]:
@@ -105,22 +175,6 @@ def _by_question(entries: list[SavedAnswer]) -> dict[str, SavedAnswer]:
                 "Keep one, or tell them apart in a system column."
             )
     return {saved.key: saved for saved in entries} | answered
-
-
-def _warnings(file: Path, entries: list[SavedAnswer]) -> tuple[str, ...]:
-    """Each note once, with the questions that it is about, and then the failures."""
-    keys: dict[str, list[str]] = {}
-    for saved in entries:
-        for note in saved.notes:
-            keys.setdefault(note, []).append(saved.key)
-    warnings = [f"{file}, question {some(about)}: {note}." for note, about in keys.items()]
-    if failed := [saved for saved in entries if saved.failure]:
-        reasons = some((f"question {saved.key}: {saved.failure}" for saved in failed), 3)
-        warnings.append(
-            f"{file}: {len(failed)} of {len(entries)} requests failed or were cut off, and count "
-            f"as unanswered ({reasons}). Send them again, and add the results to the file."
-        )
-    return tuple(warnings)
 
 
 def _words(text: str) -> set[str]:

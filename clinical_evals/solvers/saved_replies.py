@@ -1,26 +1,19 @@
-"""A provider's reply as it was saved, alone or as a line of a batch's results.
+"""Reading a provider's saved reply, alone or as a line of a batch's results.
 
 Inspect's converters refuse a reply that lacks any field, as trimmed files and other servers' do.
 """
 
-import ast
-import contextlib
-import json
-import re
 from typing import Any
 
 from inspect_ai.model import Citation, ContentText, ContentToolUse, DocumentCitation, UrlCitation
 from pydantic import Field
 
+from clinical_evals.files.tables import column_name
 from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
+from clinical_evals.solvers.saved_usage import reported_tokens
 
-_FINISHED = (None, "stop", "eos", "completed", "end_turn", "stop_sequence")
-# Fields that a provider writes, and that an answer which happens to be JSON would not have.
-_PROVIDERS_OWN = re.compile(
-    r"""["'](?:(?:finish_reason|stop_reason|status_code)["']:"""
-    r"""|type["']: ?["'](?:output_text|errored|canceled|expired)["'])"""
-)
+_FINISHED = ("stop", "eos", "completed", "end_turn", "stop_sequence")
 
 Block = ContentText | ContentToolUse
 
@@ -30,52 +23,49 @@ class SavedReply(Record):
     failure: str | None = None
     """Why it holds no answer."""
     lists: dict[str, Any] = Field(default_factory=dict)
-    """Its lists of sources, such as Perplexity's, by the columns that they stand for."""
+    """Its lists of sources, such as Perplexity's, by column name."""
+    tokens: dict[str, int] = Field(default_factory=dict)
 
     @property
     def text(self) -> str:
         return "\n".join(block.text for block in self.blocks if isinstance(block, ContentText))
 
 
-def read_reply(saved: Any, error: object = None) -> SavedReply | None:
-    """None if this is no reply of OpenAI's Chat Completions or Responses, or of Anthropic."""
-    if error:
-        return _failed(error)
+def read_reply(saved: dict[str, Any]) -> SavedReply | None:
+    """None if this is not a reply of OpenAI's, Anthropic's or Gemini's API."""
     try:
         return _unwrapped(saved)
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
 
 
-def spelled_out(cell: str) -> Any:
-    """The reply that a table's cell holds as JSON or as pandas writes it, or else the text."""
-    if cell.startswith("{") and _PROVIDERS_OWN.search(cell):
-        for parse in (json.loads, ast.literal_eval):
-            with contextlib.suppress(
-                MemoryError, RecursionError, SyntaxError, TypeError, ValueError
-            ):
-                return parse(cell)
-    return cell
+def failed(error: Any) -> SavedReply:
+    """A request that ended in this error, which is a message or a provider's error object."""
+    while isinstance(error, dict) and (inner := error.get("error") or error.get("message")):
+        error = inner
+    return SavedReply(failure=without_keys(str(error))[:200].rstrip(".") or "an error")
 
 
 def _unwrapped(saved: dict[str, Any]) -> SavedReply:
     if "body" in saved:  # OpenAI's batch
         status, body = saved.get("status_code") or 200, saved["body"] or {}
-        return _unwrapped(body) if status == 200 else _failed(body.get("error") or f"HTTP {status}")
+        return _unwrapped(body) if status == 200 else failed(body.get("error") or f"HTTP {status}")
     if error := saved.get("error"):
-        return _failed(error)
+        return failed(error)
     if saved.get("type") in ("errored", "canceled", "expired"):  # Anthropic's batch
-        return _failed(saved["type"])
+        return failed(saved["type"])
     if saved.get("type") == "succeeded":
         return _unwrapped(saved["message"])
     if "choices" in saved:
         return _chat_completion(saved)
+    if saved.keys() & {"candidates", "promptFeedback", "prompt_feedback"}:
+        return _gemini(_snake_case(saved))
     return _response(saved) if "output" in saved else _message(saved)
 
 
 def _chat_completion(body: dict[str, Any]) -> SavedReply:
     if len(body["choices"]) != 1:
-        return _failed(f"it has {len(body['choices'])} choices, and an answer needs exactly one")
+        return failed(f"it has {len(body['choices'])} choices, and an answer needs exactly one")
     choice = body["choices"][0]
     message = choice["message"]
     content = message.get("content") or message.get("refusal") or ""
@@ -110,18 +100,46 @@ def _message(body: dict[str, Any]) -> SavedReply:
     return _ended(body.get("stop_reason"), blocks, body)
 
 
+def _gemini(body: dict[str, Any]) -> SavedReply:
+    if blocked := body.get("prompt_feedback", {}).get("block_reason"):
+        return failed(f"the prompt was blocked ({blocked})")
+    if len(candidates := body.get("candidates", [])) != 1:
+        return failed(f"it has {len(candidates)} candidates, and an answer needs exactly one")
+    parts = candidates[0].get("content", {}).get("parts", [])
+    text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+    citations = _grounding(text, candidates[0].get("grounding_metadata", {}))
+    calls = any("function_call" in part for part in parts)
+    stop = "function_call" if calls else candidates[0].get("finish_reason")
+    return _ended(stop, [ContentText(text=text, citations=citations or None)], body)
+
+
+def _grounding(text: str, metadata: dict[str, Any]) -> list[Citation]:
+    """Gemini ties spans of the answer, counted in UTF-8 bytes, to the pages that it read."""
+    encoded, citations = text.encode(errors="replace"), []
+    for support in metadata.get("grounding_supports", []):
+        end = len(encoded[: support.get("segment", {}).get("end_index")].decode(errors="ignore"))
+        for index in support.get("grounding_chunk_indices", []):
+            for chunk in metadata.get("grounding_chunks", [])[index : index + 1]:
+                page = chunk.get("web") or chunk.get("retrieved_context") or {}
+                citations.append(_citation(page | {"url": page.get("uri"), "end_index": end}))
+    return citations
+
+
+def _snake_case(value: Any) -> Any:
+    """Gemini's API writes camelCase. Its SDK writes snake_case, and None for absent fields."""
+    if isinstance(value, dict):
+        return {column_name(k): _snake_case(v) for k, v in value.items() if v is not None}
+    return [_snake_case(item) for item in value] if isinstance(value, list) else value
+
+
 def _ended(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> SavedReply:
-    if stop not in _FINISHED:
-        return _failed(f"it stopped before its end ({stop})")
+    tokens = reported_tokens(body.get("usage") or body.get("usage_metadata"))
+    if stop and stop.lower() not in _FINISHED:
+        return SavedReply(failure=f"it stopped before its end ({stop})", tokens=tokens)
     lists = {name: body.get(name) for name in ("sources", "citations", "references")}
     lists["search_results"] = body.get("search_results") or body.get("citations")
-    return SavedReply(blocks=tuple(blocks), lists={k: v for k, v in lists.items() if v})
-
-
-def _failed(error: Any) -> SavedReply:
-    while isinstance(error, dict) and (inner := error.get("error") or error.get("message")):
-        error = inner
-    return SavedReply(failure=without_keys(str(error))[:200].rstrip("."))
+    lists = {name: listed for name, listed in lists.items() if listed}
+    return SavedReply(blocks=tuple(blocks), lists=lists, tokens=tokens)
 
 
 def _text(part: dict[str, Any]) -> ContentText:
@@ -142,5 +160,5 @@ def _citation(note: dict[str, Any]) -> Citation:
 
 
 def _tool_use(name: str) -> ContentToolUse:
-    """It marks where the talk before a search ends."""
+    """A placeholder that separates a model's remarks before a search from its answer."""
     return ContentToolUse(tool_type="web_search", id="", name=name, arguments="", result="")

@@ -1,71 +1,71 @@
-"""The one numbered list of sources in a row of saved answers, whichever columns hold it."""
+"""Merging the source columns of a row of saved answers into one numbered list."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.identifiers import in_url, mentions
+from clinical_evals.answers.identifiers import in_url
 from clinical_evals.answers.source import Listed, is_gap, listed_sources
+from clinical_evals.answers.source_lists import wraps_chunks
 from clinical_evals.files.tables import Row, plain_id
 
-_CITED = ("sources", "citations", "references", "source_documents", "source_nodes")
 _SEARCHED = "search_results"
-_SOURCE_LIKE = re.compile(
-    "source|cit(?:at|ed)|refs|reference|biblio|footnote|annotation|paper|article|studies"
-    "|context|doc|evidence|passage|chunk|url|link|pmid|doi"
-)
-_LIST_OR_PMID = re.compile(r"\[[^\]]|\{[^}]|\d{7,8}\b")
+_COLUMNS = ("sources", "citations", "references", "source_documents", "source_nodes", _SEARCHED)
+_COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
 
 
 class RowSources(NamedTuple):
     sources: list[Listed]
     notes: list[str]
-    """What was not taken as it stands."""
+    """Choices made in merging the columns that the user should know of."""
 
 
-def source_columns(row: Row) -> list[str]:
-    """Those that list sources. A `citations` column may only count them, or say yes or no."""
-    return [
-        name
-        for name in (*_CITED, _SEARCHED)
-        if name == "sources"
-        or not re.fullmatch(r"\d{1,3}|true|false|yes|no", plain_id(row.cells.get(name)).lower())
-    ]
+def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """The cells that list sources, starting with the one whose order gives the numbers.
 
-
-def sources_in(row: Row, answer: str) -> RowSources:
-    """The first list gives the numbers, and the others add to it."""
-    lists = {
-        name: listed_sources(f"{row.place}, {name}", cell)
-        for name in source_columns(row)
-        if (cell := row.cells.get(name))
+    A column such as `citations` may only count them, or say yes or no.
+    """
+    names = ["reference", *_COLUMNS] if wraps_chunks(cells.get("reference")) else _COLUMNS
+    return {
+        name: cells[name]
+        for name in names
+        if name in cells
+        and (name == "sources" or not _COUNT_OR_FLAG.fullmatch(plain_id(cells[name])))
     }
-    results = [_as_result(source) for source in lists.pop(_SEARCHED, [])]
-    sources, notes = list[Listed](), list(_unread_columns(row))
+
+
+def merged_sources(row: Row, answer: str, first_marker: int) -> RowSources:
+    """The first list gives the numbers. The others add their details, and further sources."""
+    lists = {
+        name: listed_sources(f"{row.place}, {name}", cell, first_marker)
+        for name, cell in row.cells.items()
+    }
+    results = [_as_search_result(source) for source in lists.pop(_SEARCHED, [])]
+    sources, notes = list[Listed](), []
     for name, listed in lists.items():
-        described, others = _described(sources, listed)
+        described, others = _with_details(sources, listed)
         if sources and others:
             notes.append(f"{name} has further sources, which were numbered after the first list's")
         sources = described + others if sources else listed
     # Perplexity gives all its results under both names.
-    described, others = _described(sources, results)
+    described, others = _with_details(sources, results)
     only_results = bool(results) and (not sources or (not others and len(sources) == len(results)))
     if only_results and not _cites_anything(answer):
-        return RowSources(
-            [], [*notes, "the answer marks no search result, so none counts as cited"]
-        )
+        notes.append("the answer marks no search result, so none counts as cited")
+        return RowSources([], notes)
     return RowSources(described or results, notes)
 
 
-def _as_result(source: Listed) -> Listed:
+def _as_search_result(source: Listed) -> Listed:
+    """A search engine's title for a page is not a claim by the answer."""
     if source.url and not source.reference:
         return source.model_copy(update={"title": None, "link_title": source.title})
     return source
 
 
-def _described(sources: list[Listed], more: list[Listed]) -> tuple[list[Listed], list[Listed]]:
-    """The sources with what `more` says of them, and those in `more` that are other works."""
+def _with_details(sources: list[Listed], more: list[Listed]) -> tuple[list[Listed], list[Listed]]:
+    """The sources with missing fields filled in from `more`, and the other works in `more`."""
     described, others = list(sources), []
     places: dict[str, list[int]] = {}
     for place, source in enumerate(sources):
@@ -91,15 +91,3 @@ def _keys(source: Listed) -> list[str]:
 def _cites_anything(text: str) -> bool:
     answer = read_answer(text)
     return bool(answer.sources or answer.dangling)
-
-
-def _unread_columns(row: Row) -> Iterator[str]:
-    for name, cell in row.cells.items():
-        if name not in (*_CITED, _SEARCHED) and _may_hold_sources(name, str(cell)[:2000]):
-            yield f"{name} is not read. If it holds the sources, rename it to sources"
-
-
-def _may_hold_sources(column: str, start: str) -> bool:
-    """Any two of these suggest it: the column's name, a list or an object, and an identifier."""
-    is_named, is_list = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start)
-    return bool(is_named and is_list) or bool((is_named or is_list) and any(mentions(start)))

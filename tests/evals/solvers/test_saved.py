@@ -6,6 +6,7 @@ from tests.running import (
     ROLES,
     grade,
     metric,
+    pancan,
     run,
     values,
     write_lines,
@@ -60,3 +61,31 @@ def test_extra_columns_join_the_datas_own_in_the_samples_metadata():
         "urgent": "true",
         "topic": "Treatment",
     }
+
+
+def test_a_failed_or_missing_row_is_told_apart_from_an_empty_reply():
+    rows = [{"id": 1, "answer": ""}, {"id": 2, "answer": "", "error": "HTTP 503"}]
+    log = pancan(saved_answers(write_lines("a.jsonl", rows)), "none/none", questions=3)
+    assert [sample.metadata.get("no_reply") for sample in log.samples] == [
+        None,
+        "HTTP 503",
+        "the file has no row for it",
+    ]
+
+
+def test_usage_and_expected_sources_reach_the_samples_metadata(caplog):
+    known = {"seconds": "1,5 s", "cost": None, "expected_sources": "90000001; NCT01234567"}
+    file = write_lines("a.jsonl", [{"id": 1, "answer": "Rest."} | known])
+    (sample,) = pancan(saved_answers(file), "none/none").samples
+    assert sample.metadata["usage"] == {"seconds": 1.5}
+    assert sample.metadata["columns"] == {"seconds": "1,5 s"}
+    assert sample.metadata["expected_sources"] == ["PMID 90000001", "NCT01234567"]
+    assert sample.scores["pancan_rubric"].metadata["answer"].get("sources", []) == []
+    assert "a.jsonl" not in caplog.text
+
+
+def test_a_run_warns_of_doubts_and_takes_first_marker(providers, caplog):
+    row = {"id": 1, "answer": "Walk [1][7].", "sources": ["PMID 11", "PMID 12"]}
+    pancan(saved_answers(write_lines("a.jsonl", [row]), first_marker=0), "none/none")
+    assert providers.judged[0].block("answer").endswith("Sources:\n[1] PMID 12")
+    assert "a.jsonl: Markers point to no source, and earn nothing. In 1 answer: [7]" in caplog.text

@@ -35,6 +35,16 @@ def anthropic(*content, stop="end_turn", id="Q1"):
     return {"custom_id": id, "result": {"type": "succeeded", "message": message}}
 
 
+def gemini(*parts, stop="STOP", **more):
+    content = {"role": "model", "parts": list(parts) or [{"text": "Walk. Rest."}]}
+    return {"candidates": [{"content": content, "finishReason": stop} | more]}
+
+
+def vertex(reply, status=""):
+    request = {"contents": [], "labels": {"custom_id": "q1"}}
+    return {"status": status, "processed_time": "2026", "request": request, "response": reply}
+
+
 def read(*lines):
     return read_saved_answers(write_lines("batch.jsonl", lines))
 
@@ -50,12 +60,22 @@ def read(*lines):
         {"question_id": 1, "response": json.dumps(response())},
         {name: str(cell) for name, cell in anthropic().items()},
         {"custom_id": "Q1", "response": str(openai(chat())["response"])},
+        {
+            "key": "Q1",
+            "response": gemini({"text": "Hm.", "thought": True}, {"text": "Walk. Rest."}),
+        },
+        {"key": "Q1", "response": json.dumps(gemini({"text": "Walk."}, {"text": " Rest."}))},
+        {"metadata": {"key": "Q1"}, "response": gemini() | {"prompt_feedback": None}},
+        vertex(gemini()),
+        {"id": 1, "output": json.dumps({"role": "assistant", "content": "Walk. Rest."})},
+        {"id": '"1"', "output": json.dumps(json.dumps("Walk. Rest."))},
+        {"id": 1, "output": json.dumps(json.dumps(chat())), "error": "False", "status": 200},
     ],
 )
 def test_a_finished_reply_is_the_answer(line):
     answers = read(line)
     assert answers.by_question["1"].answer == "Walk. Rest."
-    assert answers.warnings == ()
+    assert answers.doubts() == []
 
 
 EXPIRED = {"custom_id": "Q1", "result": {"type": "expired"}}
@@ -81,13 +101,24 @@ CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_toke
             "Busy",
         ),
         *((anthropic(stop=stop), stop) for stop in ("max_tokens", "pause_turn", "refusal")),
+        ({"key": "Q1", "error": {"code": 8, "message": "Quota exceeded."}}, "Quota exceeded"),
+        ({"key": "Q1", "response": gemini(stop="MAX_TOKENS")}, "MAX_TOKENS"),
+        ({"key": "Q1", "response": {"candidates": [{"finishReason": "SAFETY"}]}}, "SAFETY"),
+        ({"key": "Q1", "response": gemini({"functionCall": {"name": "f"}})}, "function_call"),
+        ({"key": "Q1", "response": {"promptFeedback": {"blockReason": "OTHER"}}}, "blocked"),
+        (vertex({}, status="Bad Request"), "Bad Request"),
+        ({"id": 1, "answer": "", "error": "Out of credit"}, "Out of credit"),
+        ({"id": 1, "answer": None, "status_code": 503}, "503"),
+        ({"id": 1, "answer": '{"error": {"message": "No quota."}}'}, "No quota"),
+        ({"id": 1, "answer": "Error code: 429 - {'error': 'insufficient_quota'}"}, "429"),
     ],
 )
 def test_a_failed_or_cut_off_request_is_no_answer_and_is_warned_of(line, reason):
     answers = read(line, anthropic(id="Q2"))
     assert not answers.by_question["1"].answer
-    assert "1 of 2 requests failed" in answers.warnings[0]
-    assert reason in answers.warnings[0]
+    (doubt,) = answers.doubts()
+    assert (doubt.kind, doubt.questions) == ("no_reply", ("1",))
+    assert reason in str(doubt)
 
 
 @pytest.mark.parametrize("lines", [[EXPIRED, anthropic()], [anthropic(), EXPIRED]])
@@ -147,4 +178,40 @@ def test_a_run_grades_native_citations_and_tells_of_failures(providers, caplog):
     assert [request.block("answer") for request in providers.judged] == [
         f"Walk. [1] Rest.\n\nSources:\n[1] Walking {URL}"
     ] * 4
-    assert "1 of 5 requests failed" in caplog.text
+    assert "count as unanswered. In 1 answer: it stopped before its end (max_tokens)" in caplog.text
+
+
+def test_geminis_grounding_is_placed_by_bytes():
+    grounding = {
+        "groundingChunks": [{"web": {"uri": "https://b.test"}}, {"web": {"uri": URL}}],
+        "groundingSupports": [{"segment": {"endIndex": 10}, "groundingChunkIndices": [1]}],
+    }
+    line = {"key": "1", "response": gemini({"text": "≥ 5 µg. Rest."}, groundingMetadata=grounding)}
+    ((_, answer),) = read(line).as_graded()
+    assert answer.text == "≥ 5 µg. [1] Rest."
+    assert [source.url for source in answer.sources] == [URL]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        chat() | {"usage": {"prompt_tokens": 30, "completion_tokens": 7, "total_tokens": 37}},
+        response(usage={"input_tokens": 30, "output_tokens": 7}),
+        anthropic()["result"]["message"]
+        | {"usage": {"input_tokens": 10, "cache_read_input_tokens": 20, "output_tokens": 7}},
+        gemini()
+        | {
+            "usageMetadata": {
+                "promptTokenCount": 30,
+                "candidatesTokenCount": 3,
+                "thoughtsTokenCount": 4,
+            }
+        },
+    ],
+)
+def test_a_replys_own_tokens_count_where_the_row_gives_none(reply):
+    rows = read({"id": 1, "response": reply}, {"id": 2, "response": reply, "input_tokens": 0})
+    assert [row.usage for row in rows.by_question.values()] == [
+        {"input_tokens": 30, "output_tokens": 7},
+        {"input_tokens": 0, "output_tokens": 7},
+    ]

@@ -10,7 +10,7 @@ from inspect_ai.solver import TaskState
 
 from clinical_evals import InputError, Source, cite
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.source import attached_sources
+from clinical_evals.answers.attached import attached_sources
 from clinical_evals.solvers.saved import read_saved_answers
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
@@ -153,7 +153,7 @@ def test_a_title_that_begins_with_no_is_still_a_source():
         ([True], "source 1: True is not a source"),
         (f"['{A}', ..., '{B}']", "source 2: Ellipsis is not a source"),
         (f"[1] {A}\n[1] {B}", "two sources have the number 1"),
-        (f"[0] {A}", "a source has the number 0"),
+        ({"1000": A}, "a source has the number 1000"),
     ],
 )
 def test_what_cannot_be_read_is_refused(listed, message):
@@ -175,17 +175,17 @@ def test_search_results_describe_the_citations_and_claim_no_title():
 def test_search_results_that_the_answer_does_not_mark_are_not_cited(more):
     answers = saved("There is no evidence.", search_results=RESULTS, **more)
     assert answers.by_question["1"].sources == ()
-    assert "marks no search result" in answers.warnings[0]
+    assert "marks no search result" in str(answers.doubts()[0])
 
 
 def test_a_second_list_is_kept_and_warned_of():
     assert read(sources=[A], references=[B, A]) == [{"url": A}, {"url": B}]
-    assert "references has further sources" in saved(sources=[A], references=[B]).warnings[0]
+    assert "references has further sources" in str(saved(sources=[A], references=[B]).doubts()[0])
 
 
 def test_sources_under_an_unknown_name_are_warned_of():
-    (warning,) = saved(retrieved_docs=[A], doctor="Ng", context="ward").warnings
-    assert "question 1: retrieved_docs is not read" in warning
+    (doubt,) = saved("Walk.", retrieved_docs=[A], doctor="Ng", context="ward").doubts()
+    assert (doubt.kind, doubt.details) == ("unread_sources", ("retrieved_docs (question 1)",))
 
 
 @pytest.mark.parametrize(
@@ -193,8 +193,9 @@ def test_sources_under_an_unknown_name_are_warned_of():
     [{"bibliography": f"{REFERENCE} {A}"}, {"hits": [A]}, {"extra": {"sources": [{"url": A}]}}],
 )
 def test_a_list_of_links_under_any_name_is_warned_of(column):
-    (warning,) = saved(f"[Walk]({A}).", notes=f"See {B}", tags=["diet"], **column).warnings
-    assert f"{next(iter(column))} is not read" in warning
+    sources, unused = saved(f"[Walk]({A}).", notes=f"See {B}", tags=["diet"], **column).doubts()
+    assert sources.details == (f"{next(iter(column))} (question 1)",)
+    assert unused.details == ("tags (question 1)",)
 
 
 def test_a_count_of_citations_is_just_a_column():

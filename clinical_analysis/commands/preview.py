@@ -1,0 +1,118 @@
+"""How a file of saved answers will be read, without a key or the network."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from clinical_analysis.output.files import write_csv
+from clinical_evals.answers.answer import Answer
+from clinical_evals.answers.source import IDENTIFIERS
+from clinical_evals.errors import InputError
+from clinical_evals.files.text import user_path
+from clinical_evals.records import Record
+from clinical_evals.solvers.saved import SavedAnswers, read_systems
+from clinical_evals.solvers.saved_doubts import Doubt, find_doubts
+from clinical_evals.solvers.saved_rows import SavedAnswer
+
+_EXAMPLES = 3
+_SOURCE_FIELDS = ("number", "title", *IDENTIFIERS, "reference", "text")
+_Graded = Sequence[tuple[SavedAnswer, Answer]]
+
+
+class Example(Record):
+    question_id: str
+    text: str
+    sources: tuple[str, ...]
+    """Each cited source, after its marker."""
+    removed: tuple[str, ...]
+    """What judges will not see, such as thinking."""
+
+
+class SystemPreview(Record):
+    system: str
+    answers: int
+    unanswered: int
+    """Rows that are empty, or whose request failed."""
+    answers_with_sources: int
+    sources: int
+    """Cited sources, summed over the answers."""
+    identified_sources: int
+    """Those with an identifier or a link. The others can only be looked up by title."""
+    first_marker: int
+    columns: tuple[str, ...]
+    """The other columns that are kept, for `--by`."""
+    examples: tuple[Example, ...]
+    doubts: tuple[Doubt, ...]
+    """Worst first."""
+
+
+class Preview(Record):
+    answers: int
+    sources: int
+    systems: tuple[SystemPreview, ...]
+
+
+def preview(
+    answers: str | Path,
+    output: str | Path | None = None,
+    *,
+    system: str | None = None,
+    first_marker: int | str | None = None,
+) -> Preview:
+    """Read a file as `saved_answers` does, and say what would be graded and what is doubtful.
+
+    Args:
+        answers: The file of saved answers.
+        output: A CSV file to write, with a row for each source.
+        system: Whose answers to read. By default, those of every system in the file.
+        first_marker: The marker of each row's first source, 0 or 1. By default it is inferred.
+    """
+    if output and Path(output).expanduser().resolve() == user_path(answers).resolve():
+        raise InputError(f"{output} is the file of answers. Choose another with --output.")
+    systems = []
+    rows: list[Sequence[object]] = [("system", "question_id", "use", *_SOURCE_FIELDS)]
+    for saved in read_systems(answers, system, first_marker):
+        graded = list(saved.as_graded())
+        systems.append(_summary(saved, graded))
+        rows += _source_rows(saved.system, graded)
+    if output:
+        write_csv(output, rows)
+    return Preview(
+        answers=sum(one.answers for one in systems),
+        sources=sum(one.sources for one in systems),
+        systems=tuple(systems),
+    )
+
+
+def _summary(saved: SavedAnswers, graded: _Graded) -> SystemPreview:
+    answered = [(row, answer) for row, answer in graded if answer.text]
+    sources = [source for _, answer in answered for source in answer.sources]
+    # Answers with sources show most about the reading.
+    shown = sorted(answered, key=lambda pair: not pair[1].sources)[:_EXAMPLES]
+    return SystemPreview(
+        system=saved.system,
+        answers=len(answered),
+        unanswered=len(graded) - len(answered),
+        answers_with_sources=sum(bool(answer.sources) for _, answer in answered),
+        sources=len(sources),
+        identified_sources=sum(bool(source.identifiers()) for source in sources),
+        first_marker=saved.numbering.first_marker,
+        columns=tuple(dict.fromkeys(name for row, _ in graded for name in row.columns)),
+        examples=tuple(
+            Example(
+                question_id=row.key,
+                text=answer.text,
+                sources=tuple(f"[{s.number}] {s.as_cited()}" for s in answer.sources),
+                removed=answer.removed,
+            )
+            for row, answer in shown
+        ),
+        doubts=tuple(find_doubts(graded, saved.numbering)),
+    )
+
+
+def _source_rows(system: str, graded: _Graded) -> Iterator[Sequence[object]]:
+    """A source is "listed" if it is in the answer's own reference list, but nothing cites it."""
+    for row, answer in graded:
+        for use, sources in (("cited", answer.sources), ("listed", answer.uncited)):
+            for source in sources:
+                yield system, row.key, use, *(getattr(source, name) for name in _SOURCE_FIELDS)
