@@ -24,6 +24,8 @@ class Browser:
             self._chromium = self._playwright.chromium.launch(
                 executable_path=CHROMIUM, args=OFFLINE
             )
+            self._window = self._chromium.new_context()
+            self._window.new_page()  # keeps it open, as opening one costs more than most tests
         return self
 
     def __exit__(self, *_):
@@ -32,10 +34,15 @@ class Browser:
             self._playwright.stop()
 
     @contextmanager
-    def tab(self, **options):
-        """A tab that shares no history or storage with any other."""
-        with self._loop_running(), self._chromium.new_page(**options) as tab:
-            yield tab
+    def tab(self, viewport=None, color_scheme=None, **options):
+        """A new tab. It shares a window with earlier ones, unless `options` need another."""
+        with self._loop_running():
+            opener = self._chromium if options else self._window
+            with opener.new_page(**options) as tab:
+                tab.emulate_media(color_scheme=color_scheme)
+                if viewport:
+                    tab.set_viewport_size(viewport)
+                yield tab
 
     @contextmanager
     def _loop_running(self):

@@ -1,4 +1,3 @@
-import gc
 import logging
 import os
 import runpy
@@ -24,8 +23,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
-gc.set_threshold(100_000)  # the default spends seconds on scanning the SDKs' classes
-
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("public_data") and not DATA.exists():
@@ -48,8 +45,23 @@ def one_certificate(tmp_path_factory):
     return file
 
 
+@pytest.fixture
+def hub_at(tmp_path, monkeypatch):
+    """Leads the Hub's client to an address, in this process too: it reads its variables once."""
+
+    def lead_to(url):
+        cache = str(tmp_path / "hub-cache")
+        set_all(monkeypatch, {"HF_ENDPOINT": url, "HF_HUB_CACHE": cache})
+        files = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", files)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", cache)
+
+    return lead_to
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch, nowhere, one_certificate):
+def isolated(tmp_path, monkeypatch, nowhere, one_certificate, hub_at):
     """An empty working folder and empty caches. No service answers unless a test starts it."""
     monkeypatch.chdir(tmp_path)
     logging.getLogger().setLevel(logging.WARNING)  # the demo leaves it at ERROR
@@ -65,10 +77,9 @@ def isolated(tmp_path, monkeypatch, nowhere, one_certificate):
         "SSL_CERT_FILE": one_certificate,
         "INSPECT_CACHE_DIR": tmp_path / "cache",
         "CLINICAL_EVALS_CACHE_DIR": tmp_path / "cache",
-        "HF_HUB_CACHE": tmp_path / "hub-cache",
-        "HF_ENDPOINT": nowhere,
     }
     set_all(monkeypatch, environment | Providers.settings(nowhere) | Registries.settings(nowhere))
+    hub_at(nowhere)
 
 
 @pytest.fixture

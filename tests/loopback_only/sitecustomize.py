@@ -1,5 +1,6 @@
 """Refuses connections beyond loopback, in the tests and in every Python process they start."""
 
+import gc
 import sys
 
 
@@ -16,3 +17,4 @@ def _refuse(event, args):
 
 
 sys.addaudithook(_refuse)
+gc.set_threshold(100_000)  # by default each process spends seconds on scanning the SDKs' classes

@@ -29,7 +29,8 @@ def test_a_run_takes_a_few_batches_with_no_time_limit(providers, name):
 
 
 def test_the_batch_option_alone_turns_batches_on(providers, monkeypatch):
-    monkeypatch.setattr("clinical_evals.judging.judge._BATCH", SOON)
+    when_both_wait = BatchConfig(size=2, tick=0.1)
+    monkeypatch.setattr("clinical_evals.judging.judge._BATCH", when_both_wait)
     log = grade([1, 1], task={"batch": True})
     assert metric(log, "graded") == 1
     assert list(map(len, providers.batches)) == [2]

@@ -53,7 +53,7 @@ def fill_in(sheet):
 
 
 @pytest.fixture
-def checkout(providers, registries, monkeypatch):
+def checkout(providers, registries, hub_at):
     """The files that the docs speak of, and a Hub that has both samples as the benchmarks."""
     shutil.copytree(ROOT / "examples", "examples")
     shutil.copytree(PANCAN_SAMPLE, "pancanbench_task/sample")
@@ -63,7 +63,7 @@ def checkout(providers, registries, monkeypatch):
     with Hub(PRECISION_SAMPLE) as hub:
         rubrics = (PANCAN_SAMPLE / "rubrics.json").read_bytes()
         hub.files["rubrics_all_questions_final_version.json"] = rubrics
-        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        hub_at(hub.url)
         yield
 
 
@@ -104,13 +104,15 @@ def test_the_walkthrough_needs_no_key_and_prints_what_it_shows(providers, monkey
     shutil.copytree(ROOT / "examples", "examples")
     for key in KEYS:
         monkeypatch.delenv(key)
-    runs = [
+    runs = [  # real processes, as a newcomer's are
         subprocess.run([BIN / program, *arguments], capture_output=True, text=True)
         for program, *arguments in commands(WALKTHROUGH)
     ]
     assert [done.returncode for done in runs] == [0] * (len(runs) - 1) + [3]
     printed = " ".join(word for done in runs for word in done.stdout.split())
-    for line in "".join(blocks(WALKTHROUGH, "output")).splitlines():
+    shown = "".join(blocks(WALKTHROUGH, "output")).splitlines()
+    assert shown
+    for line in shown:
         assert " ".join(line.split()) in printed
     assert not providers.requests
 

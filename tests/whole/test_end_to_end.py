@@ -79,6 +79,7 @@ def test_pancanbench_runs_on_the_sample_from_the_model_to_the_report(providers):
     assert standing["mean"] == pytest.approx(first_items_share, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_run_says_at_its_end_what_is_unanswered_and_ungraded(providers):
     providers.reply = lambda request: agreeable(request) if request.is_check else "Unsure."
     rows = [{"question_id": 1, "answer": "Rest."}]
@@ -186,7 +187,9 @@ def test_real_invented_swapped_and_retracted_papers_are_told_apart(providers, re
 
     shutil.rmtree("cache")
     registries.calls.clear()
+    asked = len(providers.judged)
     inspect_here("score", log.location, "--overwrite", "--action", "overwrite")
+    assert len(providers.judged) == 2 * asked
     assert values(newest_log(), "citation_check") == values(log, "citation_check")
     assert registries.calls == []
 
@@ -210,6 +213,6 @@ def test_209_answers_with_five_pmids_each_are_gentle_on_pubmed(registries):
     assert metric(newest_log(), "verified") == 5
     assert len(times) <= 209
     assert times[-1] - times[0] >= (len(times) - 1) / 3
-    inspect_here("eval", "precision_evidence_task", *options)
-    assert metric(newest_log(), "verified") == 5
+    inspect_here("eval", "precision_evidence_task", *options, "--log-dir", "again")
+    assert metric(newest_log("again"), "verified") == 5
     assert len(registries.calls) == len(times)

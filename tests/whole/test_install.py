@@ -50,7 +50,8 @@ def test_a_wheel_works_from_another_folder(providers):
     providers.reply = agreeable
     inspect("eval-retry", newest_log().location, bin=bin)
     assert metric(newest_log(), "score") == 100
-    inspect("score", newest_log().location, "--action", "overwrite", "--overwrite", bin=bin)
+    again = ["score", newest_log().location, "--action", "overwrite", "--overwrite"]
+    assert inspect(*again, bin=bin).returncode == 0
     assert metric(newest_log(), "score") == 100
     assert len(providers.judged) == 2
     options = ["-T", "data=sample", "--model", "openai/tested", "--log-dir", "set"]

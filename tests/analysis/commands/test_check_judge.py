@@ -2,6 +2,8 @@ import csv
 import json
 from pathlib import Path
 
+import pytest
+
 from clinical_analysis.clinicians.expert_ratings import read_expert_ratings
 from stand_ins.providers import verdicts
 from stand_ins.public_data import DATA
@@ -19,6 +21,7 @@ def serve_ratings(registries, change=b""):
 
 
 @needs_data
+@pytest.mark.slow
 def test_a_judge_that_repeats_expert_1_agrees_fully_beside_the_authors_figures(
     providers, registries
 ):

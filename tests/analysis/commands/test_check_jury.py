@@ -40,6 +40,7 @@ def test_each_juror_and_the_majority_are_reported_by_kind(providers, registries)
     assert not [call for call in registries.calls if "term" in call.params]
 
 
+@pytest.mark.slow
 def test_a_juror_with_no_verdicts_is_undecided_and_not_wrong(providers):
     providers.reply = lambda r: agreeable(r) if r.is_check else "Unsure."
     done = command(*CHECK, "--judge", "openai/a")

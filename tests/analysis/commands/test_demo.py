@@ -5,7 +5,7 @@ from inspect_ai.log import read_eval_log
 from tests.running import as_json, command, values
 
 
-def test_the_demo_needs_no_service_shows_every_rating_and_ends_with_the_report(
+def test_the_demo_needs_no_service_shows_every_rating_and_catches_an_invented_citation(
     providers, registries
 ):
     result = command("demo")
@@ -19,9 +19,7 @@ def test_the_demo_needs_no_service_shows_every_rating_and_ends_with_the_report(
     assert any(value.get("penalties") for log in logs for value in values(log))
     assert Path("logs/demo/report.html").read_text().count("Not a benchmark result") == 2
 
-
-def test_the_demo_catches_an_invented_citation():
-    printed = " ".join(command("demo").stdout.split())
+    printed = " ".join(result.stdout.split())
     assert "System Cited Verified Not found Unverified" in printed
     assert "careless 5 3 1 1" in printed
     _, precision = as_json("report", "logs/demo")["leaderboards"]

@@ -55,6 +55,7 @@ def test_on_a4_no_table_loses_a_column_or_a_row(report, visit):
     edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
     assert max(tab.locator("th, td").evaluate_all(edges)) <= A4_PIXELS + 1
     cut = "boxes => boxes.filter(box => getComputedStyle(box).overflow !== 'visible').length"
+    assert tab.locator(".scroll").count() > 0
     assert tab.locator(".scroll").evaluate_all(cut) == 0
     # Chromium leaves a button's box blank in a heading that it repeats on each page.
     expect(tab.locator("thead button").last).to_have_css("display", "contents")

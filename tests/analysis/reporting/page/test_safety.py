@@ -41,9 +41,11 @@ def test_the_page_runs_nothing_else_fetches_nothing_and_fits(providers, registri
     command("report", "logs")
 
     tab = visit("report.html", width)
-    assert all(tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)"))
+    assert {*tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)")} == {True}
     assert tab.evaluate("document.documentElement.scrollWidth") <= width
-    for link in tab.locator(".questions tbody a").all():
+    links = tab.locator(".questions tbody a").all()
+    assert len(links) == 2
+    for link in links:
         link.click()
         expect(tab.locator("dialog[open] .answer strong")).to_have_text("Bold.")
         assert SCRIPT in tab.inner_text("dialog")
