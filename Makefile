@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-# uv installs many times faster than pip. It compiles nothing, so Python has to be free to save
-# the bytecode of what it imports.
+# uv installs many times faster than pip, but does not know of a mirror in pip's settings.
+install = $(BIN)/uv pip install --python $(BIN)/python $(PINNED) $(1) \
+	|| $(BIN)/pip install $(PINNED) $(1)
+PINNED := --quiet --constraint constraints.txt --editable
+# uv compiles nothing, so Python has to be free to save the bytecode of what it imports.
 unexport PYTHONDONTWRITEBYTECODE
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-all lint benchmark constraints
@@ -36,9 +39,9 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable .
+	$(call install,.)
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable '.[dev]'
+	$(call install,'.[dev]')
 	touch $@ $(VENV)/.installed
