@@ -1,22 +1,19 @@
 """PanCanBench's questions and rubrics, from the Hub or from a user's files."""
 
-import re
-from collections import defaultdict
+import hashlib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 from inspect_ai.dataset import Sample
-from pydantic import FiniteFloat, field_validator, model_validator
 
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError
 from clinical_evals.files import hub
-from clinical_evals.files.tables import Row, json_row, question_key, read_table
-from clinical_evals.files.text import user_path
-from clinical_evals.records import Record, fingerprint
-from clinical_evals.scoring.stored import RubricItem, RubricItems
+from clinical_evals.files.text import read_bytes, user_path
+from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data
-from pancanbench_task.recognition import PREPRINT_SHA256
+from pancanbench_task.recognition import CURRENT_FILE_SHA256, PREPRINT_SHA256
+from pancanbench_task.rubric_file import read_rubrics
 
 REPOSITORY = "YiminZ07/PanCanBench"
 SAMPLE = Path(__file__).parent / "sample"
@@ -35,49 +32,6 @@ _REFERENCES = {
 }
 
 
-class _Question(Record):
-    question_number: int
-    question_text: str
-
-    @field_validator("question_number", mode="before")
-    @classmethod
-    def _without_q(cls, number: object) -> str:
-        return question_key(number)
-
-    @field_validator("question_text")
-    @classmethod
-    def _has_words(cls, text: str) -> str:
-        if not text.strip():
-            raise ValueError("write the question")
-        return text
-
-
-class _Item(Record):
-    item_number: int
-    description: str
-    min_points: FiniteFloat
-    max_points: FiniteFloat
-
-    @field_validator("min_points", "max_points", mode="before")
-    @classmethod
-    def _as_typed(cls, points: object) -> object:
-        """A typeset minus, or "2,5". But "1,000" could be either of two numbers."""
-        if not isinstance(points, str):
-            return points
-        return re.sub(r",(?=\d\d?$)", ".", re.sub("^[−–]", "-", points.strip()))
-
-    @model_validator(mode="after")
-    def _is_reward_or_penalty(self) -> Self:
-        if not self.description.strip():
-            raise ValueError("description is empty. Write the criterion")
-        if not (self.min_points == 0 <= self.max_points or self.min_points < 0 == self.max_points):
-            raise ValueError(
-                f"the points run from {self.min_points:g} to {self.max_points:g}. Give a reward "
-                "min_points 0, and a penalty a negative min_points and max_points 0"
-            )
-        return self
-
-
 def load_questions(
     data: str | Path | None, revision: str | None = None, subset: Subset = "all"
 ) -> Questions:
@@ -87,7 +41,8 @@ def load_questions(
         raise InputError("-T revision= is for the Hub's data. Leave it out, or leave out -T data=.")
     else:
         path = SAMPLE / "rubrics.json" if data == "sample" else user_path(data)
-    samples = _read(_file_in(path) if path.is_dir() else path)
+    file = _file_in(path) if path.is_dir() else path
+    samples, assumptions = read_rubrics(file)
     counts = len(samples), sum(len((sample.metadata or {})["rubric"]) for sample in samples)
     if subset == "references" and len(samples) != 282:
         raise InputError(
@@ -95,7 +50,7 @@ def load_questions(
             f"has {len(samples)}. Leave it out, or pick questions with --sample-id."
         )
     sha256 = _content_hash(samples)
-    release, warnings = _release(data, counts, sha256)
+    release, warnings = _release(data, file, counts, sha256)
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
@@ -103,15 +58,17 @@ def load_questions(
         questions=counts[0],
         items=counts[1],
         sha256=sha256,
-        warnings=warnings,
+        warnings=(*warnings, *assumptions),
     )
     return Questions(samples, loaded, subset, _REFERENCES if subset == "references" else None)
 
 
 def _release(
-    data: str | Path | None, counts: tuple[int, int], sha256: str
+    data: str | Path | None, file: Path, counts: tuple[int, int], sha256: str
 ) -> tuple[str, tuple[str, ...]]:
     """The release's name, and warnings. A user's file may be a release with its words changed."""
+    if hashlib.sha256(read_bytes(file)).hexdigest() == CURRENT_FILE_SHA256:
+        return CURRENT_RELEASE, ()
     release = "sample" if data == "sample" else _RELEASES.get(counts, _CUSTOM)
     if data is not None and release == _PREPRINT and sha256 != PREPRINT_SHA256:
         return _CUSTOM, ()
@@ -121,7 +78,7 @@ def _release(
 
 
 def _content_hash(samples: list[Sample]) -> str:
-    """Stored runs stay comparable only while this does not change, so it names each field."""
+    """Runs are comparable only if this agrees, so its fields must never change."""
 
     def rubric(sample: Sample) -> list[dict[str, object]]:
         items = (sample.metadata or {})["rubric"]
@@ -149,62 +106,3 @@ def _file_in(folder: Path) -> Path:
             f"({type(error).__name__}). Give the rubric file itself with -T data=FILE."
         ) from None
     return Path(file)
-
-
-def _read(file: Path) -> list[Sample]:
-    """A row is a question with its `rubric_items` or, as in a spreadsheet, one item."""
-    texts: dict[int, str] = {}
-    rubrics: dict[int, dict[int, RubricItem]] = {}
-    rows: dict[int, list[Row]] = defaultdict(list)
-    for row in read_table(file, ["question_number", "question_text", "rubric_items|description"]):
-        question = row.parse(_Question)
-        number, place = (
-            question.question_number,
-            f"{row.place}, question {question.question_number}",
-        )
-        nested = "rubric_items" in row.cells
-        if number in texts and (nested or texts[number] != question.question_text):
-            raise InputError(f"{place}: another question has this number. Give each its own.")
-        texts[number] = question.question_text
-        rows[number].append(row)
-        rubric = rubrics.setdefault(number, {})
-        entries = row.cells["rubric_items"] if nested else [row.cells]
-        if not isinstance(entries, list):
-            raise InputError(f"{place}: rubric_items should be a list of items.")
-        for position, entry in enumerate(entries, 1):
-            cells = json_row(f"{place}, item {position}", entry).cells
-            item_place = f"{place}, item {cells.get('item_number') or position}"
-            item = Row(item_place, cells).parse(_Item)
-            if item.item_number in rubric:
-                raise InputError(f"{item_place}: another item has this number. Give each its own.")
-            points = item.max_points or item.min_points
-            rubric[item.item_number] = RubricItem(
-                id=str(item.item_number), text=item.description, points=points
-            )
-    if pointless := [
-        n for n, r in rubrics.items() if all((c.points or 0) <= 0 for c in r.values())
-    ]:
-        raise InputError(
-            f"{file}, question {some(pointless)}: no item has max_points above 0, so there is "
-            "nothing to score out of. Add one."
-        )
-    return [
-        Sample(
-            id=number,
-            input=texts[number],
-            metadata={
-                "rubric": RubricItems(rubric.values()),
-                "columns": _extra_columns(rows[number]),
-            },
-        )
-        for number, rubric in rubrics.items()
-    ]
-
-
-def _extra_columns(rows: list[Row]) -> dict[str, str]:
-    """A spreadsheet may give a question's topic on each of its rows, or on only one."""
-    values = defaultdict(set)
-    for row in rows:
-        for name, value in row.labels({*_Question.model_fields, *_Item.model_fields}).items():
-            values[name].add(value)
-    return {name: "; ".join(sorted(given)) for name, given in values.items()}

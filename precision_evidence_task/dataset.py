@@ -1,9 +1,11 @@
 """Precision Evidence Bench's questions and rubric, from the Hub or from a user's files."""
 
 from pathlib import Path
+from typing import Any
 
 from inspect_ai.dataset import Sample
 
+from clinical_evals.answers.expected_sources import expected_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files import hub
 from clinical_evals.files.tables import plain_id, question_key, read_table
@@ -33,7 +35,7 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         folder = _download(revision, only_for_rubric=own_file is not None)
         commit = folder.name
     file = own_file or folder / _QUESTIONS
-    questions, columns = _read_questions(file)
+    questions, extras = _read_questions(file)
     rubric = read_rubric(folder / _RUBRIC)
 
     published = file == folder / _QUESTIONS
@@ -53,8 +55,7 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         "rubric_instructions": rubric.instructions,
     }
     samples = [
-        Sample(id=id, input=text, metadata={**metadata, "columns": columns[id]})
-        for id, text in questions.items()
+        Sample(id=id, input=text, metadata=metadata | extras[id]) for id, text in questions.items()
     ]
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
@@ -79,9 +80,9 @@ def _download(revision: str | None, only_for_rubric: bool) -> Path:
         ) from None
 
 
-def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
-    """By id: each question's text, and its extra columns."""
-    questions, columns, places = {}, {}, dict[str, str]()
+def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, Any]]]:
+    """By id: each question's text, and the metadata from its other columns, which is not hashed."""
+    questions, extras, places = {}, dict[str, dict[str, Any]](), dict[str, str]()
     for row in read_table(file, _COLUMNS):
         id, text = plain_id(row.cells["question_id"]), row.cells["question"]
         if not id or not isinstance(text, str) or not text.strip():
@@ -90,5 +91,8 @@ def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, str
             raise InputError(
                 f"{row.place}: {id} is taken ({first}). Give each question its own id."
             )
-        questions[id], columns[id] = text, row.labels(besides=_COLUMNS)
-    return questions, columns
+        questions[id] = text
+        extras[id] = {"columns": row.labels(besides={*_COLUMNS, "expected_sources"})}
+        if expected := expected_sources(row):
+            extras[id]["expected_sources"] = expected
+    return questions, extras

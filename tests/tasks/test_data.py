@@ -41,6 +41,7 @@ def precision_folder(rubric=None, manifest=lambda hashes: {"rows": 5, "files": h
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_hub_is_the_default_and_its_cached_copy_works_offline(monkeypatch):
     with Hub(HUB) as hub:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
@@ -56,6 +57,7 @@ def test_the_hub_is_the_default_and_its_cached_copy_works_offline(monkeypatch):
     assert newest_log().eval.metadata["data"] == online
 
 
+@pytest.mark.slow
 def test_without_the_hub_or_a_cached_copy_the_way_out_is_named(monkeypatch):
     with Hub(SAMPLE) as closed:
         monkeypatch.setenv("HF_ENDPOINT", closed.url)
@@ -65,6 +67,7 @@ def test_without_the_hub_or_a_cached_copy_the_way_out_is_named(monkeypatch):
     assert "Traceback" not in done.output
 
 
+@pytest.mark.slow
 def test_precision_takes_one_commit_and_lends_its_rubric_to_own_questions(monkeypatch):
     with Hub(precision_folder()) as hub:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
@@ -99,6 +102,14 @@ def test_a_local_file_with_the_current_counts_is_not_vouched_for():
     assert "Only its counts" in pancanbench_task(newer).metadata["data"]["warnings"][0]
 
 
+def test_the_authors_file_hash_proves_the_current_release(monkeypatch):
+    newer = write_rubric(*[[1] * 13] * 255, *[[1] * 12] * 27)
+    digest = hashlib.sha256(Path(newer).read_bytes()).hexdigest()
+    monkeypatch.setattr("pancanbench_task.dataset.CURRENT_FILE_SHA256", digest)
+    data = pancanbench_task(newer).metadata["data"]
+    assert (data["release"], data["warnings"]) == ("3,639 items", [])
+
+
 def test_the_preprints_counts_do_not_make_a_file_that_release():
     alike = write_rubric(*[[1] * 11] * 254, *[[1] * 12] * 28)
     assert pancanbench_task(alike).metadata["data"]["items"] == 3130
@@ -108,19 +119,24 @@ def test_the_preprints_counts_do_not_make_a_file_that_release():
 def test_a_rubrics_extra_columns_are_kept_outside_the_hash():
     Path("r.csv").write_text(
         "Question number,Question text,Item number,Description,Min points,Max points,Stage,By\n"
-        "1,Question 1?,1,Says thing 1.,0,10,,Bo\n1,Question 1?,2,Says thing 2.,-5,0,4.0,Al\n"
+        "1,Question 1?,1,Says thing 1.,0,10,4.0,Bo\n1,Question 1?,2,Says thing 2.,-5,0,,Al\n"
     )
     labelled, plain = pancanbench_task("r.csv"), pancanbench_task(write_rubric([10, -5]))
-    assert labelled.dataset[0].metadata["columns"] == {"stage": "4", "by": "Al; Bo"}
+    assert labelled.dataset[0].metadata["columns"] == {"stage": "4"}
+    assert labelled.dataset[0].metadata["item_columns"] == {"1": {"by": "Bo"}, "2": {"by": "Al"}}
     assert labelled.metadata["data"]["sha256"] == plain.metadata["data"]["sha256"]
 
 
 def test_a_question_files_extra_columns_are_kept_outside_the_hash():
     shutil.copy(SAMPLE / "rubric.json", ".")
-    Path("a.csv").write_text("question_id,question,Ward\n1,Does it work?,Renal\n")
+    Path("a.csv").write_text(
+        "question_id,question,Ward,Expected sources\n1,Does it work?,Renal,PMID 7\n"
+    )
     Path("b.csv").write_text("question_id,question\n1,Does it work?\n")
     labelled, plain = precision_evidence_task("a.csv"), precision_evidence_task("b.csv")
     assert labelled.dataset[0].metadata["columns"] == {"ward": "Renal"}
+    assert labelled.dataset[0].metadata["expected_sources"] == ["PMID 7"]
+    assert "expected_sources" not in plain.dataset[0].metadata
     assert labelled.metadata["data"]["sha256"] == plain.metadata["data"]["sha256"]
 
 
@@ -146,7 +162,7 @@ def test_a_rubric_may_be_a_spreadsheet_with_a_row_for_each_item():
         ({"max_points": "many"}, "question 2, item 2: max_points is 'many'"),
         ({"description": " "}, "question 2, item 2: description is empty"),
         ({"item_number": 1}, "question 2, item 1: another item has this number"),
-        ({"max_points": 0}, "question 2: no item has max_points above 0"),
+        ({"max_points": 0}, "question 2: no item has points above 0"),
     ],
 )
 def test_a_bad_rubric_names_the_question_and_item(change, message):

@@ -1,0 +1,187 @@
+"""The rubric items in one row of a file: their wording and their points."""
+
+import math
+import re
+from typing import NamedTuple
+
+from clinical_evals.errors import InputError
+from clinical_evals.files.tables import Row, plain_id, unguarded
+from pancanbench_task.headings import CriterionColumn, Layout
+
+MODEL_WRITTEN = "model-written"
+"""How `written_by` begins in a draft."""
+
+_NOTHING = re.compile(r"[-–—?]*|n/?a|none|nil", re.IGNORECASE)
+_NOT_A_NAME = re.compile(rf"{_NOTHING.pattern}|no|not yet|false|pending|tb[cd]|to ?do", re.I)
+_BULLET = re.compile(
+    r"(?:[•·▪◦●\uf0b7]|\*(?=\s)|[-–—](?=\s|[^\W\d])|\(?(?:\d{1,2}|[a-z])[.)](?=\s))\s*"
+)
+# "(10 points)" or "(-5)" after a listed item. A bare "(10)" could also be a reference.
+_BRACKETED = re.compile(r"[(\[]([-+−–]?)(\d{1,3}(?:[.,]\d\d?)?) ?(points?|pts?|marks?)?[)\]]\.?$")
+_PENALTY = re.compile(r"penalty|negative|deduct(ion)?|(must|should)[ _]not(\W\w+)?", re.IGNORECASE)
+
+
+class Item(NamedTuple):
+    row: Row
+    id: str
+    """Empty if the file gives none."""
+    text: str
+    points: float
+    has_default_points: bool = False
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether a model wrote it, and no one has put their name to it."""
+        author, checker = (plain_id(self.row.cells.get(c)) for c in ("written_by", "checked_by"))
+        return author.lower().startswith(MODEL_WRITTEN) and bool(_NOT_A_NAME.fullmatch(checker))
+
+
+def items_in(row: Row, layout: Layout) -> list[Item]:
+    listed = [(c, text) for c in layout.criteria for text in _criteria(row, c, layout.is_released)]
+    for column in layout.criteria:
+        if not any(_number(row, name) for name in column.points):
+            continue
+        sharing = sum(other.points == column.points for other, _ in listed)
+        if not sharing:
+            raise InputError(f"{row.place}: {column.name} is empty. Write the criterion.")
+        if sharing > 1:
+            raise InputError(
+                f"{row.place}, column {column.points[-1]}: it is not clear how the row's {sharing} "
+                "criteria share these points. Give each criterion a row of its own."
+            )
+    id = _item_id(row, layout.item_id) if layout.item_id and len(listed) == 1 else ""
+    return [_item(row, layout, column, id, text) for column, text in listed]
+
+
+def _criteria(row: Row, column: CriterionColumn, verbatim: bool) -> list[str]:
+    """A cell with points beside it is one criterion. Any other may be a list."""
+    cell = row.cells.get(column.name)
+    if isinstance(cell, list) and all(isinstance(entry, str) for entry in cell):
+        return [entry.strip() for entry in cell if entry.strip()]
+    if not isinstance(cell, str | None):
+        raise InputError(
+            f"{row.place}, column {column.name}: {str(cell)!r:.60} is not text. Write the "
+            "criterion in words or, if this column numbers the items, call it item_id."
+        )
+    text = unguarded((cell or "").strip())
+    if verbatim and cell and text:
+        return [cell]
+    if _NOTHING.fullmatch(text):
+        return []
+    if re.match(r"""\[\s*[{"']""", text):
+        raise InputError(
+            f"{row.place}, column {column.name}: the cell holds a JSON or Python list. Put each "
+            "criterion on a line or row of its own, or save the whole file as JSON."
+        )
+    lines = [line.strip() for line in re.split(r"\n|(?<=\s)(?=•)", text) if line.strip()]
+    bullets = [_BULLET.match(line) for line in lines]
+    if column.points and not column.sign and not (bullets[0] and any(bullets[1:])):
+        return [text]
+    if not any(bullets):
+        return lines
+    if not bullets[0]:
+        raise InputError(
+            f"{row.place}, column {column.name}: it is not clear whether {lines[0]!r:.60} is a "
+            "criterion or introduces the list. Give it a bullet, or write it all on one line."
+        )
+    entries: list[list[str]] = []
+    for line, bullet in zip(lines, bullets, strict=True):
+        if bullet:
+            entries.append([])
+        entries[-1].append(line[bullet.end() :] if bullet else line)
+    return list(filter(None, (" ".join(parts).strip() for parts in entries)))
+
+
+def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str) -> Item:
+    points = _points(row, column)
+    if points is None and (bracketed := _BRACKETED.search(text)):
+        sign, digits, unit = bracketed.groups()
+        if not sign and not unit:
+            raise InputError(
+                f"{row.place}, column {column.name}: it is not clear that {bracketed[0]} gives "
+                f"points. Write ({digits} points), or take it out of its brackets."
+            )
+        text, points = text[: bracketed.start()].strip(), _float(sign + digits)
+    if points is None and column.points and not column.sign:
+        raise InputError(
+            f"{row.place}, column {column.points[-1]}: the criterion has no points. Write a "
+            "number, with a minus sign for a penalty."
+        )
+    weight = 1 if points is None else points
+    if column.sign > 0 > weight:
+        raise InputError(
+            f"{row.place}, column {column.name}: the points are negative. Remove the minus sign, "
+            'or move the criterion to a column called "Must not say".'
+        )
+    if weight > 0 and not column.sign and not layout.is_released:
+        _refuse_unsigned_penalty(row, layout.others, points is None)
+    return Item(row, id, text, -abs(weight) if column.sign < 0 else weight, points is None)
+
+
+def _points(row: Row, column: CriterionColumn) -> float | None:
+    """Of the least and the most points, one is 0 or blank."""
+    numbers = [_number(row, name) for name in column.points]
+    if all(number is None for number in numbers):
+        return None
+    if len(numbers) == 1:
+        return numbers[0]
+    least, most = (0.0 if number is None else number for number in numbers)
+    if not (least == 0 <= most or least < 0 == most):
+        raise InputError(
+            f"{row.place}: the points run from {least:g} to {most:g}. Give a reward min_points 0, "
+            "and a penalty a negative min_points and max_points 0."
+        )
+    return most or least
+
+
+def _refuse_unsigned_penalty(row: Row, others: list[str], has_no_points: bool) -> None:
+    """Another column may say that the item is a penalty, which would otherwise earn points."""
+    for name in others:
+        cell = plain_id(row.cells.get(name))
+        is_ticked = not _NOT_A_NAME.fullmatch(cell) and cell.lower() not in ("0", "n")
+        if (
+            (is_ticked and _PENALTY.fullmatch(name.removeprefix("is_")))
+            or (_PENALTY.fullmatch(cell) and re.search("type|kind|categ|polar|sign|direct", name))
+            or (has_no_points and (_float(cell) or 0) < 0)
+        ):
+            raise InputError(
+                f"{row.place}, column {name}: {cell!r} suggests a penalty, but the criterion would "
+                "earn points. Give it a negative number in a column called points."
+            )
+
+
+def _number(row: Row, column: str) -> float | None:
+    cell = row.cells.get(column)
+    if type(cell) is int and abs(cell) < 1_000:  # the usual case, which needs no parsing
+        return float(cell)
+    text = "" if cell is None else str(cell).strip()
+    if text != "?" and _NOTHING.fullmatch(text):
+        return None
+    if (number := _float(text)) is None:
+        raise InputError(
+            f"{row.place}: {column} is {text!r:.60}. Write one number, such as 10, 2.5 or -5."
+        )
+    return number
+
+
+def _float(text: str) -> float | None:
+    """Takes a typeset minus, "5 points" and "2,5". But "1,000" could be either of two numbers."""
+    text = re.sub(r"(points?|pts?|marks?)\.?$", "", unguarded(text).lower()).strip()
+    text = re.sub(r"^[-−–] ?", "-", re.sub(r",(?=\d\d?$)", ".", text))
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _item_id(row: Row, column: str) -> str:
+    """The id goes into the judge's prompt, so it is kept short and plain."""
+    cell = row.cells.get(column)
+    id = plain_id(cell).lstrip("(").rstrip(".)")
+    if not re.fullmatch(r"[\w. -]{0,40}", id):
+        raise InputError(
+            f"{row.place}, column {column}: {str(cell)!r:.60} cannot be an item's id. Use up to 40 "
+            "letters, digits, dots and hyphens, in a cell formatted as text."
+        )
+    return str(int(id)) if id.isdecimal() else id

@@ -1,0 +1,127 @@
+"""Grouping a file's rows by question, and giving each question an id."""
+
+import datetime
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from clinical_evals.answers.expected_sources import expected_sources
+from clinical_evals.errors import InputError
+from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
+from pancanbench_task.headings import QUESTION_COLUMN, Layout, find_layout, heading_name
+
+_DITTO = re.compile(r"""["“”〃]|''|ditto|same|(same )?as above""", re.IGNORECASE)
+
+
+@dataclass
+class Question:
+    id: str
+    text: str
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def expected_sources(self) -> list[str]:
+        return list(dict.fromkeys(work for row in self.rows for work in expected_sources(row)))
+
+
+def read_rows(file: Path, *required: str) -> tuple[list[Row], Layout]:
+    """The rows of a table with a column of questions and the `required` ones."""
+    rows = read_table(file, [QUESTION_COLUMN, *required], heading_name)
+    layout = layout_of(str(file), rows)
+    if not layout.id:
+        return rows, layout
+    if layout.question_id or _numbers_rows(rows, layout):
+        return rows, layout._replace(item_id=layout.item_id or layout.id)
+    return rows, layout._replace(question_id=layout.id)
+
+
+def layout_of(place: str, rows: Sequence[Row]) -> Layout:
+    """Rows of JSON need not all have the same fields."""
+    return find_layout(place, dict.fromkeys(name for row in rows for name in row.cells))
+
+
+def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Question], list[str]]:
+    """The questions in the file's order, and the ids that were given to those without one.
+
+    A row with neither an id nor a question belongs to the question above it.
+    """
+    questions: list[Question] = []
+    by_id: dict[str, Question] = {}
+    by_text: dict[str, Question] = {}
+    question = None
+    for row in rows:
+        id, text = _id(row, layout), _text(row, layout)
+        words = _words(text)
+        if id:
+            question = by_id.get(question_key(id))
+        elif text:
+            question = by_text.get(words)
+        if question is None:
+            if not text:
+                raise InputError(f"{row.place}: {layout.question} is empty. Write the question.")
+            question = by_id[question_key(id)] = Question(id, text)
+            questions.append(question)
+        elif (text and words != _words(question.text)) or (id and "rubric_items" in row.cells):
+            raise InputError(
+                f"{row.place}, question {id}: another question has this number "
+                f"({question.rows[0].place}). Give each its own, or make their wording the same."
+            )
+        by_text[words] = question
+        question.rows.append(row)
+    ids = numbered([question.id for question in questions])
+    given = [id for id, question in zip(ids, questions, strict=True) if not question.id]
+    for id, question in zip(ids, questions, strict=True):
+        question.id = id
+    return questions, given
+
+
+def numbered(ids: Sequence[str]) -> list[str]:
+    """The ids, with each blank one replaced by its position or else by the next free number."""
+    taken, last, filled = set(map(question_key, ids)), 0, []
+    for position, id in enumerate(ids, 1):
+        if not id:
+            last = next(n for n in itertools.count(max(position, last + 1)) if str(n) not in taken)
+        filled.append(id or str(last))
+    return filled
+
+
+def _numbers_rows(rows: Sequence[Row], layout: Layout) -> bool:
+    """Whether the bare id column changes within a question."""
+    last_id, last_text = "", ""
+    for row in rows:
+        id, text = plain_id(row.cells.get(layout.id or "")), _text(row, layout).strip()
+        if id and last_id and id != last_id and text in ("", last_text) and layout.criteria:
+            return True
+        last_id, last_text = id or (last_id if not text else ""), text or last_text
+    return False
+
+
+def _id(row: Row, layout: Layout) -> str:
+    cell = row.cells.get(layout.question_id) if layout.question_id else None
+    if isinstance(cell, datetime.date | datetime.time | bool | list | dict):
+        raise InputError(
+            f"{row.place}, column {layout.question_id}: {cell} cannot be a question's id. Type it "
+            "again, in a cell formatted as text."
+        )
+    id = unguarded(plain_id(cell)).removesuffix(".")
+    return "" if _DITTO.fullmatch(id) else id
+
+
+def _text(row: Row, layout: Layout) -> str:
+    cell = row.cells.get(layout.question or "")
+    if not isinstance(cell, str | None):
+        raise InputError(
+            f"{row.place}, column {layout.question}: {str(cell)!r:.60} is not text. Write the "
+            "question in words or, if this column numbers the questions, call it question_id."
+        )
+    text = unguarded((cell or "").strip())
+    if not cell or not text or _DITTO.fullmatch(text):
+        return ""
+    is_released = layout.question == "question_text" and layout.question_id == "question_number"
+    return cell if is_released else text
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())

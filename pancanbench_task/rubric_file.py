@@ -1,0 +1,148 @@
+"""Reading a file of questions and rubrics into samples. docs/rubrics.md has the layouts."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from inspect_ai.dataset import Sample
+
+from clinical_evals.errors import InputError, some
+from clinical_evals.files.tables import Row, json_row, question_key
+from clinical_evals.scoring.stored import RubricItem, RubricItems
+from pancanbench_task.extra_columns import labels, split_columns
+from pancanbench_task.headings import CRITERION_COLUMN, Layout, heading_name
+from pancanbench_task.items import Item, items_in
+from pancanbench_task.question_rows import (
+    Question,
+    group_by_question,
+    layout_of,
+    numbered,
+    read_rows,
+)
+
+_TOTAL = re.compile(r"((sub|grand)[- ]?)?total( points| score| marks)?:?|sum", re.IGNORECASE)
+
+
+def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
+    """The samples, and warnings on what was assumed."""
+    all_rows, layout = read_rows(file, CRITERION_COLUMN)
+    rows = [row for row in all_rows if layout.is_released or not _is_total(row, layout)]
+    questions, numbered_questions = group_by_question(rows, layout)
+    is_nested = any(_nested_entries(row, layout) for row in rows)
+    item_rows = [_item_rows(question, layout, is_nested) for question in questions]
+    item_layout = layout
+    if is_nested:
+        item_layout = layout_of(str(file), [row for own in item_rows for row in own])
+        if not item_layout.criteria:
+            raise InputError(f"{file}: the items have no field called description. Add it.")
+        item_layout = item_layout._replace(item_id=item_layout.item_id or item_layout.id)
+    items = [[item for row in own for item in items_in(row, item_layout)] for own in item_rows]
+    _refuse_unscorable(file, questions, items)
+
+    of_questions, of_items = split_columns(questions, layout, is_nested)
+    if is_nested:
+        of_items = set(item_layout.others)
+    ids = _sample_ids([question.id for question in questions])
+    samples = [
+        Sample(
+            id=id, input=question.text, metadata=_metadata(question, own, of_questions, of_items)
+        )
+        for id, question, own in zip(ids, questions, items, strict=True)
+    ]
+    notes = _assumptions([item for own in items for item in own])
+    if numbered_questions:
+        notes.insert(0, f"questions without an id were numbered {some(numbered_questions)}")
+    if totals := len(all_rows) - len(rows):
+        notes.append(f"rows of totals were skipped ({totals})")
+    if layout.ignored and not layout.is_released and not is_nested:
+        notes.append(f"these columns play no part in asking or grading: {some(layout.ignored)}")
+    return samples, [f"{file.name}: {note}." for note in notes]
+
+
+def _is_total(row: Row, layout: Layout) -> bool:
+    """A row that says "Total", in place of a criterion or on a row without one."""
+    criteria = [row.cells.get(column.name) for column in layout.criteria]
+    beside = [row.cells.get(name or "") for name in (layout.question, layout.question_id)]
+    texts = [cell for cell in (criteria if any(criteria) else beside) if cell]
+    return any(isinstance(text, str) and _TOTAL.fullmatch(text.strip()) for text in texts)
+
+
+def _nested_entries(row: Row, layout: Layout) -> list[Any]:
+    """In JSON, a question may hold a list of items."""
+    cell = row.cells.get(layout.criteria[0].name)
+    return cell if isinstance(cell, list) and any(isinstance(e, Mapping) for e in cell) else []
+
+
+def _item_rows(question: Question, layout: Layout, is_nested: bool) -> list[Row]:
+    if not is_nested:
+        return [Row(f"{row.place}, question {question.id}", row.cells) for row in question.rows]
+    rows = []
+    for row in question.rows:
+        place = f"{row.place}, question {question.id}"
+        for position, entry in enumerate(_nested_entries(row, layout), 1):
+            cells = json_row(f"{place}, item {position}", entry, heading_name).cells
+            rows.append(Row(f"{place}, item {cells.get('item_number') or position}", cells))
+    return rows
+
+
+def _refuse_unscorable(
+    file: Path, questions: Sequence[Question], items: Sequence[Sequence[Item]]
+) -> None:
+    if not questions:
+        raise InputError(f"{file} has no questions. Add some.")
+    for question, own in zip(questions, items, strict=True):
+        if not any(item.points > 0 for item in own):
+            raise InputError(
+                f"{question.rows[0].place}, question {question.id}: no item has points above 0, so "
+                "there is nothing to score out of. Add one, or remove the question."
+            )
+
+
+def _sample_ids(ids: Sequence[str]) -> Sequence[int | str]:
+    """Integers if all are numbers, as the benchmark's are. Otherwise text, as it was typed."""
+    keys = [question_key(id) for id in ids]
+    return list(map(int, keys)) if all(re.fullmatch(r"-?\d{1,18}", key) for key in keys) else ids
+
+
+def _metadata(
+    question: Question, items: Sequence[Item], of_questions: set[str], of_items: set[str]
+) -> dict[str, Any]:
+    by_id: dict[str, Item] = {}
+    for id, item in zip(numbered([item.id for item in items]), items, strict=True):
+        if by_id.setdefault(id, item) is not item:
+            raise InputError(
+                f"{item.row.place}: another item has this number, {id}. Give each its own."
+            )
+    rubric = (RubricItem(id=id, text=item.text, points=item.points) for id, item in by_id.items())
+    optional = {
+        "item_columns": {
+            id: c for id, item in by_id.items() if (c := labels([item.row], of_items))
+        },
+        "draft_items": [id for id, item in by_id.items() if item.is_draft],
+        "expected_sources": question.expected_sources,
+    }
+    always = {"rubric": RubricItems(rubric), "columns": labels(question.rows, of_questions)}
+    return always | {key: value for key, value in optional.items() if value}
+
+
+def _assumptions(items: Sequence[Item]) -> list[str]:
+    def share(flags: Iterable[object]) -> str:
+        count = sum(map(bool, flags))
+        return f"{count} of {len(items)} items" if count else ""
+
+    notes = []
+    if unnumbered := share(not item.id for item in items):
+        notes.append(f"{unnumbered} have no id, and were numbered within their questions")
+    if unweighted := share(item.has_default_points for item in items):
+        notes.append(f'{unweighted} have no points, and weigh 1, or -1 under "Must not say"')
+    if joined := [item for item in items if item.has_default_points and ";" in item.text]:
+        notes.append(
+            f"text with semicolons is one item, as in {joined[0].text!r:.60}. To make it several, "
+            "put each on its own line"
+        )
+    if drafts := share(item.is_draft for item in items):
+        notes.append(
+            f"{drafts} are model-written drafts that no one has put their name to in checked_by"
+        )
+    return notes
