@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from clinical_analysis.commands.agreement import agreement
     from clinical_analysis.commands.check_judge import check_judge
     from clinical_analysis.commands.compare import compare
+    from clinical_analysis.commands.draft_rubric import draft_rubric
     from clinical_analysis.commands.estimate import estimate
     from clinical_analysis.commands.export import export
     from clinical_analysis.commands.preview import preview
@@ -19,6 +20,7 @@ __all__ = [
     "agreement",
     "check_judge",
     "compare",
+    "draft_rubric",
     "estimate",
     "export",
     "preview",

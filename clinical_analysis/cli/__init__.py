@@ -8,6 +8,7 @@ from clinical_analysis.cli import (
     check_judge,
     compare,
     demo,
+    draft_rubric,
     estimate,
     export,
     preview,
@@ -33,6 +34,7 @@ main.add_command(agreement.agreement)
 main.add_command(check_judge.check_judge)
 main.add_command(compare.compare)
 main.add_command(demo.demo)
+main.add_command(draft_rubric.draft_rubric)
 main.add_command(estimate.estimate)
 main.add_command(export.export)
 main.add_command(preview.preview)

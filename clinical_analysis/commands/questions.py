@@ -5,13 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-from openpyxl.worksheet.worksheet import Worksheet
-
 from clinical_analysis.commands.tasks import planned
-from clinical_analysis.output.files import free_path, put_text, write_csv, writing
-from clinical_evals.tasks.benchmark import Benchmark
+from clinical_analysis.output.files import free_path, write_csv, writing
+from clinical_analysis.output.forms import write_form
 
 _HEADER = ("question_id", "question", "answer")
 _INSTRUCTIONS = (
@@ -33,7 +29,12 @@ def questions(task: str, output: str | Path, task_args: Mapping[str, Any] | None
     plan = planned(task, task_args)
     rows = [(str(sample.id), str(sample.input), "") for sample in plan.questions.asked]
     if kind == ".xlsx":
-        _write_xlsx(path, rows, plan.benchmark)
+        notes = [
+            *_INSTRUCTIONS,
+            f"The questions are from {plan.benchmark.credit}",
+            plan.benchmark.licence,
+        ]
+        write_form(path, "Answers", [_HEADER, *rows], (14, 60, 110), "answer", notes)
     elif kind == ".csv":
         write_csv(path, [_HEADER, *rows])
     else:
@@ -46,30 +47,3 @@ def _write_lines(path: Path, rows: Sequence[Sequence[str]]) -> None:
     text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
     with writing(path):
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
-
-
-def _write_xlsx(path: Path, rows: Sequence[Sequence[str]], benchmark: Benchmark) -> None:
-    book = Workbook()
-    sheet = book.worksheets[0]
-    sheet.title, sheet.freeze_panes = "Answers", "A2"
-    _fill(sheet, [_HEADER, *rows], widths=(14, 60, 110))
-    for cell in sheet[1]:
-        cell.font, cell.fill = Font("Calibri", 11, bold=True), PatternFill("solid", "DDE8F0")
-    for cell in sheet["C"][1:]:
-        cell.fill, cell.border = PatternFill("solid", "FFF9DB"), Border(bottom=Side("hair"))
-    notes = [*_INSTRUCTIONS, f"The questions are from {benchmark.credit}", benchmark.licence]
-    _fill(book.create_sheet("How to fill it in"), [[note] for note in notes], widths=(110,))
-    with writing(path):
-        book.save(path)
-
-
-def _fill(sheet: Worksheet, rows: Sequence[Sequence[str]], widths: Sequence[int]) -> None:
-    for column, width in zip("ABC", widths, strict=False):
-        sheet.column_dimensions[column].width = width
-    for number, row in enumerate(rows, 1):
-        for position, text in enumerate(row, 1):
-            cell = sheet.cell(number, position)
-            if text:
-                put_text(cell, text)
-            cell.number_format = "@"  # or a spreadsheet would make a typed "=..." a formula
-            cell.alignment = Alignment(wrap_text=True, vertical="top")

@@ -14,18 +14,25 @@ _NOT_IN_XLSX = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff
 
 
 def free_path(output: str | Path, kinds: Sequence[str]) -> Path:
-    """Where a file that people fill in may be written."""
-    path = Path(output).expanduser()
-    if path.suffix.lower() not in kinds:
-        endings = f"{', '.join(kinds[:-1])} or {kinds[-1]}"
-        raise InputError(f"{output}: the name should end in {endings}. Change --output.")
+    """The path for a file that people will fill in. An existing file is refused."""
+    path = output_path(output, kinds)
     if path.exists():
         raise InputError(f"{output} exists, and may be filled in. Move it, or change --output.")
     return path
 
 
+def output_path(output: str | Path, kinds: Sequence[str]) -> Path:
+    """The path that the user gave, which must have one of these endings."""
+    path = Path(output).expanduser()
+    if path.suffix.lower() not in kinds:
+        endings = f"{', '.join(kinds[:-1])} or {kinds[-1]}"
+        raise InputError(f"{output}: the name should end in {endings}. Change --output.")
+    return path
+
+
 @contextlib.contextmanager
 def writing(output: str | Path) -> Iterator[Path]:
+    """Make the output's folder, and turn a failure to write into a message."""
     path = Path(output).expanduser()
     if path.suffix == ".eval":
         raise InputError(f"{output} is a log's name. Choose another with --output.")
@@ -57,6 +64,6 @@ def _as_text(cell: object) -> object:
 
 
 def put_text(cell: Any, text: str) -> None:
-    """Fill a workbook's cell."""
+    """Put text in a workbook's cell, so that it stays text."""
     cell.value = _NOT_IN_XLSX.sub("\ufffd", text)
     cell.data_type = "s"  # or openpyxl would make "=..." a formula
