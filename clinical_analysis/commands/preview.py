@@ -71,7 +71,7 @@ def preview(
     systems = []
     rows: list[Sequence[object]] = [("system", "question_id", "use", *_SOURCE_FIELDS)]
     for saved in read_systems(answers, system, first_marker):
-        graded = list(saved.as_graded())
+        graded = saved.as_graded()
         systems.append(_summary(saved, graded))
         rows += _source_rows(saved.system, graded)
     if output:

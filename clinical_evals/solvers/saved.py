@@ -2,11 +2,11 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from inspect_ai.log import transcript
-from inspect_ai.model import ModelName, ModelOutput
+from inspect_ai.model import Content, ModelName, ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from clinical_evals.answers.answer import Answer, answer_in
@@ -16,7 +16,7 @@ from clinical_evals.files.tables import Row, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
 from clinical_evals.registration import component
-from clinical_evals.solvers.saved_doubts import Doubt, find_doubts
+from clinical_evals.solvers.saved_doubts import Doubt, find_doubts, is_plain_prose
 from clinical_evals.solvers.saved_markers import Numbering, infer_numbering
 from clinical_evals.solvers.saved_rows import REQUIRED, SavedAnswer, answers_in
 from clinical_evals.solvers.saved_sources import merged_sources
@@ -34,7 +34,7 @@ class SavedAnswers(Record):
     def fill(self, state: TaskState) -> None:
         """Put the saved answer to the sample's question, and what came with it, in the state."""
         saved = self.by_question.get(question_key(state.sample_id))
-        content = ([*saved.blocks] or saved.answer or "") if saved else ""
+        content: str | list[Content] = ([*saved.blocks] or saved.answer or "") if saved else ""
         state.output = ModelOutput.from_content(self.system, content)
         state.messages.append(state.output.message)
         if failure := saved.failure if saved else "the file has no row for it":
@@ -51,15 +51,20 @@ class SavedAnswers(Record):
             both = [*state.metadata.get("expected_sources", ()), *saved.expected_sources]
             state.metadata["expected_sources"] = list(dict.fromkeys(both))
 
-    def as_graded(self) -> Iterator[tuple[SavedAnswer, Answer]]:
+    def as_graded(self) -> list[tuple[SavedAnswer, Answer]]:
         """Each row, with its answer as the scorers will read it."""
-        for key, saved in self.by_question.items():
-            state = TaskState(ModelName("none/none"), key, 1, "", messages=[])
-            self.fill(state)
-            yield saved, answer_in(state)
+        return [(saved, self._read(saved)) for saved in self.by_question.values()]
 
     def doubts(self) -> list[Doubt]:
-        return find_doubts(self.as_graded(), self.numbering)
+        """The doubts of `as_graded`. The scorers read each answer again, so most are skipped."""
+        rows = self.by_question.values()
+        read = ((saved, Answer() if is_plain_prose(saved) else self._read(saved)) for saved in rows)
+        return find_doubts(read, self.numbering)
+
+    def _read(self, saved: SavedAnswer) -> Answer:
+        state = TaskState(ModelName("none/none"), saved.key, 1, "", messages=[])
+        self.fill(state)
+        return answer_in(state)
 
     def check_against(self, questions: Mapping[str, str]) -> None:
         """Refuse answers that do not belong to these questions, which are given by id."""

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.code import code_in, without
 from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.markers import SOURCE_WORD
 from clinical_evals.answers.source import is_gap
 from clinical_evals.errors import some
+from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved_markers import Numbering, marked
 from clinical_evals.solvers.saved_rows import SavedAnswer
@@ -63,7 +66,7 @@ _SOURCE_LIKE = re.compile(
 _LIST_OR_PMID = re.compile(r"\[[^\]]|\{[^}]|\d{7,8}\b")
 # Looser than the citation reader. The last group of a match is the identifier's own part.
 _IDENTIFIER = re.compile(
-    r"\b(?:(10\.\d{4,9}) ?(?:/|%2F) ?\w"
+    r"\b(?:(10\.\d{4,9} ?(?:/|%2F) ?[A-Za-z\d]{1,40}+)"
     r"|(?:PMIDs?|Pub[Mm]ed|MEDLINE|PMC|NCT)[^\d\n]{0,12}+(\d{6,9})\b"
     r"|(?:ISRCTN|ACTRN|ChiCTR|DRKS|UMIN|EudraCT|arXiv)[: ]{0,2}+(\d[\d.-]{6,20}\d))"
 )
@@ -73,6 +76,8 @@ _MARKUP = re.compile(
     r"|<\|\w{1,30}+\|>|</\w{1,30}+[:_-][\w:-]{1,30}+>|</(?:answer|response|output|div|span)>"
     r"|\b[A-Z]{8,30}+!:!|:contentReference|\A\[?\s*+\{\s*+[\"']\w{1,40}+[\"']:"  # widgets, JSON
 )
+# How a marker, a tag or a link can begin.
+_NOT_ONLY_PROSE = re.compile(rf"[\[［【〔<◁]|\({SOURCE_WORD}\d|##\d|turn\d|http")
 _LONGEST_DETAIL = 240
 
 
@@ -101,6 +106,14 @@ def find_doubts(answers: Iterable[tuple[SavedAnswer, Answer]], numbering: Number
     used.update(name for _, name in found["unread_sources"])
     found["unused_columns"] = [(k, name) for k, name in found["unused_columns"] if name not in used]
     return [_doubt(kind, findings, numbering) for kind, findings in found.items() if findings]
+
+
+def is_plain_prose(saved: SavedAnswer) -> bool:
+    """A quick test for an answer whose text cannot raise a doubt, and so need not be read."""
+    text = saved.answer or ""
+    if saved.sources or len(text) > ANSWER_CHARACTERS:
+        return False
+    return not any(pattern.search(text) for pattern in (_NOT_ONLY_PROSE, _IDENTIFIER, _MARKUP))
 
 
 def _doubt(kind: str, findings: list[tuple[str, str]], numbering: Numbering) -> Doubt:
@@ -156,9 +169,9 @@ def _in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:
 
 def _unread_identifiers(answer: Answer) -> Iterator[str]:
     sources = (*answer.sources, *answer.uncited)
-    read = " ".join(value for source in sources for value in source.identifiers().values())
+    read = " ".join(value for s in sources for value in s.identifiers().values()).lower()
     given = [source.reference or "" for source in answer.sources if not source.in_text]
-    for text in (answer.text, *given):
-        for found in _IDENTIFIER.finditer(text):
-            if found[found.lastindex or 0] not in read:
-                yield " ".join(text[found.start() : found.end() + 20 * bool(found[1])].split())
+    for found in _IDENTIFIER.finditer("\n".join([answer.text, *given])):
+        own = unquote(found[found.lastindex or 0]).replace(" ", "").lower().lstrip("0")
+        if own not in read:
+            yield found[0]

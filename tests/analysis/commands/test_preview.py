@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from clinical_analysis import preview
+from clinical_evals.solvers.saved import read_saved_answers
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
 from tests.running import as_json, command, write_lines
@@ -18,7 +19,11 @@ def answers(*rows):
 
 
 def doubts(*rows):
-    return preview(answers(*rows)).systems[0].doubts
+    """Those of a preview, which must also be those of a run."""
+    file = answers(*rows)
+    previewed = preview(file).systems[0].doubts
+    assert read_saved_answers(file).doubts() == list(previewed)
+    return previewed
 
 
 def test_it_counts_and_shows_what_would_be_graded(providers, registries):
@@ -66,6 +71,8 @@ DOUBTFUL = [
     ("not_gradable", {"answer": "<think>Hm."}, "cut off while thinking"),
     ("unread_sources", {"answer": "Eat.", "contexts": PAPERS}, "contexts"),
     ("dangling_markers", {"answer": "Eat [5].", "sources": PAPERS}, "[5]"),
+    ("dangling_markers", {"answer": "Eat (Source 2)."}, "[2]"),
+    ("dangling_markers", {"answer": "Eat ##2$$."}, "[2]"),
     ("all_sources_credited", {"answer": "Eat {{1}}.", "sources": PAPERS}, "2 sources"),
     ("unread_identifiers", {"answer": "Eat (PubMed no. 90000001)."}, "90000001"),
     ("unread_identifiers", {"answer": "Eat (DOI 10.1000 / abc)."}, "10.1000 / abc"),
@@ -93,6 +100,7 @@ def test_doubts_come_worst_first():
     "row",
     [
         {"answer": LISTED, "topic": "diet", "seconds": 2, "expected_sources": PAPERS},
+        {"answer": "Eat (PMID: 00000007, https://doi.org/10.1000%2FAbc)."},
         {"answer": "Eat.¹˒²", "sources": PAPERS},
         {"answer": "Eat (PMID 10, PMID 11).", "sources": PAPERS},
         {"answer": r"If $a \neq b$, type `\n`.<br>Take <5 mg."},
@@ -109,3 +117,24 @@ def test_a_json_encoded_cell_is_read_as_its_text():
     (system,) = preview(DATA / "failing_inputs" / name).systems
     assert system.examples[0].text == expected["text"]
     assert (system.identified_sources, system.doubts) == (expected["count"], ())
+
+
+@needs_data
+@pytest.mark.parametrize("kind", ["markers_count_from_zero", "quote_markers_double_the_sources"])
+def test_a_products_markers_cite_the_right_papers(kind):
+    cases = map(json.loads, (DATA / "failing_inputs/cases.jsonl").read_text().splitlines())
+    case = next(case for case in cases if case["kind"] == kind)
+    ((_, answer),) = read_saved_answers(answers(case["input"])).as_graded()
+    got = {
+        "count": len(answer.sources),
+        "dangling": list(answer.dangling),
+        "pmids": [source.pmid for source in answer.sources],
+        "titles": [source.title for source in answer.sources],
+    }
+    assert {name: got[name] for name in case["expected"]} == case["expected"]
+
+
+@needs_data
+def test_published_answers_raise_no_doubt():
+    file = DATA / "pancanbench/answers/gpt5_response.jsonl"
+    assert read_saved_answers(file).doubts() == []

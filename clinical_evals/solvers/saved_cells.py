@@ -1,0 +1,72 @@
+"""Telling whether a row's answer cell holds text, a provider's whole reply or an error."""
+
+import ast
+import contextlib
+import json
+import re
+from typing import Any
+
+from clinical_evals.errors import InputError
+from clinical_evals.files.tables import Row, plain_id
+from clinical_evals.solvers.saved_replies import SavedReply, failed, read_reply
+
+# Fields that a provider writes, and that an answer which happens to be JSON would not have.
+_PROVIDER_FIELD = re.compile(
+    r"""["'](?:(?:finish_?[rR]eason|stop_reason|status_code|block_?[rR]eason)["']:"""
+    r"""|(?:type|role)["']: ?["'](?:output_text|error|errored|canceled|expired|assistant)["'])"""
+    r"""|^\{\s*+["']error["']: ?(?:\{|["'][^"']++["']\s*+\}$)"""
+)
+# The text of an exception in OpenAI's and Anthropic's SDKs, or in Gemini's.
+_SDK_ERROR = re.compile(r"Error code: [45]\d\d(?: - |$)|[45]\d\d [A-Z_]++\. \{")
+_FAILED_STATUS = re.compile(r"[45]\d\d\b|error|fail|expired|cancel|timed? ?out", re.IGNORECASE)
+
+
+def unquoted(cell: Any) -> Any:
+    """Undo the JSON encoding, once or twice, that exports such as Langfuse's give to text."""
+    with contextlib.suppress(ValueError):
+        while isinstance(cell, str) and cell.startswith('"'):
+            cell = json.loads(cell)
+    return cell
+
+
+def reply_in(row: Row, column: str, cell: Any) -> SavedReply | None:
+    """The provider's whole reply or its error. None if the cell is plain text or merely empty."""
+    cell = _parsed_reply(cell) if isinstance(cell, str) else cell
+    if isinstance(cell, dict) and (reply := read_reply(cell)):
+        return reply
+    if (column == "error" or is_empty(cell) or isinstance(cell, dict)) and (error := error_in(row)):
+        return failed(error)
+    if isinstance(cell, dict):
+        raise InputError(
+            f"{row.place}: {column} is neither text nor a reply of OpenAI's, Anthropic's or "
+            f"Gemini's API: {cell!r:.60}. Save the answer's text there."
+        )
+    return failed(cell) if isinstance(cell, str) and _SDK_ERROR.match(cell) else None
+
+
+def error_in(row: Row) -> object:
+    """What the row's error or status column says went wrong, if anything."""
+    error = row.cells.get("error")
+    if error and plain_id(error).lower() not in ("", "0", "false", "no", "none", "null", "nan"):
+        return error
+    for name in ("status", "status_code", "http_status"):
+        status = plain_id(row.cells.get(name))
+        # Vertex AI's status is empty unless the request failed.
+        if status and ("processed_time" in row.cells or _FAILED_STATUS.match(status)):
+            return f"{name} {status}"
+    return None
+
+
+def _parsed_reply(cell: str) -> Any:
+    """The reply that a cell holds as JSON or as pandas writes it, or else the cell's text."""
+    if cell.startswith("{") and _PROVIDER_FIELD.search(cell):
+        for parse in (json.loads, ast.literal_eval):
+            with contextlib.suppress(
+                MemoryError, RecursionError, SyntaxError, TypeError, ValueError
+            ):
+                return parse(cell)
+    return cell
+
+
+def is_empty(cell: object) -> bool:
+    return cell is None or cell == "" or cell != cell  # pandas writes a missing answer as NaN
