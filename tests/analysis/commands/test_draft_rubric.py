@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import KEYS, Reply, error
+from stand_ins.public_data import ROOT
 from tests.running import command
 
 ITEMS = [("Says to call now", 10), ("Advises waiting", -5)]
@@ -180,3 +182,12 @@ def test_bad_usage_is_refused_before_any_call(providers, options, message):
     done = draft(**options)
     assert (done.exit_code, providers.requests) == (2, [])
     assert message in done.output
+
+
+def test_the_command_in_the_docs_runs():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"] = "Question", "Fever?"
+    book.save("questions.xlsx")
+    page = (ROOT / "docs/rubrics.md").read_text()
+    command(*re.search(r"^clinical-evals (draft-rubric .*)", page, re.M)[1].split())
+    assert read("rubric.xlsx") == {1: ITEMS}
