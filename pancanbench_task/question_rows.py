@@ -56,6 +56,9 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Questio
         words = _words(text)
         if id:
             question = by_id.get(question_key(id))
+            if question is None and (earlier := by_text.get(words)) and not earlier.id:
+                question = by_id[question_key(id)] = earlier
+                question.id = id
         elif text:
             question = by_text.get(words)
         if question is None:
@@ -68,7 +71,8 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Questio
                 f"{row.place}, question {id}: another question has this number "
                 f"({question.rows[0].place}). Give each its own, or make their wording the same."
             )
-        by_text[words] = question
+        if text:
+            by_text[words] = question
         question.rows.append(row)
     ids = numbered([question.id for question in questions])
     given = [id for id, question in zip(ids, questions, strict=True) if not question.id]

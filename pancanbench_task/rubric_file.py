@@ -1,6 +1,7 @@
 """Reading a file of questions and rubrics into samples. docs/rubrics.md has the layouts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ _TOTAL = re.compile(r"((sub|grand)[- ]?)?total( points| score| marks)?:?|sum", r
 def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
     """The samples, and warnings on what was assumed."""
     all_rows, layout = read_rows(file, CRITERION_COLUMN)
-    rows = [row for row in all_rows if layout.is_released or not _is_total(row, layout)]
+    rows = [row for row in all_rows if not _is_total(row, layout)]
     questions, numbered_questions = group_by_question(rows, layout)
     is_nested = any(_nested_entries(row, layout) for row in rows)
     item_rows = [_item_rows(question, layout, is_nested) for question in questions]
@@ -50,19 +51,19 @@ def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
         )
         for id, question, own in zip(ids, questions, items, strict=True)
     ]
-    notes = _assumptions([item for own in items for item in own])
+    notes = _item_notes([item for own in items for item in own])
     if numbered_questions:
         notes.insert(0, f"questions without an id were numbered {some(numbered_questions)}")
-    if totals := len(all_rows) - len(rows):
-        notes.append(f"rows of totals were skipped ({totals})")
-    if layout.ignored and not layout.is_released and not is_nested:
-        notes.append(f"these columns play no part in asking or grading: {some(layout.ignored)}")
+    if not is_nested:
+        notes += _sheet_notes(questions, layout, totals=len(all_rows) - len(rows))
     return samples, [f"{file.name}: {note}." for note in notes]
 
 
 def _is_total(row: Row, layout: Layout) -> bool:
     """A row that says "Total", in place of a criterion or on a row without one."""
     criteria = [row.cells.get(column.name) for column in layout.criteria]
+    if layout.is_released and any(criteria):
+        return False
     beside = [row.cells.get(name or "") for name in (layout.question, layout.question_id)]
     texts = [cell for cell in (criteria if any(criteria) else beside) if cell]
     return any(isinstance(text, str) and _TOTAL.fullmatch(text.strip()) for text in texts)
@@ -102,7 +103,11 @@ def _refuse_unscorable(
 def _sample_ids(ids: Sequence[str]) -> Sequence[int | str]:
     """Integers if all are numbers, as the benchmark's are. Otherwise text, as it was typed."""
     keys = [question_key(id) for id in ids]
-    return list(map(int, keys)) if all(re.fullmatch(r"-?\d{1,18}", key) for key in keys) else ids
+    return (
+        list(map(int, keys))
+        if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", key) for key in keys)
+        else ids
+    )
 
 
 def _metadata(
@@ -126,7 +131,19 @@ def _metadata(
     return always | {key: value for key, value in optional.items() if value}
 
 
-def _assumptions(items: Sequence[Item]) -> list[str]:
+def _sheet_notes(questions: Sequence[Question], layout: Layout, totals: int) -> list[str]:
+    notes = []
+    times = Counter(question.text for question in questions)
+    if repeated := [question.id for question in questions if times[question.text] > 1]:
+        notes.append(f"questions {some(repeated)} repeat a text under other ids, and stay separate")
+    if totals:
+        notes.append(f"rows of totals were skipped ({totals})")
+    if layout.ignored and not layout.is_released:
+        notes.append(f"these columns play no part in asking or grading: {some(layout.ignored)}")
+    return notes
+
+
+def _item_notes(items: Sequence[Item]) -> list[str]:
     def share(flags: Iterable[object]) -> str:
         count = sum(map(bool, flags))
         return f"{count} of {len(items)} items" if count else ""

@@ -79,6 +79,7 @@ def plain_id(value: object) -> str:
 def question_key(value: object) -> str:
     """The form in which ids are compared: `Q12`, `q12`, `012` and `12.0` are all `12`."""
     text = unguarded(plain_id(value)).lower()
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)  # such as full-width digits
     number = re.fullmatch(r"q?\s?(\d+)", text)
     return (number[1].lstrip("0") or "0") if number else text
 

@@ -17,17 +17,12 @@ from precision_evidence_task.rubric import read_rubric
 from stand_ins.hub import COMMIT, Hub
 from stand_ins.public_data import DATA, HUB
 from tests.needs import needs_data
-from tests.running import inspect, newest_log, write_rubric
+from tests.running import write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers")
 
 PROMPTS = {name: f'Judge {name}. Reply as {{"pass": true}}.' for name in PICO_ITEMS}
 ABOVE = "Read the whole answer before you vote on anything."
-
-
-def load(task, *options):
-    cheap = ["-T", "check_judges=false", "--no-score", "--limit", 1, "--model", "openai/tested"]
-    return inspect("eval", task, *cheap, *options)
 
 
 def precision_folder(rubric=None, manifest=lambda hashes: {"rows": 5, "files": hashes}):
@@ -41,47 +36,38 @@ def precision_folder(rubric=None, manifest=lambda hashes: {"rows": 5, "files": h
 
 
 @needs_data
-@pytest.mark.slow
-def test_the_hub_is_the_default_and_its_cached_copy_works_offline(monkeypatch):
+def test_the_hub_is_the_default_and_its_cached_copy_works_offline(hub_at, caplog):
     with Hub(HUB) as hub:
-        monkeypatch.setenv("HF_ENDPOINT", hub.url)
-        load("pancanbench_task")
-        online = newest_log().eval.metadata["data"]
-        assert "has no revision 123" in load("pancanbench_task", "-T", "revision=123").output
+        hub_at(hub.url)
+        online = pancanbench_task().metadata["data"]
+        with pytest.raises(InputError, match="has no revision 123"):
+            pancanbench_task(revision="123")
     assert online["commit"] == COMMIT
     assert online["release"] == "3,130 items"
     assert online["questions"] == 282
     assert online["sha256"] == pancanbench_task(HUB).metadata["data"]["sha256"]
-    shutil.rmtree("logs")
-    assert f"cached copy of commit {COMMIT}" in load("pancanbench_task").output
-    assert newest_log().eval.metadata["data"] == online
+    assert pancanbench_task().metadata["data"] == online
+    assert f"cached copy of commit {COMMIT}" in caplog.text
 
 
-@pytest.mark.slow
-def test_without_the_hub_or_a_cached_copy_the_way_out_is_named(monkeypatch):
-    with Hub(SAMPLE) as closed:
-        monkeypatch.setenv("HF_ENDPOINT", closed.url)
-    done = load("pancanbench_task")
-    assert done.returncode == 2
-    assert "-T data=" in done.output
-    assert "Traceback" not in done.output
+def test_without_the_hub_or_a_cached_copy_the_way_out_is_named(hub_at, nowhere):
+    hub_at(nowhere)
+    with pytest.raises(InputError, match=r"no cached copy.*-T data="):
+        pancanbench_task()
 
 
-@pytest.mark.slow
-def test_precision_takes_one_commit_and_lends_its_rubric_to_own_questions(monkeypatch):
+def test_precision_takes_one_commit_and_lends_its_rubric_to_own_questions(hub_at):
     with Hub(precision_folder()) as hub:
-        monkeypatch.setenv("HF_ENDPOINT", hub.url)
-        load("precision_evidence_task")
-        data = newest_log().eval.metadata["data"]
+        hub_at(hub.url)
+        data = precision_evidence_task().metadata["data"]
         assert data["commit"] == COMMIT
         assert data["release"] == "official rubric"
         assert data["warnings"] == []
         assert all(COMMIT in path for path in hub.paths if "/resolve/" in path)
         Path("mine.csv").write_text("Question ID;Question\n1.0;Does it work?\n")
-        load("precision_evidence_task", "-T", "data=mine.csv")
-    log = newest_log()
-    assert log.eval.metadata["data"]["release"] == "own questions, official rubric"
-    assert [item["text"] for item in log.samples[0].metadata["rubric"]] == list(PROMPTS.values())
+        own = precision_evidence_task("mine.csv")
+    assert own.metadata["data"]["release"] == "own questions, official rubric"
+    assert [item["text"] for item in own.dataset[0].metadata["rubric"]] == list(PROMPTS.values())
 
 
 @needs_data

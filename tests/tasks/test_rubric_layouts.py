@@ -58,7 +58,8 @@ LAYOUTS = [
     " / Rash?|- Look [+2.5]",
     "Question|Criterion 1|Points 1|Criterion 2|Points 2 / Fever?|Call|10|Wait|-5 / Rash?|Look|2.5",
     "question_number|question_text|item_number|description|min_points|max_points"
-    " / 1|Fever?|1|Call||10 / ||2|Wait|-5| / 2|Rash?|1|Look||2.5",
+    " / 1|Fever?|1|Call||10 / ||2|Wait|-5| / 2|Rash?|1|Look||2.5 / Total||||-5|12.5",
+    "Q|Question|Criterion|Points / |Fever?|Call|10 / １|Fever?|Wait|-5 / 2|Rash?|Look|2.5",
 ]
 
 
@@ -133,6 +134,11 @@ def test_what_was_assumed_is_said():
     ]
     assert all(part in said for part, said in zip(expected, loaded.data.warnings, strict=True))
     assert load("ID|Question|Item ID|Criterion|Points / A|Fever?|1|Call|1").data.warnings == ()
+
+
+def test_ids_that_count_up_within_a_question_are_warned_of():
+    loaded = load("Question ID|Question|Criterion / BC-01|Fever?|Call / BC-02|Fever?|Drink")
+    assert "questions BC-01, BC-02 repeat a text" in loaded.data.warnings[-1]
 
 
 def test_what_has_no_id_gets_a_number_that_is_free():
