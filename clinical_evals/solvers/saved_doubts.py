@@ -26,7 +26,7 @@ _KINDS = {
         "Check that each cell holds one whole, final answer.",
     ),
     "first_marker": (
-        "Markers are read as counting from {first}, so the first source is [{first}].",
+        "Markers are read as counting from {0.first_marker}, since {0.reason}.",
         "Settle it with -S first_marker=0 or -S first_marker=1.",
     ),
     "unread_sources": (
@@ -72,7 +72,7 @@ _IDENTIFIER = re.compile(
 )
 _MARKUP = re.compile(
     r"\\n(?![a-z])|\\u[\da-fA-F]{4}|&(?:amp|lt|gt|quot|nbsp|#x?[\da-fA-F]{2,5});"  # escapes
-    r"|â€.|Ã[\xa0-\xbf]|[\ue000-\uf8ff\ufffd]"  # a wrong encoding, or a product's own characters
+    r"|\x1b\[|â€.|Ã[\xa0-\xbf]|[\ue000-\uf8ff\ufffd]"  # colour codes, a wrong encoding, icons
     r"|<\|\w{1,30}+\|>|</\w{1,30}+[:_-][\w:-]{1,30}+>|</(?:answer|response|output|div|span)>"
     r"|\b[A-Z]{8,30}+!:!|:contentReference|\A\[?\s*+\{\s*+[\"']\w{1,40}+[\"']:"  # widgets, JSON
 )
@@ -91,13 +91,14 @@ class Doubt(Record):
 
     def __str__(self) -> str:
         count = f"{len(self.questions)} answer{'s' * (len(self.questions) != 1)}"
-        return f"{self.problem} In {count}: {some(self.details, 3)}. {self.remedy}"
+        where = some(self.details or [f"question {key}" for key in self.questions], 3)
+        return f"{self.problem} In {count}: {where}. {self.remedy}"
 
 
 def find_doubts(answers: Iterable[tuple[SavedAnswer, Answer]], numbering: Numbering) -> list[Doubt]:
     """One doubt for each kind that these answers show, worst first."""
     found: dict[str, list[tuple[str, str]]] = {kind: [] for kind in _KINDS}
-    found["first_marker"] = [(key, str(numbering.reason)) for key in numbering.questions]
+    found["first_marker"] = [(key, "") for key in numbering.questions]
     used = set[str]()
     for saved, answer in answers:
         used.update(saved.columns, saved.usage)
@@ -123,10 +124,10 @@ def _doubt(kind: str, findings: list[tuple[str, str]], numbering: Numbering) -> 
     problem, remedy = _KINDS[kind]
     return Doubt(
         kind=kind,
-        problem=problem.format(first=numbering.first_marker),
+        problem=problem.format(numbering),
         remedy=remedy,
         questions=tuple(dict.fromkeys(key for key, _ in findings)),
-        details=tuple(f"{detail} (question {key})" for detail, key in first_seen.items()),
+        details=tuple(f"{detail} (question {key})" for detail, key in first_seen.items() if detail),
     )
 
 

@@ -49,14 +49,14 @@ def infer_numbering(answers: Iterable[SavedAnswer]) -> Numbering:
         return Numbering()
     last = sum(str(count) in marked(text, count) for _, text, count in counted)
     if zero:
-        reason = f"answers that cite [0]: {len(zero)}; answers that cite [n] of n sources: {last}"
+        reason = f"[0] is cited in {len(zero)} of the answers, and [n] of n sources in {last}"
         return Numbering(first_marker=int(len(zero) <= last), reason=reason, questions=tuple(zero))
     if last:
         return Numbering()
     if ragflow:
-        reason = "none cites [0], but they are written as RAGFlow's, which count from 0"
+        reason = "they are written as RAGFlow's, though no answer cites [0]"
         return Numbering(first_marker=0, reason=reason, questions=tuple(ragflow))
-    reason = "none cites [0], but they are written as MedRAG's, which count from 0"
+    reason = "no answer cites [0], though they are written as MedRAG's, which count from 0"
     return Numbering(reason=reason, questions=tuple(medrag))
 
 

@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import unicodedata
 from typing import Any
 
 from clinical_evals.answers.source_fields import NOTHING
@@ -68,7 +69,8 @@ def _number(name: str, cell: object) -> float:
         cell = cell.total_seconds()
     is_count = name.endswith("tokens")
     unit = USAGE_COLUMNS[name][0]
-    text = re.sub(rf"^(?:{unit})|(?:{unit})$", "", str(cell).strip().lower()).strip()
+    typed = unicodedata.normalize("NFKC", str(cell)).strip().lower()
+    text = re.sub(rf"^(?:{unit})|(?:{unit})$", "", typed).strip()
     grouped = _GROUPED.fullmatch(text) if isinstance(cell, str) else None
     if grouped and (is_count or not _PLAIN.fullmatch(text)):
         text = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"

@@ -77,6 +77,7 @@ DOUBTFUL = [
     ("unread_identifiers", {"answer": "Eat (PubMed no. 90000001)."}, "90000001"),
     ("unread_identifiers", {"answer": "Eat (DOI 10.1000 / abc)."}, "10.1000 / abc"),
     ("markup", {"answer": r"Eat.\n\nRest."}, r"\n"),
+    ("markup", {"answer": "\x1b[32mEat."}, r"\x1b["),
     ("markup", {"answer": "Donâ€™t fast."}, "â€™"),
     ("markup", {"answer": json.dumps({"final": "Eat."})}, '{"final":'),
     ("unused_columns", {"answer": "Eat.", "trace": {"steps": 3}}, "trace"),

@@ -17,6 +17,7 @@ def read(**cells):
         *(("seconds", cell, 1.5) for cell in (1.5, "1.5", "1,5", " 1.5 s", "1.50 seconds")),
         ("seconds", datetime.timedelta(minutes=1), 60),
         ("seconds", "1.234", 1.234),
+        ("seconds", "\uff11\uff0e\uff15", 1.5),
         *(("seconds", cell, 1234.5) for cell in ("1,234.5", "1.234,5", "1\u202f234,5")),
         *(("input_tokens", n, 1200) for n in (1200.0, "1200.0", "1,200", "1.200", "1 200 tokens")),
         ("output_tokens", "1,200,000", 1_200_000),
