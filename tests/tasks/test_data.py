@@ -36,7 +36,7 @@ def precision_folder(rubric=None, manifest=lambda hashes: {"rows": 5, "files": h
 
 
 @needs_data
-def test_the_hub_is_the_default_and_its_cached_copy_works_offline(hub_at, caplog):
+def test_the_hub_is_the_default_and_its_cached_copy_works_offline(hub_at, nowhere, caplog):
     with Hub(HUB) as hub:
         hub_at(hub.url)
         online = pancanbench_task().metadata["data"]
@@ -46,6 +46,7 @@ def test_the_hub_is_the_default_and_its_cached_copy_works_offline(hub_at, caplog
     assert online["release"] == "3,130 items"
     assert online["questions"] == 282
     assert online["sha256"] == pancanbench_task(HUB).metadata["data"]["sha256"]
+    hub_at(nowhere)  # the client may still hold a connection to the closed stand-in
     assert pancanbench_task().metadata["data"] == online
     assert f"cached copy of commit {COMMIT}" in caplog.text
 
