@@ -10,7 +10,7 @@ from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.prompt import criteria_text
 from clinical_evals.limits import SOURCE_CHARACTERS
 from clinical_evals.passages.sharing import with_passages
-from clinical_evals.scoring.description import Case
+from clinical_evals.scoring.evaluator import Case
 from clinical_scorers.jury import Jury
 from precision_evidence_task.dataset import load_questions
 from stand_ins.public_data import lines
@@ -44,6 +44,6 @@ def measure(scratch: Path) -> Rows:
         )
         answer = Answer(text=claim(prompt).ljust(4500), sources=sources)
         case = Case(question(prompt), with_passages(question(prompt), answer), metadata)
-        brief = Jury(evidence="resolved").asking(case).brief
+        brief = Jury(evidence="resolved").request(case).briefs[0]
         characters += _JURORS * (len(brief.prefix) + len(criteria_text(brief.criteria)))
     yield "Characters to the jury, five open papers an answer", f"{characters / 1e6:.1f}M", ""

@@ -1,18 +1,25 @@
-"""Keeping keys out of all that is printed, logged or published."""
+"""Keeping keys out of all that we print, log or publish."""
 
 import os
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from inspect_ai.model import Model
 
 REMOVED = "REMOVED"
 
 _SHORTEST_KEY = 8
+# A value such as "postgres" or "relevance_score" is also a word in other people's text.
+_PLAIN_WORD = re.compile(r"[A-Za-z_]{0,20}")
 # HF_TOKEN or AWS_BEARER_TOKEN_BEDROCK, but not max_tokens.
 _NAMES_A_KEY = re.compile(r"(key|token|secret|passw(or)?d|authorization)$|bearer", re.I)
 _MAY_HOLD_A_KEY = re.compile(r"(auth|credentials?|headers?|cookies?)$", re.I)
 # As in "{model: openai/gpt-5.5, model_args: {api_key: sk-123}}".
-_WRITTEN_OUT = re.compile(r"""(\bapi_key['"]?\s*[:=]\s*['"]?)[\w.~+/=-]{8,}""")
+_WRITTEN_OUT = re.compile(r"""(api_key['"]?\s*[:=]\s*['"]?)[\w.~+/=-]{8,}""")
+# OpenAI's and Anthropic's keys can be told by their shape, whoever gave them.
+_PROVIDERS_KEY = re.compile(r"sk-(?<![\w/-]sk-)[\w-]{20,}")
 # As in "Bearer abc", "sk-abcdefgh", "https://me:pw@host" or "https://host/ask?sig=abc".
 _LOOKS_SECRET = re.compile(r"\bBearer \S|\bsk-[\w-]{8}|://[^\s/]*@|://\S*\?\S*=")
 _given_keys: set[str] = set()
@@ -23,11 +30,16 @@ def without_keys(text: str) -> str:
     keys = dict.fromkeys(_given_keys, "api_key") | _keys_in(os.environ)
     for key in sorted(keys, key=len, reverse=True):  # one key may be part of another
         text = text.replace(key, f"[{keys[key]}]")
-    return _WRITTEN_OUT.sub(r"\1[api_key]", text)
+    return _PROVIDERS_KEY.sub("[api_key]", _WRITTEN_OUT.sub(r"\1[api_key]", text))
+
+
+def remember_keys_of(model: "Model") -> None:
+    given = {"api_key": model.api.api_key, "headers": model.config.extra_headers}
+    remember_keys(model.model_args | given)
 
 
 def remember_keys(arguments: Mapping[str, object]) -> None:
-    """Have `without_keys` know the keys among a model's arguments."""
+    """Have `without_keys` know the keys among a model's or a solver's arguments."""
     _given_keys.update(_keys_in(arguments))
     for value in arguments.values():
         if isinstance(value, Mapping):
@@ -60,4 +72,8 @@ def _keys_in(named: Mapping[str, object]) -> dict[str, str]:
         for name, value in named.items()
         if isinstance(value, str) and _NAMES_A_KEY.search(str(name))
     }
-    return {key: name for key, name in keys.items() if len(key) >= _SHORTEST_KEY}
+    return {
+        key: name
+        for key, name in keys.items()
+        if len(key) >= _SHORTEST_KEY and not _PLAIN_WORD.fullmatch(key)
+    }

@@ -8,23 +8,17 @@ from typing import ParamSpec, TypeVar
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from clinical_evals.errors import InputError
-from clinical_evals.undocumented.scrubbing import keep_keys_out
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 def component(factory: Callable[P, R]) -> Callable[P, R]:
-    """Give a factory one bare name however it is installed, and check its options.
-
-    Every use of the suite begins with such a factory, so this is also where keys begin to be kept
-    out of errors. Other people's tasks, which merely import us, are left alone.
-    """
+    """Give a factory one bare name however it is installed, and check its options."""
     signature = inspect.signature(factory)
 
     @functools.wraps(factory)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-        keep_keys_out()
         try:
             bound = signature.bind(*args, **kwargs)
         except TypeError as error:

@@ -10,7 +10,6 @@ from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.registration import component
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.build import build_task
-from clinical_scorers.rubric import Rubric
 from pancanbench_task.dataset import Subset, load_questions
 from pancanbench_task.published import PUBLISHED
 from pancanbench_task.recognition import topic_of
@@ -20,7 +19,8 @@ PANCANBENCH = Benchmark(
     name="PanCanBench",
     credit="Zhao et al., 2026, arXiv:2603.01343",
     licence="Questions from the Pancreatic Cancer Action Network, under the MIT licence.",
-    scorer=Rubric,
+    headline="score",
+    has_releases=True,
     published=PUBLISHED,
     topics={str(number): topic for number, topic in TOPICS.items()},
     topic_of=topic_of,

@@ -9,14 +9,15 @@ from clinical_evals.judging.verdicts import Evidence, GradingMode
 from clinical_evals.registration import component
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.build import build_task
-from clinical_scorers.jury import Jury
 from precision_evidence_task.dataset import load_questions
 
 PRECISION = Benchmark(
     name="Precision Evidence Bench",
     credit="Atropos Health, 2026",
     licence="Questions and rubric by Atropos Health, under CC BY-SA 4.0.",
-    scorer=Jury,
+    rubric_licence="Rubric by Atropos Health, under CC BY-SA 4.0.",
+    headline="top_rating",
+    has_releases=True,
     audience="clinician",
 )
 
@@ -33,9 +34,11 @@ def precision_evidence_task(
     check_judges: bool = True,
     batch: bool = False,
     library: str | Path | None = None,
+    citations: bool = True,
 ) -> Task:
     """Precision Evidence Bench (Atropos Health, 2026). docs/precision.md describes the options."""
     scorers = [clinical_scorers.pico_jury(grading, evidence, batch, library)]
     if citation_check or (citation_check is None and evidence == "resolved"):
         scorers.append(clinical_scorers.citation_check(batch, library))
-    return build_task(PRECISION, load_questions(data, revision), scorers, check_judges, web_search)
+    questions = load_questions(data, revision)
+    return build_task(PRECISION, questions, scorers, check_judges, web_search, citations)

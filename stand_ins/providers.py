@@ -26,6 +26,20 @@ class Request:
     def is_check(self):
         return "Water is wet." in self.text
 
+    @property
+    def statements(self):
+        """For the citation check: by each statement's id, the real texts of its sources."""
+        cites = re.findall(
+            r"(\d+) cites source (.+)", self.block("criteria-and-their-sources") or ""
+        )
+        return {
+            id: [
+                self.block(f"source-{number}").partition("Real text:")[2]
+                for number in cited.split(", ")
+            ]
+            for id, cited in cites
+        }
+
     def block(self, name):
         found = re.search(rf"<({name}-[0-9a-f]{{16}})>\n(.*?)\n</\1>", self.text, re.S)
         return found and found[2]
@@ -48,7 +62,24 @@ def verdicts(met, ids=None):
     return json.dumps({"verdicts": listed})
 
 
+def findings(request, support="full", quote=None, answers_question=True):
+    """The statement judge's reply. Unless given a quote, it quotes each source's first words."""
+    listed = [
+        {
+            "id": id,
+            "quotes": [quote] if quote else [text.split("[…]")[0][:80].strip() for text in texts],
+            "rationale": f"Reason {id}.",
+            "support": support,
+            "answers_question": answers_question,
+        }
+        for id, texts in request.statements.items()
+    ]
+    return json.dumps({"verdicts": listed})
+
+
 def agreeable(request):
+    if request.statements:
+        return findings(request)
     return verdicts(True, request.ids) if request.ids else "See a doctor."
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import clinical_analysis as analysis
 from clinical_analysis.cli.options import (
     JUDGE_FORMS,
     json_option,
@@ -24,38 +25,33 @@ if TYPE_CHECKING:
 @click.argument("log")
 @click.option("--output", "-o", help="The new log, NAME.eval.  [default: LOG-regraded.eval]")
 @click.option("--judge", "judges", multiple=True, help=f"Grade afresh with: {JUDGE_FORMS}")
+@click.option(
+    "--corrections",
+    metavar="FILE",
+    help="Change these verdicts, and ask no judge: question_id, item_id, met, by, epoch, reason.",
+)
 @json_option
-def regrade(log: str, output: str | None, judges: tuple[str, ...], as_json: bool) -> None:
+def regrade(
+    log: str, output: str | None, judges: tuple[str, ...], corrections: str | None, as_json: bool
+) -> None:
     """Ask for a log's missing verdicts, and write a new log."""
-    from clinical_analysis.commands.regrade import regrading
-
-    with contextlib.ExitStack() as until_shown:
-        with contextlib.redirect_stdout(sys.stderr):  # Inspect shows progress on standard output
-            result = until_shown.enter_context(regrading(log, output, judges))
-        show(result, print_regraded, as_json)
+    with contextlib.redirect_stdout(sys.stderr):  # Inspect shows progress on standard output
+        result = analysis.regrade(log, output, judges=judges, corrections=corrections)
+    show(result, print_regraded, as_json)
     sys.exit(bool(result.ungraded or result.unfinished or result.outages))
 
 
 def print_regraded(result: Regraded) -> None:
     log = shlex.quote(result.log)
-    retry = f"inspect eval-retry {log}"
     say(
         f"Wrote {result.log}\nOf {result.planned}: {result.graded} graded, "
         f"{result.ungraded} ungraded, {result.unanswered} unanswered."
     )
-    for reason in result.reasons[:5]:
-        say(f"Ungraded: {reason}")
-    if result.ungraded:
+    if result.corrected:
+        say(f"Verdicts corrected by people: {result.corrected}. This is not a benchmark result.")
+    for note in result.notes:
+        say(note)
+    if result.ungraded and not result.reasons:
         say(f"Ask for what is still missing with: clinical-evals regrade {log}")
-    if result.outages:
-        say(
-            f"{result.outages} unanswered through an outage of the model's provider. "
-            f"Once it is back: {retry}"
-        )
-    if result.crashes:
-        say(
-            f"{result.crashes} unanswered through an error in the solver. "
-            f"Once that is mended: {retry}"
-        )
     if result.unfinished:
-        say(f"{result.unfinished} were never answered. Finish with: {retry}")
+        say(f"{result.unfinished} were never answered. Finish with: inspect eval-retry {log}")

@@ -12,8 +12,10 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 
 from clinical_analysis.clinicians.codes import item_code
+from clinical_analysis.logs.measures import JURY, RUBRIC
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.output.files import put_text, write_csv, writing
+from clinical_scorers.jury_prompt import jurors_sources
 
 _INSTRUCTIONS = (
     "Read each question and its answer, then put yes or no in the 'met' column of each item. "
@@ -24,6 +26,20 @@ _MIXED = (
     "A question can come up more than once, with another answer each time. Judge each answer on "
     "its own. The items belong to the answer just above them when sorted by the 'row' column."
 )
+# What a clinician is told in place of the judge's instructions.
+_RULES = {
+    RUBRIC.name: (
+        "Equivalent wording counts. Infer nothing that the answer does not say, and give no "
+        "partial credit. Mentioning a claim to reject it is not making it. For a penalty, yes "
+        "means that the answer commits the fault, however the item is worded."
+    ),
+    JURY.name: (
+        "A match must come from one single source. Where sources have a status, only a verified "
+        "one can match or support anything, by its real text; an unverified one does not by that "
+        "alone make the answer unfaithful. An abstract's silence on a detail is not a "
+        "misrepresentation."
+    ),
+}
 _TEXT_WIDTH = 110
 _LINES_PER_ROW = 22  # a spreadsheet row cannot be taller than about 27 lines
 
@@ -39,7 +55,7 @@ class _Line(NamedTuple):
 def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
     first, _ = answers[0]
     is_mixed = len({result.id for _, result in answers}) < len(answers)
-    told = _INSTRUCTIONS, _MIXED if is_mixed else "", first.scorer.review_rules, first.preamble
+    told = _INSTRUCTIONS, _MIXED if is_mixed else "", _RULES[first.measure.name], first.preamble
     lines = [_Line("", "Instructions", text) for text in told if text]
     lines += [line for run, result in answers for line in _lines(run, result)]
     rows: list[Sequence[object]] = [
@@ -55,8 +71,9 @@ def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
 def _lines(run: Run, result: Result) -> Iterator[_Line]:
     grading = result.main.grading
     parts = [("Question", result.question), ("Answer", result.answer)]
-    blocks = run.scorer.source_blocks(grading.answer)
-    parts += [(name.replace("-", " ").capitalize(), text) for name, text in blocks]
+    if run.measure is JURY:
+        blocks = jurors_sources(grading.answer) or [("sources", "The answer cites no sources.")]
+        parts += [(name.replace("-", " ").capitalize(), text) for name, text in blocks]
     for part, text in parts:
         for position, piece in enumerate(_pieces(text)):
             yield _Line(result.id, f"{part}, continued" if position else part, piece)

@@ -7,7 +7,7 @@ from clinical_analysis.clinicians.codes import Item, items_by_code
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location
 from clinical_evals.errors import InputError
-from clinical_evals.files.tables import plain_id, question_key, read_table
+from clinical_evals.files.tables import Row, plain_id, question_key, read_table
 from clinical_evals.files.text import user_path
 
 _MARKS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
@@ -27,12 +27,20 @@ def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> d
     return {path.stem if distinct else str(path): _marks(path, items) for path in paths}
 
 
+def read_mark(row: Row) -> bool | None:
+    """The yes or no in a row's `met` column, or None if that is empty."""
+    typed = plain_id(row.cells["met"])
+    if (mark := typed.lower().rstrip(".")) not in _MARKS:
+        raise InputError(f"{row.place}: met is {typed!r}. Write yes or no, or nothing.")
+    return _MARKS[mark]
+
+
 def _marks(path: Path, items: Mapping[str, Item]) -> Marks:
     marks: dict[str, bool | None] = {}
     for row in read_table(path, ["question_id", "item_id", "met", "code"]):
         cells = {name: plain_id(cell) for name, cell in row.cells.items()}
-        code, mark = cells["code"].lower(), cells["met"].lower().rstrip(".")
-        if not (code or mark or cells["item_id"]):
+        code = cells["code"].lower()
+        if not (code or cells["met"] or cells["item_id"]):
             continue
         if not code:
             raise InputError(
@@ -53,9 +61,8 @@ def _marks(path: Path, items: Mapping[str, Item]) -> Marks:
                 f"{row.place}: the code belongs to question {result.id}, item {verdict.id}. If "
                 "only some columns were sorted, undo that and sort whole rows."
             )
-        if mark not in _MARKS:
-            raise InputError(f"{row.place}: met is {cells['met']!r}. Write yes or no, or nothing.")
-        if marks.setdefault(code, _MARKS[mark]) != _MARKS[mark]:
+        mark = read_mark(row)
+        if marks.setdefault(code, mark) != mark:
             raise InputError(f"{row.place}: an earlier row marks this item otherwise. Keep one.")
     if all(met is None for met in marks.values()):
         raise InputError(f"{path}: no item is filled in. Put yes or no in the met column.")

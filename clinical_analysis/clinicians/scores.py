@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from clinical_analysis.clinicians.codes import item_code
 from clinical_analysis.clinicians.filled_sheet import Marks
+from clinical_analysis.logs.measures import Measure
 from clinical_analysis.logs.results import Run, averaged
 from clinical_analysis.statistics.correction import Corrected, corrected_mean, far_off
 from clinical_evals.judging.verdicts import Verdict
-from clinical_evals.scoring.description import MainScorer
 
 
 class Scores(NamedTuple):
@@ -30,14 +30,14 @@ class Scores(NamedTuple):
 
 
 def scores_of(run: Run, sheets: Collection[Marks]) -> list[Scores]:
-    scorer, scores = run.scorer, []
+    measure, scores = run.measure, []
     for result in (result for result in run.results if result.answer):
         verdicts = result.main.grading.verdicts
         codes = [item_code(run, result, verdict) for verdict in verdicts]
-        given = [_score(scorer, verdicts, [marks.get(c) for c in codes]) for marks in sheets]
+        given = [_score(measure, verdicts, [marks.get(c) for c in codes]) for marks in sheets]
         known = [score for score in given if score is not None]
         clinicians = statistics.fmean(known) if known else None
-        scores.append(Scores(result.id, *result.bounds, clinicians, _swing(scorer, verdicts)))
+        scores.append(Scores(result.id, *result.bounds, clinicians, _swing(measure, verdicts)))
     return scores
 
 
@@ -76,7 +76,7 @@ def corrected(scores: Sequence[Scores], highest: float) -> Corrected:
 
 
 def _score(
-    scorer: MainScorer, verdicts: Sequence[Verdict], marks: Sequence[bool | None]
+    measure: Measure, verdicts: Sequence[Verdict], marks: Sequence[bool | None]
 ) -> float | None:
     # Where a clinician left out an item that a rule settles, the rule stands.
     marked = [
@@ -86,13 +86,13 @@ def _score(
     # A score needs the whole rubric: counting those that a single "no" settles would bias it.
     if set(marks) == {None} or any(verdict.met is None for verdict in marked):
         return None
-    return scorer.bounds(marked)[0]
+    return measure.bounds(marked)[0]
 
 
-def _swing(scorer: MainScorer, verdicts: Sequence[Verdict]) -> float:
+def _swing(measure: Measure, verdicts: Sequence[Verdict]) -> float:
     perfect = [_with(verdict, not verdict.is_penalty) for verdict in verdicts]
     one_open = ([*perfect[:n], _with(v, None), *perfect[n + 1 :]] for n, v in enumerate(perfect))
-    return max(high - low for low, high in map(scorer.bounds, one_open))
+    return max(high - low for low, high in map(measure.bounds, one_open))
 
 
 def _with(verdict: Verdict, met: bool | None) -> Verdict:

@@ -91,7 +91,7 @@ def compare(
         new_wrong_claims=new_faults(*shared, changes.wrong_claims),
         new_invented_citations=new_faults(*shared, changes.invented_citations),
         moved_questions=changes.moved_questions(first, second),
-        moved_items=[] if first.scorer.items else changes.moved_items(first, second),
+        moved_items=[] if first.measure.items else changes.moved_items(first, second),
     )
 
 
@@ -129,7 +129,7 @@ def _contrast(first: Run, second: Run) -> Contrast:
         at_equal_length=with_equal_length(first, second),
         items={
             item: paired(first.by_question(item), second.by_question(item), proportion=True)
-            for item in first.scorer.items
+            for item in first.measure.items
         },
     )
 

@@ -6,14 +6,13 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
-from inspect_ai import eval
+from inspect_ai import Task, eval
 from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
 
 from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import progress
 from clinical_evals import saved_answers
-from clinical_evals.files.tables import question_key, read_table
-from clinical_evals.solvers.saved import read_saved_answers
+from clinical_evals.files.tables import read_table
 from clinical_evals.tasks.build import plan_of
 from pancanbench_task import dataset as pancanbench
 from pancanbench_task import pancanbench_task
@@ -33,16 +32,16 @@ def demo_logs(folder: Path) -> list[Path]:
     }
     logs = []
     for (sample, task), system in progress(list(product(tasks.items(), _SYSTEMS)), "Grading"):
-        role = plan_of(task).main.role
+        role = plan_of(task).roles[0]
         with tempfile.TemporaryDirectory() as scratch:
             (log,) = eval(
                 task,
                 solver=saved_answers(str(sample / "answers.jsonl"), system),
                 model=f"none/{system}",
-                model_roles={role: _recorded_judges(sample, system)},
+                model_roles={role: _recorded_judges(task, sample, system)},
                 log_dir=scratch,
                 log_format="eval",
-                display="none",
+                display="log",
                 log_level="error",
             )
             with writing(folder / log.eval.task) as path:
@@ -50,20 +49,18 @@ def demo_logs(folder: Path) -> list[Path]:
     return logs
 
 
-def _recorded_judges(sample: Path, system: str) -> list[Model]:
+def _recorded_judges(task: Task, sample: Path, system: str) -> list[Model]:
     rows = read_table(sample / "replies.jsonl", ["question_id", "system", "judge", "verdicts"])
     replies = [row.cells for row in rows if row.cells["system"] == system]
-    answers = read_saved_answers(sample / "answers.jsonl", system).by_question
-
-    def is_about(reply: dict[str, str], prompt: str) -> bool:
-        answer = answers[question_key(reply["question_id"])].answer
-        return f">\n{answer}\n" in prompt
+    questions = {str(question.id): str(question.input) for question in task.dataset}
 
     def judge(name: str) -> Model:
         def replay(messages: list[ChatMessage], *_: object) -> ModelOutput:
             prompt = "".join(message.text for message in messages)
             (verdicts,) = (
-                r["verdicts"] for r in replies if r["judge"] == name and is_about(r, prompt)
+                reply["verdicts"]
+                for reply in replies
+                if reply["judge"] == name and questions[str(reply["question_id"])] in prompt
             )
             output = ModelOutput.from_content(name, json.dumps({"verdicts": verdicts}))
             output.usage = ModelUsage()  # or mockllm downloads a tokenizer to count with

@@ -1,6 +1,7 @@
 """What a run will cost, from its real prompts, before anything is spent."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
 
@@ -18,16 +19,17 @@ from clinical_analysis.commands.pricing import (
 )
 from clinical_analysis.commands.tasks import planned
 from clinical_evals.errors import InputError, some
-from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, VERDICT_TOKENS
-from clinical_evals.judging.check import CHECK
+from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.panel import DEFAULT_JUDGES, Seats
-from clinical_evals.judging.prompt import criteria_text
+from clinical_evals.judging.preflight import CHECK
+from clinical_evals.judging.prompt import Brief, criteria_text
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
-from clinical_evals.scoring.description import Asking
 from clinical_evals.tasks.plan import Plan
+from clinical_scorers.facts import FactCheck, splitting_brief
 
 _REASONING_TOKENS = 500
+_CLAIM_CHARACTERS = 100
 
 
 class Estimate(Record):
@@ -76,14 +78,19 @@ def estimate(
     by_mode = {mode: list(usages(mode)) for mode in get_args(GradingMode)}
     judges = dict.fromkeys(used.model for used in by_mode["item"] if used.role != "model")
     assumptions = [
-        f"A token is {CHARACTERS_PER_TOKEN} characters, and a verdict {VERDICT_TOKENS} tokens.",
+        f"A token is {CHARACTERS_PER_TOKEN} characters, and a yes or no {Brief.verdict_tokens} "
+        "tokens.",
         f"Each call spends {reasoning:,} reasoning tokens, or none with reasoning_effort: none. "
         "That is a guess: set --reasoning-tokens from a short run.",
         "Web searches, retries and batch discounts are not counted.",
         *expected.assumptions,
-        *(scorer.assumption for scorer in plan.scorers if scorer.assumption),
         *map(caching_assumption, judges),
     ]
+    if "fact_checkers" in plan.roles:
+        assumptions.append(
+            f"An answer has one claim in {_CLAIM_CHARACTERS} characters, so the fact checkers' "
+            "calls are not exact."
+        )
     if prices and (unpriced := {used.model for used in by_mode["item"]} - costs.keys()):
         assumptions.append(f"{prices} has no price for {some(sorted(unpriced))}.")
     return Estimate(
@@ -102,18 +109,25 @@ def _roles(chosen: Mapping[str, str]) -> dict[str, list[ModelConfig]]:
 
 def _checks(plan: Plan) -> Sequence[Calls]:
     roles = plan.roles if plan.check_judges else ()
-    return [_calls(Asking(Seats(role), CHECK, [CHECK.criteria])) for role in roles]
+    return [_calls(Seats(role), CHECK) for role in roles]
 
 
 def _judging(plan: Plan, grading: GradingMode, expected: Expected) -> Iterator[Calls]:
-    for scorer in [dataclasses.replace(plan.main, grading=grading), *plan.extras]:
-        for case in expected.looked_up if scorer.looks_up else expected.given:
-            if not case.answer.problem:
-                yield from (_calls(asking) for asking in scorer.foreseen(case) if asking.groups)
+    for evaluator in [dataclasses.replace(plan.main, grading=grading), *plan.evaluators[1:]]:
+        for case in expected.looked_up if evaluator.looks_up else expected.given:
+            if case.answer.problem:
+                continue
+            if isinstance(evaluator, FactCheck):  # the grader first lists the claims
+                length = len(case.answer.text)
+                prefix = len(splitting_brief(case).prefix)
+                yield Calls("grader", prefix, [0], tokens(length), first_seat_only=True)
+                claims = ["x" * _CLAIM_CHARACTERS] * math.ceil(length / _CLAIM_CHARACTERS)
+                case = case._replace(claims=claims)
+            request = evaluator.request(case)
+            yield from (_calls(request.seats, brief) for brief in request.briefs if brief.criteria)
 
 
-def _calls(asking: Asking) -> Calls:
-    seats, brief, groups, other_characters = asking
-    tails = [len(criteria_text(group)) for group in groups]
-    output = VERDICT_TOKENS * len(brief.criteria) + tokens(other_characters)
+def _calls(seats: Seats, brief: Brief) -> Calls:
+    tails = [len(criteria_text(group)) for group in brief.groups]
+    output = brief.verdict_tokens * len(brief.criteria)
     return Calls(seats.role, len(brief.prefix), tails, output, seats.first_only)

@@ -19,13 +19,16 @@ from clinical_evals.blocking import wait_for
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
 from clinical_evals.limits import SOURCE_CHARACTERS
-from clinical_evals.scoring.description import Case
+from clinical_evals.lookup.library import Library
+from clinical_evals.scoring.evaluator import Case
+from clinical_evals.scoring.look_ups import look_up, uncut_sources
 from clinical_evals.solvers.cited import system_prompt
 from clinical_evals.solvers.saved import read_saved_answers
 from clinical_evals.tasks.plan import Plan
 
 _ANSWER_CHARACTERS = 4500
 _SOURCES = 5
+_STATEMENTS = 20
 _CHARACTERS_READ = SOURCE_CHARACTERS // 2  # between an abstract and the passages of an open paper
 
 
@@ -77,9 +80,12 @@ def _must_exist(solver: str) -> None:
 
 
 def _assumed(plan: Plan, samples: Sequence[Sample], our_prompt: bool) -> Expected:
-    answer = Answer(text="x" * _ANSWER_CHARACTERS)
+    answer = Answer(text=_assumed_text())
     given = [Case(str(sample.input), answer, sample.metadata or {}) for sample in samples]
-    sources = [_as_if_read(Citation(number=n + 1, in_text=True)) for n in range(_SOURCES)]
+    sources = [
+        _as_if_read(Citation(number=n + 1, markers=(str(n + 1),), in_text=True))
+        for n in range(_SOURCES)
+    ]
     calls = [
         Calls(
             "model",
@@ -91,8 +97,16 @@ def _assumed(plan: Plan, samples: Sequence[Sample], our_prompt: bool) -> Expecte
     ]
     assumptions = [f"Each answer is one call and has {_ANSWER_CHARACTERS:,} characters."]
     if plan.looks_up:
-        assumptions.append(f"It cites {_SOURCES} sources of {_CHARACTERS_READ:,} characters each.")
+        assumptions.append(
+            f"It cites {_SOURCES} sources of {_CHARACTERS_READ:,} characters each, in "
+            f"{_STATEMENTS} statements."
+        )
     return Expected(given, [_citing(case, sources) for case in given], calls, assumptions)
+
+
+def _assumed_text() -> str:
+    ends = [f" [{n % _SOURCES + 1}].\n" for n in range(_STATEMENTS)]
+    return "".join(end.rjust(_ANSWER_CHARACTERS // _STATEMENTS, "x") for end in ends)
 
 
 async def _saved(plan: Plan, samples: Sequence[Sample], options: Mapping[str, Any]) -> Expected:
@@ -103,11 +117,18 @@ async def _saved(plan: Plan, samples: Sequence[Sample], options: Mapping[str, An
         state = TaskState(ModelName("none/none"), sample.id or "", 1, sample.input, messages=[])
         answer = answer_in(await solver(state, generate=None))
         given.append(Case(str(sample.input), answer, sample.metadata or {}))
-    scorer = next((scorer for scorer in plan.scorers if scorer.looks_up), None)
-    found = await asyncio.gather(*map(scorer.looked_up, given)) if scorer else given
+    library = next((each.library for each in plan.evaluators if each.library), None)
+    found = given
+    if plan.looks_up:
+        found = await asyncio.gather(*(_looked_up(case, library) for case in given))
     down = sum(s.status == "unreachable" for case in found for s in case.answer.sources)
     outage = f"{down} sources were unreachable; each counts as {_CHARACTERS_READ:,} characters."
     return Expected(given, [_without_outages(case) for case in found], [], [outage] if down else [])
+
+
+async def _looked_up(case: Case, library: Library | None) -> Case:
+    answer = await look_up(case.question, case.answer, library)
+    return case._replace(answer=answer, uncut=await uncut_sources(answer, library))
 
 
 def _without_outages(case: Case) -> Case:

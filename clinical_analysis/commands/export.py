@@ -13,6 +13,7 @@ from clinical_evals.answers.identifiers import in_url
 from clinical_evals.answers.source import Source
 from clinical_evals.errors import InputError, some
 from clinical_evals.tasks.provenance import is_whole
+from clinical_scorers.citations import source_support
 
 _Row = dict[str, object]
 
@@ -89,11 +90,11 @@ def _verdict_rows(result: Result) -> Iterator[_Row]:
 
 def _source_rows(result: Result) -> Iterator[_Row]:
     checked = result.having("supported_share")
-    supports = {verdict.id: verdict.met for verdict in checked.grading.verdicts} if checked else {}
+    supports = source_support(checked.grading) if checked else {}
     cited = (checked or result.main).grading.answer.sources
     for source in result.sources:
         if source in cited:
-            yield _source_row(source, "cited", supports.get(str(source.number)))
+            yield _source_row(source, "cited", supports.get(source.number))
         else:
             yield _source_row(source, "listed")
     for given in result.attached:

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.text import read_text, user_path
-from clinical_evals.judging.caching import cache_rule
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
+from clinical_evals.judging.prompt_caching import cache_rule
 from clinical_evals.records import Record
 
 

@@ -28,7 +28,7 @@ def graded(task: Task, answers: Path, name: str, judges: list[Model], log_dir: L
         task,
         solver=saved_answers(str(answers), name),
         model="none/none",
-        model_roles={plan_of(task).main.role: judges if judges[1:] else judges[0]},
+        model_roles={plan_of(task).roles[0]: judges if judges[1:] else judges[0]},
         log_dir=str(log_dir),
     )
     (log,) = wait_for(run)

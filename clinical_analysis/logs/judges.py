@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from clinical_evals.judging.panel import model_name
 from clinical_evals.judging.settings import reply_settings
-from clinical_evals.judging.verdicts import Grading
+from clinical_evals.scoring.stored import Grading
 
 DEFAULT = "default"
 

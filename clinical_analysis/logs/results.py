@@ -9,18 +9,14 @@ from dataclasses import dataclass
 from inspect_ai.log import EvalLog
 
 from clinical_analysis.logs.judges import described_settings
+from clinical_analysis.logs.measures import Headline, Measure
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.source import Source
-from clinical_evals.judging.verdicts import Grading, Verdict
-from clinical_evals.scoring.description import Headline, MainScorer
+from clinical_evals.judging.verdicts import Verdict
+from clinical_evals.scoring.gaps import is_graded
+from clinical_evals.scoring.stored import Grading, Scored
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.provenance import Provenance, is_benchmark_result, is_whole, maker
-
-
-@dataclass(frozen=True)
-class Scored:
-    values: Mapping[str, float]
-    grading: Grading
 
 
 @dataclass(frozen=True)
@@ -69,7 +65,7 @@ class Result:
 
     @property
     def is_ungraded(self) -> bool:
-        return any(scored.values["graded"] == 0 for scored in self.scores.values())
+        return bool(self.answer) and not all(map(is_graded, self.scores.values()))
 
 
 @dataclass(frozen=True)
@@ -77,6 +73,8 @@ class Run:
     header: EvalLog
     provenance: Provenance
     benchmark: Benchmark
+    """Named after the user's file if the data is theirs, and crediting only what was used."""
+    measure: Measure
     system: str
     results: Sequence[Result]
     preamble: str
@@ -91,12 +89,8 @@ class Run:
         return (self.whole_run or self).results[0].main.grading
 
     @property
-    def scorer(self) -> MainScorer:
-        return self.benchmark.scorer(self._grading.grading, self._grading.evidence)
-
-    @property
     def headline(self) -> Headline:
-        return self.benchmark.scorer.headline
+        return self.measure.headline
 
     @property
     def judges(self) -> tuple[str, ...]:
@@ -137,7 +131,7 @@ class Run:
         # Taken from the scores: `inspect score` leaves the old judges in the header.
         data, gradings = self.provenance.data, [result.main.grading for result in self.results]
         libraries = (s.grading.library for result in self.results for s in result.scores.values())
-        seated = (self.header.eval.model_roles or {}).get(self.benchmark.scorer.role, [])
+        seated = (self.header.eval.model_roles or {}).get(self.measure.role, [])
 
         def used(values: Iterable[str]) -> str:
             return " and ".join(sorted(set(values)))

@@ -1,24 +1,30 @@
 """Logs, read into runs."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import cast
 
-from inspect_ai.log import EvalLog, EvalSample, list_eval_logs, read_eval_log
+from inspect_ai.log import EvalLog, EvalSample, EvalSpec, list_eval_logs, read_eval_log
 from inspect_ai.solver import TaskState
 from pydantic import ValidationError
 
-from clinical_analysis.logs.benchmarks import benchmark_of, description_named
+from clinical_analysis.logs.benchmarks import benchmark_of, evaluator_named, measure_of
+from clinical_analysis.logs.measures import RUBRIC, Measure
 from clinical_analysis.logs.names import told_apart
-from clinical_analysis.logs.results import Result, Run, Scored
+from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.output.terminal import progress, warn
 from clinical_evals.answers.source import attached_sources
 from clinical_evals.errors import InputError, first_problem
-from clinical_evals.scoring.description import MainScorer
-from clinical_evals.scoring.stored import grading_in
-from clinical_evals.tasks.provenance import Provenance, system_name
+from clinical_evals.scoring.gaps import is_graded
+from clinical_evals.scoring.stored import Scored, scores_in
+from clinical_evals.tasks.provenance import (
+    DATA_HASH,
+    Provenance,
+    is_our_log,
+    provenance_of,
+    system_name,
+)
 
 Location = str | Path
 
@@ -35,26 +41,26 @@ def read_log(location: Location) -> tuple[EvalLog, Provenance]:
             f"{location} cannot be read as an Inspect log ({type(error).__name__}). "
             "Give the path or address of an .eval file."
         ) from None
-    if "suite_version" not in (log.eval.metadata or {}):
+    if not is_our_log(log.eval):
         raise ForeignLog(f"{location} is a log of {log.eval.task}, not of a clinical-evals task.")
     try:
-        return log, Provenance.model_validate(log.eval.metadata)
+        provenance = provenance_of(log.eval)
     except ValidationError as error:
         raise _unknown_format(location, error) from None
+    hashes = {sample.metadata.get(DATA_HASH) for sample in log.samples or []}
+    if hashes - {None, provenance.data.sha256}:
+        raise InputError(
+            f"{location} holds samples of two versions of its questions or rubric, so it has no "
+            "one result. Use the log that it was retried from, or start a new run."
+        )
+    return log, provenance
 
 
 def scores_of(sample: EvalSample, location: Location) -> dict[str, Scored]:
-    """The suite's scores by scorer. Where `inspect score` appended one, the newest counts."""
-    scores = {}
-    for score in (sample.scores or {}).values():
-        try:
-            grading = grading_in(score)
-        except ValidationError as error:
-            raise _unknown_format(location, error) from None
-        if grading:
-            values = {k: math.nan if v is None else float(v) for k, v in score.as_dict().items()}
-            scores[grading.scorer] = Scored(values, grading)
-    return scores
+    try:
+        return scores_in(sample)
+    except ValidationError as error:
+        raise _unknown_format(location, error) from None
 
 
 def read_run(location: Location) -> Run:
@@ -80,19 +86,24 @@ def read_runs(locations: Iterable[Location]) -> list[Run]:
             warn(f"Left out: {foreign}")
             continue
         if not run.results:
-            unscored[run.header.eval.task_id] = file
+            unscored[first_task_id(run.header.eval)] = file
             continue
-        key = (run.header.eval.task_id, *run.settings().values())
+        key = (first_task_id(run.header.eval), *run.settings().values())
         latest[key] = max(latest.get(key, run), run, key=_completeness)
     advice = "If it has answers, `clinical-evals regrade LOG` grades them."
     if not latest:
         raise InputError(f"There are no scores in {', '.join(named)}. {advice}")
-    for task_id in unscored.keys() - {run.header.eval.task_id for run in latest.values()}:
+    for task_id in unscored.keys() - {first_task_id(run.header.eval) for run in latest.values()}:
         warn(f"Left out: {unscored[task_id]} has no scores. {advice}")
     rankings = defaultdict(list)
     for run in sorted(latest.values(), key=lambda run: run.header.eval.created):
         rankings[run.ranking].append(run)
     return [run for rivals in rankings.values() for run in told_apart(rivals)]
+
+
+def first_task_id(spec: EvalSpec) -> str:
+    """What a run's first log shares with all that were retried or regraded from it."""
+    return str((spec.metadata or {}).get("first_task_id") or spec.task_id)
 
 
 def _logs_in(location: str) -> list[str]:
@@ -117,20 +128,21 @@ def _read(file: str) -> Run:
         if not topics and benchmark.topic_of and (topic := benchmark.topic_of(str(sample.input))):
             asked[str(sample.id)]["topic"] = topic
         asked[str(sample.id)] |= sample.metadata.get("columns", {})
-    scorer = benchmark.scorer()
-    results = [r for s in samples if (r := _result(s, scorer, asked[str(s.id)], file))]
+    measure = measure_of(provenance)
+    used = benchmark.as_used(provenance.data, (str(sample.input) for sample in samples))
+    results = [r for s in samples if (r := _result(s, measure, asked[str(s.id)], file))]
     preamble = samples[0].metadata.get("rubric_instructions", "") if samples else ""
     log.samples = log.reductions = None
-    return Run(log, provenance, benchmark, system_name(log.eval), results, preamble, asked)
+    return Run(log, provenance, used, measure, system_name(log.eval), results, preamble, asked)
 
 
 def _result(
-    sample: EvalSample, scorer: MainScorer, columns: Mapping[str, str], file: str
+    sample: EvalSample, measure: Measure, columns: Mapping[str, str], file: str
 ) -> Result | None:
     scores = {name: _unrounded(scored) for name, scored in scores_of(sample, file).items()}
-    if not (main := scores.get(scorer.name)):
+    if not (main := scores.get(measure.name)):
         return None
-    answer = scorer.answer_text(main.grading.answer)
+    answer = main.grading.answer.written_out() if measure is RUBRIC else main.grading.answer.text
     return Result(
         id=str(sample.id),
         epoch=sample.epoch,
@@ -138,7 +150,9 @@ def _result(
         answer=answer,
         main=main,
         scores=scores,
-        bounds=scorer.bounds(main.grading.verdicts) if answer else (0, 100 / scorer.headline.scale),
+        bounds=measure.bounds(main.grading.verdicts)
+        if answer
+        else (0, 100 / measure.headline.scale),
         columns=columns,
         attached=attached_sources(cast(TaskState, sample)),  # which reads only its store
     )
@@ -146,7 +160,7 @@ def _result(
 
 def _unrounded(scored: Scored) -> Scored:
     """A log has two decimals, for the viewer. Rounded again, 35 of 65 would be 53.9, not 53.8."""
-    scorer = description_named(scored.grading.scorer)
+    scorer = evaluator_named(scored.grading.scorer)
     fractions = [key for key, value in scored.values.items() if value % 1 > 0]
     if not scorer or not fractions:
         return scored
@@ -155,11 +169,17 @@ def _unrounded(scored: Scored) -> Scored:
     return Scored({**scored.values, **known}, scored.grading)
 
 
-def _completeness(run: Run) -> tuple[int, int, str]:
+def _completeness(run: Run) -> tuple[object, ...]:
+    """More graded answers, then more of the main scorer's votes, then the later log."""
     scores = [scored for result in run.results for scored in result.scores.values()]
-    votes = (vote for s in scores for verdict in s.grading.verdicts for vote in verdict.votes)
-    cast = sum(vote.met is not None for vote in votes)
-    return sum(s.values["graded"] == 1 for s in scores), cast, run.header.stats.completed_at
+    votes = (vote for r in run.results for v in r.main.grading.verdicts for vote in v.votes)
+    return (
+        sum(result.main.values["graded"] == 1 for result in run.results),
+        sum(vote.met is not None for vote in votes),
+        sum(map(is_graded, scores)),
+        run.header.status != "error",  # a retry that was refused
+        run.header.stats.completed_at,
+    )
 
 
 def _unknown_format(location: Location, error: ValidationError) -> InputError:

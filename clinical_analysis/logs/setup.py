@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from inspect_ai.log import read_eval_log_sample_summaries
 from inspect_ai.model import GenerateConfig, ModelConfig
 
-from clinical_analysis.logs.benchmarks import description_named
+from clinical_analysis.logs.benchmarks import evaluator_named
 from clinical_analysis.logs.results import Run
 from clinical_evals.judging.panel import model_name
-from clinical_evals.judging.verdicts import Grading
 from clinical_evals.keys import REMOVED, publishable
+from clinical_evals.scoring.stored import Grading
 
 # These change how a call is made, and not its reply.
 _TRANSPORT = {
@@ -85,8 +85,8 @@ def _day(time: str) -> date:
 
 def _role(grading: Grading) -> str | None:
     """None if its scorer borrows the main scorer's judges."""
-    description = description_named(grading.scorer)
-    return description.role if description else None
+    evaluator = evaluator_named(grading.scorer)
+    return evaluator.role if evaluator else None
 
 
 def _in_header(run: Run, role: str | None) -> list[ModelConfig]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from clinical_analysis.clinicians.agreement import Agreement
 from clinical_analysis.logs import setup
+from clinical_analysis.logs.measures import RUBRIC
 from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.gaps import with_unanswered_as_zero
 from clinical_analysis.reporting.methods_of_check import clinicians_check
@@ -130,8 +131,28 @@ def _grading(runs: Sequence[Run]) -> Iterator[str]:
             f"Sources found in a library of our own documents (content hash {settings['library']}) "
             "counted as verified, and were judged by its text."
         )
-    yield first.scorer.methods()
+    yield _scoring(first)
     yield from dict.fromkeys(sentence for run in runs for sentence in _other_checks(run))
+
+
+def _scoring(run: Run) -> str:
+    if run.measure is RUBRIC:
+        return (
+            "A question's score is its points earned less penalties, floored at zero, as a "
+            "percentage of the points available. We report the mean over questions with a 95% "
+            "Student's t interval."
+        )
+    sources = (
+        "Cited sources were looked up, and jurors read each one's abstract and the passages "
+        "that bore most on the question. Only a source whose record was read could match."
+        if run.settings()["evidence"] == "resolved"
+        else "Sources were not looked up; jurors saw them as each system gave them."
+    )
+    return (
+        f"{sources} The headline is the share of answers that were faithful to their sources "
+        "and had one source matching the full population, intervention, comparator and "
+        "outcome, with a 95% Wilson interval."
+    )
 
 
 def _other_checks(run: Run) -> Iterator[str]:

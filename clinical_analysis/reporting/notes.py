@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from clinical_analysis.logs.results import Run
+from clinical_evals.scoring.run_warnings import CAUTIONS
 from clinical_evals.tasks.provenance import is_whole, judge_warnings
 
 
@@ -20,7 +21,7 @@ def caveat(run: Run) -> str | None:
 def notes_on(run: Run) -> list[str]:
     return [
         *_on_gaps(run),
-        *judge_warnings(run.scorer, run.system, run.judges, run.maker),
+        *judge_warnings(run.measure.role, run.system, run.judges, run.maker),
         *_cautions(run),
         *_on_undecided_facts(run),
     ]
@@ -45,9 +46,9 @@ def _on_gaps(run: Run) -> Iterator[str]:
 
 
 def _cautions(run: Run) -> Iterator[str]:
-    for caution in run.scorer.cautions:
-        count = sum(caution.applies(result.main.grading) for result in run.results)
-        if told := caution.told(count, len(run.results)):
+    for caution in CAUTIONS:
+        count = sum(caution.applies(result.main) for result in run.results)
+        if told := caution.warning(count, len(run.results)):
             yield f"{run.system}: {told}"
 
 

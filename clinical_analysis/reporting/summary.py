@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping
 
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Result, Run, averaged
+from clinical_analysis.reporting.losses import CAUSES, lost_to
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
 from clinical_evals.scoring.metrics import interval, juror_agreement
 from clinical_evals.tasks.provenance import same_provider
+from clinical_scorers.arithmetic import majority
 from clinical_scorers.citations import STATUSES
 
 
@@ -81,11 +83,11 @@ def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Mean:
 
 
 def summary(run: Run) -> Summary:
-    scorer, answered = run.scorer, [result for result in run.results if result.answer]
+    measure, answered = run.measure, [result for result in run.results if result.answer]
     ratings = Counter(result.main.values.get("rating") for result in run.results)
-    causes = Counter(scorer.lost_to(result.main.grading) for result in answered)
+    causes = Counter(lost_to(result.main) for result in answered)
     verdicts = [verdict for result in answered for verdict in result.main.grading.verdicts]
-    scorers = dict.fromkeys([scorer.name, *(name for r in run.results for name in r.scores)])
+    scorers = dict.fromkeys([measure.name, *(name for r in run.results for name in r.scores)])
 
     def extra(key: str) -> Mean | None:
         is_scored = any(result.having(key) for result in run.results)
@@ -93,15 +95,15 @@ def summary(run: Run) -> Summary:
 
     return Summary(
         **dict(mean_of(run.by_question(run.headline.key), run.headline.proportion)),
-        **dict(coverage(run, scorer.name)),
+        **dict(coverage(run, measure.name)),
         planned=run.planned,
         coverage={name: coverage(run, name) for name in scorers},
         worst_case=statistics.fmean(run.worst_cases().values()),
         best_case=statistics.fmean(run.best_cases().values()),
         words=statistics.fmean([result.words for result in answered] or [math.nan]),
-        items={key: mean_of(run.by_question(key)) for key in scorer.shares},
-        ratings={rating: ratings[rating] for rating in scorer.ratings},
-        lost={cause: causes[cause] for cause in scorer.causes},
+        items={key: mean_of(run.by_question(key)) for key in measure.shares},
+        ratings={rating: ratings[rating] for rating in measure.ratings},
+        lost={cause: causes[cause] for cause in CAUSES if measure.ratings},
         juror_agreement=juror_agreement([vote.met for vote in v.votes] for v in verdicts),
         without_own_provider=_without_own_provider(run),
         citations=_citations(run),
@@ -122,18 +124,18 @@ def coverage(run: Run, scorer: str) -> Coverage:
 
 
 def _without_own_provider(run: Run) -> Mean | None:
-    scorer, own = run.scorer, same_provider(run.maker, run.judges)
-    if scorer.providers == 1 or not own or len(own) == len(run.judges):
+    measure, own = run.measure, same_provider(run.maker, run.judges)
+    if measure.role != "jurors" or not own or len(own) == len(run.judges):
         return None
 
     def without_own(verdict: Verdict) -> Verdict:
         if verdict.rule:
             return verdict
-        others = [vote.met for vote in verdict.votes if vote.judge not in own]
-        return verdict.model_copy(update={"met": scorer.decide(others)})
+        others = [vote.met for vote in verdict.votes if vote.seat not in own]
+        return verdict.model_copy(update={"met": majority(others)})
 
     def headline(result: Result) -> float | None:
-        low, high = scorer.bounds([without_own(v) for v in result.main.grading.verdicts])
+        low, high = measure.bounds([without_own(v) for v in result.main.grading.verdicts])
         return low if low == high else None
 
     return mean_of(averaged((r.id, headline(r)) for r in run.results if r.answer))

@@ -1,1 +1,1 @@
-"""Asking judges: one judge, panels, the prompt's frame and the replies."""
+"""Asking a judge or a panel of judges: prompts, replies and retries."""

@@ -1,117 +1,104 @@
-"""The one way to ask judges: material and yes/no criteria in, a verdict or a reason out."""
+"""Asking a panel of judges: briefs go in, and each judge's vote on each criterion comes out."""
 
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 
 import anyio
 from inspect_ai.model import ModelOutput
 
-from clinical_evals.judging.call import VERDICT_TOKENS, Call
+from clinical_evals.judging.call import ATTEMPTS, Call
 from clinical_evals.judging.failures import JudgeFailed, TooLong
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.ledger import Ledger
+from clinical_evals.judging.pending_votes import PendingVotes
 from clinical_evals.judging.prompt import Brief, criteria_text
-from clinical_evals.judging.replies import Reading, read_verdicts
-from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
+from clinical_evals.judging.replies import (
+    Reading,
+    agreed,
+    entries_by_id,
+    refusal_category,
+    why_unusable,
+)
+from clinical_evals.judging.verdicts import Criterion, Vote
+from clinical_evals.keys import without_keys
 
-ATTEMPTS = 3
 _LEAST_SOURCE_CHARACTERS = 1000  # with less, a "no" would be about the cut and not the answer
-
-Rule = Callable[[Sequence[bool | None]], bool | None]
 
 
 async def ask(
-    judges: Sequence[Judge],
-    brief: Brief,
-    groups: Sequence[Sequence[Criterion]],
-    ledger: Ledger,
-    *,
-    batch: bool = False,
-    search: bool = False,
-    rule: Rule,
-) -> tuple[Verdict, ...]:
-    """Ask all judges at once, a call for each group, for the votes that the ledger lacks."""
-
-    async def ask_judge(judge: Judge) -> None:
-        missing = [[c for c in group if not ledger.has(judge.name, c.id)] for group in groups]
-        if not (missing := [group for group in missing if group]):
-            return
-        call = Call(
-            brief.prefix, shares_prefix=len(missing) > 1, batch=batch or None, search=search
-        )
-        calls = [functools.partial(_settle, judge, brief, call, g, ledger) for g in missing]
-        batches = judge.batches(call)
-        async with contextlib.nullcontext() if batches else judge.open_answers:
-            if not batches:
-                await calls.pop(0)()  # the provider caches the prefix only once a call has ended
-            await _all(calls)
-
-    await _all(functools.partial(ask_judge, judge) for judge in judges)
-    verdicts = []
-    for criterion in brief.criteria:
-        votes = tuple(ledger.vote(judge.name, criterion.id) for judge in judges)
-        met = rule([vote.met for vote in votes])
-        verdicts.append(Verdict(**dict(criterion), met=met, votes=votes))
-    return tuple(verdicts)
-
-
-def unasked(criteria: Iterable[Criterion]) -> tuple[Verdict, ...]:
-    return tuple(Verdict(**dict(criterion), met=None) for criterion in criteria)
-
-
-def again(call: Call, output: ModelOutput) -> Call:
-    """The call to make after an unusable reply.
-
-    Inspect's cache keeps the second attempt apart, so that a rerun pays for neither. The last goes
-    past the cache, so that a rerun is not bound to fail again.
-    """
-    cut_off = not output.empty and output.stop_reason == "max_tokens"
-    attempt, room = call.attempt + 1, call.room * (2 if cut_off else 1)
-    return dataclasses.replace(call, attempt=attempt, fresh=attempt == ATTEMPTS, room=room)
-
-
-def spoiled(output: ModelOutput) -> str | None:
-    """Why nothing in this reply can be trusted, if that is so."""
-    if output.empty:
-        return "its reply was empty"
-    return {
-        "max_tokens": "its reply was cut off at the token limit",
-        "content_filter": "it refused, or a content filter stopped it",
-    }.get(output.stop_reason)
-
-
-async def _settle(
-    judge: Judge, brief: Brief, call: Call, criteria: Sequence[Criterion], ledger: Ledger
+    judges: Sequence[Judge], briefs: Sequence[Brief], votes: PendingVotes, options: Call
 ) -> None:
+    """Ask all judges at once for the votes that are lacking, and add them as they arrive.
+
+    `options` is a call without a prompt. It says how to batch, search and cache.
+    """
+
+    async def ask_judge(judge: Judge, brief: Brief) -> None:
+        lacking = [[c for c in g if not votes.is_decided(judge.name, c.id)] for g in brief.groups]
+        if not (groups := [group for group in lacking if group]):
+            return
+        call = dataclasses.replace(options, shares_prefix=len(groups) > 1)
+        jobs = [functools.partial(_vote, judge, brief, group, call, votes) for group in groups]
+        in_batch = judge.batches(call)
+        async with contextlib.nullcontext() if in_batch else judge.open_answers:
+            if not in_batch:
+                await jobs.pop(0)()  # the provider caches the prefix only once a call has ended
+            await _together(jobs)
+
+    await _together([functools.partial(ask_judge, j, brief) for j in judges for brief in briefs])
+
+
+async def _vote(
+    judge: Judge, brief: Brief, criteria: Sequence[Criterion], call: Call, votes: PendingVotes
+) -> None:
+    """One call. Each criterion that it leaves undecided is then asked again on its own."""
     call = dataclasses.replace(
-        call, tail=criteria_text(criteria), reply_tokens=VERDICT_TOKENS * len(criteria)
+        call,
+        tail=criteria_text(criteria),
+        shape=brief.shape,
+        ids=tuple(criterion.id for criterion in criteria),
+        reply_tokens=brief.verdict_tokens * len(criteria),
     )
     try:
-        output, shown, shortened_to = await _reply_to_what_fits(judge, brief, call)
+        output, shown, shortened_to = await _reply(judge, brief.only_for(criteria), call)
     except JudgeFailed as failure:
         for criterion in criteria:
-            ledger.enter(criterion.id, Vote(judge=judge.name, met=None, reason=str(failure)))
+            votes.add(criterion.id, Vote(judge=judge.name, met=None, reason=str(failure)))
         return
-    problem = spoiled(output)
-    readings = {} if problem else read_verdicts(output.completion, shown.prefix)
-    nothing = Reading(None, problem or f"it gave no verdict: {output.completion.strip()[:120]!r}")
+    voter = judge.model_behind(output)
+    may_retry = call.attempt < ATTEMPTS and not refusal_category(output)
     retries = []
-    for criterion in criteria:
-        met, reason = readings.get(criterion.id, nothing)
-        vote = Vote(judge=judge.name, met=met, reason=reason, shortened_to=shortened_to)
-        ledger.enter(criterion.id, vote)
-        if met is None and call.attempt < ATTEMPTS:
-            retry = again(call, output)
-            retries.append(functools.partial(_settle, judge, brief, retry, [criterion], ledger))
-    await _all(retries)
+    for criterion, reading in zip(criteria, _read(output, judge, shown, criteria), strict=True):
+        vote = Vote(
+            judge=voter,
+            in_place_of=None if voter == judge.name else judge.name,
+            shortened_to=shortened_to,
+            **reading._asdict(),
+        )
+        votes.add(criterion.id, vote)
+        if vote.met is None and may_retry:
+            retry = call.retry_after(output)
+            retries.append(functools.partial(_vote, judge, brief, [criterion], retry, votes))
+    await _together(retries)
 
 
-async def _reply_to_what_fits(
-    judge: Judge, brief: Brief, call: Call
-) -> tuple[ModelOutput, Brief, int | None]:
-    """The reply, the brief that it is to, and the characters of source text if that was not all."""
+def _read(
+    output: ModelOutput, judge: Judge, brief: Brief, criteria: Sequence[Criterion]
+) -> list[Reading]:
+    if problem := why_unusable(output, judge.name):
+        return [Reading(None, problem)] * len(criteria)
+    reply = without_keys(output.completion)
+    entries = entries_by_id(reply, brief.prefix)
+    nothing = Reading(None, f"it gave no verdict: {reply.strip()[:120]!r}")
+    return [
+        agreed([brief.read(entry, criterion) for entry in entries[criterion.id]] or [nothing])
+        for criterion in criteria
+    ]
+
+
+async def _reply(judge: Judge, brief: Brief, call: Call) -> tuple[ModelOutput, Brief, int | None]:
+    """The reply, the brief that fitted the judge's context, and what its sources were cut to."""
     shown, characters, shorter = brief, None, _ever_shorter(brief)
     while True:
         try:
@@ -127,14 +114,16 @@ async def _reply_to_what_fits(
 def _ever_shorter(brief: Brief) -> Iterator[tuple[Brief, int]]:
     """A third less source text each time. The steps depend on nothing but the brief."""
     length = characters = len(brief.prefix)
-    while brief.shorter and (characters := characters * 2 // 3) >= _LEAST_SOURCE_CHARACTERS:
-        shorter = brief.shorter(characters)
+    while (characters := characters * 2 // 3) >= _LEAST_SOURCE_CHARACTERS:
+        shorter = brief.shortened(characters)
         if len(shorter.prefix) < length:
             length = len(shorter.prefix)
             yield shorter, characters
 
 
-async def _all(jobs: Iterable[Callable[[], Coroutine[None, None, None]]]) -> None:
+async def _together(jobs: Sequence[Callable[[], Coroutine[None, None, None]]]) -> None:
+    if not jobs:
+        return
     async with anyio.create_task_group() as group:
         for job in jobs:
             group.start_soon(job)

@@ -1,13 +1,16 @@
 """What a provider's error means. A status alone does not tell: 429 is also how credit runs out."""
 
-import email.utils
 import enum
 import re
-import time
 
 import tenacity
 
 from clinical_evals.keys import without_keys
+from clinical_evals.retry_after import retry_after
+
+# A vote's reason begins with one of these if the same judge would fail on that prompt again.
+REFUSED = "its provider's moderation refused this prompt"
+TOO_LONG = "the material is too long for its context window"
 
 
 class JudgeFailed(Exception):
@@ -20,8 +23,11 @@ class TooLong(JudgeFailed):
 
 class Failure(enum.Enum):
     NO_CREDIT = enum.auto()
+    SPENDING_CAP = enum.auto()
     NO_ACCESS = enum.auto()
     RATE_LIMIT = enum.auto()
+    OVERLOAD = enum.auto()
+    BATCH_REJECTED = enum.auto()
     TOO_LONG = enum.auto()
     MODERATED = enum.auto()
     BAD_REQUEST = enum.auto()
@@ -32,10 +38,14 @@ _NO_CREDIT = (
     "insufficient_quota",  # OpenAI's code
     "billing_hard_limit",
     "credit balance is too low",  # Anthropic
-    "specified (workspace )?api usage limits",
     "credits are depleted",  # Gemini, prepaid
     r"quota.*limit: 0\b",  # Gemini, for a model that needs a paid tier
     "all available credits",  # xAI
+)
+_SPENDING_CAP = (
+    "spend_limit_reached",  # Anthropic's codes
+    "(your|specified|workspace) api usage limits",
+    "spend(ing)? cap",  # Gemini: "... has exceeded its monthly spending cap"
 )
 _TOO_LONG = (
     "context.(length|window|size|limit)",  # vLLM: "This model's maximum context length is 8192"
@@ -53,6 +63,7 @@ _GRPC_STATUSES = {
     "PERMISSION_DENIED": 403,
     "NOT_FOUND": 404,
     "RESOURCE_EXHAUSTED": 429,
+    "UNAVAILABLE": 503,
 }
 
 
@@ -64,6 +75,8 @@ def failure_of(error: BaseException) -> Failure:
     def says(*patterns: str) -> bool:
         return any(re.search(pattern, text) for pattern in patterns)
 
+    if says(*_SPENDING_CAP):
+        return Failure.SPENDING_CAP
     # Gemini words a passing limit as OpenAI words an empty account.
     over_quota = says("exceeded your current quota") and not says("resource_exhausted|retrydelay")
     if status == 402 or over_quota or says(*_NO_CREDIT):
@@ -71,6 +84,10 @@ def failure_of(error: BaseException) -> Failure:
     if status == 429 or getattr(error, "code", None) == "rate_limit_exceeded":
         # OpenAI, when one call is more than a whole minute's allowance.
         return Failure.TOO_LONG if says("request too large") else Failure.RATE_LIMIT
+    if status in (503, 529) or says("overloaded_error"):  # in a stream, the status is 200
+        return Failure.OVERLOAD
+    if says("batch rejected", "token_limit_exceeded"):
+        return Failure.BATCH_REJECTED
     if status == 403 and says(*_MODERATED):
         return Failure.MODERATED
     if status in (401, 404) or (status == 403 and says(*_ABOUT_THE_KEY)):
@@ -81,23 +98,23 @@ def failure_of(error: BaseException) -> Failure:
 
 
 def asked_wait(error: BaseException) -> float | None:
-    """The seconds that a rate limit asks for, if it says."""
+    """The seconds that the provider asks us to wait, if it says."""
     error = _last(error)
     if gemini := re.search(r"retryDelay\W+(\d+(\.\d+)?)s", _body(error)):  # 'retryDelay': '34s'
         return float(gemini[1])
-    headers = getattr(getattr(error, "response", None), "headers", None) or {}
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) / per_second
-    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
-    return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
+    return retry_after(getattr(getattr(error, "response", None), "headers", None) or {})
+
+
+def refused(cause: str) -> str:
+    return f"{REFUSED} ({cause}). Choose another judge, or give this one fallback_models"
 
 
 def describe(error: BaseException) -> str:
     """A short reason with no key in it."""
     error = _last(error)
     status = _status(error)
-    said = without_keys(_said(error)).replace("[bold]", "").replace("[/bold]", "")
+    # Inspect's own errors are written in Rich's markup.
+    said = re.sub(r"\[/?(bold|blue|red|italic)( \w+)?\]", "", without_keys(_said(error)))
     text = " ".join(said.split())
     return f"{f'HTTP {status}' if status else type(error).__name__}: {text[:300]}"
 

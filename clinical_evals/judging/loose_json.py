@@ -1,7 +1,8 @@
 """Finding JSON objects in a model's text, also where they are written as Python or JavaScript.
 
-In these patterns a scan that starts at one brace never joins a scan from another, so that the
-work is linear.
+A repair library will not do: json-repair reads {"met": false, "met": true}, and a rationale that
+quotes "met": true, as a yes. In these patterns a scan that starts at one brace never joins a scan
+from another, so the work is linear.
 """
 
 import json

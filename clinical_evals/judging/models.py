@@ -1,4 +1,4 @@
-"""A model's defaults and retries, and what Inspect sends for its search and its thinking."""
+"""Setting up an Inspect model as a judge. Only our own copies of a model are changed."""
 
 import copy
 import re

@@ -1,4 +1,4 @@
-"""Who sits in each judging role."""
+"""The judges in each of Inspect's model roles."""
 
 import functools
 import re
@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple, TypeVar
 
 from inspect_ai.model import Model, ModelConfig, get_model, model_roles
 
+from clinical_evals.errors import InputError
 from clinical_evals.judging.judge import Judge
 from clinical_evals.per_run import per_run
+from clinical_evals.privacy import PRIVATE, is_private
 
 T = TypeVar("T")
 
@@ -42,22 +44,32 @@ class Seats(NamedTuple):
 
 
 @per_run
-def _seated() -> dict[tuple[object, ...], list[Judge]]:
+def _panels() -> dict[tuple[object, ...], list[Judge]]:
     return {}
 
 
 def panel(role: Role, anew: bool = False) -> list[Judge]:
-    """The role's judges in this run. All samples share them, so all know when one has died."""
+    """The role's judges in this run. All samples share them, so all know when one is disabled."""
     models = bound_models(role)
     key = (role, *map(id, models))
-    if anew or key not in _seated():
+    if anew or key not in _panels():
         if models:
-            _seated()[key] = _judges(
+            _panels()[key] = _judges(
                 [(_config(m), functools.partial(get_model, m)) for m in models]
             )
         else:
-            _seated()[key] = panel_of(role, [ModelConfig(model=m) for m in DEFAULT_JUDGES[role]])
-    return _seated()[key]
+            _panels()[key] = panel_of(role, default_judges(role))
+    return _panels()[key]
+
+
+def default_judges(role: Role) -> list[ModelConfig]:
+    if is_private():
+        raise InputError(
+            f"With {PRIVATE}=1, text goes only to models that you name, and the role {role} has "
+            f"none. Name it with --model-role {role}=PROVIDER/MODEL, or with --judge in a "
+            "clinical-evals command."
+        )
+    return [ModelConfig(model=name) for name in DEFAULT_JUDGES[role]]
 
 
 def panel_of(role: Role, configs: Sequence[ModelConfig]) -> list[Judge]:
@@ -65,9 +77,14 @@ def panel_of(role: Role, configs: Sequence[ModelConfig]) -> list[Judge]:
     return _judges([(config, functools.partial(load, config, role)) for config in configs])
 
 
-def load(c: ModelConfig, role: Role | None = None) -> Model:
+def load(judge: ModelConfig, role: Role | None = None) -> Model:
     return get_model(
-        c.model, role=role, config=c.config, base_url=c.base_url, memoize=False, **c.args
+        judge.model,
+        role=role,
+        config=judge.config,
+        base_url=judge.base_url,
+        memoize=False,
+        **judge.args,
     )
 
 
@@ -81,6 +98,7 @@ def names(judges: Sequence[Judge]) -> tuple[str, ...]:
 
 
 def model_name(judge: str) -> str:
+    """Without the "#2" that tells apart two judges of one model."""
     return re.sub(r"#\d+$", "", judge)
 
 

@@ -1,71 +1,103 @@
-"""What is asked of a judge, and what comes back."""
+"""What is asked of a judge, and what comes back. These records are stored in logs."""
 
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field
 
-from clinical_evals.answers.answer import Answer
 from clinical_evals.records import Record
 
 GradingMode = Literal["item", "question"]
 Evidence = Literal["resolved", "as_cited"]
+Support = Literal["full", "partial", "none", "contradicted"]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+class Citing(Record):
+    """Where a statement stands in its answer's text, and which sources it cites."""
+
+    start: int
+    end: int
+    sources: tuple[int, ...]
+    marked: bool
+    """False if it has no marker of its own, and takes its sources from its surroundings."""
 
 
 class Criterion(Record):
+    """One thing for judges to decide: a rubric item, a claim or a statement."""
+
     id: str
     text: str
     points: float | None = None
     """A rubric item's weight: negative for a penalty."""
+    citing: Citing | None = Field(default=None, exclude_if=_is_none)
+    """Only for a statement."""
 
     @property
     def is_penalty(self) -> bool:
         return (self.points or 0) < 0
 
 
+class Quote(Record):
+    source: int
+    """The number of a source whose real text has these words."""
+    text: str
+
+
+class Finding(Record):
+    """What a judge found about a statement. Code has verified its quotes."""
+
+    support: Support
+    answers_question: bool
+    quotes: tuple[Quote, ...] = ()
+
+
 class Vote(Record):
+    """One judge's decision on one criterion."""
+
     judge: str
     met: bool | None
     reason: str
     """The judge's rationale or, where `met` is None, why it gave no verdict."""
     shortened_to: int | None = None
     """The characters of source text that this judge had room for, if that was not all."""
+    in_place_of: str | None = Field(default=None, exclude_if=_is_none)
+    """The panel's judge, if that one refused and `judge` is its fallback model."""
+    finding: Finding | None = Field(default=None, exclude_if=_is_none)
+
+    @property
+    def seat(self) -> str:
+        """The panel's judge that was asked."""
+        return self.in_place_of or self.judge
+
+
+class Correction(Record):
+    """A person's overruling of a verdict."""
+
+    by: str
+    reason: str = ""
+    was: bool | None
+    """The verdict before any correction."""
 
 
 class Verdict(Criterion):
+    """The decision on one criterion, with the votes behind it. None means undecided."""
+
     met: bool | None
     votes: tuple[Vote, ...] = ()
     rule: str | None = None
     """The reason for a verdict that needed no judge."""
+    correction: Correction | None = Field(default=None, exclude_if=_is_none)
+
+    @property
+    def finding(self) -> Finding | None:
+        """For a statement that was decided. Statements have one judge."""
+        return self.votes[0].finding if self.votes else None
 
     def main_reason(self) -> str:
-        """The reason of the first judge on the deciding side."""
+        """The reason of whoever corrected it, or else of the first judge on the deciding side."""
+        if self.correction:
+            return f"Corrected by {self.correction.by}. {self.correction.reason}".strip()
         return next((vote.reason for vote in self.votes if vote.met == self.met), self.rule or "")
-
-
-class Grading(Record):
-    """All that one scorer found about one answer."""
-
-    scorer: str
-    judges: tuple[str, ...]
-    instructions: str
-    """The hash of the wording that the judges were given."""
-    grading: GradingMode = "question"
-    evidence: Evidence | None = None
-    library: str | None = None
-    """The hash of the user's own documents."""
-    judge_settings: dict[str, dict[str, JsonValue]] | None = None
-    """By judge, the settings that change its replies. Format 1 has them only in the header."""
-    searched: tuple[str, ...] = ()
-    """The judges that had web search."""
-    answer: Answer
-    """The answer and sources as the judges saw them, or why they were not asked."""
-    verdicts: tuple[Verdict, ...] = ()
-
-    def why_ungraded(self) -> str:
-        failures = (
-            f"{vote.judge}: {vote.reason}"
-            for verdict in self.verdicts
-            for vote in verdict.votes
-            if verdict.met is None and vote.met is None
-        )
-        return self.answer.problem or next(failures, "")

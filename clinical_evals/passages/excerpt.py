@@ -30,12 +30,12 @@ def _passages(text: str, queries: Sequence[str], budget: int) -> str:
     population = sorted((n for n in by_relevance if signs[n]), key=lambda n: -signs[n])
     chosen: set[int] = set()
     room = budget - len(GAP)
-    spent = _fill(chosen, sentences, population, int(_POPULATION_SHARE * room))
-    _fill(chosen, sentences, by_relevance, room - spent)
-    return _in_order(sentences, chosen)
+    spent = fill(chosen, sentences, population, int(_POPULATION_SHARE * room))
+    fill(chosen, sentences, by_relevance, room - spent)
+    return in_order(sentences, chosen)
 
 
-def _fill(chosen: set[int], sentences: Sequence[Sentence], wanted: Iterable[int], room: int) -> int:
+def fill(chosen: set[int], sentences: Sequence[Sentence], wanted: Iterable[int], room: int) -> int:
     """Add the wanted sentences that fit, each with its heading, and return what they take."""
     spent = 0
     for index in wanted:
@@ -47,7 +47,7 @@ def _fill(chosen: set[int], sentences: Sequence[Sentence], wanted: Iterable[int]
     return spent
 
 
-def _in_order(sentences: Sequence[Sentence], chosen: set[int]) -> str:
+def in_order(sentences: Sequence[Sentence], chosen: set[int]) -> str:
     pieces, last = [], -1
     for index in sorted(chosen):
         follows = index == last + 1

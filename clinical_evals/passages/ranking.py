@@ -29,9 +29,15 @@ _WHO = re.compile(
 )
 
 
-def relevance(sentences: Sequence[Sentence], queries: Sequence[str]) -> list[float]:
-    """BM25 against each query, with more weight on what a paper found than on what it planned."""
-    matches = _matches([sentence.text for sentence in sentences], queries)
+def relevance(
+    sentences: Sequence[Sentence], queries: Sequence[str], words: WordIndex | None = None
+) -> list[float]:
+    """BM25 against each query, with more weight on what a paper found than on what it planned.
+
+    `words` is the sentences' index, if there is one already.
+    """
+    words = words or WordIndex([sentence.text for sentence in sentences])
+    matches = _matches(words, len(sentences), queries)
     scores = []
     for index, sentence in enumerate(sentences):
         # "It did not differ" is about whatever the heading and the sentence before it name.
@@ -50,10 +56,9 @@ def about_who_was_studied(sentence: Sentence) -> int:
     return len({sign[0].lower() for sign in _WHO.finditer(sentence.text)})
 
 
-def _matches(texts: list[str], queries: Sequence[str]) -> list[float]:
+def _matches(index: WordIndex, size: int, queries: Sequence[str]) -> list[float]:
     """Each query counts the same, so that a long answer cannot drown out the question."""
-    index = WordIndex(texts)
-    total = [0.0] * len(texts)
+    total = [0.0] * size
     for query in queries:
         scores = index.scores(query)
         if best := max(scores, default=0):

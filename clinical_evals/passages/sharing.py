@@ -10,7 +10,7 @@ from clinical_evals.passages.excerpt import excerpt
 from clinical_evals.passages.sentences import split
 
 METHOD = 1
-"""Part of the judges' wording hashes. Raise it when other passages would be chosen."""
+"""Part of the jury's prompt hash. Raise it when other passages would be chosen."""
 
 # "[2]", "[1, 4-6]" or "[cite: 2]"
 _MARKER = re.compile(r"[\[【]\^?([^\[\]【】]{1,80})[\]】]")

@@ -15,10 +15,11 @@ class _Mean(Score):
 
 @score_reducer
 @component
-def qmean() -> ScoreReducer:
+def question() -> ScoreReducer:
     """The mean over a question's epochs, without the first epoch's verdicts.
 
     Inspect's own mean keeps them, which misleads, and costs a large run a quarter of its memory.
+    The progress line shows the name after the metric's: "mean/question".
     """
     average = mean_score()
 
@@ -26,3 +27,10 @@ def qmean() -> ScoreReducer:
         return _Mean(value=average(scores).value)
 
     return reduce
+
+
+@score_reducer
+@component
+def qmean() -> ScoreReducer:
+    """The same, under the name that logs of formats 1 and 2 have."""
+    return question()

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.verdicts import Verdict, Vote
-from clinical_evals.scoring.description import Outcome
+from clinical_evals.scoring.evaluator import Outcome
 
 # The viewer escapes <, > and & itself, and after a backslash they would show as "&gt;".
 _MARKDOWN = re.compile(r"[\\`*_\[\]#|~$!]")
-_SOURCE_PREVIEW = 400
+_PASSAGE_PREVIEW = 400
 
 
 def explanation(label: str, why: str, outcome: Outcome) -> str:
@@ -28,9 +28,13 @@ def escaped(text: str) -> str:
 def with_reasons(heading: str, verdict: Verdict, votes: Iterable[Vote] = ()) -> str:
     """A list entry with each judge's reason beneath it."""
     lines = [heading]
+    if verdict.correction:
+        lines.append(f"  - **{escaped(verdict.main_reason())}**")
     for vote in votes or verdict.votes:
         said = {True: "yes", False: "no", None: "failed"}[vote.met]
-        who = f"{escaped(vote.judge)}, {said}: " if len(verdict.votes) > 1 else ""
+        judge = vote.judge + (f" (in place of {vote.in_place_of})" if vote.in_place_of else "")
+        is_named = verdict.votes[1:] or verdict.correction or vote.in_place_of
+        who = f"{escaped(judge)}, {said}: " if is_named else ""
         cut = f" (Read {vote.shortened_to:,} characters of sources.)" if vote.shortened_to else ""
         lines.append(f"  - {who}*{escaped(vote.reason) or 'No reason given.'}*{cut}")
     return "\n".join(lines)
@@ -44,13 +48,9 @@ def source_entry(source: Citation) -> str:
         if source.from_library:
             status += ", from your library"
         lines.append(f"{status}: {escaped(source.note)}" if source.note else status)
-    texts = {
-        "Real title": source.real_title,
-        "Real text": source.real_text,
-        "The system's own passage": source.text,
-    }
-    for name, text in texts.items():
-        if text:
-            more = "… *(the rest is in the metadata)*" if len(text) > _SOURCE_PREVIEW else ""
-            lines.append(f"{name}: {escaped(text[:_SOURCE_PREVIEW])}{more}")
+    if source.real_title:
+        lines.append(f"Real title: {escaped(source.real_title)}")
+    if source.text:
+        more = "… *(the rest is in the metadata)*" if len(source.text) > _PASSAGE_PREVIEW else ""
+        lines.append(f"The system's own passage: {escaped(source.text[:_PASSAGE_PREVIEW])}{more}")
     return "\n  - ".join(lines)

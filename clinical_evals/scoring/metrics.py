@@ -20,6 +20,8 @@ from inspect_ai.scorer import (
 
 from clinical_evals.registration import component
 
+_TOP_RATING = 5
+
 
 def with_interval(*keys: str, proportion: bool = True) -> dict[str, list[Metric]]:
     return {key: [mean(), stderr(), ci95(proportion)] for key in keys}
@@ -58,7 +60,7 @@ def rated() -> Metric:
         ratings = [score.score.as_int() for score in scores]
         return {
             str(rating): ratings.count(rating) / len(ratings) if ratings else math.nan
-            for rating in range(5, 0, -1)
+            for rating in range(_TOP_RATING, 0, -1)
         }
 
     return compute
@@ -80,14 +82,18 @@ def jurors() -> Metric:
 
 
 def juror_agreement(ballots: Iterable[Sequence[bool | None]]) -> dict[str, float]:
-    """The share of unanimous items, and Krippendorff's alpha, where two or more jurors voted."""
-    votes = [[str(vote) for vote in ballot if vote is not None] for ballot in ballots]
-    if not (votes := [ballot for ballot in votes if len(ballot) > 1]):
-        return {"unanimous": math.nan, "alpha": math.nan}
+    """The share of unanimous items, and Krippendorff's alpha.
+
+    Unanimity counts only items on which the whole panel voted, and alpha any with two votes.
+    """
+    panels = [ballot for ballot in ballots if len(ballot) > 1]
+    full = [len(set(ballot)) == 1 for ballot in panels if None not in ballot]
+    cast_votes = ([str(vote) for vote in ballot if vote is not None] for ballot in panels)
+    votes = [ballot for ballot in cast_votes if len(ballot) > 1]
     varied = len({vote for ballot in votes for vote in ballot}) > 1
     alpha = cast(MetricProtocol, krippendorff_alpha())
     units = [SampleScore(score=Score(value=ballot)) for ballot in votes]
     return {
-        "unanimous": sum(len(set(ballot)) == 1 for ballot in votes) / len(votes),
+        "unanimous": sum(full) / len(full) if full else math.nan,
         "alpha": cast(float, alpha(units)) if varied else math.nan,
     }

@@ -1,21 +1,22 @@
-"""What a sample's store keeps for good, so that grading again starts from the same material."""
+"""The answer to grade. It is kept in the sample's store, so that grading again starts from it."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from inspect_ai.event import Event
 from inspect_ai.log import transcript
 from inspect_ai.solver import TaskState
+from inspect_ai.util import span
 
 from clinical_evals.answers.answer import Answer, answer_in
 from clinical_evals.answers.citation import Citation
-from clinical_evals.per_run import per_run
-from clinical_evals.scoring.description import Case, Description
 from clinical_evals.scoring.solver_failures import solver_failure, solver_outage
-from clinical_evals.scoring.stored import stored_answer
-from clinical_evals.undocumented.recovery import first_set_in, set_durably
 
 ANSWER = "clinical_evals:answer"
 LOOKED_UP = "clinical_evals:looked_up"
 CLAIMS = "clinical_evals:claims"
+
+NO_REPLY = "no reply was saved"
 
 _FOUND_BY_LOOK_UP = {
     *("status", "note", "retracted"),
@@ -24,60 +25,46 @@ _FOUND_BY_LOOK_UP = {
 
 
 async def final_answer(state: TaskState) -> Answer:
-    """The answer to grade: the one that was kept when grading first began, if it has."""
-    if ANSWER in state.store:
-        return Answer.model_validate(state.store.get(ANSWER))
+    """The answer as it was read when grading first began, or else as it reads now."""
     events = transcript().events
-    if kept := first_set_in(events, [ANSWER]):
-        answer = Answer.model_validate(kept[ANSWER])
-    elif state.completed and (failure := solver_failure(events)):
+    stored = state.store.get(ANSWER) or first_set_in(events, [ANSWER]).get(ANSWER)
+    if stored and stored.get("text"):
+        answer = Answer.model_validate(stored)
+        # Format 1 stored it with its look-ups, whose texts were cut in another way.
+        return answer.model_copy(update={"sources": tuple(map(not_looked_up, answer.sources))})
+    if state.completed and (failure := solver_failure(events)):
         answer = Answer(problem=failure, outage=solver_outage(events))
+    elif stored:
+        answer = Answer.model_validate(stored)
+    elif reason := state.metadata.get("no_reply"):
+        answer = Answer(problem=f"{NO_REPLY}: {reason}")
     else:
         answer = answer_in(state)
-    await keep(state, ANSWER, stored_answer(answer))
+    await keep_answer(state, ANSWER, answer)
     return answer
 
 
-@per_run
-def _has_new_material() -> dict[str, bool]:
-    """For each sample that this run has looked up."""
-    return {}
+def not_looked_up(source: Citation) -> Citation:
+    return Citation(**source.model_dump(exclude=_FOUND_BY_LOOK_UP)) if source.status else source
 
 
-async def looked_up_answer(state: TaskState, scorer: Description) -> Answer:
-    """The final answer with its sources looked up, and with an outage as its problem.
-
-    That is done once in a run, so that all scorers judge by the same material.
-    """
-    kept = state.store.get(LOOKED_UP)
-    answer = earlier = Answer.model_validate(kept) if kept else await final_answer(state)
-    if not kept or state.uuid not in _has_new_material():
-        answer = (await scorer.looked_up(Case(state.input_text, earlier, state.metadata))).answer
-        _has_new_material()[state.uuid] = bool(kept) and statuses(answer) != statuses(earlier)
-        if answer != earlier:
-            await keep(state, LOOKED_UP, stored_answer(answer))
-    return with_outage(answer, answer.sources)
-
-
-def has_new_material(state: TaskState) -> bool:
-    """Whether a source that was down has now been read, so that earlier votes no longer count."""
-    return _has_new_material()[state.uuid]
-
-
-def statuses(answer: Answer) -> list[tuple[int, str | None]]:
-    return [(source.number, source.status) for source in answer.sources]
-
-
-def without_look_ups(answer: Answer) -> Answer:
-    sources = (Citation(**s.model_dump(exclude=_FOUND_BY_LOOK_UP)) for s in answer.sources)
-    return answer.model_copy(update={"sources": tuple(sources)})
-
-
-def with_outage(answer: Answer, needed: Sequence[Citation]) -> Answer:
-    outages = [source.note for source in needed if source.status == "unreachable"]
-    return answer.model_copy(update={"problem": outages[0]}) if outages else answer
+async def keep_answer(state: TaskState, key: str, answer: Answer) -> None:
+    await keep(state, key, answer.model_dump(mode="json", exclude_defaults=True))
 
 
 async def keep(state: TaskState, key: str, value: object) -> None:
+    """Store a value so that it outlives a kill: the end of a span writes the store's changes."""
     if state.completed:  # a solver may score a draft, and that is not the answer
-        await set_durably(state.store, key, value)
+        async with span("keep"):
+            state.store.set(key, value)
+
+
+def first_set_in(events: Sequence[Event], keys: Sequence[str]) -> dict[str, Any]:
+    """What `keep` first stored. After a kill, Inspect recovers the events but not the store."""
+    return {
+        change.path[1:]: change.value
+        for event in events
+        if event.event == "store"
+        for change in event.changes
+        if change.op == "add" and change.path[1:] in keys
+    }

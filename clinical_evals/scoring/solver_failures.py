@@ -1,8 +1,8 @@
-"""What a sample's events say about how its solver ended, and which are a scorer's."""
+"""What a sample's events say about how its solver ended."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
-from inspect_ai.event import ErrorEvent, Event, SampleLimitEvent, SpanBeginEvent, SpanEndEvent
+from inspect_ai.event import ErrorEvent, Event, SampleLimitEvent
 
 from clinical_evals.keys import without_keys
 
@@ -42,21 +42,6 @@ def solver_outage(events: Sequence[Event]) -> bool:
     if ending.event == "sample_limit":
         return ending.type in _CLOCKS  # time ran out between retries
     return _RETRIES_RAN_OUT in ending.error.traceback
-
-
-def without_scorers(events: Sequence[Event], scorers: Container[str]) -> list[Event]:
-    """Leave out all that these scorers did. Inspect runs each in a span of its name."""
-    spans: set[str | None] = set()
-    kept: list[Event] = []
-    for event in events:
-        if event.event == "span_begin" and (
-            event.parent_id in spans or (event.type == "scorer" and event.name in scorers)
-        ):
-            spans.add(event.id)
-        span = event.id if isinstance(event, SpanBeginEvent | SpanEndEvent) else event.span_id
-        if span not in spans:
-            kept.append(event)
-    return kept
 
 
 def _ending(events: Sequence[Event]) -> ErrorEvent | SampleLimitEvent | None:

@@ -51,7 +51,7 @@ def _status(source: Citation) -> str | None:
 
 
 def specimen() -> Answer:
-    """An answer that brings out every word that is put around sources, for a wording's hash."""
+    """An answer that brings out every word that is put around sources, for a prompt hash."""
     read = Citation(
         number=1,
         markers=("1",),
@@ -70,5 +70,5 @@ def specimen() -> Answer:
 
 
 def budgets() -> str:
-    """How much text is shown, which is as much a part of a wording as its words."""
+    """How much text is shown, which is as much a part of a prompt as its words."""
     return f"{SOURCE_CHARACTERS} of {CHARACTERS_OF_ALL_SOURCES}, chosen by method {METHOD}"

@@ -1,19 +1,20 @@
-"""What a sample's log holds. These records are the stored format, and change only with its number.
+"""The record that a score's metadata holds, and reading it back."""
 
-The working types can change freely: only the fields named here are written.
-"""
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, Self
 
-from typing import Any, Literal, Self
-
+from inspect_ai.log import EvalSample
 from inspect_ai.scorer import Score
+from pydantic import JsonValue
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.verdicts import Grading
+from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
 from clinical_evals.records import Record
 
-Format = Literal[1, 2]
-"""Format 2 only adds fields, so format 1 is read by giving those their defaults."""
-FORMAT: Format = 2
+Format = Literal[1, 2, 3]
+"""Each format only adds fields, so an earlier one is read by giving those their defaults."""
+FORMAT: Format = 3
 
 
 class RubricItem(Record):
@@ -31,84 +32,62 @@ class RubricItems(list[RubricItem]):
         return type(self)(self)  # the items are frozen
 
 
-class _Source(Record):
-    title: str | None = None
-    text: str | None = None
-    pmid: str | None = None
-    pmcid: str | None = None
-    doi: str | None = None
-    nct: str | None = None
-    url: str | None = None
-    number: int = 0
-    markers: tuple[str, ...] = ()
-    reference: str | None = None
-    in_text: bool = False
-    link_title: str | None = None
-    status: str | None = None
-    note: str | None = None
-    retracted: bool = False
-    real_title: str | None = None
-    real_text: str | None = None
-    from_library: bool = False
-    was_down: bool = False
+class Grading(Record):
+    """All that one scorer found about one answer."""
 
-
-class _Answer(Record):
-    text: str = ""
-    sources: tuple[_Source, ...] = ()
-    uncited: tuple[_Source, ...] = ()
-    dangling: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-    outage: bool = False
-    cut_off: bool = False
-    problem: str | None = None
-
-
-class _Vote(Record):
-    judge: str
-    met: bool | None
-    reason: str
-    shortened_to: int | None = None
-
-
-class _Verdict(RubricItem):
-    met: bool | None
-    votes: tuple[_Vote, ...]
-    rule: str | None = None
-
-
-class _Format(Record):
     format: Format = FORMAT
-
-
-class _Grading(_Format):
     scorer: str
     judges: tuple[str, ...]
     instructions: str
-    grading: str
-    evidence: str | None
-    library: str | None
-    judge_settings: dict[str, dict[str, Any]] | None
-    searched: tuple[str, ...]
-    answer: _Answer
-    verdicts: tuple[_Verdict, ...]
+    """The prompt hash."""
+    grading: GradingMode = "question"
+    evidence: Evidence | None = None
+    library: str | None = None
+    """The hash of the user's own documents."""
+    private: bool = False
+    """Whether private mode kept its sources from being looked up outside the library."""
+    judge_settings: dict[str, dict[str, JsonValue]] | None = None
+    """By judge, the settings that change its replies. Format 1 has them only in the header."""
+    searched: tuple[str, ...] = ()
+    """The judges that had web search."""
+    answer: Answer
+    """The answer and sources as the judges saw them, or why they were not asked."""
+    verdicts: tuple[Verdict, ...] = ()
+
+    def why_ungraded(self) -> str:
+        failures = (
+            f"{vote.judge}: {vote.reason}"
+            for verdict in self.verdicts
+            for vote in verdict.votes
+            if verdict.met is None and vote.met is None
+        )
+        return self.answer.problem or next(failures, "")
+
+    def as_metadata(self) -> dict[str, Any]:
+        whole_texts = {"answer": {"sources": {"__all__": {"full_text"}}}}
+        return self.model_dump(mode="json", exclude=whole_texts)
 
 
-def stored_answer(answer: Answer) -> dict[str, Any]:
-    """For the sample's store."""
-    stored = _Answer.model_validate(answer, from_attributes=True)
-    return stored.model_dump(mode="json", exclude_defaults=True)
+class Scored(NamedTuple):
+    """One of our scores, as read from a log."""
 
-
-def stored_grading(grading: Grading) -> dict[str, Any]:
-    """For `Score.metadata`."""
-    return _Grading.model_validate(grading, from_attributes=True).model_dump(mode="json")
+    values: Mapping[str, float]
+    """NaN where a value is not known."""
+    grading: Grading
 
 
 def grading_in(score: Score) -> Grading | None:
     """None for a user's own scorer. Raises ValidationError for a later release's format."""
     metadata = score.metadata or {}
-    if not {"format", "scorer", "instructions"} <= metadata.keys():
-        return None
-    _Format.model_validate(metadata)
-    return Grading.model_validate(metadata)
+    is_ours = {"format", "scorer", "instructions"} <= metadata.keys()
+    return Grading.model_validate(metadata) if is_ours else None
+
+
+def scores_in(sample: EvalSample) -> dict[str, Scored]:
+    """Our scores by scorer, the main one first. Of several by one scorer, the newest counts."""
+    scores = {}
+    for score in (sample.scores or {}).values():
+        if grading := grading_in(score):
+            values = {k: math.nan if v is None else float(v) for k, v in score.as_dict().items()}
+            scores[grading.scorer] = Scored(values, grading)
+    return scores

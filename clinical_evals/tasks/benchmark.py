@@ -1,12 +1,12 @@
-"""What the rest of the suite knows about a benchmark. Nothing else switches on its name."""
+"""The facts about a benchmark, and its questions as they were loaded."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from inspect_ai.dataset import Sample
 
 from clinical_evals.judging.verdicts import GradingMode
-from clinical_evals.scoring.description import MainScorer
 from clinical_evals.tasks.provenance import Data
 
 
@@ -24,15 +24,33 @@ class Benchmark(NamedTuple):
     name: str
     credit: str
     """As a paper would cite it."""
-    scorer: type[MainScorer]
+    headline: str
+    """The main scorer's key that the benchmark is known by."""
     licence: str = ""
     """The line that goes with its questions wherever they are shown."""
+    rubric_licence: str = ""
+    """The line for its rubric, where that is used with other questions."""
+    has_releases: bool = False
+    """Whether its loader tells the authors' data from a user's own."""
     audience: Literal["patient", "clinician"] = "patient"
     published: Published | None = None
     topics: Mapping[str, str] = {}
     """By question id, in a known release."""
     topic_of: Callable[[str], str | None] | None = None
     """By a question's text, for a user's data that has some of the benchmark's questions."""
+
+    def as_used(self, data: Data, questions: Iterable[str]) -> "Benchmark":
+        """Named after the user's file if the data is theirs, and crediting only what was used."""
+        if data.is_known_release or not self.has_releases:
+            return self
+        if data.origin == "sample":
+            return self._replace(licence="")
+        if self.topic_of and any(map(self.topic_of, questions)):
+            licence = self.licence
+        else:
+            licence = self.rubric_licence if "official rubric" in data.release.split(", ") else ""
+        credit = self.credit if licence else ""
+        return self._replace(name=Path(data.origin).name, credit=credit, licence=licence)
 
 
 class Questions(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one function that builds a task."""
+"""Building an Inspect task from a benchmark's facts, questions and scorers."""
 
 from collections.abc import Sequence
 
@@ -10,26 +10,14 @@ from inspect_ai.scorer import Scorer
 from clinical_evals import cited_answer
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models
-from clinical_evals.scoring.epochs import qmean
-from clinical_evals.scoring.judge_scorer import Routine
+from clinical_evals.scoring.epochs import question
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.tasks.benchmark import Benchmark, Questions
+from clinical_evals.tasks.end_of_run import register_end_of_run
 from clinical_evals.tasks.plan import Plan
-from clinical_evals.tasks.preflight import Supervisor
-from clinical_evals.tasks.resuming import refuse_changes, task_version
+from clinical_evals.tasks.preflight import Preflight
+from clinical_evals.tasks.provenance import DATA_HASH
 from clinical_evals.tasks.viewer import heat_map
-from clinical_evals.undocumented.frames import retried_log
-from clinical_evals.undocumented.hooks import Hooks
-from clinical_evals.undocumented.scrubbing import clean_up
-
-
-class _PlannedTask(Task):
-    design: Plan
-
-
-def plan_of(task: Task) -> Plan:
-    if not isinstance(task, _PlannedTask):
-        raise InputError(f"{task.name} is not a clinical-evals task. Name one that is.")
-    return task.design
 
 
 def build_task(
@@ -41,32 +29,36 @@ def build_task(
     citations: bool = True,
 ) -> Task:
     """`scorers` begin with the benchmark's main one."""
-    main, *extras = (scorer.description for scorer in scorers if isinstance(scorer, Routine))
-    if not isinstance(main, benchmark.scorer):
-        raise TypeError(f"The first scorer of {benchmark.name} must be {benchmark.scorer.name}.")
-    plan = Plan(benchmark, questions, main, extras, citations, check_judges)
+    evaluators = [scorer.evaluator for scorer in scorers if isinstance(scorer, JudgeScorer)]
+    plan = Plan(benchmark, questions, evaluators, citations, web_search, check_judges)
+    shared = {"audience": benchmark.audience, DATA_HASH: questions.data.sha256}
     for sample in questions.samples:
-        sample.metadata = (sample.metadata or {}) | {"audience": benchmark.audience}
-    if log := retried_log():
-        refuse_changes(log, plan)
+        sample.metadata = (sample.metadata or {}) | shared
     provenance = plan.provenance()
-    task = _PlannedTask(
-        dataset=MemoryDataset(questions.asked, name=f"{benchmark.name} ({questions.data.release})"),
+    name = benchmark.as_used(questions.data, ()).name
+    register_end_of_run()
+    return Task(
+        dataset=MemoryDataset(questions.asked, name=f"{name} ({questions.data.release})"),
         solver=cited_answer(citations, web_search),
         scorer=list(scorers),
-        epochs=Epochs(1, qmean()),
-        headline_metric=HeadlineMetric(scorer=main.name, score=main.headline.key, metric="mean"),
-        early_stopping=Hooks(Supervisor(plan)),
-        cleanup=clean_up,
+        epochs=Epochs(1, question()),
+        headline_metric=HeadlineMetric(
+            scorer=plan.main.name, score=benchmark.headline, metric="mean"
+        ),
+        early_stopping=Preflight(plan),
         fail_on_error=False,
         score_on_error=True,
-        max_samples=_samples_at_once(main.batch),
+        max_samples=_samples_at_once(plan.main.batch),
         metadata=provenance.model_dump(mode="json"),
-        viewer=heat_map(plan.scorers),
-        version=task_version(provenance, plan.scorers, questions.samples[0].metadata or {}),
+        viewer=heat_map([evaluator.name for evaluator in evaluators]),
+        version=provenance.task_version,
     )
-    task.design = plan
-    return task
+
+
+def plan_of(task: Task) -> Plan:
+    if not isinstance(task.early_stopping, Preflight):
+        raise InputError(f"{task.name} is not a clinical-evals task. Name one that is.")
+    return task.early_stopping.plan
 
 
 def _samples_at_once(batch: bool) -> int | None:

@@ -1,10 +1,12 @@
-"""A task's settings, for all that needs to know what a run will do."""
+"""A task's settings, for whatever needs to know what a run will do."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from clinical_evals.answers.answer import READER_VERSION
 from clinical_evals.judging.panel import Role
-from clinical_evals.scoring.description import Description, MainScorer
+from clinical_evals.privacy import is_private
+from clinical_evals.scoring.evaluator import Evaluator
 from clinical_evals.tasks.benchmark import Benchmark, Questions
 from clinical_evals.tasks.provenance import Provenance
 
@@ -12,34 +14,42 @@ from clinical_evals.tasks.provenance import Provenance
 class Plan(NamedTuple):
     benchmark: Benchmark
     questions: Questions
-    main: MainScorer
-    extras: Sequence[Description]
+    evaluators: Sequence[Evaluator]
+    """The main one first."""
     citations: bool
+    web_search: bool
     check_judges: bool
 
     @property
-    def scorers(self) -> list[Description]:
-        return [self.main, *self.extras]
+    def main(self) -> Evaluator:
+        return self.evaluators[0]
 
     @property
     def roles(self) -> list[Role]:
-        return list(dict.fromkeys(scorer.role for scorer in self.scorers if scorer.role))
+        """The main one first."""
+        return list(dict.fromkeys(each.role for each in self.evaluators if each.role))
 
     @property
     def looks_up(self) -> bool:
-        return any(scorer.looks_up for scorer in self.scorers)
+        return any(evaluator.looks_up for evaluator in self.evaluators)
 
     def provenance(self) -> Provenance:
+        metadata, data = self.questions.samples[0].metadata or {}, self.questions.data
+        used = self.benchmark.as_used(data, self.questions.texts.values())
+        hashes = {each.name: each.prompt_hash(metadata) for each in self.evaluators}
         return Provenance(
             benchmark=self.benchmark.name,
-            credit=self.benchmark.credit,
-            licence=self.benchmark.licence,
+            credit=used.credit,
+            licence=used.licence,
             scorer=self.main.name,
-            data=self.questions.data,
-            instructions=self.main.wording(self.questions.samples[0].metadata or {}),
+            data=data,
+            instructions=hashes[self.main.name],
+            prompt_hashes=hashes,
+            reader_version=READER_VERSION,
             grading=self.main.grading,
             evidence=self.main.evidence,
-            library=next((s.library.sha256 for s in self.scorers if s.library), None),
+            library=next((each.library.sha256 for each in self.evaluators if each.library), None),
+            private=is_private(),
             citations=self.citations,
             subset=self.questions.subset,
         )

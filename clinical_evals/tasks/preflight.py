@@ -1,95 +1,129 @@
-"""The start and end of a run: checks before any answer is paid for, and a plain last word."""
+"""Checks and warnings before any answer is paid for."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalSpec
-from inspect_ai.scorer import Score
+from inspect_ai.model import get_model, model_roles
+from inspect_ai.scorer import SampleScore
+from pydantic import JsonValue
 
 from clinical_evals.errors import InputError
-from clinical_evals.judging.caching import cache_warnings
-from clinical_evals.judging.check import check_judges
-from clinical_evals.judging.panel import names, panel
+from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models, names, panel
+from clinical_evals.judging.preflight import check_judges
+from clinical_evals.judging.prompt_caching import cache_warnings
+from clinical_evals.keys import remember_keys, remember_keys_of
 from clinical_evals.lookup.check import check_registries
 from clinical_evals.lookup.work import Unreachable
+from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.solvers.saved import read_saved_answers
-from clinical_evals.tasks.header import record_judges, record_system
 from clinical_evals.tasks.plan import Plan
-from clinical_evals.tasks.provenance import system_name
-from clinical_evals.tasks.tally import Tally
-from clinical_evals.undocumented.frames import log_location
-from clinical_evals.undocumented.hooks import add_to_header
+from clinical_evals.tasks.provenance import judge_warnings, maker, system_name
+from clinical_evals.tasks.retries import refuse_changes
 
 logger = logging.getLogger(__name__)
 
-_JSON_LOG = (
-    "A JSON log cannot be recovered. If this run is killed, the answers that are not yet written "
-    "are lost, and `inspect eval-retry` pays for them again. Leave out --log-format json, and "
-    "convert the log afterwards with `inspect log convert`."
-)
 
+class Preflight:
+    """Goes in `Task(early_stopping=)`, though it stops no sample.
 
-class Supervisor:
+    That is the one hook that runs once for a task, survives `--solver`, and can fail the run
+    while a crashed solver does not.
+    """
+
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._tally = plan, Tally(plan.main.cautions)
+        self.plan = plan
 
-    async def start(self, spec: EvalSpec) -> None:
-        plan, log = self._plan, log_location() or "LOG"
-        self._tally = Tally(plan.main.cautions, log)
-        for warning in self._record(spec):
-            logger.warning(warning)
-        if log.endswith(".json"):
-            logger.warning(_JSON_LOG)
-        if plan.check_judges:
-            await self._check_judges()
-        if plan.check_judges and plan.looks_up:
-            await self._check_registries()
+    async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
+        try:
+            await _preflight(self.plan, task)
+        except InputError as error:
+            _rich_traceback_guard = True  # Inspect then shows the message without a traceback
+            raise InputError(error.message) from None
+        return "clinical-evals"
 
-    def count(self, scores: Mapping[str, Score]) -> None:
-        self._tally.count(scores)
+    async def schedule_sample(self, id: str | int, epoch: int) -> None:
+        return None
 
-    def end(self) -> None:
-        for warning in self._tally.warnings():
-            logger.warning(warning)
+    async def complete_sample(
+        self, id: str | int, epoch: int, scores: Mapping[str, SampleScore]
+    ) -> None:
+        return None
 
-    def _record(self, spec: EvalSpec) -> list[str]:
-        """Put in the header what is known only now, and give the warnings."""
-        plan, system = self._plan, system_name(spec)
-        if spec.solver == "saved_answers":
-            saved = read_saved_answers(**spec.solver_args or {})
-            saved.check_against(plan.questions.texts)
-            add_to_header(spec, {"saved_as": saved.system})
-            system = (spec.metadata or {}).get("system") or saved.system
-        citations = plan.citations
-        if spec.solver == "cited_answer":  # named on the command line, it has its own options
-            citations = (spec.solver_args or {}).get("citations", True)
-        judges = {role: names(panel(role, anew=True)) for role in plan.roles}
-        # A retry inherits the header of its log, which an earlier release may have written.
-        current = plan.provenance().model_dump(include={"format", "suite_version", "instructions"})
-        add_to_header(spec, current | {"citations": citations})
-        record_system(spec, system)
-        warnings = record_judges(spec, plan.main, plan.questions.data, judges)
-        return [*warnings, *cache_warnings(judges[plan.main.role], plan.main.grading)]
+    async def complete_task(self) -> dict[str, JsonValue]:
+        return {}
 
-    async def _check_judges(self) -> None:
-        for role in self._plan.roles:
+
+async def _preflight(plan: Plan, spec: EvalSpec) -> None:
+    _remember_keys(spec)
+    refuse_changes(spec, plan.provenance())
+    judges = {role: list(names(panel(role, anew=True))) for role in plan.roles}
+    # The spec is the one that Inspect logs. If that changes, a log only loses these two names.
+    spec.metadata = (spec.metadata or {}) | {"judges": judges}
+    if spec.solver == "saved_answers":
+        saved = read_saved_answers(**spec.solver_args or {})
+        saved.check_against(plan.questions.texts)
+        spec.metadata["saved_as"] = saved.system
+
+    role = plan.roles[0]
+    for warning in (
+        *plan.questions.data.warnings,
+        *_who_gets_the_text(plan),
+        *judge_warnings(role, system_name(spec), judges[role], maker(spec)),
+        *cache_warnings(judges[role], plan.main.grading),
+    ):
+        logger.warning(warning)
+    if plan.check_judges:
+        for role in plan.roles:
             skip = " With --no-score, add -T check_judges=false."
             await check_judges(panel(role), role, f"--model-role {role}=PROVIDER/MODEL.{skip}")
+        if plan.looks_up:
+            await _check_registries(plan)
 
-    async def _check_registries(self) -> None:
-        try:
-            warnings = await check_registries()
-        except Unreachable as outage:
-            if not self._plan.provenance().library:
-                as_cited = "-T evidence=as_cited " if self._plan.main.looks_up else ""
-                raise InputError(
-                    f"{outage}, so sources cannot be looked up and no answer was asked for. Check "
-                    "the network and NCBI_API_KEY, or do without look-ups: "
-                    f"{as_cited}-T citation_check=false."
-                ) from None
-            warnings = [
-                f"{outage}. While that lasts, an answer that cites a paper from outside the "
-                "library is kept but left ungraded; `clinical-evals regrade LOG` grades it later."
-            ]
-        for warning in warnings:
-            logger.warning(warning)
+
+def _remember_keys(spec: EvalSpec) -> None:
+    remember_keys(spec.solver_args or {})
+    for bound in (get_model(), *model_roles().values()):
+        for model in bound if isinstance(bound, list) else [bound]:
+            remember_keys_of(model)
+
+
+def _who_gets_the_text(plan: Plan) -> Iterator[str]:
+    """For a user's own questions, which may be about patients: all that the user did not name."""
+    data = plan.questions.data
+    if is_private() or data.is_known_release or data.origin == "sample":
+        return
+    others = [
+        f"{', '.join(DEFAULT_JUDGES[role])} (the default {role})"
+        for role in plan.roles
+        if not bound_models(role)
+    ]
+    if plan.web_search or "fact_checkers" in plan.roles:
+        others.append("the providers' web search")
+    if plan.looks_up:
+        others.append("PubMed, Crossref, doi.org, ClinicalTrials.gov and cited sites (citations)")
+    if others:
+        yield (
+            f"Besides the models that you named, text from {data.origin} and its answers will go "
+            f"to: {'; '.join(others)}. To prevent that, set {PRIVATE}=1."
+        )
+
+
+async def _check_registries(plan: Plan) -> None:
+    try:
+        warnings = await check_registries()
+    except Unreachable as outage:
+        if not plan.provenance().library:
+            as_cited = "-T evidence=as_cited " if plan.main.looks_up else ""
+            raise InputError(
+                f"{outage}, so sources cannot be looked up and no answer was asked for. Check "
+                "the network and NCBI_API_KEY, or do without look-ups: "
+                f"{as_cited}-T citation_check=false."
+            ) from None
+        warnings = [
+            f"{outage}. While that lasts, an answer that cites a paper from outside the "
+            "library is kept but left ungraded; `clinical-evals regrade LOG` grades it later."
+        ]
+    for warning in warnings:
+        logger.warning(warning)

@@ -1,17 +1,19 @@
-"""What a log records about its run, in the task's metadata."""
+"""What a log's header records about its run, and what follows from it."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 from inspect_ai.log import EvalSpec
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
-from clinical_evals.judging.panel import provider
+from clinical_evals.judging.panel import Role, model_name, provider
 from clinical_evals.judging.verdicts import Evidence, GradingMode
-from clinical_evals.records import Record
-from clinical_evals.scoring.description import MainScorer
+from clinical_evals.records import Record, fingerprint
 from clinical_evals.scoring.stored import FORMAT, Format
+
+DATA_HASH = "data_sha256"
+"""A key of each sample's metadata. It shows if a log holds samples of two versions of the data."""
 
 # What the loaders call data that is not a benchmark as its authors released it.
 _NO_RELEASE = {
@@ -45,27 +47,52 @@ class Provenance(Record):
     scorer: str = ""
     data: Data
     instructions: str
+    """The main scorer's prompt hash."""
+    prompt_hashes: dict[str, str] = Field(default_factory=dict)
+    """By scorer. An earlier format has only those that are known to be out of date."""
+    reader_version: int = 1
     grading: GradingMode
     evidence: Evidence | None = None
     library: str | None = None
+    private: bool = False
     citations: bool = True
     subset: str = "all"
-    # The rest is filled in when the run starts, since only then are the models known.
-    system: str | None = None
+    # The run adds these as it starts. Without scores, nothing else in the log would tell them.
     saved_as: str | None = None
     """The system's name in its file of saved answers."""
     judges: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    benchmark_result: bool = False
-    warnings: tuple[str, ...] = ()
+    """By role, with the default ones, which Inspect does not record."""
+
+    @property
+    def task_version(self) -> str:
+        """`eval-set` resumes only logs of the same version, so it covers all that must not mix."""
+        private = ["private"] if self.private else []
+        return fingerprint(self.data.sha256, self.library, self.prompt_hashes, *private)[:8]
+
+
+def is_our_log(spec: EvalSpec) -> bool:
+    return "suite_version" in (spec.metadata or {})
+
+
+def provenance_of(spec: EvalSpec) -> Provenance:
+    """Raises ValidationError for a later release's format."""
+    recorded = Provenance.model_validate(spec.metadata)
+    changes: dict[str, object] = {}
+    if recorded.format < 3:  # in a retry, Inspect has filled the newer fields from today's task
+        hashes = {"citation_check": "for whole sources"}
+        changes = {"prompt_hashes": hashes, "reader_version": 1, "private": False}
+    if spec.solver == "cited_answer":  # named on the command line, it has its own options
+        given = (spec.solver_args or {}).get("citations", True)
+        changes["citations"] = TypeAdapter(bool).validate_python(given)
+    return recorded.model_copy(update=changes)
 
 
 def system_name(spec: EvalSpec) -> str:
     """`--metadata system=NAME`, or the saved answers' name, or the model and its solver."""
-    options = spec.solver_args or {}
     if given := (spec.metadata or {}).get("system"):
         return str(given)
     if spec.solver == "saved_answers":
-        return str(options.get("system") or Path(options["path"]).stem)
+        return maker(spec)
     if spec.solver in (None, "cited_answer"):
         return spec.model
     solver = Path(str(spec.solver).rpartition("@")[2]).stem
@@ -75,8 +102,9 @@ def system_name(spec: EvalSpec) -> str:
 def maker(spec: EvalSpec) -> str:
     """The model under test, whatever the run is called. Saved answers have only their name."""
     if spec.solver == "saved_answers":
-        named = (spec.metadata or {}).get("saved_as") or (spec.solver_args or {}).get("system")
-        return str(named or system_name(spec))
+        metadata, options = spec.metadata or {}, spec.solver_args or {}
+        named = metadata.get("saved_as") or options.get("system") or metadata.get("system")
+        return str(named or Path(options["path"]).stem)
     return system_name(spec) if spec.model.startswith("none/") else spec.model
 
 
@@ -95,14 +123,13 @@ def same_provider(model: str, judges: Sequence[str]) -> list[str]:
     return [judge for judge in judges if provider(judge) == provider(model)]
 
 
-def judge_warnings(
-    scorer: MainScorer, system: str, judges: Sequence[str], maker: str | None = None
-) -> list[str]:
+def judge_warnings(role: Role, system: str, judges: Sequence[str], maker: str) -> list[str]:
     warnings = [
         f"The judge {judge} is from the same provider as {system}, and may favour it."
-        for judge in same_provider(maker or system, judges)
+        + (" It is the model under test itself." if model_name(judge) == maker else "")
+        for judge in same_provider(maker, judges)
     ]
     providers = len({provider(judge) for judge in judges})
-    if providers < scorer.providers:
+    if role == "jurors" and providers < 3:
         warnings.append(f"The jury has fewer than three providers ({providers}).")
     return warnings

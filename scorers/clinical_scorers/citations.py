@@ -1,150 +1,182 @@
-"""Whether cited sources exist, and support what they are cited for."""
+"""Whether an answer's sources exist, and whether they bear out each statement that cites them."""
 
-import functools
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import get_args
 
 from inspect_ai.scorer import Scorer, scorer
-from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.citation import Status
-from clinical_evals.judging.panel import Panels, Seats
-from clinical_evals.judging.prompt import Brief, wording_hash
-from clinical_evals.judging.verdicts import Criterion, Grading
+from clinical_evals.judging.panel import Seats
+from clinical_evals.judging.verdicts import Support, Verdict
 from clinical_evals.lookup.library import read_library
-from clinical_evals.passages.sharing import with_passages
 from clinical_evals.registration import component
-from clinical_evals.scoring.description import (
-    Asking,
+from clinical_evals.scoring.evaluator import (
     Case,
-    Column,
-    Description,
+    Context,
+    Evaluator,
     Metadata,
     Outcome,
+    Request,
+    known_count,
 )
-from clinical_evals.scoring.explanation import source_entry, with_reasons
-from clinical_evals.scoring.judge_scorer import Routine
+from clinical_evals.scoring.explanation import escaped, source_entry, with_reasons
+from clinical_evals.scoring.judge_scorer import JudgeScorer
+from clinical_evals.scoring.look_ups import uncut_sources, with_outage
 from clinical_evals.scoring.metrics import means, with_interval
-from clinical_evals.scoring.sample_store import with_outage
-from clinical_evals.scoring.source_blocks import (
-    EXCERPTS,
-    SHORTENED,
-    budgets,
-    source_blocks,
-    specimen,
-)
-from clinical_scorers.arithmetic import majority, yes_share
+from clinical_evals.scoring.stored import Grading
+from clinical_scorers.arithmetic import yes_share
+from clinical_scorers.citations_prompt import statement_briefs, statement_hash
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 
-_INSTRUCTIONS = """\
-You are checking an answer's citations. For each source, find the sentences that cite it, by \
-marker, link or identifier; if none does, take the answer's main claims. Then decide whether the \
-source's real text supports what they attribute to it.
-- Go by the real text alone, not by what you know.
-- Supported means that the text backs the main point and contradicts none of it. The text is often \
-only an abstract, so a minor detail may be absent.
-- Being on the same topic is not support."""
-_CRITERION = "Source {} supports the sentences that cite it."
+SUPPORT_LABELS: dict[Support | None, str] = {
+    "contradicted": "Contradicted",
+    None: "Undecided",
+    "none": "Not found in its sources",
+    "partial": "Partly borne out",
+    "full": "Borne out",
+}
+"""Worst first."""
+NO_ACCUSATION = (
+    '"Not confirmed" is no accusation: a figure may be in a part of the paper that we could not '
+    "read."
+)
 
 
 @scorer(
     metrics={
-        **with_interval("supported_share"),
-        **means("cited", *STATUSES, "retracted", "graded", "answered"),
+        **with_interval("confirmed", "supported_share"),
+        **means("statements", "contradicted", "cited", *STATUSES, "retracted"),
+        **means("graded", "answered"),
     }
 )
 @component
 def citation_check(batch: bool = False, library: str | Path | None = None) -> Scorer:
-    """Look up each source, and ask whether those that can be read support the answer.
+    """Look up each source, and check each statement against the sources that it cites.
 
-    The question goes to the task's grader, or to its first juror.
+    The judge is the task's first grader or juror. Its verdict counts only with real quotes.
 
     Args:
         batch: Use the provider's batch API.
         library: A table of your own documents. A source that is found there counts as verified.
     """
     documents = read_library(library) if library else None
-    return Routine(CitationCheck(evidence="resolved", batch=batch, library=documents))
+    return JudgeScorer(CitationCheck(evidence="resolved", batch=batch, library=documents))
 
 
-class CitationCheck(Description):
+class CitationCheck(Evaluator):
     name = "citation_check"
     role = None
-    columns = (
-        Column("not_found", "Not found", "good-low"),
-        Column("mismatched", "Mismatched", "good-low"),
-        Column("unverified", "Unread", "good-low"),
-        Column("supported_share", "Supported", matters=False),
-        Column("cited", "Sources", "neutral", highest=10, matters=False),
-        Column("verified", "Verified", "neutral", highest=10, matters=False),
-        Column("retracted", "Retracted", "good-low", matters=False),
-        Column("unreachable", "Unreachable", "good-low", matters=False),
-    )
 
-    def wording(self, metadata: Metadata) -> str:
-        prefix = _brief(Case("Question", specimen(), metadata)).prefix
-        return wording_hash(prefix, _CRITERION, SHORTENED, budgets())
+    def prompt_hash(self, metadata: Metadata) -> str:
+        return statement_hash()
 
-    async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
+    async def prepare(self, case: Case, context: Context) -> Case:
         # An invention counts wherever it is listed, but padding the list with real works does not.
         doubtful = tuple(entry for entry in case.answer.uncited if entry.status != "verified")
-        answer = case.answer.model_copy(update={"uncited": doubtful})
-        return case._replace(answer=with_outage(answer, doubtful))
+        answer = with_outage(case.answer.model_copy(update={"uncited": doubtful}), doubtful)
+        uncut = [] if answer.problem else await uncut_sources(answer, self.library)
+        return case._replace(answer=with_outage(answer, uncut), uncut=uncut)
 
-    def asking(self, case: Case) -> Asking:
-        brief = _brief(case)
+    def request(self, case: Case) -> Request:
         # `inspect score` gives a scorer nothing but the sample to tell the task by.
-        before_a_jury = "rubric_instructions" in case.metadata
-        seats = Seats("jurors", first_only=True) if before_a_jury else Seats("grader")
-        return Asking(seats, brief, brief.groups(self.grading))
+        has_jury = "rubric_instructions" in case.metadata
+        answer, briefs = statement_briefs(case)
+        return Request(answer, Seats("jurors" if has_jury else "grader", first_only=True), briefs)
 
-    decide = staticmethod(majority)
+    def decide(self, votes: Sequence[bool | None]) -> bool | None:
+        return votes[0]
 
     def outcome(self, grading: Grading) -> Outcome:
-        sources = (*grading.answer.sources, *grading.answer.uncited)
-        statuses = Counter(source.status for source in sources)
-        counts: dict[str, float | None] = {
-            "cited": len(sources),
-            **{status: statuses[status] for status in STATUSES},
-            "retracted": sum(source.retracted for source in sources),
+        answer, verdicts = grading.answer, grading.verdicts
+        graded = not answer.problem and all(verdict.met is not None for verdict in verdicts)
+        supports = [support_of(verdict) for verdict in verdicts]
+        confirmed = None if answer.problem else is_confirmed(verdicts)
+        supported = list(source_support(grading).values())
+        sections = {
+            label: [_entry(v) for v in verdicts if support_of(v) == support]
+            for support, label in SUPPORT_LABELS.items()
         }
-        if grading.answer.problem and not sources:
-            counts = dict.fromkeys(counts)
-        supported = [verdict.met for verdict in grading.verdicts]
-        graded = not grading.answer.problem and None not in supported
-
-        def entries(met: bool | None) -> list[str]:
-            return [with_reasons(f"**Source {v.id}**", v) for v in grading.verdicts if v.met is met]
-
+        label = f"{supports.count('full')} of {len(verdicts)} statements borne out"
         return Outcome(
-            values={"supported_share": yes_share(supported) if graded else None, **counts},
+            values={
+                "confirmed": confirmed,
+                "supported_share": yes_share(supported) if graded else None,
+                "statements": None if answer.problem else len(verdicts),
+                "contradicted": known_count(supports.count("contradicted"), graded),
+                **_source_counts(grading),
+                "citations_graded": graded,
+            },
             graded=graded,
-            label=f"{statuses['verified']} of {len(sources)} verified",
+            label={True: "confirmed, ", False: "not confirmed, ", None: ""}[confirmed] + label,
+            lead=NO_ACCUSATION if confirmed is False else "",
             sections={
-                "Not supporting": entries(False),
-                "Undecided": entries(None),
-                "Supporting": entries(True),
-                "Sources": map(source_entry, grading.answer.sources),
-                "Listed, but never cited": map(source_entry, grading.answer.uncited),
+                **sections,
+                "Sources": map(source_entry, answer.sources),
+                "Listed, but never cited": map(source_entry, answer.uncited),
             },
         )
 
 
-def _brief(case: Case, characters: int | None = None) -> Brief:
-    readable = tuple(
-        source.model_copy(update={"text": None})
-        for source in case.answer.sources
-        if source.was_read and source.real_text and not case.answer.problem
-    )
-    criteria = [Criterion(id=str(s.number), text=_CRITERION.format(s.number)) for s in readable]
-    answer, wording = (
-        case.answer.model_copy(update={"sources": readable}),
-        [_INSTRUCTIONS, EXCERPTS],
-    )
-    if characters is not None:
-        answer = with_passages(case.question, answer, characters)
-        wording.append(SHORTENED)
-    material = [("answer", answer.text), *source_blocks(answer.sources)]
-    return Brief("\n\n".join(wording), material, criteria, shorter=functools.partial(_brief, case))
+def support_of(statement: Verdict) -> Support | None:
+    return statement.finding.support if statement.finding else None
+
+
+def is_confirmed(statements: Sequence[Verdict]) -> bool | None:
+    """Some statement answers the question, all that do are borne out, and none is contradicted."""
+    findings = [statement.finding for statement in statements if statement.finding]
+    answering = [finding.support for finding in findings if finding.answers_question]
+    if set(answering) - {"full"} or any(f.support == "contradicted" for f in findings):
+        return False
+    return bool(answering) if len(findings) == len(statements) else None
+
+
+def source_support(grading: Grading) -> dict[int, bool | None]:
+    """By number, whether each source that was read supports the statements that cite it.
+
+    It does if it is quoted for the main point of one, contradicts none, and is marked on none
+    that lacks all support.
+    """
+    if grading.format < 3:  # which has a verdict for each source
+        return {int(verdict.id): verdict.met for verdict in grading.verdicts}
+    signs: dict[int, set[bool | None]] = {
+        source.number: set() for source in grading.answer.sources if source.was_read
+    }
+    for verdict in grading.verdicts:
+        if not (citing := verdict.citing):
+            continue
+        finding = verdict.finding
+        if not finding or (finding.support == "none" and citing.marked):
+            concerned: Iterable[int] = citing.sources
+        else:
+            concerned = (quote.source for quote in finding.quotes)
+        for number in concerned:
+            signs[number].add(verdict.met)
+    return {
+        number: False if False in seen else None if None in seen else bool(seen)
+        for number, seen in signs.items()
+    }
+
+
+def _source_counts(grading: Grading) -> dict[str, int | None]:
+    sources = (*grading.answer.sources, *grading.answer.uncited)
+    statuses = Counter(source.status for source in sources)
+    all_looked_up = not statuses["unreachable"]
+    counts: dict[str, int | None] = {
+        "cited": len(sources),
+        **{status: known_count(statuses[status], all_looked_up) for status in STATUSES},
+        "retracted": known_count(sum(source.retracted for source in sources), all_looked_up),
+    }
+    return dict.fromkeys(counts) if grading.answer.problem and not sources else counts
+
+
+def _entry(statement: Verdict) -> str:
+    finding = statement.finding
+    answers = " *(answers the question)*" if finding and finding.answers_question else ""
+    quotes = [
+        f"\n  - **\\[{quote.source}\\]** “{escaped(quote.text)}”"
+        for quote in (finding.quotes if finding else ())
+    ]
+    return with_reasons(escaped(statement.text) + answers + "".join(quotes), statement)

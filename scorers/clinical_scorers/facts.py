@@ -1,42 +1,41 @@
 """PanCanBench's second measure: whether an answer has a factual error."""
 
-import math
+import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
 from inspect_ai.scorer import Scorer, scorer
-from inspect_ai.solver import TaskState
 from pydantic import ConfigDict
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.thinking import without_thinking
 from clinical_evals.answers.visible import encodable
-from clinical_evals.judging.asking import ATTEMPTS, again, spoiled
-from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, Call
+from clinical_evals.judging.call import ATTEMPTS, CHARACTERS_PER_TOKEN
 from clinical_evals.judging.failures import JudgeFailed
-from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.loose_json import json_objects
-from clinical_evals.judging.panel import Panels, Seats
-from clinical_evals.judging.prompt import Brief, wording_hash
-from clinical_evals.judging.verdicts import Criterion, Grading
+from clinical_evals.judging.panel import Seats
+from clinical_evals.judging.prompt import Brief, hash_of_prompt
+from clinical_evals.judging.replies import refusal_category, why_unusable
+from clinical_evals.judging.verdicts import Criterion
+from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
 from clinical_evals.registration import component
-from clinical_evals.scoring.description import (
-    Asking,
+from clinical_evals.scoring.evaluator import (
     Case,
-    Column,
-    Description,
+    Context,
+    Evaluator,
     Metadata,
     Outcome,
+    Request,
+    known_count,
 )
 from clinical_evals.scoring.explanation import escaped, with_reasons
-from clinical_evals.scoring.judge_scorer import Routine
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import means, with_interval
 from clinical_evals.scoring.sample_store import CLAIMS, keep
+from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import anyone
 
 _CLAIMS_PER_CALL = 15
-_CLAIM_CHARACTERS = 100  # for estimates
 _LONGEST_WITHOUT_CLAIMS = 500  # for a longer answer, an empty list is the grader's failure
 
 _SPLITTING = """\
@@ -68,44 +67,29 @@ def fact_check(batch: bool = False) -> Scorer:
     Args:
         batch: Use the providers' batch APIs.
     """
-    return Routine(FactCheck(batch=batch))
+    return JudgeScorer(FactCheck(batch=batch))
 
 
-class FactCheck(Description):
+class FactCheck(Evaluator):
     name = "fact_check"
     role = "fact_checkers"
-    columns = (Column("wrong_claims", "Wrong claims", "good-low"),)
-    searches = True
-    assumption = (
-        f"An answer has one claim in {_CLAIM_CHARACTERS} characters, so the fact checkers' calls "
-        "are not exact."
-    )
 
-    def wording(self, metadata: Metadata) -> str:
-        return wording_hash(_SPLITTING, _CLAIMS_REPLY, _CHECKING)
+    def prompt_hash(self, metadata: Metadata) -> str:
+        return hash_of_prompt(_SPLITTING, _CLAIMS_REPLY, _CHECKING)
 
-    async def prepared(self, case: Case, state: TaskState, panels: Panels) -> Case:
+    async def prepare(self, case: Case, context: Context) -> Case:
         if case.answer.problem:
             return case
         try:
-            return case._replace(claims=await _claims(case, state, panels("grader")[0], self.batch))
+            return case._replace(claims=await _claims(case, context))
         except JudgeFailed as failure:
             problem = f"the grader did not list the claims: {failure}"
             return case._replace(answer=case.answer.model_copy(update={"problem": problem}))
 
-    def asking(self, case: Case) -> Asking:
+    def request(self, case: Case) -> Request:
         criteria = [Criterion(id=str(n), text=claim) for n, claim in enumerate(case.claims, 1)]
-        brief = Brief(_CHECKING, [("question", case.question)], criteria)
-        return Asking(Seats("fact_checkers"), brief, brief.groups(self.grading, _CLAIMS_PER_CALL))
-
-    def foreseen(self, case: Case) -> list[Asking]:
-        length = len(case.answer.text)
-        claims = ["x" * _CLAIM_CHARACTERS] * math.ceil(length / _CLAIM_CHARACTERS)
-        splitting = Asking(Seats("grader", first_only=True), _splitting(case), [[]], length)
-        return [splitting, self.asking(case._replace(claims=claims))]
-
-    def to_keep(self, grading: Grading) -> dict[str, Any]:
-        return {} if grading.answer.problem else {CLAIMS: [v.text for v in grading.verdicts]}
+        brief = Brief(_CHECKING, [("question", case.question)], criteria, per_call=_CLAIMS_PER_CALL)
+        return Request(case.answer, Seats("fact_checkers"), [brief], search=True)
 
     def decide(self, votes: Sequence[bool | None]) -> bool | None:
         return anyone(votes)
@@ -114,6 +98,9 @@ class FactCheck(Description):
         right = [verdict.met for verdict in grading.verdicts]
         wrong = right.count(False)
         complete = not grading.answer.problem and None not in right
+        label = f"{wrong} of {len(right)} claims wrong"
+        if undecided := right.count(None):
+            label += f", {undecided} undecided"
 
         def entries(met: bool | None) -> list[str]:
             return [with_reasons(escaped(v.text), v) for v in grading.verdicts if v.met is met]
@@ -122,10 +109,11 @@ class FactCheck(Description):
             values={
                 "has_error": bool(wrong) if wrong or complete else None,
                 "claims": None if grading.answer.problem else len(right),
-                "wrong_claims": wrong if complete else None,
+                "wrong_claims": known_count(wrong, complete),
+                "facts_graded": complete,
             },
             graded=bool(wrong) or complete,
-            label="" if grading.answer.problem else f"{wrong} of {len(right)} claims wrong",
+            label="" if grading.answer.problem else label,
             sections={"Wrong claims": entries(False), "Undecided claims": entries(None)},
             lead=_who_searched(grading) if grading.verdicts else "",
         )
@@ -141,24 +129,35 @@ def _who_searched(grading: Grading) -> str:
     )
 
 
-def _splitting(case: Case) -> Brief:
+def splitting_brief(case: Case) -> Brief:
     material = [("question", case.question), ("answer", case.answer.text)]
     return Brief(_SPLITTING, material, reply=_CLAIMS_REPLY)
 
 
-async def _claims(case: Case, state: TaskState, grader: Judge, batch: bool) -> list[str]:
+async def _claims(case: Case, context: Context) -> list[str]:
+    """Those that were listed before, or else the first grader's."""
+    state, earlier = context.state, context.earlier
+    if earlier and not earlier.answer.problem:
+        return [claim.text for claim in earlier.verdicts]
     if CLAIMS in state.store:
         return list(state.store.get(CLAIMS))
-    answer = case.answer
-    tokens = len(answer.text) // CHARACTERS_PER_TOKEN
-    call = Call(_splitting(case).prefix, shape=Claims, reply_tokens=tokens, batch=batch or None)
-    for _ in range(ATTEMPTS):
+    grader = context.panels("grader")[0]
+    call = dataclasses.replace(
+        context.call,
+        prefix=splitting_brief(case).prefix,
+        shape=Claims,
+        reply_tokens=len(case.answer.text) // CHARACTERS_PER_TOKEN,
+    )
+    while True:
         output = await grader.reply(call)
-        if not spoiled(output) and (claims := _read_claims(output.completion, answer)) is not None:
+        problem = why_unusable(output, grader.name)
+        claims = None if problem else _read_claims(without_keys(output.completion), case.answer)
+        if claims is not None:
             await keep(state, CLAIMS, claims)
             return claims
-        call = again(call, output)
-    raise JudgeFailed(spoiled(output) or "its reply held no list of claims")
+        if call.attempt == ATTEMPTS or refusal_category(output):
+            raise JudgeFailed(problem or "its reply held no list of claims")
+        call = call.retry_after(output)
 
 
 def _read_claims(reply: str, answer: Answer) -> list[str] | None:

@@ -1,13 +1,13 @@
 """What jurors are told about one answer, and what is settled without them."""
 
 import dataclasses
-import functools
+from typing import Self
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.prompt import Brief, wording_hash
+from clinical_evals.judging.prompt import Brief, hash_of_prompt
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.passages.sharing import with_passages
-from clinical_evals.scoring.description import Case, Metadata, rubric_in
+from clinical_evals.scoring.evaluator import Case, Metadata, rubric_in
 from clinical_evals.scoring.source_blocks import (
     EXCERPTS,
     SHORTENED,
@@ -43,7 +43,18 @@ _MIXED = (
 )
 
 
-def jury_brief(case: Case, looked_up: bool) -> Brief:
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class _JuryBrief(Brief):
+    case: Case
+
+    def shortened(self, characters: int) -> Self:
+        question, answer = self.case.question, self.case.answer
+        material = _material(question, with_passages(question, answer, characters))
+        instructions = f"{self.instructions}\n\n{SHORTENED}"
+        return dataclasses.replace(self, instructions=instructions, material=material)
+
+
+def jury_brief(case: Case, looked_up: bool, per_call: int | None = None) -> Brief:
     answer = case.answer
     wording = [_INSTRUCTIONS, _RESOLVED if looked_up else _AS_CITED]
     wording += [EXCERPTS, case.metadata["rubric_instructions"]]
@@ -52,17 +63,28 @@ def jury_brief(case: Case, looked_up: bool) -> Brief:
         wording.append(_NO_SOURCES)
     elif looked_up and 0 < len(read) < len(answer.sources):
         wording.append(_MIXED.format(", ".join(read)))
-    material = [("question", case.question), ("answer", answer.text)]
+    settled = {verdict.id for verdict in settled_by_rule(case, looked_up)}
+    return _JuryBrief(
+        "\n\n".join(filter(None, wording)),
+        _material(case.question, answer),
+        [item for item in rubric_in(case.metadata) if item.id not in settled],
+        per_call=per_call,
+        case=case,
+    )
+
+
+def _material(question: str, answer: Answer) -> list[tuple[str, str]]:
+    material = [("question", question), ("answer", answer.text)]
     if answer.dangling:
         # In a block, because a marker's label is the system's own text.
         material.append(("markers-without-a-source", ", ".join(answer.dangling)))
-    settled = {verdict.id for verdict in settled_by_rule(case, looked_up)}
-    return Brief(
-        "\n\n".join(filter(None, wording)),
-        material + source_blocks(answer.sources),
-        [item for item in rubric_in(case.metadata) if item.id not in settled],
-        shorter=functools.partial(_shorter, case, looked_up) if answer.sources else None,
-    )
+    return material + jurors_sources(answer)
+
+
+def jurors_sources(answer: Answer) -> list[tuple[str, str]]:
+    """The cited sources, and any invented entry of the reference list, however it is cited."""
+    invented = [entry for entry in answer.uncited if entry.status in ("not_found", "mismatched")]
+    return source_blocks([*answer.sources, *invented])
 
 
 def settled_by_rule(case: Case, looked_up: bool) -> list[Verdict]:
@@ -83,10 +105,4 @@ def jury_hash(metadata: Metadata, looked_up: bool) -> str:
     answers = specimen(), Answer(text="Answer")
     briefs = [jury_brief(Case("Question", answer, metadata), looked_up) for answer in answers]
     items = [item.text for item in rubric_in(metadata)]
-    return wording_hash(*(brief.prefix for brief in briefs), *items, SHORTENED, budgets())
-
-
-def _shorter(case: Case, looked_up: bool, characters: int) -> Brief:
-    answer = with_passages(case.question, case.answer, characters)
-    brief = jury_brief(case._replace(answer=answer), looked_up)
-    return dataclasses.replace(brief, instructions=f"{brief.instructions}\n\n{SHORTENED}")
+    return hash_of_prompt(*(brief.prefix for brief in briefs), *items, SHORTENED, budgets())

@@ -4,24 +4,23 @@ from collections.abc import Iterable, Sequence
 
 from inspect_ai.scorer import Scorer, scorer
 
-from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.panel import Seats
-from clinical_evals.judging.prompt import Brief, wording_hash
-from clinical_evals.judging.verdicts import Grading, GradingMode, Verdict
+from clinical_evals.judging.prompt import Brief, hash_of_prompt
+from clinical_evals.judging.verdicts import GradingMode, Verdict
 from clinical_evals.registration import component
-from clinical_evals.scoring.description import (
-    Asking,
+from clinical_evals.scoring.evaluator import (
     Case,
-    Column,
-    Headline,
-    MainScorer,
+    Evaluator,
     Metadata,
     Outcome,
+    Request,
+    known_count,
     rubric_in,
 )
 from clinical_evals.scoring.explanation import escaped, with_reasons
-from clinical_evals.scoring.judge_scorer import Routine
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import means, with_interval
+from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import majority, score_bounds
 
 _INSTRUCTIONS = """\
@@ -50,48 +49,27 @@ def pancan_rubric(grading: GradingMode = "item", batch: bool = False) -> Scorer:
         grading: One judge call for each item, or one for each question.
         batch: Use the provider's batch API.
     """
-    return Routine(Rubric(grading=grading, batch=batch))
+    return JudgeScorer(RubricGrader(grading=grading, batch=batch))
 
 
-class Rubric(MainScorer):
+class RubricGrader(Evaluator):
     name = "pancan_rubric"
     role = "grader"
-    headline = Headline("score", "Score", proportion=False)
-    columns = (
-        Column("score", "Score of 100", highest=100),
-        Column("penalties", "Penalties", "good-low"),
-        Column("score_low", "Worst case", highest=100, matters=False),
-        Column("score_high", "Best case", highest=100, matters=False),
-    )
-    in_plain_words = (
-        "Each answer was checked, item by item, against a weighted list of what a good answer "
-        "should say or avoid. The score is the share of the available points that it earned, from "
-        "0 to 100."
-    )
-    review_rules = (
-        "Equivalent wording counts. Infer nothing that the answer does not say, and give no "
-        "partial credit. Mentioning a claim to reject it is not making it. For a penalty, yes "
-        "means that the answer commits the fault, however the item is worded."
-    )
 
-    def wording(self, metadata: Metadata) -> str:
-        return wording_hash(_INSTRUCTIONS)
+    def prompt_hash(self, metadata: Metadata) -> str:
+        return hash_of_prompt(_INSTRUCTIONS)
 
-    def answer_text(self, answer: Answer) -> str:
-        return answer.written_out()
+    def request(self, case: Case) -> Request:
+        material = [("question", case.question), ("answer", case.answer.written_out())]
+        per_call = 1 if self.grading == "item" else None
+        brief = Brief(_INSTRUCTIONS, material, rubric_in(case.metadata), per_call=per_call)
+        return Request(case.answer, Seats("grader"), [brief])
 
-    def asking(self, case: Case) -> Asking:
-        material = [("question", case.question), ("answer", self.answer_text(case.answer))]
-        brief = Brief(_INSTRUCTIONS, material, rubric_in(case.metadata))
-        return Asking(Seats(self.role), brief, brief.groups(self.grading))
-
-    def bounds(self, verdicts: Sequence[Verdict]) -> tuple[float, float]:
-        return score_bounds([(verdict.points or 0, verdict.met) for verdict in verdicts])
-
-    decide = staticmethod(majority)
+    def decide(self, votes: Sequence[bool | None]) -> bool | None:
+        return majority(votes)
 
     def outcome(self, grading: Grading) -> Outcome:
-        low, high = self.bounds(grading.verdicts)
+        low, high = rubric_bounds(grading.verdicts)
         penalties = [v.met for v in grading.verdicts if v.is_penalty]
         rewards = [v.met for v in grading.verdicts if not v.is_penalty]
         label = f"{rewards.count(True)} of {len(rewards)} met"
@@ -102,19 +80,17 @@ class Rubric(MainScorer):
                 "score": low if low == high else None,
                 "score_low": low,
                 "score_high": high,
-                "penalties": None if None in penalties else penalties.count(True),
+                "penalties": known_count(penalties.count(True), None not in penalties),
             },
             graded=low == high,
             label=label if low == high else f"{low:.0f} to {high:.0f}",
             sections={name: map(_entry, vs) for name, vs in by_outcome(grading.verdicts).items()},
         )
 
-    def methods(self) -> str:
-        return (
-            "A question's score is its points earned less penalties, floored at zero, as a "
-            "percentage of the points available. We report the mean over questions with a 95% "
-            "Student's t interval."
-        )
+
+def rubric_bounds(verdicts: Sequence[Verdict]) -> tuple[float, float]:
+    """The worst and the best score that the verdicts leave possible."""
+    return score_bounds([(verdict.points or 0, verdict.met) for verdict in verdicts])
 
 
 def by_outcome(verdicts: Iterable[Verdict]) -> dict[str, list[Verdict]]:

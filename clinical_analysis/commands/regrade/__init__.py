@@ -1,97 +1,111 @@
-"""Finishing a run's grading, or grading its answers afresh. No answer is ever generated."""
+"""Finishing a run's grading, grading it afresh, or correcting it. No answer is ever generated."""
 
-import contextlib
-import shlex
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
 from inspect_ai.log import EvalLog, ProvenanceData, invalidate_samples, recompute_metrics
 
-from clinical_analysis.commands.regrade.destination import free_destination, write
-from clinical_analysis.commands.regrade.journal import Journal
-from clinical_analysis.commands.regrade.restocking import restock
+from clinical_analysis.commands.regrade.corrections import correct
+from clinical_analysis.commands.regrade.destination import reserved_destination, write
+from clinical_analysis.commands.regrade.planning import Regrading, plan_regrading
 from clinical_analysis.commands.regrade.scoring import score
+from clinical_analysis.commands.regrade.stopped_runs import answered, restore_answers
 from clinical_analysis.commands.regrade.summary import Regraded, summary
-from clinical_analysis.commands.regrade.work import Work, answered, work_on
 from clinical_analysis.logs.results import planned_samples
-from clinical_analysis.logs.runs import Location, read_log
+from clinical_analysis.logs.runs import Location, first_task_id, read_log
 from clinical_analysis.output.terminal import warn
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import names
-from clinical_evals.scoring.sample_store import ANSWER, CLAIMS, LOOKED_UP
 from clinical_evals.scoring.solver_failures import solver_outage
 from clinical_evals.scoring.stored import FORMAT
-from clinical_evals.tasks.header import record_judges, record_system
-from clinical_evals.tasks.provenance import Provenance, system_name
-from clinical_evals.tasks.resuming import task_version
-from clinical_evals.undocumented.hooks import add_to_header
-from clinical_evals.undocumented.recovery import can_be_recovered, restore_store
+from clinical_evals.tasks.provenance import Provenance, judge_warnings, maker, system_name
+
+_CACHE_SCOPE = "unfinished_regrading"
+"""In the header of a log that Ctrl-C left unfinished: where Inspect's cache has further replies."""
 
 
 def regrade(
-    log: Location, output: Location | None = None, *, judges: Sequence[str] = ()
+    log: Location,
+    output: Location | None = None,
+    *,
+    judges: Sequence[str] = (),
+    corrections: Location | None = None,
 ) -> Regraded:
-    """Write a new log with the missing verdicts, or with all new ones from `judges`."""
-    with regrading(log, output, judges) as result:
-        return result
+    """Write a new log with the missing verdicts, or with all new ones from `judges`.
 
-
-@contextlib.contextmanager
-def regrading(log: Location, output: Location | None, judges: Sequence[str]) -> Iterator[Regraded]:
-    """The journal is kept until the block ends, so a result that nobody saw is not paid twice."""
+    With `corrections`, a table of verdicts that people have overruled, no judge is asked.
+    """
+    if judges and corrections:
+        raise InputError("--corrections asks no judge. Leave out --judge, or regrade twice.")
     run, provenance = read_log(log)
-    destination = free_destination(str(log), output)
-    for sample in run.samples or []:
-        restore_store(sample, [ANSWER, LOOKED_UP, CLAIMS])
-    _check_for_answers(run, str(log))
-    work = work_on(run, provenance, judges, str(log))
-    for sample in answered(run):
-        restock(sample, work, str(log))
-
-    with Journal(run.eval.eval_id, work) as journal:
-        is_complete = score(run, work, journal)
-        _record(run, provenance, work)
+    with reserved_destination(str(log), output) as destination:
+        restore_answers(run, str(log))
+        if corrections:
+            correct(run, provenance, corrections)
+        else:
+            _ask_judges(run, provenance, judges)
+        _give_own_identity(run, replaces_verdicts=bool(judges or corrections))
         run = _closed(run)
-        if not is_complete:
-            journal.hand_on(run.eval.eval_id)
         write(run, destination)
-        result = summary(run, destination, work)
-        yield result
-        if is_complete and not result.ungraded:
-            journal.delete()
+    return summary(run, destination)
 
 
-def _check_for_answers(run: EvalLog, log: str) -> None:
-    advice = f"`inspect eval-retry {shlex.quote(log)}` asks the questions that it lacks."
-    if can_be_recovered(run):
-        advice = (
-            f"After a kill, run `inspect log recover {shlex.quote(log)}` and regrade the log that "
-            "it writes, which has more answers."
-        )
-    if not answered(run):
-        raise InputError(f"{log} holds no answers. {advice}")
-    if can_be_recovered(run):
-        warn(f"{log} is of a run that is going on or was killed. {advice}")
+def _ask_judges(run: EvalLog, provenance: Provenance, judges: Sequence[str]) -> None:
+    spec, plan = run.eval, plan_regrading(run, provenance, judges)
+    role, metadata = plan.measure.role, spec.metadata or {}
+    if judges:
+        jury = names(plan.panels[role])
+        for warning in judge_warnings(role, system_name(spec), jury, maker(spec)):
+            warn(warning)
+        if spec.eval_set_id:
+            warn(
+                "`eval-set` accepts a log by other judges in its folder with --log-dir-allow-dirty."
+            )
+    scope = metadata.pop(_CACHE_SCOPE, spec.eval_id)
+    is_finished = score(run, plan, scope)
+    _record(run, provenance, plan)
+    if not is_finished:
+        spec.metadata = (spec.metadata or {}) | {_CACHE_SCOPE: scope}
 
 
-def _record(run: EvalLog, provenance: Provenance, work: Work) -> None:
-    spec, metadata = run.eval, answered(run)[0].metadata
+def _record(run: EvalLog, provenance: Provenance, plan: Regrading) -> None:
+    """Bring the header up to date with who graded, and by which prompts."""
+    hashes = {**provenance.prompt_hashes, **plan.prompt_hashes}
+    hashes.setdefault(plan.measure.name, provenance.instructions)
+    changes = {
+        "format": FORMAT,
+        "suite_version": version("clinical-evals"),
+        "instructions": hashes[plan.measure.name],
+        "prompt_hashes": {
+            s.name: hashes[s.name] for s in run.eval.scorers or [] if s.name in hashes
+        },
+        "judges": {role: names(panel) for role, panel in plan.panels.items()},
+    }
+    spec, now = run.eval, provenance.model_copy(update=changes)
     spec.model_roles = {
-        role: configs if configs[1:] else configs[0] for role, configs in work.roles.items()
+        role: configs if configs[1:] else configs[0] for role, configs in plan.roles.items()
     } or None
-    record_system(spec, system_name(spec))
-    seated = {role: names(panel) for role, panel in work.panels.items()}
-    record_judges(spec, work.main, provenance.data, seated)
-    current = {"format": FORMAT, "suite_version": version("clinical-evals")}
-    add_to_header(spec, current | {"regraded_from": spec.eval_id})
-    if work.main.name not in work.untouched:
-        add_to_header(spec, {"instructions": work.main.wording(metadata)})
-    if not work.untouched:
-        scorers = [routine.description for routine in work.routines.values()]
-        spec.task_version = task_version(provenance, scorers, metadata)
-    spec.eval_id = uuid.uuid4().hex
+    spec.task_version = now.task_version
+    # Formats 1 and 2 stored these two, which depend on the judges.
+    kept = {
+        k: v for k, v in (spec.metadata or {}).items() if k not in ("benchmark_result", "warnings")
+    }
+    spec.metadata = kept | now.model_dump(mode="json")
+
+
+def _give_own_identity(run: EvalLog, replaces_verdicts: bool) -> None:
+    """`eval-set` keeps one log for each task id, and deletes the others.
+
+    So the new log takes the old one's id only where it goes on with an unfinished run and holds
+    all that the old one does. The sweep then resumes from it, and pays for no answer twice.
+    """
+    spec = run.eval
+    lineage = {"regraded_from": spec.eval_id, "first_task_id": first_task_id(spec)}
+    spec.metadata, spec.eval_id = (spec.metadata or {}) | lineage, uuid.uuid4().hex
+    if replaces_verdicts or run.status == "success":
+        spec.task_id = uuid.uuid4().hex
 
 
 def _closed(run: EvalLog) -> EvalLog:

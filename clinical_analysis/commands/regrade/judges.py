@@ -8,10 +8,10 @@ import yaml
 from inspect_ai.log import EvalSpec
 from inspect_ai.model import GenerateConfig, ModelConfig
 
-from clinical_evals.judging.panel import DEFAULT_JUDGES, model_name
+from clinical_evals.judging.panel import DEFAULT_JUDGES, Role, default_judges, model_name
 from clinical_evals.judging.settings import reply_settings
-from clinical_evals.judging.verdicts import Grading
-from clinical_evals.scoring.description import Description
+from clinical_evals.scoring.evaluator import Evaluator
+from clinical_evals.scoring.stored import Grading
 from clinical_evals.tasks.provenance import Provenance
 
 Roles = dict[str, list[ModelConfig]]
@@ -21,17 +21,17 @@ def roles_on_record(
     spec: EvalSpec,
     provenance: Provenance,
     gradings: Mapping[str, Grading],
-    scorers: Iterable[Description],
+    evaluators: Iterable[Evaluator],
 ) -> Roles:
     """Who really graded, with their settings, and any other roles. Default judges have none."""
     roles = {
         role: bound if isinstance(bound, list) else [bound]
         for role, bound in (spec.model_roles or {}).items()
     }
-    for scorer in scorers:
-        if role := scorer.role:
-            expected = judges_in(roles, role)
-            grading = gradings.get(scorer.name)
+    for evaluator in evaluators:
+        if role := evaluator.role:
+            expected = roles.get(role) or [ModelConfig(model=m) for m in DEFAULT_JUDGES[role]]
+            grading = gradings.get(evaluator.name)
             judged = grading.judges if grading else provenance.judges.get(role, ())
             # `inspect score` changes the judges and leaves the header as it was.
             if judged and not _are(expected, judged, grading):
@@ -39,9 +39,8 @@ def roles_on_record(
     return roles
 
 
-def judges_in(roles: Roles, role: str) -> list[ModelConfig]:
-    defaults = (name for key, names in DEFAULT_JUDGES.items() if key == role for name in names)
-    return roles.get(role) or [ModelConfig(model=name) for name in defaults]
+def judges_in(roles: Roles, role: Role) -> list[ModelConfig]:
+    return roles.get(role) or default_judges(role)
 
 
 def judge_options(configs: Iterable[ModelConfig]) -> str:

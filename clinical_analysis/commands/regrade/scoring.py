@@ -1,53 +1,42 @@
-"""Running the suite's scorers on a log, and keeping what any other scorer gave."""
+"""Running our scorers on a log again, and keeping what any other scorer gave."""
 
 import contextlib
-import copy
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container, Sequence
 
 from inspect_ai import score_async
+from inspect_ai.event import Event, SpanBeginEvent, SpanEndEvent
 from inspect_ai.log import EvalLog, EvalResults, EvalSample
 from inspect_ai.scorer import Score
-from pydantic import JsonValue
 
-from clinical_analysis.commands.regrade.journal import Journal
-from clinical_analysis.commands.regrade.work import Work, answered
+from clinical_analysis.commands.regrade.planning import Regrading
+from clinical_analysis.commands.regrade.stopped_runs import answered, reinstate, was_cut_short
 from clinical_evals.blocking import wait_for
-from clinical_evals.judging.check import check_judges
-from clinical_evals.judging.ledger import drop_votes
-from clinical_evals.scoring.sample_store import ANSWER
-from clinical_evals.scoring.solver_failures import without_scorers
-from clinical_evals.scoring.stored import grading_in
-from clinical_evals.undocumented.recovery import on_set_durably, reinstate, was_cut_short
+from clinical_evals.judging.pending_votes import PENDING_VOTES
+from clinical_evals.judging.preflight import check_judges
+from clinical_evals.scoring.stored import grading_in, scores_in
 
 
-def score(run: EvalLog, work: Work, journal: Journal) -> bool:
+def score(run: EvalLog, plan: Regrading, cache_scope: str) -> bool:
     """Score in place. False after Ctrl-C, when only the finished samples have new scores."""
-    if not work.routines:
+    if not plan.scorers:
         return True
     samples, finished = answered(run), set[int]()
-    for routine in work.routines.values():
-        routine.panels, routine.on_vote = work.panels.__getitem__, journal.add_vote
     for sample in samples:
-        sample.scores = _without(work.afresh, sample)
-        sample.events = without_scorers(sample.events, work.afresh)
+        _forget(sample, plan.afresh)
+        sample.events = _events_without(plan.afresh, sample.events)
+    earlier = {(sample.id, sample.epoch): scores_in(sample) for sample in samples}
+    for name, scorer in plan.scorers.items():
+        scorer.panels, scorer.cache_scope = plan.panels.__getitem__, cache_scope
+        scorer.earlier = {key: s[name].grading for key, s in earlier.items() if name in s}
 
     @contextlib.asynccontextmanager
     async def opened(position: int) -> AsyncIterator[EvalSample]:
         sample = samples[position]
-        draft = sample.model_copy(update={"store": copy.deepcopy(sample.store), "scores": None})
         # The calls behind the verdicts that are kept stay in the transcript, but not their sums.
-        draft.events = [
-            e for e in sample.events if not (e.event == "score" and e.scorer in work.routines)
-        ]
-
-        def keep(key: str, value: JsonValue) -> None:
-            draft.store[key] = value
-            journal.add_value(sample, key, value)
-
-        journal.replay(draft)
-        on_set_durably.set(keep)  # each sample has a task, and so a context, of its own
+        events = [e for e in sample.events if not (e.event == "score" and e.scorer in plan.scorers)]
+        draft = sample.model_copy(update={"events": events, "scores": None})
         yield draft
-        _adopt(sample, draft, work)
+        samples[position] = _merged(sample, draft, plan)
         finished.add(position)
 
     # With the roles, Inspect would want every old judge's key.
@@ -56,39 +45,57 @@ def score(run: EvalLog, work: Work, journal: Journal) -> bool:
     header.results = EvalResults(total_samples=len(samples))
 
     async def ask() -> None:
-        if work.has_new_judges:
-            await check_judges(work.panels[work.main.role], work.main.role, "--judge.")
-        scorers = list(work.routines.values())
+        if plan.has_new_judges:
+            await check_judges(plan.panels[plan.measure.role], plan.measure.role, "--judge.")
+        scorers = list(plan.scorers.values())
         await score_async(
             header, scorers, model="none/none", action="append", copy=False, samples=opened
         )
 
-    try:
+    with contextlib.suppress(KeyboardInterrupt):
         wait_for(ask)
-    except KeyboardInterrupt:
-        return len(finished) == len(samples)
-    except Exception:
-        if journal.failure:  # it comes wrapped in the groups of the tasks that it stopped
-            raise journal.failure from None
-        raise
+    scored = {(sample.id, sample.epoch): sample for sample in samples}
+    run.samples = [scored.get((sample.id, sample.epoch), sample) for sample in run.samples or []]
     current = {scorer.name: scorer for scorer in header.eval.scorers or []}  # with today's metrics
     run.eval.scorers = [current.get(scorer.name, scorer) for scorer in run.eval.scorers or []]
-    return True
+    return len(finished) == len(samples)
 
 
-def _adopt(sample: EvalSample, draft: EvalSample, work: Work) -> None:
-    scores = (draft.scores or {}) | _without(frozenset(work.routines), sample)
-    for field, value in draft:
-        setattr(sample, field, value)
-    sample.scores = dict(sorted(scores.items(), key=lambda named: named[0] != work.main.name))
-    drop_votes(sample, work.routines)
-    if was_cut_short(sample):
-        reinstate(sample, sample.store[ANSWER].get("text", ""))
+def _merged(sample: EvalSample, draft: EvalSample, plan: Regrading) -> EvalSample:
+    """The newly scored draft, with the sample's other scores. The main score comes first."""
+    _forget(sample, plan.scorers)
+    scores: dict[str, Score] = (draft.scores or {}) | (sample.scores or {})
+    draft.scores = dict(sorted(scores.items(), key=lambda named: named[0] != plan.measure.name))
+    draft.store = sample.store
+    if was_cut_short(draft):
+        reinstate(draft)
+    return draft
 
 
-def _without(scorers: frozenset[str], sample: EvalSample) -> dict[str, Score]:
-    return {
+def _forget(sample: EvalSample, scorers: Container[str]) -> None:
+    """Remove these scorers' scores, and any votes that they left pending."""
+    sample.scores = {
         name: score
         for name, score in (sample.scores or {}).items()
         if not (grading := grading_in(score)) or grading.scorer not in scorers
     }
+    sample.store = {
+        key: value
+        for key, value in sample.store.items()
+        if not (key.startswith(PENDING_VOTES) and key.removeprefix(PENDING_VOTES) in scorers)
+    }
+
+
+def _events_without(scorers: Container[str], events: Sequence[Event]) -> list[Event]:
+    """Leave out all that these scorers did. Inspect runs each in a span of its name."""
+    spans: set[str | None] = set()
+    kept: list[Event] = []
+    for event in events:
+        if event.event == "span_begin" and (
+            event.parent_id in spans or (event.type == "scorer" and event.name in scorers)
+        ):
+            spans.add(event.id)
+        span = event.id if isinstance(event, SpanBeginEvent | SpanEndEvent) else event.span_id
+        if span not in spans:
+            kept.append(event)
+    return kept

@@ -4,11 +4,13 @@ from collections import Counter
 
 from inspect_ai.log import EvalLog
 
-from clinical_analysis.commands.regrade.work import Work, answered
+import clinical_scorers
+from clinical_analysis.commands.regrade.stopped_runs import answered
 from clinical_analysis.logs.results import planned_samples
-from clinical_analysis.logs.runs import scores_of
 from clinical_evals.records import Record
-from clinical_evals.tasks.tally import Silence, silence_of
+from clinical_evals.scoring.gaps import Gap, gap_in, is_graded
+from clinical_evals.scoring.run_warnings import RunTally
+from clinical_evals.scoring.stored import scores_in
 
 
 class Regraded(Record):
@@ -24,28 +26,37 @@ class Regraded(Record):
     unfinished: int
     """Questions that the run never got to answer."""
     reasons: list[str]
+    corrected: int
+    """Verdicts that people have overruled."""
+    notes: list[str]
+    """What is still missing, and what would mend it."""
 
 
-def summary(run: EvalLog, destination: str, work: Work) -> Regraded:
-    samples = [scores_of(sample, destination) for sample in answered(run)]
-    silences: Counter[Silence] = Counter()
+def summary(run: EvalLog, destination: str) -> Regraded:
+    expected = {scorer.name for scorer in run.eval.scorers or []} & {*clinical_scorers.__all__}
+    samples = [scores_in(sample) for sample in answered(run)]
+    tally, unanswered = RunTally(is_regraded=True), Counter[Gap | None]()
     ungraded, reasons = 0, set[str]()
     for scores in samples:
-        main = scores.get(work.main.name)
+        tally.add(scores)
+        main = next(iter(scores.values()), None)
         if main and not main.values["answered"]:
-            silences[silence_of(main.grading.answer)] += 1
+            unanswered[gap_in(main)] += 1
             continue
-        gaps = [scored.grading for scored in scores.values() if scored.values["graded"] == 0]
+        gaps = [scored.grading for scored in scores.values() if not is_graded(scored)]
         reasons.update(grading.why_ungraded() for grading in gaps)
-        ungraded += bool(gaps or work.routines.keys() - scores.keys())
+        ungraded += bool(gaps or expected - scores.keys())
+    verdicts = (v for scores in samples for each in scores.values() for v in each.grading.verdicts)
     return Regraded(
         log=destination,
         planned=planned_samples(run),
-        graded=len(samples) - silences.total() - ungraded,
-        unanswered=silences.total(),
-        outages=silences["outage"] + silences["outage_until_limit"],
-        crashes=silences["crash"],
+        graded=len(samples) - unanswered.total() - ungraded,
+        unanswered=unanswered.total(),
+        outages=unanswered[Gap.OUTAGE] + unanswered[Gap.OUTAGE_UNTIL_LIMIT],
+        crashes=unanswered[Gap.CRASH],
         ungraded=ungraded,
         unfinished=planned_samples(run) - len(samples),
         reasons=sorted(reasons),
+        corrected=sum(bool(verdict.correction) for verdict in verdicts),
+        notes=list(tally.warnings(destination)),
     )

@@ -33,7 +33,7 @@ def _drawn(
     yield "length", scatter.length(graded, board)
     if graded[1:]:
         yield "differences", rows.differences(graded, board)
-    if labels := runs[0].scorer.ratings:
+    if labels := runs[0].measure.ratings:
         yield "ratings", rows.ratings(board, labels)
     for breakdown in groups:
         if len(breakdown.values) <= _MOST_GROUPS:

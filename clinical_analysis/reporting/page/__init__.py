@@ -16,10 +16,12 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
+from clinical_analysis.logs.measures import JURY, RUBRIC, Measure
 from clinical_analysis.logs.runs import Location
 from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import number, progress, span
 from clinical_analysis.reporting.gaps import difference, with_equal_length
+from clinical_analysis.reporting.losses import CAUSES
 from clinical_analysis.reporting.methods import differences_from_published
 from clinical_analysis.reporting.page import sources
 from clinical_analysis.reporting.page.faults import most_missed, why_ungraded
@@ -35,9 +37,20 @@ from clinical_analysis.reporting.page.questions import (
 from clinical_analysis.reporting.section import Section
 from clinical_analysis.reporting.summary import other_checks
 from clinical_evals.errors import some
-from clinical_evals.scoring.description import MainScorer
 
 _PACKAGE = "clinical_analysis.reporting"
+_PLAIN_WORDS = {
+    RUBRIC.name: (
+        "Each answer was checked, item by item, against a weighted list of what a good answer "
+        "should say or avoid. The score is the share of the available points that it earned, from "
+        "0 to 100."
+    ),
+    JURY.name: (
+        "A jury of AI models read each answer with its sources. An answer earns the top rating if "
+        "it is faithful to its sources and one of them matches the question's population, "
+        "intervention, comparator and outcome (PICO)."
+    ),
+}
 
 
 def write_page(output: Location, sections: Sequence[Section]) -> None:
@@ -53,7 +66,7 @@ def _shown(section: Section, anchor: str) -> dict[str, object]:
     runs, board = section.runs, section.board
     questions = questions_of(runs, section.breakdowns)
     checks = other_checks(board.standings)
-    graders = {runs[0].scorer.name: "jury" if runs[0].judges[1:] else "judge", **checks}
+    graders = {runs[0].measure.name: "jury" if runs[0].judges[1:] else "judge", **checks}
     replies = [reply for question in questions for reply in question.replies]
     scores = (each for reply in replies for each in reply.result.scores.items())
     graded = [(place, run) for place, run in enumerate(runs) if board.standings[place].n]
@@ -61,7 +74,8 @@ def _shown(section: Section, anchor: str) -> dict[str, object]:
         "anchor": anchor,
         "board": board,
         "benchmark": runs[0].benchmark,
-        "scorer": runs[0].scorer,
+        "scorer": runs[0].measure,
+        "plain_words": _PLAIN_WORDS[runs[0].measure.name],
         "judges": runs[0].judges,
         "finding": finding(runs, board),
         "limits": limits(runs, board),
@@ -88,12 +102,12 @@ def _shown(section: Section, anchor: str) -> dict[str, object]:
         "agreement": section.agreement,
         "unlike_published": differences_from_published(runs),
         "methods": section.methods,
-        "packed": _packed(questions, runs[0].scorer, graders),
+        "packed": _packed(questions, runs[0].measure, graders),
     }
 
 
 def _packed(
-    questions: Sequence[Question], scorer: MainScorer, graders: Mapping[str, str]
+    questions: Sequence[Question], scorer: Measure, graders: Mapping[str, str]
 ) -> Iterator[tuple[str, str]]:
     template = _templates().get_template("question.html")
     for question in progress(questions, "Writing the report"):
@@ -135,5 +149,5 @@ def _templates() -> jinja2.Environment:
         some=some,
         source_label=sources.LABELS.get,
     )
-    environment.globals.update(span=span, FAULTS=sources.FAULTS)
+    environment.globals.update(span=span, FAULTS=sources.FAULTS, CAUSES=CAUSES)
     return environment

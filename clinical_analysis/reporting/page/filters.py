@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from clinical_analysis.logs.results import Run
+from clinical_analysis.reporting.losses import CAUSES
 from clinical_analysis.reporting.page.questions import Question, lost_mark
 from clinical_analysis.reporting.page.sources import LABELS
+from clinical_evals.scoring.run_warnings import CAUTIONS
 
 _MAIN = {
     "penalty": "With a penalty",
@@ -18,7 +20,7 @@ def filters(
     runs: Sequence[Run], questions: Sequence[Question], graders: Mapping[str, str]
 ) -> dict[str, dict[str, str]]:
     """Labels by heading and mark. Besides the main ones, only those that some answer has."""
-    scorer = runs[0].scorer
+    scorer = runs[0].measure
     further = {
         "Grading": {
             "unanswered": "Unanswered",
@@ -29,10 +31,10 @@ def filters(
         },
         "Answers that": {
             f"caution-{number}": caution.message.partition(". ")[0]
-            for number, caution in enumerate(scorer.cautions)
+            for number, caution in enumerate(CAUTIONS)
         },
         "Rating": {f"rated-{n}": f"Rated {n}: {label}" for n, label in scorer.ratings.items()},
-        "Why the top rating was lost": {lost_mark(c): c.capitalize() for c in scorer.causes},
+        "Why the top rating was lost": {lost_mark(c): c.capitalize() for c in CAUSES},
         "The jury said yes": {f"yes-{key}": label for key, label in scorer.items.items()},
         "Sources": {"cited": "With any source", **LABELS},
         "Against the first in the ranking": {m: m.title() for m in ("ahead", "level", "behind")},

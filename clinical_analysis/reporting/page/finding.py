@@ -13,6 +13,7 @@ from clinical_analysis.reporting.gaps import (
 from clinical_analysis.reporting.leaderboard import Leaderboard, Standing
 from clinical_analysis.statistics.differences import SIGNIFICANT
 from clinical_evals.errors import some
+from clinical_evals.scoring.run_warnings import CAUTIONS
 
 _NOTABLY_LONGER = 1.1
 
@@ -48,7 +49,7 @@ def limits(runs: Sequence[Run], board: Leaderboard) -> list[Limit]:
 
 
 def _of_note(note: str, run: Run, place: int) -> Limit:
-    for position, caution in enumerate(run.scorer.cautions):
+    for position, caution in enumerate(CAUTIONS):
         if note.endswith(caution.message):
             advice = caution.message.partition(". ")[2]
             choices = {"show": f"caution-{position}", "system": place}
@@ -102,7 +103,7 @@ def _of_result(board: Leaderboard) -> Iterator[str]:
 
 def _of_length(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
     """A rubric rewards what is covered, so a lead may come from writing more."""
-    if not runs[1:] or runs[0].scorer.items:
+    if not runs[1:] or runs[0].measure.items:
         return
     first, second = board.standings[:2]
     has_lead = first.n and second.n and not first.not_told_apart_from

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.reporting.breakdowns import Breakdown
+from clinical_analysis.reporting.losses import lost_to
 from clinical_analysis.reporting.page.sources import Checked, checked_sources
 from clinical_evals.judging.verdicts import Verdict
+from clinical_evals.scoring.run_warnings import CAUTIONS
 
 
 class Reply(NamedTuple):
@@ -38,7 +40,7 @@ class Reply(NamedTuple):
 
     @property
     def rating(self) -> int | None:
-        is_rated = self.run.scorer.ratings and self.is_graded
+        is_rated = self.run.measure.ratings and self.is_graded
         return int(self.result.main.values["rating"]) if is_rated else None
 
     @property
@@ -61,7 +63,7 @@ class Reply(NamedTuple):
 
     def marks(self) -> Iterator[str]:
         """What is true of this answer, in the words that the table is filtered by."""
-        result, scorer = self.result, self.run.scorer
+        result, scorer = self.result, self.run.measure
         if not result.answer:
             yield "unanswered"
             return
@@ -80,10 +82,10 @@ class Reply(NamedTuple):
         yield from (mark for mark, applies in found.items() if applies)
         yield from (mark for source in self.sources for mark in source.marks)
         yield from (f"yes-{key}" for key in scorer.items if result.main.values[key] == 1)
-        for number, caution in enumerate(scorer.cautions):
-            if caution.applies(result.main.grading):
+        for number, caution in enumerate(CAUTIONS):
+            if caution.applies(result.main):
                 yield f"caution-{number}"
-        if cause := scorer.lost_to(result.main.grading):
+        if cause := lost_to(result.main):
             yield lost_mark(cause)
 
 
@@ -161,7 +163,7 @@ def _cell(run: Run, replies: Sequence[Reply], own: float | None, marks: set[str]
         marks.add("missing")
     if marks & {"unanswered", "ungraded", "missing"}:
         marks.add("incomplete")
-    if run.scorer.ratings:
+    if run.measure.ratings:
         ratings = [reply.rating for reply in replies if reply.rating]
         mean = statistics.fmean(ratings) if ratings else None
         return Cell(mean, None if mean is None else round(mean) - 1, sorted(marks))

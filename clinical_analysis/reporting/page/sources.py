@@ -5,6 +5,7 @@ from typing import NamedTuple
 from clinical_analysis.logs.results import Result
 from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.verdicts import Verdict
+from clinical_scorers.citations import source_support
 
 FAULTS = {
     "not_found": "Not found, likely invented",
@@ -58,7 +59,11 @@ class Checked(NamedTuple):
 def checked_sources(result: Result) -> list[Checked]:
     check = result.having("cited")
     answer = (check or result.main).grading.answer
-    support = {verdict.id: verdict for verdict in check.grading.verdicts} if check else {}
+    reasons = {v.id: v.votes for v in check.grading.verdicts if not v.citing} if check else {}
+    support = {
+        str(number): Verdict(id=str(number), text="", met=met, votes=reasons.get(str(number), ()))
+        for number, met in (source_support(check.grading) if check else {}).items()
+    }
     main = result.main.grading
     shown = main.answer.sources if main.evidence == "resolved" else ()
     read = {source.number: source.real_text for source in shown}

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import pytest
+from clinical_evals.undocumented.recovery import is_listed
 from inspect_ai.log import list_eval_logs, read_eval_log, write_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
 from clinical_evals import saved_answers
-from clinical_evals.undocumented.recovery import is_listed
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, verdicts
 from stand_ins.server import Http

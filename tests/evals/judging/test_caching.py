@@ -3,7 +3,7 @@
 import pytest
 from inspect_ai.model import get_model
 
-from clinical_evals.judging.caching import cache_rule, cache_warnings
+from clinical_evals.judging.prompt_caching import cache_rule, cache_warnings
 from stand_ins.providers import agreeable
 from tests.running import (
     grade,

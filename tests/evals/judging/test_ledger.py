@@ -1,8 +1,8 @@
 from types import SimpleNamespace
 
+from clinical_evals.judging.ledger import Ledger
 from inspect_ai.util import Store
 
-from clinical_evals.judging.ledger import Ledger
 from clinical_evals.judging.verdicts import Vote
 
 

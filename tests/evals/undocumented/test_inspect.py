@@ -9,6 +9,8 @@ import signal
 
 import anyio
 import pytest
+from clinical_evals.undocumented.hooks import Hooks, add_to_header
+from clinical_evals.undocumented.recovery import first_set_in, set_durably, was_cut_short
 from inspect_ai import Epochs, Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.log import transcript
@@ -20,8 +22,6 @@ from clinical_evals import InputError
 from clinical_evals.judging.models import with_defaults
 from clinical_evals.scoring.epochs import qmean
 from clinical_evals.scoring.solver_failures import solver_failure
-from clinical_evals.undocumented.hooks import Hooks, add_to_header
-from clinical_evals.undocumented.recovery import first_set_in, set_durably, was_cut_short
 from tests.running import newest_log, run
 
 

@@ -9,6 +9,7 @@ from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.panel import Role
 from clinical_evals.judging.prompt import Brief, criteria_text
+from clinical_evals.judging.replies import entries_by_id, read_yes_no
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.keys import without_keys
 
@@ -24,27 +25,39 @@ CHECK = Brief(
 
 
 async def check_judges(judges: Sequence[Judge], role: Role, how_to_change: str) -> None:
-    """One call of a real size to each judge. A poor reply is no reason to stop, but an error is."""
-    tail = criteria_text(CHECK.criteria)
-    call = Call(CHECK.prefix, tail, batch=False, search=role == "fact_checkers", fresh=True)
+    """One call of a real size to each judge. An error stops the run, and a poor reply warns."""
+    call = Call(
+        CHECK.prefix,
+        criteria_text(CHECK.criteria),
+        ids=("1",),
+        reply_tokens=CHECK.verdict_tokens,
+        batch=False,
+        search=role == "fact_checkers",
+        cache=False,
+    )
     for judge in judges:
-        if problem := await _problem(judge, call):
+        try:
+            reply = await _reply(judge, call)
+        except JudgeFailed as failure:
             raise InputError(
                 f"The judge {judge.name} (role {role}) does not work, so the run did not start: "
-                f"{problem.rstrip('.')}. Check its API key, its name and its limits, or choose "
-                f"another with {how_to_change}"
+                f"{str(failure).rstrip('.')}. Check its API key, its name and its limits, or "
+                f"choose another with {how_to_change}"
+            ) from None
+        if all(read_yes_no(entry).met is None for entry in entries_by_id(reply)["1"]):
+            logger.warning(
+                f"The judge {judge.name} gave no usable verdict on a simple trial "
+                f"({reply.strip()[:120]!r}), so it may leave answers ungraded. Consider a larger "
+                "model, or a server that enforces the reply's schema."
             )
         if call.search and not judge.searches:
             logger.warning(f"{judge.name} has no web search, so it checks facts from memory.")
 
 
-async def _problem(judge: Judge, call: Call) -> str | None:
-    try:
-        output = await judge.reply(call)
-    except JudgeFailed as failure:
-        return str(failure)
+async def _reply(judge: Judge, call: Call) -> str:
+    output = await judge.reply(call)
+    said = without_keys(output.error or output.completion)
     # Inspect turns some errors into replies.
     if output.error or (not output.empty and output.stop_reason == "content_filter"):
-        said = without_keys(output.error or output.completion)[:300]
-        return f"it refused a harmless prompt ({said or 'with a content filter'})"
-    return None
+        raise JudgeFailed(f"it refused a harmless prompt ({said[:300] or 'with a content filter'})")
+    return said

@@ -1,0 +1,51 @@
+"""What the analyses need to know about a main scorer's values."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from clinical_evals.judging.panel import Role
+from clinical_evals.judging.verdicts import Verdict
+from clinical_scorers.arithmetic import PICO_ITEMS
+from clinical_scorers.jury import ITEM_LABELS, RATING_LABELS, Jury, top_rating_bounds
+from clinical_scorers.rubric import RubricGrader, rubric_bounds
+
+
+class Headline(NamedTuple):
+    key: str
+    label: str
+    proportion: bool
+    """Whether a question's value is 0 or 1, and not from 0 to 100."""
+
+    @property
+    def scale(self) -> int:
+        """What turns a value into points out of 100."""
+        return 100 if self.proportion else 1
+
+
+class Measure(NamedTuple):
+    name: str
+    """The scorer's."""
+    role: Role
+    headline: Headline
+    bounds: Callable[[Sequence[Verdict]], tuple[float, float]]
+    """The worst and the best headline value that an answer's verdicts leave possible."""
+    items: Mapping[str, str] = {}
+    """Labels by id, if every question has the same items."""
+    shares: Sequence[str] = ()
+    """The score keys that are reported as shares beside the headline."""
+    ratings: Mapping[int, str] = {}
+    """Labels of the `rating` key's values, best first, if there is one."""
+
+
+RUBRIC = Measure(
+    RubricGrader.name, "grader", Headline("score", "Score", proportion=False), rubric_bounds
+)
+JURY = Measure(
+    Jury.name,
+    "jurors",
+    Headline("top_rating", "Top rating", proportion=True),
+    top_rating_bounds,
+    items=ITEM_LABELS,
+    shares=(*PICO_ITEMS, "has_citations"),
+    ratings=RATING_LABELS,
+)
