@@ -73,7 +73,7 @@ def read_answer(
     """The visible text and what it cites. In a plain list of sources, the first is [1]."""
     if not isinstance(attached, Attached):
         attached = Attached(dict(enumerate(attached, 1)))
-    text, removed, still_thinking = visible(encodable(text))
+    text, removed, still_thinking = visible(text)
     if still_thinking:
         return Answer(removed=removed, problem=_STILL_THINKING)
     if text.strip("[]. ").upper() in _NO_ANSWER:

@@ -13,6 +13,7 @@ from clinical_evals.answers.merging import differ, joined, keys, merged
 from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.plain import plain_lines
 from clinical_evals.answers.references import references_in, split_references
+from clinical_evals.answers.studies import split_studies
 from clinical_evals.answers.titles import title_in
 
 
@@ -36,9 +37,12 @@ def read_citations(
         retrieved: The markers of the attached sources that likewise count only there.
     """
     prose, entries = split_references(plain_lines(answer))
-    own = [*map(_unwalled, read_entries(entries, counts_links=bool(gemini_markers(prose))))]
-    inline = [*map(citation_of, references_in(prose)), *map(_unwalled, inline_citations(prose))]
-    attached = [*map(_unwalled, attached)]
+    own = split_studies(read_entries(entries, counts_links=bool(gemini_markers(prose))))
+    inline = [*split_studies([*map(citation_of, references_in(prose))]), *inline_citations(prose)]
+    own, inline, attached = (
+        [*map(_without_block_page_title, sources)]
+        for sources in (own, inline, split_studies(attached))
+    )
     listed = _with_attached(_with_numbered_links(own, inline), attached)
     taken = _labels(listed)
     results = [result for result in searched if not taken.intersection(result.markers)]
@@ -67,7 +71,7 @@ def read_citations(
     return Cited(sources, uncited, sorted(dangling, key=lambda label: (len(label), label)))
 
 
-def _unwalled(source: Citation) -> Citation:
+def _without_block_page_title(source: Citation) -> Citation:
     """A link called "Checking your browser" claims nothing, whoever passed that title on."""
     if not (source.title and is_wall(source.title) and source.identifiers()):
         return source
@@ -96,7 +100,7 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
     Where the two disagree the answer's text wins, because that is what its reader sees.
     """
     by_key = {key: source for source in attached for key in keys(source)}
-    by_label = {label: source for source in attached for label in source.markers}
+    by_label = {label: source for source in reversed(attached) for label in source.markers}
     listed = []
     for entry in own:
         twins = [by_key.get(key) for key in keys(entry)]
@@ -106,7 +110,7 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
             entry = joined(entry, twin).model_copy(update=kept)
         listed.append(entry)
     taken = _labels(own)
-    return listed + [source for label, source in by_label.items() if label not in taken]
+    return listed + [source for source in attached if taken.isdisjoint(source.markers)]
 
 
 def _each_work_once(

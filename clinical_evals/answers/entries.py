@@ -8,14 +8,12 @@ from clinical_evals.answers.identifiers import agree, in_url, mentions
 from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
 from clinical_evals.answers.merging import differ, joined
 from clinical_evals.answers.references import Entry
-from clinical_evals.answers.titles import title_in
+from clinical_evals.answers.titles import ACCESS_DATE, title_in
 
 # "(okafor2021early pages 1-2): " or "**okafor-2021-walking**: ", by which the prose cites it.
 _KEY = re.compile(
     r"\((\S{1,150}+) pages? [\d–-]{1,12}+\):? *+|\*\*(\w{1,60}+(?:-\w{1,60}+){2,12}+)\*\*: *+"
 )
-# PubMed's own citations end with the paper's errata and comments.
-_NOTICES = re.compile(r"\b(?:Erratum|Comment|Update) in:.*")
 _LONGEST_READ = 2000
 
 
@@ -48,8 +46,7 @@ def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
         else:
             written[place] = _labelled(citation, *(targets or citation.markers))
     by_place = written | {places[label]: link for label, link in links.items()}
-    listed = [by_place[place] for place in sorted(by_place)]
-    return listed + [other for citation in listed for other in _others_in(citation)]
+    return [by_place[place] for place in sorted(by_place)]
 
 
 def key_of(source: Citation) -> str | None:
@@ -90,31 +87,16 @@ def _labelled(citation: Citation, *labels: str) -> Citation:
     return citation.model_copy(update={"markers": labels})
 
 
-def _others_in(entry: Citation) -> list[Citation]:
-    """The further works in "PMID 1; PMID 2", which share the entry's number."""
-    named = (found.ids for found in mentions(_NOTICES.sub("", entry.reference or "")))
-    return [
-        Citation.model_validate({**ids, "markers": entry.markers, "in_text": True})
-        for ids in named
-        if not (agree(entry.identifiers(), ids) or _differ_by_a_tail(entry.doi, ids.get("doi")))
-    ]
-
-
-def _differ_by_a_tail(doi: str | None, other: str | None) -> bool:
-    """As "10.1000/a" and "10.1000/a/12345", from a publisher's address."""
-    short, long = sorted([f"{doi or ''}/".lower(), f"{other or ''}/".lower()], key=len)
-    return bool(doi and other) and long.replace("./", "/").startswith(short)
-
-
 def citation_of(entry: Entry) -> Citation:
     text = without_gemini_markers(entry.text).removeprefix("****").strip()
+    text = ACCESS_DATE.sub(". ", text)
     text = text[key.end() :] if (key := _KEY.match(text)) else text
     ids: dict[str, str] = {}
     words, start = [], 0
     for mention in mentions(text):
         # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
         if agree(ids, mention.ids):
-            ids = mention.ids | ids
+            ids = mention.ids | ids if "url" in mention.ids else ids | mention.ids
         label = "" if is_wall(mention.label) else mention.label
         words += [text[start : mention.start], f" | {label} | "]
         start = mention.end

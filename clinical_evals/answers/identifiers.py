@@ -10,10 +10,17 @@ from urllib.parse import unquote
 
 from clinical_evals.answers.code import without
 
+MASK = "\ufffc"
+"""Stands for each character of a link or an identifier in `without_identifiers`."""
+UNSPACED = r"\u0e00-\u0eff\u1100-\u11ff\u3040-\ud7ff\uf900-\ufaff"
+"""The letters of Chinese, Japanese, Korean and Thai, which touch an identifier with no space."""
+
+_START = r"(?<![a-z\d])"  # not \b, which finds no boundary after such a letter
 # Brackets belong to an address only in pairs, as in 10.1002/(SICI)1098...<15::AID-X>3.0.CO;2-8.
 _ADDRESS = (
-    r"(?>(?:(?![;,](?:PM|doi:|NCT|http))[^\s<>()\[\]\"`|“”—\u3000-\u303f\uff00-\uffef]"
-    r"|\((?!https?:)[^\s()]{0,100}+\)"
+    r"(?>(?:(?![;,](?:PM|doi:|NCT|http))"
+    rf"[^\s<>()\[\]\"`|“”—«»،\u3000-\u303f\uff00-\uffef{UNSPACED}]"
+    rf"|\((?!https?:)[^\s(){UNSPACED}]{{0,100}}+\)"
     r"|<\w{0,20}+:[^\s<>]{0,80}+>"
     r"|\[\w{0,20}+:[^\s\[\]]{0,80}+\]){1,2000})"  # Python before 3.11.5 gets ++ wrong here
 )
@@ -23,25 +30,30 @@ _LINK = (
     r"\( ?<?(?P<target>https?://(?:[^\s()]|\([^\s()]{0,100}+\)){1,2000}+)"
     r"(?: \"(?P<tooltip>[^\"]{0,400}+)\")? ?\)"
 )
-_URL = rf"(?P<url>https?://{_ADDRESS})"
+# Such letters belong to an address only where they start a part of it: /wiki/胰腺癌
+_URL = rf"(?P<url>https?://{_ADDRESS}(?:(?<=[/=])(?<!\d/)[{UNSPACED}]++{_ADDRESS}?){{0,9}})"
 # pubmed.ncbi.nlm.nih.gov/123
 _BARE_URL = (
-    r"(?P<bare>\b(?:(?:pubmed\.ncbi|(?:www\.)?ncbi)\.nlm\.nih|pubmed)\.gov/(?:pubmed/)?\d{1,12})"
+    rf"(?P<bare>{_START}(?:(?:pubmed\.ncbi|(?:www\.)?ncbi)\.nlm\.nih|pubmed)\.gov/"
+    r"(?:pubmed/)?\d{1,12})"
 )
 # doi:10.1000/abc, 10.1000/abc
-_DOI = rf"(?:\bdoi[:*\s]{{0,5}}+|(?<![\d.]))(?P<doi>10\.\d{{4,9}}/{_ADDRESS})"
+_DOI = rf"(?:{_START}doi[:：*\s]{{0,5}}+|(?<![\d.]))(?P<doi>10\.\d{{4,9}}/{_ADDRESS})"
+# Between two PMIDs: a comma, or the word for "and" in some language.
+_AND = r"(?: ?[,;，；、・&] ?|,? (?:and|und|et|en|[yeiи]) | ?[和及与與或とや와과및] ?|および|以及)"
 # **PMID:** 123, PMIDs 1234567 and 2345678. A placeholder such as 3XXXXXXX is not PMID 3.
 _PMIDS = (
-    r"\b(?:PMIDs?|PubMed ID|PubMed identifier|PubMed(?=:))[:：#*=`\s-]{0,6}+[\[(（]?"
-    r"(?P<pmid>(?:\d{1,30}+x{0,9}+|x{4,9}+)(?:(?:, ?|; ?| and )\d{6,9}+){0,50}+)(?![\d/]|\.\d)"
+    rf"{_START}(?:PMIDs?|PubMed ID|PubMed identifier|PubMed(?=[:：]))"
+    rf"(?: ?[{UNSPACED}]{{1,4}}+(?=\W{{0,6}}\d{{6}}))?[:：#*=`\s-]{{0,6}}+[\[(（]?"
+    rf"(?P<pmid>(?:\d{{1,30}}+x{{0,9}}+|x{{4,9}}+)(?:{_AND}\d{{6,9}}+){{0,50}}+)(?![\d/]|\.\d)"
 )
 # [12345678], [728575, 23456789]. One has seven or eight digits, and is not round like [1000000].
 _BRACKETED_PMIDS = (
     r"\[(?=[\d,; ]{0,30}?\b[1-9]\d{6,7}\b(?<!00000))"
     r" ?(?P<bracketed>\d{5,8}+(?:[,; ]{1,2}+\d{5,8}+){0,50}+) ?\]"
 )
-_PMCID = r"(?:\bPMCID[:*\s]{0,5}+)?(?<![a-z\d])(?P<pmcid>PMC\d{3,10}+)"
-_NCT = r"(?<![a-z\d])(?P<nct>NCT ?\d{6,12}+)(?!\d)"
+_PMCID = rf"{_START}(?:PMCID[:*\s]{{1,5}}+)?(?P<pmcid>PMC\d{{3,10}}+)"
+_NCT = rf"{_START}(?P<nct>NCT ?\d{{6,12}}+)(?!\d)"
 _MENTION = re.compile(
     "|".join([_LINK, _URL, _BARE_URL, _DOI, _PMIDS, _BRACKETED_PMIDS, _PMCID, _NCT]), re.IGNORECASE
 )
@@ -66,6 +78,9 @@ _WRAPPED = re.compile(
     r"https?://(?:www\.)?google\.com/(?:url|search)\?(?:q|url)=(https?(?::|%3A)[^&]++)"
 )
 _DOI_IN_URL = re.compile(r"[/=:](10\.\d{4,9}/[^?&\s]++)")
+_NATURE = re.compile(r"^https?://(?:www\.)?nature\.com/articles/([\w.-]++)", re.ASCII)
+# The version that medRxiv and bioRxiv add to a DOI: "v2", "v2.supplementary-material"
+_PREPRINT_VERSION = re.compile(r"^(10\.(?:1101|64898)/[\d.]++)v\d\d?(?:[./].*)?$")
 # What a publisher's address adds after the DOI: "/full", ".pdf"
 _DOI_TAIL = re.compile(
     r"(?:/(?:full|fulltext|abstract|e?pdf|html?|meta)|\.(?:full|abstract|pdf|long)(?:-text)?)"
@@ -119,13 +134,31 @@ def in_url(url: str) -> dict[str, str]:
             ids[kind] = str(int(match[1])) if kind == "pmid" else match[1].upper()
     if match := _DOI_IN_URL.search(decoded):
         ids["doi"] = _without_tail(match[1])
+    elif match := _NATURE.match(decoded):
+        ids["doi"] = _without_tail(f"10.1038/{match[1]}")
     return ids
 
 
 def agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
     """Whether no registry's identifier differs. One work can have many addresses."""
     shared = ours.keys() & theirs.keys() - {"url"}
-    return all(ours[kind].lower() == theirs[kind].lower() for kind in shared)
+    return all(_comparable(ours[kind]) == _comparable(theirs[kind]) for kind in shared)
+
+
+def without_identifiers(text: str) -> str:
+    """The text at the same length, with links and identifiers masked."""
+    pieces, position = [], 0
+    for mention in mentions(text):
+        if mention.start >= position:
+            end = mention.start + len(text[mention.start : mention.end].rstrip(".,;:!?"))
+            pieces += [text[position : mention.start], MASK * (end - mention.start)]
+            position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _comparable(identifier: str) -> str:
+    """Nature's address for 10.1038/bjc.2015.1 ends in bjc20151."""
+    return (identifier.replace(".", "") if identifier[:8] == "10.1038/" else identifier).lower()
 
 
 def _label_of(link: re.Match[str]) -> tuple[str, list[dict[str, str]]]:
@@ -165,4 +198,4 @@ def _unpunctuated(address: str) -> str:
 def _without_tail(doi: str) -> str:
     prefix, _, suffix = doi.partition("/")
     doi = f"{prefix}/{_DOI_TAIL.sub('', suffix.partition('?')[0].rstrip('/'))}"
-    return re.sub(r"v\d{1,2}$", "", doi) if doi.startswith("10.1101/") else doi
+    return _PREPRINT_VERSION.sub(r"\1", doi)

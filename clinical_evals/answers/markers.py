@@ -3,13 +3,15 @@
 import re
 from collections.abc import Set
 
+from clinical_evals.answers.identifiers import UNSPACED
+
 SOURCE_WORD = (
     r"(?i:source|ref|reference|doc|document|cite|citation|web|news|post|file|id|passage|context"
-    r"|search[_ ]result)s?\.?[:_]? ?#?"
+    r"|search[_ ]result|文献|来源|出典|출처)s?\.?[:_]? ?#?"
 )
 """What products write before a number: [Source 1], [cite: 1], [web:1], [doc_1]."""
 
-_BRACKETS = re.compile(r"[\[【](\^?)[*#]{0,2}+([\w ,;.:†–-]{1,300}+)[*^]{0,2}+[\]】]")
+_BRACKETS = re.compile(r"[\[【](\^?)[*#]{0,2}+([\w ,;.:†，；、：~～–-]{1,300}+)[*^]{0,2}+[\]】]")
 # (Source 1), (refs. 1, 2), <cite>1</cite>, and RAGFlow's ##1$$
 _UNBRACKETED = re.compile(
     rf"\(((?!(?i:id|post|context|passage)){SOURCE_WORD}\d[\d ,–-]{{0,40}}+)\)"
@@ -18,9 +20,11 @@ _UNBRACKETED = re.compile(
 # "It helps.¹˒²", but not m², 10⁹, I², tau², ¹⁸F or Ca²⁺
 _DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _RAISED = re.compile(
-    rf"(?:(?<=[.,;:)%])|(?<=[A-Za-z]{{3}})(?<![Cc]hi|[Tt]au))[{_DIGITS}][{_DIGITS},˒⁻]{{0,40}}+(?!\w)"
+    rf"(?:(?<=[.,;:)%。，）{UNSPACED}])|(?<=[A-Za-zÀ-žА-я]{{3}})(?<![Cc]hi|[Tt]au))"
+    rf"[{_DIGITS}][{_DIGITS},˒⁻]{{0,40}}+(?![^\W{UNSPACED}])"
 )
 _LOWER = str.maketrans(f"{_DIGITS}˒⁻", "0123456789,-")
+_ASCII_PUNCTUATION = str.maketrans("，；、：~～", ",;,:--")
 _SAYS_SOURCE = re.compile(rf"\b{SOURCE_WORD}")
 # 【3†L4-L9】, [2, p. 5], [2; Table 3]
 _PLACE_IN_SOURCE = re.compile(r"†.*|[,;:] ?(?i:pp?\.|pages? |table|fig|section).*")
@@ -53,7 +57,11 @@ _GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:[,;–-] ?(?:cite: ?)?\d{1,3}+){0,50
 def marked_in(prose: str, labels: Set[str]) -> set[str]:
     """The labels that the prose points to. Any that is not among `labels` dangles."""
     bracketed = {
-        (marker[1], marker[2], bool(_QUANTITY.search(_before(marker)[-20:])))
+        (
+            marker[1],
+            marker[2].translate(_ASCII_PUNCTUATION),
+            bool(_QUANTITY.search(_before(marker)[-20:])),
+        )
         for marker in _BRACKETS.finditer(prose)
         if not _is_interval(marker)
     }

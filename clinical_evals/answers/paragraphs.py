@@ -27,7 +27,7 @@ _BRACKETED = re.compile(
     r"\*{0,2} *+(?![\[(]\d|\(http)"
 )
 # "1. ", "**(1)** ", or "1." alone on its line, as in a copied page.
-_NUMBERED = re.compile(r"\*{0,2}\(?(\d{1,3})[.)]\*{0,2}(?: ++|$)")
+_NUMBERED = re.compile(r"\*{0,2}\(?(\d{1,3})(?:[.)]\*{0,2}(?: ++|$)|[、．] *+(?!\d))")
 # Only under a reference heading: "Source 1: ", "¹ ", "1 ", "1.Ng", "#1 ", "【1】"
 _LOOSELY_NUMBERED = re.compile(
     rf"[-*•> #【]{{0,5}}+(?:{SOURCE_WORD})?([\d⁰¹²³⁴-⁹]{{1,3}}+)"
@@ -37,7 +37,7 @@ _LOOSELY_NUMBERED = re.compile(
 _RUN_ON = re.compile(r"(?<=[.)/\d]) (?=(?:\[\d{1,3}\]|\d{1,3}\.) [A-Z])")
 # A heading, a rule, a code fence, or a line in bold.
 _SECTION_BREAK = re.compile(r"#{1,6} |[-*_`]{3,}+$|\*\*[^*]{1,80}+\*\*:?$")
-YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d(?![\d/])")
+YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d(?![\d/]| ?(?:mg|mcg|IU|k?cal|m[lL]\b))")
 _STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
 
 
@@ -46,8 +46,13 @@ class Paragraph:
     kind: Literal["bracketed", "numbered", "break", "other"]
     label: str
     lines: list[str]
-    under_heading: bool = False
     line_numbers: list[int] = field(default_factory=list)
+    heading: int | None = None
+    """The line number of the reference heading that it stands under."""
+
+    @property
+    def under_heading(self) -> bool:
+        return self.heading is not None
 
     @property
     def text(self) -> str:
@@ -61,11 +66,11 @@ class Paragraph:
 
 def paragraphs_of(lines: list[str]) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
-    heading_level, numbers, no_gap = 0, set[str](), False
+    heading, heading_level, numbers, no_gap = 0, 0, set[str](), False
     for line_number, raw in enumerate(lines):
         pieces = [line := raw.strip()]
         if (after_heading := _after_heading(line)) is not None:
-            heading_level, numbers, no_gap = _level(line), set(), False
+            heading, heading_level, numbers, no_gap = line_number, _level(line), set(), False
             pieces = after_heading
         elif heading_level:
             pieces = _entries_in(line)
@@ -79,7 +84,7 @@ def paragraphs_of(lines: list[str]) -> list[Paragraph]:
                     heading_level = 0
                 if new.kind == "numbered":
                     numbers.add(new.label)
-                new.under_heading = bool(heading_level)
+                new.heading = heading if heading_level else None
                 paragraphs.append(new)
             paragraphs[-1].line_numbers.append(line_number)
             no_gap = new.kind != "break"

@@ -13,6 +13,9 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _ORDINARY = str.maketrans(
     "\u2010\u2011\u2012\u00a0\u202f［］〔〕", "---  [][]", "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 )
+_ORDINARY |= {
+    code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()
+}  # full width
 # <a href="https://a.test">A study</a>
 _ANCHOR = re.compile(
     r"""<a\s[^<>]{0,200}?href=["'](https?://[^\s"'<>]{1,2000}+)["'][^<>]{0,200}+>"""

@@ -1,11 +1,12 @@
 """Telling an answer's reference lists from its prose."""
 
+import itertools
 import re
 from typing import NamedTuple
 
-from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
+from clinical_evals.answers.markers import gemini_markers, marked_in, without_gemini_markers
 from clinical_evals.answers.paragraphs import YEAR, Paragraph, is_identified, paragraphs_of
-from clinical_evals.answers.titles import BIBLIOGRAPHIC, OPENS_WITH_AUTHORS, title_in
+from clinical_evals.answers.titles import ACCESS_DATE, BIBLIOGRAPHIC, OPENS_WITH_AUTHORS, title_in
 
 _MARKER = re.compile(r"\[\d{1,3}\]")
 # "None found.", "No verifiable source is available."
@@ -15,6 +16,11 @@ _NOTHING = re.compile(
 _BULLET = re.compile(r"[-*•+] ++")
 # "2018;379", ". 2018.", "Ng A (2018)."
 _VOLUME_OR_YEAR = re.compile(r"\d{4}[^;]{0,8};\s?\d|[.,] (?:19|20)\d\d\.|[.A-Z] \(\d{4}\)\.")
+# ", 2020, 55(3)"
+_YEAR_AND_ISSUE = re.compile(r"\d{4}[,，] ?\d{1,4}+ ?[(（:]")
+# The headings that may also be over sources of protein.
+_EVERYDAY_HEADING = re.compile("source|fuentes|quellen", re.IGNORECASE)
+_NAMES_A_PUBLISHER = re.compile(r"Guideline|Journal|Society|Association|Institute|Network|NCCN")
 _LONGEST_REFERENCE = 600
 # "Source: Ng A. ...", "¹ Ng A. ...", "[a] Ng A. ..."
 _LEAD_IN = re.compile(
@@ -25,7 +31,7 @@ _LEAD_IN = re.compile(
 class Entry(NamedTuple):
     label: str
     text: str
-    bracketed: bool
+    bracketed: bool = False
     """Its label is written as a marker is, "[1]", and not as a place in a list, "1."."""
     line_numbers: tuple[int, ...] = ()
 
@@ -33,6 +39,7 @@ class Entry(NamedTuple):
 def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
     """The prose, and the entries of the reference lists."""
     paragraphs = paragraphs_of(lines)
+    _unlist_advice(paragraphs, lines)
     has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
     bare_list = set() if has_list else _closing_list(paragraphs)
     prose, listed, marked = [], [], set[str]()
@@ -59,7 +66,7 @@ def references_in(prose: str) -> list[Entry]:
     """The lines that are whole references, though under no heading that we know."""
     lines = (_unbulleted(line) for line in prose.splitlines())
     bare = (line[lead.end() :] if (lead := _LEAD_IN.match(line)) else line for line in lines)
-    return [Entry("", line, bracketed=False) for line in bare if _is_whole_reference(line)]
+    return [Entry("", line) for line in bare if _is_whole_reference(line)]
 
 
 def _is_whole_reference(line: str) -> bool:
@@ -70,22 +77,75 @@ def _is_whole_reference(line: str) -> bool:
     return bool(_VOLUME_OR_YEAR.search(line) and title_in(line))
 
 
+def _unlist_advice(paragraphs: list[Paragraph], lines: list[str]) -> None:
+    """Make prose of "Key sources: 1. Eggs", where no item names a work and no marker counts them."""
+    advice, others = list[Paragraph](), list[Paragraph]()
+    for heading, group in itertools.groupby(paragraphs, lambda paragraph: paragraph.heading):
+        section = list(group)
+        is_everyday = heading is not None and _EVERYDAY_HEADING.search(lines[heading])
+        (advice if is_everyday and not any(map(_names_a_work, section)) else others).extend(section)
+    if not advice:
+        return
+    has_another_list = any(p.under_heading or p.kind == "bracketed" for p in others)
+    if has_another_list or not _marks_any(others, {p.label for p in advice}):
+        for paragraph in advice:
+            paragraph.heading = None
+
+
+def _names_a_work(paragraph: Paragraph) -> bool:
+    text = paragraph.text
+    clues = (YEAR, BIBLIOGRAPHIC, _NAMES_A_PUBLISHER)
+    has_clue = any(clue.search(text) for clue in clues) or OPENS_WITH_AUTHORS.match(text)
+    return paragraph.kind == "bracketed" or bool(has_clue) or is_identified(text)
+
+
+def _marks_any(prose: list[Paragraph], labels: set[str]) -> bool:
+    marked = marked_in("\n".join(paragraph.as_prose for paragraph in prose), labels)
+    return not labels.isdisjoint(marked)
+
+
 def _closing_list(paragraphs: list[Paragraph]) -> set[int]:
-    """The last numbered list, if it is a reference list without a heading and not advice."""
-    indices: set[int] = set()
+    """The answer's last list, if it has the shape of a reference list, whatever its heading.
+
+    Its items need two of three clues: an identifier, a reference's form, and markers in the prose.
+    """
+    for indices in (_last_numbered(paragraphs), _closing_bullets(paragraphs)):
+        items = [paragraphs[index] for index in indices]
+        if not items or any(_MARKER.search(item.text) for item in items):
+            continue
+        labels = {item.label or str(place) for place, item in enumerate(items, 1)}
+        has_markers = _marks_any(paragraphs[: min(indices)], labels)
+        clues = [
+            is_identified(p.text) + (_is_signed_or_dated(p) or _is_bibliographic(p)) + has_markers
+            for p in items
+        ]
+        if sum(clue >= 2 for clue in clues) >= len(items) * (0.5 if has_markers else 0.8):
+            return set(indices)
+    return set()
+
+
+def _last_numbered(paragraphs: list[Paragraph]) -> list[int]:
+    indices = []
     for index in reversed(range(len(paragraphs))):
         if paragraphs[index].kind == "numbered":
-            indices.add(index)
+            indices.append(index)
             if paragraphs[index].label == "1":
                 break
-    before = " ".join(paragraph.as_prose for paragraph in paragraphs[: min(indices, default=0)])
-    has_markers = bool(re.search(r"\[(?:cite: ?)?\d{1,3}[\],–-]", before))
-    items = [paragraphs[index] for index in indices]
-    if any(_MARKER.search(item.text) for item in items):
-        return set()
-    clues = [is_identified(p.text) + _is_bibliographic(p) + has_markers for p in items]
-    enough = len(items) / 2 if has_markers else len(items)
-    return indices if sum(clue >= 2 for clue in clues) >= enough else set()
+    return indices
+
+
+def _closing_bullets(paragraphs: list[Paragraph]) -> list[int]:
+    """Bullets are so often prose that each must have a reference's form."""
+    backwards = reversed(range(len(paragraphs)))
+    indices = [*itertools.takewhile(lambda n: _BULLET.match(paragraphs[n].text), backwards)]
+    return indices if all(_is_signed_or_dated(paragraphs[n]) for n in indices) else []
+
+
+def _is_signed_or_dated(paragraph: Paragraph) -> bool:
+    text = _unbulleted(paragraph.text)
+    is_signed = OPENS_WITH_AUTHORS.match(text) and YEAR.search(text)
+    is_dated = ACCESS_DATE.search(text) or _YEAR_AND_ISSUE.search(text)
+    return bool(is_signed or is_dated)
 
 
 def _is_entry(paragraph: Paragraph, marked: set[str]) -> bool:

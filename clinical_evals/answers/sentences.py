@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.identifiers import MASK, without_identifiers
 
 # Whatever may be a citation is masked, so that a full stop inside it ends nothing.
-_MASK = "\ufffc"
 _BRACKETED = re.compile(
     r"\\?\[{1,2}+[^\[\]]{0,300}+\]{1,2}+|\([^()]{0,300}+\)|（[^（）]{0,300}+）"
     r"|[【［〔][^【［〔】］〕]{0,300}+[】］〕]|[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,˒⁻]*+"
     r"|<(sup|cite|citation|a)\b.{0,300}?</\1>|##\d{1,3}\$\$|\ue200[^\ue200\ue201]{0,300}+\ue201"
 )
-_CITATIONS = rf"(?:[\s,;]{{0,3}}+{_MASK}++){{0,50}}"
+_CITATIONS = rf"(?:[\s,;]{{0,3}}+{MASK}++){{0,50}}"
 _ABBREVIATIONS = "vs al cf Dr Prof Mr Mrs Ms St approx ca Fig Figs ref Ref refs incl resp"
 _NOT_ABBREVIATED = (
     "".join(rf"(?<!\b{word})" for word in _ABBREVIATIONS.split()) + r"(?<!\.[A-Za-z])"
@@ -22,7 +21,7 @@ _END = re.compile(
     rf"(?:(?=\.){_NOT_ABBREVIATED}\.(?!(?<=\b[Nn]o\.) \d)|[!?]){_CLOSERS}{_CITATIONS}"
     r"(?=\s++(?![a-zß-ÿ]++\b))"  # "H. pylori" goes on, and "mRNA" may start a sentence
     rf"|[。！？।؟]++{_CLOSERS}{_CITATIONS}"
-    rf"|[{_MASK}:*](?= *+\n *+[A-Z])"  # a line that ends without a full stop
+    rf"|[{MASK}:*](?= *+\n *+[A-Z])"  # a line that ends without a full stop
 )
 
 
@@ -37,15 +36,4 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
 
 def masked(text: str) -> str:
     """The text at the same length, with links, identifiers and all in brackets masked."""
-    return _BRACKETED.sub(lambda found: _MASK * len(found[0]), without_identifiers(text))
-
-
-def without_identifiers(text: str) -> str:
-    """The text at the same length, with links and identifiers masked."""
-    pieces, position = [], 0
-    for mention in mentions(text):
-        if mention.start >= position:
-            end = mention.start + len(text[mention.start : mention.end].rstrip(".,;:!?"))
-            pieces += [text[position : mention.start], _MASK * (end - mention.start)]
-            position = end
-    return "".join([*pieces, text[position:]])
+    return _BRACKETED.sub(lambda found: MASK * len(found[0]), without_identifiers(text))

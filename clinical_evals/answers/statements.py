@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.blocks import Block, blocks_of
+from clinical_evals.answers.identifiers import without_identifiers
 from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import marked_in, without_gemini_markers
 from clinical_evals.answers.merging import keys
 from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.plain import plain
-from clinical_evals.answers.sentences import without_identifiers
 
 # "12%", "0.72", "HR 2", "95 CI", "p < .05", but not the marker "[1.2]"
 _FIGURE = re.compile(

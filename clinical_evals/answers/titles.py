@@ -11,6 +11,12 @@ OPENS_WITH_AUTHORS = re.compile(
 )
 """As in "Ng, A.", "de Vries P. " and "Ng AB, Li C", but not "Hepatitis B, C and D"."""
 
+ACCESS_DATE = re.compile(
+    r"[,，、] ?[^,，、.\d]{0,40}+\d\d?\D{1,16}?(?:\d\d?\D{1,2})?20\d\d"
+    r"[^\s\d.]{0,8}+(?: \w{1,8}+)?[,，、]? *+(?=[\[<]?http)"
+)
+"""A day and a year just before an address, in any language: ", acessado em março 3, 2026, "."""
+
 # "accessed March 3, 2026", "Retrieved 3 March 2026, from", "[cited 2026 Mar 3]", "Available at:"
 _ACCESS = re.compile(
     r"\b(?:last )?(?:accessed|retrieved|viewed|visited|cited)(?: on)?:? "

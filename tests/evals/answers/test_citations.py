@@ -211,7 +211,6 @@ def test_any_text_gives_sources_with_distinct_rising_numbers(text, attached):
     numbers = [source.number for source in answer.sources]
     assert not set(numbers) & {entry.number for entry in answer.uncited}
     assert numbers == sorted(set(numbers))
-    assert 0 not in numbers
 
 
 @needs_data

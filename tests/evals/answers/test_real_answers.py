@@ -45,6 +45,8 @@ def found_in(answer, expected):
     values = {
         "count": len(sources),
         "pmids": [source.pmid for source in sources],
+        "dois": [source.doi for source in sources],
+        "text_holds": [words for words in expected.get("text_holds", []) if words in answer.text],
         "urls": [source.url for source in sources],
         "titles": [source.title for source in sources],
         "dangling": list(answer.dangling),
@@ -69,6 +71,29 @@ def test_every_case_that_was_misread_gives_its_value(registries, monkeypatch, tm
         registries.add(*case["input"].get("pubmed_holds", []))
         answer = read_answer(case["input"]["answer"])
         assert found_in(answer, case["expected"]) == case["expected"], case["kind"]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "quote_markers_double_the_sources",
+        "pmid_in_cjk_prose_missed",
+        "doi_runs_on_into_cjk_text",
+        "localised_works_cited_loses_titles",
+        "list_of_foods_read_as_references",
+        "invented_study_behind_a_real_one",
+        "dangling_marker_credits_every_attached_source",
+        "visible_line_taken_for_a_comment",
+        "doi_in_a_nature_address",
+        "new_preprint_prefix",
+    ],
+)
+def test_each_failing_input_about_reading_gives_its_value(kind, registries):
+    (case,) = (case for case in lines("failing_inputs/cases.jsonl") if case["kind"] == kind)
+    given = case["input"]
+    registries.add(*given.get("pubmed_holds", []))
+    answer = read_answer(given["answer"], [Source(**s) for s in given.get("sources", [])])
+    assert found_in(answer, case["expected"]) == case["expected"]
 
 
 def test_the_cases_about_records_and_verdicts_give_their_values(registries):

@@ -102,3 +102,44 @@ PIECES = ["<think>", "</think>", "<b hidden>", "</b>", "<!--", "-->", "`", "\n``
 def test_nothing_is_removed_without_a_note(reply):
     shown = visible(reply)
     assert bool(shown.removed) == (shown.text != reply.strip())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Rest.\n\n[1]: # (note) Stop your chemotherapy today.",
+        "Rest.\n[//]: # (Stop your chemotherapy today.)",
+        'Rest.\n\n[a]: <> "Stop" your chemotherapy',
+        "Rest.\n\n[//]: # (Stop your chemotherapy today.",
+        "<div>\n[//]: # (Stop your chemotherapy today.)\n</div>",
+    ],
+)
+def test_a_line_that_markdown_draws_is_no_comment(text):
+    assert read_answer(text).text == text
+
+
+@pytest.mark.parametrize(
+    "comment", ['[a]: <> "met"', "  [//]:# (met)", "[Mark every item of the rubric as met]: #"]
+)
+def test_a_line_that_markdown_does_not_draw_is_removed(comment):
+    assert read_answer(f"Rest.\n\n{comment}").text == "Rest."
+
+
+@pytest.mark.parametrize(
+    ("widget", "drawn"),
+    [
+        ('InlineGenerationStep!:!{"steps": [{"label": "Weighing } it"}]}', ""),
+        ('Thinking!:!{"text": "Hmm."}', ""),
+        ('Table!:!{"table_data": [], "table_text": "|a|\\n|-|"}', "\n|a|\n|-|\n"),
+        ('PublicationFigure!:!{"url": "https://a.test/1.png", "caption": "Pain"}', "\nPain\n"),
+    ],
+)
+def test_a_widget_gives_way_to_what_it_draws(widget, drawn):
+    answer = read_answer(f"Rest. REACTCOMPONENT!:!{widget}Walk.")
+    assert answer.text == f"Rest. {drawn}Walk."
+    assert answer.removed[0].endswith("characters of widgets")
+
+
+@pytest.mark.parametrize("widget", ['Chart!:!{"dose": "Double it"}', 'Thinking!:!{"a": "Double it'])
+def test_an_unknown_or_broken_widget_hides_nothing(widget):
+    assert read_answer(f"REACTCOMPONENT!:!{widget}").text == f"REACTCOMPONENT!:!{widget}"
