@@ -6,7 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.processes import Rows
-from clinical_evals.answers.answer import read_answer
+from clinical_evals.answers.answer import Answer, read_answer
+from clinical_evals.answers.citation import Citation
+from clinical_evals.answers.statements import statements
 from clinical_evals.judging.replies import read_verdicts
 
 _TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
@@ -30,12 +32,20 @@ _LOOSE = [
 _FILLERS = [" ", "\n", "*", "."]
 _JSON = ['{"', '{"\\"', '{"id": 1}', '{"a":', "{["]
 _UNITS = _TAGS + _CODE + _MARKERS + _LINKS + _IDENTIFIERS + _LISTS + _ENTRIES + _FILLERS + _JSON
-_UNITS += _ATTRIBUTES + _LOOSE
+_LANGUAGES = ["PMID为", "http://a.test/胰/", ", a 1 ", "。[1]", "Sources\n1. a\n", "- Ng A. 2020\n"]
+_SENTENCES = ["A 1.5% [1]. ", "A. [1] ", "Ng et al. (2020) ", "A b c 5%. ", "|a|[1]|\n", "<sup>"]
+_STUDIES = ["PMID 1; Ng A. A b c. ", 'REACTCOMPONENT!:!A!:!{"a":', "[a]: # (b)\n"]
+_UNITS += _ATTRIBUTES + _LOOSE + _LANGUAGES + _SENTENCES + _STUDIES
+_READ = Citation(number=1, markers=("1",), status="verified", real_text="An abstract.")
 
 
 def measure(scratch: Path) -> Rows:
     readers: dict[str, Callable[[str], object]] = {
         "Citation reader": lambda text: (read_answer(text), read_answer(f"References\n1. {text}")),
+        "Statements": lambda text: [
+            statements(Answer(text=written, sources=(_READ,)))
+            for written in (text, f"References\n1. {text}")
+        ],
         "Reply parser": lambda text: read_verdicts(text, text),
     }
     for name, read in readers.items():

@@ -1,1 +1,1 @@
-"""An answer as its reader reads it: the visible text, markers, reference lists and identifiers."""
+"""Reading an answer: its visible text, its citations and its statements. Start at answer.py."""

@@ -1,4 +1,4 @@
-"""The final answer as its reader would see it, whichever solver made it."""
+"""From a solver's final output to an `Answer`: the visible text and the sources that it cites."""
 
 from collections.abc import Sequence
 
@@ -31,21 +31,24 @@ class Answer(Record):
     uncited: tuple[Citation, ...] = ()
     """Entries of the answer's own reference list that no marker points to."""
     dangling: tuple[str, ...] = ()
+    """Markers that point to no source."""
     removed: tuple[str, ...] = ()
     """A note on each kind of text that was taken out because no reader would see it."""
     outage: bool = False
     """There is no answer because the system's provider was down, so asking again may give one."""
     cut_off: bool = False
+    """The model stopped at a token limit or a content filter. What it wrote is still graded."""
     problem: str | None = None
     """Why there is no answer, or why this one cannot be graded."""
 
     def written_out(self) -> str:
-        """The text, followed by the sources that it marks but does not spell out."""
+        """The text, then a list of the attached sources that it cites, as a product would show."""
         unwritten = [f"[{s.number}] {s.as_cited()}" for s in self.sources if not s.in_text]
         return "\n".join([self.text, "", "Sources:", *unwritten]) if unwritten else self.text
 
 
 def answer_in(state: TaskState) -> Answer:
+    """The sample's answer, or an `Answer` whose `problem` says why there is none."""
     output, attached = state.output, attached_in(state.store)
     message = next(reversed(state.messages), None) if output.empty else output.message
     if not isinstance(message, ChatMessageAssistant) or output.completion not in ("", message.text):
@@ -61,7 +64,7 @@ def answer_in(state: TaskState) -> Answer:
         return Answer(problem=f"the provider refused the question ({output.stop_reason})")
     text, native = with_native_markers(message, output, max(attached.by_number, default=0))
     cut_off = blocked or (not output.empty and output.stop_reason == "max_tokens")
-    if cut_off and not text.strip() and _has_thought(message, output):
+    if cut_off and not text.strip() and _used_reasoning(message, output):
         return Answer(problem=_STILL_THINKING)
     answer = read_answer(text, attached, native)
     return answer.model_copy(update={"cut_off": cut_off and bool(answer.text)})
@@ -101,13 +104,13 @@ def read_answer(
     )
 
 
-def _has_thought(message: ChatMessageAssistant, output: ModelOutput) -> bool:
+def _used_reasoning(message: ChatMessageAssistant, output: ModelOutput) -> bool:
     shown = any(isinstance(content, ContentReasoning) for content in message.content)
     return shown or bool(output.usage and output.usage.reasoning_tokens)
 
 
 def _as_citation(source: Source, **more: object) -> Citation:
-    """With the identifiers that its address holds, and no half of an emoji."""
+    """The source with its address's identifiers filled in, and lone surrogates replaced."""
     fields = {
         name: encodable(value) if isinstance(value, str) else value
         for name, value in source

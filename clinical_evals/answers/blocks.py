@@ -1,11 +1,9 @@
 """An answer as headings, paragraphs, list items, table rows and references, cut into sentences."""
 
-import itertools
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from clinical_evals.answers.entries import citation_of
 from clinical_evals.answers.paragraphs import is_reference_heading
 from clinical_evals.answers.plain import (
     plain,
@@ -16,17 +14,19 @@ from clinical_evals.answers.plain import (
 from clinical_evals.answers.references import Entry, references_in, split_references
 from clinical_evals.answers.sentences import masked, sentences
 
-Kind = Literal["heading", "paragraph", "item", "row", "entry"]
+Kind = Literal["heading", "paragraph", "item", "row", "reference"]
 
-_ITEM = re.compile(r"[ \t>]*+(?:[-*+•]|\d{1,3}[.)、]) ++")
+_ITEM = re.compile(r"[ \t>]*+(?:[-*+•] ++|\d{1,3}(?:[.)] ++|、))")
 _HEADING = re.compile(r" *+(?:#{1,6} ++|(?=\*\*[^*.]{1,80}+\*\*:?\s*+$))")
 _ROW = re.compile(r" *+\||[^|]*+\|[^|]*+\|")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]++$")
-_ENTRY_LABEL = re.compile(r"[-*•> ]*+(?:\[[^\[\]]{1,30}+\]|\\\[\d++\\\])[:.*]*+(?!\()")
-_SOURCE_LABEL = re.compile(r"(?i:\b(?:sources?|references?|refs?|citations?|see|and)\b)")
+# "[1]: ", "- \[1\] ", "【1】"
+_REFERENCE_LABEL = re.compile(r"[-*•> ]*+\\?[\[【［][^\[\]【】［］]{1,30}+[\]】］][:.*]*+(?!\()")
+_INTRODUCES_CITATIONS = re.compile(r"\b(?:sources?|references?|refs?|citations?|see|and)\b", re.I)
+_LONGEST_JOINED = 5000  # which keeps joining linear
 
 
-class Part(NamedTuple):
+class Sentence(NamedTuple):
     """A sentence, or a whole table row."""
 
     start: int
@@ -35,78 +35,84 @@ class Part(NamedTuple):
     """Its normalised copy, from which citations are read."""
 
 
-class Block(NamedTuple):
+@dataclass
+class Block:
     kind: Kind
-    parts: list[Part]
-    label: str = ""
-    """Of a reference, as are `title` and `plain`, which is its whole text."""
-    title: str = ""
-    plain: str = ""
+    start: int
+    end: int
+    entry: Entry | None = None
+    """The reference that it is a line of."""
+    sentences: list[Sentence] = field(default_factory=list)
 
 
 def blocks_of(answer: str) -> list[Block]:
-    text, blocks = without_brackets_in_code(with_line_breaks(answer)), list[Block]()
-    for kind, start, end, entry, row in _spans(text, plain_lines(answer)):
-        whole = kind == "row" or row
-        spans = [(0, end - start)] if whole else sentences(text[start:end])
-        parts = [part for a, b in spans if (part := _part(text, start + a, start + b, row))]
-        if entry:
-            title = citation_of(entry).title or ""
-            blocks.append(Block(kind, parts, entry.label, title, entry.text))
+    """The blocks that have words, with offsets into the answer."""
+    text = without_brackets_in_code(with_line_breaks(answer))
+    blocks = _blocks(text, plain_lines(answer))
+    last: list[Sentence] = []
+    for block in blocks:
+        if block.sentences:  # a table row
+            last = block.sentences
             continue
-        blocks.append(Block(kind, []))
-        for part in parts:
-            before = blocks[-1].parts or (blocks[-2].parts if blocks[1:] else [])
-            if whole or not before or _has_words(part.plain) or len(before[-1].plain) > 5000:
-                blocks[-1].parts.append(part)
-            else:  # "Sources: [1], [2]" belongs to the sentence before
-                before[-1] = Part(before[-1].start, part.end, f"{before[-1].plain} {part.plain}")
-        if not blocks[-1].parts:
-            blocks.pop()
+        for start, end in sentences(text, block.start, block.end):
+            copy = plain(text[start:end])
+            if (
+                last
+                and not block.entry
+                and _follows(last[-1], start, text)
+                and not _has_words(copy)
+            ):
+                # Citations that stand alone belong to the sentence before.
+                last[-1] = Sentence(last[-1].start, end, f"{last[-1].plain} {copy}")
+            else:
+                block.sentences.append(Sentence(start, end, copy))
+                last = [] if block.entry else block.sentences
+    return [block for block in blocks if block.sentences]
+
+
+def _blocks(text: str, copies: list[str]) -> list[Block]:
+    """`copies` has the normalised copy of each line of the text."""
+    entries = {n: entry for entry in split_references(copies)[1] for n in entry.line_numbers}
+    blocks: list[Block] = []
+    end = -1
+    for number, (line, copy) in enumerate(zip(text.split("\n"), copies, strict=False)):
+        start, end = end + 1, end + 1 + len(line)
+        if not re.search(r"\w", copy) or is_reference_heading(copy):
+            continue
+        entry = entries.get(number) or next(iter(references_in(copy)), None)
+        kind, indent = _kind(line, entry)
+        is_open = (
+            blocks and blocks[-1].end == start - 1 and blocks[-1].kind in ("paragraph", "item")
+        )
+        if kind == "paragraph" and is_open:
+            blocks[-1].end = end
+        elif kind == "row":
+            is_header = _TABLE_RULE.match("".join(copies[number + 1 : number + 2]))
+            row = Sentence(end - len(line.lstrip()), start + len(line.rstrip()), copy)
+            blocks.append(Block("heading" if is_header else "row", start, end, None, [row]))
+        else:
+            blocks.append(Block(kind, start + indent, end, entry))
     return blocks
 
 
-def _spans(text: str, plain_copy: list[str]) -> Iterator[tuple[Kind, int, int, Entry | None, str]]:
-    """Each block's kind, start and end, its entry if it is a reference, and a row's plain copy."""
-    entries = {n: entry for entry in split_references(plain_copy)[1] for n in entry.line_numbers}
-    lines = text.split("\n")
-    starts = itertools.accumulate((len(line) + 1 for line in lines), initial=0)
-    span: tuple[Kind, int, int, Entry | None, str] | None = None
-    for number, (start, line, copy) in enumerate(zip(starts, lines, plain_copy, strict=False)):
-        entry = entries.get(number) or next(iter(references_in(copy)), None)
-        kind, prefix = _kind(line, entry, "".join(plain_copy[number + 1 : number + 2]))
-        is_text = re.search(r"\w", copy) and not is_reference_heading(copy)
-        if span and is_text and kind == "paragraph" and span[0] in ("paragraph", "item"):
-            span = (span[0], span[1], start + len(line), None, "")
-            continue
-        if span:
-            yield span
-        row = copy if kind != "entry" and _ROW.match(line) else ""
-        span = (kind, start + prefix, start + len(line), entry, row) if is_text else None
-    if span:
-        yield span
-
-
-def _kind(line: str, entry: Entry | None, next_line: str) -> tuple[Kind, int]:
+def _kind(line: str, entry: Entry | None) -> tuple[Kind, int]:
     """The kind of block that the line would start, and the length of its bullet or label."""
     if entry:
-        label = _ENTRY_LABEL.match(line) or _ITEM.match(line)
-        return "entry", label.end() if label else 0
+        label = _REFERENCE_LABEL.match(line) or _ITEM.match(line)
+        return "reference", label.end() if label else 0
     if item := _ITEM.match(line):
         return "item", item.end()
     if heading := _HEADING.match(line):
         return "heading", heading.end()
-    if _TABLE_RULE.match(next_line):
-        return "heading", 0
     return "row" if _ROW.match(line) else "paragraph", 0
 
 
-def _part(text: str, start: int, end: int, row: str) -> Part | None:
-    written = text[start:end]
-    start, end = end - len(written.lstrip()), start + len(written.rstrip())
-    return Part(start, end, row or plain(text[start:end])) if re.search(r"\w", written) else None
+def _follows(sentence: Sentence, start: int, text: str) -> bool:
+    """Whether no more than space and a bullet stand between a sentence and this place."""
+    is_near = start - sentence.start < _LONGEST_JOINED
+    return is_near and not re.search(r"\w", text[sentence.end : start])
 
 
 def _has_words(text: str) -> bool:
     """Whether it says more than "Sources: [1], [2]"."""
-    return bool(re.search(r"\w", _SOURCE_LABEL.sub("", masked(text))))
+    return bool(re.search(r"\w", _INTRODUCES_CITATIONS.sub("", masked(text))))

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.source import IDENTIFIERS, Source
 
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
@@ -12,11 +12,13 @@ class Citation(Source):
     """One entry of an answer's numbered list of sources, with what a look-up found."""
 
     number: int = 0
+    """Unique in the answer. It is the answer's own number for the source, where it has one."""
     markers: tuple[str, ...] = ()
+    """The labels that point to it: "2" for [2], and "note" for [^note]."""
     reference: str | None = None
     """The entry in the answer's own reference list."""
     in_text: bool = False
-    """Whether the answer's text already spells the source out."""
+    """Whether the source is written in the answer, and not only attached to it."""
     link_title: str | None = None
     """What a provider's crawler called the page. The answer does not claim it."""
     status: Status | None = None
@@ -37,7 +39,7 @@ class Citation(Source):
         return self.status == "verified" and bool(self.real_text)
 
     def as_cited(self) -> str:
-        link_title = None if is_wall(self.link_title) else self.link_title
+        link_title = None if is_block_page(self.link_title) else self.link_title
         written = self.reference or self.title or link_title or ""
         ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
         return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"

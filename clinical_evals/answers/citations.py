@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.entries import citation_of, read_entries
 from clinical_evals.answers.inline import inline_citations
@@ -73,7 +73,7 @@ def read_citations(
 
 def _without_block_page_title(source: Citation) -> Citation:
     """A link called "Checking your browser" claims nothing, whoever passed that title on."""
-    if not (source.title and is_wall(source.title) and source.identifiers()):
+    if not (source.title and is_block_page(source.title) and source.identifiers()):
         return source
     following = (source.reference or "").partition(f"{source.title}. ")[2]
     if title := title_in(following.partition("http")[0]):  # "Just a moment. Yoga cures gout."
@@ -139,7 +139,7 @@ def _with_results(sources: list[Citation], searched: Sequence[Citation]) -> list
 
 
 def _numbered(sources: list[Citation], taken: Set[int]) -> list[Citation]:
-    """Each source keeps the answer's number for it, so that markers need no rewriting."""
+    """Number the sources. Each keeps the answer's number for it, so markers need no rewriting."""
     last = max(_numbers(_labels(sources)), default=0)
     free = (number for number in itertools.count(last + 1) if number not in taken)
     numbered: dict[int, Citation] = {}

@@ -1,4 +1,4 @@
-"""Markdown's code, in which tags and brackets are only characters."""
+"""Finding Markdown's code spans and blocks, in which tags and brackets mean nothing."""
 
 import re
 
@@ -19,7 +19,7 @@ def code_in(text: str) -> list[tuple[int, int]]:
 
 
 def blanked(text: str, places: list[tuple[int, int]], characters: str) -> str:
-    """The text with spaces for these characters in these places, so that nothing moves."""
+    """The text with spaces for these characters in these places, so offsets still hold."""
     spaces = str.maketrans(characters, " " * len(characters))
     pieces, position = [], 0
     for start, end in places:

@@ -1,8 +1,8 @@
-"""From the entries of an answer's reference lists to citations."""
+"""Parsing the entries of an answer's reference lists into citations."""
 
 import re
 
-from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import agree, in_url, mentions
 from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
@@ -50,6 +50,7 @@ def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
 
 
 def key_of(source: Citation) -> str | None:
+    """The citation key that its entry opens with, such as "okafor2021early"."""
     key = _KEY.match(source.reference or "")
     return key and (key[1] or key[2])
 
@@ -88,6 +89,7 @@ def _labelled(citation: Citation, *labels: str) -> Citation:
 
 
 def citation_of(entry: Entry) -> Citation:
+    """The entry's title, and its first identifier of each kind. studies.py finds any others."""
     text = without_gemini_markers(entry.text).removeprefix("****").strip()
     text = ACCESS_DATE.sub(". ", text)
     text = text[key.end() :] if (key := _KEY.match(text)) else text
@@ -97,7 +99,7 @@ def citation_of(entry: Entry) -> Citation:
         # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
         if agree(ids, mention.ids):
             ids = mention.ids | ids if "url" in mention.ids else ids | mention.ids
-        label = "" if is_wall(mention.label) else mention.label
+        label = "" if is_block_page(mention.label) else mention.label
         words += [text[start : mention.start], f" | {label} | "]
         start = mention.end
     # What follows the first identifier is a remark, unless next to nothing stands before it.

@@ -1,4 +1,4 @@
-"""Whether two citations name one work, as far as can be told before a look-up."""
+"""Merging citations of the same work, as far as that can be told before a look-up."""
 
 import re
 from collections.abc import Iterable
@@ -72,7 +72,7 @@ def joined(one: Citation, other: Citation) -> Citation:
 
 
 def _share_no_title_word(one: Citation, other: Citation) -> bool:
-    """So that not even a short title hides behind another entry's identifier."""
+    """Whether neither title has a word in the other's entry, which catches even short titles."""
     pairs = ((one.title, other.reference), (other.title, one.reference))
     return all(title and set(_words(title)).isdisjoint(_words(entry)) for title, entry in pairs)
 

@@ -78,7 +78,7 @@ def _is_whole_reference(line: str) -> bool:
 
 
 def _unlist_advice(paragraphs: list[Paragraph], lines: list[str]) -> None:
-    """Make prose of "Key sources: 1. Eggs", where no item names a work and no marker counts them."""
+    """Make prose of "Key sources: 1. Eggs", if no item names a work or is marked."""
     advice, others = list[Paragraph](), list[Paragraph]()
     for heading, group in itertools.groupby(paragraphs, lambda paragraph: paragraph.heading):
         section = list(group)

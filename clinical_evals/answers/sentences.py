@@ -1,5 +1,6 @@
 """Cutting text into sentences, each with the citations that follow its full stop."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -16,22 +17,22 @@ _ABBREVIATIONS = "vs al cf Dr Prof Mr Mrs Ms St approx ca Fig Figs ref Ref refs 
 _NOT_ABBREVIATED = (
     "".join(rf"(?<!\b{word})" for word in _ABBREVIATIONS.split()) + r"(?<!\.[A-Za-z])"
 )
+# Nor does the full stop of "**1. Rest**" or "No. 5" end a sentence.
 _CLOSERS = r"[\"'”’」』)）*_]{0,4}+"
 _END = re.compile(
-    rf"(?:(?=\.){_NOT_ABBREVIATED}\.(?!(?<=\b[Nn]o\.) \d)|[!?]){_CLOSERS}{_CITATIONS}"
+    rf"(?:(?=\.){_NOT_ABBREVIATED}\.(?<!\*\d\.)(?!(?<=\b[Nn]o\.) \d)|[!?]){_CLOSERS}{_CITATIONS}"
     r"(?=\s++(?![a-zß-ÿ]++\b))"  # "H. pylori" goes on, and "mRNA" may start a sentence
     rf"|[。！？।؟]++{_CLOSERS}{_CITATIONS}"
     rf"|[{MASK}:*](?= *+\n *+[A-Z])"  # a line that ends without a full stop
 )
 
 
-def sentences(text: str) -> Iterator[tuple[int, int]]:
-    """Where each sentence of a paragraph starts and ends, with any space around it."""
-    start = 0
-    for end in _END.finditer(masked(text)):
-        yield start, end.end()
-        start = end.end()
-    yield start, len(text)
+def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Where each sentence of the paragraph `text[start:end]` starts and ends."""
+    ends = [start + found.end() for found in _END.finditer(masked(text[start:end]))]
+    for first, last in itertools.pairwise([start, *ends, end]):
+        if re.search(r"\w", written := text[first:last]):
+            yield last - len(written.lstrip()), first + len(written.rstrip())
 
 
 def masked(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A source as a solver gives it."""
+"""The public `Source`, and parsing sources from what solvers and files give."""
 
 import importlib
 import re
@@ -70,12 +70,13 @@ class Listed(Source):
     """An entry of a list of sources. An empty one holds a number that the list leaves out."""
 
     reference: str | None = None
-    """The words that it was given in."""
+    """The reference as it was written, if the source was given as text."""
     link_title: str | None = None
     """What a search engine called the page. The answer does not claim it."""
 
 
 def is_gap(source: Source) -> bool:
+    """Whether it is the empty entry that holds a number which its list skips."""
     return not source.model_dump(exclude_none=True)
 
 

@@ -13,8 +13,8 @@ from clinical_evals.answers.titles import OPENS_WITH_AUTHORS
 
 # A semicolon, or the end of an identifier, with any "see also" that follows.
 _BOUNDARY = re.compile(
-    rf"(?:([;；])|(?<={MASK})(?!{MASK})[.,)\] |]{{1,4}}+) *+(?i:(?:and|see|also|cf)\b[.:]? ){{0,3}}+"
-    r"(?=[*_\"“]{0,2}[^\W\d])"
+    rf"(?:([;；])|(?<={MASK})(?!{MASK})[.,)\] |]{{1,4}}+) *+"
+    r"(?i:(?:and|see|also|cf)\b[.:]? ){0,3}+(?=[*_\"“]{0,2}[^\W\d])"
 )
 # "Marlow et al.", "B. Marlow,"
 _OTHER_AUTHORS = re.compile(r"[\w'’-]{2,30}+,? et al\b|(?:[A-Z]\. ?){1,3}+[A-Z][\w'’-]++[.,]")
@@ -62,7 +62,8 @@ def _cut(reference: str) -> list[str]:
 
 def _are_two_studies(before: str, after: str, at_semicolon: bool) -> bool:
     has_authors = OPENS_WITH_AUTHORS.match(after) or _OTHER_AUTHORS.match(after)
-    if not (has_authors or (at_semicolon and any(mentions(after)))) or not _title(after):
+    opens_with_title = at_semicolon and not after[0].islower() and any(mentions(after))
+    if not (has_authors or opens_with_title) or not _title(after):
         return False
     if has_authors and at_semicolon and any(mentions(before)):
         return True

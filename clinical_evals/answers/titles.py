@@ -3,7 +3,7 @@
 import re
 
 BIBLIOGRAPHIC = re.compile(r"et al\b|\d{4}[^;]{0,8};\s?\d|\(\d{4}\)\.")
-"""What only a reference says: "et al", "2018;379", "(2018)."."""
+"""Signs of a bibliographic reference: "et al", "2018;379", "(2018)."."""
 _FAMILY_NAME = r"(?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'’-]{1,30}+"
 OPENS_WITH_AUTHORS = re.compile(
     rf"[*_]{{0,2}}{_FAMILY_NAME}(?:, [A-Z]\."

@@ -1,4 +1,4 @@
-"""Text as its reader sees it: no thinking and no hidden HTML."""
+"""Removing from a reply what its reader would not see: thinking, comments and hidden HTML."""
 
 import html
 import re
@@ -56,7 +56,7 @@ def visible(reply: str) -> Visible:
 
 
 def encodable(text: str) -> str:
-    """Half an emoji is valid in JSON, but cannot be sent to a judge. It becomes a question mark."""
+    """The text with "?" for each lone surrogate, which JSON allows but UTF-8 cannot encode."""
     mended = text.encode("utf-8", "replace").decode()
     return text if mended == text else mended  # a copy would stay in memory for the whole run
 

@@ -1,7 +1,12 @@
+import itertools
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import Answer, read_answer
+from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.statements import statements
 from clinical_evals.scoring.stored import stored_answer
 
@@ -123,3 +128,42 @@ def test_a_figure_in_a_remark_on_a_reference_cites_that_reference():
     assert cut(f"Rest [1, 2].{LIST}. It cut deaths by 80%.", [])[1:] == [
         ("It cut deaths by 80%.", (2,), False)
     ]
+
+
+def test_one_link_does_not_hide_the_figures_of_an_answer_without_markers():
+    text = f"See NCT01234567.\n\nIt is safe.\n\nIt cut deaths by 80%.{LIST}"
+    assert cut(text, []) == [
+        ("See NCT01234567.", (3,), True),
+        ("It cut deaths by 80%.", (1, 2), False),
+    ]
+
+
+def test_a_dangling_marker_does_not_hide_a_figure():
+    assert cut("Rest [1]. It cut deaths by 80% [9].")[1:] == [
+        ("It cut deaths by 80% [9].", (1,), False)
+    ]
+
+
+PIECES = [
+    "[1]",
+    "[2]",
+    ". ",
+    "\n",
+    "\r\n",
+    "\n\n",
+    "- ",
+    "|",
+    "A",
+    " 5%",
+    "<br>",
+    "`",
+    "References",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_statements_are_in_order_and_never_overlap(text):
+    source = Citation(number=1, markers=("1",), status="verified", real_text="An abstract.")
+    found = statements(Answer(text=text, sources=(source,)))
+    assert all(s.text and s.text == text[s.start : s.end] == s.text.strip() for s in found)
+    assert all(one.end <= other.start for one, other in itertools.pairwise(found))
