@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 from pathlib import Path
 from unittest import mock
@@ -9,7 +10,9 @@ from unittest import mock
 import anyio
 
 from benchmarks.processes import Rows
-from clinical_evals import paper_search
+from clinical_evals import Source, paper_search
+from clinical_evals.answers.answer import read_answer
+from clinical_evals.lookup.web import publisher_ids
 from stand_ins.public_data import DATA, lines
 from stand_ins.references import (
     TITLED,
@@ -25,8 +28,17 @@ from stand_ins.references import (
 )
 from stand_ins.registries import Registries
 
+# Publishers and paper-sharing sites, taken to turn programs away, and PDFs.
+_UNREADABLE = re.compile(
+    r"\b(?:sciencedirect|cell|thelancet|nature|mdpi|oup|bmj|jamanetwork|lww|karger|biologists"
+    r"|uptodate|scribd)\.com/|\b(?:science|rupress|ashpublications|diabetesjournals|aap|rsc"
+    r"|cambridge|onlinejacc|aacnjournals|semanticscholar)\.org/|researchgate\.net/|academia\.edu/"
+    r"|nih\.gov/books/|\.pdf\b"
+)
+
 
 def measure(scratch: Path) -> Rows:
+    yield from _links()
     papers = trial_papers()
     by_pmid = {paper["pmid"]: paper for paper in papers}
     similar = paper_search(DATA / "trials/abstracts.jsonl", results=2)
@@ -65,6 +77,21 @@ def measure(scratch: Path) -> Rows:
         f"{statistics.fmean(recalls):.3f}",
         "",
     )
+
+
+def _links() -> Rows:
+    sources = [
+        source
+        for row in [*lines("cited_answers/answers.jsonl"), *lines("cited_answers/products.jsonl")]
+        for source in read_answer(
+            "\n\n".join([row["answer"], "\n".join(row.get("references", []))]),
+            [Source(url=url) for url in row.get("citations", [])],
+        ).sources
+    ]
+    links = [str(s.url) for s in sources if s.identifiers().keys() == {"url"}]
+    unread = [url for url in links if _UNREADABLE.search(url) and not publisher_ids(url)]
+    share = f"{len(unread) / len(sources):.1%} ({len(unread)})"
+    yield f"Of {len(sources):,} real sources, unreadable by their address alone", share, ""
 
 
 def _searches(papers: list[Paper]) -> Rows:

@@ -104,7 +104,8 @@ def _looked_up(answers: list[str]) -> list[Citation]:
     async def look_up() -> list[tuple[Citation, ...]]:
         return await asyncio.gather(*(resolve(read_answer(text).sources) for text in answers))
 
-    found = anyio.run(look_up)
+    # A few real titles hold a trial's id, which under another paper's PMID becomes a source too.
+    found = [[first, *(s for s in rest if not s.nct)] for first, *rest in anyio.run(look_up)]
     if any(len(sources) != 1 or sources[0].status == "unreachable" for sources in found):
         raise RuntimeError("Not every reference was read as one source and looked up.")
     return [source for (source,) in found]

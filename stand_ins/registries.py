@@ -71,6 +71,8 @@ class Registries(Server):
         if field == "doi]":
             doi = term.strip('"')
             return [i for i, p in self.papers.items() if (p.get("doi") or "").lower() == doi]
+        if term.startswith("nbk"):
+            return [i for i, p in self.papers.items() if p.get("book", "").lower() == term]
         names = ["title"] if field else ["title", "authors", "journal", "year"]
         wanted = _words(term)
         return [
@@ -80,6 +82,9 @@ class Registries(Server):
         ]
 
     def _crossref(self, call):
+        if pii := call.params.get("filter", "").removeprefix("alternative-id:"):
+            found = [work for work in self.works if pii in work.get("alternative-id", [])]
+            return Http(200, {"message": {"items": found}})
         if call.path == "works":  # like the real one, it gives its best hits, however poor
             wanted = _words(call.params["query.bibliographic"])
             ranked = sorted(self.works, key=lambda work: -len(wanted & _words(str(work))))
@@ -129,6 +134,12 @@ def _xml(paper):
         for kind, name in (("doi", "doi"), ("pmc", "pmcid"))
         if paper.get(name)
     )
+    if "book" in paper:
+        return f"""<PubmedBookArticle><BookDocument><PMID>{field["pmid"]}</PMID>
+            <ArticleIdList><ArticleId IdType="bookaccession">{field["book"]}</ArticleId>
+            </ArticleIdList><ArticleTitle>{field["title"]}</ArticleTitle>
+            <Abstract><AbstractText>{field["abstract"]}</AbstractText></Abstract>
+            </BookDocument></PubmedBookArticle>"""
     kind = "Retracted Publication" if paper.get("retracted") else "Journal Article"
     return f"""<PubmedArticle><MedlineCitation><PMID>{field["pmid"]}</PMID><Article>
         <Journal><Title>{field.get("journal", "")}</Title>

@@ -31,6 +31,3 @@ def is_block_page(title: str | None) -> bool:
     # A longer one may name a firm: "Radware Bot Manager Captcha".
     has_no_other_words = sum(word not in _KNOWN for word in words) <= (len(words) >= 4)
     return bool(_FILE_NAME.match(opening) or (has_no_other_words and _KEYWORDS.intersection(words)))
-
-
-is_wall = is_block_page  # until lookup/ imports the new name

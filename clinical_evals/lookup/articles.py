@@ -9,7 +9,7 @@ from defusedxml.ElementTree import fromstring
 from clinical_evals.lookup.markup import element_text
 from clinical_evals.lookup.work import Work
 
-# What may stand inside a paragraph, and still gets lines of its own.
+# Elements that get their own lines, even when nested in a paragraph.
 _BLOCKS = ("table-wrap", "fig", "list", "boxed-text", "supplementary-material")
 _NOT_TEXT = ("object-id", "tex-math")
 _CHARACTER_REFERENCE = re.compile(r"&#(?:x([\da-fA-F]{4})|(\d{5}));")
@@ -33,13 +33,14 @@ def pmc_articles(xml: bytes) -> dict[str, Work | None]:
 
 
 def _parsed(xml: bytes) -> Element:
-    """Half an emoji is not XML, and one would cost a whole batch its records."""
+    """Parse with lone surrogates replaced: they are invalid XML, and would fail a whole batch."""
 
-    def unless_half(reference: re.Match[str]) -> str:
+    def without_surrogate(reference: re.Match[str]) -> str:
         code = int(reference[1], 16) if reference[1] else int(reference[2])
         return "\ufffd" if 0xD800 <= code <= 0xDFFF else reference[0]
 
-    root: Element = fromstring(_CHARACTER_REFERENCE.sub(unless_half, xml.decode(errors="replace")))
+    text = _CHARACTER_REFERENCE.sub(without_surrogate, xml.decode(errors="replace"))
+    root: Element = fromstring(text)
     return root
 
 
@@ -55,11 +56,13 @@ def _pubmed(entry: Element) -> Work:
     ]
     kinds = _texts(article, "PublicationTypeList/PublicationType")
     retraction = record.find("CommentsCorrectionsList/*[@RefType='RetractionIn']")
-    names = ("Journal/Title", "Journal/ISOAbbreviation", "Book/BookTitle", "VernacularTitle")
+    names = ["Journal/Title", "Journal/ISOAbbreviation", "Book/BookTitle", "VernacularTitle"]
+    names += ["AuthorList/Author/CollectiveName", "DataBankList//AccessionNumber"]
+    names += ["ArticleIdList/ArticleId[@IdType='bookaccession']"]
     return Work(
         title=element_text(_one(article, "ArticleTitle", "Book/BookTitle")),
         text="\n".join(abstract),
-        other_names=" ".join(_texts(article, *names, "AuthorList/Author/CollectiveName")),
+        other_names=" ".join(_texts(article, *names)),
         authors=tuple(_texts(article, "AuthorList/Author/LastName")),
         year=_year(_texts(article, "Journal/JournalIssue/PubDate", "Book/PubDate")),
         retracted="Retracted Publication" in kinds or retraction is not None,

@@ -1,5 +1,6 @@
-"""Look-ups kept on disk: a JSON file for each, replaced whole, so that runs can share them."""
+"""The disk cache of look-ups: one JSON file for each, which concurrent runs can share."""
 
+import contextlib
 import json
 import logging
 import os
@@ -25,18 +26,16 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else user_cache_path("clinical-evals")
 
 
-def recall(key: str) -> Work | None:
-    """What was kept, where None is a registry's "no such thing". Raises KeyError otherwise."""
-    try:
+def read(key: str) -> Work | None:
+    """The cached work, or None if it is known not to exist. Raises KeyError on a cache miss."""
+    with contextlib.suppress(OSError, TypeError, ValueError):  # absent or damaged
         entry = json.loads(_file(key).read_bytes())
         if entry["expires"] > time.time():
             return None if entry["work"] is None else Work.model_validate(entry["work"])
-    except (OSError, TypeError, ValueError):
-        pass  # absent or damaged: look it up again
     raise KeyError(key)
 
 
-def keep(key: str, work: Work | None, seconds: float | None = None) -> None:
+def write(key: str, work: Work | None, seconds: float | None = None) -> None:
     seconds = seconds or (_FOUND_SECONDS if work else _MISSING_SECONDS)
     entry = {"expires": time.time() + seconds, "work": work.model_dump() if work else None}
     try:
@@ -50,7 +49,7 @@ def keep(key: str, work: Work | None, seconds: float | None = None) -> None:
 
 
 def write_whole(file: Path, content: bytes) -> None:
-    """Write so that another process sees all of the file or none of it."""
+    """Write atomically, so that another process never reads half a file."""
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = file.with_name(f"{uuid.uuid4().hex}.partial")
     partial.write_bytes(content)

@@ -1,4 +1,4 @@
-"""Trying every registry before a run pays for anything."""
+"""The preflight check that the registries answer."""
 
 from collections.abc import Awaitable, Callable
 
@@ -8,10 +8,13 @@ from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.lookup.trials import trials
 from clinical_evals.lookup.work import Unreachable
+from clinical_evals.privacy import is_private
 
 
 async def check_registries() -> list[str]:
-    """A warning for each registry that is down. Without PubMed it raises Unreachable."""
+    """A warning for each registry that is down. Raises Unreachable if PubMed is."""
+    if is_private():
+        return []
     await pubmed().check()
     needed_for = {
         "a paper by a DOI or title that PubMed lacks": crossref().check,

@@ -1,4 +1,4 @@
-"""The two ways in which a request is sent to a registry."""
+"""Sending a request with httpx, or with urllib for a registry that refuses httpx."""
 
 import functools
 import http.client
@@ -11,7 +11,7 @@ import anyio
 import httpx
 
 Client = Callable[[httpx.Request, float], Awaitable[httpx.Response]]
-"""From a request, and the seconds that it may take, to the reply after any redirects."""
+"""Takes a request and a timeout in seconds, and returns the reply after any redirects."""
 
 
 @functools.cache

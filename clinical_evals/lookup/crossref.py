@@ -5,10 +5,10 @@ from urllib.parse import quote
 
 import httpx
 
-from clinical_evals.lookup.catalogue import Catalogue
+from clinical_evals.lookup.loader import Loader
 from clinical_evals.lookup.markup import markup_text
-from clinical_evals.lookup.searching import crossref_query, sure_hit
-from clinical_evals.lookup.service import BAD_REQUEST, Pace, Service, contact
+from clinical_evals.lookup.searching import crossref_query, matching_hit
+from clinical_evals.lookup.service import BAD_REQUEST, Service, Throttle, contact
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 
@@ -23,12 +23,16 @@ class Crossref:
         self._works = Service(
             "Crossref", "CLINICAL_EVALS_CROSSREF_URL", "https://api.crossref.org", look_ups, at_once
         )
-        self._searches = Pace(searches)
+        self._searches = Throttle(searches)
         self._handles = Service("doi.org", "CLINICAL_EVALS_DOI_URL", "https://doi.org", 5, 1)
         self._polite = {"mailto": contact()} if contact() else {}
-        self.by_doi = Catalogue(f"{self._works.url} crossref", self._with_doi)
-        self.by_reference = Catalogue(f"{self._works.url} crossref reference", self._with_reference)
-        self.registered = Catalogue(f"{self._handles.url} handle", self._registered)
+        self.by_doi = Loader(f"{self._works.url} crossref", self._with_doi)
+        self.by_reference = Loader(f"{self._works.url} crossref reference", self._with_reference)
+        self.by_pii = Loader(f"{self._works.url} crossref pii", self._with_pii)
+        self.registered = Loader(f"{self._handles.url} handle", self._registered)
+
+    def landing_page(self, doi: str) -> str:
+        return f"{self._handles.url}/{_path(doi)}"
 
     async def check(self) -> None:
         await self._works.check(lambda: self._with_doi([_KNOWN_DOI]))
@@ -44,15 +48,23 @@ class Crossref:
         return {doi: await self._works.request(f"works/{_path(doi)}", read, query=self._polite)}
 
     async def _with_reference(self, references: list[str]) -> dict[str, Work | None]:
+        (text,) = references
+        hits = await self._search({"query.bibliographic": crossref_query(text)})
+        return {text: matching_hit(text, hits)}
+
+    async def _with_pii(self, piis: list[str]) -> dict[str, Work | None]:
+        (pii,) = piis
+        hits = await self._search({"filter": f"alternative-id:{pii}"})
+        return {pii: next((hit for hit in hits if pii in hit.other_names.split()), None)}
+
+    async def _search(self, query: dict[str, str]) -> list[Work]:
         def read(response: httpx.Response) -> list[Work]:
             if response.status_code in BAD_REQUEST:
                 return []
             return [_work(item) for item in response.json()["message"]["items"]]
 
-        (text,) = references
-        query = {"query.bibliographic": crossref_query(text), "rows": "10", **self._polite}
-        hits = await self._works.request("works", read, query=query, pace=self._searches)
-        return {text: sure_hit(text, hits)}
+        query = {**query, "rows": "10", **self._polite}
+        return await self._works.request("works", read, query=query, throttle=self._searches)
 
     async def _registered(self, dois: list[str]) -> dict[str, Work | None]:
         def exists(response: httpx.Response) -> bool:
@@ -74,6 +86,7 @@ def _work(message: dict[str, Any]) -> Work:
     authors = message.get("author", [])
     names = [*message.get("container-title", []), *message.get("short-container-title", [])]
     names += [author["name"] for author in authors if "name" in author]
+    names += message.get("alternative-id", [])
     title = [*message.get("title", [])[:1], *message.get("subtitle", [])[:1]]
     issued = message.get("issued", {}).get("date-parts") or [[]]
     return Work(
@@ -88,7 +101,7 @@ def _work(message: dict[str, Any]) -> Work:
 
 
 def _is_retracted(message: dict[str, Any]) -> bool:
-    """An `update-to` that names another DOI marks the notice, and not the retracted work."""
+    """An `update-to` that names another DOI marks the retraction notice, not the paper."""
     own = message["DOI"].lower()
     in_place = [u for u in message.get("update-to", []) if u.get("DOI", "").lower() == own]
     return any(u.get("type") == "retraction" for u in [*message.get("updated-by", []), *in_place])

@@ -1,102 +1,123 @@
-"""From a citation to the work that it leads to, by way of the right registry."""
+"""Finding the work that a citation points to: by identifier, by link, or by a search."""
 
 import contextlib
 import re
 from urllib.parse import unquote
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.identifiers import in_url, mentions
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
+from clinical_evals.lookup.mismatch import has_another_title
 from clinical_evals.lookup.people import authors_named
 from clinical_evals.lookup.pubmed import pubmed
-from clinical_evals.lookup.reference import as_written
+from clinical_evals.lookup.reference import reference_text
 from clinical_evals.lookup.searching import can_be_searched
 from clinical_evals.lookup.trials import trials
-from clinical_evals.lookup.web import pages
+from clinical_evals.lookup.web import BLOCKED, pages, publisher_ids
 from clinical_evals.lookup.words import words
-from clinical_evals.lookup.work import Down, NotFound, Uncheckable, Unreachable, Work
+from clinical_evals.lookup.work import (
+    NotFound,
+    PageDown,
+    Uncheckable,
+    Unreachable,
+    Work,
+    refuse_if_private,
+)
 
-# Registries answer anything else with an error, which would pass for an outage.
-_POSSIBLE = {
+# Registries answer a malformed identifier with an error, which would pass for an outage.
+_WELL_FORMED = {
     "pmid": r"[1-9]\d{0,8}",
     "pmcid": r"PMC[1-9]\d{0,8}",
     "doi": r"10\.[\d.]{4,20}/[^\s\x00-\x1f\x7f]{1,300}",
     "nct": r"NCT(?!0{8})\d{8}",
 }
+# medRxiv and bioRxiv add the version to a DOI, but it is no part of it.
+_PREPRINT_VERSION = re.compile(r"^(10\.(?:1101|64898)/.+)v\d+$")
 
 
 async def find(cited: Citation) -> Work:
-    """Raises NotFound, Uncheckable or Unreachable where there is no work to give."""
+    """The work with the citation's first identifier, or else the one that its reference names.
+
+    Raises NotFound, Uncheckable or Unreachable.
+    """
+    refuse_if_private()
     if ids := cited.identifiers():
-        return await _identified(ids, cited)
-    text = as_written(cited)
+        return await _by_identifier(ids, cited)
+    text = reference_text(cited)
     if not can_be_searched(text):
         raise Uncheckable("it has no identifier, and no title to search for")
     if work := await pubmed().by_reference.get(text):
         return work
     if work := await crossref().by_reference.get(text):
-        # PubMed more often has the abstract, and leads on to the full text.
-        return await pubmed().by_doi.get(str(work.doi).lower()) or work
+        return await _prefer_pubmed(work)
     raise Uncheckable("it has no identifier, and no work surely fits the reference")
 
 
-async def with_full_text(work: Work) -> Work:
-    if work.pmcid and not work.full_text:
-        with contextlib.suppress(Uncheckable):
-            if article := await pubmed().by_pmcid.get(work.pmcid):
-                found = {"text": work.text or article.text, "full_text": article.full_text}
-                return work.model_copy(update=found)
+async def with_more_text(work: Work, cited: Citation) -> Work:
+    """The work with PMC's full text or, if it has no text at all, with that of its DOI's page."""
+    with contextlib.suppress(Uncheckable):
+        if work.pmcid and not work.full_text and (pmc := await pubmed().by_pmcid.get(work.pmcid)):
+            found = {"text": work.text or pmc.text, "full_text": pmc.full_text}
+            work = work.model_copy(update=found)
+        if work.doi and not work.has_text:
+            link = cited.url if _is_guessed_doi(cited.identifiers(), cited) else None
+            page = await pages().get(link or crossref().landing_page(work.doi))
+            if page and not has_another_title(page, work.title):
+                return work.model_copy(update={"full_text": page.text})
     return work
 
 
-async def _identified(ids: dict[str, str], cited: Citation) -> Work:
+async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
     if pmid := ids.get("pmid"):
-        return await _with_pmid(pmid.lstrip("0") or "0")
+        return await _by_pmid(pmid.lstrip("0") or "0")
     if pmcid := ids.get("pmcid"):
-        return await _with_pmcid("PMC" + (pmcid.upper().removeprefix("PMC").lstrip("0") or "0"))
-    if doi := ids.get("doi"):
-        try:
-            return await _with_doi(doi.lower(), _is_our_guess(ids))
-        except (NotFound, Uncheckable):
-            if not _is_our_guess(ids):
-                raise
-    if nct := ids.get("nct", "").upper():
-        if _is_possible("nct", nct) and (trial := await trials().by_nct.get(nct)):
+        return await _by_pmcid("PMC" + (pmcid.upper().removeprefix("PMC").lstrip("0") or "0"))
+    if doi := ids.get("doi", "").lower():
+        if not _is_guessed_doi(ids, cited):
+            return await _by_doi(doi)
+        with contextlib.suppress(NotFound, Uncheckable):
+            return await _by_doi(doi, doi.rpartition("/")[0])
+    elif nct := ids.get("nct", "").upper():
+        if _is_well_formed("nct", nct) and (trial := await trials().by_nct.get(nct)):
             return trial.model_copy(update={"nct": trial.nct or nct})
         raise NotFound(f"ClinicalTrials.gov has no {nct}")
-    return await _at_address(ids["url"], cited)
+    try:
+        return await _by_link(ids["url"], cited)
+    except Uncheckable as obstacle:
+        return await _by_title_of_link(cited, obstacle)
 
 
-def _is_possible(kind: str, identifier: str) -> bool:
-    return bool(re.fullmatch(_POSSIBLE[kind], identifier, re.ASCII))
+def _is_well_formed(kind: str, identifier: str) -> bool:
+    return bool(re.fullmatch(_WELL_FORMED[kind], identifier, re.ASCII))
 
 
-async def _with_pmid(pmid: str) -> Work:
-    if _is_possible("pmid", pmid) and (work := await pubmed().by_pmid.get(pmid)):
+def _is_guessed_doi(ids: dict[str, str], cited: Citation) -> bool:
+    """Whether the DOI was only read out of a publisher's link, so that a miss may be our fault."""
+    doi, url = ids.get("doi"), ids.get("url")
+    if not (doi and url) or re.match(r"https?://(\w+\.)?doi\.org/", url):
+        return False
+    is_spelled_out = any(found.ids == {"doi": doi} for found in mentions(cited.reference or ""))
+    return not is_spelled_out and (doi in unquote(url) or doi == in_url(url).get("doi"))
+
+
+async def _by_pmid(pmid: str) -> Work:
+    if _is_well_formed("pmid", pmid) and (work := await pubmed().by_pmid.get(pmid)):
         return work
     raise NotFound(f"PubMed has no PMID {pmid}")
 
 
-async def _with_pmcid(pmcid: str) -> Work:
-    if _is_possible("pmcid", pmcid) and (article := await pubmed().by_pmcid.get(pmcid)):
+async def _by_pmcid(pmcid: str) -> Work:
+    if _is_well_formed("pmcid", pmcid) and (article := await pubmed().by_pmcid.get(pmcid)):
         # Only PubMed's record shows a retraction.
         record = await pubmed().by_pmid.get(article.pmid) if article.pmid else None
         return record.model_copy(update={"pmcid": pmcid}) if record else article
     raise NotFound(f"PMC has no {pmcid}")
 
 
-def _is_our_guess(ids: dict[str, str]) -> bool:
-    """In a publisher's address nothing marks where the DOI ends, so a miss may be our fault."""
-    url = unquote(ids.get("url", ""))
-    return ids["doi"] in url and not re.match(r"https?://(\w+\.)?doi\.org/", url)
-
-
-async def _with_doi(doi: str, guessed: bool) -> Work:
-    spellings = [doi, doi.rstrip(".")]
-    if guessed and doi.count("/") > 1:
-        spellings.append(doi.rpartition("/")[0])
-    for spelling in dict.fromkeys(s for s in spellings if _is_possible("doi", s)):
+async def _by_doi(doi: str, *alternatives: str) -> Work:
+    spellings = [_PREPRINT_VERSION.sub(r"\1", doi), doi.rstrip("."), *alternatives]
+    for spelling in dict.fromkeys(s for s in spellings if _is_well_formed("doi", s)):
         if work := await pubmed().by_doi.get(spelling) or await crossref().by_doi.get(spelling):
             return work
         if await crossref().registered.get(spelling):
@@ -104,25 +125,43 @@ async def _with_doi(doi: str, guessed: bool) -> Work:
     raise NotFound(f"doi.org has no DOI {doi}")
 
 
-async def _at_address(url: str, cited: Citation) -> Work:
-    try:
-        page = await pages().get(url)
-    except Uncheckable as obstacle:
-        return await _behind(obstacle, as_written(cited))
-    if page and page.redirect and url == cited.url:
-        return await _identified(in_url(page.redirect), cited)
-    if not page or page.redirect:
-        raise Uncheckable("the page redirects too often")
-    return page.model_copy(update={"url": page.url or url, "text": "", "full_text": page.text})
+async def _prefer_pubmed(work: Work) -> Work:
+    """PubMed has abstracts more often than Crossref, and links to the full text."""
+    return await pubmed().by_doi.get(str(work.doi).lower()) or work
 
 
-async def _behind(obstacle: Uncheckable, text: str) -> Work:
-    """Publishers turn programs away, but PubMed may have the paper that the reference names."""
-    try:
-        work = await pubmed().by_reference.get(text) if can_be_searched(text) else None
-    except Unreachable:
-        raise Down(str(obstacle)) from None
-    # A page called "Signs of pancreatic cancer" is not the paper that happens to be called so.
-    if work and (authors_named(text, work) or len(words(work.title)) >= DISTINCTIVE_TITLE):
+async def _by_link(url: str, cited: Citation) -> Work:
+    ids = publisher_ids(url)
+    if "pii" in ids and (work := await crossref().by_pii.get(ids["pii"])):
+        return await _prefer_pubmed(work)
+    if "book" in ids and (work := await pubmed().by_book.get(ids["book"])):
         return work
+    page = await pages().get(url)
+    if not page or (page.redirect and url != cited.url):
+        raise Uncheckable("the page redirects too often")
+    if page.redirect:
+        return await _by_identifier(in_url(page.redirect), cited)
+    if page.doi:
+        with contextlib.suppress(NotFound, Uncheckable):
+            paper = await _by_doi(page.doi.lower())
+            # A news item may carry the DOI of the paper that it reports on.
+            if not (page.text and has_another_title(paper, page.title)):
+                paper = await with_more_text(paper, Citation()) if paper.pmcid else paper
+                return paper.model_copy(update={"full_text": paper.full_text or page.text})
+    if not page.text:
+        raise Uncheckable(BLOCKED)
+    return Work(title=page.title, full_text=page.text, url=page.url or url)
+
+
+async def _by_title_of_link(cited: Citation, obstacle: Uncheckable) -> Work:
+    """For a page that cannot be read, search PubMed by the answer's or the provider's title."""
+    titles = map(reference_text, [cited, Citation(title=cited.link_title)])
+    for text in filter(can_be_searched, titles):
+        try:
+            work = await pubmed().by_reference.get(text)
+        except Unreachable:
+            raise PageDown(str(obstacle)) from None
+        # A page called "Signs of pancreatic cancer" is not the paper that happens to be called so.
+        if work and (authors_named(text, work) or len(words(work.title)) >= DISTINCTIVE_TITLE):
+            return work
     raise obstacle

@@ -1,22 +1,16 @@
 """The user's own documents, which count as real without a look-up."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.source import source_in
-from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row, plain_id, read_table
-from clinical_evals.files.text import user_path
-from clinical_evals.lookup.matching import surely_named, title_keys
-from clinical_evals.lookup.reference import as_written, possible_titles
+from clinical_evals.lookup.library_file import document_in, document_rows
+from clinical_evals.lookup.matching import matching_work, title_keys
+from clinical_evals.lookup.reference import possible_titles, reference_text
 from clinical_evals.lookup.work import Work, identifier_key
 from clinical_evals.records import fingerprint
-
-_YES, _NO = ("true", "yes", "y", "1", "retracted"), ("false", "no", "n", "0", "")
 
 
 class Library:
@@ -34,23 +28,23 @@ class Library:
                 self._by_title[key].append(document)
 
     def find(self, cited: Citation) -> Work | None:
-        """The document with the citation's identifier, or else the one that it surely names."""
-        ids, text = cited.identifiers(), as_written(cited)
-        if held := self._holding(ids):
-            return surely_named(text, held) or held[0]
+        """The document with the citation's identifier, or else with the title that it gives."""
+        ids, text = cited.identifiers(), reference_text(cited)
+        if held := self._with_identifier(ids):
+            return matching_work(text, held) or held[0]
         keys = dict.fromkeys(key for key, _, _ in possible_titles(text))
         titled = [document for key in keys for document in self._by_title.get(key, [])]
-        return surely_named(text, [d for d in titled if not _conflicts(ids, d)])
+        return matching_work(text, [d for d in titled if not _conflicts(ids, d)])
 
     def copy_of(self, work: Work) -> Work | None:
-        """The user's copy of what a registry found under an identifier that the library lacks."""
-        held = self._holding(work.identifiers())
-        return surely_named(work.title, held) or next(iter(held), None)
+        """The document that shares an identifier with a registry's record."""
+        held = self._with_identifier(work.identifiers())
+        return matching_work(work.title, held) or next(iter(held), None)
 
-    def _holding(self, ids: dict[str, str]) -> list[Work]:
+    def _with_identifier(self, ids: dict[str, str]) -> list[Work]:
         for kind, value in ids.items():
             held = self._by_identifier.get(identifier_key(kind, value), [])
-            # A registry judges by the first identifier, so a later one cannot make up for it.
+            # A right DOI does not vouch for a PMID that the document contradicts.
             earlier = dict(list(ids.items())[: list(ids).index(kind)])
             if held := [document for document in held if not _conflicts(earlier, document)]:
                 return held
@@ -58,51 +52,8 @@ class Library:
 
 
 def read_library(path: str | Path) -> Library:
-    """A table with `title`, and `abstract` or `text` or both. docs/lookups.md has the rest."""
-    return Library(map(_document, read_table(user_path(path), ["title", "abstract|text"])))
-
-
-def _document(row: Row) -> Work:
-    abstract, text = _text(row, "abstract"), _text(row, "text") or _text(row, "full_text")
-    if not (abstract or text or _text(row, "title")):
-        raise InputError(f"{row.place}: the document is empty. Fill in its title and its text.")
-    source = source_in(row)
-    ids = (in_url(source.url) if source.url else {}) | source.identifiers()
-    year = re.search(r"\d{4}", plain_id(row.cells.get("year")))
-    return Work.model_validate(
-        ids
-        | {
-            "title": " ".join((source.title or "").split()),
-            "text": abstract,
-            "full_text": "" if text == abstract else text,
-            "authors": _family_names(row.cells.get("authors")),
-            "year": int(year[0]) if year else None,
-            "other_names": _text(row, "journal"),
-            "retracted": _is_retracted(row),
-        }
-    )
-
-
-def _text(row: Row, column: str) -> str:
-    value = row.cells.get(column)
-    if isinstance(value, list | dict):
-        raise InputError(f"{row.place}: {column} is {value!r:.40}. It should be plain text.")
-    lines = ("" if value is None else str(value)).splitlines()
-    return "\n".join(filter(None, map(str.strip, lines)))
-
-
-def _family_names(authors: object) -> tuple[str, ...]:
-    """Okafor and Vries, from "Okafor NB; Per de Vries" or from a list."""
-    people = re.split(r"[,;|&]| and ", re.sub(r"\bet al\b", "", str(authors or "")))
-    spelled_out = [re.findall(r"[^\W\d_]*[^\W\d_A-Z][^\W\d_]*", person) for person in people]
-    return tuple(names[-1] for names in spelled_out if names)
-
-
-def _is_retracted(row: Row) -> bool:
-    value = plain_id(row.cells.get("retracted")).lower()
-    if value not in _YES + _NO:
-        raise InputError(f"{row.place}: retracted is {value!r:.40}. Write yes, no or nothing.")
-    return value in _YES
+    """The library in a table. docs/lookups.md lists its columns."""
+    return Library(map(document_in, document_rows(path)))
 
 
 def _row_hash(row: Work) -> str:
@@ -111,7 +62,7 @@ def _row_hash(row: Work) -> str:
 
 
 def _whole_documents(rows: list[Work]) -> list[Work]:
-    """A corpus cut into passages has several rows for one document."""
+    """Join the rows of a corpus in chunks into one document each."""
     pieces: defaultdict[object, list[Work]] = defaultdict(list)
     for row in rows:
         pieces[row.title, row.authors, row.year, *row.identifier_keys()].append(row)
@@ -120,14 +71,14 @@ def _whole_documents(rows: list[Work]) -> list[Work]:
 
 
 def _joined(rows: list[Work]) -> Work:
-    if len(rows) == 1:
-        return rows[0]
+    first = rows[0]
     whole = {
         "text": "\n".join(dict.fromkeys(row.text for row in rows if row.text)),
         "full_text": "\n".join(dict.fromkeys(row.full_text for row in rows if row.full_text)),
         "retracted": any(row.retracted for row in rows),
+        "doi": first.doi or in_url(first.url or "").get("doi"),
     }
-    return rows[0].model_copy(update=whole)
+    return first.model_copy(update=whole)
 
 
 def _conflicts(ids: dict[str, str], document: Work) -> bool:

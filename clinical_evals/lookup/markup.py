@@ -29,12 +29,12 @@ def script(tag: str, text: str) -> str:
 
 
 def element_text(element: Element | None, without: tuple[str, ...] = ()) -> str:
-    """On one line, and without the elements that are named."""
+    """An element's text on one line, leaving out the tags in `without`."""
     return "" if element is None else " ".join(_inline(element, without).split())
 
 
 def markup_text(markup: str) -> str:
-    """The same for markup that need not be well formed."""
+    """The text of HTML or JATS that need not be well formed, on one line."""
     markup = _BLOCK_END.sub(" ", _ESCAPED_TAG.sub(r"<\1>", markup))
     signed = _SCRIPT.sub(lambda found: script(found[1].lower(), _TAG.sub("", found[2])), markup)
     return " ".join(html.unescape(_TAG.sub("", signed)).split())

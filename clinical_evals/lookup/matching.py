@@ -1,4 +1,4 @@
-"""Which work, if any, a reference surely names. A near miss is another study."""
+"""Matching a reference to a work by title. A near miss counts as another study."""
 
 import re
 from collections.abc import Iterable
@@ -7,12 +7,12 @@ from typing import NamedTuple
 from clinical_evals.lookup.people import (
     authors_named,
     is_list_of_names,
-    marked_names,
     names_first_author,
+    personal_names,
     without_people,
 )
 from clinical_evals.lookup.reference import parts, possible_titles, years
-from clinical_evals.lookup.words import telling, title_key, without_acronyms, words
+from clinical_evals.lookup.words import keywords, title_key, without_acronyms, words
 from clinical_evals.lookup.work import Work
 
 DISTINCTIVE_TITLE = 8
@@ -25,14 +25,14 @@ _ASIDE = re.compile(r"(?<=\s)[(\[][^()\[\]]{1,60}[)\]]|^retracted(?: article)?:"
 _ANOTHER_ASIDE = re.compile(r"[(\[](?=\w)(?![^()\[\]]{0,60}\b(?:19|20)\d\d\b)")
 _SUBTITLE = re.compile(r"[:?.] |--| [-–—] ")
 # After a title: ": ten-year results", ", with or without diabetes"
-_CARRIES_ON = re.compile(
+_TITLE_CONTINUES = re.compile(
     r"[)\]]?(?::\s*\w|\s?[,;–—-]\s*(?:an?|after|among|and|but|in|or|versus|vs|with|without) \w)",
     re.IGNORECASE,
 )
 
 
 class _Fit(NamedTuple):
-    """What speaks for a work, the weightiest first."""
+    """How well a work matches. Fits are compared field by field, in this order."""
 
     first_author: bool
     authors: int
@@ -52,8 +52,8 @@ def title_keys(work: Work) -> list[str]:
     return list(dict.fromkeys(filter(None, map(title_key, dict.fromkeys(forms)))))
 
 
-def surely_named(text: str, works: Iterable[Work]) -> Work | None:
-    """The work whose title the reference holds, and whose authors and year it does not deny."""
+def matching_work(text: str, works: Iterable[Work]) -> Work | None:
+    """The work whose title the reference holds, and whose authors and year do not conflict."""
     places = {key: (start, end) for key, start, end in reversed(list(possible_titles(text)))}
     fits = [(fit, work) for work in works if (fit := _fit(text, places, work))]
     if not fits:
@@ -74,7 +74,7 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
     before, after = text[:start], text[end:]
     around = f"{before} | {after}"
     named, dates = authors_named(around, work), years(around)
-    if _CARRIES_ON.match(after) or _leads_in(before, work):
+    if _TITLE_CONTINUES.match(after) or _title_starts_earlier(before, work):
         return None
     if key != keys[0] and _ends_otherwise(after, work):
         return None
@@ -87,40 +87,40 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
         authors=len(named),
         whole_title=key == keys[0],
         title_length=len(key),
-        journal=bool(telling(around) & telling(work.other_names)),
+        journal=bool(keywords(around) & keywords(work.other_names)),
         same_year=work.year in dates,
-        has_text=bool(work.text or work.full_text),
+        has_text=work.has_text,
     )
 
 
 def _ends_otherwise(after: str, work: Work) -> bool:
-    """Whether a title that seems cut short goes on, but not as the work's does."""
+    """Whether the reference has another subtitle than the work."""
     if _ASIDE.search(work.title) and _ANOTHER_ASIDE.match(after):
         return True
     following = without_journal(next(iter(parts(after)), ""), work)
-    return len(telling(following) & telling(work.title)) >= 2
+    return len(keywords(following) & keywords(work.title)) >= 2
 
 
-def _leads_in(before: str, work: Work) -> bool:
+def _title_starts_earlier(before: str, work: Work) -> bool:
     """Whether the title began earlier: "Exercise, " before "diet and sleep in older adults"."""
     if not re.search(r"[^\W\d_A-Z]{2}[,;:]\s*$", before):
         return False
     lead = without_people(parts(before)[-1], work)
     is_people = is_list_of_names(lead) and len(words(lead)) > 1
-    return bool(telling(without_acronyms(lead))) and not is_people and not marked_names(before)
+    return bool(keywords(without_acronyms(lead))) and not is_people and not personal_names(before)
 
 
 def _names_others(before: str, after: str, work: Work) -> bool:
     """Whether the reference names people, given that it names none of the work's authors."""
     if not work.authors:
         return False
-    names = marked_names(f"{before} | {after}")
+    names = personal_names(f"{before} | {after}")
     names += [part for part in parts(before) if is_list_of_names(part) and not part.isupper()]
-    return any(telling(without_journal(without_acronyms(name), work)) for name in names)
+    return any(keywords(without_journal(without_acronyms(name), work)) for name in names)
 
 
 def _follows_a_title(before: str, work: Work) -> bool:
-    """Whether this is only the journal's place: "An invented study of … . Breast Cancer. 2020"."""
+    """Whether the match is really a journal's name: "A study of … . Breast Cancer. 2020"."""
     length = len(words(work.title))
     earlier = [without_people(part, work) for part in parts(before)]
     return length < DISTINCTIVE_TITLE and any(

@@ -1,4 +1,4 @@
-"""One source for each work, however many of its addresses an answer cites."""
+"""Merging the verified sources that turn out to be one work."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +7,13 @@ from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.work import Work, identifier_key
 from clinical_evals.records import fingerprint
 
-_OF_THE_RECORD = {"real_title", "real_text", "full_text", "from_library"}
+_OF_THE_RECORD = {"real_title", "real_text", "full_text", "from_library", "note"}
 
 
 class LookedUp(NamedTuple):
     source: Citation
     work: Work | None
-    """What a verified source was found to be. One that was settled earlier has none."""
+    """The record that was found. None if there is none, or if an earlier run resolved it."""
 
 
 def merged(results: Sequence[LookedUp]) -> tuple[Citation, ...]:
@@ -23,7 +23,7 @@ def merged(results: Sequence[LookedUp]) -> tuple[Citation, ...]:
         keys, members = _keys(result, results), [index]
         for twin in [group for group in groups if group[0] & keys]:
             if not any(results[member].work for member in members + twin[1]):
-                continue  # those that were settled earlier have been told apart already
+                continue  # an earlier run has already told these apart
             groups.remove(twin)
             keys, members = keys | twin[0], members + twin[1]
         groups.append((keys, members))
@@ -36,7 +36,7 @@ def _keys(result: LookedUp, everything: Sequence[LookedUp]) -> set[str]:
     if source.status != "verified":
         return set()
     if work is None:
-        # A log keeps no record, only the identifier that it was judged by and its title.
+        # For a source from an earlier run, only its first identifier and its title are known.
         first = [] if source.from_library else list(source.identifiers().items())[:1]
         return {identifier_key(*pair) for pair in first} or {f"title:{source.real_title}"}
     ids = work.identifiers()
@@ -52,8 +52,6 @@ def _keys(result: LookedUp, everything: Sequence[LookedUp]) -> set[str]:
 
 
 def _as_one(same: list[Citation]) -> Citation:
-    if len(same) == 1:
-        return same[0]
     same = sorted(same, key=lambda source: source.number)
     fields: dict[str, object] = {}
     for source in reversed(same):
@@ -65,11 +63,5 @@ def _as_one(same: list[Citation]) -> Citation:
         "text": "\n".join(passages) or None,
         "in_text": any(source.in_text for source in same),
         "retracted": any(source.retracted for source in same),
-        "note": fullest.note or _note_on_the_citation(same),
     }
     return Citation.model_validate(fields)
-
-
-def _note_on_the_citation(same: list[Citation]) -> str | None:
-    """A wrong DOI stays noted. That one of the records had no text no longer matters."""
-    return next((s.note for s in same if s.note and (s.real_text or s.full_text)), None)

@@ -1,13 +1,13 @@
-"""The people whom a reference names."""
+"""Recognising authors' names in a reference."""
 
 import functools
 import re
 
-from clinical_evals.lookup.words import telling, words
+from clinical_evals.lookup.words import keywords, words
 from clinical_evals.lookup.work import Work
 
 _FAMILY = r"[^\W\d_a-z][^\W\d_A-Z'’-]*+(?:['’-]?[^\W\d_]{1,30}+){0,3}(?<![A-Z])"
-_MARKED_NAME = re.compile(
+_PERSONAL_NAME = re.compile(
     rf"\b{_FAMILY},? (?:et al\b|and colleagues)"  # Okafor et al
     rf"|\b{_FAMILY} [A-Z]{{1,3}}(?=[,.;:]| and | &| \(| et al| *$)"  # Okafor NB,
     rf"|\b{_FAMILY}, [A-Z]\."  # Okafor, N.
@@ -29,9 +29,9 @@ def names_first_author(text: str, work: Work) -> bool:
     return bool(work.authors) and work.authors[0] in authors_named(text, work)
 
 
-def marked_names(text: str) -> list[str]:
+def personal_names(text: str) -> list[str]:
     """The names that initials or "et al" show to be people's."""
-    return [name for name in _MARKED_NAME.findall(text) if telling(name)]
+    return [name for name in _PERSONAL_NAME.findall(text) if keywords(name)]
 
 
 def is_list_of_names(part: str) -> bool:
@@ -49,7 +49,9 @@ def without_people(part: str, work: Work) -> str:
     start = 0
     for end in [*(gap.end() for gap in _BETWEEN_NAMES.finditer(part)), len(part)]:
         name = part[start:end]
-        is_person = marked_names(name) or authors_named(name, work) or _BESIDE_NAMES.fullmatch(name)
+        is_person = (
+            personal_names(name) or authors_named(name, work) or _BESIDE_NAMES.fullmatch(name)
+        )
         if not (is_person and is_list_of_names(name)):
             break
         start = end
@@ -62,10 +64,10 @@ def _names(part: str) -> list[str]:
 
 @functools.lru_cache(10_000)
 def _main_word(family_name: str) -> str:
-    """The longest, since "de la Cruz" is also cited as "Cruz"."""
+    """The name's longest word, since "de la Cruz" is also cited as "Cruz"."""
     return max(_spelled_alike(family_name), key=len, default="")
 
 
 def _spelled_alike(text: str) -> list[str]:
-    """Müller, Mueller and Muller are one name."""
+    """The words, normalised so that Müller, Mueller and Muller are equal."""
     return [re.sub("(?<=[aou])e", "", word) for word in words(text)]

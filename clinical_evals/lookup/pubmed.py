@@ -8,8 +8,8 @@ from typing import TypeVar
 import httpx
 
 from clinical_evals.lookup.articles import pmc_articles, pubmed_articles
-from clinical_evals.lookup.catalogue import Catalogue
-from clinical_evals.lookup.searching import pubmed_queries, sure_hit
+from clinical_evals.lookup.loader import Loader
+from clinical_evals.lookup.searching import matching_hit, pubmed_queries
 from clinical_evals.lookup.service import Refused, Service, contact
 from clinical_evals.lookup.work import Uncheckable, Work
 from clinical_evals.per_run import per_run
@@ -33,16 +33,19 @@ class PubMed:
             at_once=3,
         )
         url = self._service.url
-        self.by_pmid = Catalogue(f"{url} pmid", self._abstracts, batch=200)
-        self.by_pmcid = Catalogue(f"{url} pmcid", self._full_texts, batch=20)
-        self.by_doi = Catalogue(f"{url} doi", self._with_doi)
-        self.by_reference = Catalogue(f"{url} reference", self._with_reference)
+        self.by_pmid = Loader(f"{url} pmid", self._abstracts, batch=200)
+        self.by_pmcid = Loader(f"{url} pmcid", self._full_texts, batch=20)
+        self.by_doi = Loader(f"{url} doi", self._with_doi)
+        self.by_book = Loader(f"{url} book", self._with_book)
+        self.by_reference = Loader(f"{url} reference", self._with_reference)
 
     async def check(self) -> None:
         """Raise Unreachable unless PubMed answers, or did so a few minutes ago."""
         await self._service.check(self._ask_for_a_known_record)
 
     async def search(self, term: str, most: int) -> list[Work]:
+        """The best hits. Raises Unreachable in an outage, and Uncheckable in private mode."""
+
         def pmids(response: httpx.Response) -> list[str]:
             result = response.json()["esearchresult"]
             if _BAD_QUERY.search(result.get("ERROR", "")):
@@ -60,10 +63,15 @@ class PubMed:
         hits = await self._hits('"{}"[doi]'.format(doi.replace('"', " ")), 3)
         return {doi: next((hit for hit in hits if (hit.doi or "").lower() == doi), None)}
 
+    async def _with_book(self, accessions: list[str]) -> dict[str, Work | None]:
+        (nbk,) = accessions
+        hits = await self._hits(nbk, _HITS_TO_CHECK)
+        return {nbk: next((hit for hit in hits if nbk in hit.other_names.split()), None)}
+
     async def _with_reference(self, references: list[str]) -> dict[str, Work | None]:
         (text,) = references
         for term in pubmed_queries(text):
-            if work := sure_hit(text, await self._hits(term, _HITS_TO_CHECK)):
+            if work := matching_hit(text, await self._hits(term, _HITS_TO_CHECK)):
                 return {text: work}
         return {}
 
@@ -95,7 +103,7 @@ class PubMed:
             raise Uncheckable(f"{_DATABASES[db]} does not give out this record") from None
 
     async def _ask_for_a_known_record(self) -> None:
-        """A 400 is also how a wrong API key is refused. Then this is refused too."""
+        """Tells a bad identifier from a bad API key: both get a 400, but only one fails this."""
 
         def read(response: httpx.Response) -> object:
             return pubmed_articles(_content(response))

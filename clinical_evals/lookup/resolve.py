@@ -1,19 +1,22 @@
-"""From an answer's citations to their statuses and the sources' real text."""
+"""Giving each of an answer's sources its status and its real text."""
 
+import contextlib
+import itertools
 from collections.abc import Sequence
 
 import anyio
 
 from clinical_evals.answers.citation import Citation, Status
 from clinical_evals.answers.visible import encodable
-from clinical_evals.lookup.finding import find, with_full_text
+from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
+from clinical_evals.lookup.finding import find, with_more_text
 from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.merging import LookedUp, merged
-from clinical_evals.lookup.mismatch import names_another_work
-from clinical_evals.lookup.work import Down, NotFound, Uncheckable, Unreachable, Work
+from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
+from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
 
 _FOUND = ("retracted", "real_title", "real_text", "full_text", "from_library", "was_down")
-_ABOVE_ANY_MARKER = 1000
+_SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
 
 
 async def resolve(
@@ -21,98 +24,105 @@ async def resolve(
 ) -> tuple[Citation, ...]:
     """One answer's sources with their statuses, and with each work once.
 
-    `real_text` is the abstract and `full_text` the rest, both whole. A source that is settled
-    already is not looked up again.
+    `real_text` is the abstract and `full_text` the rest, both uncut. A source that already has a
+    status is looked up again only if a registry or its page was down.
     """
-    results = [LookedUp(source, None) for source in sources]
-    others: dict[int, LookedUp] = {}
+    results = [[LookedUp(source, None)] for source in sources]
 
-    async def settle(index: int) -> None:
-        results[index] = await _looked_up(sources[index], library)
-        if linked := await _linked_beside(results[index], library):
-            paper, work = results[index]
-            results[index] = LookedUp(paper.model_copy(update={"pmcid": None, "url": None}), work)
-            others[index] = linked
+    async def resolve_one(index: int) -> None:
+        cited = _cleared(sources[index])
+        try:
+            results[index] = await _check_identifiers(cited, library)
+        except Unreachable as outage:
+            results[index] = [_unread(cited, "unreachable", outage)]
 
-    unsettled = [
-        n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down
-    ]
+    pending = [n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down]
+    if not pending:
+        return tuple(sources)
     async with anyio.create_task_group() as group:
-        for index in unsettled:
-            group.start_soon(settle, index)
-    results += [others[index] for index in sorted(others)]
-    return merged(results) if unsettled else tuple(sources)
+        for index in pending:
+            group.start_soon(resolve_one, index)
+    numbered = [result[0] for result in results]
+    for source, work in (split for result in results for split in result[1:]):
+        taken = {other.source.number for other in numbered}
+        number = next(n for n in itertools.count(source.number, _SPLIT_OFFSET) if n not in taken)
+        numbered.append(LookedUp(source.model_copy(update={"number": number}), work))
+    return merged(numbered)
 
 
-async def _looked_up(source: Citation, library: Library | None) -> LookedUp:
-    cited = _afresh(source)
+async def _check_identifiers(cited: Citation, library: Library | None) -> list[LookedUp]:
+    """The source, and then a new source for each of its identifiers that is not the work's own."""
+    source, work = await _look_up(cited, library)
+    split_off = []
+    for extra in extra_identifiers(source, work):
+        other = await _look_up(extra, library)
+        if work and other.work and is_same_study(work, other.work):
+            retracted = source.retracted or other.work.retracted
+            source = source.model_copy(update={"retracted": retracted})
+        elif not (source.status == other.source.status == "unverified"):  # one doubt counts once
+            named = with_reference(extra, source)
+            if other.work and is_mismatched(named, other.work, lenient=not other.work.is_paper):
+                other = _mismatched(named, other.work, other.source.from_library)
+            source = source.model_copy(update=dict.fromkeys(extra.identifiers()))
+            split_off.append(other)
+    return [LookedUp(source, work), *split_off]
+
+
+async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     try:
-        own = library.find(cited) if library else None
-        work = own or await find(cited)
-        if names_another_work(cited, work, loosely=not own and not _is_paper(work)):
-            return LookedUp(_another_work(cited, work, bool(own)), None)
-        if library and not own:
-            own = library.copy_of(work)
-        read = own or await with_full_text(work)
+        document = library.find(cited) if library else None
+        work = document or await find(cited)
     except NotFound as miss:
         return _unread(cited, "not_found", miss)
     except Uncheckable as obstacle:
         return _unread(cited, "unverified", obstacle)
-    except Unreachable as outage:
-        return _unread(cited, "unreachable", outage)
+    if is_mismatched(cited, work, lenient=not (document or work.is_paper)):
+        return _mismatched(cited, work, bool(document))
+    if library and not document:
+        document = library.copy_of(work)
+    read = await (_completed(document, cited) if document else with_more_text(work, cited))
     found = {
         "status": "verified",
-        "note": _caveat(cited, read),
+        "note": None if read.has_text else "the record has no abstract",
         "retracted": read.retracted or work.retracted,
         "real_title": read.title,
         "real_text": read.text or None,
         "full_text": read.full_text or None,
-        "from_library": bool(own),
+        "from_library": bool(document),
     }
     identified = read.model_copy(update=work.identifiers() | read.identifiers())
     return LookedUp(cited.model_copy(update=found), identified)
 
 
-async def _linked_beside(result: LookedUp, library: Library | None) -> LookedUp | None:
-    """In "(PMID 1) (a link to PMC2)", the link is often to a review that quotes the paper."""
-    cited, work = result
-    if not (cited.pmid and cited.pmcid and cited.pmcid in (cited.url or "")):
-        return None
-    if cited.status == "unreachable" or cited.from_library or (work and work.pmcid == cited.pmcid):
-        return None
-    number = cited.number + _ABOVE_ANY_MARKER
-    link = Citation(number=number, pmcid=cited.pmcid, url=cited.url, in_text=cited.in_text)
-    found = await _looked_up(link, library)
-    is_another = found.work and found.work.pmid != cited.pmid
-    return found if is_another or found.source.status == "unreachable" else None
+async def _completed(document: Work, cited: Citation) -> Work:
+    """A library document, with the registry's text if its row has none."""
+    if document.has_text:
+        return document
+    for asked in (Citation.model_validate(document.identifiers()), cited):
+        with contextlib.suppress(NotFound, Uncheckable):
+            record = await with_more_text(await find(asked), asked)
+            if not has_another_title(record, document.title):
+                found = record.model_dump(include={"text", "full_text", "retracted"})
+                return document.model_copy(update={name: v for name, v in found.items() if v})
+    return document
 
 
-def _afresh(source: Citation) -> Citation:
-    """Without what an earlier try found, and with nothing that cannot be sent."""
+def _cleared(source: Citation) -> Citation:
+    """Without the results of an earlier look-up, and without text that cannot be encoded."""
     fields = source.model_dump(exclude={"status", "note", *_FOUND})
     texts = {name: encodable(v) for name, v in fields.items() if isinstance(v, str)}
     return Citation.model_validate(fields | texts)
 
 
-def _is_paper(work: Work) -> bool:
-    return not (work.url or work.nct)
-
-
 def _unread(cited: Citation, status: Status, reason: Exception) -> LookedUp:
-    found = {"status": status, "note": str(reason), "was_down": isinstance(reason, Down)}
+    found = {"status": status, "note": str(reason), "was_down": isinstance(reason, PageDown)}
     return LookedUp(cited.model_copy(update=found), None)
 
 
-def _another_work(cited: Citation, work: Work, from_library: bool) -> Citation:
+def _mismatched(cited: Citation, work: Work, from_library: bool) -> LookedUp:
     found = {"real_title": work.title, "real_text": work.text or None, "from_library": from_library}
     if cited.identifiers().keys() == {"url"} and not from_library:
         found |= {"status": "unverified", "note": "the page does not look like the work named"}
     else:
         found |= {"status": "mismatched", "note": "the identifier belongs to another work"}
-    return cited.model_copy(update=found)
-
-
-def _caveat(cited: Citation, work: Work) -> str | None:
-    if cited.doi and work.doi and not cited.doi.lower().startswith(work.doi.lower().rstrip(".")):
-        return f"but the work's DOI is {work.doi}, not the one cited"
-    return None if work.text or work.full_text else "the record has no abstract"
+    return LookedUp(cited.model_copy(update=found), work)

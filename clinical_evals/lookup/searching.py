@@ -1,16 +1,16 @@
-"""Searching for a reference that has no identifier."""
+"""Search queries for a reference that has no identifier, and the choice among the hits."""
 
 import re
 
-from clinical_evals.lookup.matching import surely_named
+from clinical_evals.lookup.matching import matching_work
 from clinical_evals.lookup.people import (
     is_list_of_names,
-    marked_names,
     names_first_author,
+    personal_names,
     without_people,
 )
 from clinical_evals.lookup.reference import parts, years
-from clinical_evals.lookup.words import telling, words
+from clinical_evals.lookup.words import keywords, words
 from clinical_evals.lookup.work import Work
 
 _WORDS_IN_A_TITLE = 4  # many works share a shorter one, such as "Pancreatic cancer"
@@ -22,21 +22,21 @@ _NOBODY = Work(title="")
 
 def can_be_searched(text: str) -> bool:
     """Whether it may hold a title, or a short one with its authors and journal."""
-    rest = _beyond_people(text)
-    is_full = bool(marked_names(text)) and len(rest) >= 2
+    rest = _parts_without_people(text)
+    is_full = bool(personal_names(text)) and len(rest) >= 2
     return is_full or any(len(words(part)) >= _WORDS_IN_A_TITLE for part in rest)
 
 
 def crossref_query(text: str) -> str:
-    """The whole reference. Only a long list of authors has to make room for the title."""
-    whole = text if len(text) <= _LONGEST_QUERY else ". ".join(_beyond_people(text))
+    """The whole reference, without its authors if it is too long."""
+    whole = text if len(text) <= _LONGEST_QUERY else ". ".join(_parts_without_people(text))
     return " ".join(re.sub("[|¦*]", " ", whole).split())[:_LONGEST_QUERY]
 
 
 def pubmed_queries(text: str) -> list[str]:
     """PubMed wants every word to match, so the parts that may be the title are tried as well."""
     likely = sorted(
-        _beyond_people(text),
+        _parts_without_people(text),
         key=lambda part: (is_list_of_names(part), len(words(part)) < _WORDS_IN_A_TITLE),
     )
     clauses = [clause for part in likely for clause in re.split("[,:()]", part)]
@@ -49,15 +49,15 @@ def pubmed_queries(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [in_title[0], " ".join(whole), *in_title[1:]])))
 
 
-def sure_hit(text: str, hits: list[Work]) -> Work | None:
-    def can_be_told(hit: Work) -> bool:
+def matching_hit(text: str, hits: list[Work]) -> Work | None:
+    def is_distinctive(hit: Work) -> bool:
         return len(words(hit.title)) >= _WORDS_IN_A_TITLE or names_first_author(text, hit)
 
-    return surely_named(text, filter(can_be_told, hits))
+    return matching_work(text, filter(is_distinctive, hits))
 
 
-def _beyond_people(text: str) -> list[str]:
-    return [rest for part in parts(text) if telling(rest := without_people(part, _NOBODY))]
+def _parts_without_people(text: str) -> list[str]:
+    return [rest for part in parts(text) if keywords(rest := without_people(part, _NOBODY))]
 
 
 def _terms(text: str) -> list[str]:

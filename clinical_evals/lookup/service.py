@@ -1,9 +1,8 @@
-"""A polite client for one registry: paced, with bounded retries, and no key in any message."""
+"""An HTTP client for one registry, with a rate limit, retries and a circuit breaker."""
 
 import os
 import time
 from collections.abc import Awaitable, Callable
-from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import anyio
@@ -13,7 +12,8 @@ import tenacity
 from clinical_evals.answers.visible import encodable
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.clients import Client, through_httpx
-from clinical_evals.lookup.work import Unreachable
+from clinical_evals.lookup.work import Unreachable, refuse_if_private
+from clinical_evals.retry_after import retry_after
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ def contact() -> str:
 
 
 class Refused(Unreachable):
-    """The registry calls the request a bad one, so the fault may be in what was asked for."""
+    """The registry answered "bad request", so the identifier or query may be at fault."""
 
 
 class _Failed(Exception):
@@ -44,7 +44,9 @@ class _BadRequest(_Failed):
     pass
 
 
-class Pace:
+class Throttle:
+    """Spaces requests evenly."""
+
     def __init__(self, per_second: float) -> None:
         self.gap = _MARGIN / per_second
         self.next_request = 0.0
@@ -63,7 +65,7 @@ class Service:
         self.name = name
         self.url = (os.environ.get(setting) or url).rstrip("/")
         self._client = client
-        self._pace = Pace(per_second)
+        self._throttle = Throttle(per_second)
         self._slots = anyio.Semaphore(at_once)
         self._failures = 0
         self._paused_until = 0.0
@@ -72,10 +74,10 @@ class Service:
         """Raise Unreachable unless `ask` gets an answer, or got one a few minutes ago."""
         key = f"{self.url} {self.name} check"
         try:
-            cache.recall(key)
+            cache.read(key)
         except KeyError:
             await ask()
-            cache.keep(key, None, _CHECK_HOLDS_SECONDS)
+            cache.write(key, None, _CHECK_HOLDS_SECONDS)
 
     async def request(
         self,
@@ -84,13 +86,15 @@ class Service:
         *,
         query: dict[str, str] | None = None,
         form: dict[str, str] | None = None,
-        pace: Pace | None = None,
+        throttle: Throttle | None = None,
     ) -> T:
-        """What `read` makes of a 200, 400, 404 or 414. Where it raises, the reply was garbage.
+        """Send a request, and parse a 200, 400, 404 or 414 reply with `read`.
 
-        `pace` is a stricter limit on this kind of request, kept as well as the service's own.
+        Other replies, and those on which `read` raises, are retried. `throttle` adds a stricter
+        rate limit for this kind of request.
         """
-        paces = [self._pace, pace] if pace else [self._pace]
+        refuse_if_private()
+        throttles = [self._throttle, throttle] if throttle else [self._throttle]
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(_Failed),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
@@ -99,7 +103,7 @@ class Service:
         )
         async with self._slots:
             try:
-                result: T = await retrying(self._attempt, path, read, query, form, paces)
+                result: T = await retrying(self._attempt, path, read, query, form, throttles)
             except _BadRequest as failure:
                 raise Refused(f"{self.name} {failure}") from None
             except _Failed as failure:
@@ -116,14 +120,14 @@ class Service:
         read: Callable[[httpx.Response], T],
         query: dict[str, str] | None,
         form: dict[str, str] | None,
-        paces: list[Pace],
+        throttles: list[Throttle],
     ) -> T:
         if time.monotonic() < self._paused_until:
             raise Unreachable(f"{self.name} keeps failing, or asked for a long pause")
-        while (wait := max(pace.next_request for pace in paces) - time.monotonic()) > 0:
+        while (wait := max(throttle.next_request for throttle in throttles) - time.monotonic()) > 0:
             await anyio.sleep(wait)
-        for pace in paces:
-            pace.next_request = time.monotonic() + pace.gap
+        for throttle in throttles:
+            throttle.next_request = time.monotonic() + throttle.gap
         agent = f"clinical-evals (mailto:{contact()})" if contact() else "clinical-evals"
         try:
             request = httpx.Request(
@@ -138,7 +142,7 @@ class Service:
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
             raise _Failed(f"did not answer ({type(error).__name__})") from None
         if response.status_code not in (200, 404, *BAD_REQUEST):
-            self._hold_back(_retry_after(response))
+            self._back_off(retry_after(response.headers) or 0)
             raise _Failed(f"answered with HTTP {response.status_code}")
         try:
             return read(response)
@@ -146,24 +150,13 @@ class Service:
             failure = _BadRequest if response.status_code in BAD_REQUEST else _Failed
             raise failure(f"sent an unreadable reply (HTTP {response.status_code})") from None
 
-    def _hold_back(self, seconds: float) -> None:
+    def _back_off(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         if seconds > _LONGEST_RETRY_AFTER:
             self._paused_until = until
         else:
-            self._pace.next_request = max(self._pace.next_request, until)
+            self._throttle.next_request = max(self._throttle.next_request, until)
 
 
 def _sendable(fields: dict[str, str] | None) -> dict[str, str] | None:
     return fields and {name: encodable(value) for name, value in fields.items()}
-
-
-def _retry_after(response: httpx.Response) -> float:
-    value = response.headers.get("Retry-After", "0")
-    try:
-        return float(value)
-    except ValueError:
-        try:
-            return parsedate_to_datetime(value).timestamp() - time.time()
-        except ValueError:
-            return 0

@@ -5,8 +5,8 @@ from typing import Any
 
 import httpx
 
-from clinical_evals.lookup.catalogue import Catalogue
 from clinical_evals.lookup.clients import through_urllib
+from clinical_evals.lookup.loader import Loader
 from clinical_evals.lookup.service import Service
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
@@ -26,7 +26,7 @@ class Trials:
             at_once=1,
             client=through_urllib,
         )
-        self.by_nct = Catalogue(f"{self._service.url} trial", self._studies)
+        self.by_nct = Loader(f"{self._service.url} trial", self._studies)
 
     async def check(self) -> None:
         await self._service.check(lambda: self._studies([_KNOWN_TRIAL]))
@@ -53,13 +53,13 @@ def _read(response: httpx.Response) -> Work | None:
     return Work(
         title=names["briefTitle"],
         other_names=f"{names.get('officialTitle', '')} {names.get('acronym', '')}",
-        text=_as_lines(_head(protocol, bool(posted))),
-        full_text=_as_lines(_rest(protocol, posted)),
+        text=_as_lines(_overview(protocol, bool(posted))),
+        full_text=_as_lines(_details(protocol, posted)),
         nct=names.get("nctId"),
     )
 
 
-def _head(protocol: Json, has_results: bool) -> Iterator[str]:
+def _overview(protocol: Json, has_results: bool) -> Iterator[str]:
     design, arms = _module(protocol, "design"), _module(protocol, "armsInterventions")
     yield "A trial registration " + (
         "with posted results." if has_results else "with no posted results: it shows no finding."
@@ -73,7 +73,7 @@ def _head(protocol: Json, has_results: bool) -> Iterator[str]:
         yield f"Arm: {_fields(arm, 'label', 'name', 'interventionNames', 'description')}"
 
 
-def _rest(protocol: Json, posted: list[Json]) -> Iterator[str]:
+def _details(protocol: Json, posted: list[Json]) -> Iterator[str]:
     yield "Summary"
     yield _module(protocol, "description").get("briefSummary", "Not given.")
     yield "Eligibility"

@@ -1,24 +1,27 @@
-"""Web pages. Their addresses come from a model, so only public ones are ever connected to."""
+"""Reading web pages. Their addresses come from a model, so only public hosts are contacted."""
 
 import ipaddress
 import re
 import socket
+from urllib.parse import unquote
 
 import anyio
 import httpx
 
-from clinical_evals.answers.block_pages import is_wall
+from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.limits import PAGE_BYTES
-from clinical_evals.lookup.catalogue import Catalogue
 from clinical_evals.lookup.clients import tls
-from clinical_evals.lookup.markup import script
-from clinical_evals.lookup.work import Down, Uncheckable, Work
+from clinical_evals.lookup.loader import Loader
+from clinical_evals.lookup.markup import markup_text, script
+from clinical_evals.lookup.work import PageDown, Uncheckable, Work
 from clinical_evals.per_run import per_run
 
+BLOCKED = "the page shows a captcha, a paywall or next to no text"
 PAGE_SECONDS = 20.0
 _REDIRECTS = 5
 _AT_ONCE = 8
+_PAYWALL_STATUSES = (401, 402, 403)
 _SHORTEST_TEXT = 200
 _LONGEST_BARRIER = 2500
 _BARRIER = re.compile(
@@ -29,10 +32,21 @@ _BARRIER = re.compile(
     r"|subscribers only|access through your institution",
     re.IGNORECASE,
 )
+_PUBLISHER_IDS = {
+    # Elsevier's article id, on any of its sites: /pii/S0140673620301835, /PIIS0140-6736(20)30183-5
+    "pii": r"(?:/pii/|/(?:PII)?(?=S\d{4}-))([SB]?[\dX()-]{16,25})",
+    "book": r"ncbi\.nlm\.nih\.gov/(?:sites/)?books/(NBK\d{1,9})\b",
+}
+
+
+def publisher_ids(url: str) -> dict[str, str]:
+    """Identifiers in a link that a registry can turn into a DOI or a PMID."""
+    found = {kind: re.search(p, unquote(url), re.IGNORECASE) for kind, p in _PUBLISHER_IDS.items()}
+    return {kind: re.sub(r"\W", "", match[1]).upper() for kind, match in found.items() if match}
 
 
 @per_run
-def pages() -> Catalogue:
+def pages() -> Loader:
     slots = anyio.Semaphore(_AT_ONCE)
 
     async def fetch(urls: list[str]) -> dict[str, Work | None]:
@@ -40,7 +54,7 @@ def pages() -> Catalogue:
         async with slots:
             return {url: await read_page(url)}
 
-    return Catalogue("page", fetch)
+    return Loader("page", fetch)
 
 
 async def addresses(host: str) -> list[str]:
@@ -54,6 +68,7 @@ def transport() -> httpx.AsyncBaseTransport:
 
 
 async def read_page(address: str) -> Work:
+    """The page's title, text and DOI. Behind a paywall there may be a DOI and no text."""
     try:
         with anyio.fail_after(PAGE_SECONDS):
             url = httpx.URL(address)
@@ -62,15 +77,19 @@ async def read_page(address: str) -> Work:
                 if not response.has_redirect_location:
                     break
                 url = url.join(response.headers["Location"])
-                if in_url(str(url)).keys() - in_url(address).keys():
+                if _kinds_of_id(str(url)) - _kinds_of_id(address):
                     return Work(title="", redirect=str(url))
             else:
                 raise Uncheckable("the page redirects too often")
     except (httpx.TransportError, OSError) as error:
-        raise Down(f"the page could not be fetched ({type(error).__name__})") from None
+        raise PageDown(f"the page could not be fetched ({type(error).__name__})") from None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise Uncheckable(f"the page could not be fetched ({type(error).__name__})") from None
     return await anyio.to_thread.run_sync(_main_text, body, response, str(url))
+
+
+def _kinds_of_id(url: str) -> set[str]:
+    return {*in_url(url), *publisher_ids(url)}
 
 
 async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
@@ -89,12 +108,13 @@ async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
     ):
         if reply.has_redirect_location:
             return reply, b""
-        if reply.status_code != 200:
+        if reply.status_code not in (200, *_PAYWALL_STATUSES):
             may_pass = reply.is_server_error or reply.status_code in (408, 429)
-            raise (Down if may_pass else Uncheckable)(
+            raise (PageDown if may_pass else Uncheckable)(
                 f"the site answered with HTTP {reply.status_code}"
             )
-        if not re.search("html|text/plain", reply.headers.get("Content-Type", "html")):
+        is_text = re.search("html|text/plain", reply.headers.get("Content-Type", "html"))
+        if reply.is_success and not is_text:
             raise Uncheckable("it is neither a web page nor plain text")
         body = bytearray()
         async for chunk in reply.aiter_bytes():
@@ -113,25 +133,32 @@ def _is_public(address: str) -> bool:
 
 def _main_text(body: bytes, response: httpx.Response, url: str) -> Work:
     if "text/plain" in response.headers.get("Content-Type", ""):
-        page = Work(title="", text=body.decode(errors="replace"))
+        page, abstract = Work(title="", text=body.decode(errors="replace")), ""
     else:
-        page = _html_page(body)
-    barrier = is_wall(page.title) or _BARRIER.search(f"{page.title} {page.text}")
-    if (barrier and len(page.text) < _LONGEST_BARRIER) or len(page.text) < _SHORTEST_TEXT:
-        raise Uncheckable("the page shows a captcha, a paywall or next to no text")
-    return page.model_copy(update={"url": url})
+        page, abstract = _html_page(body)
+    barrier = is_block_page(page.title) or _BARRIER.search(f"{page.title} {page.text}")
+    is_short = len(page.text) < (_LONGEST_BARRIER if barrier else _SHORTEST_TEXT)
+    if response.is_success and not is_short:
+        return page.model_copy(update={"url": url})
+    if page.doi:
+        text = abstract if len(abstract) >= _SHORTEST_TEXT else ""
+        return page.model_copy(update={"url": url, "text": text})
+    refusal = f"the site answered with HTTP {response.status_code}"
+    raise Uncheckable(BLOCKED if response.is_success else refusal)
 
 
-def _html_page(body: bytes) -> Work:
+def _html_page(body: bytes) -> tuple[Work, str]:
+    """The page, and the abstract in its metadata."""
     import trafilatura
 
     if (tree := trafilatura.load_html(body)) is None:
-        return Work(title="")
-    title = " ".join((tree.findtext(".//title") or "").split())
-    # A publisher's page says which paper it is, so that it counts once beside PubMed's.
-    doi = tree.xpath("normalize-space(//meta[@name='citation_doi']/@content)")
+        return Work(title=""), ""
+    meta = {tag.get("name", "").lower(): tag.get("content", "") for tag in tree.iter("meta")}
+    title = " ".join((meta.get("citation_title") or tree.findtext(".//title") or "").split())
+    doi = re.search(r"10\.\S+", meta.get("citation_doi", ""))
+    abstract = markup_text(meta.get("citation_abstract") or meta.get("dc.description", ""))
     for element in tree.iter("sup", "sub"):
         if not len(element):
             element.text = script(element.tag, element.text or "")
     text = trafilatura.extract(tree, include_comments=False) or ""
-    return Work(title=title[:500], text=text, doi=doi.removeprefix("doi:") or None)
+    return Work(title=title[:500], text=text, doi=doi[0] if doi else None), abstract

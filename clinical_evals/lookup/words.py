@@ -1,11 +1,11 @@
-"""A title's words, made comparable across spellings."""
+"""Normalising the words of titles, so that spellings compare equal."""
 
 import functools
 import re
 import unicodedata
 
-_SMALL = frozenset(["a", "an", "and", "for", "in", "of", "on", "the", "to"])
-_SAYS_NOTHING = """
+_FUNCTION_WORDS = frozenset(["a", "an", "and", "for", "in", "of", "on", "the", "to"])
+_STOP_WORDS = """
     a about after among an and are as at be between by can do does during for from how in into is it
     its of on or than that the their this to under versus via vs was were what which with without
     abstract al article available central citation clinicaltrials doi et free full gov here journal
@@ -19,8 +19,8 @@ _SAYS_NOTHING = """
 """
 _SPELLED_OUT = str.maketrans({"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"})
 _WITHOUT_MARKS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "ß": "ss"})
-# A translated title has no such words. One that is disguised with Cyrillic look-alikes has.
-_ENGLISH = re.compile(r"(?=.*?[a-z])[a-z\d\u0400-\u04ff]++")
+# Words in Latin script, including those that are disguised with Cyrillic look-alike letters.
+_LATIN_WORD = re.compile(r"(?=.*?[a-z])[a-z\d\u0400-\u04ff]++")
 
 
 def words(text: str) -> list[str]:
@@ -29,8 +29,10 @@ def words(text: str) -> list[str]:
 
 
 def title_key(text: str) -> str:
-    """The same for "The β-blocker in anaemia" and "Beta blocker for anemia", and no near miss."""
-    kept = ["vs" if word == "versus" else word for word in words(text) if word not in _SMALL]
+    """A normal form, equal for "The β-blocker in anaemia" and "Beta blocker for anemia"."""
+    kept = [
+        "vs" if word == "versus" else word for word in words(text) if word not in _FUNCTION_WORDS
+    ]
     return _american(" ".join(kept).translate(_SPELLED_OUT)).replace(" ", "")
 
 
@@ -39,20 +41,27 @@ def without_acronyms(text: str) -> str:
     return text if text.isupper() else re.sub(r"\b[A-Z][A-Z\d-]{2,}\b", "", text)
 
 
-def telling(text: str) -> set[str]:
-    """The stems of the words that tell one study from another."""
-    return _stems(text) - _uninformative()
+def keywords(text: str) -> set[str]:
+    """The stems of all words but stop words, which here include "trial" and "patient"."""
+    return _stems(text) - _stop_stems()
+
+
+def language(text: str) -> str:
+    import py3langid
+
+    code: str = py3langid.classify(text.lower())[0]
+    return "en" if code == "la" else code  # English that is full of drug names passes for Latin
 
 
 @functools.cache
-def _uninformative() -> set[str]:
-    return _stems(_SAYS_NOTHING)
+def _stop_stems() -> set[str]:
+    return _stems(_STOP_WORDS)
 
 
 def _stems(text: str) -> set[str]:
     flattened = re.sub(r"(?<=\w)[_^](?=\w)", "", text)  # HbA_1c is cited as HbA1c
-    english = [word for word in words(flattened) if _ENGLISH.fullmatch(word)]
-    return {stem for stem in map(_stem, english) if stem[1:]}
+    latin = [word for word in words(flattened) if _LATIN_WORD.fullmatch(word)]
+    return {stem for stem in map(_stem, latin) if stem[1:]}
 
 
 @functools.lru_cache(50_000)

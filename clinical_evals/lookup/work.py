@@ -1,4 +1,4 @@
-"""What a look-up finds."""
+"""The record that a look-up returns, and the ways in which it can fail."""
 
 import re
 
@@ -7,6 +7,7 @@ from pydantic import field_validator
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.answers.source import IDENTIFIERS
 from clinical_evals.answers.visible import encodable
+from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.records import Record
 
 
@@ -15,9 +16,10 @@ class Work(Record):
 
     title: str
     text: str = ""
+    """The abstract."""
     full_text: str = ""
     other_names: str = ""
-    """Journal, acronym, official title: whatever else a right citation may call it by."""
+    """What else a citation may call it by: journal, acronym, official title, accession numbers."""
     authors: tuple[str, ...] = ()
     """Family names."""
     year: int | None = None
@@ -28,14 +30,22 @@ class Work(Record):
     nct: str | None = None
     url: str | None = None
     redirect: str | None = None
-    """For a page that only led on to a registry: the address that it led to."""
+    """Set if the page only redirects to an address that holds a paper's or trial's identifier."""
 
     @field_validator("*", mode="before")
     @classmethod
-    def _storable(cls, value: object) -> object:
+    def _encodable(cls, value: object) -> object:
         if isinstance(value, tuple):
             return tuple(map(encodable, value))
         return encodable(value) if isinstance(value, str) else value
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.text or self.full_text)
+
+    @property
+    def is_paper(self) -> bool:
+        return not (self.url or self.nct)
 
     def identifiers(self) -> dict[str, str]:
         return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
@@ -45,7 +55,7 @@ class Work(Record):
 
 
 def identifier_key(kind: str, value: str) -> str:
-    """The same for every spelling of one identifier."""
+    """A normal form, equal for all spellings of one identifier."""
     if kind == "url":
         return "url:" + re.sub(r"^https?://(www\.)?", "", in_url(value)["url"]).rstrip("/")
     return f"{kind}:{value.lower().rstrip('.')}"
@@ -56,12 +66,18 @@ class Unreachable(Exception):
 
 
 class Uncheckable(Exception):
-    """The source cannot be read, and nobody with authority says that it does not exist."""
+    """The source cannot be read, but no registry says that it does not exist."""
 
 
-class Down(Uncheckable):
+class PageDown(Uncheckable):
     """A page cannot be fetched for the moment, so another try may succeed."""
 
 
 class NotFound(Exception):
-    """The authority for an identifier says that there is no such thing."""
+    """The registry that issues such identifiers does not know this one."""
+
+
+def refuse_if_private() -> None:
+    """Called before every request and every read of the cache."""
+    if is_private():
+        raise Uncheckable(f"private mode ({PRIVATE}) allows no look-up outside the library")

@@ -7,10 +7,14 @@ from pathlib import Path
 import anyio
 import pytest
 
+from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.citation import Citation
 from clinical_evals.errors import InputError
 from clinical_evals.lookup.library import read_library
 from clinical_evals.lookup.resolve import resolve
+from stand_ins.public_data import DATA
+from stand_ins.server import Http
+from tests.needs import needs_data
 
 pytestmark = pytest.mark.usefixtures("registries", "impatient")
 
@@ -126,3 +130,83 @@ def test_the_hash_follows_all_that_jurors_could_be_shown(column):
 def test_a_bad_row_is_named(row, message):
     with pytest.raises(InputError, match=message):
         library([row])
+
+
+PAPER = {"pmid": "7", "doi": "10.5555/d", "title": TITLE, "abstract": "PubMed's."}
+
+
+@pytest.mark.parametrize("abstract", ["", None, "NA", "[No abstract available]"])
+@pytest.mark.parametrize(
+    ("ids", "cited"),
+    [
+        ({"pmid": "7"}, {"pmid": "7"}),
+        ({"pmid": "7"}, {"doi": "10.5555/d"}),
+        ({"doi": "10.5555/d"}, {"title": TITLE}),
+        ({}, {"title": TITLE}),
+    ],
+)
+def test_a_row_with_no_text_is_completed_from_the_registry(registries, abstract, ids, cited):
+    registries.add(PAPER)
+    found = look_up([{"title": TITLE, "abstract": abstract} | ids], **cited)
+    assert (found.status, found.real_text) == ("verified", "PubMed's.")
+
+
+def test_a_row_with_no_text_gets_no_other_papers_and_waits_out_an_outage(registries):
+    rows = [{"title": TITLE, "abstract": "", "pmid": "7"}]
+    registries.override = lambda call: Http(503)
+    assert look_up(rows, pmid="7").status == "unreachable"
+    registries.override = lambda call: None
+    registries.add(PAPER | {"title": "Yoga improves mood among night nurses"})
+    found = look_up(rows, pmid="7")
+    assert (found.status, found.real_text) == ("verified", None)
+
+
+OURS = {
+    **{"title": TITLE, "abstract": "It helped.", "authors": "Okafor NB; Berg P", "year": 2024},
+    **{"journal": "Gut Notes", "pmid": "7", "pmcid": "PMC70", "doi": "10.5555/d"},
+}
+EXPORTS = {
+    "Zotero": {
+        **{"Key": "AB12", "Publication Year": 2024, "Author": "Okafor, Nora B.; Berg, Per"},
+        **{"Title": TITLE, "Publication Title": "Gut Notes", "DOI": "10.5555/d", "Url": ""},
+        **{"Abstract Note": "It helped.", "Extra": "Place: Oslo PMID: 7 PMCID: PMC70"},
+    },
+    "Embase": {
+        **{"Title": TITLE, "Author Names": "Okafor N.B., Berg P.", "Source title": "Gut Notes"},
+        **{"Publication Year": 2024, "Abstract": "It helped.", "DOI": "10.5555/d", "PMCID": 70},
+        "Medline PMID": "7 http://www.ncbi.nlm.nih.gov/pubmed/7",
+    },
+    "OpenAlex": {
+        **{"display_name": TITLE, "publication_year": 2024, "abstract": "It helped."},
+        **{"doi": "https://doi.org/10.5555/d", "is_retracted": False},
+        "authorships.author.display_name": "Nora B. Okafor|Per Berg",
+        "primary_location.source.display_name": "Gut Notes",
+        "ids.pmid": "https://pubmed.ncbi.nlm.nih.gov/7",
+        "ids.pmcid": "https://www.ncbi.nlm.nih.gov/pmc/articles/70",
+    },
+}
+
+
+@pytest.mark.parametrize("row", EXPORTS.values(), ids=EXPORTS)
+def test_an_export_is_the_same_library_as_our_own_layout(row):
+    with Path("export.csv").open("w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file).writerows([row.keys(), row.values()])
+    assert read_library("export.csv").sha256 == library([OURS]).sha256
+
+
+def test_a_librarys_hash_is_what_earlier_releases_recorded():
+    linked = {"title": "Gout", "text": "It hurt.", "url": "https://www.nature.com/articles/s1"}
+    recorded = "88605059284dc717dd82b7e5189342fcfae075e7fe455ddbd90724911de5f1c5"
+    assert library([*ROWS, OURS, linked]).sha256 == recorded
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["library_without_abstract.csv", "library_export_columns.csv"])
+def test_the_libraries_that_were_misread_give_their_values(registries, name):
+    case = json.loads((DATA / "failing_inputs/expected.json").read_text())[name]
+    registries.add(*case["pubmed_holds"])
+    documents = read_library(DATA / "failing_inputs" / name)
+    (found,) = anyio.run(resolve, read_answer(case["answer"]).sources, documents)
+    assert [found.status] == case["expected"]["status"]
+    assert [found.retracted] == case["expected"].get("retracted", [False])
+    assert case["expected"].get("real_text_holds", "Dim light") in found.real_text

@@ -167,6 +167,50 @@ def test_a_styles_own_signs_do_not_spoil_the_search(registries, reference):
     assert look_up(reference=reference).status == "verified"
 
 
+TRANSLATIONS = [
+    "Aspirina para prevenir el ictus en personas mayores: un ensayo aleatorizado",
+    "Acetylsalicylsäure zur Vorbeugung von Schlaganfällen bei älteren Menschen",
+    "L'aspirine pour éviter les accidents vasculaires cérébraux chez les personnes âgées",
+    "Yaşlı yetişkinlerde inmenin önlenmesi için asetilsalisilik asit",
+    "阿司匹林用于老年人卒中预防的随机对照试验",
+    "Аспирин для профилактики инсульта у пожилых людей",
+]
+
+
+@pytest.mark.parametrize("title", TRANSLATIONS)
+@pytest.mark.parametrize(
+    ("authors", "status"), [("Ng A, Müller K", "verified"), ("Okafor N, Berg P", "mismatched")]
+)
+def test_a_translated_title_passes_only_with_the_right_authors(registries, title, authors, status):
+    registries.add(PAPER)
+    assert look_up(reference=f"{authors}. {title}. Eur Heart J. 2018.", pmid="7").status == status
+
+
+def test_a_title_translated_into_english_passes_too(registries):
+    registries.add(PAPER | {"title": TRANSLATIONS[1]})
+    assert look_up(reference=f"Ng A. {TITLE}. 2018.", pmid="7").status == "verified"
+    assert look_up(reference=f"Ng A. {TITLE}. 2003.", pmid="7").status == "mismatched"
+
+
+@pytest.mark.parametrize(
+    "accessed",
+    [
+        "acessado em março 3, 2026, ",
+        "fecha de acceso: marzo 3, 2026, ",
+        "Zugriff am März 3, 2026, ",
+        "truy cập vào tháng 3 3, 2026, ",
+    ],
+)
+@pytest.mark.parametrize(
+    ("title", "status"),
+    [("pubmed.ncbi.nlm.nih.gov", "verified"), ("Yoga improves sleep in nurses", "mismatched")],
+)
+def test_a_date_of_access_is_no_title_in_any_language(registries, accessed, title, status):
+    registries.add(PAPER)
+    reference = f"{title}, {accessed}https://pubmed.ncbi.nlm.nih.gov/7/"
+    assert look_up(reference=reference, pmid="7").status == status
+
+
 def statuses(text):
     return [source.status for source in anyio.run(resolve, read_answer(text).sources)]
 
@@ -254,6 +298,7 @@ def test_an_invention_beside_a_real_paper_stays_in_the_count(registries, inventi
 
 
 @needs_data
+@pytest.mark.slow
 def test_right_references_are_not_accused_and_swapped_ones_are_caught(registries):
     papers = trial_papers()
     registries.add(*papers)

@@ -54,7 +54,7 @@ def test_a_mismatched_citation_is_never_merged_away():
         ("7", "PMC70", [(1, "verified", TITLE)]),
         ("8", "PMC70", [(1, "verified", "Gout"), (1001, "verified", TITLE)]),
         ("9", "PMC70", [(1, "not_found", None), (1001, "verified", TITLE)]),
-        ("8", "PMC80", [(1, "verified", "Gout")]),
+        ("8", "PMC80", [(1, "verified", "Gout"), (1001, "not_found", None)]),
     ],
 )
 def test_a_link_beside_another_papers_pmid_is_a_source_of_its_own(registries, pmid, pmcid, found):
@@ -63,9 +63,12 @@ def test_a_link_beside_another_papers_pmid_is_a_source_of_its_own(registries, pm
     assert [(s.number, s.status, s.real_title) for s in anyio.run(resolve, cited)] == found
 
 
-def test_a_wrong_doi_stays_noted():
-    (found,) = anyio.run(resolve, numbered({"pmcid": "PMC70"}, {"pmid": "7", "doi": "10.1000/x"}))
-    assert "the work's DOI is 10.1000/a" in found.note
+def test_a_wrong_doi_is_not_merged_away_with_its_entry():
+    found = anyio.run(resolve, numbered({"pmcid": "PMC70"}, {"pmid": "7", "doi": "10.1000/x"}))
+    assert [(s.markers, s.status) for s in found] == [
+        (("1", "2"), "verified"),
+        (("2",), "not_found"),
+    ]
 
 
 def test_works_that_only_share_a_title_stay_apart(registries):

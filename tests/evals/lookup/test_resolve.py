@@ -195,7 +195,8 @@ def test_a_miss_is_not_found(cited):
 BOMB = '<!DOCTYPE x [<!ENTITY a "b">]><PubmedArticleSet>&a;</PubmedArticleSet>'
 FAULTS = [
     *(Http(429), Http(503), Http(403), Http(200, "<html>Oops"), Http(200, {}), Http(200, BOMB)),
-    *(Http(200, "<eFetchResult><ERROR>Try later</ERROR></eFetchResult>"), "hang"),
+    Http(200, "<eFetchResult><ERROR>Try later</ERROR></eFetchResult>"),
+    pytest.param("hang", marks=pytest.mark.slow),
 ]
 
 
@@ -210,7 +211,7 @@ def test_a_fault_is_unreachable_after_bounded_retries_and_is_never_cached(
 
     registries.override = override
     if fault == "hang":
-        monkeypatch.setattr("clinical_evals.lookup.service.REQUEST_SECONDS", 0.5)
+        monkeypatch.setattr("clinical_evals.lookup.service.REQUEST_SECONDS", 0.3)
     assert look_up(**BY_SERVICE[service]).status == "unreachable"
     assert sum(call.service == service for call in registries.calls) <= 6
     registries.override = lambda call: None
@@ -258,6 +259,7 @@ def test_a_title_cannot_add_operators_to_a_search(registries):
     assert registries.calls[0].params["term"] == "aspirin cancer mesh trial[Title]"
 
 
+@pytest.mark.slow
 def test_requests_keep_each_services_pace(registries, monkeypatch):
     monkeypatch.setattr("clinical_evals.lookup.service._MARGIN", 1.1)
     anyio.run(resolve, [Citation(doi=f"10.1000/{n}") for n in range(7)])
@@ -276,6 +278,7 @@ def test_requests_keep_each_services_pace(registries, monkeypatch):
         ("me@example.org", "by_doi", 10),
     ],
 )
+@pytest.mark.slow
 def test_crossrefs_stated_limits_are_kept(registries, monkeypatch, contact, kind, per_second):
     monkeypatch.setattr("clinical_evals.lookup.service._MARGIN", 1.1)
     monkeypatch.setenv("CLINICAL_EVALS_CONTACT", contact)

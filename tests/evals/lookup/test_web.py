@@ -1,7 +1,5 @@
 """The guard on addresses that a model wrote, with a fake resolver and transport."""
 
-import ipaddress
-
 import anyio
 import httpx
 import pytest
@@ -15,27 +13,6 @@ TEXT = "Pancreatic enzymes help people to digest fat after surgery, and are take
 ARTICLE = (
     f"<html><title>Enzymes</title><body><nav>Menu</nav><article><p>{TEXT}</p></article></html>"
 )
-
-
-@pytest.fixture
-def site(monkeypatch, impatient):
-    """No socket is opened: `site.names` is the DNS, and `site.pages` the web."""
-
-    class Site:
-        def __init__(self):
-            self.names, self.pages, self.requests = {"a.test": [PUBLIC]}, {}, []
-
-    async def addresses(host):
-        return fake.names.get(host) or [str(ipaddress.ip_address(host))]
-
-    async def handle(request):
-        fake.requests.append(request)
-        return fake.pages.get(request.url.path) or await anyio.sleep_forever()
-
-    fake = Site()
-    monkeypatch.setattr(web, "addresses", addresses)
-    monkeypatch.setattr(web, "transport", lambda: httpx.MockTransport(handle))
-    return fake
 
 
 def fetch(url="https://a.test/", **cited):

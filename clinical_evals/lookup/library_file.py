@@ -1,0 +1,97 @@
+"""Reading a table of documents: in our own layout, or exported from Zotero, Embase or OpenAlex."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.source import source_in
+from clinical_evals.answers.source_fields import NOTHING
+from clinical_evals.errors import InputError
+from clinical_evals.files.tables import Row, plain_id, read_table
+from clinical_evals.files.text import user_path
+from clinical_evals.lookup.work import Work
+
+_EXPORTED_AS = {
+    "title": ("display_name", "article_title"),
+    "abstract": ("abstract_note",),
+    "authors": ("author", "author_names", "authorships_author_display_name"),
+    "year": ("publication_year",),
+    "journal": ("publication_title", "source_title", "primary_location_source_display_name"),
+    "pmid": ("medline_pmid", "ids_pmid", "pubmed_id", "pub_med_id"),
+    "pmcid": ("ids_pmcid",),
+    "doi": ("ids_doi",),
+    "retracted": ("is_retracted",),
+}
+# An error message quotes the first name of each.
+_REQUIRED = ["title|display_name|article_title", "abstract or text|abstract|text|abstract_note"]
+_NO_ABSTRACT = re.compile(r"\W*(?:no abstract(?: is)?|abstract not)(?: available)?\W*")
+_YES, _NO = ("true", "yes", "y", "1", "retracted"), ("false", "no", "n", "0", "")
+
+
+def document_rows(path: str | Path) -> list[Row]:
+    """The table's rows, with an export's columns under our own names."""
+    return [_in_our_layout(row) for row in read_table(user_path(path), _REQUIRED)]
+
+
+def document_in(row: Row) -> Work:
+    abstract, text = _text(row, "abstract"), _text(row, "text") or _text(row, "full_text")
+    if not (abstract or text or _text(row, "title") or _text(row, "doi") or _text(row, "pmid")):
+        raise InputError(f"{row.place}: the document is empty. Fill in its title and its text.")
+    source = source_in(row)
+    ids = in_url(source.url) if source.url else {}
+    if ids.get("doi", "") not in unquote(source.url or ""):
+        del ids["doi"]  # it was inferred, and rules of inference must not change a library's hash
+    year = re.search(r"\d{4}", plain_id(row.cells.get("year")))
+    described = {
+        "title": " ".join((source.title or "").split()),
+        "text": abstract,
+        "full_text": "" if text == abstract else text,
+        "authors": _family_names(row.cells.get("authors")),
+        "year": int(year[0]) if year else None,
+        "other_names": _text(row, "journal"),
+        "retracted": _is_retracted(row),
+    }
+    return Work.model_validate(ids | source.identifiers() | described)
+
+
+def _in_our_layout(row: Row) -> Row:
+    cells = dict(row.cells)
+    if "abstract_note" in cells:  # Zotero has "Okafor, Nora; Berg, Per", and its PMIDs in "Extra"
+        cells["author"] = re.sub(",[^;]*", "", str(cells.get("author") or ""))
+        for kind, value in re.findall(r"\b(PMID|PMCID|DOI): ?(\S+)", str(cells.get("extra"))):
+            cells[kind.lower()] = cells.get(kind.lower()) or value
+    for ours, theirs in _EXPORTED_AS.items():
+        given = (cells.get(name) for name in (ours, *theirs))
+        cells[ours] = next((cell for cell in given if cell not in (None, "")), None)
+    for kind in ("pmid", "pmcid"):  # Embase has a link after the number, and OpenAlex only a link
+        if "http" in str(cells[kind]) and (number := re.search(r"\d+", str(cells[kind]))):
+            cells[kind] = number[0]
+    abstract = str(cells["abstract"]).strip().lower()
+    if abstract in NOTHING or _NO_ABSTRACT.fullmatch(abstract):
+        cells["abstract"] = None
+    return Row(row.place, cells)
+
+
+def _text(row: Row, column: str) -> str:
+    value = row.cells.get(column)
+    if isinstance(value, list | dict):
+        raise InputError(f"{row.place}: {column} is {value!r:.40}. It should be plain text.")
+    lines = ("" if value is None else str(value)).splitlines()
+    return "\n".join(filter(None, map(str.strip, lines)))
+
+
+def _family_names(authors: object) -> tuple[str, ...]:
+    """Okafor and Vries, from "Okafor NB; Per de Vries", from a list, or from CSL JSON."""
+    if isinstance(authors, list):
+        authors = [one.get("family", one) if isinstance(one, dict) else one for one in authors]
+    people = re.split(r"[,;|&]| and ", re.sub(r"\bet al\b", "", str(authors or "")))
+    spelled_out = [re.findall(r"[^\W\d_]*[^\W\d_A-Z][^\W\d_]*", person) for person in people]
+    return tuple(names[-1] for names in spelled_out if names)
+
+
+def _is_retracted(row: Row) -> bool:
+    value = plain_id(row.cells.get("retracted")).lower()
+    if value not in _YES + _NO:
+        raise InputError(f"{row.place}: retracted is {value!r:.40}. Write yes, no or nothing.")
+    return value in _YES
