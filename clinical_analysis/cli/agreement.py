@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,15 +21,18 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="LOG... SHEET...")
+@click.option("--output", "-o", help="Write the disagreements to this .xlsx or .csv, to correct.")
 @json_option
-def agreement(files: tuple[str, ...], as_json: bool) -> None:
+def agreement(files: tuple[str, ...], output: str | None, as_json: bool) -> None:
     """Compare the judges with filled-in review sheets, and correct the scores by them."""
     first, *others = files
     logs = [first, *filter(_is_log, others)]
     if not (sheets := [file for file in others if file not in logs]):
         raise click.UsageError("Give a filled-in sheet after the logs.")
-    result = analysis.agreement(logs, sheets)
+    result = analysis.agreement(logs, sheets, output)
     show(result, print_agreement, as_json)
+    if output and not as_json:
+        print_next_step(result, output)
     sys.exit(any(pair.undecided for pair in result.pairs))
 
 
@@ -51,6 +55,34 @@ def print_agreement(result: Agreement) -> None:
     for sheet, empty in result.unfilled.items():
         if empty:
             say(f"Items left empty in {sheet}: {empty}.")
+    print_disagreements(result)
+
+
+def print_disagreements(result: Agreement) -> None:
+    from clinical_analysis.clinicians.disagreements import YES_NO
+
+    say(f"\nItems on which a clinician differs from the judge: {len(result.disagreements)}.")
+    for item in result.disagreements:
+        system = f" of {item.system}" if result.systems[1:] else ""
+        kind = "penalty" if (item.points or 0) < 0 else "item"
+        lines = [
+            f"Question {item.question_id}{system}, {kind} {item.item_id}: {item.criterion}",
+            f"Judge: {YES_NO[item.judge_met]}. {item.judge_reason}",
+            *(f"{mark.sheet}: {YES_NO[mark.met]}. {mark.comment}" for mark in item.clinicians),
+        ]
+        if item.correction:
+            lines.append(f"Since corrected by {item.correction.by}.")
+        say("\n" + "\n  ".join(" ".join(line.split()) for line in lines))
+
+
+def print_next_step(result: Agreement, output: str) -> None:
+    if not result.disagreements:
+        say(f"There is nothing to correct, so {output} was not written.")
+        return
+    say(f"\nWrote {output}. Sign the rows that overrule the judge, and delete the others. Then:")
+    disputed = {item.system for item in result.disagreements}
+    for log in (system.log for system in result.systems if system.system in disputed):
+        say(shlex.join(["clinical-evals", "regrade", log, "--corrections", output]))
 
 
 def print_scores(result: Agreement) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from clinical_analysis.clinicians import scores
 from clinical_analysis.clinicians.codes import Item, items_by_code
-from clinical_analysis.clinicians.filled_sheet import Marks
+from clinical_analysis.clinicians.disagreements import Disagreement, disagreements
+from clinical_analysis.clinicians.filled_sheet import UNMARKED, Marks
 from clinical_analysis.logs.results import Run
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
 from clinical_analysis.statistics.correction import Corrected, Interval, gap_difference
@@ -43,6 +44,7 @@ class Agreement(Record):
     """The score that the clinicians would give to all answers. Several systems have one each."""
     systems: list[ReviewedSystem]
     gap_differences: list[GapDifference]
+    disagreements: list[Disagreement]
 
     @property
     def of_the_verdicts(self) -> list[Pair]:
@@ -74,7 +76,7 @@ def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreemen
         scale=headline.scale,
         pairs=_pairs(runs[0].judges, items, sheets),
         unfilled={
-            name: sum(met is None and not items[code].verdict.rule for code, met in marks.items())
+            name: sum(m.met is None and not items[code].verdict.rule for code, m in marks.items())
             for name, marks in sheets.items()
         },
         gap=paired(*scores.side_by_side(pooled), headline.proportion),
@@ -84,6 +86,7 @@ def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreemen
             GapDifference(a=a, b=b, **dict(gap_difference(of_a, of_b, far)))
             for (a, of_a), (b, of_b) in itertools.combinations(gaps, 2)
         ],
+        disagreements=[found for run in runs for found in disagreements(run, sheets)],
     )
 
 
@@ -95,7 +98,7 @@ def agreement_among(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreeme
     parts = {
         name: part
         for name, marks in sheets.items()
-        if (part := {code: met for code, met in marks.items() if code in ours})
+        if (part := {code: mark for code, mark in marks.items() if code in ours})
     }
     return agreement_with(reviewed, parts) if reviewed else None
 
@@ -111,7 +114,11 @@ def _pairs(
     if judges[1:]:
         panel["majority"] = {key: verdict.met for key, verdict in voted.items()}
     clinicians: dict[str, Ratings] = {
-        name: {(id, code): marks[code] for id, code in voted if marks.get(code) is not None}
+        name: {
+            (id, code): met
+            for id, code in voted
+            if (met := marks.get(code, UNMARKED).met) is not None
+        }
         for name, marks in sheets.items()
     }
     penalties = frozenset(key for key, verdict in voted.items() if verdict.is_penalty)
@@ -123,4 +130,4 @@ def _pairs(
 
 
 def _vote(judge: str, verdict: Verdict) -> bool | None:
-    return next((vote.met for vote in verdict.votes if vote.judge == judge), None)
+    return next((vote.met for vote in verdict.votes if vote.seat == judge), None)

@@ -11,7 +11,7 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 
-from clinical_analysis.clinicians.codes import item_code
+from clinical_analysis.clinicians.codes import coded_verdicts
 from clinical_analysis.logs.measures import JURY, RUBRIC
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.output.files import put_text, write_csv, writing
@@ -69,17 +69,17 @@ def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
 
 
 def _lines(run: Run, result: Result) -> Iterator[_Line]:
-    grading = result.main.grading
     parts = [("Question", result.question), ("Answer", result.answer)]
     if run.measure is JURY:
-        blocks = jurors_sources(grading.answer) or [("sources", "The answer cites no sources.")]
+        blocks = jurors_sources(result.main.grading.answer)
+        blocks = blocks or [("sources", "The answer cites no sources.")]
         parts += [(name.replace("-", " ").capitalize(), text) for name, text in blocks]
     for part, text in parts:
         for position, piece in enumerate(_pieces(text)):
             yield _Line(result.id, f"{part}, continued" if position else part, piece)
-    for verdict in grading.verdicts:
+    for code, verdict in coded_verdicts(run, result).items():
         part = "Penalty: is the fault there?" if verdict.is_penalty else "Item"
-        yield _Line(result.id, part, verdict.text, verdict.id, item_code(run, result, verdict))
+        yield _Line(result.id, part, verdict.text, verdict.id, code)
 
 
 def _pieces(text: str) -> Iterator[str]:

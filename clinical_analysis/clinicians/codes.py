@@ -7,7 +7,11 @@ written for judges or readers. Retrying or regrading a run keeps its codes.
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from inspect_ai.log import EvalSpec
+
 from clinical_analysis.logs.results import Result, Run
+from clinical_analysis.logs.runs import first_task_id
+from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import fingerprint
@@ -18,26 +22,40 @@ _PREFIXES = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 class Item(NamedTuple):
     result: Result
     verdict: Verdict
+    """As judged."""
 
 
 def items_by_code(runs: Iterable[Run]) -> dict[str, Item]:
     return {
-        item_code(run, result, verdict): Item(result, verdict)
+        code: Item(result, as_judged(verdict))
         for run in runs
         for result in run.results
-        for verdict in result.main.grading.verdicts
+        for code, verdict in coded_verdicts(run, result).items()
     }
 
 
-def item_code(run: Run, result: Result, verdict: Verdict) -> str:
-    answer = result.main.grading.answer
+def as_judged(verdict: Verdict) -> Verdict:
+    """The verdict without any correction, which must not count as the judge's own."""
+    if not verdict.correction:
+        return verdict
+    return verdict.model_copy(update={"met": verdict.correction.was, "correction": None})
+
+
+def coded_verdicts(run: Run, result: Result) -> dict[str, Verdict]:
+    grading = result.main.grading
+    return {
+        item_code(run.header.eval, result.id, result.epoch, grading.answer, verdict): verdict
+        for verdict in grading.verdicts
+    }
+
+
+def item_code(spec: EvalSpec, question: str, epoch: int, answer: Answer, verdict: Verdict) -> str:
     text = answer.text
     # Only a weighted rubric's codes cover the sources that the text does not spell out.
     attached = [_line(s) for s in answer.sources if not s.in_text and verdict.points is not None]
     if attached:
         text = "\n".join([text, "", "Sources:", *attached])
-    content = run.header.eval.task_id, result.id, result.epoch, text, verdict.id
-    return f"v1-{fingerprint(*content)[:12]}"
+    return f"v1-{fingerprint(first_task_id(spec), question, epoch, text, verdict.id)[:12]}"
 
 
 def _line(source: Citation) -> str:

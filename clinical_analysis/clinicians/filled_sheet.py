@@ -2,19 +2,27 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from clinical_analysis.clinicians.codes import Item, items_by_code
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location
 from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row, plain_id, question_key, read_table
+from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 
 _MARKS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
 _MARKS |= dict.fromkeys(["no", "n", "0", "false"], False)
 
-Marks = Mapping[str, bool | None]
-"""One sheet's yes, no or nothing, by each item's code."""
+
+class Mark(NamedTuple):
+    met: bool | None
+    comment: str
+
+
+UNMARKED = Mark(None, "")
+Marks = Mapping[str, Mark]
+"""One sheet's marks, by each item's code."""
 
 
 def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> dict[str, Marks]:
@@ -27,7 +35,7 @@ def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> d
     return {path.stem if distinct else str(path): _marks(path, items) for path in paths}
 
 
-def read_mark(row: Row) -> bool | None:
+def read_met(row: Row) -> bool | None:
     """The yes or no in a row's `met` column, or None if that is empty."""
     typed = plain_id(row.cells["met"])
     if (mark := typed.lower().rstrip(".")) not in _MARKS:
@@ -36,7 +44,7 @@ def read_mark(row: Row) -> bool | None:
 
 
 def _marks(path: Path, items: Mapping[str, Item]) -> Marks:
-    marks: dict[str, bool | None] = {}
+    marks: dict[str, Mark] = {}
     for row in read_table(path, ["question_id", "item_id", "met", "code"]):
         cells = {name: plain_id(cell) for name, cell in row.cells.items()}
         code = cells["code"].lower()
@@ -61,9 +69,9 @@ def _marks(path: Path, items: Mapping[str, Item]) -> Marks:
                 f"{row.place}: the code belongs to question {result.id}, item {verdict.id}. If "
                 "only some columns were sorted, undo that and sort whole rows."
             )
-        mark = read_mark(row)
-        if marks.setdefault(code, mark) != mark:
+        mark = Mark(read_met(row), unguarded(cells.get("comment", "")))
+        if marks.setdefault(code, mark).met != mark.met:
             raise InputError(f"{row.place}: an earlier row marks this item otherwise. Keep one.")
-    if all(met is None for met in marks.values()):
+    if all(mark.met is None for mark in marks.values()):
         raise InputError(f"{path}: no item is filled in. Put yes or no in the met column.")
     return marks

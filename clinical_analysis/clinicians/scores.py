@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from clinical_analysis.clinicians.codes import item_code
-from clinical_analysis.clinicians.filled_sheet import Marks
+from clinical_analysis.clinicians.codes import as_judged, coded_verdicts
+from clinical_analysis.clinicians.filled_sheet import UNMARKED, Marks
 from clinical_analysis.logs.measures import Measure
 from clinical_analysis.logs.results import Run, averaged
 from clinical_analysis.statistics.correction import Corrected, corrected_mean, far_off
@@ -32,12 +32,14 @@ class Scores(NamedTuple):
 def scores_of(run: Run, sheets: Collection[Marks]) -> list[Scores]:
     measure, scores = run.measure, []
     for result in (result for result in run.results if result.answer):
-        verdicts = result.main.grading.verdicts
-        codes = [item_code(run, result, verdict) for verdict in verdicts]
-        given = [_score(measure, verdicts, [marks.get(c) for c in codes]) for marks in sheets]
+        coded = coded_verdicts(run, result)
+        verdicts = [as_judged(verdict) for verdict in coded.values()]
+        marked = ([marks.get(code, UNMARKED).met for code in coded] for marks in sheets)
+        given = [_score(measure, verdicts, marks) for marks in marked]
         known = [score for score in given if score is not None]
         clinicians = statistics.fmean(known) if known else None
-        scores.append(Scores(result.id, *result.bounds, clinicians, _swing(measure, verdicts)))
+        low, high = measure.bounds(verdicts)
+        scores.append(Scores(result.id, low, high, clinicians, _swing(measure, verdicts)))
     return scores
 
 

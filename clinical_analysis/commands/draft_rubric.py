@@ -11,7 +11,7 @@ from inspect_ai.model import Model, get_model
 
 from clinical_analysis.clinicians.drafting import NoDraft, draft
 from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.output.files import free_path, output_path, write_csv, writing
+from clinical_analysis.output.files import free_path, output_path, writing
 from clinical_analysis.output.forms import write_form
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import question_key
@@ -166,7 +166,4 @@ def _write(
         own = [columns[question.id].get(name, "") for name in extra]
         for number, item in enumerate(drafts.get(question_key(question.id), []), 1):
             rows.append((question.id, question.text, number, *item, "", *own))
-    if path.suffix.lower() == ".csv":
-        write_csv(path, rows)
-    else:
-        write_form(path, "Rubric", rows, _WIDTHS, "checked_by", _INSTRUCTIONS)
+    write_form(path, "Rubric", rows, _WIDTHS, "checked_by", _INSTRUCTIONS)

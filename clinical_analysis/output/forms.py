@@ -9,7 +9,7 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
-from clinical_analysis.output.files import put_text, writing
+from clinical_analysis.output.files import put_text, write_csv, writing
 
 Rows = Sequence[Sequence[str | int]]
 
@@ -19,7 +19,10 @@ _OTHER_WIDTHS = 20
 def write_form(
     path: Path, title: str, rows: Rows, widths: Sequence[int], to_fill_in: str, notes: Sequence[str]
 ) -> None:
-    """`rows` begin with the header, and `to_fill_in` is one of its headings."""
+    """`rows` begin with the header, and `to_fill_in` is one of its headings. A CSV has no notes."""
+    if path.suffix.lower() == ".csv":
+        write_csv(path, rows)
+        return
     book = Workbook()
     sheet = book.worksheets[0]
     sheet.title, sheet.freeze_panes = title, "A2"

@@ -5,44 +5,66 @@ from collections.abc import Mapping, Sequence
 
 from inspect_ai.log import EvalLog, EvalSample
 
-from clinical_analysis.clinicians.filled_sheet import read_mark
+from clinical_analysis.clinicians.codes import as_judged, item_code
+from clinical_analysis.clinicians.filled_sheet import read_met
 from clinical_analysis.logs.benchmarks import evaluator_named, measure_of
-from clinical_analysis.logs.runs import Location
+from clinical_analysis.logs.runs import Location, scores_of
+from clinical_analysis.output.terminal import warn
 from clinical_evals.errors import InputError, some
-from clinical_evals.files.tables import Row, plain_id, question_key, read_table
+from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.verdicts import Correction, Verdict
 from clinical_evals.scoring.judge_scorer import score_for
-from clinical_evals.scoring.stored import FORMAT, Grading, grading_in, scores_in
+from clinical_evals.scoring.stored import FORMAT, Grading, grading_in
 from clinical_evals.tasks.provenance import Provenance
 
 
 def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
     """Change the main scorer's verdicts in place. The judges' votes stay as they were cast."""
-    scorer = measure_of(provenance).name
+    measure = measure_of(provenance)
+    rows = read_table(user_path(file), ["question_id", "item_id", "met", "by"])
     by_question: dict[str, list[EvalSample]] = defaultdict(list)
     for sample in run.samples or []:
         by_question[question_key(sample.id)].append(sample)
-    places: dict[tuple[object, ...], str] = {}
-    for row in read_table(user_path(file), ["question_id", "item_id", "met", "by"]):
+    places: dict[str, str] = {}
+    of_other_runs, unchanged = [], []
+    for row in rows:
         sample = _sample(row, by_question)
-        scored = scores_in(sample).get(scorer)
+        scored = scores_of(sample, run.location).get(measure.name)
         if not scored or not scored.grading.answer.text:
             raise InputError(f"{row.place}: that question has no graded answer. Remove the row.")
-        verdict = _corrected(row, scored.grading)
-        first = places.setdefault((sample.id, sample.epoch, verdict.id), row.place)
-        if first != row.place:
-            raise InputError(
-                f"{row.place}: that item is corrected already ({first}). Keep one row."
-            )
-        _replace(sample, scored.grading, verdict)
+        verdict = _item(row, scored.grading, measure.items)
+        code = item_code(run.eval, str(sample.id), sample.epoch, scored.grading.answer, verdict)
+        if _text(row, "code").lower() not in ("", code):
+            of_other_runs.append(row.place)
+        elif places.setdefault(code, row.place) != row.place:
+            raise InputError(f"{row.place}: {places[code]} has that item too. Keep one row.")
+        elif (corrected := _corrected(row, verdict)) == verdict:
+            unchanged.append(row.place)
+        else:
+            _replace(sample, scored.grading, corrected)
+    if not places:
+        raise InputError(
+            f"{file}: by their codes, its rows are about another run's answers. Give the log that "
+            "it was made from."
+        )
+    if len(unchanged) == len(places):
+        raise InputError(f"{file}: the log has all those verdicts already, so nothing is changed.")
+    if of_other_runs:
+        warn(f"Left out, as their codes are not of this run's items: {some(of_other_runs, 3)}.")
+    if unchanged:
+        warn(f"The log has these verdicts already: {some(unchanged, 3)}.")
+
+
+def _text(row: Row, column: str) -> str:
+    return unguarded(plain_id(row.cells.get(column)))
 
 
 def _sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSample:
-    id, epoch = plain_id(row.cells["question_id"]), plain_id(row.cells.get("epoch"))
+    id, epoch = _text(row, "question_id"), _text(row, "epoch")
     if not (samples := by_question.get(question_key(id))):
         known = some((each[0].id for each in by_question.values()), 3)
-        raise InputError(f"{row.place}: the log has no question {id!r}. Its ids are {known}.")
+        raise InputError(f"{row.place}: the log has no question {id!r}. Use its ids: {known}.")
     chosen = [sample for sample in samples if epoch in ("", str(sample.epoch))]
     if len(chosen) != 1:
         raise InputError(
@@ -52,17 +74,26 @@ def _sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSa
     return chosen[0]
 
 
-def _corrected(row: Row, grading: Grading) -> Verdict:
-    id, by = plain_id(row.cells["item_id"]), plain_id(row.cells["by"])
-    if not (verdict := next((v for v in grading.verdicts if v.id.lower() == id.lower()), None)):
-        known = some((verdict.id for verdict in grading.verdicts), 30)
-        raise InputError(f"{row.place}: that question has no item {id!r}. Its items are {known}.")
-    if (met := read_mark(row)) is None:
+def _item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict:
+    """By its id, or by the label that the viewer and the report give it."""
+    id = _text(row, "item_id")
+    for verdict in grading.verdicts:
+        if id.lower() in (verdict.id.lower(), labels.get(verdict.id, verdict.id).lower()):
+            return verdict
+    known = some((verdict.id for verdict in grading.verdicts), 30)
+    raise InputError(f"{row.place}: that question has no item {id!r}. Use one of {known}.")
+
+
+def _corrected(row: Row, verdict: Verdict) -> Verdict:
+    """Giving the judge's own verdict withdraws an earlier correction."""
+    judged = as_judged(verdict)
+    if (met := read_met(row)) is None:
         raise InputError(f"{row.place}: met is empty. Write yes or no, or remove the row.")
-    if not by:
-        raise InputError(f"{row.place}: by is empty. Name whoever made the correction.")
-    was = verdict.correction.was if verdict.correction else verdict.met
-    correction = Correction(by=by, reason=plain_id(row.cells.get("reason")), was=was)
+    if not (by := _text(row, "by")):
+        raise InputError(f"{row.place}: by is empty. Name who corrects it, or remove the row.")
+    if met == judged.met:
+        return judged
+    correction = Correction(by=by, reason=_text(row, "reason"), was=judged.met)
     return verdict.model_copy(update={"met": met, "correction": correction})
 
 

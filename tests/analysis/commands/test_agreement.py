@@ -49,6 +49,39 @@ def test_sheets_come_back_sorted_partly_filled_and_in_other_words(providers):
     assert result["unfilled"] == {"a": 1}
 
 
+def test_each_disagreement_has_the_judges_reason_and_the_clinicians_comments(providers):
+    providers.reply = lambda r: verdicts({id: id == "1" for id in r.ids})
+    log = grade([6, ("Advises waiting.", -4)]).location
+    command("review-sheet", log, "--output", "out.csv")
+    rows = rows_of("out.csv")
+    send_back(
+        "lee.csv", [r | {"comment": "It says\nto wait."} for r in filled(rows, lambda _: "y")]
+    )
+    send_back("kim.csv", filled(rows, lambda row: row["item_id"] == "1"))
+    (found,) = as_json("agreement", log, "lee.csv", "kim.csv")["disagreements"]
+    assert (found["question_id"], found["item_id"], found["judge_met"]) == ("1", "2", False)
+    assert found["clinicians"] == [
+        {"sheet": "lee", "met": True, "comment": "It says\nto wait."},
+        {"sheet": "kim", "met": False, "comment": ""},
+    ]
+    assert command("agreement", log, "lee.csv").stdout.splitlines()[-3:] == [
+        "Question 1, penalty 2: Advises waiting.",
+        "  Judge: no. Reason 2.",
+        "  lee: yes. It says to wait.",
+    ]
+    assert "not written" in command("agreement", log, "kim.csv", "-o", "none.xlsx").stdout
+    assert not Path("none.xlsx").exists()
+
+
+def test_a_sheet_serves_another_judges_regrading_of_its_run():
+    log = grade([10]).location
+    command("review-sheet", log, "--output", "out.csv")
+    sheet = send_back("a.csv", filled(rows_of("out.csv"), lambda _: "yes"))
+    regraded = as_json("regrade", log, "--judge", "openai/other")["log"]
+    (pair,) = as_json("agreement", regraded, sheet)["pairs"]
+    assert (pair["a"], pair["n"]) == ("openai/other", 1)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -114,11 +114,12 @@ def test_a_report_gives_each_board_its_own_part_of_the_sheets(providers):
     sheet = marked(logs, lambda _, item: str(item == "1"))
     try_by_jury("A.")
     assert command("report", "logs", "--sheet", sheet, "--bundle", "paper").exit_code == 0
-    pancan, precision = Path("paper/methods.txt").read_text().split("Leaderboard 2")
+    boards = Path("paper/methods.txt").read_text().split("Leaderboard 2")
+    precision, pancan = sorted(boards, key=lambda text: "wordy" in text)
     assert "For wordy it was 60.0 (95% interval" in pancan
     assert "a sensitivity of 1.00 and a specificity of 0.50" in pancan
     assert "No clinicians' check" in precision
-    corrected = rows_of("paper/1-corrected.csv")
+    corrected = rows_of(next(Path("paper").glob("*corrected.csv")))
     assert [float(row["corrected.mean"]) for row in corrected] == [60, 60]
     assert "For wordy it was 60.0" in Path("report.html").read_text()
 
