@@ -9,7 +9,7 @@ from benchmarks.processes import Rows
 from clinical_evals.answers.answer import Answer, read_answer
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.statements import statements
-from clinical_evals.judging.replies import read_verdicts
+from clinical_evals.judging.replies import entries_by_id
 
 _TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
 _ATTRIBUTES = ['<a b="', "<a b='>' ", '<a href="http://a.test">', "<sup>1", "[a]: # ", "[THINK]"]
@@ -46,7 +46,7 @@ def measure(scratch: Path) -> Rows:
             statements(Answer(text=written, sources=(_READ,)))
             for written in (text, f"References\n1. {text}")
         ],
-        "Reply parser": lambda text: read_verdicts(text, text),
+        "Reply parser": lambda text: entries_by_id(text, text),
     }
     for name, read in readers.items():
         times = {

@@ -14,7 +14,7 @@ from clinical_analysis.logs.measures import RUBRIC, Measure
 from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.output.terminal import progress, warn
-from clinical_evals.answers.source import attached_sources
+from clinical_evals.answers.attached import attached_sources
 from clinical_evals.errors import InputError, first_problem
 from clinical_evals.scoring.gaps import is_graded
 from clinical_evals.scoring.stored import Scored, scores_in

@@ -58,7 +58,7 @@ def read_citations(
     for source in listed:
         pointed_to = marked.intersection(source.markers) or named.intersection(names_of(source))
         needs_pointer = has_numbers or (
-            not source.in_text and bool(marked or retrieved.intersection(source.markers))
+            not source.in_text and bool(marked or not retrieved.isdisjoint(source.markers))
         )
         (cited if pointed_to or not needs_pointer else passed_over).append(source)
     cited += [result for result in results if marked.intersection(result.markers)]

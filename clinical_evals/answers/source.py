@@ -1,6 +1,5 @@
 """The public `Source`, and parsing sources from what solvers and files give."""
 
-import importlib
 import re
 import unicodedata
 from typing import Any, Self
@@ -122,10 +121,3 @@ def source_in(row: Row) -> Source:
         for name in Source.model_fields
     }
     return Row(row.place, cells).parse(Source)
-
-
-def __getattr__(name: str) -> Any:
-    """These two moved to attached.py. Delete this once nothing imports them from here."""
-    if name in ("cite", "attached_sources"):
-        return getattr(importlib.import_module("clinical_evals.answers.attached"), name)
-    raise AttributeError(name)

@@ -10,7 +10,7 @@ import pytest
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.judging.replies import read_verdicts
+from clinical_evals.judging.replies import entries_by_id
 from clinical_evals.lookup import web
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.solvers.saved import saved_answers
@@ -110,7 +110,7 @@ def test_the_cases_about_records_and_verdicts_give_their_values(registries):
             registries.override, registries.works = lambda call: None, [given]
             got = {"retracted": looked_up(read_answer(given["DOI"]).sources)[0].retracted}
         else:
-            got = {"met": read_verdicts(given)["1"].met}
+            got = {"met": entries_by_id(given)["1"][0]["met"]}
         assert got == case["expected"], case["kind"]
 
 
