@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.agreement import print_pairs
-from clinical_analysis.cli.options import (
-    JUDGE_FORMS,
-    json_option,
-    show,
-)
+from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
 from clinical_analysis.output.terminal import say, table
 
 if TYPE_CHECKING:
     from clinical_analysis.judge_checks.experts import JudgeCheck
-    from clinical_analysis.judge_checks.known_cases import Count, JuryCheck
+    from clinical_analysis.judge_checks.known_cases import (
+        CheckedJuror,
+        CheckedStatementJudge,
+        Count,
+        JuryCheck,
+    )
 
 
 @click.command()
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 @click.option("--log-dir", default="logs/check-judge")
 @json_option
 def check_judge(judges: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Measure judges against two experts, or jurors on cases with known ratings."""
+    """Measure a grader against two experts, or jurors on cases with known results."""
     from clinical_analysis.judge_checks.known_cases import JuryCheck
 
     with contextlib.redirect_stdout(sys.stderr):
@@ -45,21 +47,12 @@ def check_judge(judges: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 
 def print_jury_check(result: JuryCheck) -> None:
-    def cell(count: Count) -> str:
-        undecided = f", {count.undecided} undecided" if count.undecided else ""
-        return f"{count.right} of {count.n}{undecided}"
-
-    jurors = result.jurors
-    table(
-        f"Right ratings on {result.cases} model-written cases, grading={result.grading}",
-        ["Kind of case", *(juror.judge for juror in jurors)],
-        [
-            *([kind, *(cell(juror.kinds[kind]) for juror in jurors)] for kind in jurors[0].kinds),
-            ["all", *map(cell, jurors)],
-        ],
+    jurors, statements = result.jurors, result.statement_judge
+    _print_counts(
+        f"Right ratings on {result.cases} model-written cases, grading={result.grading}", jurors
     )
     table(
-        "Mistakes",
+        "Wrong ratings",
         ["Juror", "Case", "Kind", "Rated", "Should be"],
         [
             (juror.judge, m.question_id, m.kind, m.rating, " or ".join(map(str, m.expected)))
@@ -67,9 +60,30 @@ def print_jury_check(result: JuryCheck) -> None:
             for m in juror.mistakes
         ],
     )
-    say("\nThese cases are short and clear-cut. A juror that fails them is unfit; one that passes")
-    say("may still err on real answers.")
-    say(f"Data: {result.rubric}. The jurors' reasons are in {result.log}")
+    _print_counts("Statement check: answers rightly confirmed, or rightly not", [statements])
+    table(
+        "Mistakes in the statement check",
+        ["Case", "Kind", "It was wrongly"],
+        [
+            (m.question_id, m.kind, "confirmed" if m.confirmed else "not confirmed")
+            for m in statements.mistakes
+        ],
+    )
+    say(
+        "\nThese cases are short and clear-cut. A judge that fails them is unfit; one that passes "
+        "may still err on real answers."
+    )
+    say(f"Data: {result.rubric}. The judges' reasons are in {result.log}")
+
+
+def _print_counts(title: str, judges: Sequence[CheckedJuror | CheckedStatementJudge]) -> None:
+    def cell(count: Count) -> str:
+        undecided = f", {count.undecided} undecided" if count.undecided else ""
+        return f"{count.right} of {count.n}{undecided}"
+
+    rows = [[kind, *(cell(judge.kinds[kind]) for judge in judges)] for kind in judges[0].kinds]
+    columns = ["Kind of case", *(judge.judge for judge in judges)]
+    table(title, columns, [*rows, ["all", *map(cell, judges)]])
 
 
 def print_judge_check(result: JudgeCheck) -> None:

@@ -1,4 +1,4 @@
-"""How jurors rate model-written cases whose ratings are known by construction."""
+"""How jurors and the judge of statements do on model-written cases with known results."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,13 @@ from pathlib import Path
 import precision_evidence_task
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.judge_checks.grading import graded, judge_model
-from clinical_analysis.logs.results import Result
+from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.output.files import writing
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path
-from clinical_evals.judging.panel import DEFAULT_JUDGES
+from clinical_evals.judging.panel import default_judges
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import settled_rating
@@ -26,6 +26,8 @@ class _Case(Record):
     kind: str
     ratings: tuple[int, ...]
     """Any of these is right."""
+    confirmed: bool | None = None
+    """None where careful readers could differ."""
 
 
 class Count(Record):
@@ -48,28 +50,42 @@ class CheckedJuror(Count):
     mistakes: list[Mistake]
 
 
+class StatementMistake(Record):
+    question_id: str
+    kind: str
+    confirmed: bool
+    """What the judge's verdicts gave. The opposite is right."""
+
+
+class CheckedStatementJudge(Count):
+    judge: str
+    """The first juror."""
+    kinds: dict[str, Count]
+    mistakes: list[StatementMistake]
+
+
 class JuryCheck(Record):
     grading: GradingMode
     cases: int
     rubric: str
     log: str
     jurors: list[CheckedJuror]
+    statement_judge: CheckedStatementJudge
 
     @property
     def is_complete(self) -> bool:
-        return not any(juror.undecided for juror in self.jurors)
+        return not any(judge.undecided for judge in (*self.jurors, self.statement_judge))
 
 
 def check_on_known_cases(
     judges: Sequence[str], grading: GradingMode | None, folder: Location | None, log_dir: Location
 ) -> JuryCheck:
-    """Have the judges sit as one jury, and hold each of them and the majority to the ratings."""
-    jury = [judge_model(config) for config in judge_configs(judges or DEFAULT_JUDGES["jurors"])]
+    """Have the judges sit as one jury, and compare their results with the known ones."""
+    jury = [judge_model(config) for config in judge_configs(judges) or default_judges("jurors")]
     grading, file = grading or "question", _FOLDER / "cases.jsonl"
     task = precision_evidence_task.precision_evidence_task(
         data=str(_beside_rubric(file, user_path(folder), log_dir) if folder else file),
         grading=grading,
-        citation_check=False,
         library=str(_FOLDER / "library.jsonl"),
     )
     log = graded(task, file, "model-written cases", jury, log_dir)
@@ -86,9 +102,10 @@ def check_on_known_cases(
         rubric=run.provenance.data.release,
         log=log.location,
         jurors=[
-            _checked(judge, cases, {result.id: _rating(result, seat) for result in run.results})
+            _checked_juror(judge, cases, {r.id: _rating(r, seat) for r in run.results})
             for judge, seat in seats.items()
         ],
+        statement_judge=_checked_statements(run, cases),
     )
 
 
@@ -109,20 +126,46 @@ def _rating(result: Result, seat: int | None) -> int | None:
     return settled_rating(mets)[0]
 
 
-def _checked(judge: str, cases: Sequence[_Case], rated: Mapping[str, int | None]) -> CheckedJuror:
-    def count(among: Sequence[_Case]) -> Count:
-        right = sum(rated[case.question_id] in case.ratings for case in among)
-        undecided = sum(rated[case.question_id] is None for case in among)
-        return Count(n=len(among), right=right, undecided=undecided)
-
-    kinds = dict.fromkeys(case.kind for case in cases)
+def _checked_juror(
+    judge: str, cases: Sequence[_Case], rated: Mapping[str, int | None]
+) -> CheckedJuror:
+    decided = {case: rating for case in cases if (rating := rated[case.question_id])}
+    is_right = {case: rating in case.ratings for case, rating in decided.items()}
     return CheckedJuror(
-        **dict(count(cases)),
+        **dict(_count(cases, is_right)),
         judge=judge,
-        kinds={kind: count([case for case in cases if case.kind == kind]) for kind in kinds},
+        kinds=_by_kind(cases, is_right),
         mistakes=[
             Mistake(question_id=c.question_id, kind=c.kind, expected=c.ratings, rating=rating)
-            for c in cases
-            if (rating := rated[c.question_id]) and rating not in c.ratings
+            for c, rating in decided.items()
+            if not is_right[c]
         ],
     )
+
+
+def _checked_statements(run: Run, all_cases: Sequence[_Case]) -> CheckedStatementJudge:
+    cases = [case for case in all_cases if case.confirmed is not None]
+    confirmed = run.by_question("confirmed")
+    decided = {c: bool(confirmed[c.question_id]) for c in cases if c.question_id in confirmed}
+    is_right = {case: found == case.confirmed for case, found in decided.items()}
+    return CheckedStatementJudge(
+        **dict(_count(cases, is_right)),
+        judge=run.judges[0],
+        kinds=_by_kind(cases, is_right),
+        mistakes=[
+            StatementMistake(question_id=case.question_id, kind=case.kind, confirmed=found)
+            for case, found in decided.items()
+            if not is_right[case]
+        ],
+    )
+
+
+def _by_kind(cases: Sequence[_Case], is_right: Mapping[_Case, bool]) -> dict[str, Count]:
+    kinds = dict.fromkeys(case.kind for case in cases)
+    return {kind: _count([c for c in cases if c.kind == kind], is_right) for kind in kinds}
+
+
+def _count(cases: Sequence[_Case], is_right: Mapping[_Case, bool]) -> Count:
+    """`is_right` lacks the cases that are undecided."""
+    results = [is_right.get(case) for case in cases]
+    return Count(n=len(cases), right=results.count(True), undecided=results.count(None))
