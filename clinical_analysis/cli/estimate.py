@@ -7,19 +7,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.options import (
-    json_option,
-    named_values,
-    show,
-)
+from clinical_analysis.cli.options import json_option, named_values, show
 from clinical_analysis.output.terminal import number, say, table
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.estimate import Estimate
+    from clinical_analysis.commands.pricing import Total, Usage
 
 
 @click.command()
-@click.argument("task")
+@click.argument("task", metavar="TASK_OR_LOG")
 @click.option("-T", "task_args", multiple=True, metavar="NAME=VALUE", help="A task option.")
 @click.option("--solver", help="Any solver. Only saved_answers is run.")
 @click.option("-S", "solver_args", multiple=True, metavar="NAME=VALUE", help="A solver option.")
@@ -38,7 +35,11 @@ def estimate(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Count a run's calls and tokens before spending. The options are those of `inspect eval`."""
+    """Count a run's calls and tokens before spending.
+
+    Give a task, with the options of `inspect eval`. Or give the log of a trial that ran with
+    --limit, to scale up what it really used.
+    """
     result = analysis.estimate(
         task,
         named_values(task_args),
@@ -50,16 +51,22 @@ def estimate(
 
 
 def print_estimate(result: Estimate) -> None:
-    priced = any(usage.cost is not None for usage in result.grading["item"])
-    for grading, usages in result.grading.items():
-        rows = [
-            [u.role, u.model, *(f"{n:,}" for n in counts)]
-            + ([number(u.cost, 2), number(u.cached_cost, 2)] if priced else [])
-            for u in usages
-            if (counts := (u.calls, u.input_tokens, u.cacheable_tokens, u.output_tokens))
-        ]
+    priced = any(used.cost is not None for usages in result.grading.values() for used in usages)
+
+    def cells(used: Usage | Total) -> list[str]:
+        counts = (used.calls, used.input_tokens, used.cacheable_tokens, used.output_tokens)
+        costs = (used.cost, used.cached_cost) if priced else ()
+        return [*(f"{count:,}" for count in counts), *(number(cost, 2) for cost in costs)]
+
+    for position, (mode, usages) in enumerate(result.grading.items()):
+        rows = [[used.role, used.model, *cells(used)] for used in usages]
+        rows.append(["Total", "", *cells(result.total[mode])])
+        if check := result.statement_check:
+            rows.append(["Of that, the statement check", check.model, *cells(check)])
         table(
-            f"{result.task}, {result.questions} questions, -T grading={grading}",
+            f"With -T grading={mode} instead"
+            if position
+            else f"{result.task}, {result.questions} questions, -T grading={mode}",
             ["Role", "Model", "Calls", "Tokens in", "Cacheable", "Tokens out"]
             + (["$", "$ if cached"] if priced else []),
             rows,

@@ -23,7 +23,7 @@ from clinical_evals.lookup.library import Library
 from clinical_evals.scoring.evaluator import Case
 from clinical_evals.scoring.look_ups import look_up, uncut_sources
 from clinical_evals.solvers.cited import system_prompt
-from clinical_evals.solvers.saved import read_saved_answers
+from clinical_evals.solvers.saved import SavedAnswers, read_saved_answers
 from clinical_evals.tasks.plan import Plan
 
 _ANSWER_CHARACTERS = 4500
@@ -45,10 +45,12 @@ def expected_answers(
     plan: Plan, samples: Sequence[Sample], solver: str | None, options: Mapping[str, Any]
 ) -> Expected:
     if solver == "saved_answers" or (not solver and "path" in options):
-        if options.keys() - {"system"} != {"path"}:
-            raise InputError("Saved answers take -S path=FILE and, if need be, -S system=NAME.")
-        read_saved_answers(**options).check_against(plan.questions.texts)
-        return wait_for(lambda: _saved(plan, samples, options))
+        if "path" not in options:
+            raise InputError("Name the file of saved answers, with -S path=FILE.")
+        saved_answers(**options)  # which refuses a wrong option, and warns as the run would
+        saved = read_saved_answers(**options)
+        saved.check_against(plan.questions.texts)
+        return wait_for(lambda: _saved(plan, samples, saved))
     if solver == "cited_answer" or (not solver and options):
         cited_answer(**options)  # which refuses a wrong option
         citations = TypeAdapter(bool).validate_python(options.get("citations", True))
@@ -58,7 +60,8 @@ def expected_answers(
     _must_exist(solver)
     unknown = (
         f"{solver} is not run, so its own prompts, further calls and attached passages are not "
-        "counted, whatever its options. Its saved answers would give the judges' exact calls."
+        "counted, and an agent can use many times more. To count them, run it with --limit 5, "
+        "and then `clinical-evals estimate LOG`."
     )
     assumed = _assumed(plan, samples, our_prompt=False)
     return assumed._replace(assumptions=[unknown, *assumed.assumptions])
@@ -105,18 +108,18 @@ def _assumed(plan: Plan, samples: Sequence[Sample], our_prompt: bool) -> Expecte
 
 
 def _assumed_text() -> str:
-    ends = [f" [{n % _SOURCES + 1}].\n" for n in range(_STATEMENTS)]
-    return "".join(end.rjust(_ANSWER_CHARACTERS // _STATEMENTS, "x") for end in ends)
+    """A paragraph for each statement, with one marker."""
+    ends = [f" [{n % _SOURCES + 1}].\n\n" for n in range(_STATEMENTS)]
+    return "".join(end.rjust(_ANSWER_CHARACTERS // _STATEMENTS, "X") for end in ends)
 
 
-async def _saved(plan: Plan, samples: Sequence[Sample], options: Mapping[str, Any]) -> Expected:
+async def _saved(plan: Plan, samples: Sequence[Sample], saved: SavedAnswers) -> Expected:
     """Look-ups are free, and the run will find them in the cache."""
-    solver: Any = saved_answers(**options)
     given = []
     for sample in samples:
         state = TaskState(ModelName("none/none"), sample.id or "", 1, sample.input, messages=[])
-        answer = answer_in(await solver(state, generate=None))
-        given.append(Case(str(sample.input), answer, sample.metadata or {}))
+        saved.fill(state)
+        given.append(Case(str(sample.input), answer_in(state), sample.metadata or {}))
     library = next((each.library for each in plan.evaluators if each.library), None)
     found = given
     if plan.looks_up:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 from inspect_ai.model import ModelConfig, ModelCost
@@ -12,6 +12,7 @@ from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.text import read_text, user_path
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.prompt_caching import cache_rule
+from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
 
 
@@ -25,11 +26,29 @@ class Usage(Record):
     """The part of the input that this model's provider can read from its cache."""
     output_tokens: int
     reasoning_tokens: int
-    """The part of the output that is assumed to be reasoning."""
+    """The part of the output that is reasoning."""
     cost: float | None
     """With no caching."""
     cached_cost: float | None
     """If all that is cacheable is read from the cache."""
+
+
+class Total(Record):
+    calls: int
+    input_tokens: int
+    cacheable_tokens: int
+    output_tokens: int
+    cost: float | None
+    """None unless every model has a price."""
+    cached_cost: float | None
+
+
+class Counted(NamedTuple):
+    """What either way of estimating finds. `Estimate` describes the fields."""
+
+    grading: dict[GradingMode, list[Usage]]
+    statement_check: Usage | None
+    assumptions: Sequence[str]
 
 
 class Calls(NamedTuple):
@@ -55,13 +74,6 @@ def usage(
     reasoning = 0 if model.config.reasoning_effort == "none" else count * reasoning_per_call
     output = sum(shared.output_tokens for shared in calls) + reasoning
     written, read = _cached(model.model, calls)
-    cost = cached_cost = None
-    if price:
-        cost = (tokens(characters) * price.input + output * price.output) / 1e6
-        # Providers that do not charge extra for a cache write list it as 0.
-        surcharge = written * max(price.input_cache_write - price.input, 0)
-        saving = read * (price.input - price.input_cache_read)
-        cached_cost = cost + (surcharge - saving) / 1e6
     return Usage(
         role=role,
         model=model.model,
@@ -71,9 +83,29 @@ def usage(
         cacheable_tokens=read,
         output_tokens=output,
         reasoning_tokens=reasoning,
-        cost=cost,
-        cached_cost=cached_cost,
+        cost=dollars(price, tokens(characters), output),
+        cached_cost=dollars(price, tokens(characters), output, written, read),
     )
+
+
+def dollars(
+    price: ModelCost | None, input: int, output: int, written: int = 0, read: int = 0
+) -> float | None:
+    """`written` and `read` are the parts of the input that go to and come from the cache."""
+    if not price:
+        return None
+    # Providers that do not charge extra for a cache write list it as 0.
+    surcharge = written * max(price.input_cache_write - price.input, 0)
+    saving = read * (price.input - price.input_cache_read)
+    return (input * price.input + output * price.output + surcharge - saving) / 1e6
+
+
+def total(usages: Sequence[Usage]) -> Total:
+    def summed(field: str) -> Any:
+        values = [getattr(used, field) for used in usages]
+        return None if None in values else sum(values)
+
+    return Total(**{field: summed(field) for field in Total.model_fields})
 
 
 def _cached(model: str, calls: Sequence[Calls]) -> tuple[int, int]:

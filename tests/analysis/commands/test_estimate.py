@@ -4,16 +4,36 @@ from pathlib import Path
 import pytest
 
 import clinical_analysis
-from tests.running import as_json, command, saved_rows, try_by_jury, write_lines, write_rubric
+from clinical_evals import evidence_rag
+from precision_evidence_task import precision_evidence_task
+from stand_ins.providers import Reply, agreeable
+from tests.running import (
+    as_json,
+    command,
+    grade,
+    run,
+    saved_rows,
+    try_by_jury,
+    write_lines,
+    write_rubric,
+)
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
+PRICE = {"input": 2, "output": 10, "input_cache_write": 2.5, "input_cache_read": 0.2}
+
 
 @pytest.mark.parametrize(
-    ("grading", "evidence"), [("item", "resolved"), ("question", "resolved"), ("item", "as_cited")]
+    ("grading", "evidence", "calls"),
+    # The first check, and the two answers. With no source, only faithfulness is left to ask.
+    [
+        ("item", "resolved", 1 + 5 + 1),
+        ("question", "resolved", 1 + 2),
+        ("item", "as_cited", 1 + 5 + 5),
+    ],
 )
 def test_estimate_needs_no_key_and_matches_the_run(
-    providers, registries, impatient, monkeypatch, grading, evidence
+    providers, registries, impatient, monkeypatch, grading, evidence, calls
 ):
     registries.add({"pmid": "7", "title": "Aspirin", "abstract": "It helped. " * 999})
     task = {"evidence": evidence, "grading": grading, "check_judges": True, "citation_check": True}
@@ -22,20 +42,110 @@ def test_estimate_needs_no_key_and_matches_the_run(
         monkeypatch.delenv(f"{name}_API_KEY")
     options = ["-T", "data=sample", "--solver", "saved_answers", "-S", "path=answers.jsonl"]
     options += ["-T", f"evidence={evidence}", "-T", "citation_check=true"]
-    estimated = as_json("estimate", "precision_evidence_task", *options)["grading"][grading]
+    result = as_json("estimate", "precision_evidence_task", *options)
+    estimated = result["grading"][grading]
     sent = defaultdict(list)
     for request in providers.requests:
         sent[f"{request.provider}/{request.model}"].append(request.text)
-    assert len(sent) >= 3  # the default jury
+    assert [u["calls"] for u in estimated] == [calls + 1, calls, calls]  # one checks statements
     assert sorted((u["model"], u["calls"], u["input_characters"]) for u in estimated) == sorted(
         (model, len(texts), sum(map(len, texts))) for model, texts in sent.items()
     )
+    assert result["total"][grading]["calls"] == len(providers.requests)
+    (statements,) = (request for request in providers.requests if request.statements)
+    assert result["statement_check"]["input_characters"] == len(statements.text)
+
+
+def test_the_mode_that_would_run_comes_first():
+    def modes(*options):
+        return list(as_json("estimate", *options, "-T", "data=sample")["grading"])
+
+    assert modes("precision_evidence_task") == ["question", "item"]
+    assert modes("precision_evidence_task", "-T", "grading=item") == ["item", "question"]
+    assert modes("pancanbench_task") == ["item", "question"]
+
+
+def test_the_statement_check_is_priced_for_all_the_statements_that_are_assumed():
+    prices = write_lines("prices.json", [{"openai/a": PRICE}])
+    options = {"model_roles": {"jurors": "openai/a"}, "reasoning_tokens": 0, "prices": prices}
+    result = clinical_analysis.estimate("precision_evidence_task", {"data": "sample"}, **options)
+    check = result.statement_check
+    assert (check.calls, check.output_tokens) == (5, 5 * 20 * 150)
+    assert check.input_characters > 5 * 5 * 3000
+    assert check.cost == pytest.approx((2 * check.input_tokens + 10 * check.output_tokens) / 1e6)
+
+
+def test_the_total_has_a_price_only_if_every_model_has_one():
+    prices = write_lines("prices.json", [{"openai/a": PRICE}])
+    options = {"model_roles": {"grader": "openai/a"}, "prices": prices}
+    unnamed = clinical_analysis.estimate("pancanbench_task", {"data": "sample"}, **options)
+    assert unnamed.total["item"].cost is None
+    named = clinical_analysis.estimate(
+        "pancanbench_task", {"data": "sample"}, model="openai/a", **options
+    )
+    system, grader = named.grading["item"]
+    assert named.total["item"].cost == system.cost + grader.cost
+
+
+def test_a_trial_is_scaled_up_from_what_its_agent_and_judges_really_used(providers):
+    def reply(request):
+        if request.model != "tested":
+            return agreeable(request)
+        return "It helped [1]." if "It helped" in request.text else Reply(searches="aspirin")
+
+    providers.reply = reply
+    papers = write_lines("papers.jsonl", [{"title": "Aspirin", "abstract": "It helped. " * 400}])
+    log = run(
+        precision_evidence_task("sample", library=papers, check_judges=False),
+        solver=evidence_rag(papers),
+        model="openai/tested",
+        model_roles={"jurors": "openai/a"},
+        limit=2,
+    )
+    prices = write_lines("prices.json", [dict.fromkeys(["openai/tested", "openai/a"], PRICE)])
+    result = as_json("estimate", log.location, "--epochs", 2, "--model-cost-config", prices)
+    agent, juror = result["grading"]["question"]
+    # The stand-in bills a token for four characters. Ten answers are five times the trial's two.
+    assert (agent["role"], agent["calls"]) == ("model", 5 * 4)
+    assert agent["input_tokens"] == 5 * sum(len(r.text) // 4 for r in providers.answered)
+    assert agent["cost"] == pytest.approx(
+        (2 * agent["input_tokens"] + 10 * agent["output_tokens"]) / 1e6
+    )
+    assert (juror["role"], juror["calls"]) == ("jurors", 5 * 4)
+    assert result["statement_check"]["calls"] == 5 * 2
+    assert "is a log" in command("estimate", log.location, "-T", "grading=item").stderr
+
+
+def test_a_trials_unanswered_questions_do_not_make_the_run_look_cheap():
+    log = grade(*[[10]] * 6, answers=["A.", "", *["A."] * 4], limit=2)
+    result = clinical_analysis.estimate(log.location)
+    assert (result.questions, result.total["item"].calls) == (6, 6)
+    log = grade([10], answers=[""])
+    assert "no graded answer" in command("estimate", log.location).stderr
+
+
+def test_saved_answers_take_all_their_options():
+    answer = ("It helps [1].", [{"title": "Short"}, {"title": "A longer title"}])
+    write_lines("answers.jsonl", saved_rows([answer], "sample-"))
+
+    def characters(first_marker):
+        options = ["-T", "data=sample", "-T", "evidence=as_cited", "--solver", "saved_answers"]
+        options += ["-S", "path=answers.jsonl", "-S", f"first_marker={first_marker}"]
+        result = as_json("estimate", "precision_evidence_task", *options)
+        return result["grading"]["question"][0]["input_characters"]
+
+    assert characters(0) - characters(1) == len("A longer title") - len("Short")
+
+
+def test_in_private_mode_no_default_judge_is_assumed(monkeypatch):
+    monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
+    assert "--model-role grader=" in sample_estimate().stderr
+    assert sample_estimate("--model-role", "grader=ollama/llama").exit_code == 0
 
 
 def test_estimate_prices_what_has_a_price_and_covers_fact_check():
-    price = {"input": 2, "output": 10, "input_cache_write": 2.5, "input_cache_read": 0.2}
     options = ["-T", "data=sample", "-T", "fact_check=true", "--model-cost-config"]
-    options.append(write_lines("prices.json", [{"anthropic/claude-opus-5": price}]))
+    options.append(write_lines("prices.json", [{"anthropic/claude-opus-5": PRICE}]))
     system, grader, *checkers = as_json("estimate", "pancanbench_task", *options)["grading"]["item"]
     assert system["calls"] == 5
     assert system["cost"] is None
@@ -108,6 +218,7 @@ def test_the_default_solvers_options_change_its_prompt():
         (["--solver", "saved_answer"], "There is no solver saved_answer"),
         (["--solver", "absent.py@mine"], "absent.py: there is no such file"),
         (["--solver", "saved_answers"], "-S path=FILE"),
+        (["--solver", "saved_answers", "-S", "path=a.csv", "-S", "x=1"], "first_marker"),
         (["--solver", "cited_answer", "-S", "citations=maybe"], "citations"),
         (["--model-role", "grader={model_args: {api_key: sk-123}}"], "api_key: ...}"),
     ],
