@@ -56,7 +56,7 @@ class JudgeScorer:
             judge_settings={judge.name: judge.settings for judge in judges},
             searched=names([judge for judge in judges if request.search and judge.searches]),
             answer=request.answer,
-            verdicts=_with_corrections([*verdicts, *request.settled], earlier),
+            verdicts=(*verdicts, *request.settled),
         )
         return score_for(grading, evaluator.outcome(grading), state.messages)
 
@@ -98,15 +98,6 @@ class JudgeScorer:
             return None
         scopes = {"regrade": self.cache_scope, "sample": f"{state.sample_id}/{state.epoch}"}
         return CachePolicy(expiry="1W", scopes=scopes)
-
-
-def _with_corrections(verdicts: Sequence[Verdict], earlier: Grading | None) -> tuple[Verdict, ...]:
-    """A person's correction outlasts a regrading."""
-    corrected = {v.id: v for v in earlier.verdicts if v.correction} if earlier else {}
-    return tuple(
-        corrected[v.id].model_copy(update={"votes": v.votes}) if v.id in corrected else v
-        for v in verdicts
-    )
 
 
 def score_for(grading: Grading, outcome: Outcome, messages: Sequence[ChatMessage]) -> Score:

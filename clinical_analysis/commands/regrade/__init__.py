@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from inspect_ai.log import EvalLog, ProvenanceData, invalidate_samples, recompute_metrics
 
-from clinical_analysis.commands.regrade.corrections import correct
+from clinical_analysis.commands.regrade.corrections import correct, keeping_corrections
 from clinical_analysis.commands.regrade.destination import reserved_destination, write
 from clinical_analysis.commands.regrade.planning import Regrading, plan_regrading
 from clinical_analysis.commands.regrade.scoring import score
@@ -45,7 +45,8 @@ def regrade(
         if corrections:
             correct(run, provenance, corrections)
         else:
-            _ask_judges(run, provenance, judges)
+            with keeping_corrections(run, provenance):
+                _ask_judges(run, provenance, judges)
         _give_own_identity(run, replaces_verdicts=bool(judges or corrections))
         run = _closed(run)
         write(run, destination)

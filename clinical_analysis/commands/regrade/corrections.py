@@ -1,7 +1,8 @@
 """Verdicts that people have overruled, from a table to a log. No judge is asked."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from inspect_ai.log import EvalLog, EvalSample
 
@@ -15,7 +16,7 @@ from clinical_evals.files.tables import Row, plain_id, question_key, read_table,
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.verdicts import Correction, Verdict
 from clinical_evals.scoring.judge_scorer import score_for
-from clinical_evals.scoring.stored import FORMAT, Grading, grading_in
+from clinical_evals.scoring.stored import FORMAT, Grading, grading_in, scores_in
 from clinical_evals.tasks.provenance import Provenance
 
 
@@ -42,7 +43,7 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
         elif (corrected := _corrected(row, verdict)) == verdict:
             unchanged.append(row.place)
         else:
-            _replace(sample, scored.grading, corrected)
+            _replace(sample, measure.name, corrected)
     if not places:
         raise InputError(
             f"{file}: by their codes, its rows are about another run's answers. Give the log that "
@@ -54,6 +55,24 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
         warn(f"Left out, as their codes are not of this run's items: {some(of_other_runs, 3)}.")
     if unchanged:
         warn(f"The log has these verdicts already: {some(unchanged, 3)}.")
+
+
+@contextlib.contextmanager
+def keeping_corrections(run: EvalLog, provenance: Provenance) -> Iterator[None]:
+    """People's corrections outlast a regrading, and then stand against the judges' new verdicts."""
+    scorer = measure_of(provenance).name
+
+    def verdicts() -> Iterator[tuple[EvalSample, Verdict]]:
+        for sample in run.samples or []:
+            if scored := scores_of(sample, run.location).get(scorer):
+                yield from ((sample, verdict) for verdict in scored.grading.verdicts)
+
+    earlier = {(s.id, s.epoch, v.id): (v.met, v.correction) for s, v in verdicts() if v.correction}
+    yield
+    for sample, verdict in verdicts() if earlier else ():
+        if found := earlier.get((sample.id, sample.epoch, verdict.id)):
+            met, correction = found
+            _replace(sample, scorer, _overruled(verdict, met, correction.by, correction.reason))
 
 
 def _text(row: Row, column: str) -> str:
@@ -85,22 +104,27 @@ def _item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict:
 
 
 def _corrected(row: Row, verdict: Verdict) -> Verdict:
-    """Giving the judge's own verdict withdraws an earlier correction."""
-    judged = as_judged(verdict)
     if (met := read_met(row)) is None:
         raise InputError(f"{row.place}: met is empty. Write yes or no, or remove the row.")
     if not (by := _text(row, "by")):
         raise InputError(f"{row.place}: by is empty. Name who corrects it, or remove the row.")
+    return _overruled(verdict, met, by, _text(row, "reason"))
+
+
+def _overruled(verdict: Verdict, met: bool | None, by: str, reason: str) -> Verdict:
+    """Giving the judge's own verdict withdraws an earlier correction."""
+    judged = as_judged(verdict)
     if met == judged.met:
         return judged
-    correction = Correction(by=by, reason=_text(row, "reason"), was=judged.met)
+    correction = Correction(by=by, reason=reason, was=judged.met)
     return verdict.model_copy(update={"met": met, "correction": correction})
 
 
-def _replace(sample: EvalSample, grading: Grading, verdict: Verdict) -> None:
+def _replace(sample: EvalSample, scorer: str, verdict: Verdict) -> None:
+    grading = scores_in(sample)[scorer].grading
     verdicts = tuple(verdict if v.id == verdict.id else v for v in grading.verdicts)
     corrected = grading.model_copy(update={"verdicts": verdicts, "format": FORMAT})
-    evaluator, scores = evaluator_named(grading.scorer), sample.scores or {}
+    evaluator, scores = evaluator_named(scorer), sample.scores or {}
     for name, score in scores.items():
         if evaluator and grading_in(score) == grading:
             scores[name] = score_for(corrected, evaluator.outcome(corrected), sample.messages)
