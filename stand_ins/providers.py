@@ -53,6 +53,10 @@ class Reply:
     """An address that the provider's own search found for the text."""
     searches: str | None = None
     """A query for the solver's search tool."""
+    category: str | None = None
+    """What Anthropic's safety classifier objected to."""
+    served_by: str | None = None
+    """The model that Anthropic fell back on."""
 
 
 def verdicts(met, ids=None):
@@ -100,6 +104,7 @@ class Providers(Server):
     def __init__(self, reply=agreeable):
         super().__init__()
         self.reply, self.requests, self.batches = reply, [], []
+        self.rejects_batches = False
 
     @staticmethod
     def settings(url):
@@ -185,7 +190,7 @@ class Providers(Server):
         status = {
             "id": id,
             "created_at": "2026-01-01T00:00:00Z" if anthropic else 1,
-            "status": "completed",
+            "status": "failed" if self.rejects_batches else "completed",
             "processing_status": "ended",
             "output_file_id": id,
             "results_url": f"{self.url}/v1/messages/batches/{id}/results",
@@ -276,13 +281,18 @@ def _anthropic(model, reply, tokens_in, tokens_out):
             {"type": "text", "text": f"{head} "},
             {"type": "text", "text": rest, "citations": [{**quote, "encrypted_index": "x"}]},
         ]
+    if reply.served_by:
+        handed_on = {"from": {"model": model}, "to": {"model": reply.served_by}}
+        content.insert(0, {"type": "fallback", **handed_on})
+    stops = {"stop": "end_turn", "cut": "max_tokens", "filter": "refusal"}
     return {
         "id": "1",
         "type": "message",
         "role": "assistant",
-        "model": model,
+        "model": reply.served_by or model,
         "content": content,
-        "stop_reason": {"cut": "max_tokens", "filter": "refusal"}.get(reply.stop, "end_turn"),
+        "stop_reason": stops.get(reply.stop, reply.stop),
+        "stop_details": reply.category and {"type": "refusal", "category": reply.category},
         "usage": {"input_tokens": tokens_in, "output_tokens": tokens_out},
     }
 
@@ -292,7 +302,7 @@ def _anthropic_events(message):
     for index, block in enumerate(message["content"]):
         yield {"type": "content_block_start", "index": index, "content_block": block}
         yield {"type": "content_block_stop", "index": index}
-    delta = {"stop_reason": message["stop_reason"]}
+    delta = {key: message[key] for key in ("stop_reason", "stop_details")}
     yield {"type": "message_delta", "delta": delta, "usage": message["usage"]}
     yield {"type": "message_stop"}
 

@@ -23,6 +23,13 @@ def no_credit(request):
     return Http(429, {"error": {"code": "insufficient_quota", "message": _OVER_QUOTA}})
 
 
+def spending_cap(request):
+    if request.provider == "google":
+        return _gemini_429("Your project has exceeded its monthly spending cap.")
+    error = {"type": "rate_limit_error", "message": "You have reached your API usage limits."}
+    return Http(429, {"error": error | {"details": {"error_code": "enforced_spend_limit_reached"}}})
+
+
 def moderated():
     message = 'This model requires moderation. Your input was flagged for "self-harm".'
     return Http(403, {"error": {"code": 403, "message": message}})

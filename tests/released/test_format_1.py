@@ -6,10 +6,8 @@ import anyio
 import pytest
 from inspect_ai.log import read_eval_log
 
-from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.scoring.stored import stored_answer
 from stand_ins.public_data import ROOT
 from tests.analysis.reporting.page.reading import unpacked
 from tests.running import as_json, command, grade, metric
@@ -61,10 +59,3 @@ def test_an_old_pancanbench_run_is_comparable_with_a_new_one():
     gap = as_json("compare", new, old)
     assert gap["differing_settings"] == {}
     assert gap["n"] == 1
-
-
-def test_a_new_field_of_a_working_type_does_not_reach_the_log():
-    class Wider(Answer):
-        added: int = 1
-
-    assert stored_answer(Wider(text="Rest.", added=2)) == {"text": "Rest."}

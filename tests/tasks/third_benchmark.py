@@ -5,10 +5,9 @@ from inspect_ai import task
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.build import build_task
 from clinical_scorers import pancan_rubric
-from clinical_scorers.rubric import Rubric
 from pancanbench_task.dataset import load_questions
 
-KIDNEY = Benchmark(name="KidneyBench", credit="An invented group, 2026", scorer=Rubric)
+KIDNEY = Benchmark(name="KidneyBench", credit="An invented group, 2026", headline="score")
 
 
 @task

@@ -13,7 +13,7 @@ from clinical_evals.judging.failures import Failure, asked_wait, failure_of
     ("status", "message", "failure"),
     [
         (402, "Insufficient credits.", Failure.NO_CREDIT),
-        (400, "You have reached your specified API usage limits.", Failure.NO_CREDIT),
+        (400, "You have reached your specified API usage limits.", Failure.SPENDING_CAP),
         (429, "Too many tokens, please wait before trying again.", Failure.RATE_LIMIT),
         (429, "Request too large for gpt-5.5 on tokens per min: Limit 10000", Failure.TOO_LONG),
         (400, "the request exceeds the available context size", Failure.TOO_LONG),
@@ -22,7 +22,8 @@ from clinical_evals.judging.failures import Failure, asked_wait, failure_of
         (403, "Flagged input: 'my API key to a good life'", Failure.MODERATED),
         (403, "Key limit exceeded.", Failure.NO_ACCESS),
         (400, "response_format is not supported", Failure.BAD_REQUEST),
-        (503, "The safety service is down.", Failure.OTHER),
+        (503, "The safety service is down.", Failure.OVERLOAD),
+        (500, "The safety service is down.", Failure.OTHER),
     ],
 )
 def test_an_error_is_told_by_its_status_and_its_words_and_not_by_the_prompt(
@@ -50,10 +51,10 @@ def from_grpc(name):
         (from_bedrock("ThrottlingException", 429), Failure.RATE_LIMIT),
         (from_bedrock("throttlingException"), Failure.RATE_LIMIT),
         (from_bedrock("ResourceNotFoundException", 404), Failure.NO_ACCESS),
-        (from_bedrock("ServiceUnavailableException", 503), Failure.OTHER),
+        (from_bedrock("ServiceUnavailableException", 503), Failure.OVERLOAD),
         (from_grpc("RESOURCE_EXHAUSTED"), Failure.RATE_LIMIT),
         (from_grpc("UNAUTHENTICATED"), Failure.NO_ACCESS),
-        (from_grpc("UNAVAILABLE"), Failure.OTHER),
+        (from_grpc("UNAVAILABLE"), Failure.OVERLOAD),
         (
             httpx.HTTPStatusError("No.", request=None, response=httpx.Response(429)),
             Failure.RATE_LIMIT,

@@ -239,6 +239,7 @@ def test_a_judge_that_is_refused_stops_the_run_before_any_answer(providers, judg
     assert KEYS["OPENAI_API_KEY"] not in log.model_dump_json()
 
 
+@pytest.mark.slow
 def test_a_missing_key_stops_the_run_with_a_plain_message(providers, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     done = inspect("eval", "pancanbench_task", "-T", "data=sample", "--model", "openai/tested")
@@ -247,9 +248,10 @@ def test_a_missing_key_stops_the_run_with_a_plain_message(providers, monkeypatch
     assert "ANTHROPIC_API_KEY" in done.output
     assert "role grader" in done.output
     assert "Traceback" not in done.output
+    assert "[blue]" not in done.output
 
 
-@pytest.mark.parametrize(("status", "calls"), [(401, 1), (503, 3), (400, 7)])
+@pytest.mark.parametrize(("status", "calls"), [(401, 1), (500, 3), (400, 7)])
 def test_a_judge_that_dies_is_left_alone_and_the_answers_are_kept(providers, status, calls):
     providers.reply = in_turn(V, error(status))
     log = grade(*[[10]] * 8, grader="google/grader", max_samples=1, max_retries=0)

@@ -4,10 +4,12 @@ import itertools
 import time
 
 import pytest
-from inspect_ai.model import GenerateConfig, get_model
+from inspect_ai.model import BatchConfig, GenerateConfig, get_model
 
-from stand_ins.providers import agreeable, error
-from stand_ins.refusals import moderated, no_credit, rate_limit
+from clinical_evals.judging.backoff import PATIENCE_SECONDS
+from clinical_evals.judging.failures import Failure
+from stand_ins.providers import Reply, agreeable, error
+from stand_ins.refusals import moderated, no_credit, rate_limit, spending_cap
 from tests.running import as_json, grade, metric, values
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
@@ -62,11 +64,71 @@ def test_a_wait_of_over_half_an_hour_is_not_begun(providers, judge):
 
 
 def test_a_limit_that_never_ends_is_given_up_on(providers, monkeypatch):
-    monkeypatch.setattr("clinical_evals.judging.pace.PATIENCE_SECONDS", 1)
+    monkeypatch.setitem(PATIENCE_SECONDS, Failure.RATE_LIMIT, 1)
     providers.reply = lambda request: rate_limit(request, 0.001)
     log = grade([10])
     assert "rate limit lasts" in reason(log)
     assert len(providers.requests) < 25
+
+
+@pytest.mark.parametrize(("judge", "status"), list(zip(SDKS, (503, 529, 503), strict=True)))
+def test_an_overload_that_hits_all_calls_is_waited_out(providers, judge, status):
+    def reply(request):
+        lasts = time.monotonic() - providers.requests[0].started < 1
+        return error(status, "Overloaded") if lasts else agreeable(request)
+
+    providers.reply = reply
+    log = grade(*[[10]] * 8, grader=judge, max_retries=0)
+    assert metric(log, "graded") == 1
+    assert any("is overloaded" in line for line in warnings(log))
+
+
+def test_an_overload_that_never_ends_is_given_up_on(providers, monkeypatch):
+    monkeypatch.setitem(PATIENCE_SECONDS, Failure.OVERLOAD, 0.5)
+    providers.reply = lambda request: error(503)
+    assert "overloaded or down" in reason(grade([10], [10]), 1)
+
+
+@pytest.mark.parametrize("judge", SDKS[1:])
+def test_a_spending_cap_stops_a_judge_at_once_and_is_named(providers, judge):
+    providers.reply = spending_cap
+    log = grade([10], [10], grader=judge, max_samples=1)
+    assert len(providers.requests) == 1
+    assert "spending cap" in reason(log, 1)
+
+
+def test_a_safety_classifier_is_asked_once_and_its_category_and_a_way_out_are_given(providers):
+    providers.reply = lambda request: Reply(stop="filter", category="bio")
+    log = grade([1, 1, 1, 1], grader=SDKS[1], task={"grading": "question"})
+    assert len(providers.requests) == 1
+    assert "category bio" in reason(log)
+    assert "another judge" in reason(log)
+
+
+def test_a_reply_that_broke_the_schema_is_asked_again(providers):
+    def reply(request):
+        broken = Reply(agreeable(request).replace("true", "false"), "schema_enforcement_failed")
+        return agreeable(request) if providers.requests[1:] else broken
+
+    providers.reply = reply
+    assert values(grade([10], grader=SDKS[1]))[0]["score"] == 100
+
+
+def test_a_fallback_models_votes_are_under_its_own_name(providers, caplog):
+    providers.reply = lambda request: Reply(agreeable(request), served_by="claude-sonnet-5")
+    config = GenerateConfig(fallback_models=["claude-sonnet-5"])
+    log = grade([10], grader=get_model(SDKS[1], config=config, memoize=False))
+    ((vote,),) = (v["votes"] for v in log.samples[0].scores["pancan_rubric"].metadata["verdicts"])
+    assert (vote["judge"], vote["in_place_of"]) == ("anthropic/claude-sonnet-5", SDKS[1])
+    assert "1 votes are by the fallback model anthropic/claude-sonnet-5" in caplog.text
+
+
+def test_a_rejected_batch_names_the_likely_cause_and_its_fix(providers):
+    providers.rejects_batches = True
+    config = GenerateConfig(batch=BatchConfig(send_delay=0.1, tick=0.1), max_retries=0)
+    log = grade([10], grader=get_model(SDKS[0], config=config, memoize=False))
+    assert "queue limit" in reason(log)
+    assert "--max-samples" in reason(log)
 
 
 @pytest.mark.parametrize("judge", SDKS)

@@ -5,8 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_evals.judging.loose_json import json_objects
-from clinical_evals.judging.replies import read_verdicts
+from clinical_evals.judging.replies import agreed, entries_by_id, read_yes_no
 from stand_ins.providers import verdicts
+
+
+def read_verdicts(reply, material=""):
+    entries = entries_by_id(reply, material)
+    return {id: agreed([read_yes_no(entry) for entry in entries[id]]) for id in entries}
 
 
 @given(st.dictionaries(st.sampled_from("123"), st.booleans(), min_size=1), st.text(), st.text())
@@ -39,7 +44,7 @@ LOOSE = {
 @pytest.mark.parametrize("around", ["%s", "```python\n%s\n```", "Here's {it's} one: %s {that's"])
 @pytest.mark.parametrize(("reply", "reason"), LOOSE.items())
 def test_single_quotes_and_invalid_escapes_are_read(reply, reason, around):
-    assert read_verdicts(around % reply) == {"1": (True, reason)}
+    assert read_verdicts(around % reply) == {"1": (True, reason, None)}
 
 
 QUOTING = (

@@ -1,6 +1,7 @@
-"""A key that a provider echoes is nowhere, however it was given."""
+"""A key that a provider echoes is in no finished log of ours, however it was given."""
 
 import logging
+from pathlib import Path
 
 import pytest
 from inspect_ai import eval
@@ -12,6 +13,7 @@ from clinical_evals.keys import without_keys
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import KEYS, agreeable, error
 from stand_ins.server import Http
+from tests.analysis.reporting.page.reading import unpacked
 from tests.running import as_json, command, grade, pancan, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers")
@@ -20,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("providers")
 @pytest.fixture
 def key(request):
     """One that no other test has made known."""
-    return f"sk-given-{abs(hash(request.node.name))}"
+    return f"given-{abs(hash(request.node.name))}"
 
 
 def run_with(model, **options):
@@ -69,7 +71,8 @@ def doing(step):
     return solve
 
 
-def test_nor_the_key_of_a_model_that_a_solver_makes(providers, key):
+def test_nor_the_key_of_a_model_that_a_solver_makes_if_its_shape_tells_it(providers):
+    key = "sk-proj-" + "a1" * 20
     providers.reply = lambda request: error(401, f"Bad key {key}.")
     log = pancan(doing(lambda: get_model("openai/own", api_key=key).generate("Hello.")))
     assert "Bad key [api_key]." in log.model_dump_json()
@@ -85,6 +88,24 @@ def test_nor_one_in_a_solvers_own_error_or_warning():
     assert "Trying [OPENAI_API_KEY]." in written
     assert "Bad key [OPENAI_API_KEY]." in written
     assert KEYS["OPENAI_API_KEY"] not in written
+
+
+def test_nor_one_inside_a_judges_verdict_in_the_log_the_export_or_the_bundle(providers):
+    key = KEYS["OPENAI_API_KEY"]
+    providers.reply = lambda request: agreeable(request).replace("Reason", f"Sent with {key}")
+    log = grade([10])
+    command("export", log.location, "--rows", "verdict", "-o", "all.csv")
+    command("report", log.location, "--bundle", "bundle")
+    assert "Sent with [OPENAI_API_KEY]" in Path("all.csv").read_text()
+    assert key not in log.model_dump_json() + unpacked()
+    files = [file for file in Path("bundle").rglob("*") if file.is_file()]
+    assert files
+    assert not any(key.encode() in file.read_bytes() for file in files)
+
+
+def test_a_password_that_is_a_plain_word_leaves_other_text_alone(monkeypatch):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "postgres")
+    assert without_keys("postgres is down") == "postgres is down"
 
 
 def test_nor_that_of_a_judge_given_to_regrade(providers, key):

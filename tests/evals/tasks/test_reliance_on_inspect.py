@@ -1,4 +1,4 @@
-"""Each of these fails when Inspect stops doing what `clinical_evals.undocumented` leans on.
+"""Each of these fails when Inspect stops doing something undocumented that we rely on.
 
 Names in a wheel are held by tests/whole/test_install.py, and recovery after a kill by
 tests/whole/test_faults.py.
@@ -9,8 +9,6 @@ import signal
 
 import anyio
 import pytest
-from clinical_evals.undocumented.hooks import Hooks, add_to_header
-from clinical_evals.undocumented.recovery import first_set_in, set_durably, was_cut_short
 from inspect_ai import Epochs, Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.log import transcript
@@ -18,11 +16,13 @@ from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.scorer import Score, mean, scorer
 from inspect_ai.solver import solver
 
-from clinical_evals import InputError
+from clinical_analysis.commands.regrade.stopped_runs import was_cut_short
 from clinical_evals.judging.models import with_defaults
-from clinical_evals.scoring.epochs import qmean
+from clinical_evals.scoring.epochs import question
+from clinical_evals.scoring.sample_store import first_set_in, keep
 from clinical_evals.scoring.solver_failures import solver_failure
-from tests.running import newest_log, run
+from stand_ins.providers import error
+from tests.running import grade, newest_log, run
 
 
 @solver
@@ -51,31 +51,13 @@ def run_one(step=nothing, **options):
     return run(Task([Sample("Q?")], solver=doing(step), scorer=failure_seen(), **settings))
 
 
-class Watcher:
-    def __init__(self, start):
-        self._start, self.seen = start, []
-
-    async def start(self, spec):
-        self._start(spec)
-
-    def count(self, scores):
-        self.seen += scores
-
-    def end(self):
-        self.seen.append("end")
+def test_what_the_preflight_adds_to_the_spec_reaches_the_log(providers):
+    assert grade([10]).eval.metadata["judges"] == {"grader": ["openai/grader"]}
 
 
-def test_what_the_start_hook_adds_to_the_spec_reaches_the_log():
-    watcher = Watcher(lambda spec: add_to_header(spec, {"added": 1}))
-    assert run_one(early_stopping=Hooks(watcher)).eval.metadata == {"added": 1}
-    assert watcher.seen == ["failure_seen", "end"]
-
-
-def test_the_start_hook_stops_a_run_that_tolerates_crashes():
-    def refuse(spec):
-        raise InputError("No key.")
-
-    log = run_one(early_stopping=Hooks(Watcher(refuse)))
+def test_the_preflight_stops_a_run_that_tolerates_crashes(providers):
+    providers.reply = lambda request: error(401)
+    log = grade([10], task={"check_judges": True})
     assert log.status == "error"
     assert not log.samples
 
@@ -114,8 +96,12 @@ def test_a_sample_stopped_by_ctrl_c_is_told_by_its_errors_wording():
     assert was_cut_short(newest_log().samples[0])
 
 
-def test_a_durable_value_is_in_the_events():
-    (sample,) = run_one(lambda state: set_durably(state.store, "key", "value")).samples
+def test_a_kept_value_is_in_the_events():
+    async def step(state):
+        state.completed = True
+        await keep(state, "key", "value")
+
+    (sample,) = run_one(step).samples
     assert first_set_in(sample.events, ["key"]) == {"key": "value"}
 
 
@@ -129,7 +115,7 @@ def test_a_models_copy_has_the_defaults_and_leaves_the_model_alone(providers):
     assert model.config.temperature is None
 
 
-@pytest.mark.parametrize(("reducer", "kept"), [("mean", True), (qmean(), False)])
+@pytest.mark.parametrize(("reducer", "kept"), [("mean", True), (question(), False)])
 def test_only_inspects_own_mean_keeps_the_first_epochs_metadata(reducer, kept):
     (reduced,) = run_one(epochs=Epochs(2, reducer)).reductions[0].samples
     assert bool(reduced.metadata) is kept
