@@ -13,7 +13,7 @@ from clinical_evals.answers.merging import differ, joined, keys, merged
 from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.plain import plain_lines
 from clinical_evals.answers.references import references_in, split_references
-from clinical_evals.answers.studies import split_studies
+from clinical_evals.answers.studies import notices_in, split_studies
 from clinical_evals.answers.titles import title_in
 
 
@@ -63,7 +63,8 @@ def read_citations(
         (cited if pointed_to or not needs_pointer else passed_over).append(source)
     cited += [result for result in results if marked.intersection(result.markers)]
     cited += [source for source in inline if not source.markers]
-    sources, uncited = _each_work_once(cited, [entry for entry in passed_over if entry.in_text])
+    unmarked = [entry for entry in passed_over if entry.in_text] + notices_in(own)
+    sources, uncited = _each_work_once(cited, unmarked)
 
     dangling = marked - labels
     sources = _numbered(_with_results(sources, searched), _numbers(dangling))

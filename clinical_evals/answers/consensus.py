@@ -5,7 +5,7 @@ import re
 # "`2.` Ng A. ..."
 _ENTRY = re.compile(r"^`?(\d{1,3})\.`?(?= )", re.MULTILINE)
 # "> [2.1] Words of the paper, with its own markers [31]. (Abstract)"
-_QUOTE = re.compile(r"^(?:> ?)?\[(\d{1,3})\.(\d{1,3})\] .*+", re.MULTILINE)
+_QUOTE = re.compile(r"^ *+(?:> ?)?\**+\[(\d{1,3})\.(\d{1,3})\]\**+ .*+", re.MULTILINE)
 # "[[2.1]](https://consensus.app/papers/...)", "[[2]](https://consensus.app/papers/...)", "[2.1]"
 _MARKER = re.compile(
     r"\[\[?(\d{1,3})(?:\.\d{1,3})?\]?\]\(https://consensus\.app/papers/[^\s()]{1,2000}+\)"

@@ -17,13 +17,16 @@ UNSPACED = r"\u0e00-\u0eff\u1100-\u11ff\u3040-\ud7ff\uf900-\ufaff"
 
 _START = r"(?<![a-z\d])"  # not \b, which finds no boundary after such a letter
 # Brackets belong to an address only in pairs, as in 10.1002/(SICI)1098...<15::AID-X>3.0.CO;2-8.
-_ADDRESS = (
-    r"(?>(?:(?![;,](?:PM|doi:|NCT|http))"
-    rf"[^\s<>()\[\]\"`|“”—«»،\u3000-\u303f\uff00-\uffef{UNSPACED}]"
-    rf"|\((?!https?:)[^\s(){UNSPACED}]{{0,100}}+\)"
-    r"|<\w{0,20}+:[^\s<>]{0,80}+>"
-    r"|\[\w{0,20}+:[^\s\[\]]{0,80}+\]){1,2000})"  # Python before 3.11.5 gets ++ wrong here
+_IN_BRACKETS = (
+    rf"\((?!https?:)[^\s(){UNSPACED}]{{0,100}}+\)"
+    r"|<\w{0,20}+:[^\s<>]{0,80}+>|\[\w{0,20}+:[^\s\[\]]{0,80}+\]"
 )
+_NOT_THE_NEXT = r"(?![;,](?:PM|doi:|NCT|http))"
+_ENDS_AN_ADDRESS = rf"\s<>()\[\]\"`|“”—«»،؛।\u3000-\u303f\uff00-\uffef{UNSPACED}"
+# Atomic groups, because Python before 3.11.5 gets ++ wrong here.
+_ADDRESS = rf"(?>(?:{_NOT_THE_NEXT}[^{_ENDS_AN_ADDRESS}]|{_IN_BRACKETS}){{1,2000}})"
+# A DOI also ends at the first sign or letter of any script but Latin.
+_DOI_SUFFIX = rf"(?>(?:{_NOT_THE_NEXT}(?=[!-~À-ɏ–])[^{_ENDS_AN_ADDRESS}]|{_IN_BRACKETS}){{1,2000}})"
 # [text](https://a.test "tooltip")
 _LINK = (
     r"\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,600}+)\]"
@@ -38,13 +41,15 @@ _BARE_URL = (
     r"(?:pubmed/)?\d{1,12})"
 )
 # doi:10.1000/abc, 10.1000/abc
-_DOI = rf"(?:{_START}doi[:：*\s]{{0,5}}+|(?<![\d.]))(?P<doi>10\.\d{{4,9}}/{_ADDRESS})"
+_DOI = rf"(?:{_START}doi[:：*\s]{{0,5}}+|(?<![\d.]))(?P<doi>10\.\d{{4,9}}/{_DOI_SUFFIX})"
 # Between two PMIDs: a comma, or the word for "and" in some language.
-_AND = r"(?: ?[,;，；、・&] ?|,? (?:and|und|et|en|[yeiи]) | ?[和及与與或とや와과및] ?|および|以及)"
+_AND = r"(?: ?[,;，；、・&/] ?|,? (?:and|und|et|en|[yeiи]) | ?[和及与與或とや와과및] ?|および|以及)"
+# Between "PMID" and its number: "no.", "-Nr.", "为"
+_NUMBER_WORD = rf"(?: ?[{UNSPACED}]{{1,4}}+|[ -]n[a-zº°]{{1,5}}+\.?(?!\d)(?<!NCT))"
 # **PMID:** 123, PMIDs 1234567 and 2345678. A placeholder such as 3XXXXXXX is not PMID 3.
 _PMIDS = (
-    rf"{_START}(?:PMIDs?|PubMed ID|PubMed identifier|PubMed(?=[:：]))"
-    rf"(?: ?[{UNSPACED}]{{1,4}}+(?=\W{{0,6}}\d{{6}}))?[:：#*=`\s-]{{0,6}}+[\[(（]?"
+    rf"{_START}(?:PMIDs?|PubMed ID|PubMed identifier|PubMed(?=[{UNSPACED}]{{0,4}}[:：]))"
+    rf"(?:{_NUMBER_WORD}(?=\W{{0,6}}\d{{6}}))?[:：#*=`\s-]{{0,6}}+[\[(（]?"
     rf"(?P<pmid>(?:\d{{1,30}}+x{{0,9}}+|x{{4,9}}+)(?:{_AND}\d{{6,9}}+){{0,50}}+)(?![\d/]|\.\d)"
 )
 # [12345678], [728575, 23456789]. One has seven or eight digits, and is not round like [1000000].
@@ -78,12 +83,12 @@ _WRAPPED = re.compile(
     r"https?://(?:www\.)?google\.com/(?:url|search)\?(?:q|url)=(https?(?::|%3A)[^&]++)"
 )
 _DOI_IN_URL = re.compile(r"[/=:](10\.\d{4,9}/[^?&\s]++)")
-_NATURE = re.compile(r"^https?://(?:www\.)?nature\.com/articles/([\w.-]++)", re.ASCII)
+_NATURE = re.compile(r"^https?://(?:www\.)?nature\.com/articles/([A-Za-z\d.-]++)")
 # The version that medRxiv and bioRxiv add to a DOI: "v2", "v2.supplementary-material"
 _PREPRINT_VERSION = re.compile(r"^(10\.(?:1101|64898)/[\d.]++)v\d\d?(?:[./].*)?$")
 # What a publisher's address adds after the DOI: "/full", ".pdf"
 _DOI_TAIL = re.compile(
-    r"(?:/(?:full|fulltext|abstract|e?pdf|html?|meta)|\.(?:full|abstract|pdf|long)(?:-text)?)"
+    r"(?:/(?:full|fulltext|abstract|e?pdf|html?|meta)|\.(?:full|abstract|e?pdf|long)(?:-text)?)"
     r"(?:\.pdf|\.html)?$",
     re.IGNORECASE,
 )

@@ -75,8 +75,9 @@ def marked_in(prose: str, labels: Set[str]) -> set[str]:
             marked.add(inside)
     for inside in set(map("".join, _UNBRACKETED.findall(prose))):
         marked |= _numbers(inside, labels)
-    for raised in set(_RAISED.findall(prose)):
-        marked |= _numbers(lowered(raised), labels) & labels  # or it is a power
+    for before, raised in {(prose[up.start() - 1], up[0]) for up in _RAISED.finditer(prose)}:
+        numbers = _numbers(lowered(raised), labels)
+        marked |= numbers if before in ".,;:。，" else numbers & labels  # or else it may be a power
     return marked
 
 

@@ -10,7 +10,7 @@ from clinical_evals.answers.paragraphs import YEAR
 _NAME = r"[A-ZÀ-ÞĀ-žА-Я](?:[A-Za-zÀ-žА-я-]|['’](?!s\b)){1,30}"
 # "Marlow 2024", "Marlow et al. (2024)", "Marlow & Ng, 2024a"
 _AUTHOR_AND_YEAR = re.compile(
-    rf"(?<![A-Za-z])({_NAME})"
+    rf"(?<![A-Za-z])({_NAME})(?: [A-Z]{{1,3}}\b)?"
     rf"(?:,? [*_]?et al\b[.*_]{{0,3}}+| and colleagues|,? (?:and|&) {_NAME}| ?等人?)?(?:['’]s)?"
     r"[,，]? ?[(（\[]?((?:19|20)\d\d)(?!\d)"
 )

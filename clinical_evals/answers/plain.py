@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 from clinical_evals.answers.code import blanked, code_in
 from clinical_evals.answers.consensus import without_quote_markers
@@ -13,9 +14,8 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _ORDINARY = str.maketrans(
     "\u2010\u2011\u2012\u00a0\u202f［］〔〕", "---  [][]", "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 )
-_ORDINARY |= {
-    code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()
-}  # full width
+# Full-width words and numbers, with the punctuation inside a DOI
+_FULL_WIDTH = re.compile(r"[０-９Ａ-Ｚａ-ｚ]++(?:[．／－][０-９Ａ-Ｚａ-ｚ]++){0,50}")
 # <a href="https://a.test">A study</a>
 _ANCHOR = re.compile(
     r"""<a\s[^<>]{0,200}?href=["'](https?://[^\s"'<>]{1,2000}+)["'][^<>]{0,200}+>"""
@@ -60,6 +60,7 @@ def plain_lines(answer: str) -> list[str]:
 def plain(line: str) -> str:
     """Without escapes and images, and with HTML's links and superscripts as they would be typed."""
     line = _ESCAPE.sub(r"\1", line).translate(_ORDINARY)
+    line = _FULL_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), line)
     line = _IMAGE.sub("", _LINKED_IMAGE.sub("", line))
     line = _ANCHOR.sub(lambda link: f"[{link[2]}]({html.unescape(link[1])})", line)
     return _RAISED.sub(lambda raised: raised[1].translate(_RAISE), line)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from clinical_evals.answers.markers import gemini_markers, marked_in, without_gemini_markers
@@ -22,6 +23,7 @@ _YEAR_AND_ISSUE = re.compile(r"\d{4}[,，] ?\d{1,4}+ ?[(（:]")
 _EVERYDAY_HEADING = re.compile("source|fuentes|quellen", re.IGNORECASE)
 _NAMES_A_PUBLISHER = re.compile(r"Guideline|Journal|Society|Association|Institute|Network|NCCN")
 _LONGEST_REFERENCE = 600
+_LISTS_TRIED = 3  # next steps or suggested questions may follow the references
 # "Source: Ng A. ...", "¹ Ng A. ...", "[a] Ng A. ..."
 _LEAD_IN = re.compile(
     r"[\W_]{0,6}+(?i:source|reference|citation)s?[*_]{0,2}:[*_ ]{0,4}+|[⁰¹²³⁴-⁹]++ ?|\[[a-z]\] "
@@ -39,7 +41,7 @@ class Entry(NamedTuple):
 def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
     """The prose, and the entries of the reference lists."""
     paragraphs = paragraphs_of(lines)
-    _unlist_advice(paragraphs, lines)
+    _treat_advice_as_prose(paragraphs, lines)
     has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
     bare_list = set() if has_list else _closing_list(paragraphs)
     prose, listed, marked = [], [], set[str]()
@@ -77,7 +79,7 @@ def _is_whole_reference(line: str) -> bool:
     return bool(_VOLUME_OR_YEAR.search(line) and title_in(line))
 
 
-def _unlist_advice(paragraphs: list[Paragraph], lines: list[str]) -> None:
+def _treat_advice_as_prose(paragraphs: list[Paragraph], lines: list[str]) -> None:
     """Make prose of "Key sources: 1. Eggs", if no item names a work or is marked."""
     advice, others = list[Paragraph](), list[Paragraph]()
     for heading, group in itertools.groupby(paragraphs, lambda paragraph: paragraph.heading):
@@ -105,11 +107,12 @@ def _marks_any(prose: list[Paragraph], labels: set[str]) -> bool:
 
 
 def _closing_list(paragraphs: list[Paragraph]) -> set[int]:
-    """The answer's last list, if it has the shape of a reference list, whatever its heading.
+    """The last list that has the shape of a reference list, whatever its heading.
 
     Its items need two of three clues: an identifier, a reference's form, and markers in the prose.
     """
-    for indices in (_last_numbered(paragraphs), _closing_bullets(paragraphs)):
+    numbered = itertools.islice(_numbered_lists(paragraphs), _LISTS_TRIED)
+    for indices in (*numbered, _closing_bullets(paragraphs)):
         items = [paragraphs[index] for index in indices]
         if not items or any(_MARKER.search(item.text) for item in items):
             continue
@@ -124,14 +127,16 @@ def _closing_list(paragraphs: list[Paragraph]) -> set[int]:
     return set()
 
 
-def _last_numbered(paragraphs: list[Paragraph]) -> list[int]:
+def _numbered_lists(paragraphs: list[Paragraph]) -> Iterator[list[int]]:
+    """The indices of each list's items, last list first."""
     indices = []
     for index in reversed(range(len(paragraphs))):
         if paragraphs[index].kind == "numbered":
             indices.append(index)
             if paragraphs[index].label == "1":
-                break
-    return indices
+                yield indices
+                indices = []
+    yield indices
 
 
 def _closing_bullets(paragraphs: list[Paragraph]) -> list[int]:

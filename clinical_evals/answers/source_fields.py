@@ -24,6 +24,7 @@ _ALIASES = {
     "text": (
         *("page_content", "text", "abstract", "snippet", "snippets", "content", "passage"),
         *("excerpt", "quote", "cited_text", "chunk", "highlights", "summary", "description"),
+        "content_with_weight",  # RAGFlow
     ),
     "pmid": ("pmid", "pubmed_id", "pub_med_id"),
     "pmcid": ("pmcid", "pmc_id"),
@@ -34,7 +35,7 @@ _ALIASES = {
 # These hold a reference, an address or a file's name.
 _ORIGINS = (
     *("reference", "citation", "source", "identifier"),
-    *("name", "file_name", "filename", "file_path", "document_name"),
+    *("name", "file_name", "filename", "file_path", "document_name", "docnm_kwd"),
 )
 # Where LangChain, LlamaIndex, Haystack and the providers keep the rest of a document.
 _NESTED = (

@@ -46,14 +46,10 @@ def numbered_entries(listed: Any) -> list[tuple[int | None, Any]]:
     if isinstance(listed, Mapping):
         if listed and all(str(key).strip("[]").isdecimal() for key in listed):
             return [(int(str(key).strip("[]")), entry) for key, entry in listed.items()]
-        listed = listed["chunks"] or [] if wraps_chunks(listed) else [listed]
+        is_ragflows = "chunks" in listed and not {"title", "url"} & listed.keys()
+        listed = listed["chunks"] or [] if is_ragflows else [listed]
     is_one = not isinstance(listed, Iterable) or hasattr(listed, "model_dump")
     return [_with_number(entry) for entry in ([listed] if is_one else listed)]
-
-
-def wraps_chunks(cell: object) -> bool:
-    """Whether this is RAGFlow's `reference` object, whose list of sources is under "chunks"."""
-    return isinstance(cell, Mapping) and "chunks" in cell and not {"title", "url"} & cell.keys()
 
 
 def _with_number(entry: Any) -> tuple[int | None, Any]:

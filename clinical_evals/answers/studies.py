@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.identifiers import MASK, agree, mentions, without_identifiers
+from clinical_evals.answers.identifiers import MASK, agree, in_url, mentions, without_identifiers
 from clinical_evals.answers.paragraphs import YEAR
 from clinical_evals.answers.references import Entry
 from clinical_evals.answers.titles import OPENS_WITH_AUTHORS
@@ -67,16 +67,30 @@ def _are_two_studies(before: str, after: str, at_semicolon: bool) -> bool:
         return False
     if has_authors and at_semicolon and any(mentions(before)):
         return True
-    return bool(YEAR.search(before) and YEAR.search(after) and _title(before))
+    return _is_dated(before) and _is_dated(after) and bool(_title(before))
+
+
+def _is_dated(text: str) -> bool:
+    """A year in an address, or in a citation key such as "ng2020gout", does not count."""
+    return bool(YEAR.search(re.sub(r"[A-Za-z]\d{4}", "", without_identifiers(text))))
 
 
 def _title(text: str) -> str | None:
     return citation_of(Entry("", text)).title
 
 
+def notices_in(sources: Sequence[Citation]) -> list[Citation]:
+    """The errata and comments that entries end with. They are checked, but support nothing."""
+    found = (_NOTICES.search(source.reference or "") for source in sources)
+    named = (mention.ids for notices in found if notices for mention in mentions(notices[0]))
+    return [Citation.model_validate(ids | {"in_text": True}) for ids in named]
+
+
 def _second_identifiers(study: Citation) -> list[Citation]:
-    """The further works in "PMID 1; PMID 2"."""
-    named = (found.ids for found in mentions(_NOTICES.sub("", study.reference or "")))
+    """The further works in "PMID 1; PMID 2", or in a link that is attached beside PMID 1."""
+    named = [found.ids for found in mentions(_NOTICES.sub("", study.reference or ""))]
+    if study.url and not study.reference:
+        named.append(in_url(study.url))
     return [
         Citation.model_validate(ids)
         for ids in named

@@ -4,7 +4,7 @@ import re
 
 BIBLIOGRAPHIC = re.compile(r"et al\b|\d{4}[^;]{0,8};\s?\d|\(\d{4}\)\.")
 """Signs of a bibliographic reference: "et al", "2018;379", "(2018)."."""
-_FAMILY_NAME = r"(?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'’-]{1,30}+"
+_FAMILY_NAME = r"(?!Vitamin|Hepatitis)(?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'’-]{1,30}+"
 OPENS_WITH_AUTHORS = re.compile(
     rf"[*_]{{0,2}}{_FAMILY_NAME}(?:, [A-Z]\."
     rf"| [A-Z]{{1,3}}(?:\. |\.$|,? et al|, {_FAMILY_NAME} [A-Z]{{1,3}}\b))"

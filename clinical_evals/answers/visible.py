@@ -1,6 +1,7 @@
 """Removing from a reply what its reader would not see: thinking, comments and hidden HTML."""
 
 import html
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from clinical_evals.answers.widgets import with_widgets_as_text
 from clinical_evals.records import fingerprint
 
 _TAG = re.compile(
-    r"""<!--|<(/?)([a-z][a-z\d-]{0,40}+)"""
+    r"""<!--(?!-?>)|<(/?)([a-z][a-z\d-]{0,40}+)"""
     r"""(\s(?>(?:="[^"<]{0,2000}+"|='[^'<]{0,2000}+'|[^<>]){0,2000}))?>""",
     re.IGNORECASE,
 )
@@ -26,10 +27,26 @@ _HIDING_STYLE = re.compile(
 )
 # Unicode's tag characters, unless they spell a flag.
 _TAG_CHARACTERS = re.compile("(?<![\U0001f3f4\U000e0000-\U000e007f])[\U000e0000-\U000e007f]++")
-# What may be a Markdown comment, "[//]: # (a note)": a link's definition that leads nowhere.
-_DEFINITION = re.compile(r"^( {0,3}\[)(?!\^)([^\[\]\n]{1,900}+\]:[ \t]*+(?:#|<>).*+)", re.MULTILINE)
+# What may be a Markdown comment, "[//]: # (a note)": a link's definition that leads nowhere,
+# with the lines that its note may run on to.
+_DEFINITION = re.compile(
+    r"^[ >*+-]{0,8}+\[(?!\^)[^\[\]\n]{1,900}+\]:[ \t]*+(?:#|<>|//(?!\S)).*+"
+    r"(?:\n[ \t]*+[(\"']?[^\W\d_].*+){0,20}",
+    re.MULTILINE,
+)
+_LINE = re.compile(r"[ \t>*+-]*+[\[(\"']?(.++)")
 _NEVER_SHOWN = {"noscript", "script", "style", "template"}
 _WITHOUT_CONTENT = {"br", "hr", "img", "input", "link", "meta"}
+_KEEP_HTML = Options.CMARK_OPT_UNSAFE
+
+
+class _Candidate(NamedTuple):
+    """A span that is hidden unless Markdown draws it as text, as it does in code or if escaped."""
+
+    start: int
+    end: int
+    token_at: int
+    """Where a word can be put in it without changing how it is parsed."""
 
 
 class Visible(NamedTuple):
@@ -45,7 +62,8 @@ def visible(reply: str) -> Visible:
     drawn = encodable(with_widgets_as_text(reply))
     thoughts = thinking_in(drawn)
     said = "" if thoughts is None else without(drawn, thoughts)
-    shown = without(said, sorted([*_hidden_html(said), *_markdown_comments(said)]))
+    undrawn = _not_drawn(said, [*_hidden_html(said), *_markdown_comments(said)])
+    shown = _TAG_CHARACTERS.sub("", without(said, undrawn))
     lost = {
         "widgets": len(reply) - len(drawn),
         "thinking or its tags": len(drawn) - len(said),
@@ -61,31 +79,39 @@ def encodable(text: str) -> str:
     return text if mended == text else mended  # a copy would stay in memory for the whole run
 
 
-def _markdown_comments(text: str) -> list[tuple[int, int]]:
-    """Each candidate gets a token of its own, and is a comment if Markdown does not draw that."""
-    if not (candidates := [found.span() for found in _DEFINITION.finditer(text)]):
+def _not_drawn(text: str, candidates: list[_Candidate]) -> list[tuple[int, int]]:
+    """Render the text with a token in each candidate, and keep those whose token is not shown."""
+    if not candidates:
         return []
     token = fingerprint(text)[:16]  # which the text cannot hold itself
-    tagged = _DEFINITION.sub(lambda line: f"{line[1]}{token}{line.start()}x{line[2]}", text)
-    page = cmarkgfm.markdown_to_html(tagged, Options.CMARK_OPT_UNSAFE)
-    drawn = {int(start) for start in re.findall(rf"{token}(\d+)x", page)}
-    return [(start, end) for start, end in candidates if start not in drawn]
+    places = sorted({candidate.token_at for candidate in candidates})
+    pieces = [f"{text[a:b]} x{token}{b}x " for a, b in itertools.pairwise([0, *places])]
+    page = cmarkgfm.markdown_to_html("".join([*pieces, text[places[-1] :]]), _KEEP_HTML)
+    in_markup = set(re.findall(rf"<[!\w-]{{1,41}}+ x{token}(\d+)x", page))
+    drawn = set(re.findall(rf"x{token}(\d+)x", page)) - in_markup
+    return sorted((start, end) for start, end, at in candidates if str(at) not in drawn)
 
 
-def _hidden_html(text: str) -> list[tuple[int, int]]:
+def _markdown_comments(text: str) -> Iterator[_Candidate]:
+    for definition in _DEFINITION.finditer(text):
+        for line in _LINE.finditer(text, *definition.span()):
+            yield _Candidate(*line.span(), token_at=line.start(1))
+
+
+def _hidden_html(text: str) -> Iterator[_Candidate]:
     """The comments and hidden elements, and nothing else, since `<5 mg` is no tag."""
-    text = blanked(text, code_in(text), "<[")
-    hidden = [found.span() for found in _TAG_CHARACTERS.finditer(text)]
+    text = blanked(text, code_in(text), "<")  # so that no tag in code pairs with one outside
     unclosed: dict[str, list[re.Match[str]]] = defaultdict(list)
     for tag, end in _tags(text):
         name, closing = (tag[2] or "").lower(), bool(tag[1])
-        if not name or (name in _WITHOUT_CONTENT and _hides(tag)):
-            hidden.append((tag.start(), end))
+        if not name:
+            yield _Candidate(tag.start(), end, token_at=tag.end())
+        elif name in _WITHOUT_CONTENT and _hides(tag):
+            yield _Candidate(tag.start(), end, token_at=tag.end(2))
         elif not closing:
             unclosed[name].append(tag)
         elif unclosed[name] and _hides(opening := unclosed[name].pop()):
-            hidden.append((opening.start(), end))
-    return hidden
+            yield _Candidate(opening.start(), end, token_at=opening.end(2))
 
 
 def _tags(text: str) -> Iterator[tuple[re.Match[str], int]]:

@@ -4,7 +4,7 @@ import json
 import re
 
 # REACTCOMPONENT!:!Table!:!{"table_text": "..."}
-_OPENING = re.compile(r"(REACTCOMPONENT!:!\w{1,60}+!:!)(?=\{)")
+_OPENING = re.compile(r"(REACTCOMPONENT!:!\w{1,60}+!:!\s{0,9}+)(?=[{\[])")
 _PROGRESS = re.compile("Think|Reason|Step")
 _DRAWN_FIELDS = ("table_text", "text", "caption", "name")
 
@@ -22,6 +22,6 @@ def _as_text(opening: str, following: str) -> str:
         return opening + following
     if _PROGRESS.search(opening):
         return following[end:]
-    drawn = (fields.get(name) for name in _DRAWN_FIELDS)
+    drawn = (fields.get(name) for name in _DRAWN_FIELDS if isinstance(fields, dict))
     words = next((text for text in drawn if text and isinstance(text, str)), None)
     return f"\n{words}\n{following[end:]}" if words else opening + following

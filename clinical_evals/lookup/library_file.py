@@ -15,17 +15,27 @@ from clinical_evals.lookup.work import Work
 _EXPORTED_AS = {
     "title": ("display_name", "article_title"),
     "abstract": ("abstract_note",),
-    "authors": ("author", "author_names", "authorships_author_display_name"),
-    "year": ("publication_year",),
-    "journal": ("publication_title", "source_title", "primary_location_source_display_name"),
+    "authors": (
+        *("author", "author_names", "authorships"),
+        *("authorships_author_display_name", "authorships_raw_author_name"),
+    ),
+    "year": ("publication_year", "issued"),
+    "journal": (
+        *("publication_title", "source_title", "container_title", "journal_book"),
+        "primary_location_source_display_name",
+    ),
     "pmid": ("medline_pmid", "ids_pmid", "pubmed_id", "pub_med_id"),
     "pmcid": ("ids_pmcid",),
     "doi": ("ids_doi",),
     "retracted": ("is_retracted",),
 }
-# An error message quotes the first name of each.
-_REQUIRED = ["title|display_name|article_title", "abstract or text|abstract|text|abstract_note"]
+# An error message quotes the first name of each. With an identifier, the text can be looked up.
+_REQUIRED = [
+    "title|display_name|article_title",
+    "abstract or text|abstract|text|abstract_note|doi|pmid|medline_pmid",
+]
 _NO_ABSTRACT = re.compile(r"\W*(?:no abstract(?: is)?|abstract not)(?: available)?\W*")
+_IN_ZOTEROS_EXTRA = re.compile(r"\b(PMID|PMCID|DOI): ?(\S+)")
 _YES, _NO = ("true", "yes", "y", "1", "retracted"), ("false", "no", "n", "0", "")
 
 
@@ -57,10 +67,16 @@ def document_in(row: Row) -> Work:
 
 def _in_our_layout(row: Row) -> Row:
     cells = dict(row.cells)
-    if "abstract_note" in cells:  # Zotero has "Okafor, Nora; Berg, Per", and its PMIDs in "Extra"
+    if isinstance(ids := cells.get("ids"), dict):  # OpenAlex's JSON
+        cells |= {f"ids_{kind}": value for kind, value in ids.items()}
+    if isinstance(index := cells.get("abstract_inverted_index"), dict):
+        placed = sorted((place, word) for word, places in index.items() for place in places)
+        cells["abstract"] = " ".join(word for _, word in placed)
+    if "abstract_note" in cells:  # Zotero has "Okafor, Nora; Berg, Per"
         cells["author"] = re.sub(",[^;]*", "", str(cells.get("author") or ""))
-        for kind, value in re.findall(r"\b(PMID|PMCID|DOI): ?(\S+)", str(cells.get("extra"))):
-            cells[kind.lower()] = cells.get(kind.lower()) or value
+    csl_note = cells.get("note") if "issued" in cells else None
+    for kind, value in _IN_ZOTEROS_EXTRA.findall(str(cells.get("extra") or csl_note)):
+        cells[kind.lower()] = cells.get(kind.lower()) or value
     for ours, theirs in _EXPORTED_AS.items():
         given = (cells.get(name) for name in (ours, *theirs))
         cells[ours] = next((cell for cell in given if cell not in (None, "")), None)
@@ -82,12 +98,20 @@ def _text(row: Row, column: str) -> str:
 
 
 def _family_names(authors: object) -> tuple[str, ...]:
-    """Okafor and Vries, from "Okafor NB; Per de Vries", from a list, or from CSL JSON."""
+    """Okafor and Vries, from "Okafor NB; Per de Vries", from a list, or from a list of objects."""
     if isinstance(authors, list):
-        authors = [one.get("family", one) if isinstance(one, dict) else one for one in authors]
+        authors = [*map(_name_in, authors)]
     people = re.split(r"[,;|&]| and ", re.sub(r"\bet al\b", "", str(authors or "")))
     spelled_out = [re.findall(r"[^\W\d_]*[^\W\d_A-Z][^\W\d_]*", person) for person in people]
     return tuple(names[-1] for names in spelled_out if names)
+
+
+def _name_in(author: object) -> object:
+    """The name in an author object of CSL JSON or OpenAlex."""
+    if not isinstance(author, dict):
+        return author
+    names = (author.get(field) for field in ("family", "literal", "display_name", "author"))
+    return _name_in(next(filter(None, names), str(author)))
 
 
 def _is_retracted(row: Row) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.titles import ACCESS_DATE
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.words import title_key, words
 
@@ -20,8 +21,6 @@ _DATE_OF_ACCESS = re.compile(
     r"(?:\d{1,4}(?:st|nd|rd|th)?|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6})\b){1,3}",
     re.IGNORECASE,
 )
-# The same in any language, as Gemini puts it before a link: ", acessado em março 3, 2026, "
-_DATE_BEFORE_LINK = re.compile(r",(?: [^\s,]{1,20}){2,6}, 20\d\d[^\s|]{0,8} *(?=\|[ |]*¦)")
 # "(okafor2021earlymob pages 1-2):", "**okafor-2021-walking**:", "[cite: 3]"
 _CITATION_KEY = re.compile(
     r"\([^\s()]{1,120} pages \d{1,4}-\d{1,4}\):?|^\**[a-z\d]++(?:-[a-z\d]++){2,9}\**:"
@@ -84,16 +83,16 @@ def years(text: str) -> list[int]:
 
 
 def _plain(text: str) -> str:
-    text = _EMPHASIS_IN_NAMES.sub(r"\1", text[:_LONGEST])
+    text = _EMPHASIS_IN_NAMES.sub(r"\1", ACCESS_DATE.sub(" | ", text[:_LONGEST]))
     pieces, start = [], 0
     for mention in mentions(text):
         label = "" if is_block_page(mention.label) else mention.label
         pieces += [text[start : mention.start], f" | {label}{_ADDRESS_WAS_HERE}"]
         start = mention.end
     text = markup_text("".join([*pieces, text[start:]]))
-    for noise in (_CITATION_KEY, _DATE_OF_ACCESS, _DATE_BEFORE_LINK, _LABEL, _SITE, _MEDIUM):
+    for noise in (_CITATION_KEY, _DATE_OF_ACCESS, _LABEL, _SITE, _MEDIUM):
         text = noise.sub(" | ", text)
-    for wall in filter(is_block_page, dict.fromkeys(parts(text))):
-        text = re.sub(rf"\b{re.escape(wall)}(?= ?[^\w :]|$)", " | ", text)
+    for title in filter(is_block_page, dict.fromkeys(parts(text))):
+        text = re.sub(rf"\b{re.escape(title)}(?= ?[^\w :]|$)", " | ", text)
     text = _NO_SPACE_AFTER_INITIAL.sub(" ", text)
     return " ".join(text.split())

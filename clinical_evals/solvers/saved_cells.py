@@ -13,7 +13,7 @@ from clinical_evals.solvers.saved_replies import SavedReply, failed, read_reply
 # Fields that a provider writes, and that an answer which happens to be JSON would not have.
 _PROVIDER_FIELD = re.compile(
     r"""["'](?:(?:finish_?[rR]eason|stop_reason|status_code|block_?[rR]eason)["']:"""
-    r"""|(?:type|role)["']: ?["'](?:output_text|error|errored|canceled|expired|assistant)["'])"""
+    r"""|(?:type|role)["']: ?["'](?:output_text|error|errored|canceled|expired|assistant|ai)["'])"""
     r"""|^\{\s*+["']error["']: ?(?:\{|["'][^"']++["']\s*+\}$)"""
 )
 # The text of an exception in OpenAI's and Anthropic's SDKs, or in Gemini's.
@@ -24,7 +24,7 @@ _FAILED_STATUS = re.compile(r"[45]\d\d\b|error|fail|expired|cancel|timed? ?out",
 def unquoted(cell: Any) -> Any:
     """Undo the JSON encoding, once or twice, that exports such as Langfuse's give to text."""
     with contextlib.suppress(ValueError):
-        while isinstance(cell, str) and cell.startswith('"'):
+        while isinstance(cell, str) and cell.lstrip().startswith('"'):
             cell = json.loads(cell)
     return cell
 
@@ -32,6 +32,8 @@ def unquoted(cell: Any) -> Any:
 def reply_in(row: Row, column: str, cell: Any) -> SavedReply | None:
     """The provider's whole reply or its error. None if the cell is plain text or merely empty."""
     cell = _parsed_reply(cell) if isinstance(cell, str) else cell
+    if isinstance(cell, list) and cell and isinstance(cell[-1], dict):
+        cell = cell[-1] if cell[-1].get("role") == "assistant" else cell  # a trace's messages
     if isinstance(cell, dict) and (reply := read_reply(cell)):
         return reply
     if (column == "error" or is_empty(cell) or isinstance(cell, dict)) and (error := error_in(row)):
@@ -50,7 +52,9 @@ def error_in(row: Row) -> object:
     if error and plain_id(error).lower() not in ("", "0", "false", "no", "none", "null", "nan"):
         return error
     for name in ("status", "status_code", "http_status"):
-        status = plain_id(row.cells.get(name))
+        if isinstance(cell := row.cells.get(name), dict) and cell.get("code"):
+            return cell  # Google's Status object
+        status = plain_id(cell)
         # Vertex AI's status is empty unless the request failed.
         if status and ("processed_time" in row.cells or _FAILED_STATUS.match(status)):
             return f"{name} {status}"
@@ -59,7 +63,7 @@ def error_in(row: Row) -> object:
 
 def _parsed_reply(cell: str) -> Any:
     """The reply that a cell holds as JSON or as pandas writes it, or else the cell's text."""
-    if cell.startswith("{") and _PROVIDER_FIELD.search(cell):
+    if cell.startswith(("{", "[{")) and _PROVIDER_FIELD.search(cell):
         for parse in (json.loads, ast.literal_eval):
             with contextlib.suppress(
                 MemoryError, RecursionError, SyntaxError, TypeError, ValueError

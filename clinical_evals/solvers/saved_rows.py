@@ -17,7 +17,7 @@ _IDS = ("question_id", "question_number", "custom_id", "id")
 _ID_HOLDERS = ("metadata", "request")
 _ANSWERS = ("answer", "responses")
 _OTHER_NAMES = ("response", "output")
-_BATCH_RESULTS = ("result", "error")
+_BATCH_RESULTS = ("result", "error", "status")
 _READ = {*_IDS, *_ANSWERS, *_OTHER_NAMES, "question", "question_text", "system", "expected_sources"}
 
 REQUIRED = [
@@ -55,7 +55,7 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
     cells = row.cells
     id_column, key = _question_id(row)
     column, notes = _answer_column(row)
-    responses = cells[column]
+    responses = cells.get(column)
     if column != "responses":
         responses = {plain_id(cells.get("system")): responses}
     elif not isinstance(responses, dict):

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.answers.source import Listed, is_gap, listed_sources
-from clinical_evals.answers.source_lists import wraps_chunks
 from clinical_evals.files.tables import Row, plain_id
 
 _SEARCHED = "search_results"
 _COLUMNS = ("sources", "citations", "references", "source_documents", "source_nodes", _SEARCHED)
+_RAGFLOW = re.compile(r"""["'](?:chunks|document_name|docnm_kwd)["']:""")
 _COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
 
 
@@ -26,7 +26,8 @@ def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
 
     A column such as `citations` may only count them, or say yes or no.
     """
-    names = ["reference", *_COLUMNS] if wraps_chunks(cells.get("reference")) else _COLUMNS
+    # In other tools' files, `reference` is the ideal answer.
+    names = ["reference", *_COLUMNS] if _RAGFLOW.search(str(cells.get("reference"))) else _COLUMNS
     return {
         name: cells[name]
         for name in names

@@ -20,6 +20,9 @@ GOUT = "Gout flares and their triggers in older patients"
         ("doi:10.5555/gv.101", "doi", "10.5555/gv.101"),
         ("DOI：10.5555/gv.101", "doi", "10.5555/gv.101"),
         ("https://doi.org/10.5555/gv.101", "doi", "10.5555/gv.101"),
+        ("ｄｏｉ：１０．５５５５／ｇｖ．１０１", "doi", "10.5555/gv.101"),
+        ("PubMed编号：91100001", "pmid", "91100001"),
+        ("PMID-Nr. 91100001", "pmid", "91100001"),
         ("PMID 91100001", "pmid", "91100001"),
         ("PMID为91100001", "pmid", "91100001"),
         ("ＰＭＩＤ：９１１００００１", "pmid", "91100001"),
@@ -39,7 +42,7 @@ def test_an_address_may_have_a_chinese_part():
     assert source.url == "https://a.test/wiki/胰腺癌"
 
 
-@pytest.mark.parametrize("between", ["、", "，", "；", "和", "と", " 및 ", " y ", " und "])
+@pytest.mark.parametrize("between", ["/", "、", "，", "；", "和", "と", " 및 ", " y ", " und "])
 def test_pmids_may_be_listed(between):
     sources = read_answer(f"PMID: 91100001{between}91100002").sources
     assert [source.pmid for source in sources] == ["91100001", "91100002"]
@@ -89,3 +92,15 @@ def test_markers_count_a_list_of_references_under_any_heading(labels, marker):
 def test_findings_with_identifiers_claim_no_titles():
     text = "Resultados\n1. El jengibre redujo las náuseas en 2020 (PMID 11).\n2. Otro (PMID 22)."
     assert [source.reference for source in read_answer(text).sources] == [None, None]
+
+
+@pytest.mark.parametrize("following", ["…です", "①", "।", "؛ مفيد", "¹", "→"])
+def test_a_doi_ends_at_another_scripts_punctuation(following):
+    assert [s.doi for s in read_answer(f"doi:10.5555/gv.101{following}").sources] == [
+        "10.5555/gv.101"
+    ]
+
+
+def test_a_list_of_advice_may_follow_the_references():
+    text = f"Loop [1].\n\nBronnen\n1. {HIP}. PMID 11\n\nVolgende stappen\n1. Bel ons\n2. Rust"
+    assert [(s.number, s.title) for s in read_answer(text).sources] == [(1, HIP)]

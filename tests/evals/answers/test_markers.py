@@ -56,3 +56,9 @@ def test_markers_that_all_dangle_leave_the_answers_own_list_uncited():
 def test_markers_may_count_from_zero(marker):
     answer = read_answer(f"It helps {marker}.", Attached(dict(enumerate(FIVE))))
     assert [(s.number, s.pmid) for s in answer.sources] == [(0, "1"), (2, "3")]
+
+
+@pytest.mark.parametrize("text", ["It is higher.⁵", "It is higher.<sup>5</sup>"])
+def test_a_superscript_after_a_full_stop_can_dangle(text):
+    answer = read_answer(text, [Source(pmid="11"), Source(pmid="22")])
+    assert (answer.sources, answer.dangling) == ((), ("5",))

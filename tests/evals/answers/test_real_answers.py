@@ -123,11 +123,17 @@ def falcons_papers(answer):
         authors, title = re.match(rf"(.*?)\.? ?({letters}.*?)[.?] ", written, re.I).groups()
         doi = re.search(r"doi:(\S+)\.(?: |$)", written.replace("\\", ""))
         names = [f"{name.split()[-1]} A" for name in re.split(",? and |, ", authors) if name]
-        paper = {"title": title, "abstract": "It helped.", "doi": doi and doi[1], "authors": names}
+        paper = {
+            "title": title,
+            "abstract": "It helped those who took it.",
+            "doi": doi and doi[1],
+            "authors": names,
+        }
         papers[key] = paper | {"year": year if year.isdecimal() else ""}
     return papers
 
 
+@pytest.mark.slow
 def test_all_products_are_graded_with_each_work_once(providers, registries, monkeypatch):
     async def no_such_host(host):
         raise OSError

@@ -8,7 +8,6 @@ from clinical_evals import Source
 from clinical_evals.answers.answer import Answer, read_answer
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.statements import statements
-from clinical_evals.scoring.stored import stored_answer
 
 ATTACHED = [Source(pmid="91100001"), Source(pmid="91100002")]
 LIST = """
@@ -19,11 +18,11 @@ LIST = """
 
 
 def cut(text, attached=ATTACHED, unread=()):
-    """Each statement's text, sources and whether it is marked, from the answer as it is stored."""
+    """Each statement's text, sources and whether it is marked."""
     answer = read_answer(text, attached)
     read = {"status": "verified", "real_text": "An abstract."}
     sources = [s if s.number in unread else s.model_copy(update=read) for s in answer.sources]
-    stored = Answer.model_validate(stored_answer(answer.model_copy(update={"sources": sources})))
+    stored = Answer.model_validate(dict(answer) | {"sources": sources})
     found = statements(stored)
     assert all(s.text == stored.text[s.start : s.end] for s in found)
     return [(s.text, s.sources, s.marked) for s in found]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.source import listed_sources
 
@@ -52,6 +53,7 @@ def test_a_second_identifier_of_one_kind_is_a_source(kind, values):
     "entry",
     [
         f"Marlow B; Ng A; Li C. {SECOND}. Gut. 2024; 3: 1-9. PMID 1; PMCID: PMC123.",
+        "(ng2020gout pages 1-2): Al Ng. Gout in men; A cohort of ten. Gut, 2020. PMID 1",
         f"Marlow B, et al; Ginger Trial Study Group. {SECOND}. Gut. 2024. doi:10.5555/a",
         f"[{SECOND}](https://pubmed.gov/1). Marlow B. Journal of clinical gut studies. 2024.",
         f"{REAL} PMID 1; full text is free from the publisher at https://doi.org/10.5555/a",
@@ -99,3 +101,16 @@ def test_author_and_year_cite_a_listed_entry(named, entry):
     listed = f"1. {REAL}\n2. {entry.format(SECOND)}\n3. Marlow B. Gout in older men. Gut. 2019."
     answer = read_answer(f"Rest [1]. Walk {named}.\n\nReferences\n{listed}")
     assert [source.number for source in answer.sources] == [1, 2]
+
+
+@pytest.mark.parametrize("notice", ["Erratum in:", "Comment in:"])
+def test_a_notice_is_listed_for_checking_and_is_not_cited(notice):
+    entry = f"Ng A. Gout in older adults. 2020. doi:10.1000/a. {notice} Gut. 2021. doi:10.1000/b"
+    answer = read_answer(f"Rest [1].\n\nReferences\n1. {entry}")
+    assert [source.doi for source in answer.sources] == ["10.1000/a"]
+    assert [source.doi for source in answer.uncited] == ["10.1000/b"]
+
+
+def test_an_attached_link_to_another_paper_is_a_source():
+    answer = read_answer("Rest [1].", [Source(pmid="11", url="https://pubmed.gov/22")])
+    assert [(s.pmid, s.markers) for s in answer.sources] == [("11", ("1",)), ("22", ("1",))]

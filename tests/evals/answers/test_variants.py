@@ -143,3 +143,7 @@ def test_a_tables_column_of_pmids_is_read_and_its_other_columns_are_not(heading)
     table = "\n".join([f"| Study | Size | {heading} |", "|---|---|---|", *rows])
     answer = read_answer(f"{table}\n\n| Study | Size | Cost |\n|---|---|---|\n| A | 1 | 7654321 |")
     assert [source.pmid for source in answer.sources] == ["1234567", "2345678", "345678"]
+
+
+def test_a_vitamin_is_no_author():
+    assert read_answer("Eat.\n\nKey sources:\n1. Eggs\n2. Vitamin D. Found in milk").sources == ()

@@ -194,6 +194,34 @@ def test_an_export_is_the_same_library_as_our_own_layout(row):
     assert read_library("export.csv").sha256 == library([OURS]).sha256
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        {
+            **{"title": TITLE, "abstract": "It helped.", "DOI": "10.5555/d"},
+            **{"note": "PMID: 7\nPMCID: PMC70", "issued": {"date-parts": [["2024"]]}},
+            "author": [{"family": "Okafor", "given": "Nora"}, {"family": "Berg"}],
+            "container-title": "Gut Notes",
+        },
+        {
+            **{"title": TITLE, "publication_year": 2024, "journal": "Gut Notes"},
+            "abstract_inverted_index": {"helped.": [1], "It": [0]},
+            "doi": "https://doi.org/10.5555/d",
+            "ids": {"pmid": "https://pubmed.ncbi.nlm.nih.gov/7", "pmcid": "PMC70"},
+            "authorships": [{"author": {"display_name": n}} for n in ("Nora Okafor", "Per Berg")],
+        },
+    ],
+    ids=["CSL", "OpenAlex"],
+)
+def test_an_export_as_json_is_the_same_library_too(row):
+    assert library([row]).sha256 == library([OURS]).sha256
+
+
+def test_an_export_with_identifiers_needs_no_column_of_abstracts(registries):
+    registries.add(PAPER)
+    assert look_up([{"Title": TITLE, "PMID": 7}], pmid="7").real_text == "PubMed's."
+
+
 def test_a_librarys_hash_is_what_earlier_releases_recorded():
     linked = {"title": "Gout", "text": "It hurt.", "url": "https://www.nature.com/articles/s1"}
     recorded = "88605059284dc717dd82b7e5189342fcfae075e7fe455ddbd90724911de5f1c5"

@@ -186,6 +186,12 @@ def test_a_translated_title_passes_only_with_the_right_authors(registries, title
     assert look_up(reference=f"{authors}. {title}. Eur Heart J. 2018.", pmid="7").status == status
 
 
+def test_authors_and_year_after_a_translated_title_are_no_date_of_access(registries):
+    registries.add(PAPER)
+    reference = f"{TRANSLATIONS[1]}. Ng A, Müller K, 2018. PMID: 7"
+    assert look_up(reference=reference, pmid="7").status == "verified"
+
+
 def test_a_title_translated_into_english_passes_too(registries):
     registries.add(PAPER | {"title": TRANSLATIONS[1]})
     assert look_up(reference=f"Ng A. {TITLE}. 2018.", pmid="7").status == "verified"

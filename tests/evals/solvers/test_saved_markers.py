@@ -57,6 +57,12 @@ def test_ragflows_reply_counts_from_0_without_a_marker_0():
     assert [source.reference for source in answer.sources] == ["b.pdf"]
 
 
+def test_ragflows_chunks_are_read_as_a_bare_list_and_under_their_older_names():
+    chunks = [{"content_with_weight": f"So {name}.", "docnm_kwd": f"{name}.pdf"} for name in "abc"]
+    ((_, answer),) = read("Walk ##1$$.", reference=chunks).as_graded()
+    assert [(source.reference, source.text) for source in answer.sources] == [("b.pdf", "So b.")]
+
+
 def test_medrags_wording_without_a_marker_0_is_only_warned_of():
     answers = read("Document [1] says to walk.")
     assert cited(answers) == [["10"]]

@@ -126,6 +126,24 @@ def test_a_request_that_was_sent_again_has_its_answer(lines):
     assert read(*lines).by_question["1"].answer == "Walk. Rest."
 
 
+@pytest.mark.parametrize(
+    "traced",
+    [
+        "Walk.\nRest.",
+        {"type": "ai", "content": "Walk.\nRest."},
+        [{"role": "user", "content": "How?"}, {"role": "assistant", "content": "Walk.\nRest."}],
+    ],
+)
+def test_a_tracing_tools_json_gives_its_text(traced):
+    (saved,) = read({"id": 1, "output": f"{json.dumps(traced)}\n"}).by_question.values()
+    assert saved.answer == "Walk.\nRest."
+
+
+def test_a_gemini_line_with_only_a_status_has_failed():
+    line = {"key": "1", "status": {"code": 3, "message": "Invalid argument"}}
+    assert read(line).by_question["1"].failure == "Invalid argument"
+
+
 def test_an_answer_that_happens_to_be_json_stays_text():
     answer = json.dumps({"content": "Walk.", "choices": ["rest"]})
     assert read({"id": 1, "answer": answer}).by_question["1"].answer == answer
