@@ -1,10 +1,10 @@
 """A rubric's other columns: whether each describes questions, like a topic, or items."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from clinical_evals.errors import some
 from clinical_evals.files.tables import Row
-from pancanbench_task.headings import Layout
 from pancanbench_task.question_rows import Question
 
 # These names decide where the values cannot, as when only first items are marked critical.
@@ -14,19 +14,28 @@ _OF_ITEMS = re.compile(
 _OF_QUESTIONS = re.compile(r"(^|_)(topic|specialty|speciality|question)(_|$)")
 
 
-def split_columns(
-    questions: Sequence[Question], layout: Layout, is_nested: bool
-) -> tuple[set[str], set[str]]:
-    """The columns that describe questions, and those that describe items, for the whole file."""
-    names = set(layout.others) - {"expected_sources"}
-    if is_nested:
-        return names, set()
-    has_a_row_for_each_item = len(layout.criteria) == 1 and not layout.criteria[0].sign
+def item_columns(
+    questions: Sequence[Question], names: set[str], has_a_row_for_each_item: bool
+) -> set[str]:
+    """Those of a sheet's other columns that describe items. This holds for the whole sheet."""
     of_items = {name for name in names if has_a_row_for_each_item and _OF_ITEMS.search(name)}
     for question in questions:
         rows = [labels([row], names) for row in question.rows]
         of_items |= {name for name in names if _varies(name, [row.get(name) for row in rows])}
-    return names - of_items, of_items
+    return of_items
+
+
+def column_notes(questions: Sequence[Question], names: set[str]) -> Iterator[str]:
+    """Warnings about columns that may not be read as their author meant."""
+    topics = {name for name in names if _OF_QUESTIONS.search(name)}
+    if unknown := sorted(name for name in names - topics if not _OF_ITEMS.search(name)):
+        yield f"these columns play no part in asking or grading: {some(unknown)}"
+    for name in sorted(topics):
+        if lacking := [question.id for question in questions if not labels(question.rows, {name})]:
+            yield (
+                f"{name} is empty for question {some(lacking)}. A cell that is merged across "
+                "questions counts only for the first, so unmerge it and fill it down"
+            )
 
 
 def labels(rows: Sequence[Row], columns: set[str]) -> dict[str, str]:

@@ -10,21 +10,22 @@ from clinical_evals.files.tables import column_name
 
 _RELEASED_ITEM = {"item_number", "description", "min_points", "max_points"}
 _ID = ("id", "number", "no", "nr", "num")
+_SCENARIOS = "scenario clinical_scenario vignette"
 
 # Each role's headings, in ranks. A later rank counts only if the file has none of an earlier one,
 # so "Item" is the criterion when it stands alone, and the item's id beside "Criterion".
 _HEADINGS = {
     "question": (
         "question_text",
-        "question questions patient_question patient_s_question clinical_question",
+        "question questions patient_question patient_s_question clinical_question question_asked",
         "prompt query",
-        "scenario clinical_scenario vignette case",
+        f"{_SCENARIOS} case",
     ),
     "criterion": (
         "rubric_items",
         "criterion criteria description criterion_text criterion_description item_text "
         "item_description rubric_criterion rubric_criteria grading_criterion grading_criteria "
-        "scoring_criterion scoring_criteria marking_criteria assessment_criteria",
+        "scoring_criterion scoring_criteria marking_criterion marking_criteria assessment_criteria",
         "rubric_item checklist_item requirement key_point key_points expected_content",
         "item items rubric rubrics checklist",
     ),
@@ -37,7 +38,10 @@ _HEADINGS = {
         "mustn_t_say should_not_say should_not_mention should_not_include should_not_contain "
         "should_not shouldn_t_say must_never_say must_avoid should_avoid do_not_say avoid",
     ),
-    "points": ("points point pts weight weights weighting marks mark point_value signed_points",),
+    "points": (
+        "points point pts weight weights weighting marks mark point_value signed_points "
+        "points_available points_possible points_if_met",
+    ),
     "score": ("score value",),
     "min_points": ("min_points", "minimum_points min_score minimum_score min minimum"),
     "max_points": ("max_points", "maximum_points max_score maximum_score max maximum"),
@@ -55,7 +59,6 @@ _HEADINGS = {
 }
 _NAMES = {role: " ".join(ranks).split() for role, ranks in _HEADINGS.items()}
 _CRITERIA = ("criterion", "must", "must_not")
-_CONTENT = {name for role in ("question", *_CRITERIA, "points", "score") for name in _NAMES[role]}
 
 KNOWN_HEADINGS = {name for names in _NAMES.values() for name in names}
 QUESTION_COLUMN = "|".join(["question", *_NAMES["question"]])
@@ -88,17 +91,16 @@ class Layout(NamedTuple):
     is_released: bool = False
     """The benchmark's own layout, whose text is taken exactly as it stands."""
 
-    @property
-    def ignored(self) -> list[str]:
-        """Other columns that look as if they were meant for grading."""
-        return [name for name in self.others if _unnumbered(name) in _CONTENT]
-
 
 @functools.lru_cache(typed=True)  # JSON repeats its headings for each item
 def heading_name(heading: object) -> str:
-    """As `column_name`, but `Points (+/-)` is `points`, and `Question #` is `question_number`."""
+    """As `column_name`, but without the words that people add to a known heading.
+
+    `Points (+/-)` is `points`, `The answer must say` is `must_say`, and `Q #` is `q_number`.
+    """
     text = "" if heading is None else str(heading)
     bare = column_name(re.sub(r"#\s*$", " number", re.split(r"[(\[]", text, maxsplit=1)[0]))
+    bare = re.sub(r"^(the_)?(answer|response|reply)_(?=must|should)", "", bare)
     return bare if _unnumbered(bare) in KNOWN_HEADINGS else column_name(text)
 
 
@@ -131,6 +133,11 @@ def find_layout(place: str, columns: Collection[str]) -> Layout:
         id = None if question_id else take("id")
         others = [name for name in free if name not in _RELEASED_ITEM]
         return Layout(question, question_id, "item_number", id, [only], others, is_released=True)
+    if question and question != "question_text" and (scenario := free.keys() & _SCENARIOS.split()):
+        raise InputError(
+            f"{place}: only the column {question} would be asked, without {min(scenario)}. Put "
+            "both in the question's cell or, if that column only groups questions, call it topic."
+        )
     criteria = []
     # "Criterion 2" goes with "Points 2".
     for number in dict.fromkeys(name.removeprefix(_unnumbered(name)) for name in columns):

@@ -152,8 +152,6 @@ def _refuse_unsigned_penalty(row: Row, others: list[str], has_no_points: bool) -
 
 def _number(row: Row, column: str) -> float | None:
     cell = row.cells.get(column)
-    if type(cell) is int and abs(cell) < 1_000:  # the usual case, which needs no parsing
-        return float(cell)
     text = "" if cell is None else str(cell).strip()
     if text != "?" and _NOTHING.fullmatch(text):
         return None

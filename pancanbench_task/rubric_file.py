@@ -1,8 +1,9 @@
 """Reading a file of questions and rubrics into samples. docs/rubrics.md has the layouts."""
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from inspect_ai.dataset import Sample
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, json_row, question_key
 from clinical_evals.scoring.stored import RubricItem, RubricItems
-from pancanbench_task.extra_columns import labels, split_columns
+from pancanbench_task.extra_columns import column_notes, item_columns, labels
 from pancanbench_task.headings import CRITERION_COLUMN, Layout, heading_name
 from pancanbench_task.items import Item, items_in
 from pancanbench_task.question_rows import (
@@ -30,20 +31,20 @@ def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
     all_rows, layout = read_rows(file, CRITERION_COLUMN)
     rows = [row for row in all_rows if not _is_total(row, layout)]
     questions, numbered_questions = group_by_question(rows, layout)
-    is_nested = any(_nested_entries(row, layout) for row in rows)
-    item_rows = [_item_rows(question, layout, is_nested) for question in questions]
-    item_layout = layout
-    if is_nested:
-        item_layout = layout_of(str(file), [row for own in item_rows for row in own])
-        if not item_layout.criteria:
-            raise InputError(f"{file}: the items have no field called description. Add it.")
-        item_layout = item_layout._replace(item_id=item_layout.item_id or item_layout.id)
-    items = [[item for row in own for item in items_in(row, item_layout)] for own in item_rows]
+    others = set(layout.others) - {"expected_sources"}
+    if any(_nested_entries(row, layout) for row in rows):
+        items, of_items = _nested_items(file, questions, layout)
+        of_questions, notes = others, []
+    else:
+        by_row = [[items_in(_placed(row, q), layout) for row in q.rows] for q in questions]
+        items = [list(itertools.chain(*own)) for own in by_row]
+        one_a_row = all(len(in_row) <= 1 for own in by_row for in_row in own)
+        of_items = item_columns(questions, others, one_a_row)
+        of_questions = others - of_items
+        notes = _sheet_notes(questions, totals=len(all_rows) - len(rows))
+        notes += [] if layout.is_released else column_notes(questions, others)
     _refuse_unscorable(file, questions, items)
 
-    of_questions, of_items = split_columns(questions, layout, is_nested)
-    if is_nested:
-        of_items = set(item_layout.others)
     ids = _sample_ids([question.id for question in questions])
     samples = [
         Sample(
@@ -51,11 +52,9 @@ def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
         )
         for id, question, own in zip(ids, questions, items, strict=True)
     ]
-    notes = _item_notes([item for own in items for item in own])
+    notes = _item_notes(list(itertools.chain(*items))) + notes
     if numbered_questions:
         notes.insert(0, f"questions without an id were numbered {some(numbered_questions)}")
-    if not is_nested:
-        notes += _sheet_notes(questions, layout, totals=len(all_rows) - len(rows))
     return samples, [f"{file.name}: {note}." for note in notes]
 
 
@@ -75,16 +74,29 @@ def _nested_entries(row: Row, layout: Layout) -> list[Any]:
     return cell if isinstance(cell, list) and any(isinstance(e, Mapping) for e in cell) else []
 
 
-def _item_rows(question: Question, layout: Layout, is_nested: bool) -> list[Row]:
-    if not is_nested:
-        return [Row(f"{row.place}, question {question.id}", row.cells) for row in question.rows]
-    rows = []
-    for row in question.rows:
-        place = f"{row.place}, question {question.id}"
-        for position, entry in enumerate(_nested_entries(row, layout), 1):
-            cells = json_row(f"{place}, item {position}", entry, heading_name).cells
-            rows.append(Row(f"{place}, item {cells.get('item_number') or position}", cells))
-    return rows
+def _nested_items(
+    file: Path, questions: Sequence[Question], layout: Layout
+) -> tuple[list[list[Item]], set[str]]:
+    """Each question's items, and the names of the items' other fields."""
+
+    def rows_of(question: Question) -> Iterator[Row]:
+        for row in question.rows:
+            place = _placed(row, question).place
+            for position, entry in enumerate(_nested_entries(row, layout), 1):
+                cells = json_row(f"{place}, item {position}", entry, heading_name).cells
+                yield Row(f"{place}, item {cells.get('item_number') or position}", cells)
+
+    rows = [list(rows_of(question)) for question in questions]
+    inner = layout_of(str(file), list(itertools.chain(*rows)))
+    if not inner.criteria:
+        raise InputError(f"{file}: the items have no field called description. Add it.")
+    inner = inner._replace(item_id=inner.item_id or inner.id)
+    items = [[item for row in own for item in items_in(row, inner)] for own in rows]
+    return items, set(inner.others)
+
+
+def _placed(row: Row, question: Question) -> Row:
+    return Row(f"{row.place}, question {question.id}", row.cells)
 
 
 def _refuse_unscorable(
@@ -131,15 +143,13 @@ def _metadata(
     return always | {key: value for key, value in optional.items() if value}
 
 
-def _sheet_notes(questions: Sequence[Question], layout: Layout, totals: int) -> list[str]:
+def _sheet_notes(questions: Sequence[Question], totals: int) -> list[str]:
     notes = []
     times = Counter(question.text for question in questions)
     if repeated := [question.id for question in questions if times[question.text] > 1]:
         notes.append(f"questions {some(repeated)} repeat a text under other ids, and stay separate")
     if totals:
         notes.append(f"rows of totals were skipped ({totals})")
-    if layout.ignored and not layout.is_released:
-        notes.append(f"these columns play no part in asking or grading: {some(layout.ignored)}")
     return notes
 
 

@@ -56,6 +56,8 @@ LAYOUTS = [
     "Question|Must mention|Must not say|Points / Fever?|Call||10 / ||Wait|5 / Rash?|Look|n/a|2.5",
     "Question|Should include|Must NOT say / Fever?|Call (10 points)|Wait (-5)"
     " / Rash?|- Look [+2.5]",
+    "Question asked|The answer must say|Answer must not say|Points available"
+    " / Fever?|Call||10 / ||Wait|5 / Rash?|Look||2.5",
     "Question|Criterion 1|Points 1|Criterion 2|Points 2 / Fever?|Call|10|Wait|-5 / Rash?|Look|2.5",
     "question_number|question_text|item_number|description|min_points|max_points"
     " / 1|Fever?|1|Call||10 / ||2|Wait|-5| / 2|Rash?|1|Look||2.5 / Total||||-5|12.5",
@@ -127,10 +129,10 @@ def test_a_criterion_with_points_keeps_its_lines():
 
 
 def test_what_was_assumed_is_said():
-    loaded = load("Question|Scenario|Must mention / Fever?|Day 8|Call; drink / Total||")
+    loaded = load("Question|Nice to have|Must mention / Fever?|Rest|Call; drink / Total||")
     expected = [
         *("numbered 1", "1 of 1 items have no id", "weigh 1", "semicolons", "totals"),
-        "no part in asking or grading: scenario",
+        "no part in asking or grading: nice_to_have",
     ]
     assert all(part in said for part, said in zip(expected, loaded.data.warnings, strict=True))
     assert load("ID|Question|Item ID|Criterion|Points / A|Fever?|1|Call|1").data.warnings == ()
@@ -153,6 +155,7 @@ def test_what_has_no_id_gets_a_number_that_is_free():
     [
         ("Question|Points / Fever?|1", "the columns question, criterion"),
         ("Question|Criterion|Description / Fever?|Call|Now", "criterion and description seem"),
+        ("Scenario|Question|Criterion / Aged 90|Dose?|Halve", "asked, without scenario"),
         ("Question|Criterion|Points / |Call|1", "2: question is empty"),
         ("Question|Criterion|Points / Fever?|Call|1 / |Wait|", "3, .*column points: .*no points"),
         ("Question|Criterion|Points / Fever?|Call|1 / ||5", "3, .*criterion is empty"),
@@ -207,6 +210,17 @@ def test_with_a_row_for_each_question_every_column_is_the_questions():
     (sample,) = load("Question|Must mention|Critical / Fever?|Call~Drink|yes").samples
     assert sample.metadata["columns"] == {"critical": "yes"}
     assert "item_columns" not in sample.metadata
+
+
+def test_with_a_row_for_each_must_critical_is_the_items():
+    (sample,) = load("Question|Must mention|Avoid|Critical / Fever?|Call||yes / ||Wait|").samples
+    assert sample.metadata["columns"] == {}
+    assert sample.metadata["item_columns"] == {"1": {"critical": "yes"}}
+
+
+def test_a_topic_that_only_some_questions_have_is_warned_of():
+    loaded = load("Topic|Question|Criterion / Acute|Fever?|Call / ||Drink / |Rash?|Look", "xlsx")
+    assert "topic is empty for question 2. A cell that is merged" in loaded.data.warnings[-1]
 
 
 def test_expected_sources_are_the_questions_and_outside_the_hash():

@@ -84,7 +84,7 @@ def _sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSa
     if not (samples := by_question.get(question_key(id))):
         known = some((each[0].id for each in by_question.values()), 3)
         raise InputError(f"{row.place}: the log has no question {id!r}. Use its ids: {known}.")
-    chosen = [sample for sample in samples if epoch in ("", str(sample.epoch))]
+    chosen = [sample for sample in samples if question_key(epoch) in ("", str(sample.epoch))]
     if len(chosen) != 1:
         raise InputError(
             f"{row.place}: question {id} has answers in epoch {some(s.epoch for s in samples)}. "
@@ -97,7 +97,7 @@ def _item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict:
     """By its id, or by the label that the viewer and the report give it."""
     id = _text(row, "item_id")
     for verdict in grading.verdicts:
-        if id.lower() in (verdict.id.lower(), labels.get(verdict.id, verdict.id).lower()):
+        if question_key(id) in map(question_key, (verdict.id, labels.get(verdict.id, verdict.id))):
             return verdict
     known = some((verdict.id for verdict in grading.verdicts), 30)
     raise InputError(f"{row.place}: that question has no item {id!r}. Use one of {known}.")
