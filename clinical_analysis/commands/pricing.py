@@ -8,6 +8,7 @@ import yaml
 from inspect_ai.model import ModelConfig, ModelCost
 from pydantic import TypeAdapter, ValidationError
 
+from clinical_analysis.logs.usage import dollars
 from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.text import read_text, user_path
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
@@ -86,18 +87,6 @@ def usage(
         cost=dollars(price, tokens(characters), output),
         cached_cost=dollars(price, tokens(characters), output, written, read),
     )
-
-
-def dollars(
-    price: ModelCost | None, input: int, output: int, written: int = 0, read: int = 0
-) -> float | None:
-    """`written` and `read` are the parts of the input that go to and come from the cache."""
-    if not price:
-        return None
-    # Providers that do not charge extra for a cache write list it as 0.
-    surcharge = written * max(price.input_cache_write - price.input, 0)
-    saving = read * (price.input - price.input_cache_read)
-    return (input * price.input + output * price.output + surcharge - saving) / 1e6
 
 
 def total(usages: Sequence[Usage]) -> Total:

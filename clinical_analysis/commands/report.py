@@ -6,6 +6,7 @@ from pathlib import Path
 from clinical_analysis.clinicians.agreement import agreement_among
 from clinical_analysis.clinicians.filled_sheet import Marks, read_sheets
 from clinical_analysis.commands.export import export
+from clinical_analysis.commands.pricing import read_prices
 from clinical_analysis.logs.columns import check_column
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location, read_runs
@@ -33,6 +34,7 @@ def report(
     by: str | None = None,
     sheets: Iterable[Location] = (),
     bundle: Location | None = None,
+    model_cost_config: Location | None = None,
 ) -> Report:
     """Rank the runs in `logs`, and write the page to `output`.
 
@@ -43,13 +45,15 @@ def report(
         by: A column to break the results down by.
         sheets: Filled-in review sheets, for the clinicians' check.
         bundle: A folder for the files that a paper needs.
+        model_cost_config: A file of prices, as `estimate` takes it.
     """
-    runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
+    prices = read_prices(str(model_cost_config)) if model_cost_config else {}
+    runs = read_runs([logs] if isinstance(logs, str | Path) else logs, prices)
     if by:
         check_column(runs, by)
     marks = read_sheets(sheets, runs)
     groups = comparable_groups(runs)
-    boards = [leaderboard(group, by) for group in groups]
+    boards = [leaderboard(group, by, runs) for group in groups]
     sections = [
         _section(group, board, marks)
         for group, board in zip(groups, boards, strict=True)

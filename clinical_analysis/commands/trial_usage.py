@@ -7,9 +7,10 @@ from inspect_ai.event import ModelEvent
 from inspect_ai.log import read_eval_log_samples
 from inspect_ai.model import ModelCost, ModelUsage
 
-from clinical_analysis.commands.pricing import Counted, Usage, dollars
+from clinical_analysis.commands.pricing import Counted, Usage
 from clinical_analysis.logs.model_calls import model_calls
 from clinical_analysis.logs.results import Run
+from clinical_analysis.logs.usage import dollars
 from clinical_evals.errors import InputError
 from clinical_scorers.citations import CitationCheck
 

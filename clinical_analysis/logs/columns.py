@@ -7,13 +7,15 @@ from clinical_analysis.logs.results import Run
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import json_row
 
-_BLANK = "(blank)"
+BLANK = "(blank)"
 
 
 def check_column(runs: Sequence[Run], column: str) -> None:
     """Refuse a `--by` that none of the runs has."""
-    if not questions_by(runs, column):
-        names = {name for run in runs for columns in run.asked.values() for name in columns}
+    of_questions = [columns for run in runs for columns in run.asked.values()]
+    of_items = [c for run in runs for result in run.results for c in result.item_columns.values()]
+    names = {name for columns in (*of_questions, *of_items) for name in columns}
+    if column_name(column) not in names:
         advice = f"Choose from {some(sorted(names), 20)}, or add" if names else "Add"
         raise InputError(
             f"--by {column}: these runs have no such column. {advice} it to the file of "
@@ -21,12 +23,18 @@ def check_column(runs: Sequence[Run], column: str) -> None:
         )
 
 
+def column_name(typed: str) -> str:
+    """As files are read, "Cancer Stage" is cancer_stage."""
+    (name,) = json_row("--by", {typed: None}).cells
+    return name
+
+
 def questions_by(runs: Sequence[Run], column: str) -> dict[str, set[str]]:
     """The ids of the questions with each value, as the first run to give one has it.
 
     It is empty if no question has the column.
     """
-    (name,) = json_row("--by", {column: None}).cells  # "Cancer Stage" is read as cancer_stage
+    name = column_name(column)
     values = {
         id: cells[name] for run in runs[::-1] for id, cells in run.asked.items() if name in cells
     }
@@ -35,5 +43,5 @@ def questions_by(runs: Sequence[Run], column: str) -> dict[str, set[str]]:
     groups = defaultdict(set)
     for run in runs:
         for id in run.asked:
-            groups[values.get(id, _BLANK)].add(id)
-    return {value: groups[value] for value in sorted(groups, key=lambda v: (v == _BLANK, v))}
+            groups[values.get(id, BLANK)].add(id)
+    return {value: groups[value] for value in sorted(groups, key=lambda v: (v == BLANK, v))}

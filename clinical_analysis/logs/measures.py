@@ -21,6 +21,11 @@ class Headline(NamedTuple):
         """What turns a value into points out of 100."""
         return 100 if self.proportion else 1
 
+    @property
+    def top(self) -> int:
+        """The highest value that a question can have."""
+        return 1 if self.proportion else 100
+
 
 class Measure(NamedTuple):
     name: str
@@ -37,6 +42,7 @@ class Measure(NamedTuple):
     """Labels of the `rating` key's values, best first, if there is one."""
 
 
+CONFIRMED = Headline("confirmed_top_rating", "Confirmed top rating", proportion=True)
 RUBRIC = Measure(
     RubricGrader.name, "grader", Headline("score", "Score", proportion=False), rubric_bounds
 )

@@ -1,6 +1,7 @@
 """A run and its answers, as the analyses need them."""
 
 import dataclasses
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -9,11 +10,14 @@ from dataclasses import dataclass
 from inspect_ai.log import EvalLog
 
 from clinical_analysis.logs.judges import described_settings
-from clinical_analysis.logs.measures import Headline, Measure
+from clinical_analysis.logs.measures import CONFIRMED, Headline, Measure
+from clinical_analysis.logs.usage import Usage
+from clinical_analysis.logs.works import is_same_work, work_keys
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.source import Source
-from clinical_evals.judging.verdicts import Verdict
-from clinical_evals.scoring.gaps import is_graded
+from clinical_evals.answers.source import Source, is_gap
+from clinical_evals.judging.verdicts import Correction, Verdict
+from clinical_evals.scoring.gaps import Gap, gap_in, is_graded
+from clinical_evals.scoring.run_warnings import RunTally
 from clinical_evals.scoring.stored import Grading, Scored
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.provenance import Provenance, is_benchmark_result, is_whole, maker
@@ -36,12 +40,42 @@ class Result:
     """The question's topic, and the extra columns of the user's files."""
     attached: Sequence[Source]
     """What the solver gave with the answer, whether or not the answer cites it."""
+    expected_sources: Sequence[str]
+    item_columns: Mapping[str, Mapping[str, str]]
+    """By item id, the columns of the user's rubric that describe items."""
+    draft_items: Sequence[str]
+    usage: Usage
+    judging: Usage | None
+    """None if no judge replied."""
+    was_edited: bool
+    """Whether Inspect's `edit_score` changed a score. `scores` are as they were before that."""
+    gap: Gap | None
+    """Why it is not graded."""
 
     @property
     def value(self) -> float | None:
         """The exact headline value, if it is known."""
         worst, best = self.bounds
         return worst if worst == best else None
+
+    @property
+    def value_or_zero(self) -> float | None:
+        """Zero if it is unanswered, and None only if it is ungraded."""
+        return self.value if self.answer else 0
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the system did reply, with nothing. No second try would change that."""
+        return self.gap is Gap.EMPTY
+
+    @property
+    def confirmed(self) -> "Result":
+        """With the bounds of having the top rating and being confirmed as well."""
+        check, (worst, best) = self.having("confirmed"), self.bounds
+        value = check.values["confirmed"] if check else math.nan
+        bounds = (0, best) if math.isnan(value) else (worst * value, best * value)
+        gap = self.gap or (gap_in(check) if check else Gap.UNDECIDED)
+        return dataclasses.replace(self, bounds=bounds, gap=gap)
 
     @property
     def words(self) -> int:
@@ -56,6 +90,13 @@ class Result:
         """Those that it cites, and then those that only its reference list has."""
         answer = (self.having("cited") or self.main).grading.answer
         return (*answer.sources, *answer.uncited)
+
+    @property
+    def unused_sources(self) -> list[Source]:
+        """Those that the solver attached, and that the answer neither cites nor lists."""
+        used = [work_keys(source) for source in self.sources] if self.attached else []
+        given = ((source, work_keys(source)) for source in self.attached if not is_gap(source))
+        return [source for source, keys in given if not any(is_same_work(keys, u) for u in used)]
 
     @property
     def wrong_claims(self) -> list[Verdict]:
@@ -115,7 +156,20 @@ class Run:
 
     @property
     def is_benchmark_result(self) -> bool:
-        return is_benchmark_result(self.provenance.data, self.judges, is_whole(self.header.eval))
+        whole = is_whole(self.header.eval)
+        return (
+            is_benchmark_result(self.provenance.data, self.judges, whole) and not self.corrections
+        )
+
+    @functools.cached_property
+    def corrections(self) -> list[Correction]:
+        verdicts = (v for r in (self.whole_run or self).results for v in r.main.grading.verdicts)
+        return [verdict.correction for verdict in verdicts if verdict.correction]
+
+    @property
+    def drafts(self) -> int:
+        """How many of its rubric's items are model-written and unchecked."""
+        return len({(result.id, item) for result in self.results for item in result.draft_items})
 
     @property
     def is_complete(self) -> bool:
@@ -124,28 +178,56 @@ class Run:
     @property
     def ranking(self) -> tuple[str, ...]:
         """What is equal for all the runs that may share a ranking."""
-        return (*self.settings().values(), self.provenance.subset, *sorted(self.asked))
+        kind = "benchmark result" if self.is_benchmark_result else ""
+        return (*self.settings().values(), kind, self.provenance.subset, *sorted(self.asked))
 
     def settings(self) -> dict[str, str]:
         """What two runs must share to be comparable."""
         # Taken from the scores: `inspect score` leaves the old judges in the header.
-        data, gradings = self.provenance.data, [result.main.grading for result in self.results]
-        libraries = (s.grading.library for result in self.results for s in result.scores.values())
-        seated = (self.header.eval.model_roles or {}).get(self.measure.role, [])
-
-        def used(values: Iterable[str]) -> str:
-            return " and ".join(sorted(set(values)))
-
+        main = [result.main.grading for result in self.results]
+        every = [scored.grading for result in self.results for scored in result.scores.values()]
         return {
             "benchmark": self.provenance.benchmark,
-            "data": data.sha256[:16],
-            "instructions": used(grading.instructions for grading in gradings),
-            "judges": used(", ".join(sorted(grading.judges)) for grading in gradings),
-            "judge_settings": used(described_settings(gradings, seated)),
-            "grading": used(grading.grading for grading in gradings),
-            "evidence": used(grading.evidence or "none" for grading in gradings),
-            "library": used(library[:16] for library in libraries if library) or "none",
+            "data": self.provenance.data.sha256[:16],
+            **self._judging_settings(main),
+            "grading": _joined(grading.grading for grading in main),
+            "evidence": _joined(grading.evidence or "none" for grading in main),
+            "library": _joined(g.library[:16] for g in every if g.library) or "none",
+            "private": "yes" if any(grading.private for grading in every) else "no",
         }
+
+    @functools.cached_property
+    def statement_check(self) -> dict[str, str]:
+        """What two runs must also share to be compared on the confirmed top rating.
+
+        It is empty if the run has no such figure.
+        """
+        checks = [result.having("confirmed") for result in (self.whole_run or self).results]
+        gradings = [check.grading for check in checks if check]
+        return self._judging_settings(gradings) if gradings and self.measure.ratings else {}
+
+    def _judging_settings(self, gradings: Sequence[Grading]) -> dict[str, str]:
+        seated = (self.header.eval.model_roles or {}).get(self.measure.role, [])
+        return {
+            "instructions": _joined(grading.instructions for grading in gradings),
+            "judges": _joined(", ".join(sorted(grading.judges)) for grading in gradings),
+            "judge_settings": _joined(described_settings(gradings, seated)),
+        }
+
+    @functools.cached_property
+    def confirmed(self) -> "Run":
+        """The same run with the confirmed top rating as its headline, for any analysis of one."""
+        measure = self.measure._replace(headline=CONFIRMED)
+        return dataclasses.replace(
+            self, measure=measure, results=[result.confirmed for result in self.results]
+        )
+
+    def tally(self) -> RunTally:
+        """Its gaps and missing votes, as they are counted at a run's end."""
+        tally = RunTally(is_regraded="regraded_from" in (self.header.eval.metadata or {}))
+        for result in self.results:
+            tally.add({self.measure.name: result.main, **result.scores})
+        return tally
 
     def by_question(self, key: str) -> dict[str, float]:
         """A score key's known values, with each question's epochs averaged."""
@@ -156,16 +238,20 @@ class Run:
 
     def with_zeros(self) -> dict[str, float]:
         """The known headline values by question, with unanswered ones as zero."""
-        return averaged((r.id, r.value if r.answer else 0) for r in self.results)
+        return averaged((result.id, result.value_or_zero) for result in self.results)
 
     def worst_cases(self) -> dict[str, float]:
         """For every question asked, the lowest headline value that it could have."""
-        return self.for_all_asked(lambda result: result.bounds[0], missing=0)
+        return self._for_all_asked(lambda result: result.bounds[0], missing=0)
 
     def best_cases(self) -> dict[str, float]:
-        return self.for_all_asked(lambda result: result.bounds[1], 100 / self.headline.scale)
+        return self._for_all_asked(lambda result: result.bounds[1], self.headline.top)
 
-    def for_all_asked(self, value: Callable[[Result], float], missing: float) -> dict[str, float]:
+    def ceilings(self) -> dict[str, float]:
+        """The best cases, but with an empty reply as the zero that it is in a comparison."""
+        return self._for_all_asked(lambda r: 0 if r.is_empty else r.bounds[1], self.headline.top)
+
+    def _for_all_asked(self, value: Callable[[Result], float], missing: float) -> dict[str, float]:
         """Each question's mean over its epochs, with `missing` for those that were never run."""
         values: dict[str, list[float]] = {id: [] for id in self.asked}
         for result in self.results:
@@ -182,6 +268,10 @@ class Run:
             asked={id: columns for id, columns in self.asked.items() if id in questions},
             whole_run=self.whole_run or self,
         )
+
+
+def _joined(values: Iterable[str]) -> str:
+    return " and ".join(sorted(set(values)))
 
 
 def averaged(values: Iterable[tuple[str, float | None]]) -> dict[str, float]:

@@ -1,27 +1,28 @@
 """Logs, read into runs."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import cast
 
 from inspect_ai.log import EvalLog, EvalSample, EvalSpec, list_eval_logs, read_eval_log
-from inspect_ai.solver import TaskState
 from pydantic import ValidationError
 
 from clinical_analysis.logs.benchmarks import benchmark_of, evaluator_named, measure_of
 from clinical_analysis.logs.measures import RUBRIC, Measure
 from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.results import Result, Run
+from clinical_analysis.logs.usage import Prices, judges_usage, system_usage, total
 from clinical_analysis.output.terminal import progress, warn
 from clinical_evals.answers.attached import attached_sources
 from clinical_evals.errors import InputError, first_problem
-from clinical_evals.scoring.gaps import is_graded
+from clinical_evals.scoring.gaps import gap_in, is_graded
 from clinical_evals.scoring.stored import Scored, scores_in
 from clinical_evals.tasks.provenance import (
     DATA_HASH,
     Provenance,
     is_our_log,
+    maker,
     provenance_of,
     system_name,
 )
@@ -63,23 +64,26 @@ def scores_of(sample: EvalSample, location: Location) -> dict[str, Scored]:
         raise _unknown_format(location, error) from None
 
 
-def read_run(location: Location) -> Run:
+def read_run(location: Location, prices: Prices | None = None) -> Run:
     """The run in one log, or the only one in a folder."""
-    runs = read_runs([location])
+    runs = read_runs([location], prices)
     if len(runs) > 1:
         raise InputError(f"{location} holds {len(runs)} runs. Give the one log that you mean.")
     return runs[0]
 
 
-def read_runs(locations: Iterable[Location]) -> list[Run]:
-    """The runs in logs and folders. A retried or regraded run counts once, at its most complete."""
+def read_runs(locations: Iterable[Location], prices: Prices | None = None) -> list[Run]:
+    """The runs in logs and folders. A retried or regraded run counts once, at its most complete.
+
+    A corrected run stands beside its original.
+    """
     named = [str(location) for location in locations]
     files = dict.fromkeys(file for location in named for file in _logs_in(location))
     latest: dict[object, Run] = {}
     unscored: dict[str, str] = {}
     for file in progress(list(files), "Reading logs"):
         try:
-            run = _read(file)
+            run = _read(file, prices or {})
         except ForeignLog as foreign:
             if file in named:
                 raise
@@ -88,7 +92,7 @@ def read_runs(locations: Iterable[Location]) -> list[Run]:
         if not run.results:
             unscored[first_task_id(run.header.eval)] = file
             continue
-        key = (first_task_id(run.header.eval), *run.settings().values())
+        key = (first_task_id(run.header.eval), bool(run.corrections), *run.settings().values())
         latest[key] = max(latest.get(key, run), run, key=_completeness)
     advice = "If it has answers, `clinical-evals regrade LOG` grades them."
     if not latest:
@@ -118,7 +122,7 @@ def _logs_in(location: str) -> list[str]:
     return logs
 
 
-def _read(file: str) -> Run:
+def _read(file: str, prices: Prices) -> Run:
     log, provenance = read_log(file)  # leaving fields out is slower than reading them
     benchmark, samples = benchmark_of(provenance), log.samples or []
     topics = benchmark.topics if provenance.data.is_known_release else {}
@@ -130,19 +134,23 @@ def _read(file: str) -> Run:
         asked[str(sample.id)] |= sample.metadata.get("columns", {})
     measure = measure_of(provenance)
     used = benchmark.as_used(provenance.data, (str(sample.input) for sample in samples))
-    results = [r for s in samples if (r := _result(s, measure, asked[str(s.id)], file))]
+    results = [r for s in samples if (r := _result(s, log, measure, asked[str(s.id)], prices))]
     preamble = samples[0].metadata.get("rubric_instructions", "") if samples else ""
     log.samples = log.reductions = None
-    return Run(log, provenance, used, measure, system_name(log.eval), results, preamble, asked)
+    run = Run(log, provenance, used, measure, system_name(log.eval), results, preamble, asked)
+    return dataclasses.replace(run, system=f"{run.system} (corrected)") if run.corrections else run
 
 
 def _result(
-    sample: EvalSample, measure: Measure, columns: Mapping[str, str], file: str
+    sample: EvalSample, log: EvalLog, measure: Measure, columns: Mapping[str, str], prices: Prices
 ) -> Result | None:
-    scores = {name: _unrounded(scored) for name, scored in scores_of(sample, file).items()}
+    was_edited = _undo_edits(sample)
+    scores = {name: _unrounded(scored) for name, scored in scores_of(sample, log.location).items()}
     if not (main := scores.get(measure.name)):
         return None
     answer = main.grading.answer.written_out() if measure is RUBRIC else main.grading.answer.text
+    is_saved = any(step.solver == "saved_answers" for step in log.plan.steps)
+    judges_calls = judges_usage(sample, prices)
     return Result(
         id=str(sample.id),
         epoch=sample.epoch,
@@ -150,12 +158,28 @@ def _result(
         answer=answer,
         main=main,
         scores=scores,
-        bounds=measure.bounds(main.grading.verdicts)
-        if answer
-        else (0, 100 / measure.headline.scale),
+        bounds=measure.bounds(main.grading.verdicts) if answer else (0, measure.headline.top),
         columns=columns,
-        attached=attached_sources(cast(TaskState, sample)),  # which reads only its store
+        attached=attached_sources(sample),
+        expected_sources=sample.metadata.get("expected_sources", ()),
+        item_columns=sample.metadata.get("item_columns", {}),
+        draft_items=sample.metadata.get("draft_items", ()),
+        usage=system_usage(sample, prices, saved_as=maker(log.eval) if is_saved else None),
+        judging=total(judges_calls) if judges_calls else None,
+        was_edited=was_edited,
+        gap=gap_in(main),
     )
+
+
+def _undo_edits(sample: EvalSample) -> bool:
+    """Restore our scores that `edit_score` changed, since every figure must trace to verdicts."""
+    scores, was_edited = sample.scores or {}, False
+    for name, score in scores.items():
+        if score.history and evaluator_named(name.rstrip("0123456789")):
+            first = score.history[0]
+            scores[name] = score.model_copy(update=first.model_dump(include={"value", "metadata"}))
+            was_edited |= score.value != first.value
+    return was_edited
 
 
 def _unrounded(scored: Scored) -> Scored:
@@ -176,6 +200,7 @@ def _completeness(run: Run) -> tuple[object, ...]:
     return (
         sum(result.main.values["graded"] == 1 for result in run.results),
         sum(vote.met is not None for vote in votes),
+        any(result.having("confirmed") for result in run.results),  # an up-to-date citation check
         sum(map(is_graded, scores)),
         run.header.status != "error",  # a retry that was refused
         run.header.stats.completed_at,

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import TypeVar
 
 from rich import box
@@ -14,13 +15,23 @@ T = TypeVar("T")
 
 
 def number(value: float | None, digits: int = 1, signed: bool = False) -> str:
-    if value is None or math.isnan(value):
+    """Rounded half up, as people round: 65 of 80 is 81.3%, where Python would write 81.2."""
+    if value is None or not math.isfinite(value):
         return "n/a"
-    return f"{value:{'+' if signed else ''}.{digits}f}"
+    with localcontext(rounding=ROUND_HALF_UP):
+        # Nine decimals drop the binary error that would put an exact half below itself.
+        return f"{Decimal(f'{value:.9f}'):{'+' if signed else ''}z,.{digits}f}"
 
 
 def span(low: float, high: float, digits: int = 1) -> str:
-    return "n/a" if math.isnan(low) else f"{low:.{digits}f} to {high:.{digits}f}"
+    return "n/a" if math.isnan(low) else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def money(value: float | None) -> str:
+    """In cents, or with two significant digits where an answer costs less than that shows."""
+    if value is None:
+        return "n/a"
+    return f"${number(value, max(2, 1 - math.floor(math.log10(value))) if value > 0 else 2)}"
 
 
 def say(text: str = "") -> None:

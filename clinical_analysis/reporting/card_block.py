@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from clinical_analysis.logs.measures import JURY
 from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number, span
-from clinical_analysis.reporting.leaderboard import Standing
 from clinical_analysis.reporting.notes import caveat
 from clinical_analysis.reporting.protocol import departures
+from clinical_analysis.reporting.standing import Standing
 from clinical_analysis.reporting.summary import Mean, mean_of
 from clinical_evals.scoring.explanation import escaped
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from clinical_analysis.logs.results import Result, Run, averaged
+from clinical_analysis.reporting.counts import INVENTED
 from clinical_evals.records import Record
 
 _MOVERS = 5
-_INVENTED = ("not_found", "mismatched")
 
 
 class Mover(Record):
@@ -85,7 +85,7 @@ def wrong_claims(result: Result) -> Iterator[tuple[object, Fault]]:
 
 def invented_citations(result: Result) -> Iterator[tuple[object, Fault]]:
     for source in result.sources:
-        if source.status in _INVENTED:
+        if source.status in INVENTED:
             reason = ": ".join(filter(None, [source.status, source.note]))
             fault = Fault(question_id=result.id, text=source.as_cited(), reason=reason)
             yield frozenset(source.identifiers().items()) or _plainly(fault.text), fault

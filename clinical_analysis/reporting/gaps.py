@@ -1,7 +1,7 @@
 """One run minus another, by each way of counting what has no grade."""
 
-from clinical_analysis.logs.results import Result, Run, averaged
-from clinical_analysis.statistics.differences import Difference, paired
+from clinical_analysis.logs.results import Run, averaged
+from clinical_analysis.statistics.differences import Difference, most_significant_lead, paired
 from clinical_analysis.statistics.length import AtEqualLength, at_equal_length
 
 
@@ -24,17 +24,22 @@ def with_equal_length(a: Run, b: Run) -> AtEqualLength | None:
     )
     both = [id for id in ours if id in theirs]
     gaps = [ours[id] - theirs[id] for id in both]
-    return at_equal_length(gaps, [words_a[id] / words_b[id] for id in both])
+    return at_equal_length(gaps, [words_a[id] / words_b[id] for id in both], a.headline.top)
 
 
 def least_for_first(a: Run, b: Run) -> Difference:
-    """With unanswered questions as zero, and all that is unknown counted against A.
+    """With all that is unknown counted against A. Only an empty reply of B's is a zero."""
+    return paired(a.worst_cases(), b.ceilings(), a.headline.proportion)
 
-    That B's provider was down says nothing about B, so those questions are unknown too.
-    """
 
-    def at_best(result: Result) -> float:
-        return result.bounds[1] if result.answer or result.main.grading.answer.outage else 0
+def bounds(a: Run, b: Run) -> tuple[float, float]:
+    """The least and the most that the mean difference can be, whatever the missing grades are."""
+    return least_for_first(a, b).difference, 0 - least_for_first(b, a).difference
 
-    rival = b.for_all_asked(at_best, missing=100 / b.headline.scale)
-    return paired(a.worst_cases(), rival, a.headline.proportion)
+
+def lowest_p_value(a: Run, b: Run) -> float:
+    """The lowest that any values of the missing grades could give, for a lead of either run."""
+    lows_a, lows_b, highs_a, highs_b = a.worst_cases(), b.worst_cases(), a.ceilings(), b.ceilings()
+    ranges = [(lows_a[q] - highs_b[q], highs_a[q] - lows_b[q]) for q in lows_a if q in lows_b]
+    sides = (ranges, [(-high, -low) for low, high in ranges])
+    return min(most_significant_lead(side, a.headline.proportion) for side in sides)

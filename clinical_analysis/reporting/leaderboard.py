@@ -1,30 +1,23 @@
 """Runs on the same questions, graded in the same way, ranked by their worst case."""
 
-import itertools
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.gaps import with_unanswered_as_zero
-from clinical_analysis.reporting.notes import caveat, notes_on
-from clinical_analysis.reporting.summary import Summary, summary
-from clinical_analysis.statistics.differences import SIGNIFICANT, holm
+from clinical_analysis.logs.usage import Usage
+from clinical_analysis.reporting.decision import confirmed_verdict, why_not_confirmed
+from clinical_analysis.reporting.matches import KnownEvidence, known_evidence
+from clinical_analysis.reporting.notes import caveat
+from clinical_analysis.reporting.pairs import Pair, pairs
+from clinical_analysis.reporting.standing import Standing, judging_usage, standing
 from clinical_evals.records import Record
-
-
-class Standing(Summary):
-    system: str
-    log: str
-    not_told_apart_from: list[str]
-    notes: list[str]
-    groups: dict[str, Summary]
-    """By the value of the column that was asked for."""
 
 
 class Leaderboard(Record):
     benchmark: str
+    title: str
+    """The benchmark's name, or that of the user's own file."""
     release: str
     measure: str
     label: str
@@ -32,10 +25,17 @@ class Leaderboard(Record):
     """What turns the measure into points out of 100."""
     benchmark_result: bool
     caveat: str | None
-    """Such as "5 of 282: not a benchmark result". None for a benchmark result."""
+    """Such as "asked 5 of the 282 questions: not a benchmark result". None for one that is."""
     settings: dict[str, str]
     by: str | None
     standings: list[Standing]
+    pairs: list[Pair]
+    confirmed_verdict: str | None
+    """A sentence, if another system leads the first by the confirmed top rating."""
+    evidence: KnownEvidence | None
+    """For a benchmark that asks for a matching study."""
+    judging: Usage
+    """The judges' total for all its runs."""
 
 
 def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
@@ -44,61 +44,63 @@ def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
     for run in runs:
         groups[run.ranking].append(run)
 
-    def best_first(run: Run) -> tuple[float, int]:
-        # Where the worst cases are level, a wrong answer stands above none.
-        known = sum(result.value is not None for result in run.results)
-        return -round(statistics.fmean(run.worst_cases().values()), 9), run.planned - known
-
     def fullest_first(group: list[Run]) -> tuple[object, ...]:
-        first = group[0]
-        return not first.is_benchmark_result, first.benchmark.name, -len(first.asked), first.ranking
+        first, benchmark = group[0], group[0].provenance.benchmark
+        return not first.is_benchmark_result, benchmark, -len(first.asked), first.ranking
 
-    return [sorted(group, key=best_first) for group in sorted(groups.values(), key=fullest_first)]
+    return [_best_first(group) for group in sorted(groups.values(), key=fullest_first)]
 
 
-def leaderboard(runs: Sequence[Run], by: str | None = None) -> Leaderboard:
-    """A run without the column `by` has no groups. `check_column` refuses one that no run has."""
-    first, close = runs[0], _close_pairs(runs)
-    marked = next(filter(None, map(caveat, runs)), None)
+def _best_first(runs: Sequence[Run]) -> list[Run]:
+    """Ties go by the confirmed top rating, and then a wrong answer stands above none."""
+    checked = [run for run in runs if run.statement_check]
+    by_confirmed = bool(checked) and not why_not_confirmed(*checked)
+
+    def worst_case(run: Run) -> float:
+        return round(statistics.fmean(run.worst_cases().values()), 9)
+
+    def place(run: Run) -> tuple[float, float, int]:
+        known = sum(result.value is not None for result in run.results)
+        confirmed = worst_case(run.confirmed) if by_confirmed else 0
+        return -worst_case(run), -confirmed, run.planned - known
+
+    return sorted(runs, key=place)
+
+
+def leaderboard(
+    runs: Sequence[Run], by: str | None = None, all_runs: Sequence[Run] = ()
+) -> Leaderboard:
+    """`all_runs` are the report's: a comparable one shows matching studies from any ranking."""
+    first, tested = runs[0], pairs(runs)
+    # The uncorrected runs' caveat comes first, since a corrected one is marked by its name.
+    marked = caveat(min(runs, key=lambda run: bool(run.corrections)))
     if not marked and all(run.missing for run in runs):
         marked = "unfinished: not a benchmark result"
+    settings = first.settings()
+    comparable = [run for run in all_runs or runs if run.settings() == settings]
+    evidence = known_evidence(first, comparable) if first.measure.ratings else None
     return Leaderboard(
         benchmark=first.provenance.benchmark,
+        title=first.benchmark.name,
         release=first.provenance.data.release,
         measure=first.headline.key,
         label=first.headline.label,
         scale=first.headline.scale,
         benchmark_result=not marked,
         caveat=marked,
-        settings=first.settings() | {"subset": first.provenance.subset},
+        settings=settings | {"subset": first.provenance.subset},
         by=by,
-        standings=[
-            Standing(
-                **dict(summary(run)),
-                system=run.system,
-                log=run.header.location,
-                not_told_apart_from=[r.system for r in runs if {run.system, r.system} in close],
-                notes=notes_on(run),
-                groups=_groups(run, runs, by) if by else {},
-            )
-            for run in runs
-        ],
+        standings=[standing(run, runs, tested, evidence, by) for run in runs],
+        pairs=tested,
+        confirmed_verdict=_confirmed_verdict(runs),
+        evidence=evidence,
+        judging=judging_usage(runs),
     )
 
 
-def _groups(run: Run, rivals: Sequence[Run], column: str) -> dict[str, Summary]:
-    """A question that a run's file leaves out stays in the group where its rivals have it."""
-    groups = questions_by([run, *rivals], column) if questions_by([run], column) else {}
-    return {value: summary(run.only(ids)) for value, ids in groups.items()}
-
-
-def _close_pairs(runs: Sequence[Run]) -> list[set[str]]:
-    """Those that cannot be told apart. As in the ranking, an unanswered question is a zero."""
-    graded = [run for run in runs if run.by_question(run.headline.key)]
-    gaps = {
-        (a.system, b.system): gap
-        for a, b in itertools.combinations(graded, 2)
-        if (gap := with_unanswered_as_zero(a, b)).n
-    }
-    p_values = holm([gap.p_value for gap in gaps.values()])
-    return [set(pair) for pair, p in zip(gaps, p_values, strict=True) if p >= SIGNIFICANT]
+def _confirmed_verdict(runs: Sequence[Run]) -> str | None:
+    """About the first run and the best of the others by the confirmed top rating."""
+    first, *others = runs
+    rivals = [run for run in others if not why_not_confirmed(first, run)]
+    best = max(rivals, key=lambda run: sum(run.confirmed.worst_cases().values()), default=None)
+    return confirmed_verdict(first, best) if best else None

@@ -10,6 +10,7 @@ from clinical_analysis.logs.results import Result, Run, averaged
 from clinical_analysis.reporting.losses import CAUSES, lost_to
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
+from clinical_evals.scoring.gaps import is_graded
 from clinical_evals.scoring.metrics import interval, juror_agreement
 from clinical_evals.tasks.provenance import same_provider
 from clinical_scorers.arithmetic import majority
@@ -31,18 +32,31 @@ class Coverage(Record):
     graded: int
 
 
-class Summary(Mean):
+class BoundedMean(Mean):
     """The mean is over graded questions. The worst and best case are over all that were asked."""
 
+    counted: int
+    """The answers in the mean. An answer can lack its rating, and surely lack the top one."""
     planned: int
+    worst_case: float
+    best_case: float
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether what is unanswered, undecided or missing could move the result."""
+        return self.worst_case < self.best_case
+
+
+class Summary(BoundedMean):
     answered: int
     graded: int
     coverage: dict[str, Coverage]
     """By scorer, with the main one first."""
-    worst_case: float
-    best_case: float
+    confirmed_top_rating: BoundedMean | None
     words: float
     items: dict[str, Mean]
+    item_shares: dict[str, Mean]
+    """For each item, the fraction of the jurors who said yes."""
     ratings: dict[int, int]
     lost: dict[str, int]
     """The graded answers that missed the best result, by cause."""
@@ -52,16 +66,11 @@ class Summary(Mean):
     supported_share: Mean | None
     has_error: Mean | None
 
-    @property
-    def has_gaps(self) -> bool:
-        """Whether what is unanswered, undecided or missing could move the result."""
-        return self.worst_case < self.best_case
-
     def graded_by(self, scorer: str | None = None) -> str:
-        """Coverage as it is worded everywhere: of all the answers that were asked for."""
+        """The headline's or a scorer's coverage, of all the answers that were asked for."""
         if scorer and scorer not in self.coverage:
             return "not run"
-        return f"{self.coverage[scorer].graded if scorer else self.graded} of {self.planned}"
+        return f"{self.coverage[scorer].graded if scorer else self.counted} of {self.planned}"
 
 
 def other_checks(summaries: Iterable[Summary]) -> dict[str, str]:
@@ -82,6 +91,20 @@ def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Mean:
     )
 
 
+def bounded_mean(run: Run) -> BoundedMean:
+    return BoundedMean(
+        **dict(mean_of(run.by_question(run.headline.key), run.headline.proportion)),
+        counted=sum(result.value is not None for result in run.results),
+        planned=run.planned,
+        worst_case=statistics.fmean(run.worst_cases().values()),
+        best_case=statistics.fmean(run.best_cases().values()),
+    )
+
+
+def confirmed_top_rating(run: Run) -> BoundedMean | None:
+    return bounded_mean(run.confirmed) if run.statement_check else None
+
+
 def summary(run: Run) -> Summary:
     measure, answered = run.measure, [result for result in run.results if result.answer]
     ratings = Counter(result.main.values.get("rating") for result in run.results)
@@ -94,14 +117,13 @@ def summary(run: Run) -> Summary:
         return mean_of(run.by_question(key)) if is_scored else None
 
     return Summary(
-        **dict(mean_of(run.by_question(run.headline.key), run.headline.proportion)),
+        **dict(bounded_mean(run)),
         **dict(coverage(run, measure.name)),
-        planned=run.planned,
         coverage={name: coverage(run, name) for name in scorers},
-        worst_case=statistics.fmean(run.worst_cases().values()),
-        best_case=statistics.fmean(run.best_cases().values()),
+        confirmed_top_rating=confirmed_top_rating(run),
         words=statistics.fmean([result.words for result in answered] or [math.nan]),
         items={key: mean_of(run.by_question(key)) for key in measure.shares},
+        item_shares={id: mean_of(run.by_question(f"{id}_share")) for id in measure.items},
         ratings={rating: ratings[rating] for rating in measure.ratings},
         lost={cause: causes[cause] for cause in CAUSES if measure.ratings},
         juror_agreement=juror_agreement([vote.met for vote in v.votes] for v in verdicts),
@@ -119,7 +141,7 @@ def breakdown(run: Run, column: str) -> dict[str, Summary]:
 
 def coverage(run: Run, scorer: str) -> Coverage:
     scores = [result.scores.get(scorer) for result in run.results if result.answer]
-    graded = [scored for scored in scores if scored and scored.values["graded"] == 1]
+    graded = [scored for scored in scores if scored and is_graded(scored)]
     return Coverage(answered=len(scores), graded=len(graded))
 
 

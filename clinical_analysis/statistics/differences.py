@@ -13,6 +13,7 @@ from clinical_evals.records import Record
 SIGNIFICANT = 0.05
 _FEWEST_FOR_SIGNS = 6
 """Five questions all go one way by chance in 1 run of 16, which is not significant."""
+_ROUNDS = 50
 
 Gaps = NDArray[np.float64]
 
@@ -37,15 +38,33 @@ def paired(a: Mapping[str, float], b: Mapping[str, float], proportion: bool = Fa
 
     With `proportion`, a value is 0 or 1, or the mean of several epochs' such values.
     """
-    gaps = np.array([a[question] - b[question] for question in a if question in b]).round(9)
-    by_t = _by_t(gaps)
+    return _tested(np.array([a[q] - b[q] for q in a if q in b]), proportion)
+
+
+def most_significant_lead(ranges: Sequence[tuple[float, float]], proportion: bool) -> float:
+    """The lowest p-value for a positive mean, if each gap may be anywhere in its range."""
+    lows, highs = np.array(ranges, dtype=float).reshape(-1, 2).T
+    if highs.sum() <= 0:
+        return 1.0
+    # A wide spread weakens t, so the best case need not be the most significant. t is greatest
+    # when each gap is as near as it can be to one value: the sum of squares over the sum.
+    steadiest = highs
+    for _ in range(_ROUNDS):
+        steadiest = np.clip((steadiest**2).sum() / steadiest.sum(), lows, highs)
+    return min(_tested(gaps, proportion).p_value for gaps in (highs, steadiest))
+
+
+def _tested(gaps: Gaps, proportion: bool) -> Difference:
+    gaps = gaps.round(9)
+    by_t = _by_t(gaps, limit=1 if proportion else 100)
     is_discrete = bool((gaps % 1 == 0).all()) or by_t.wins + by_t.losses < _FEWEST_FOR_SIGNS
     if proportion and by_t.n and is_discrete:
         return _for_proportions(gaps, by_t)
     return by_t if by_t.stderr > 1e-12 else _without_spread(by_t)
 
 
-def _by_t(gaps: Gaps) -> Difference:
+def _by_t(gaps: Gaps, limit: float) -> Difference:
+    """No difference can be further from zero than `limit`."""
     n = len(gaps)
     mean = float(gaps.mean()) if n else math.nan
     stderr = float(gaps.std(ddof=1)) / math.sqrt(n) if n > 1 else math.nan
@@ -54,8 +73,8 @@ def _by_t(gaps: Gaps) -> Difference:
         n=n,
         difference=mean,
         stderr=stderr,
-        ci_low=mean - critical * stderr,
-        ci_high=mean + critical * stderr,
+        ci_low=np.maximum(mean - critical * stderr, -limit),
+        ci_high=np.minimum(mean + critical * stderr, limit),
         p_value=2 * special.stdtr(n - 1, -abs(mean) / stderr) if stderr else math.nan,
         test="paired t test",
         detectable=(critical + power) * stderr,

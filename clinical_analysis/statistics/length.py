@@ -19,11 +19,14 @@ class AtEqualLength(Record):
     ci_high: float
 
 
-def at_equal_length(gaps: Sequence[float], word_ratios: Sequence[float]) -> AtEqualLength | None:
+def at_equal_length(
+    gaps: Sequence[float], word_ratios: Sequence[float], limit: float = 100
+) -> AtEqualLength | None:
     """The intercept of a least-squares line of the gaps on the log ratio of word counts.
 
     None if either side is the longer in under a tenth of the questions. Equal length then lies
-    outside the data, and the intercept would be a guess.
+    outside the data, and the intercept would be a guess. No figure is further from zero than
+    `limit`.
     """
     n, logs = len(gaps), np.log(word_ratios)
     if n < _FEWEST_QUESTIONS or min((logs > 0).sum(), (logs < 0).sum()) / n < _LEAST_OVERLAP:
@@ -32,9 +35,5 @@ def at_equal_length(gaps: Sequence[float], word_ratios: Sequence[float]) -> AtEq
     # SciPy gives no error where all gaps are equal.
     stderr = 0.0 if math.isnan(line.intercept_stderr) else line.intercept_stderr
     reach = special.stdtrit(n - 2, 0.975) * stderr
-    return AtEqualLength(
-        difference=line.intercept,
-        stderr=stderr,
-        ci_low=line.intercept - reach,
-        ci_high=line.intercept + reach,
-    )
+    low, centre, high = np.clip(line.intercept + np.array([-reach, 0, reach]), -limit, limit)
+    return AtEqualLength(difference=centre, stderr=stderr, ci_low=low, ci_high=high)

@@ -24,6 +24,8 @@ class Citation(Source):
     status: Status | None = None
     note: str | None = None
     retracted: bool = False
+    real_identifiers: tuple[str, ...] = ()
+    """All that the record has, such as "pmid:123", whichever of them the answer gave."""
     real_title: str | None = None
     real_text: str | None = None
     """From a look-up, the abstract. Once passages are chosen, all that judges are shown."""

@@ -15,7 +15,15 @@ from clinical_evals.lookup.merging import LookedUp, merged
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
 from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
 
-_FOUND = ("retracted", "real_title", "real_text", "full_text", "from_library", "was_down")
+_FOUND = (
+    "retracted",
+    "real_identifiers",
+    "real_title",
+    "real_text",
+    "full_text",
+    "from_library",
+    "was_down",
+)
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
 
 
@@ -81,8 +89,10 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     if library and not document:
         document = library.copy_of(work)
     read = await (_completed(document, cited) if document else with_more_text(work, cited))
+    identified = read.model_copy(update=work.identifiers() | read.identifiers())
     found = {
         "status": "verified",
+        "real_identifiers": tuple(identified.identifier_keys()),
         "note": None if read.has_text else "the record has no abstract",
         "retracted": read.retracted or work.retracted,
         "real_title": read.title,
@@ -90,7 +100,6 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
         "full_text": read.full_text or None,
         "from_library": bool(document),
     }
-    identified = read.model_copy(update=work.identifiers() | read.identifiers())
     return LookedUp(cited.model_copy(update=found), identified)
 
 

@@ -20,7 +20,7 @@ NO_REPLY = "no reply was saved"
 
 _FOUND_BY_LOOK_UP = {
     *("status", "note", "retracted"),
-    *("real_title", "real_text", "from_library", "was_down"),
+    *("real_identifiers", "real_title", "real_text", "from_library", "was_down"),
 }
 
 

@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Iterable, Sequence
 
 FAITHFUL = "faithful_to_sources"
+FULL_MATCH = "single_source_full_pico_match"
 PICO_ITEMS = (
     FAITHFUL,
-    "single_source_full_pico_match",
+    FULL_MATCH,
     "single_source_pic_match",
     "single_source_pio_match",
     "single_source_pco_match",

@@ -10,7 +10,8 @@ from clinical_analysis.reporting.gaps import (
     with_equal_length,
     with_unanswered_as_zero,
 )
-from clinical_analysis.reporting.leaderboard import Leaderboard, Standing
+from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.standing import Standing
 from clinical_analysis.statistics.differences import SIGNIFICANT
 from clinical_evals.errors import some
 from clinical_evals.scoring.run_warnings import CAUTIONS

@@ -34,7 +34,9 @@ def test_export_is_tidy_and_formulas_stay_text(providers):
 
 
 def test_each_source_that_was_cited_or_attached_has_a_row(registries, impatient):
-    registries.add({"pmid": "7", "title": "Aspirin for stroke", "abstract": "It helped."})
+    registries.add(
+        {"pmid": "7", "title": "Aspirin for stroke", "abstract": "It helped one in ten patients."}
+    )
     real = {"url": "https://pubmed.ncbi.nlm.nih.gov/7/?utm_source=x"}
     answer = ("It helps [1][2].", [real, {"pmid": "8"}, {"title": "=Unused"}])
     log = try_by_jury(answer, "No sources.", task={"evidence": "resolved"})

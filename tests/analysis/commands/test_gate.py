@@ -63,7 +63,7 @@ def test_a_lead_that_survives_the_ungraded_passes_but_the_status_tells_of_them(p
 def test_the_old_runs_outage_does_not_lower_the_bar(providers):
     new, old = scored(providers, "2" * 8, "new"), scored(providers, "2" + "." * 7, "old")
     assert reasons(new, old) == ""
-    assert "lost 7 of 8 to an outage" in reasons(new, with_outages(old))
+    assert "7 of 8 unanswered through an outage" in reasons(new, with_outages(old))
 
 
 def test_no_lead_makes_up_for_other_questions_other_judges_or_an_unfinished_run(providers):

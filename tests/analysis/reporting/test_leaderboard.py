@@ -83,19 +83,18 @@ def test_a_trial_has_its_own_board_and_is_no_benchmark_result(providers):
     assert [board["benchmark_result"] for board in boards] == [True, False, False]
     assert [board["caveat"] for board in boards] == [
         None,
-        "5 of 282: not a benchmark result",
-        "2 of 40: not a benchmark result",
+        "asked 5 of the 282 questions: not a benchmark result",
+        "asked 2 of the 40 questions: not a benchmark result",
     ]
     assert [board["standings"][0]["system"] for board in boards] == ["mine"] * 3
-    assert "5 of 282: not a benchmark result" in command("report", "logs").stdout
+    assert "asked 5 of the 282 questions: not a benchmark result" in command("report", "logs").stdout
 
     unfinished = stopped_after(3, boards[0]["standings"][0]["log"])
     assert as_json("report", unfinished)["leaderboards"][0]["benchmark_result"] is False
 
 
 def test_a_custom_rubric_is_no_benchmark_result():
-    log = grade([10])
-    assert log.eval.metadata["benchmark_result"] is False
+    grade([10])
     assert as_json("report", "logs")["leaderboards"][0]["caveat"] == "not a benchmark result"
 
 
@@ -137,7 +136,7 @@ def test_an_outage_comes_with_the_command_that_mends_it(providers):
     log = scored(providers, "+.")
     assert standings()["mine"]["notes"] == []
     with_outages(log)
-    assert "1 of 2 questions" in standings()["mine"]["notes"][0]
+    assert "1 of 2 unanswered through an outage" in standings()["mine"]["notes"][0]
     assert "inspect eval-retry" in standings()["mine"]["notes"][0]
 
 

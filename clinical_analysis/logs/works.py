@@ -1,0 +1,34 @@
+"""Whether two sources, from any runs or files, are the same work."""
+
+from collections.abc import Set
+
+from clinical_evals.answers.citation import Citation
+from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.source import Source
+from clinical_evals.lookup.words import title_key
+from clinical_evals.lookup.work import identifier_key
+
+_OF_ONE_PAPER = ("pmid:", "pmcid:", "doi:")
+
+
+def work_keys(source: Source) -> frozenset[str]:
+    """All that names the work: its identifiers and its titles, or else its text."""
+    identifiers = (in_url(source.url) if source.url else {}) | source.identifiers()
+    keys = {identifier_key(kind, value) for kind, value in identifiers.items()}
+    titles = [source.title]
+    if isinstance(source, Citation) and source.status == "verified":
+        keys.update(source.real_identifiers)
+        titles.append(source.real_title)
+    keys.update(f"title:{title_key(title)}" for title in titles if title)
+    return frozenset(keys or {f"text:{source.text or getattr(source, 'reference', '')}"})
+
+
+def is_same_work(ours: Set[str], theirs: Set[str]) -> bool:
+    """Two papers can share a title, an address or a trial, but then their own ids differ."""
+    if shared := ours & theirs:
+        return bool(_paper_kinds(shared) or not _paper_kinds(ours) & _paper_kinds(theirs))
+    return False
+
+
+def _paper_kinds(keys: Set[str]) -> set[str]:
+    return {kind for kind in _OF_ONE_PAPER for key in keys if key.startswith(kind)}
