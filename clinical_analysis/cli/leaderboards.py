@@ -30,7 +30,7 @@ def _print_ranking(board: Leaderboard) -> None:
 
     has_ties = any(standing.not_told_apart_from for standing in board.standings)
     table(
-        f"{board.benchmark} ({', '.join(filter(None, [board.release, board.caveat]))})",
+        f"{board.title} ({', '.join(filter(None, [board.release, board.caveat]))})",
         ["System", *_headings(board), "Words", "Not told apart from" if has_ties else ""],
         [
             (s.system, *_figures(board, s), number(s.words, 0), some(s.not_told_apart_from, 3))

@@ -39,6 +39,8 @@ class JudgeScorer:
         earlier = self.earlier.get((state.sample_id, state.epoch))
         call = Call(batch=evaluator.batch or None, cache=self._cache(state))
         context = Context(state, self.panels, call, earlier)
+        if evaluator.role:
+            self.panels(evaluator.role)  # `inspect score` has no preflight to refuse an unnamed one
 
         case = Case(state.input_text, await self._answer(context), state.metadata)
         request = evaluator.request(await evaluator.prepare(case, context))
