@@ -2,30 +2,84 @@
 
 import html
 import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cmarkgfm
 from cmarkgfm.cmark import Options
 from markupsafe import Markup
 
 _LINE_END = re.compile(r"\r\n?|\n")
-# "- >5 cm" is a size, and not a quotation.
-_GREATER_THAN = re.compile(r">(?= ?[=~$]?\.?\d)")
-# "3*10*2" is a product, and not an emphasis.
-_TIMES = re.compile(r"(?<=\d)\*(?=\d)")
 _LIST_ITEM = re.compile(r'<li data-sourcepos="(\d+):(\d+)-[\d:]+">')
+_SIGNS = re.compile(
+    r"""
+    ([<\[])                                     # without these there is no tag, link or image
+    | ((?<=\d)\*++(?=\d))                       # 3*10**2
+    | (?<=[A-Za-z\d])(?:\*\*)?(\*)(?=[A-Za-z\d])  # HLA-B*15:02, **CYP2D6***4
+    | (?<!\*)(\*)(?=\d)                         # UGT1A1 *28/*28
+    | \bp\.\(?[A-Za-z]{1,3}\d++(\*)(?!\*)       # p.R213*
+    | (\#)(?=[ ]of\b)                           # "# of cycles"
+    | ^[ \t]*+(?:[-*+]|\d++[.)])[ ]++([-+#>])   # "- > ULN", "- + nodes"
+    | (>)(?![ ]?$|[ ](?:[-*_"“>#]|[^\W\d]))     # ">= 80" and "> 2 cm", but not a quotation
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_ENTITIES = {"<": "&lt;", ">": "&gt;"} | {sign: f"&#{ord(sign)};" for sign in "[*#+-"}
+_ENTITY_IN_CODE = re.compile(f"&amp;({'|'.join(entity[1:] for entity in _ENTITIES.values())})")
+# Unicode keeps these for a program's own use. They carry a span's place through the rendering.
+_OPEN, _NUMBERED, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
+_OURS = dict.fromkeys(map(ord, _OPEN + _NUMBERED + _CLOSE), "\ufffd")
+_PIECES = re.compile(f"(<[^>]*>|{_OPEN}\\d+{_NUMBERED}|{_CLOSE})")
+_SYNTAX = frozenset("*_`|># \t\r\n")
 
 
-def as_html(text: str) -> Markup:
-    """Without a < or a [ there can be no tag, link or image, so those show as they were written."""
-    source = text.replace("<", "&lt;").replace("[", "&#91;")
-    source = _TIMES.sub("&#42;", _GREATER_THAN.sub("&gt;", source))
+class Span(NamedTuple):
+    """A part of the text to mark. Spans do not overlap."""
+
+    start: int
+    end: int
+    tag: Markup
+    """The <span> that opens each run of its words."""
+    after: Markup
+
+
+def as_html(text: str, spans: Sequence[Span] = ()) -> Markup:
+    source = _source(text, spans)
     shown = _rendered(source, [])
     if 0 < _table_cells(text) <= len(text):
         tabled = _rendered(source, ["table"])
         # A table drops the cells that its header has no column for.
         shown = tabled if _letters(tabled) >= _letters(shown) else shown
-    shown = re.sub(r"&amp;(lt|gt|#91|#42);", r"&\1;", shown)  # as they come out in code
-    return Markup(re.sub(r"<(/?)h\d>", r"<\1h5>", shown))
+    shown = re.sub(r"<(/?)h\d>", r"<\1h5>", _ENTITY_IN_CODE.sub(r"&\1", shown))
+    return Markup("".join(_with_spans(shown, spans)) if spans else shown)
+
+
+def _source(text: str, spans: Sequence[Span]) -> str:
+    """The text with its signs as entities, and the ends of each span marked."""
+    characters = list(text.translate(_OURS))
+    for sign in _SIGNS.finditer(text):
+        for place in range(*sign.span(sign.lastindex or 0)):
+            characters[place] = _ENTITIES[text[place]]
+    for number, span in enumerate(spans):
+        # Inside the asterisks and bars at its ends, which would otherwise lose their meaning.
+        if inner := [n for n in range(span.start, span.end) if characters[n] not in _SYNTAX]:
+            characters[inner[0]] = f"{_OPEN}{number}{_NUMBERED}{characters[inner[0]]}"
+            characters[inner[-1]] += _CLOSE
+    return "".join(characters)
+
+
+def _with_spans(shown: str, spans: Sequence[Span]) -> Iterator[str]:
+    span = None
+    for piece in _PIECES.split(shown):
+        if piece.startswith(_OPEN):
+            span = spans[int(piece[1:-1])]
+        elif piece == _CLOSE:
+            yield span.after if span else ""
+            span = None
+        elif span and piece.strip("\n") and not piece.startswith("<"):
+            yield from (span.tag, piece, "</span>")
+        else:
+            yield piece
 
 
 def _rendered(source: str, extensions: list[str]) -> str:
@@ -34,13 +88,16 @@ def _rendered(source: str, extensions: list[str]) -> str:
     shown = cmarkgfm.markdown_to_html_with_extensions(source, options, extensions)
     lines = _LINE_END.split(source)
 
-    def with_own_number(item: re.Match[str]) -> str:
-        """Markdown would renumber the references 1, 2 and 5 as 1, 2 and 3."""
+    def with_own_label(item: re.Match[str]) -> str:
+        """Markdown would renumber the references 1, 2 and 5, and make a bullet of "+ nodes"."""
         start = int(item[2]) - 1
-        written = re.match(r"\d+", lines[int(item[1]) - 1][start : start + 9])
-        return f'<li value="{written[0]}">' if written else "<li>"
+        label = lines[int(item[1]) - 1][start : start + 9]
+        if written := re.match(r"\d+", label):
+            return f'<li value="{written[0]}">'
+        return '<li class="plus">' if label.startswith("+") else "<li>"
 
-    return re.sub(r' data-sourcepos="[^"]*"', "", _LIST_ITEM.sub(with_own_number, shown))
+    shown = _LIST_ITEM.sub(with_own_label, shown)
+    return re.sub(r' (?:data-sourcepos="|class="language-)[^"]*"', "", shown)
 
 
 def _letters(shown: str) -> int:
