@@ -11,16 +11,19 @@ from clinical_analysis.reporting.breakdowns import Breakdown
 from clinical_analysis.reporting.figures import rows, scatter
 from clinical_analysis.reporting.figures.canvas import STYLE, as_svg
 from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.published import among_published
+from clinical_analysis.reporting.stamp import stamp
 
 _MOST_GROUPS = 12
 
 
 def figures(runs: Sequence[Run], board: Leaderboard, groups: Sequence[Breakdown]) -> dict[str, str]:
     """The figures that this leaderboard has data for, by name."""
+    footer = stamp(runs[0], board)
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         # The text stays text, and the reader's own fonts draw it.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        return {name: as_svg(figure) for name, figure in _drawn(runs, board, groups)}
+        return {name: as_svg(figure, footer) for name, figure in _drawn(runs, board, groups)}
 
 
 def _drawn(
@@ -40,3 +43,5 @@ def _drawn(
             yield breakdown.name, rows.groups(board, breakdown)
     if any(s.n and s.has_error and s.has_error.n for s in board.standings):
         yield "errors", scatter.errors(board)
+    if (published := among_published(runs, board)) and published.has_new:
+        yield "published", rows.published(board, published.models)

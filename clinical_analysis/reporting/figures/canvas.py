@@ -27,6 +27,7 @@ _INCHES_WIDE = 3.7
 _GAP_INCHES = 0.04
 LINE_INCHES = 0.16
 LINE_CHARACTERS = 44
+_FOOTER_INCHES, _FOOTER_CHARACTERS = 0.13, 62
 
 
 class Rows(NamedTuple):
@@ -58,16 +59,22 @@ def rows(names: Sequence[str], row_inches: float = 0.22, more: float = 0) -> Row
 
 
 def wrapped(name: str, width: int = LINE_CHARACTERS) -> str:
+    return textwrap.fill(_printable(name), width, max_lines=4, placeholder="…")
+
+
+def _printable(text: str) -> str:
     """A control character would make the SVG unreadable."""
-    printable = "".join(c if c.isprintable() else " " for c in name)
-    return textwrap.fill(printable, width, max_lines=4, placeholder="…")
+    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def measure(board: Leaderboard) -> str:
     return f"{board.label} (% of answers)" if board.scale == 100 else f"{board.label} out of 100"
 
 
-def as_svg(figure: Figure) -> str:
+def as_svg(figure: Figure, footer: str) -> str:
+    lines = textwrap.wrap(_printable(footer), _FOOTER_CHARACTERS)
+    figure.set_figheight(figure.get_figheight() + _FOOTER_INCHES * len(lines))
+    figure.supxlabel("\n".join(lines), x=0.01, ha="left", fontsize=7, color=GREY)
     svg = io.StringIO()
     figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"]))
     return svg.getvalue()

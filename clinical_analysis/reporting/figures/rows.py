@@ -1,6 +1,7 @@
 """The figures with a row for each system or group."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,18 +12,21 @@ from clinical_analysis.reporting.figures.canvas import (
     GREY,
     INK,
     LINE_INCHES,
+    canvas,
     measure,
     rows,
     wrapped,
 )
 from clinical_analysis.reporting.gaps import difference
 from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.published import Model
 from clinical_analysis.reporting.summary import Mean
 from clinical_analysis.statistics.differences import Difference
 
 _RATING_COLOURS = {5: INK, 4: "#5b9bc4", 3: "#b3d3e8", 2: "#cfcfcf", 1: "#c2542d"}
 _SYSTEM_MARKS = [(INK, "o"), ("#c2542d", "s"), ("#00805f", "^"), ("#a24f86", "D"), (GREY, "v")]
 _SYSTEM_INCHES = 0.1
+_NEW, _PUBLISHED = ("#c2542d", "D"), (GREY, "o")
 
 
 def scores(board: Leaderboard) -> Figure:
@@ -79,12 +83,31 @@ def differences(runs: Sequence[Run], board: Leaderboard) -> Figure:
     return figure
 
 
+def published(board: Leaderboard, models: Sequence[Model]) -> Figure:
+    """With names beside the rows, since two dozen rows with names above would not fit a page."""
+    labels = [wrapped(model.system, 24) for model in models]
+    heights = [LINE_INCHES * (label.count("\n") + 1) + 0.02 for label in labels]
+    ys = [bottom - height / 2 for bottom, height in zip(accumulate(heights), heights, strict=True)]
+    figure, axes = canvas(1 + sum(heights))
+    axes.set_yticks(ys, labels, fontsize=8)
+    for y, model, name in zip(ys, models, axes.get_yticklabels(), strict=True):
+        _estimate(axes, y, 1, model.mean, model, *(_PUBLISHED if model.is_published else _NEW))
+        name.set_fontweight("normal" if model.is_published else "bold")
+    key = {"This report, with our instructions to the judge": _NEW, "Published": _PUBLISHED}
+    for label, (colour, marker) in key.items():
+        axes.plot([], [], marker, color=colour, markersize=5, label=label)
+    figure.legend(loc="outside upper left", labelspacing=0.25, handletextpad=0)
+    axes.set(ylim=(sum(heights), 0), xlim=(0, 100), xlabel=f"{measure(board)},\nwith 95% interval")
+    axes.grid()
+    return figure
+
+
 def _estimate(
     axes: Axes,
     y: float,
     scale: int,
     value: float,
-    interval: Mean | Difference,
+    interval: Mean | Difference | Model,
     colour: str = INK,
     marker: str = "o",
 ) -> None:

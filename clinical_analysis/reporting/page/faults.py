@@ -1,55 +1,63 @@
 """What the systems get wrong, gathered over all questions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clinical_analysis.reporting.page.questions import Question, Reply
+from clinical_analysis.reporting.page.questions import Question
+from clinical_analysis.reporting.page.replies import Reply
 from clinical_evals.judging.verdicts import Verdict
-
-_MISSED_ITEMS = 10
+from clinical_evals.scoring.gaps import is_graded
 
 
 class Missed(NamedTuple):
-    """A rubric item, and the answers that missed it."""
+    """A rubric item that a system missed."""
 
     question: Question
     item: Verdict
-    by: Sequence[Reply]
-    judged: int
-
-    @property
-    def points_lost(self) -> float:
-        return (self.item.points or 0) * len(self.by)
-
-    @property
-    def share(self) -> float:
-        """Its part of the question's points, in per cent."""
-        _, available = self.by[0].points
-        return 100 * (self.item.points or 0) / available
+    reply: Reply
+    """The first answer that missed it."""
+    cost: float
+    """What it took from the question's score out of 100, as a mean over the epochs."""
+    met_by: Sequence[Reply]
+    """One answer of each other system that met it."""
 
 
-class MostMissed(NamedTuple):
-    shown: Sequence[Missed]
-    total: int
-    tied: int
-    """How many of those left out lost as many points as the last one shown."""
+def costliest_items(questions: Sequence[Question]) -> dict[int | None, list[Missed]]:
+    """By each system's place, its own misses. Under None are those of every system.
 
-
-def most_missed(questions: Sequence[Question]) -> MostMissed:
-    """The items that lost the most points. Of equals, those that weigh most in their question."""
-    missed = []
+    The costliest come first, and of equals, those that more of the other systems met.
+    """
+    missed = defaultdict(list)
     for question in questions:
-        answers = [(reply, reply.verdicts) for reply in question.replies if reply.result.answer]
         for item in question.rubric:
-            mets = [(reply, verdicts[item.id].met) for reply, verdicts in answers]
-            by = [reply for reply, met in mets if met is False]
-            if by and (item.points or 0) > 0:
-                missed.append(Missed(question, item, by, sum(met is not None for _, met in mets)))
-    missed.sort(key=lambda each: (each.points_lost, each.share), reverse=True)
-    shown, rest = missed[:_MISSED_ITEMS], missed[_MISSED_ITEMS:]
-    tied = sum(each.points_lost == shown[-1].points_lost for each in rest)
-    return MostMissed(shown, len(missed), tied)
+            if (item.points or 0) > 0:
+                for place, miss in _misses(question, item):
+                    missed[place].append(miss)
+    return {
+        place: sorted(misses, key=lambda miss: (-miss.cost, -len(miss.met_by)))
+        for place, misses in missed.items()
+    }
+
+
+def _misses(question: Question, item: Verdict) -> Iterator[tuple[int | None, Missed]]:
+    missed_by: dict[int, list[Reply]] = defaultdict(list)
+    met_by: dict[int, Reply] = {}
+    for reply in question.replies:
+        if reply.result.answer and (met := reply.verdicts[item.id].met) is not None:
+            if met:
+                met_by.setdefault(reply.place, reply)
+            else:
+                missed_by[reply.place].append(reply)
+    is_shared = not met_by and 1 < len(missed_by) == len(question.cells)
+    for place, (first, *more) in missed_by.items():
+        share = 100 * (item.points or 0) / first.points[1]
+        if is_shared:
+            yield None, Missed(question, item, first, share, ())
+            return
+        others = [reply for reply in met_by.values() if reply.place != place]
+        cost = round(share * (1 + len(more)) / first.run.epochs, 9)
+        yield place, Missed(question, item, first, cost, others)
 
 
 def why_ungraded(replies: Sequence[Reply]) -> dict[str, str]:
@@ -57,6 +65,6 @@ def why_ungraded(replies: Sequence[Reply]) -> dict[str, str]:
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
     for reply in replies:
         for name, scored in reply.result.scores.items():
-            if reply.result.answer and scored.values["graded"] != 1:
+            if reply.result.answer and not is_graded(scored):
                 reasons[name][scored.grading.why_ungraded()] += 1
     return {name: counts.most_common(1)[0][0] for name, counts in reasons.items()}

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.losses import CAUSES
-from clinical_analysis.reporting.page.questions import Question, lost_mark
+from clinical_analysis.reporting.page.questions import Question
+from clinical_analysis.reporting.page.replies import lost_mark
 from clinical_analysis.reporting.page.sources import LABELS
 from clinical_evals.scoring.run_warnings import CAUTIONS
+from clinical_scorers.citations import SUPPORT_LABELS
 
 _MAIN = {
     "penalty": "With a penalty",
@@ -22,10 +24,22 @@ def filters(
     """Labels by heading and mark. Besides the main ones, only those that some answer has."""
     scorer = runs[0].measure
     further = {
+        "Statements": {
+            "confirmed": "Confirmed",
+            "not-confirmed": "Not confirmed",
+            "top-confirmed": "Top rating, and confirmed",
+            "top-not-confirmed": "Top rating, but not confirmed",
+            **{
+                f"said-{support or 'undecided'}": f"With a statement: {label.lower()}"
+                for support, label in SUPPORT_LABELS.items()
+            },
+        },
         "Grading": {
             "unanswered": "Unanswered",
             "missing": "Missing from an unfinished run",
             "ungraded": "Ungraded in any part",
+            "undecided-claim": "With an undecided claim",
+            "corrected": "Corrected by a person",
             **{f"ungraded-{name}": f"Ungraded by the {label}" for name, label in graders.items()},
             **{f"graded-{name}": f"Graded by the {label}" for name, label in graders.items()},
         },

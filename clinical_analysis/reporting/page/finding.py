@@ -114,9 +114,12 @@ def _of_length(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
         f"{first.system} writes more than {second.system} ({first.words:.0f} words an answer "
         f"against {second.words:.0f}), and longer answers tend to score higher."
     )
-    gap = with_equal_length(runs[0], runs[1])
+    gap = with_equal_length(runs[1], runs[0])  # in the direction of the page's tables
     if not gap:
         yield longer
-    elif gap.ci_low <= 0:
+    elif gap.ci_high >= 0:
         points, interval = number(gap.difference, signed=True), _interval(gap.ci_low, gap.ci_high)
-        yield f"{longer} At equal length no lead is shown: {points} points{interval}."
+        yield (
+            f"{longer} At equal length no lead is shown: {second.system} minus {first.system} is "
+            f"then {points} points{interval}."
+        )

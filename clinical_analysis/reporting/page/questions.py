@@ -7,86 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clinical_analysis.logs.columns import questions_by
-from clinical_analysis.logs.results import Result, Run
+from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.breakdowns import Breakdown
-from clinical_analysis.reporting.losses import lost_to
-from clinical_analysis.reporting.page.sources import Checked, checked_sources
+from clinical_analysis.reporting.page.replies import Reply
 from clinical_evals.judging.verdicts import Verdict
-from clinical_evals.scoring.run_warnings import CAUTIONS
-
-
-class Reply(NamedTuple):
-    """One system's answer to a question, in one epoch."""
-
-    place: int
-    """The system's, in the ranking, from 0."""
-    run: Run
-    result: Result
-    sources: Sequence[Checked]
-
-    @property
-    def key(self) -> str:
-        """What a link calls it."""
-        return f"{self.place}.{self.result.epoch}" if self.result.epoch > 1 else str(self.place)
-
-    @property
-    def name(self) -> str:
-        epoch = f", epoch {self.result.epoch}" if self.run.epochs > 1 else ""
-        return self.run.system + epoch
-
-    @property
-    def is_graded(self) -> bool:
-        return self.result.main.values["graded"] == 1
-
-    @property
-    def rating(self) -> int | None:
-        is_rated = self.run.measure.ratings and self.is_graded
-        return int(self.result.main.values["rating"]) if is_rated else None
-
-    @property
-    def verdicts(self) -> dict[str, Verdict]:
-        return {verdict.id: verdict for verdict in self.result.main.grading.verdicts}
-
-    @property
-    def points(self) -> tuple[float, float]:
-        """Earned less penalties, and available."""
-        items = [(v.points or 0, v.met) for v in self.result.main.grading.verdicts]
-        return sum(p for p, met in items if met), sum(p for p, _ in items if p > 0)
-
-    @property
-    def penalties(self) -> list[Verdict]:
-        return [v for v in self.result.main.grading.verdicts if v.is_penalty and v.met]
-
-    @property
-    def bad_citations(self) -> list[Checked]:
-        return [source for source in self.sources if source.faults]
-
-    def marks(self) -> Iterator[str]:
-        """What is true of this answer, in the words that the table is filtered by."""
-        result, scorer = self.result, self.run.measure
-        if not result.answer:
-            yield "unanswered"
-            return
-        for name, scored in result.scores.items():
-            if scored.values["graded"] == 1:
-                yield f"graded-{name}"
-            else:
-                yield from ("ungraded", f"ungraded-{name}")
-        found = {
-            "penalty": self.penalties,
-            "bad-citation": self.bad_citations,
-            "wrong-claim": result.wrong_claims,
-            "cited": self.sources,
-            f"rated-{self.rating}": self.rating,
-        }
-        yield from (mark for mark, applies in found.items() if applies)
-        yield from (mark for source in self.sources for mark in source.marks)
-        yield from (f"yes-{key}" for key in scorer.items if result.main.values[key] == 1)
-        for number, caution in enumerate(CAUTIONS):
-            if caution.applies(result.main):
-                yield f"caution-{number}"
-        if cause := lost_to(result.main):
-            yield lost_mark(cause)
 
 
 class Cell(NamedTuple):
@@ -97,6 +21,8 @@ class Cell(NamedTuple):
     heat: int | None
     """From 0 for the worst values to 4 for the best."""
     marks: Sequence[str]
+    range: str | None
+    """For one answer that is partly graded."""
 
 
 class Question(NamedTuple):
@@ -117,7 +43,7 @@ def questions_of(runs: Sequence[Run], breakdowns: Sequence[Breakdown]) -> list[Q
     replies: dict[str, list[Reply]] = {id: [] for id in runs[0].asked}
     for place, run in enumerate(runs):
         for result in run.results:
-            replies[result.id].append(Reply(place, run, result, checked_sources(result)))
+            replies[result.id].append(Reply(place, run, result))
     scores = [run.by_question(run.headline.key) for run in runs]
     first = next(filter(None, scores), {})
     groups = [_group_marks(run, breakdowns) for run in runs]
@@ -132,8 +58,14 @@ def questions_of(runs: Sequence[Run], breakdowns: Sequence[Breakdown]) -> list[Q
     return questions
 
 
-def lost_mark(cause: str) -> str:
-    return f"lost-{cause.replace(' ', '-')}"
+def has_our_topics(run: Run, questions: Sequence[Question]) -> bool:
+    """Whether the topics are those that we gave the benchmark's questions, and not a user's."""
+    topics, topic_of = run.benchmark.topics, run.benchmark.topic_of
+    return all(
+        question.topic in (topics.get(question.id), topic_of and topic_of(question.text))
+        for question in questions
+        if question.topic
+    )
 
 
 def heat(score: float) -> int:
@@ -158,16 +90,17 @@ def _against_first(own: float | None, first: float | None) -> Iterator[str]:
 
 
 def _cell(run: Run, replies: Sequence[Reply], own: float | None, marks: set[str]) -> Cell:
-    marks = marks | {mark for reply in replies for mark in reply.marks()}
+    marks = marks | {mark for reply in replies for mark in reply.marks}
     if len(replies) < run.epochs:
         marks.add("missing")
     if marks & {"unanswered", "ungraded", "missing"}:
         marks.add("incomplete")
+    possible = replies[0].range if replies and run.epochs == 1 else None
     if run.measure.ratings:
         ratings = [reply.rating for reply in replies if reply.rating]
         mean = statistics.fmean(ratings) if ratings else None
-        return Cell(mean, None if mean is None else round(mean) - 1, sorted(marks))
-    return Cell(own, None if own is None else heat(own), sorted(marks))
+        return Cell(mean, None if mean is None else round(mean) - 1, sorted(marks), possible)
+    return Cell(own, None if own is None else heat(own), sorted(marks), possible)
 
 
 def _natural(id: str) -> tuple[list[str], str]:

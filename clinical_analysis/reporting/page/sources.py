@@ -25,19 +25,18 @@ _SUPPORT = {True: "supported", False: "unsupported", None: "support_undecided"}
 
 class Checked(NamedTuple):
     source: Citation
-    support: Verdict | None
-    is_uncited: bool
+    support: str | None = None
+    """One of `LABELS`, if the citation check read it."""
+    verdict: Verdict | None = None
+    """Logs of formats 1 and 2 have one for each source, in place of statements."""
+    read_by_jurors: str | None = None
+    is_uncited: bool = False
     """It is in the answer's own list, but no marker points to it."""
-    read_by_jurors: str | None
 
     @property
     def marks(self) -> list[str]:
         """The keys of `LABELS` that apply, worst first."""
-        found = {
-            self.source.status,
-            "retracted" if self.source.retracted else None,
-            _SUPPORT[self.support.met] if self.support else None,
-        }
+        found = {self.source.status, self.source.retracted and "retracted", self.support}
         return [mark for mark in LABELS if mark in found]
 
     @property
@@ -59,17 +58,16 @@ class Checked(NamedTuple):
 def checked_sources(result: Result) -> list[Checked]:
     check = result.having("cited")
     answer = (check or result.main).grading.answer
-    reasons = {v.id: v.votes for v in check.grading.verdicts if not v.citing} if check else {}
-    support = {
-        str(number): Verdict(id=str(number), text="", met=met, votes=reasons.get(str(number), ()))
-        for number, met in (source_support(check.grading) if check else {}).items()
-    }
+    verdicts = {v.id: v for v in check.grading.verdicts if not v.citing} if check else {}
+    support = (
+        {n: _SUPPORT[met] for n, met in source_support(check.grading).items()} if check else {}
+    )
     main = result.main.grading
     shown = main.answer.sources if main.evidence == "resolved" else ()
     read = {source.number: source.real_text for source in shown}
     cited = [
-        Checked(source, support.get(str(source.number)), False, read.get(source.number))
-        for source in answer.sources
+        Checked(s, support.get(s.number), verdicts.get(str(s.number)), read.get(s.number))
+        for s in answer.sources
     ]
-    uncited = [Checked(source, None, True, None) for source in answer.uncited if source.status]
+    uncited = [Checked(source, is_uncited=True) for source in answer.uncited if source.status]
     return sorted(cited + uncited, key=lambda checked: checked.severity)

@@ -22,7 +22,7 @@ _SYMBOLS: dict[Support | None, str] = {
     "partial": "≈",
     "full": "✓",
 }
-_CONTEXT = 240  # characters of a passage on each side of a quote
+_CONTEXT = 180  # characters of a passage on each side of a quote
 _TAG = Markup('<span class="said {}" data-statement="{}">')
 _BUTTON = Markup(
     '<button class="sign {0}" data-statement="{1}" aria-expanded="false" aria-label="{2}" '
@@ -57,6 +57,11 @@ class Statement(NamedTuple):
         return _SYMBOLS[support_of(self.verdict)]
 
     @property
+    def severity(self) -> int:
+        """It sorts the worst first."""
+        return list(SUPPORT_LABELS).index(support_of(self.verdict))
+
+    @property
     def answers_question(self) -> bool:
         return bool(self.verdict.finding and self.verdict.finding.answers_question)
 
@@ -76,7 +81,7 @@ def statements_of(result: Result) -> list[Statement]:
         for verdict in check.grading.verdicts
         if (citing := verdict.citing)
     ]
-    return sorted(found, key=lambda each: list(SUPPORT_LABELS).index(support_of(each.verdict)))
+    return sorted(found, key=lambda statement: statement.severity)
 
 
 def marked_answer(answer: str, statements: Sequence[Statement]) -> Markup:

@@ -1,0 +1,20 @@
+"""What a result is, in the words that go with every part that can be saved or printed alone."""
+
+from clinical_analysis.logs.results import Run
+from clinical_analysis.reporting.leaderboard import Leaderboard
+
+
+def edition(run: Run) -> str:
+    """Which of a benchmark's questions and rubrics: "3639 items, references subset"."""
+    data, subset = run.provenance.data, run.provenance.subset
+    parts = [
+        data.origin == "sample" and "sample",
+        data.release,
+        subset != "all" and f"{subset} subset",
+    ]
+    return ", ".join(dict.fromkeys(part for part in parts if part))
+
+
+def stamp(run: Run, board: Leaderboard) -> str:
+    caveat = f"; {board.caveat}" if board.caveat else ""
+    return f"{run.benchmark.name} ({edition(run)}{caveat}). Judged by AI; not clinical advice."

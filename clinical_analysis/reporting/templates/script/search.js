@@ -1,0 +1,34 @@
+// Finding a question by its words or its id.
+
+// So that "isn't" finds "Isn’t", and "naive" finds "naïve".
+function folded(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+}
+
+// Each ending, with what may stand for it in the singular or the plural.
+const ENDINGS = { ies: "(y|ies?)", es: "(es?|is|\\b)", s: "s?", y: "(y|ies)" };
+
+// Hyphens and spaces do not count, so "CA19-9" finds "CA 19-9", and "followup" finds "follow-up".
+function patternOf(term) {
+  const words = (term.match(/\p{L}+|\p{N}+/gu) ?? []).map((word) => {
+    const [, stem, ending] = word.match(/^(.{3,}?)(ies|es|s|y)$/u) ?? [word, word];
+    const hyphen = /\d/.test(word) ? "" : "[-‐‑'’]?";
+    return [...stem, ENDINGS[ending] ?? ""].join(hyphen);
+  });
+  return new RegExp(words.join("[^\\p{L}\\p{N}]*"), "u");
+}
+
+// "Q13", "#13" and "13" are one id.
+function bareId(id) {
+  return folded(id).replace(/^[q#](?=\d)/, "");
+}
+
+// A test for a question's id and text, which must have every word and every quoted phrase.
+function searchFor(query) {
+  const terms = folded(query).match(/["“”][^"“”]*["“”]?|[^\s"“”]+/g) ?? [];
+  const tests = terms.map((term) => [bareId(term), patternOf(term)]);
+  return (id, text) => {
+    const whole = folded(`${id} ${text}`);
+    return tests.every(([wanted, pattern]) => wanted === bareId(id) || pattern.test(whole));
+  };
+}
