@@ -43,5 +43,7 @@ def _drawn(
             yield breakdown.name, rows.groups(board, breakdown)
     if any(s.n and s.has_error and s.has_error.n for s in board.standings):
         yield "errors", scatter.errors(board)
+    if against_usage := scatter.usage(board):
+        yield against_usage
     if (published := among_published(runs, board)) and published.has_new:
         yield "published", rows.published(board, published.models)

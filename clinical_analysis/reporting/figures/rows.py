@@ -26,13 +26,20 @@ from clinical_analysis.statistics.differences import Difference
 _RATING_COLOURS = {5: INK, 4: "#5b9bc4", 3: "#b3d3e8", 2: "#cfcfcf", 1: "#c2542d"}
 _SYSTEM_MARKS = [(INK, "o"), ("#c2542d", "s"), ("#00805f", "^"), ("#a24f86", "D"), (GREY, "v")]
 _SYSTEM_INCHES = 0.1
+_CONFIRMED = ("#00805f", "s")
 _NEW, _PUBLISHED = ("#c2542d", "D"), (GREY, "o")
 
 
 def scores(board: Leaderboard) -> Figure:
-    figure, axes, ys = rows([standing.system for standing in board.standings])
+    names = [standing.system for standing in board.standings]
+    has_confirmed = any(standing.confirmed_top_rating for standing in board.standings)
+    figure, axes, ys = rows(names, 0.32, LINE_INCHES * 1.5) if has_confirmed else rows(names)
     for y, standing in zip(ys, board.standings, strict=True):
         _estimate(axes, y, board.scale, standing.mean, standing)
+        if confirmed := standing.confirmed_top_rating:
+            _estimate(axes, y + _SYSTEM_INCHES, 100, confirmed.mean, confirmed, *_CONFIRMED)
+    if has_confirmed:
+        _key(figure, axes, {board.label: (INK, "o"), "And confirmed": _CONFIRMED}, columns=2)
     axes.set(xlim=(0, 100), xlabel=f"{measure(board)}, with 95% interval")
     return figure
 
@@ -94,12 +101,18 @@ def published(board: Leaderboard, models: Sequence[Model]) -> Figure:
         _estimate(axes, y, 1, model.mean, model, *(_PUBLISHED if model.is_published else _NEW))
         name.set_fontweight("normal" if model.is_published else "bold")
     key = {"This report, with our instructions to the judge": _NEW, "Published": _PUBLISHED}
-    for label, (colour, marker) in key.items():
-        axes.plot([], [], marker, color=colour, markersize=5, label=label)
-    figure.legend(loc="outside upper left", labelspacing=0.25, handletextpad=0)
+    _key(figure, axes, key)
     axes.set(ylim=(sum(heights), 0), xlim=(0, 100), xlabel=f"{measure(board)},\nwith 95% interval")
     axes.grid()
     return figure
+
+
+def _key(
+    figure: Figure, axes: Axes, marks: Mapping[str, tuple[str, str]], columns: int = 1
+) -> None:
+    for label, (colour, marker) in marks.items():
+        axes.plot([], [], marker, color=colour, markersize=5, label=label)
+    figure.legend(loc="outside upper left", ncols=columns, labelspacing=0.25, handletextpad=0)
 
 
 def _estimate(

@@ -19,6 +19,7 @@ from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.summary import Mean
 
 _NAME_CHARACTERS = 18
+_USAGE_LABELS = {"cost": "US dollars per answer", "seconds": "Seconds per answer"}
 
 
 class _Point(NamedTuple):
@@ -49,6 +50,26 @@ def errors(board: Leaderboard) -> Figure:
     axes.set(xlabel=measure(board), ylabel="Answers with an error (%)")
     axes.set(xlim=(0, 100), ylim=(0, None))
     return figure
+
+
+def usage(board: Leaderboard) -> tuple[str, Figure] | None:
+    """Against cost, or against seconds where too few systems have a price to be compared."""
+    known = {
+        name: [
+            _Point(s.system, x, s)
+            for s in board.standings
+            if s.n and (x := getattr(s.usage, name)) is not None
+        ]
+        for name in _USAGE_LABELS
+    }
+    name = max(known, key=lambda name: min(len(known[name]), 2))
+    if not known[name]:
+        return None
+    figure, axes = _named(known[name], board.scale)
+    axes.set(xlabel=_USAGE_LABELS[name], ylabel=measure(board), ylim=(0, 100))
+    axes.set_xlim(0, 1.1 * axes.dataLim.x1 or 1)
+    axes.locator_params("x", nbins=3)
+    return name, figure
 
 
 def _named(points: Sequence[_Point], scale: int) -> tuple[Figure, Axes]:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.losses import CAUSES
+from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.losses import CAUSES, MISSED_LABELS
 from clinical_analysis.reporting.page.questions import Question
-from clinical_analysis.reporting.page.replies import lost_mark
+from clinical_analysis.reporting.page.replies import items_mark, lost_mark
 from clinical_analysis.reporting.page.sources import LABELS
 from clinical_evals.scoring.run_warnings import CAUTIONS
 from clinical_scorers.citations import SUPPORT_LABELS
@@ -19,7 +20,10 @@ _MAIN = {
 
 
 def filters(
-    runs: Sequence[Run], questions: Sequence[Question], graders: Mapping[str, str]
+    runs: Sequence[Run],
+    board: Leaderboard,
+    questions: Sequence[Question],
+    graders: Mapping[str, str],
 ) -> dict[str, dict[str, str]]:
     """Labels by heading and mark. Besides the main ones, only those that some answer has."""
     scorer = runs[0].measure
@@ -34,12 +38,30 @@ def filters(
                 for support, label in SUPPORT_LABELS.items()
             },
         },
+        "The matching study": {
+            **{f"missed-{cause}": label for cause, label in MISSED_LABELS.items()},
+            "none-known": "None known",
+            "matched-alone": "Found by no other system",
+        },
+        "Epochs": {"varies": "Varies between epochs"},
+        "With a missed item": {
+            items_mark(group): f"Missed, with {board.by}: {group}"
+            for standing in board.standings
+            for group in standing.missed_items
+        },
         "Grading": {
             "unanswered": "Unanswered",
             "missing": "Missing from an unfinished run",
             "ungraded": "Ungraded in any part",
+            "partly-graded": "Partly graded",
+            "undecided-penalty": "With an undecided penalty",
+            "missing-vote": "With a judge's vote missing",
+            "fallback-vote": "With a fallback model's vote",
+            "draft": "With draft rubric items",
             "undecided-claim": "With an undecided claim",
             "corrected": "Corrected by a person",
+            "counted": f"{board.label} known",
+            "uncounted": f"{board.label} not known",
             **{f"ungraded-{name}": f"Ungraded by the {label}" for name, label in graders.items()},
             **{f"graded-{name}": f"Graded by the {label}" for name, label in graders.items()},
         },
@@ -50,12 +72,12 @@ def filters(
         "Rating": {f"rated-{n}": f"Rated {n}: {label}" for n, label in scorer.ratings.items()},
         "Why the top rating was lost": {lost_mark(c): c.capitalize() for c in CAUSES},
         "The jury said yes": {f"yes-{key}": label for key, label in scorer.items.items()},
-        "Sources": {"cited": "With any source", **LABELS},
+        "Sources": {"cited": "With any source", "invented": "Not found or mismatched", **LABELS},
         "Against the first in the ranking": {m: m.title() for m in ("ahead", "level", "behind")},
     }
     present = {mark for question in questions for cell in question.cells for mark in cell.marks}
     if not runs[1:]:
-        present.discard("level")
+        present -= {"level", "matched-alone"}
     found = {
         heading: {mark: label for mark, label in labels.items() if mark in present}
         for heading, labels in further.items()

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.breakdowns import Breakdown
+from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.page.replies import Reply
+from clinical_analysis.reporting.standing import Standing
 from clinical_evals.judging.verdicts import Verdict
 
 
@@ -38,15 +40,20 @@ class Question(NamedTuple):
         return list({id: v for r in self.replies for id, v in r.verdicts.items()}.values())
 
 
-def questions_of(runs: Sequence[Run], breakdowns: Sequence[Breakdown]) -> list[Question]:
+def questions_of(
+    runs: Sequence[Run], board: Leaderboard, breakdowns: Sequence[Breakdown]
+) -> list[Question]:
     """Every question that was asked, in the order of their ids."""
     replies: dict[str, list[Reply]] = {id: [] for id in runs[0].asked}
     for place, run in enumerate(runs):
         for result in run.results:
-            replies[result.id].append(Reply(place, run, result))
+            replies[result.id].append(Reply(place, run, result, board))
     scores = [run.by_question(run.headline.key) for run in runs]
     first = next(filter(None, scores), {})
-    groups = [_group_marks(run, breakdowns) for run in runs]
+    groups = [
+        _question_marks(run, standing, board, breakdowns)
+        for run, standing in zip(runs, board.standings, strict=True)
+    ]
     questions = []
     for id in sorted(replies, key=_natural):
         cells = []
@@ -73,8 +80,21 @@ def heat(score: float) -> int:
     return min(int(round(score, 1) // 20), 4)
 
 
-def _group_marks(run: Run, breakdowns: Sequence[Breakdown]) -> dict[str, list[str]]:
+def _question_marks(
+    run: Run, standing: Standing, board: Leaderboard, breakdowns: Sequence[Breakdown]
+) -> dict[str, list[str]]:
+    """By question, the marks that belong to no single answer."""
     marks = defaultdict(list)
+    evidence, epochs = board.evidence, standing.epochs
+    matched_by = evidence.matched_by if evidence else {}
+    marked = {
+        "varies": epochs.varying_questions if epochs else [],
+        "none-known": evidence.none_known if evidence else [],
+        "matched-alone": [id for id, systems in matched_by.items() if systems == [run.system]],
+    }
+    for mark, questions in marked.items():
+        for id in questions:
+            marks[id].append(mark)
     for breakdown in breakdowns:
         positions = {value: position for position, value in enumerate(breakdown.values)}
         for value, ids in questions_by([run], breakdown.column).items():

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import quote
 
+from clinical_analysis.logs.columns import BLANK, column_name
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.output.terminal import span
-from clinical_analysis.reporting.losses import lost_to
+from clinical_analysis.reporting.counts import INVENTED
+from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.losses import lost_to, missed_by
 from clinical_analysis.reporting.page.sources import Checked, checked_sources
 from clinical_analysis.reporting.page.statements import Statement, statements_of
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.scoring.gaps import is_graded
 from clinical_evals.scoring.run_warnings import CAUTIONS
-from clinical_scorers.arithmetic import PICO_ITEMS, TOP_RATING, rating
+from clinical_scorers.arithmetic import PICO_ITEMS, rating
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,7 @@ class Reply:
     """The system's, in the ranking, from 0."""
     run: Run
     result: Result
+    board: Leaderboard
 
     @property
     def key(self) -> str:
@@ -108,25 +113,58 @@ class Reply:
         check = self.result.having("wrong_claims")
         return [claim for claim in check.grading.verdicts if claim.met is None] if check else []
 
+    @property
+    def missed_by(self) -> str | None:
+        """Where it lost a study that is known to match."""
+        return missed_by(self.result, self.board.evidence) if self.board.evidence else None
+
+    def group_of(self, item: str) -> str | None:
+        """The item's value in the `--by` column, if that column describes items."""
+        if not self.board.by or not self.board.standings[self.place].missed_items:
+            return None
+        return self.result.item_columns.get(item, {}).get(column_name(self.board.by), BLANK)
+
     @cached_property
     def marks(self) -> list[str]:
         """What is true of this answer, in the words that the table is filtered by."""
-        return sorted(set(self._marks())) if self.result.answer else ["unanswered"]
+        own = self._marks() if self.result.answer else ["unanswered"]
+        return sorted({*own, *self._marks_of_items()})
+
+    def _marks_of_items(self) -> Iterator[str]:
+        if self.result.draft_items:
+            yield "draft"
+        for item in self.verdicts.values():
+            is_missed = not item.is_penalty if self.result.is_empty else item.met is item.is_penalty
+            if is_missed and (group := self.group_of(item.id)):
+                yield items_mark(group)
 
     def _marks(self) -> Iterator[str]:
-        result, is_top = self.result, self.rating == TOP_RATING
+        result, is_top = self.result, bool(self.run.measure.ratings) and self.result.value == 1
         for name, scored in result.scores.items():
             if is_graded(scored):
                 yield f"graded-{name}"
             else:
                 yield from ("ungraded", f"ungraded-{name}")
+        votes = [
+            vote for s in result.scores.values() for v in s.grading.verdicts for vote in v.votes
+        ]
         found = {
+            "counted": result.value is not None,
+            "uncounted": result.value is None,
+            "partly-graded": self.range,
+            "missing-vote": any(vote.met is None for vote in votes),
+            "fallback-vote": any(vote.in_place_of for vote in votes),
             "penalty": self.penalties,
+            "undecided-penalty": any(
+                v.is_penalty and v.met is None for v in self.verdicts.values()
+            ),
             "bad-citation": self.bad_citations,
             "wrong-claim": result.wrong_claims,
             "undecided-claim": self.undecided_claims,
             "corrected": self.corrections,
             "cited": self.sources,
+            "invented": any(checked.source.status in INVENTED for checked in self.sources),
+            f"missed-{self.missed_by}": self.missed_by,
             "confirmed": self.confirmed,
             "not-confirmed": self.confirmed is False,
             "top-confirmed": self.confirmed and is_top,
@@ -146,6 +184,10 @@ class Reply:
 
 def lost_mark(cause: str) -> str:
     return f"lost-{cause.replace(' ', '-')}"
+
+
+def items_mark(group: str) -> str:
+    return f"items-{quote(group, safe='', errors='replace')}"
 
 
 def in_words(met: bool | None, points: float | None = None) -> str:

@@ -131,7 +131,13 @@ def _place(quote: str, text: str) -> tuple[int, int] | None:
     if not wanted or (start := "".join(letters).find(wanted)) < 0:
         return None
     places = [place for place, folded in enumerate(letters) for _ in folded]
-    return places[start], places[start + len(wanted) - 1] + 1
+    start, end = places[start], places[start + len(wanted) - 1] + 1
+    # With the signs at its ends, as in "-0.3" and "12%".
+    while start and not (letters[start - 1] or text[start - 1].isspace()):
+        start -= 1
+    while end < len(text) and not (letters[end] or text[end].isspace()):
+        end += 1
+    return start, end
 
 
 @functools.cache

@@ -1,13 +1,12 @@
-"""What the systems get wrong, gathered over all questions."""
+"""The rubric items that cost each system most."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clinical_analysis.reporting.page.questions import Question
 from clinical_analysis.reporting.page.replies import Reply
 from clinical_evals.judging.verdicts import Verdict
-from clinical_evals.scoring.gaps import is_graded
 
 
 class Missed(NamedTuple):
@@ -58,13 +57,3 @@ def _misses(question: Question, item: Verdict) -> Iterator[tuple[int | None, Mis
         others = [reply for reply in met_by.values() if reply.place != place]
         cost = round(share * (1 + len(more)) / first.run.epochs, 9)
         yield place, Missed(question, item, first, cost, others)
-
-
-def why_ungraded(replies: Sequence[Reply]) -> dict[str, str]:
-    """For each scorer that left an answer ungraded, its commonest reason."""
-    reasons: dict[str, Counter[str]] = defaultdict(Counter)
-    for reply in replies:
-        for name, scored in reply.result.scores.items():
-            if reply.result.answer and not is_graded(scored):
-                reasons[name][scored.grading.why_ungraded()] += 1
-    return {name: counts.most_common(1)[0][0] for name, counts in reasons.items()}
