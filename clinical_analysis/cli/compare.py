@@ -1,26 +1,13 @@
 """`clinical-evals compare`."""
 
-from __future__ import annotations
-
 import sys
-import textwrap
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.options import json_option, show
-from clinical_analysis.output.terminal import number, say, span, table
-
-if TYPE_CHECKING:
-    from clinical_analysis.commands.compare import Comparison
-    from clinical_analysis.reporting.changes import Fault, Mover
-    from clinical_analysis.statistics.differences import Difference
-    from clinical_analysis.statistics.length import AtEqualLength
+from clinical_analysis.cli.options import json_option, prices_option, show
 
 _GATE_FAILED = 3
-_FAULTS_SHOWN = 10
 
 
 @click.command()
@@ -34,136 +21,24 @@ _FAULTS_SHOWN = 10
 )
 @click.option("--by", metavar="COLUMN", help="Break the gap down by topic, or a column of yours.")
 @click.option("--force", is_flag=True, help="Compare even if the runs' settings differ.")
+@prices_option
 @json_option
 def compare(
-    a: str, b: str, margin: float | None, by: str | None, force: bool, as_json: bool
+    a: str,
+    b: str,
+    margin: float | None,
+    by: str | None,
+    force: bool,
+    model_cost_config: str | None,
+    as_json: bool,
 ) -> None:
     """Give the paired difference between two runs, A minus B."""
-    result = analysis.compare(a, b, force=force, margin=margin, by=by)
+    from clinical_analysis.cli.comparisons import print_comparison
+
+    result = analysis.compare(
+        a, b, force=force, margin=margin, by=by, model_cost_config=model_cost_config
+    )
     show(result, print_comparison, as_json)
     if result.gate and not result.gate.passed:
         sys.exit(_GATE_FAILED)
     sys.exit(bool(result.differing_settings) or not result.complete)
-
-
-def print_comparison(result: Comparison) -> None:
-    _print_verdict(result)
-    _print_gate(result)
-    _print_notes(result)
-    _print_faults("New penalties", result.new_penalties)
-    _print_faults("New wrong claims", result.new_wrong_claims)
-    _print_faults("New invented citations", result.new_invented_citations)
-    _print_gaps(f"By {result.by}", str(result.by), _group_rows(result), result.scale)
-    _print_gaps("By item", "Item", result.items, result.scale)
-    _print_movers("Questions that moved most", result.moved_questions, result.scale)
-    _print_movers("Items that moved most", result.moved_items, result.scale)
-
-
-def _print_verdict(result: Comparison) -> None:
-    scale, unit = result.scale, "points" if result.scale == 1 else "percentage points"
-    for name, (a, b) in result.differing_settings.items():
-        say(f"Not comparable: the runs differ in {name} ({a} against {b}).")
-    if result.answered != result.planned:
-        a, b = (f"{n} of {all}" for n, all in zip(result.answered, result.planned, strict=True))
-        say(f"{result.a} answered {a}, and {result.b} answered {b}.")
-    say(result.verdict)
-    say(f"{result.a} minus {result.b}, in {unit}, with 95% intervals:")
-    if result.answered != result.planned and (zeros := result.unanswered_as_zero).n:
-        say(f"  {_estimate(zeros, scale)} over {zeros.n} questions, with unanswered ones as zero")
-    if result.n:
-        record = f"{result.wins} won, {result.ties} tied, {result.losses} lost"
-        say(f"  {_estimate(result, scale)} over the {result.n} graded in both: {record}")
-    if equal := result.at_equal_length:
-        say(f"  {_estimate(equal, scale)} at equal length: a sensitivity check, not the score")
-
-
-def _print_gate(result: Comparison) -> None:
-    if not (gate := result.gate):
-        return
-    claim = f"less than {gate.margin:g} points behind {result.b}"
-    if gate.passed:
-        lowest = number(result.scale * gate.gap.ci_low, 2, signed=True)
-        say(f"\nGate passed: {result.a} is {claim}. The interval's lower end is {lowest}.")
-    else:
-        say(f"\nGate failed: {result.a} is not shown to be {claim}.")
-    for reason in gate.reasons:
-        say(f"  {reason}")
-
-
-def _print_notes(result: Comparison) -> None:
-    notes = []
-    if result.detectable > 0:
-        notes.append(
-            f"The standard error is {result.scale * result.stderr:.2f}. The smallest gap that this "
-            f"sample would detect 4 times in 5 is {result.scale * result.detectable:.1f}."
-        )
-    if result.left_out:
-        notes.append(f"Questions that are not graded in both runs: {result.left_out}.")
-    if not result.complete:
-        notes.append(
-            "Some answers are ungraded or missing. `clinical-evals regrade LOG` grades them."
-        )
-    if notes := notes + result.notes:
-        say("\n" + "\n".join(notes))
-
-
-def _estimate(gap: Difference | AtEqualLength, scale: int) -> str:
-    interval = span(scale * gap.ci_low, scale * gap.ci_high, 2)
-    return f"{number(scale * gap.difference, 2, signed=True)} ({interval})"
-
-
-def _group_rows(result: Comparison) -> dict[str, Difference]:
-    rows: dict[str, Difference] = {}
-    for name, group in result.groups.items():
-        rows[name] = group
-        if group.answered != group.planned:
-            rows[f"{name}, unanswered as zero"] = group.unanswered_as_zero
-    return rows
-
-
-def _print_gaps(title: str, heading: str, gaps: Mapping[str, Difference], scale: int) -> None:
-    table(
-        title,
-        [heading, "Questions", "Difference", "Std. error", "95% interval", "Win/tie/loss"],
-        [
-            (
-                name,
-                gap.n,
-                number(scale * gap.difference, 2, signed=True),
-                number(scale * gap.stderr, 2),
-                span(scale * gap.ci_low, scale * gap.ci_high, 2),
-                f"{gap.wins}/{gap.ties}/{gap.losses}",
-            )
-            for name, gap in gaps.items()
-        ],
-    )
-
-
-def _print_faults(title: str, faults: Sequence[Fault]) -> None:
-    table(
-        f"{title} ({len(faults)})",
-        [_place_heading(faults), "Text", "Reason"],
-        [(_place(f), _short(f.text), _short(f.reason)) for f in faults[:_FAULTS_SHOWN]],
-    )
-    if more := faults[_FAULTS_SHOWN:]:
-        say(f"--json has the other {len(more)}.")
-
-
-def _print_movers(title: str, movers: Sequence[Mover], scale: int) -> None:
-    table(
-        title,
-        [_place_heading(movers), "A", "B", "Text"],
-        [(_place(m), number(scale * m.a), number(scale * m.b), _short(m.text)) for m in movers],
-    )
-
-
-def _place_heading(entries: Sequence[Fault | Mover]) -> str:
-    return "Question, item" if any(entry.item_id for entry in entries) else "Question"
-
-
-def _place(entry: Fault | Mover) -> str:
-    return ", ".join(filter(None, [entry.question_id, entry.item_id]))
-
-
-def _short(text: str) -> str:
-    return textwrap.shorten(text, 110)

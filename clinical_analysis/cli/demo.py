@@ -11,7 +11,6 @@ from pathlib import Path
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.leaderboards import print_report
 from clinical_analysis.output.terminal import say
 
 
@@ -19,6 +18,7 @@ from clinical_analysis.output.terminal import say
 @click.option("--log-dir", default="logs/demo", help="Where the logs and the report go.")
 def demo(log_dir: str) -> None:
     """Run both tasks on a small sample, with no key and no network."""
+    from clinical_analysis.cli.leaderboards import print_report
     from clinical_analysis.commands.demo import demo_logs
 
     page = Path(log_dir) / "report.html"

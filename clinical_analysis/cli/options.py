@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound="Record")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+prices_option = click.option(
+    "--model-cost-config", metavar="FILE", help="Prices, in the form that `inspect eval` takes."
+)
 logs_argument = click.argument("logs", nargs=-1, required=True)
 JUDGE_FORMS = "provider/model, or '{model: provider/model, max_tokens: 4000}'. May be repeated."
 

@@ -8,12 +8,7 @@ import sys
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.leaderboards import print_report
-from clinical_analysis.cli.options import (
-    json_option,
-    logs_argument,
-    show,
-)
+from clinical_analysis.cli.options import json_option, logs_argument, prices_option, show
 
 
 @click.command()
@@ -33,6 +28,7 @@ from clinical_analysis.cli.options import (
     metavar="FOLDER",
     help="Also save what a paper needs there: tables, figures, methods, prompts and commands.",
 )
+@prices_option
 @json_option
 def report(
     logs: tuple[str, ...],
@@ -41,12 +37,23 @@ def report(
     by: str | None,
     sheets: tuple[str, ...],
     bundle: str | None,
+    model_cost_config: str | None,
     as_json: bool,
 ) -> None:
     """Rank the runs in LOGS (files, folders or addresses) and write a report."""
+    from clinical_analysis.cli.leaderboards import print_report
+
     # Logs are millions of small objects, which the collector would otherwise walk again and again.
     gc.set_threshold(100_000)
-    result = analysis.report(logs, output, svg=svg, by=by, sheets=sheets, bundle=bundle)
+    result = analysis.report(
+        logs,
+        output,
+        svg=svg,
+        by=by,
+        sheets=sheets,
+        bundle=bundle,
+        model_cost_config=model_cost_config,
+    )
     show(result, print_report, as_json)
     click.echo(f"\nWrote {output}", err=as_json)
     if bundle:

@@ -3,32 +3,56 @@
 import math
 from collections.abc import Iterator
 
+from clinical_analysis.commands.pricing import read_prices
 from clinical_analysis.logs.columns import check_column, questions_by
 from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location, read_run
+from clinical_analysis.logs.usage import Usage
 from clinical_analysis.reporting import changes
 from clinical_analysis.reporting.changes import Fault, Mover, new_faults
-from clinical_analysis.reporting.decision import Gate, differing_settings, gate, verdict
-from clinical_analysis.reporting.gaps import difference, with_equal_length, with_unanswered_as_zero
-from clinical_analysis.reporting.notes import notes_on
+from clinical_analysis.reporting.counts import Count, faults, missed_items
+from clinical_analysis.reporting.decision import (
+    Gate,
+    differing_settings,
+    gate,
+    verdict,
+    why_not_confirmed,
+)
+from clinical_analysis.reporting.gaps import (
+    bounds,
+    difference,
+    with_equal_length,
+    with_unanswered_as_zero,
+)
+from clinical_analysis.reporting.notes import notes_between, notes_on
+from clinical_analysis.reporting.standing import mean_usage
 from clinical_analysis.statistics.differences import Difference, paired
 from clinical_analysis.statistics.length import AtEqualLength
 from clinical_evals.errors import InputError
+from clinical_evals.tasks.provenance import is_whole
 
 
 class NotComparable(InputError):
     exit_code = 1
 
 
-class Contrast(Difference):
-    """A minus B over the questions graded in both, with the figures that belong beside it."""
+class BoundedDifference(Difference):
+    """A minus B over the questions graded in both, and by other ways of counting the rest."""
 
+    unanswered_as_zero: Difference
+    worst_case: float
+    """With all that is ungraded or missing counted against A."""
+    best_case: float
+
+
+class Contrast(BoundedDifference):
+    confirmed_top_rating: BoundedDifference | None
+    """Where both runs have it, from the same citation check."""
     left_out: int
     """Questions in either run that are not graded in both."""
     planned: tuple[int, int]
     answered: tuple[int, int]
-    unanswered_as_zero: Difference
     at_equal_length: AtEqualLength | None
     items: dict[str, Difference]
 
@@ -46,9 +70,13 @@ class Comparison(Contrast):
     notes: list[str]
     by: str | None
     groups: dict[str, Contrast]
+    missed_items: tuple[dict[str, Count], dict[str, Count]]
+    """For A and B, if `by` describes rubric items."""
+    usage: tuple[Usage, Usage]
     new_penalties: list[Fault]
     new_wrong_claims: list[Fault]
     new_invented_citations: list[Fault]
+    new_contradicted_statements: list[Fault]
     moved_questions: list[Mover]
     moved_items: list[Mover]
 
@@ -60,6 +88,7 @@ def compare(
     force: bool = False,
     margin: float | None = None,
     by: str | None = None,
+    model_cost_config: Location | None = None,
 ) -> Comparison:
     """A minus B. Runs with different settings are refused, unless `force` is set.
 
@@ -68,7 +97,8 @@ def compare(
     """
     if margin is not None and not (math.isfinite(margin) and margin >= 0):
         raise InputError(f"--margin {margin:g}: give the points that A may be behind, such as 2.")
-    first, second = told_apart([read_run(a), read_run(b)])
+    prices = read_prices(str(model_cost_config)) if model_cost_config else {}
+    first, second = told_apart([read_run(a, prices), read_run(b, prices)])
     _refuse_the_incomparable(first, second, force, is_gated=margin is not None)
     if by:
         check_column([first, second], by)
@@ -87,9 +117,12 @@ def compare(
         notes=list(dict.fromkeys(_notes(first, second))),
         by=by,
         groups={name: _contrast(first.only(ids), second.only(ids)) for name, ids in groups.items()},
+        missed_items=(missed_items(shared[0], by), missed_items(shared[1], by)) if by else ({}, {}),
+        usage=(mean_usage(shared[0]), mean_usage(shared[1])),
         new_penalties=new_faults(*shared, changes.penalties),
         new_wrong_claims=new_faults(*shared, changes.wrong_claims),
         new_invented_citations=new_faults(*shared, changes.invented_citations),
+        new_contradicted_statements=new_faults(*shared, changes.contradicted_statements),
         moved_questions=changes.moved_questions(first, second),
         moved_items=[] if first.measure.items else changes.moved_items(first, second),
     )
@@ -115,17 +148,18 @@ def _refuse_the_incomparable(first: Run, second: Run, force: bool, is_gated: boo
 
 
 def _contrast(first: Run, second: Run) -> Contrast:
-    overall = difference(first, second)
+    overall = _bounded(first, second)
+    has_confirmed = not why_not_confirmed(first, second)
 
     def answered(run: Run) -> int:
         return sum(bool(result.answer) for result in run.results)
 
     return Contrast(
         **dict(overall),
+        confirmed_top_rating=_bounded(first.confirmed, second.confirmed) if has_confirmed else None,
         left_out=len(first.asked.keys() | second.asked.keys()) - overall.n,
         planned=(first.planned, second.planned),
         answered=(answered(first), answered(second)),
-        unanswered_as_zero=with_unanswered_as_zero(first, second),
         at_equal_length=with_equal_length(first, second),
         items={
             item: paired(first.by_question(item), second.by_question(item), proportion=True)
@@ -134,13 +168,41 @@ def _contrast(first: Run, second: Run) -> Contrast:
     )
 
 
+def _bounded(first: Run, second: Run) -> BoundedDifference:
+    worst, best = bounds(first, second)
+    return BoundedDifference(
+        **dict(difference(first, second)),
+        unanswered_as_zero=with_unanswered_as_zero(first, second),
+        worst_case=worst,
+        best_case=best,
+    )
+
+
 def _notes(first: Run, second: Run) -> Iterator[str]:
     if first.asked.keys() != second.asked.keys():
         yield "The runs were asked different questions, and only those in common are compared."
-    for key, faults in (("wrong_claims", "wrong claims"), ("cited", "invented citations")):
-        ours, theirs = (any(r.having(key) for r in run.results) for run in (first, second))
-        if ours != theirs:
-            unchecked = second if ours else first
-            yield f"{unchecked.system} was not checked for {faults}, so which are new is not known."
+    if part := next((run for run in (first, second) if not is_whole(run.header.eval)), None):
+        yield (
+            f"{part.system} was asked only {len(part.asked)} of the "
+            f"{part.header.eval.dataset.samples} questions. If they were chosen for having failed, "
+            "that part of the set flatters a rerun: some improve by chance, and what got worse "
+            "elsewhere is not seen. Confirm a gain on the whole set."
+        )
+    yield from _on_new_faults(first, second)
+    yield from notes_between([first, second])
     yield from notes_on(first)
     yield from notes_on(second)
+
+
+def _on_new_faults(first: Run, second: Run) -> Iterator[str]:
+    """A list of new faults is an all-clear only as far as both runs' checks were decided."""
+    found = faults(first), faults(second)
+    for kind in dict.fromkeys([*found[0], *found[1]]):
+        for run, counts in zip((first, second), found, strict=True):
+            if kind not in counts:
+                yield f"The {kind} of {run.system} were not checked, so new faults are not known."
+            elif (count := counts[kind]).undecided or count.unchecked_answers:
+                yield (
+                    f"Not all the {kind} of {run.system} are decided ({count.decided} are), so the "
+                    "list of new faults may be wrong."
+                )

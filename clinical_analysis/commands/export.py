@@ -1,60 +1,76 @@
 """Tidy CSV for a user's own statistics."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from clinical_analysis.commands.pricing import read_prices
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import write_csv
+from clinical_analysis.reporting.losses import missed_by
+from clinical_analysis.reporting.matches import known_evidence
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.source import Source
 from clinical_evals.errors import InputError, some
+from clinical_evals.judging.verdicts import Verdict, Vote
 from clinical_evals.tasks.provenance import is_whole
 from clinical_scorers.citations import source_support
 
-_Row = dict[str, object]
+Rows = Literal["question", "verdict", "source", "statement"]
+_Cells = dict[str, object]
 
+_NO_STATEMENT = Verdict(id="", text="", met=None)
+_OF_A_VOTE = ("judge", "met", "reason", "in_place_of")
 _OF_A_SOURCE = (
     *("title", "pmid", "pmcid", "doi", "nct", "url", "reference", "text"),
     *("status", "note", "retracted", "from_library", "real_title", "real_text"),
 )
 
 
+class _Row(NamedTuple):
+    result: Result
+    cells: _Cells
+    item_columns: Mapping[str, str] = {}
+
+
 def export(
     logs: Iterable[Location],
     output: Location,
     *,
-    rows: Literal["question", "verdict", "source"] = "question",
+    rows: Rows = "question",
+    model_cost_config: Location | None = None,
 ) -> bool:
-    """Write a row for each answer, judge's verdict or source. True if nothing is ungraded."""
-    kinds = {"question": _question_rows, "verdict": _verdict_rows, "source": _source_rows}
-    if rows not in kinds:
-        raise InputError(f"rows is {rows!r}. Choose from {some(kinds)}.")
-    runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
-    table = [
-        (about_run | {"question_id": result.id, "epoch": result.epoch} | row, result.columns)
-        for run in runs
-        if (about_run := _about(run, runs))
-        for result in run.results
-        for row in kinds[rows](result)
-    ]
-    # Only sources can be lacking altogether, and their file still needs its header.
-    sourceless = [*_about(runs[0], runs), "question_id", "epoch", *_source_row(Citation(), "")]
-    ours = list(dict.fromkeys(name for row, _ in table for name in row)) or sourceless
-    extra = list(dict.fromkeys(name for _, columns in table for name in columns))
-    header = [*ours, *(f"column.{name}" if name in ours else name for name in extra)]
-    lines = (
-        [*(_cell(row.get(name)) for name in ours), *map(columns.get, extra)]
-        for row, columns in table
-    )
-    write_csv(output, [header, *lines])
+    """Write a row for each answer, verdict, source or statement. True if nothing is ungraded."""
+    if rows not in _KINDS:
+        raise InputError(f"rows is {rows!r}. Choose from {some(_KINDS)}.")
+    prices = read_prices(str(model_cost_config)) if model_cost_config else {}
+    runs = read_runs([logs] if isinstance(logs, str | Path) else logs, prices)
+    write_rows(runs, output, rows)
     return all(run.is_complete for run in runs)
 
 
-def _about(run: Run, runs: Sequence[Run]) -> _Row:
+def write_rows(runs: Sequence[Run], output: Location, rows: Rows) -> None:
+    table = []
+    for run in runs:
+        about_run = _about(run, runs)
+        for result, cells, item_columns in _KINDS[rows](run, runs):
+            place: _Cells = {"question_id": result.id, "epoch": result.epoch}
+            table.append((about_run | place | cells, {**result.columns, **item_columns}))
+    ours = list(dict.fromkeys(name for cells, _ in table for name in cells))
+    if not ours:  # only sources and statements can be lacking altogether
+        blank = _source(Citation(), "") if rows == "source" else _statement(_NO_STATEMENT)
+        ours = [*_about(runs[0], runs), "question_id", "epoch", *blank]
+    extra = list(dict.fromkeys(name for _, columns in table for name in columns))
+    header = [*ours, *(f"column.{name}" if name in ours else name for name in extra)]
+    lines = (
+        [*(_cell(cells.get(name)) for name in ours), *map(columns.get, extra)]
+        for cells, columns in table
+    )
+    write_csv(output, [header, *lines])
+
+
+def _about(run: Run, runs: Sequence[Run]) -> _Cells:
     spec, system, settings = run.header.eval, run.system, run.settings()
     namesakes = (other for other in runs if other is not run and other.system == system)
     # A trial has a leaderboard of its own, but here its rows would pass for the full run's.
@@ -63,59 +79,96 @@ def _about(run: Run, runs: Sequence[Run]) -> _Row:
     return {"system": system, **settings, "log": Path(run.header.location).name}
 
 
-def _question_rows(result: Result) -> Iterator[_Row]:
-    row: _Row = {"question": result.question}
-    for scorer, scored in result.scores.items():
-        prefix = "" if scored is result.main else f"{scorer}_"
-        row |= {prefix + key: value for key, value in scored.values.items()}
-    problem = "" if result.main.values["graded"] == 1 else result.main.grading.why_ungraded()
-    yield row | {"problem": problem, "answer": result.answer}
+def _question_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
+    evidence = known_evidence(run, runs)
+    for result in run.results:
+        cells: _Cells = {"question": result.question}
+        for scorer, scored in result.scores.items():
+            prefix = "" if scored is result.main else f"{scorer}_"
+            cells |= {prefix + key: value for key, value in scored.values.items()}
+        if run.statement_check:
+            cells["confirmed_top_rating"] = result.confirmed.value
+        if evidence:
+            cells["missed"] = missed_by(result, evidence)
+        problem = result.main.grading.why_ungraded() if result.gap else ""
+        cells |= {**dict(result.usage), "problem": problem, "answer": result.answer}
+        yield _Row(result, cells)
 
 
-def _verdict_rows(result: Result) -> Iterator[_Row]:
-    for scorer, scored in result.scores.items():
-        for verdict in scored.grading.verdicts:
-            item: _Row = {
-                "scorer": scorer,
-                "item_id": verdict.id,
-                "criterion": verdict.text,
-                "points": verdict.points,
-                "panel_met": verdict.met,
-            }
-            for vote in verdict.votes:
-                yield item | {"judge": vote.judge, "met": vote.met, "reason": vote.reason}
-            if not verdict.votes:
-                yield item | {"judge": None, "met": None, "reason": scored.grading.answer.problem}
+def _verdict_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
+    for result in run.results:
+        for scorer, scored in result.scores.items():
+            is_item, problem = scored is result.main, scored.grading.answer.problem
+            for verdict in scored.grading.verdicts:
+                correction = verdict.correction
+                item: _Cells = {
+                    "scorer": scorer,
+                    "item_id": verdict.id,
+                    "criterion": verdict.text,
+                    "points": verdict.points,
+                    "panel_met": verdict.met,
+                    "corrected_by": correction and correction.by,
+                    "correction_reason": correction and correction.reason,
+                }
+                columns = result.item_columns.get(verdict.id, {}) if is_item else {}
+                unasked = Vote(judge="", met=None, reason=verdict.rule or problem or "")
+                for vote in verdict.votes or [unasked]:
+                    cells = {name: getattr(vote, name) for name in _OF_A_VOTE}
+                    yield _Row(result, item | cells, columns)
 
 
-def _source_rows(result: Result) -> Iterator[_Row]:
-    checked = result.having("supported_share")
-    supports = source_support(checked.grading) if checked else {}
-    cited = (checked or result.main).grading.answer.sources
-    for source in result.sources:
-        if source in cited:
-            yield _source_row(source, "cited", supports.get(source.number))
-        else:
-            yield _source_row(source, "listed")
-    for given in result.attached:
-        if not any(_is_same_work(given, source) for source in result.sources):
-            yield _source_row(Citation(**given.model_dump()), "attached")
+def _source_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
+    for result in run.results:
+        checked = result.having("supported_share")
+        supports = source_support(checked.grading) if checked else {}
+        cited = (checked or result.main).grading.answer.sources
+        for source in result.sources:
+            if source in cited:
+                yield _Row(result, _source(source, "cited", supports.get(source.number)))
+            else:
+                yield _Row(result, _source(source, "listed"))
+        for given in result.unused_sources:
+            yield _Row(result, _source(Citation(**given.model_dump()), "attached"))
 
 
-def _source_row(source: Citation, use: str, supports: bool | None = None) -> _Row:
+def _source(source: Citation, use: str, supports: bool | None = None) -> _Cells:
     fields = {name: getattr(source, name) for name in _OF_A_SOURCE}
     if not source.status:
         fields |= {"retracted": None, "from_library": None}  # it was not looked up
     return {"use": use, "number": source.number or None, **fields, "supports": supports}
 
 
-def _is_same_work(given: Source, source: Citation) -> bool:
-    if ids := given.identifiers() | (in_url(given.url) if given.url else {}):
-        return bool(ids.items() & source.identifiers().items())
-    return given.title == source.title if given.title else str(given.text) in (source.text or "")
+def _statement_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
+    for result in run.results:
+        if check := result.having("confirmed"):
+            for statement in check.grading.verdicts:
+                yield _Row(result, _statement(statement, check.grading.answer.problem))
+
+
+def _statement(statement: Verdict, problem: str | None = None) -> _Cells:
+    finding, vote = statement.finding, next(iter(statement.votes), None)
+    cited = statement.citing.sources if statement.citing else ()
+    return {
+        "statement_id": statement.id,
+        "statement": statement.text,
+        "sources": "".join(f"[{number}]" for number in cited),
+        "support": finding and finding.support,
+        "answers_question": finding and finding.answers_question,
+        "quotes": finding and "\n".join(f"[{q.source}] {q.text}" for q in finding.quotes),
+        "judge": vote and vote.judge,
+        "reason": vote.reason if vote else problem,
+    }
 
 
 def _cell(value: object) -> object:
     if isinstance(value, bool | float):
         return None if math.isnan(value) else int(value) if value == int(value) else value
     return value
+
+
+_KINDS: dict[Rows, Callable[[Run, Sequence[Run]], Iterator[_Row]]] = {
+    "question": _question_rows,
+    "verdict": _verdict_rows,
+    "source": _source_rows,
+    "statement": _statement_rows,
+}

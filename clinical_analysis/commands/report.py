@@ -5,7 +5,7 @@ from pathlib import Path
 
 from clinical_analysis.clinicians.agreement import agreement_among
 from clinical_analysis.clinicians.filled_sheet import Marks, read_sheets
-from clinical_analysis.commands.export import export
+from clinical_analysis.commands.export import write_rows
 from clinical_analysis.commands.pricing import read_prices
 from clinical_analysis.logs.columns import check_column
 from clinical_analysis.logs.results import Run
@@ -65,9 +65,10 @@ def report(
         write_page(output, sections)
     if bundle:
         write_bundle(Path(bundle), sections)
-        ranked = [run.header.location for run in runs]
-        export(ranked, Path(bundle) / "questions.csv")
-        export(ranked, Path(bundle) / "verdicts.csv", rows="verdict")
+        write_rows(runs, Path(bundle) / "questions.csv", "question")
+        write_rows(runs, Path(bundle) / "verdicts.csv", "verdict")
+        if any(result.having("confirmed") for run in runs for result in run.results):
+            write_rows(runs, Path(bundle) / "statements.csv", "statement")
     return Report(leaderboards=boards, complete=all(run.is_complete for run in runs))
 
 

@@ -2,8 +2,10 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from itertools import zip_longest
 from typing import TypeVar
 
 from rich import box
@@ -12,6 +14,8 @@ from rich.progress import track
 from rich.table import Table
 
 T = TypeVar("T")
+
+_LONGEST_FIGURE = len("-100.00 to 100.00")
 
 
 def number(value: float | None, digits: int = 1, signed: bool = False) -> str:
@@ -35,7 +39,9 @@ def money(value: float | None) -> str:
 
 
 def say(text: str = "") -> None:
-    _console().print(_printable(text), soft_wrap=True)
+    console = _console()
+    for line in _printable(text).split("\n"):
+        console.print(_wrapped(line, console), soft_wrap=True)
 
 
 def warn(text: str) -> None:
@@ -43,15 +49,24 @@ def warn(text: str) -> None:
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for column in columns:
-        grid.add_column(_printable(column), overflow="fold")
-    for row in rows:
-        grid.add_row(*(_printable(" ".join(str(cell).split())) for cell in row))
-    if grid.row_count:
-        console = _console()
-        console.print(f"\n{_printable(title)}", style="bold", soft_wrap=True)
-        console.print(grid)
+    lines = [[_printable(" ".join(str(cell).split())) for cell in row] for row in rows]
+    if not lines:
+        return
+    console = _console()
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    longest = [
+        max(map(len, cells)) for cells in zip_longest([""] * len(columns), *lines, fillvalue="")
+    ]
+    is_tight = sum(map(max, longest, map(len, columns))) + 2 * len(columns) > console.width
+    for heading, length in zip(columns, longest, strict=True):
+        # Where room is short, headings and names take two lines, and figures stay whole.
+        least = max([length, *map(len, heading.split())])
+        width = least if is_tight and length <= _LONGEST_FIGURE else None
+        grid.add_column(_printable(heading), overflow="fold", width=width)
+    for line in lines:
+        grid.add_row(*line)
+    console.print(f"\n{_wrapped(_printable(title), console)}", style="bold", soft_wrap=True)
+    console.print(grid)
 
 
 def progress(items: Sequence[T], description: str) -> Iterable[T]:
@@ -66,6 +81,20 @@ def _console(stderr: bool = False) -> Console:
     if not console.is_terminal:
         console.width = 140
     return console
+
+
+def _wrapped(line: str, console: Console) -> str:
+    """Broken between words at a terminal, unless it has a command that someone will copy."""
+    if not console.is_terminal or len(line) <= console.width or "`" in line:
+        return line
+    indent = "  " if line.startswith(("  ", "- ")) else ""
+    return textwrap.fill(
+        line,
+        console.width,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def _printable(text: str) -> str:

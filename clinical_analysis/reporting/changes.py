@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from clinical_analysis.logs.results import Result, Run, averaged
 from clinical_analysis.reporting.counts import INVENTED
 from clinical_evals.records import Record
+from clinical_scorers.citations import support_of
 
 _MOVERS = 5
 
@@ -89,6 +90,15 @@ def invented_citations(result: Result) -> Iterator[tuple[object, Fault]]:
             reason = ": ".join(filter(None, [source.status, source.note]))
             fault = Fault(question_id=result.id, text=source.as_cited(), reason=reason)
             yield frozenset(source.identifiers().items()) or _plainly(fault.text), fault
+
+
+def contradicted_statements(result: Result) -> Iterator[tuple[object, Fault]]:
+    check = result.having("confirmed")
+    for statement in check.grading.verdicts if check else ():
+        if support_of(statement) == "contradicted":
+            reason = statement.main_reason()
+            fault = Fault(question_id=result.id, text=statement.text, reason=reason)
+            yield _plainly(statement.text), fault
 
 
 def _plainly(text: str) -> str:

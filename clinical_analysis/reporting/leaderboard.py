@@ -76,9 +76,7 @@ def leaderboard(
     marked = caveat(min(runs, key=lambda run: bool(run.corrections)))
     if not marked and all(run.missing for run in runs):
         marked = "unfinished: not a benchmark result"
-    settings = first.settings()
-    comparable = [run for run in all_runs or runs if run.settings() == settings]
-    evidence = known_evidence(first, comparable) if first.measure.ratings else None
+    evidence = known_evidence(first, all_runs or runs)
     return Leaderboard(
         benchmark=first.provenance.benchmark,
         title=first.benchmark.name,
@@ -88,7 +86,7 @@ def leaderboard(
         scale=first.headline.scale,
         benchmark_result=not marked,
         caveat=marked,
-        settings=settings | {"subset": first.provenance.subset},
+        settings=first.settings() | {"subset": first.provenance.subset},
         by=by,
         standings=[standing(run, runs, tested, evidence, by) for run in runs],
         pairs=tested,

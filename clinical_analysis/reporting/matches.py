@@ -41,8 +41,12 @@ class KnownEvidence(Record):
     """Of the questions, those that any system matched."""
 
 
-def known_evidence(run: Run, comparable: Sequence[Run]) -> KnownEvidence:
-    """For the questions that `run` was asked."""
+def known_evidence(run: Run, all_runs: Sequence[Run]) -> KnownEvidence | None:
+    """For the questions that `run` was asked. None if its benchmark asks for no matching study."""
+    if FULL_MATCH not in run.measure.items:
+        return None
+    settings = run.settings()
+    comparable = [other for other in all_runs if other.settings() == settings]
     matches, matched_by = defaultdict[str, list[Match]](list), defaultdict[str, list[str]](list)
     for system, result in ((r.system, x) for r in comparable for x in r.only(run.asked).results):
         for match in _matches_in(result, system):
