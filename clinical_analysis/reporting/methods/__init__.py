@@ -1,0 +1,91 @@
+"""The methods text, from what the logs record."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+from clinical_analysis.clinicians.agreement import Agreement
+from clinical_analysis.logs.results import Run
+from clinical_analysis.reporting.gaps import with_unanswered_as_zero
+from clinical_analysis.reporting.methods.clinicians import clinicians_check
+from clinical_analysis.reporting.methods.grading import judging, other_checks, scoring
+from clinical_analysis.reporting.methods.systems import protocol, system
+from clinical_analysis.reporting.protocol import departures
+from clinical_evals.tasks.provenance import is_whole
+
+
+def differences_from_published(runs: Sequence[Run]) -> list[str] | None:
+    if not runs[0].benchmark.published or not runs[0].provenance.data.is_known_release:
+        return None
+    return ["The judge's instructions are ours.", *(d.what for d in departures(runs[0]))]
+
+
+def methods(runs: Sequence[Run], check: Agreement | None = None) -> str:
+    paragraphs = [
+        _data(runs),
+        (sentence for run in runs for sentence in system(run)),
+        itertools.chain(judging(runs), scoring(runs)),
+        other_checks(runs),
+        _statistics(runs),
+        protocol(runs),
+        clinicians_check(check) if check else ["No clinicians' check of the judging is included."],
+    ]
+    return "\n\n".join(filter(None, map(" ".join, paragraphs)))
+
+
+def _data(runs: Sequence[Run]) -> Iterator[str]:
+    first = runs[0]
+    data, subset = first.provenance.data, first.provenance.subset
+    if not all(run.is_benchmark_result for run in runs) or all(run.missing for run in runs):
+        yield "This is not a benchmark result."
+    suite = _each(run.provenance.suite_version for run in runs)
+    inspect = _each(run.header.eval.packages.get("inspect_ai", "(unknown)") for run in runs)
+    yield f"We ran clinical-evals {suite}, on Inspect {inspect}, with {_questions(first)}."
+    commit = f"commit {data.commit}, " if data.commit else ""
+    yield (
+        f"The data ({data.release}; {commit}content hash {data.sha256[:12]}) has "
+        f"{data.questions} questions."
+    )
+    if subset != "all":
+        yield f"Only its {subset} subset was used."
+    if not is_whole(spec := first.header.eval):
+        yield f"Only {len(first.asked)} of {spec.dataset.samples} questions were asked."
+    if private := [run.system for run in runs if run.provenance.private]:
+        yield (
+            f"{' and '.join(private)} ran in private mode: clinical-evals sent text only to the "
+            "models named here, used no web search, and looked no source up outside our own "
+            "library, if any."
+        )
+
+
+def _questions(run: Run) -> str:
+    """Whose they are. The benchmark's authors are credited only for what was used."""
+    benchmark, data = run.benchmark, run.provenance.data
+    if data.origin == "sample":
+        return f"its model-written sample, which imitates {benchmark.name}"
+    if benchmark.name == run.provenance.benchmark:
+        return f"{benchmark.name} ({benchmark.credit})"
+    borrowed = f", and material from {run.provenance.benchmark} ({benchmark.credit})"
+    return f"the questions in {benchmark.name}{borrowed if benchmark.credit else ''}"
+
+
+def _statistics(runs: Sequence[Run]) -> Iterator[str]:
+    yield (
+        "Unanswered questions, and those whose result an undecided item could change, were left "
+        "out of the means."
+    )
+    if runs[1:]:
+        yield (
+            "Systems were ranked by their worst case: the mean over all questions asked, with an "
+            "unanswered question as zero and every undecided item counted against the system."
+        )
+    gaps = (with_unanswered_as_zero(a, b) for a, b in itertools.combinations(runs, 2))
+    if tests := sorted({gap.test for gap in gaps if gap.n}):
+        named = " or ".join(test if test[0].isupper() else f"the {test}" for test in tests)
+        yield (
+            f"Pairs of systems were compared question by question, with unanswered ones as zero, "
+            f"by {named}, at 5% after Holm's correction."
+        )
+
+
+def _each(values: Iterable[str]) -> str:
+    return " and ".join(sorted(set(values)))

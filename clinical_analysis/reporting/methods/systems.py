@@ -1,0 +1,65 @@
+"""The methods text on the systems: how each was asked, and how that fits the protocol."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from pathlib import Path
+
+from clinical_analysis.logs import setup
+from clinical_analysis.logs.results import Run
+from clinical_analysis.reporting.methods.wording import listed, with_settings
+from clinical_analysis.reporting.protocol import departures
+from clinical_evals.keys import publishable
+
+
+def system(run: Run) -> Iterator[str]:
+    if setup.is_saved(run):
+        file = Path(publishable(run.header.plan.steps[0].params["path"])).name
+        yield (
+            f"{run.system} was graded on answers made elsewhere ({_coverage(run)}), from {file}; "
+            "the log does not record when or how they were made."
+        )
+        return
+    yield f"{run.system} {_asking(run)} {_when(*setup.answering_days(run))} ({_coverage(run)})."
+    if not (model := setup.tested_model(run)).model.startswith("none/"):
+        yield f"Its model was {with_settings(model)}."
+
+
+def protocol(runs: Sequence[Run]) -> Iterator[str]:
+    """Nothing for a user's own questions, which have no protocol but theirs."""
+    if not runs[0].provenance.data.is_known_release:
+        return
+    yield "The protocol differed from the benchmark's own as follows."
+    yield "The judges' instructions and reply format were those of clinical-evals."
+    systems = defaultdict(list)
+    for run in runs:
+        for departure in departures(run):
+            systems[departure.what].append(run.system)
+    for what, names in systems.items():
+        yield what if len(names) == len(runs) else f"For {' and '.join(names)}: {what}"
+
+
+def _coverage(run: Run) -> str:
+    graded = sum(result.main.values["graded"] == 1 for result in run.results)
+    unanswered = sum(not result.answer for result in run.results)
+    counts = [f"{graded} of {run.planned} graded"]
+    if unanswered:
+        counts.append(f"{unanswered} unanswered")
+    if run.missing:
+        counts.append(f"{run.missing} not reached, as the run is unfinished")
+    if run.epochs > 1:
+        counts.append(f"{run.epochs} answers per question, averaged")
+    return "; ".join(counts)
+
+
+def _asking(run: Run) -> str:
+    if (options := setup.default_solver_options(run)) is None:
+        steps = run.header.plan.steps
+        solvers = (f"{step.solver}({listed(publishable(step.params))})" for step in steps)
+        return f"answered through the solver {', then '.join(solvers)}"
+    asked = "was asked for citations" if options["citations"] else "was given the bare question"
+    return f"{asked}, {'with' if options['web_search'] else 'without'} web search,"
+
+
+def _when(first: date, last: date) -> str:
+    return f"on {first} (UTC)" if first == last else f"between {first} and {last} (UTC)"
