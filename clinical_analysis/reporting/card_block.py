@@ -7,8 +7,9 @@ from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number, span
 from clinical_analysis.reporting.notes import caveat
 from clinical_analysis.reporting.protocol import departures
+from clinical_analysis.reporting.stamp import edition
 from clinical_analysis.reporting.standing import Standing
-from clinical_analysis.reporting.summary import Mean, mean_of
+from clinical_analysis.reporting.summary import Mean
 from clinical_evals.scoring.explanation import escaped
 
 
@@ -17,10 +18,10 @@ def card_block(run: Run, standing: Standing) -> str | None:
     data = run.provenance.data
     if run.measure is not JURY or not (data.is_known_release or data.origin == "sample"):
         return None
-    marks = [data.release, data.commit and f"commit {data.commit}", caveat(run)]
+    marks = [edition(run), data.commit and f"commit {data.commit}", caveat(run)]
     title = f"**{run.benchmark.name}** ({'; '.join(filter(None, marks))})"
     facts = "\n".join(f"- {fact}" for fact in _facts(run, standing))
-    table = "\n".join(f"| {' | '.join(row)} |" for row in _items(run, standing))
+    table = "\n".join(f"| {' | '.join(row)} |" for row in _items(standing))
     key = (
         "Majority: the share of answers for which most jurors said yes. Fraction that agree: the "
         "share of jurors who said yes, averaged over the answers. Each has its 95% interval, and "
@@ -37,8 +38,17 @@ def _facts(run: Run, standing: Standing) -> Iterator[str]:
         f"Grader: {_text(', '.join(run.judges))}, with one call for each "
         f"{run.settings()['grading']}, run by clinical-evals {run.provenance.suite_version}"
     )
-    yield f"Answers graded: {standing.graded_by()}"
+    for judge, votes in standing.missing_votes.get(JURY.name, {}).items():
+        yield f"Votes missing from {_text(judge)}: {votes.missing} of {votes.asked}"
+    for (judge, fallback), count in run.tally().fallback_votes.items():
+        yield f"Votes by {_text(fallback)} in place of {_text(judge)}: {count}"
+    yield f"Answers graded: {standing.graded} of {standing.planned}"
     yield f"Top rating (faithful, with a full PICO match): {_percent(standing)}"
+    if confirmed := standing.confirmed_top_rating:
+        yield (
+            "Top rating, with its statements confirmed in the sources (an addition of "
+            f"clinical-evals): {_percent(confirmed)}"
+        )
     unlike = [
         *(departure.what for departure in departures(run)),
         "The instructions around the five prompts are those of clinical-evals.",
@@ -46,11 +56,10 @@ def _facts(run: Run, standing: Standing) -> Iterator[str]:
     yield f"Differences from the card: {' '.join(unlike)}"
 
 
-def _items(run: Run, standing: Standing) -> Iterator[tuple[str, str, str]]:
+def _items(standing: Standing) -> Iterator[tuple[str, str, str]]:
     yield "Rubric item", "Majority", "Fraction that agree"
     yield "---", "---", "---"
-    for item in JURY.items:
-        fraction = mean_of(run.by_question(f"{item}_share"))
+    for item, fraction in standing.item_shares.items():
         yield f"`{item}`", _percent(standing.items[item]), _percent(fraction)
 
 

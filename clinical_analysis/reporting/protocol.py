@@ -32,7 +32,7 @@ def departures(run: Run) -> list[Departure]:
                 "add -T evidence=as_cited",
             )
         )
-    if any(v.correction for result in run.results for v in result.main.grading.verdicts):
+    if run.corrections:
         found.append(Departure("People corrected some verdicts.", "report the uncorrected log"))
     return found
 

@@ -10,7 +10,9 @@ from clinical_analysis.reporting.bundle.chart import checklist
 from clinical_analysis.reporting.bundle.prompts import as_examples, as_json_lines, recorded_prompts
 from clinical_analysis.reporting.bundle.repeat import repeat_script
 from clinical_analysis.reporting.bundle.tables import tables
+from clinical_analysis.reporting.card_block import card_block
 from clinical_analysis.reporting.section import Section
+from clinical_analysis.reporting.stamp import stamp
 
 
 def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
@@ -18,6 +20,9 @@ def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
     for position, section in enumerate(sections, 1):
         for name, rows in tables(section).items():
             write_csv(folder / f"{position}-{name}.csv", rows)
+        for rank, (run, standing) in enumerate(zip(section.runs, section.board.standings, strict=True), 1):
+            if block := card_block(run, standing):
+                _write(folder / f"{position}-card-{rank}-{_file_name(run.system)}.md", block + "\n")
     write_figures(folder, sections)
     runs = [run for section in sections for run in section.runs]
     _write(folder / "methods.txt", "\n\n\n".join(_methods(sections)) + "\n")
@@ -42,7 +47,7 @@ def write_figures(folder: Path, sections: Sequence[Section]) -> None:
 
 def _methods(sections: Sequence[Section]) -> Iterator[str]:
     for position, section in enumerate(sections, 1):
-        title = f"Leaderboard {position}: {section.board.benchmark} ({section.board.release})"
+        title = f"Leaderboard {position}: {stamp(section.runs[0], section.board)}"
         yield "\n\n".join(filter(None, [title, section.methods, section.runs[0].benchmark.licence]))
 
 

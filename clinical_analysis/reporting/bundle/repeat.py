@@ -11,6 +11,7 @@ import yaml
 from clinical_analysis.logs import setup
 from clinical_analysis.logs.results import Run
 from clinical_evals.keys import REMOVED, publishable
+from clinical_evals.privacy import PRIVATE
 from clinical_evals.tasks.provenance import is_whole, system_name
 
 _LOGS = "logs/repeat"
@@ -45,11 +46,14 @@ def _steps(run: Run) -> Iterator[str]:
     if any(judge.startswith("mockllm/recorded-") for judge in run.judges):
         yield f"test -d {_LOGS}/demo || clinical-evals demo --log-dir {_LOGS}/demo"
         return
+    if run.corrections:
+        yield "# People corrected some of its verdicts. A new run has only the judges'."
     task_args = dict(spec.task_args_passed)
     if run.provenance.data.commit and "revision" in spec.task_args:
         task_args["revision"] = run.provenance.data.commit
     task = spec.task_registry_name or spec.task
-    options = [["inspect", "eval", f"{spec.task_file}@{task}" if spec.task_file else task]]
+    private = ["env", f"{PRIVATE}=1"] if run.provenance.private else []
+    options = [[*private, "inspect", "eval", f"{spec.task_file}@{task}" if spec.task_file else task]]
     given = [("-T", "task", task_args)]
     if spec.solver:
         options[0] += ["--solver", spec.solver]

@@ -3,12 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.gaps import with_unanswered_as_zero
+from clinical_analysis.reporting.published import among_published
 from clinical_analysis.reporting.section import Section
-from clinical_analysis.statistics.differences import holm
+from clinical_analysis.reporting.stamp import stamp
+from clinical_analysis.reporting.standing import Standing
+from clinical_analysis.reporting.summary import BoundedMean
 
 _Row = Mapping[str, Any]
 
@@ -17,36 +19,42 @@ def tables(section: Section) -> dict[str, list[Sequence[object]]]:
     """By name, those that have any rows. Each row says what it measures, and any caveat."""
     board, check = section.board, section.agreement
     found: dict[str, list[_Row]] = {
-        "leaderboard": [
-            {"system": s.system} | s.model_dump(exclude={"groups", "log"}) for s in board.standings
-        ],
+        "leaderboard": [_leaderboard_row(standing) for standing in board.standings],
         "groups": [
             {"system": s.system, "by": board.by, "group": value} | group.model_dump()
             for s in board.standings
             for value, group in s.groups.items()
         ],
-        "comparisons": _comparisons(section.runs),
+        "missed-items": [
+            {"system": s.system, "by": board.by, "group": value} | count.model_dump()
+            for s in board.standings
+            for value, count in s.missed_items.items()
+        ],
+        "comparisons": [{"a": pair.a, "b": pair.b} | pair.model_dump() for pair in board.pairs],
     }
+    if (among := among_published(section.runs, board)) and among.has_new:
+        found["published"] = [model.model_dump() | {"note": among.note} for model in among.models]
     if check:
         found["agreement"] = [pair.model_dump() for pair in check.pairs]
         found["corrected"] = [system.model_dump(exclude={"log"}) for system in check.systems]
         found["gap-differences"] = [
             {"a": gap.a, "b": gap.b} | gap.model_dump() for gap in check.gap_differences
         ]
-    about = board.model_dump(include={"benchmark", "release", "measure", "scale", "caveat"})
+    about = {
+        "benchmark": board.title,
+        **board.model_dump(include={"release", "measure", "scale", "caveat"}),
+        "about": stamp(section.runs[0], board),
+    }
     return {name: _grid([{**r, **about} for r in rows]) for name, rows in found.items() if rows}
 
 
-def _comparisons(runs: Sequence[Run]) -> list[_Row]:
-    """The tests behind the leaderboard's "not told apart from"."""
-    graded = [run for run in runs if run.by_question(run.headline.key)]
-    pairs = [(a, b, with_unanswered_as_zero(a, b)) for a, b in itertools.combinations(graded, 2)]
-    tested = [(a, b, gap) for a, b, gap in pairs if gap.n]
-    corrected = holm([gap.p_value for _, _, gap in tested])
-    return [
-        {"a": a.system, "b": b.system, **dict(gap), "p_holm": p}
-        for (a, b, gap), p in zip(tested, corrected, strict=True)
-    ]
+def _leaderboard_row(standing: Standing) -> _Row:
+    """The headline comes first, with the confirmed top rating beside it."""
+    fields = standing.model_dump(exclude={"groups", "missed_items", "log"})
+    # The folders of a log are the author's own business.
+    fields["notes"] = [n.replace(standing.log, Path(standing.log).name) for n in standing.notes]
+    first = ["system", *BoundedMean.model_fields, "confirmed_top_rating"]
+    return {name: fields[name] for name in first} | fields
 
 
 def _grid(rows: Sequence[_Row]) -> list[Sequence[object]]:

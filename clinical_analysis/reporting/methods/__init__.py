@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from clinical_analysis.clinicians.agreement import Agreement
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.gaps import with_unanswered_as_zero
+from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.methods.clinicians import clinicians_check
-from clinical_analysis.reporting.methods.grading import judging, other_checks, scoring
+from clinical_analysis.reporting.methods.grading import judging, other_checks, scoring, voting
 from clinical_analysis.reporting.methods.systems import protocol, system
 from clinical_analysis.reporting.protocol import departures
 from clinical_evals.tasks.provenance import is_whole
@@ -19,23 +19,26 @@ def differences_from_published(runs: Sequence[Run]) -> list[str] | None:
     return ["The judge's instructions are ours.", *(d.what for d in departures(runs[0]))]
 
 
-def methods(runs: Sequence[Run], check: Agreement | None = None) -> str:
+def methods(runs: Sequence[Run], board: Leaderboard, check: Agreement | None = None) -> str:
+    """`runs` are in the order of the board's standings."""
+    placed = list(zip(runs, board.standings, strict=True))
     paragraphs = [
-        _data(runs),
-        (sentence for run in runs for sentence in system(run)),
-        itertools.chain(judging(runs), scoring(runs)),
+        _data(runs, board),
+        (sentence for run, standing in placed for sentence in system(run, standing)),
+        itertools.chain(judging(runs), *itertools.starmap(voting, placed)),
+        scoring(runs),
         other_checks(runs),
-        _statistics(runs),
+        _statistics(runs, board),
         protocol(runs),
         clinicians_check(check) if check else ["No clinicians' check of the judging is included."],
     ]
     return "\n\n".join(filter(None, map(" ".join, paragraphs)))
 
 
-def _data(runs: Sequence[Run]) -> Iterator[str]:
+def _data(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
     first = runs[0]
     data, subset = first.provenance.data, first.provenance.subset
-    if not all(run.is_benchmark_result for run in runs) or all(run.missing for run in runs):
+    if not board.benchmark_result:
         yield "This is not a benchmark result."
     suite = _each(run.provenance.suite_version for run in runs)
     inspect = _each(run.header.eval.packages.get("inspect_ai", "(unknown)") for run in runs)
@@ -49,6 +52,8 @@ def _data(runs: Sequence[Run]) -> Iterator[str]:
         yield f"Only its {subset} subset was used."
     if not is_whole(spec := first.header.eval):
         yield f"Only {len(first.asked)} of {spec.dataset.samples} questions were asked."
+    if drafts := max(standing.draft_items for standing in board.standings):
+        yield f"Model-written drafts that nobody had checked made up {drafts} of the rubric items."
     if private := [run.system for run in runs if run.provenance.private]:
         yield (
             f"{' and '.join(private)} ran in private mode: clinical-evals sent text only to the "
@@ -68,23 +73,27 @@ def _questions(run: Run) -> str:
     return f"the questions in {benchmark.name}{borrowed if benchmark.credit else ''}"
 
 
-def _statistics(runs: Sequence[Run]) -> Iterator[str]:
+def _statistics(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
     yield (
-        "Unanswered questions, and those whose result an undecided item could change, were left "
-        "out of the means."
+        "Each mean leaves out the unanswered questions, and those whose value an undecided item "
+        "could change, and so has its own denominator."
     )
+    if any(result.was_edited for run in runs for result in run.results):
+        yield "All figures follow from the verdicts; scores edited in Inspect were not used."
     if runs[1:]:
         yield (
             "Systems were ranked by their worst case: the mean over all questions asked, with an "
             "unanswered question as zero and every undecided item counted against the system."
         )
-    gaps = (with_unanswered_as_zero(a, b) for a, b in itertools.combinations(runs, 2))
-    if tests := sorted({gap.test for gap in gaps if gap.n}):
+    if tests := sorted({pair.test for pair in board.pairs if pair.n}):
         named = " or ".join(test if test[0].isupper() else f"the {test}" for test in tests)
         yield (
             f"Pairs of systems were compared question by question, with unanswered ones as zero, "
             f"by {named}, at 5% after Holm's correction."
         )
+    for pair in board.pairs:
+        if pair.outcome == "cannot be compared":
+            yield f"{pair.a} and {pair.b} could not be compared: the missing grades could decide it."
 
 
 def _each(values: Iterable[str]) -> str:

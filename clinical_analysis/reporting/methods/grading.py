@@ -1,11 +1,14 @@
 """The methods text on the judges, the scores and the other checks."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from clinical_analysis.logs import setup
 from clinical_analysis.logs.measures import RUBRIC
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.methods.wording import with_settings
+from clinical_analysis.output.terminal import number
+from clinical_analysis.reporting.methods.wording import amounts, for_whom, with_settings
+from clinical_analysis.reporting.standing import Standing
 from clinical_evals.judging.panel import model_name
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.tasks.provenance import same_provider
@@ -29,6 +32,31 @@ def judging(runs: Sequence[Run]) -> Iterator[str]:
     yield f"Grading ended on {max(map(setup.last_grading_day, runs))} (UTC)."
 
 
+def voting(run: Run, standing: Standing) -> Iterator[str]:
+    """Whose votes one system's verdicts really rest on."""
+    for scorer, judges in standing.missing_votes.items():
+        check = "" if scorer == run.measure.name else f" in the {scorer.replace('_', ' ')}"
+        for judge, votes in judges.items():
+            yield (
+                f"On {run.system}, {judge} failed to give {votes.missing} of its {votes.asked} "
+                f"votes{check}."
+            )
+    for (judge, fallback), votes_given in run.tally().fallback_votes.items():
+        yield (
+            f"On {run.system}, the fallback model {fallback} gave {votes_given} of the votes, "
+            f"where {judge} refused."
+        )
+    if not math.isnan(unanimous := standing.juror_agreement["unanimous"]):
+        yield (
+            f"On {run.system}, the judges were unanimous on {number(100 * unanimous)}% of the "
+            "items on which all of them voted."
+        )
+    if corrected := standing.corrected_verdicts:
+        yield f"On {run.system}, people overruled {corrected} of the verdicts afterwards."
+    if used := amounts(standing.judging):
+        yield f"Judging {run.system} took {used} in all."
+
+
 def scoring(runs: Sequence[Run]) -> Iterator[str]:
     first = runs[0]
     if first.measure is RUBRIC:
@@ -38,9 +66,10 @@ def scoring(runs: Sequence[Run]) -> Iterator[str]:
             "Student's t interval."
         )
     else:
+        where = " only in our own library" if first.settings()["private"] == "yes" else ""
         yield (
-            "Cited sources were looked up, and jurors read each one's abstract and the passages "
-            "that bore most on the question. Only a source whose record was read could match."
+            f"Cited sources were looked up{where}, and jurors read each one's abstract and the "
+            "passages that bore most on the question. Only a source that was read could match."
             if first.settings()["evidence"] == "resolved"
             else "Sources were not looked up; jurors saw them as each system gave them."
         )
@@ -59,16 +88,14 @@ def scoring(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def other_checks(runs: Sequence[Run]) -> Iterator[str]:
-    """A check that only some of the runs had names them."""
-    systems: dict[str, list[str]] = {}
-    for run in runs:
+    def of_run(run: Run) -> Iterator[str]:
         gradings = setup.gradings(run)
-        for name, describe in ((CitationCheck.name, _citations), (FactCheck.name, _facts)):
-            if name in gradings:
-                text = " ".join(describe(run, gradings[name]))
-                systems.setdefault(text, []).append(run.system)
-    for text, names in systems.items():
-        yield text if len(names) == len(runs) else f"For {' and '.join(names)}: {text}"
+        if grading := gradings.get(CitationCheck.name):
+            yield " ".join(_citations(run, grading))
+        if grading := gradings.get(FactCheck.name):
+            yield " ".join(_facts(run, grading))
+
+    return for_whom(runs, of_run)
 
 
 def _conflicts_of_interest(run: Run) -> Iterator[str]:

@@ -1,28 +1,32 @@
 """The methods text on the systems: how each was asked, and how that fits the protocol."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
 from clinical_analysis.logs import setup
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.methods.wording import listed, with_settings
+from clinical_analysis.reporting.methods.wording import amounts, for_whom, listed, with_settings
 from clinical_analysis.reporting.protocol import departures
+from clinical_analysis.reporting.standing import Standing
 from clinical_evals.keys import publishable
 
 
-def system(run: Run) -> Iterator[str]:
+def system(run: Run, standing: Standing) -> Iterator[str]:
+    coverage = _coverage(run, standing)
     if setup.is_saved(run):
         file = Path(publishable(run.header.plan.steps[0].params["path"])).name
         yield (
-            f"{run.system} was graded on answers made elsewhere ({_coverage(run)}), from {file}; "
-            "the log does not record when or how they were made."
+            f"{run.system} was graded on answers made elsewhere ({coverage}), from {file}; the "
+            "log does not record when or how they were made."
         )
-        return
-    yield f"{run.system} {_asking(run)} {_when(*setup.answering_days(run))} ({_coverage(run)})."
-    if not (model := setup.tested_model(run)).model.startswith("none/"):
-        yield f"Its model was {with_settings(model)}."
+    else:
+        yield f"{run.system} {_asking(run)} {_when(*setup.answering_days(run))} ({coverage})."
+        if not (model := setup.tested_model(run)).model.startswith("none/"):
+            yield f"Its model was {with_settings(model)}."
+    if used := amounts(standing.usage):
+        source = "By that file, an" if setup.is_saved(run) else "Apart from its judging, an"
+        yield f"{source} answer took on average {used}."
 
 
 def protocol(runs: Sequence[Run]) -> Iterator[str]:
@@ -31,19 +35,16 @@ def protocol(runs: Sequence[Run]) -> Iterator[str]:
         return
     yield "The protocol differed from the benchmark's own as follows."
     yield "The judges' instructions and reply format were those of clinical-evals."
-    systems = defaultdict(list)
-    for run in runs:
-        for departure in departures(run):
-            systems[departure.what].append(run.system)
-    for what, names in systems.items():
-        yield what if len(names) == len(runs) else f"For {' and '.join(names)}: {what}"
+    yield from for_whom(runs, lambda run: (departure.what for departure in departures(run)))
 
 
-def _coverage(run: Run) -> str:
-    graded = sum(result.main.values["graded"] == 1 for result in run.results)
-    unanswered = sum(not result.answer for result in run.results)
-    counts = [f"{graded} of {run.planned} graded"]
-    if unanswered:
+def _coverage(run: Run, standing: Standing) -> str:
+    counts = [f"{standing.graded} of {run.planned} graded"]
+    if standing.counted != standing.graded:
+        counts.append(f"{standing.counted} with a known {run.headline.label.lower()}")
+    if confirmed := standing.confirmed_top_rating:
+        counts.append(f"{confirmed.counted} with a known confirmed top rating")
+    if unanswered := len(run.results) - standing.answered:
         counts.append(f"{unanswered} unanswered")
     if run.missing:
         counts.append(f"{run.missing} not reached, as the run is unfinished")

@@ -1,6 +1,7 @@
 """A result in each benchmark's own form: Precision's block, and PanCanBench's published models."""
 
 import csv
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +16,7 @@ from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import agreeable, by_answer, verdicts
 from stand_ins.public_data import DATA
 from tests.analysis.small_runs import edited, rated, scored
-from tests.running import JURY, run, try_by_jury, write_rubric
+from tests.running import JURY, command, run, try_by_jury, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers")
 
@@ -98,6 +99,17 @@ def test_a_run_by_the_authors_protocol_stands_among_their_models(providers):
         ("gpt-5", 78.67, True),
     ]
     assert "instructions are this suite's own" in among.note
+
+
+def test_the_bundle_has_the_table_of_them_only_for_a_run_by_the_protocol(providers):
+    command("report", by_the_protocol(providers, judge="other"), "--bundle", "other")
+    assert not list(Path("other").glob("*published*"))
+    command("report", by_the_protocol(providers), "--bundle", "paper")
+    with Path("paper/1-published.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["system"] for row in rows if row["is_published"] == "False"] == ["openai/tested"]
+    assert len(rows) == 23
+    assert "instructions are this suite's own" in rows[0]["note"]
 
 
 def test_leaving_a_question_unanswered_gains_no_place_among_them(providers):

@@ -9,13 +9,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from inspect_ai import Epochs
 from inspect_ai.model import GenerateConfig, get_model
 
 from clinical_evals import evidence_rag, saved_answers
 from pancanbench_task import pancanbench_task
-from stand_ins.providers import agreeable, verdicts
+from stand_ins.providers import agreeable, findings, verdicts
 from stand_ins.public_data import ROOT
-from tests.running import BIN, as_json, command, grade, run, try_by_jury, write_rubric
+from tests.analysis.small_runs import scored
+from tests.running import BIN, as_json, command, grade, run, try_by_jury, write_lines, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -63,6 +65,54 @@ def test_the_tables_hold_the_reports_figures(providers):
     assert len(rows_of("verdicts.csv")) == 12
     assert "<svg" in only("1-scores.svg")
     assert "ranked by their worst case" in only("methods.txt")
+
+
+def test_a_precision_bundle_has_the_confirmed_rating_its_prompt_and_the_cards_block(providers):
+    def reply(request):
+        if request.statements:
+            return findings(request, "partial" if "99%" in request.block("answer") else "full")
+        return agreeable(request)
+
+    providers.reply = reply
+    study = {"title": "Our study", "abstract": "Aspirin helped 40% of the patients."}
+    answers = [(f"It helped {n}% [1].", [{"title": "Our study"}]) for n in (40, 99)]
+    library = write_lines("library.jsonl", [study])
+    try_by_jury(*answers, task={"evidence": "resolved", "library": library})
+    command("report", "logs", "--bundle", "paper")
+    (row,) = rows_of("1-leaderboard.csv")
+    assert (row["mean"], row["confirmed_top_rating.mean"]) == ("1.0", "0.5")
+    assert [row["support"] for row in rows_of("statements.csv")] == ["full", "partial"]
+    assert only("prompts/*.txt").count("You are checking an answer against its sources.") == 1
+    assert "clinical-evals): 50.0%" in only("1-card-1-mine.md")
+    for file in [*Path("paper").glob("*.csv"), *Path("paper").glob("1-card-*")]:
+        text = file.read_text(encoding="utf-8")
+        for words in ("Precision Evidence Bench", "sample, unofficial", "not clinical advice"):
+            assert words in text, file
+
+
+def test_the_answers_table_gives_the_leaderboards_mean_and_inspects_other_figure_is_noted(providers):
+    replies = iter([True, False])
+    providers.reply = lambda request: verdicts(next(replies), request.ids)
+    grade([10], epochs=Epochs(2, "min"))
+    command("report", "logs", "--bundle", "paper")
+    (row,) = rows_of("1-leaderboard.csv")
+    assert sorted(answer["score"] for answer in rows_of("questions.csv")) == ["0", "100"]
+    assert row["mean"] == "50.0"
+    assert "differ from Inspect's, which used the reducer min" in row["notes"]
+
+
+def test_no_table_has_the_folder_of_a_log(providers):
+    scored(providers, "+?")
+    command("report", "logs", "--bundle", "paper")
+    assert "clinical-evals regrade" in only("1-leaderboard.csv")
+    assert str(Path.cwd()) not in only("1-leaderboard.csv")
+
+
+def test_a_private_run_is_repeated_in_private(monkeypatch):
+    monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
+    grade([10])
+    command("report", "logs", "--bundle", "paper")
+    assert "\nenv CLINICAL_EVALS_PRIVATE=1 inspect eval " in only("repeat.sh")
 
 
 def test_by_breaks_the_report_and_its_tables_down():
@@ -115,11 +165,11 @@ def test_the_commands_repeat_the_runs_and_no_file_holds_a_key(providers):
     again = as_json("report", "logs/repeat", "--bundle", "paper")["leaderboards"]
     assert [board["settings"] for board in again] == [board["settings"] for board in first]
     assert sorted(request.text for request in providers.requests) == sent
-    assert without_days(only("methods.txt")) == without_days(methods)
+    assert without_times(only("methods.txt")) == without_times(methods)
 
 
-def without_days(text):
-    return re.sub(r"(on|between \S+ and) \S+ \(UTC\)", "", text)
+def without_times(text):
+    return re.sub(r"(on|between \S+ and) \S+ \(UTC\)|[\d.]+ seconds", "", text)
 
 
 def test_the_checklist_leaves_to_the_authors_what_these_logs_cannot_say(providers):
