@@ -20,7 +20,9 @@ def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
     for position, section in enumerate(sections, 1):
         for name, rows in tables(section).items():
             write_csv(folder / f"{position}-{name}.csv", rows)
-        for rank, (run, standing) in enumerate(zip(section.runs, section.board.standings, strict=True), 1):
+        for rank, (run, standing) in enumerate(
+            zip(section.runs, section.board.standings, strict=True), 1
+        ):
             if block := card_block(run, standing):
                 _write(folder / f"{position}-card-{rank}-{_file_name(run.system)}.md", block + "\n")
     write_figures(folder, sections)

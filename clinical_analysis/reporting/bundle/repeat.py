@@ -53,7 +53,9 @@ def _steps(run: Run) -> Iterator[str]:
         task_args["revision"] = run.provenance.data.commit
     task = spec.task_registry_name or spec.task
     private = ["env", f"{PRIVATE}=1"] if run.provenance.private else []
-    options = [[*private, "inspect", "eval", f"{spec.task_file}@{task}" if spec.task_file else task]]
+    options = [
+        [*private, "inspect", "eval", f"{spec.task_file}@{task}" if spec.task_file else task]
+    ]
     given = [("-T", "task", task_args)]
     if spec.solver:
         options[0] += ["--solver", spec.solver]

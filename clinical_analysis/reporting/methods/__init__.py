@@ -93,7 +93,7 @@ def _statistics(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
         )
     for pair in board.pairs:
         if pair.outcome == "cannot be compared":
-            yield f"{pair.a} and {pair.b} could not be compared: the missing grades could decide it."
+            yield f"{pair.a} and {pair.b} could not be compared, for lack of grades."
 
 
 def _each(values: Iterable[str]) -> str:

@@ -90,7 +90,9 @@ def test_a_precision_bundle_has_the_confirmed_rating_its_prompt_and_the_cards_bl
             assert words in text, file
 
 
-def test_the_answers_table_gives_the_leaderboards_mean_and_inspects_other_figure_is_noted(providers):
+def test_the_answers_table_gives_the_leaderboards_mean_and_inspects_other_figure_is_noted(
+    providers,
+):
     replies = iter([True, False])
     providers.reply = lambda request: verdicts(next(replies), request.ids)
     grade([10], epochs=Epochs(2, "min"))

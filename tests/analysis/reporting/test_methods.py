@@ -17,7 +17,18 @@ from pancanbench_task import pancanbench_task
 from stand_ins.providers import Reply, agreeable, verdicts
 from stand_ins.public_data import ROOT
 from tests.analysis.small_runs import rated
-from tests.running import ROLES, answering, command, grade, pancan, run, saved_rows, try_by_jury, write_lines, write_rubric
+from tests.running import (
+    ROLES,
+    answering,
+    command,
+    grade,
+    pancan,
+    run,
+    saved_rows,
+    try_by_jury,
+    write_lines,
+    write_rubric,
+)
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -155,7 +166,10 @@ def test_a_systems_usage_is_given_where_it_is_known():
 
 
 def test_a_users_own_questions_head_the_text_and_no_benchmark_is_credited(providers):
-    for log, file in ((grade([10]).location, "rubric_file.json"), (rated(providers, "+"), "mine.csv")):
+    for log, file in (
+        (grade([10]).location, "rubric_file.json"),
+        (rated(providers, "+"), "mine.csv"),
+    ):
         command("report", log, "--bundle", "paper")
         text = Path("paper/methods.txt").read_text()
         assert text.startswith(f"Leaderboard 1: {file} (")
