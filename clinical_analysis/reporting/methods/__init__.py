@@ -9,14 +9,7 @@ from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.methods.clinicians import clinicians_check
 from clinical_analysis.reporting.methods.grading import judging, other_checks, scoring, voting
 from clinical_analysis.reporting.methods.systems import protocol, system
-from clinical_analysis.reporting.protocol import departures
 from clinical_evals.tasks.provenance import is_whole
-
-
-def differences_from_published(runs: Sequence[Run]) -> list[str] | None:
-    if not runs[0].benchmark.published or not runs[0].provenance.data.is_known_release:
-        return None
-    return ["The judge's instructions are ours.", *(d.what for d in departures(runs[0]))]
 
 
 def methods(runs: Sequence[Run], board: Leaderboard, check: Agreement | None = None) -> str:
