@@ -35,7 +35,8 @@ _UNITS = _TAGS + _CODE + _MARKERS + _LINKS + _IDENTIFIERS + _LISTS + _ENTRIES + 
 _LANGUAGES = ["PMID为", "http://a.test/胰/", ", a 1 ", "。[1]", "Sources\n1. a\n", "- Ng A. 2020\n"]
 _SENTENCES = ["A 1.5% [1]. ", "A. [1] ", "Ng et al. (2020) ", "A b c 5%. ", "|a|[1]|\n", "<sup>"]
 _STUDIES = ["PMID 1; Ng A. A b c. ", 'REACTCOMPONENT!:!A!:!{"a":', "[a]: # (b)\n"]
-_UNITS += _ATTRIBUTES + _LOOSE + _LANGUAGES + _SENTENCES + _STUDIES
+_DRAWN = ["a <!-- b -->", "[a]: #\nb\n", "<b hidden>a</b>\n\n", "１．", ".²", "Erratum in: PMID 1 "]
+_UNITS += _DRAWN + _ATTRIBUTES + _LOOSE + _LANGUAGES + _SENTENCES + _STUDIES
 _READ = Citation(number=1, markers=("1",), status="verified", real_text="An abstract.")
 
 

@@ -7,9 +7,14 @@ from clinical_evals.answers.source import IDENTIFIERS, Source
 
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
 
+_FOUND_BY_LOOK_UP = {
+    *("status", "note", "retracted", "real_title", "real_text"),
+    *("real_identifiers", "full_text", "from_library", "was_down"),
+}
+
 
 class Citation(Source):
-    """One entry of an answer's numbered list of sources, with what a look-up found."""
+    """One entry of an answer's numbered list of sources."""
 
     number: int = 0
     """Unique in the answer. It is the answer's own number for the source, where it has one."""
@@ -39,6 +44,10 @@ class Citation(Source):
     def was_read(self) -> bool:
         """Whether the work is the one cited, and there is text of it to judge by."""
         return self.status == "verified" and bool(self.real_text)
+
+    def not_looked_up(self) -> "Citation":
+        """A copy without the results of any look-up."""
+        return Citation(**self.model_dump(exclude=_FOUND_BY_LOOK_UP))
 
     def as_cited(self) -> str:
         link_title = None if is_block_page(self.link_title) else self.link_title

@@ -83,7 +83,11 @@ _WRAPPED = re.compile(
     r"https?://(?:www\.)?google\.com/(?:url|search)\?(?:q|url)=(https?(?::|%3A)[^&]++)"
 )
 _DOI_IN_URL = re.compile(r"[/=:](10\.\d{4,9}/[^?&\s]++)")
-_NATURE = re.compile(r"^https?://(?:www\.)?nature\.com/articles/([A-Za-z\d.-]++)")
+# Publishers whose addresses end in a DOI's suffix, by their DOI prefix.
+_SUFFIX_IN_URL = {
+    "10.1038": re.compile(r"https?://(?:www\.)?nature\.com/articles/([A-Za-z\d.-]++)"),
+    "10.1136": re.compile(r"https?://(?:www\.)?bmj\.com/content/\d++/(bmj[.-][a-z\d.-]++)"),
+}
 # The version that medRxiv and bioRxiv add to a DOI: "v2", "v2.supplementary-material"
 _PREPRINT_VERSION = re.compile(r"^(10\.(?:1101|64898)/[\d.]++)v\d\d?(?:[./].*)?$")
 # What a publisher's address adds after the DOI: "/full", ".pdf"
@@ -116,7 +120,7 @@ def mentions(text: str) -> Iterator[Mention]:
         elif match["bare"]:
             found = [in_url(f"https://{match['bare']}")]
         elif match["doi"]:
-            found = [{"doi": _without_tail(_unpunctuated(match["doi"]))}]
+            found = [{"doi": bare_doi(_unpunctuated(match["doi"]))}]
         elif pmids := match["pmid"] or match["bracketed"]:
             found = [{"pmid": _number(pmid)} for pmid in re.findall(r"[\dxX]+", pmids)]
         else:
@@ -137,10 +141,11 @@ def in_url(url: str) -> dict[str, str]:
     for kind, pattern in _IN_URL.items():
         if match := pattern.search(decoded):
             ids[kind] = str(int(match[1])) if kind == "pmid" else match[1].upper()
+    for prefix, pattern in _SUFFIX_IN_URL.items():
+        if match := pattern.match(decoded):
+            ids["doi"] = bare_doi(f"{prefix}/{match[1]}")
     if match := _DOI_IN_URL.search(decoded):
-        ids["doi"] = _without_tail(match[1])
-    elif match := _NATURE.match(decoded):
-        ids["doi"] = _without_tail(f"10.1038/{match[1]}")
+        ids["doi"] = bare_doi(match[1])
     return ids
 
 
@@ -200,7 +205,8 @@ def _unpunctuated(address: str) -> str:
     )
 
 
-def _without_tail(doi: str) -> str:
+def bare_doi(doi: str) -> str:
+    """Without what an address adds to it, such as "/full" or a preprint's "v2"."""
     prefix, _, suffix = doi.partition("/")
     doi = f"{prefix}/{_DOI_TAIL.sub('', suffix.partition('?')[0].rstrip('/'))}"
     return _PREPRINT_VERSION.sub(r"\1", doi)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.identifiers import agree, mentions
 from clinical_evals.answers.source_lists import words_beside_identifiers
 from clinical_evals.answers.titles import title_in
 from clinical_evals.files.tables import column_name, plain_id
@@ -103,7 +103,7 @@ def _from_text(text: str) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for ids in found:
         # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
-        if all(fields.get(kind, value) == value for kind, value in ids.items() if kind != "url"):
+        if agree(fields, ids):
             fields = ids | fields
     words = words_beside_identifiers(text)
     if words or len(found) != 1:

@@ -17,11 +17,13 @@ ACCESS_DATE = re.compile(
 )
 """A day and a year just before an address, in any language: ", acessado em março 3, 2026, "."""
 
-# "accessed March 3, 2026", "Retrieved 3 March 2026, from", "[cited 2026 Mar 3]", "Available at:"
-_ACCESS = re.compile(
+# "accessed March 3, 2026", "Retrieved 3 March 2026, from", "[cited 2026 Mar 3]", "Available at:",
+# but not "oocytes retrieved from donors"
+ACCESS_PHRASE = re.compile(
     r"\b(?:last )?(?:accessed|retrieved|viewed|visited|cited)(?: on)?:? "
     r"(?:[a-z]{3,9}\.? )?\d[\d/.-]{0,10}+(?:,? (?:[a-z]{3,9}\.? )?\d{1,4}+){0,2}(?:,? from)?"
-    r"|\b(?:available|retrieved)(?: online)? (?:at|from)\b|\bURL:",
+    r"|\b(?-i:(?:Available|Retrieved)(?: online)? (?:at|from))\b|\bURL:"
+    r"|\b(?:available|retrieved)(?: online)? (?:at|from)(?=:| *+(?:\||http|$))",
     re.IGNORECASE,
 )
 # Emphasis, an anchor, and APA's "(2018)".
@@ -66,7 +68,7 @@ _SMALL_WORDS = {"of", "for", "and", "the", "in", "on", "&"}
 def title_in(reference: str) -> str | None:
     """The part that is labelled or quoted as the title, else the first that reads like one."""
     # The end of bold text ends a part, as a full stop does.
-    text = re.sub(r"(?<=\w)\*\* ", ". ", _ACCESS.sub(". ", reference))
+    text = re.sub(r"(?<=\w)\*\* ", ". ", ACCESS_PHRASE.sub(". ", reference))
     text = _YEAR_IN_BRACKETS.sub(". ", _DECORATION.sub("", text))
     text = re.sub(" +", " ", text).strip()
     if field := _FIELD.search(text):

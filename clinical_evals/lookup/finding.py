@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import in_url, mentions
+from clinical_evals.answers.identifiers import bare_doi, in_url, mentions
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
 from clinical_evals.lookup.mismatch import has_another_title
@@ -32,8 +32,6 @@ _WELL_FORMED = {
     "doi": r"10\.[\d.]{4,20}/[^\s\x00-\x1f\x7f]{1,300}",
     "nct": r"NCT(?!0{8})\d{8}",
 }
-# medRxiv and bioRxiv add the version to a DOI, but it is no part of it.
-_PREPRINT_VERSION = re.compile(r"^(10\.(?:1101|64898)/.+)v\d+$")
 
 
 async def find(cited: Citation) -> Work:
@@ -116,7 +114,7 @@ async def _by_pmcid(pmcid: str) -> Work:
 
 
 async def _by_doi(doi: str, *alternatives: str) -> Work:
-    spellings = [_PREPRINT_VERSION.sub(r"\1", doi), doi.rstrip("."), *alternatives]
+    spellings = [bare_doi(doi), doi.rstrip("."), *alternatives]
     for spelling in dict.fromkeys(s for s in spellings if _is_well_formed("doi", s)):
         if work := await pubmed().by_doi.get(spelling) or await crossref().by_doi.get(spelling):
             return work

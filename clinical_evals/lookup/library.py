@@ -7,6 +7,7 @@ from pathlib import Path
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import in_url
 from clinical_evals.lookup.library_file import document_in, document_rows
+from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.matching import matching_work, title_keys
 from clinical_evals.lookup.reference import possible_titles, reference_text
 from clinical_evals.lookup.work import Work, identifier_key
@@ -73,6 +74,7 @@ def _whole_documents(rows: list[Work]) -> list[Work]:
 def _joined(rows: list[Work]) -> Work:
     first = rows[0]
     whole = {
+        "title": markup_text(first.title),  # exports keep the <i> of "<i>H. pylori</i>"
         "text": "\n".join(dict.fromkeys(row.text for row in rows if row.text)),
         "full_text": "\n".join(dict.fromkeys(row.full_text for row in rows if row.full_text)),
         "retracted": any(row.retracted for row in rows),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import mentions
-from clinical_evals.answers.titles import ACCESS_DATE
+from clinical_evals.answers.titles import ACCESS_DATE, ACCESS_PHRASE
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.words import title_key, words
 
@@ -15,19 +15,12 @@ _LONGEST = 4000
 _MOST_CLAUSES_IN_A_TITLE = 20
 _ADDRESS_WAS_HERE = " ¦ "
 
-# "accessed March 3, 2026", "[cited 2024 Jan 5]"
-_DATE_OF_ACCESS = re.compile(
-    r"\b(?:accessed|retrieved|cited|viewed)(?: on)?:?(?:[ ,./-]{1,2}"
-    r"(?:\d{1,4}(?:st|nd|rd|th)?|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6})\b){1,3}",
-    re.IGNORECASE,
-)
 # "(okafor2021earlymob pages 1-2):", "**okafor-2021-walking**:", "[cite: 3]"
 _CITATION_KEY = re.compile(
     r"\([^\s()]{1,120} pages \d{1,4}-\d{1,4}\):?|^\**[a-z\d]++(?:-[a-z\d]++){2,9}\**:"
     r"|\[cite: [\d, ]{1,40}\]"
 )
-# "URL:", before the address that is taken out
-_LABEL = re.compile(r"\b(?:URL|Available (?:at|from)|Title|Authors?|Journal|Year):")
+_LABEL = re.compile(r"\b(?:Title|Authors?|Journal|Year):")
 # "pubmed.ncbi.nlm.nih.gov"
 _SITE = re.compile(r"(?<![\w.-])(?:[a-z\d-]{1,40}\.){1,6}(?:com|org|gov|net|edu|int|io|uk)\b")
 # "[Internet]", "[J]"
@@ -90,7 +83,7 @@ def _plain(text: str) -> str:
         pieces += [text[start : mention.start], f" | {label}{_ADDRESS_WAS_HERE}"]
         start = mention.end
     text = markup_text("".join([*pieces, text[start:]]))
-    for noise in (_CITATION_KEY, _DATE_OF_ACCESS, _LABEL, _SITE, _MEDIUM):
+    for noise in (_CITATION_KEY, ACCESS_PHRASE, _LABEL, _SITE, _MEDIUM):
         text = noise.sub(" | ", text)
     for title in filter(is_block_page, dict.fromkeys(parts(text))):
         text = re.sub(rf"\b{re.escape(title)}(?= ?[^\w :]|$)", " | ", text)

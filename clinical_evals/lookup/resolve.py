@@ -15,15 +15,6 @@ from clinical_evals.lookup.merging import LookedUp, merged
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
 from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
 
-_FOUND = (
-    "retracted",
-    "real_identifiers",
-    "real_title",
-    "real_text",
-    "full_text",
-    "from_library",
-    "was_down",
-)
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
 
 
@@ -118,7 +109,7 @@ async def _completed(document: Work, cited: Citation) -> Work:
 
 def _cleared(source: Citation) -> Citation:
     """Without the results of an earlier look-up, and without text that cannot be encoded."""
-    fields = source.model_dump(exclude={"status", "note", *_FOUND})
+    fields = source.not_looked_up().model_dump()
     texts = {name: encodable(v) for name, v in fields.items() if isinstance(v, str)}
     return Citation.model_validate(fields | texts)
 

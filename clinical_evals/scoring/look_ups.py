@@ -16,7 +16,6 @@ from clinical_evals.scoring.sample_store import (
     LOOKED_UP,
     final_answer,
     keep_answer,
-    not_looked_up,
 )
 
 
@@ -68,7 +67,7 @@ async def uncut_sources(answer: Answer, library: Library | None) -> list[Citatio
     sources = []
     for source in (source for source in answer.sources if source.was_read):
         if GAP in (source.real_text or ""):
-            again = (await resolve([not_looked_up(source)], library))[0]
+            again = (await resolve([source.not_looked_up()], library))[0]
             if again.was_read:
                 texts = {"real_text": again.real_text, "full_text": again.full_text}
                 source = source.model_copy(update=texts)

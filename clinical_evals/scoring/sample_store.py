@@ -18,11 +18,6 @@ CLAIMS = "clinical_evals:claims"
 
 NO_REPLY = "no reply was saved"
 
-_FOUND_BY_LOOK_UP = {
-    *("status", "note", "retracted"),
-    *("real_identifiers", "real_title", "real_text", "from_library", "was_down"),
-}
-
 
 async def final_answer(state: TaskState) -> Answer:
     """The answer as it was read when grading first began, or else as it reads now."""
@@ -31,7 +26,9 @@ async def final_answer(state: TaskState) -> Answer:
     if stored and stored.get("text"):
         answer = Answer.model_validate(stored)
         # Format 1 stored it with its look-ups, whose texts were cut in another way.
-        return answer.model_copy(update={"sources": tuple(map(not_looked_up, answer.sources))})
+        return answer.model_copy(
+            update={"sources": tuple(map(Citation.not_looked_up, answer.sources))}
+        )
     if state.completed and (failure := solver_failure(events)):
         answer = Answer(problem=failure, outage=solver_outage(events))
     elif stored:
@@ -42,10 +39,6 @@ async def final_answer(state: TaskState) -> Answer:
         answer = answer_in(state)
     await keep_answer(state, ANSWER, answer)
     return answer
-
-
-def not_looked_up(source: Citation) -> Citation:
-    return Citation(**source.model_dump(exclude=_FOUND_BY_LOOK_UP)) if source.status else source
 
 
 async def keep_answer(state: TaskState, key: str, answer: Answer) -> None:

@@ -77,7 +77,9 @@ _MARKUP = re.compile(
     r"|\b[A-Z]{8,30}+!:!|:contentReference|\A\[?\s*+\{\s*+[\"']\w{1,40}+[\"']:"  # widgets, JSON
 )
 # How a marker, a tag or a link can begin.
-_NOT_ONLY_PROSE = re.compile(rf"[\[［【〔<◁]|\({SOURCE_WORD}\d|##\d|turn\d|http")
+_NOT_ONLY_PROSE = re.compile(
+    rf"[\[［【〔<◁]|\({SOURCE_WORD}\d|[.,;:。，][⁰¹²³⁴-⁹]|##\d|turn\d|http"
+)
 _LONGEST_DETAIL = 240
 
 

@@ -12,6 +12,7 @@ from clinical_evals.lookup.resolve import resolve
 from stand_ins.public_data import DATA
 from stand_ins.server import Http
 from tests.needs import needs_data
+from tests.running import try_by_jury
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -146,3 +147,13 @@ def test_a_retraction_that_the_further_identifier_shows_is_flagged(registries):
     registries.add(PAPER | {"retracted": True})
     (found,) = look_up(library_of(), pmid="7")
     assert found.retracted
+
+
+@pytest.mark.parametrize("cited", ["[2]", "(Marlow 2024)", "in a study by Marlow"])
+def test_jurors_are_told_of_an_invented_entry_however_it_is_cited(providers, cited):
+    invented = "Marlow B. Ginger in frail adults on dialysis. 2024. doi:10.1000/invented"
+    listed = f"References\n1. Ng A. {TITLE}. 2018. PMID 7\n2. {invented}"
+    try_by_jury(f"It helps [1], also {cited}.\n\n{listed}", task={"evidence": "resolved"})
+    blocks = [request.block("source-2") for request in providers.judged if not request.statements]
+    assert len(blocks) == 3
+    assert all("Marlow" in block and "not_found" in block for block in blocks)

@@ -217,6 +217,11 @@ def test_an_export_as_json_is_the_same_library_too(row):
     assert library([row]).sha256 == library([OURS]).sha256
 
 
+def test_a_title_with_an_exports_markup_is_found():
+    rows = [{"title": "Eradicating <i>H. pylori</i> in older adults", "abstract": "Ours."}]
+    assert look_up(rows, title="Eradicating H. pylori in older adults").real_text == "Ours."
+
+
 def test_an_export_with_identifiers_needs_no_column_of_abstracts(registries):
     registries.add(PAPER)
     assert look_up([{"Title": TITLE, "PMID": 7}], pmid="7").real_text == "PubMed's."

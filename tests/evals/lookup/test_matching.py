@@ -192,6 +192,14 @@ def test_authors_and_year_after_a_translated_title_are_no_date_of_access(registr
     assert look_up(reference=reference, pmid="7").status == "verified"
 
 
+def test_retrieved_from_may_be_part_of_a_title(registries):
+    title = "Quality of oocytes retrieved from older donors"
+    registries.add(PAPER | {"title": title})
+    (source,) = read_answer(f"Yes [1].\n\n[1] Ng A. {title}. 2018. Retrieved from PubMed").sources
+    assert source.title == title
+    assert look_up(reference=source.reference).status == "verified"
+
+
 def test_a_title_translated_into_english_passes_too(registries):
     registries.add(PAPER | {"title": TRANSLATIONS[1]})
     assert look_up(reference=f"Ng A. {TITLE}. 2018.", pmid="7").status == "verified"

@@ -54,6 +54,18 @@ def test_a_publishers_address_leads_to_the_record_without_its_page(site, url, te
     assert len(site.requests) == redirected
 
 
+@pytest.mark.parametrize(
+    ("url", "doi"),
+    [
+        ("https://www.bmj.com/content/372/bmj.n265.full", "10.1136/bmj.n265"),
+        ("https://www.nature.com/articles/s1-2_reference.pdf", "10.1038/s1-2"),
+        ("https://www.nature.com/articles/s1-2.epdf?token=a", "10.1038/s1-2"),
+    ],
+)
+def test_an_address_that_ends_in_a_dois_suffix_gives_the_doi(url, doi):
+    assert [source.doi for source in read_answer(f"See {url}.").sources] == [doi]
+
+
 @needs_data
 def test_a_recorded_bookshelf_chapter_is_found_by_its_accession(registries):
     record = Http(200, (DATA / "services/pubmed/efetch_book_20301577.xml").read_bytes())

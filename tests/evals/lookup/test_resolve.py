@@ -13,6 +13,7 @@ from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.resolve import resolve
+from clinical_evals.records import fingerprint
 from stand_ins.public_data import DATA
 from stand_ins.registries import UNSERVED_PREFIX
 from stand_ins.server import Http
@@ -252,6 +253,17 @@ def test_the_cache_expires_and_survives_damage(registries, monkeypatch):
     later = time.time() + 31 * cache.DAY
     monkeypatch.setattr(time, "time", lambda: later)
     assert look_up(pmid="7").status == "verified" and len(registries.calls) == 3
+
+
+def test_a_cache_that_release_0_1_wrote_is_read(registries):
+    work = {"title": "Gout", "text": "Cached.", "full_text": "", "other_names": "", "authors": []}
+    work |= {"year": None, "retracted": True, "pmid": "7"}
+    work |= dict.fromkeys(["pmcid", "doi", "nct", "url"])
+    name = fingerprint(f"{registries.url}/pubmed pmid 7")
+    (folder := cache.cache_folder() / "sources-v1").mkdir(parents=True)
+    (folder / f"{name}.json").write_text(json.dumps({"expires": time.time() + 60, "work": work}))
+    found = look_up(pmid="7")
+    assert (found.real_text, found.retracted, registries.calls) == ("Cached.", True, [])
 
 
 def test_a_title_cannot_add_operators_to_a_search(registries):
