@@ -31,7 +31,8 @@ def draft_rubric(questions: str, model: str, output: str) -> None:
             f"Wrote {drafted.output} with {drafted.items} model-written items for "
             f"{drafted.questions} questions. When clinicians have corrected and signed each row:"
         )
-        say(shlex.join(["inspect", "eval", "pancanbench_task", "-T", f"data={drafted.output}"]))
+        data = shlex.quote(f"data={drafted.output}")
+        say(f"inspect eval pancanbench_task -T {data} --model PROVIDER/MODEL")
     by_reason: dict[str, list[str]] = {}
     for id, reason in drafted.missing.items():
         by_reason.setdefault(reason, []).append(id)

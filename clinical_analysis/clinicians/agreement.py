@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from clinical_analysis.clinicians import scores
 from clinical_analysis.clinicians.codes import Item, items_by_code
 from clinical_analysis.clinicians.disagreements import Disagreement, disagreements
+from clinical_analysis.clinicians.draw import each_once
 from clinical_analysis.clinicians.filled_sheet import UNMARKED, Marks
 from clinical_analysis.logs.results import Run
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
@@ -94,6 +95,7 @@ def agreement_among(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreeme
     """The same for the runs that are on the sheets, if any are. Other runs' rows are left out."""
     on_sheets = set(itertools.chain(*sheets.values()))
     reviewed = [run for run in runs if on_sheets and on_sheets & items_by_code([run]).keys()]
+    reviewed = each_once(reviewed)
     ours = items_by_code(reviewed)
     parts = {
         name: part

@@ -1,12 +1,13 @@
 """Which answers go to clinicians."""
 
+import dataclasses
 import random
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from clinical_analysis.logs.names import told_apart
 from clinical_analysis.logs.results import Result, Run
-from clinical_analysis.logs.runs import Location, read_runs
+from clinical_analysis.logs.runs import Location, first_task_id, read_runs
 from clinical_evals.errors import InputError
 
 
@@ -21,7 +22,16 @@ def runs_to_review(logs: Location | Iterable[Location]) -> list[Run]:
                 f"{', '.join(differing)}, so they cannot be reviewed together. Give only "
                 "comparable logs, or one at a time."
             )
-    return told_apart(runs)
+    return told_apart(each_once(runs))
+
+
+def each_once(runs: Sequence[Run]) -> list[Run]:
+    """A corrected run has its original's answers and votes too, so it stands in for that one."""
+    by_task: dict[str, Run] = {}
+    for run in sorted(runs, key=lambda run: bool(run.corrections)):
+        task = first_task_id(run.header.eval)
+        by_task[task] = dataclasses.replace(run, system=by_task.get(task, run).system)
+    return list(by_task.values())
 
 
 def draw(runs: Sequence[Run], questions: int, seed: int) -> list[tuple[Run, Result]]:

@@ -115,6 +115,19 @@ def test_disagreements_become_corrections_that_leave_the_judges_agreement_alone(
     ]
 
 
+def test_a_run_beside_its_correction_is_reviewed_once():
+    new = corrected(grade([6, 4], answers=["1"]), "1,2,yes,Lee")
+    command("review-sheet", "logs", "-o", "out.csv")
+    rows = filled(rows_of("out.csv"), lambda _: "yes")
+    assert [row["item_id"] for row in rows if row["code"]] == ["1", "2"]
+    result = as_json("agreement", "logs", send_back("lee.csv", rows))
+    (system,) = result["systems"]
+    assert (system["system"], system["judged"], system["log"]) == ("mine", 60, new.location)
+    assert len(result["disagreements"]) == 1
+    command("report", "logs", "--sheet", "lee.csv", "--bundle", "paper")
+    assert len(rows_of(next(Path("paper").glob("*corrected.csv")))) == 1
+
+
 def test_each_system_takes_only_its_own_rows_of_a_mixed_sheet():
     a, b, other = (grade([6, 4], answers=[n], system=n).location for n in ("1", "2", "12"))
     command("review-sheet", a, b, "-o", "out.csv")
