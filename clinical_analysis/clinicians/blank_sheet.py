@@ -19,8 +19,8 @@ from clinical_scorers.jury_prompt import jurors_sources
 
 _INSTRUCTIONS = (
     "Read each question and its answer, then put yes or no in the 'met' column of each item. "
-    "Leave an item empty if you cannot decide. You may add comments, sort the rows and save in "
-    "another format, but please leave the other columns as they are."
+    "Leave an item empty if you cannot decide. You may comment on any item, sort the rows and "
+    "save in another format, but please leave the other columns as they are."
 )
 _MIXED = (
     "A question can come up more than once, with another answer each time. Judge each answer on "

@@ -1,6 +1,6 @@
 """Workbooks for people to fill in: a table with one yellow column, and a sheet of instructions."""
 
-import itertools
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from clinical_analysis.output.files import put_text, write_csv, writing
 Rows = Sequence[Sequence[str | int]]
 
 _OTHER_WIDTHS = 20
+_TALLEST_ROW = 409
 
 
 def write_form(
@@ -36,14 +37,21 @@ def write_form(
         book.save(path)
 
 
+def _lines(value: str | int, width: int) -> int:
+    return sum(len(textwrap.wrap(line, width)) or 1 for line in str(value).splitlines())
+
+
 def _fill(sheet: Worksheet, rows: Rows, widths: Sequence[int]) -> None:
-    columns = itertools.zip_longest(range(1, len(rows[0]) + 1), widths, fillvalue=_OTHER_WIDTHS)
-    for position, width in columns:
+    widths = [*widths, *[_OTHER_WIDTHS] * (len(rows[0]) - len(widths))]
+    for position, width in enumerate(widths, 1):
         sheet.column_dimensions[get_column_letter(position)].width = width
     for number, row in enumerate(rows, 1):
+        lines = max(map(_lines, row, widths))
+        if lines > 1:  # LibreOffice would not make room
+            sheet.row_dimensions[number].height = min(15 * lines + 6, _TALLEST_ROW)
         for position, value in enumerate(row, 1):
             cell = sheet.cell(number, position)
-            cell.alignment = Alignment(wrap_text=True, vertical="top")
+            cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
             if isinstance(value, int):
                 cell.value = value
                 continue
