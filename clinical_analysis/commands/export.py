@@ -11,6 +11,7 @@ from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import write_csv
 from clinical_analysis.reporting.losses import missed_by
 from clinical_analysis.reporting.matches import known_evidence
+from clinical_analysis.reporting.stamp import stamp
 from clinical_evals.answers.citation import Citation
 from clinical_evals.errors import InputError, some
 from clinical_evals.judging.verdicts import Verdict, Vote
@@ -76,7 +77,12 @@ def _about(run: Run, runs: Sequence[Run]) -> _Cells:
     # A trial has a leaderboard of its own, but here its rows would pass for the full run's.
     if not is_whole(spec) and any(other.settings() == settings for other in namesakes):
         system += f" ({len(run.asked)} of {spec.dataset.samples})"
-    return {"system": system, **settings, "log": Path(run.header.location).name}
+    return {
+        "system": system,
+        **settings,
+        "log": Path(run.header.location).name,
+        "about": stamp(run),
+    }
 
 
 def _question_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:

@@ -2,6 +2,7 @@
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.notes import caveat
 
 
 def edition(run: Run) -> str:
@@ -15,6 +16,7 @@ def edition(run: Run) -> str:
     return ", ".join(dict.fromkeys(part for part in parts if part))
 
 
-def stamp(run: Run, board: Leaderboard) -> str:
-    caveat = f"; {board.caveat}" if board.caveat else ""
-    return f"{run.benchmark.name} ({edition(run)}{caveat}). Judged by AI; not clinical advice."
+def stamp(run: Run, board: Leaderboard | None = None) -> str:
+    """Of the run's whole leaderboard, if that is given."""
+    marks = "; ".join(filter(None, [edition(run), board.caveat if board else caveat(run)]))
+    return f"{run.benchmark.name} ({marks}). Judged by AI; not clinical advice."

@@ -22,7 +22,7 @@ _ELSEWHERE = "All, for answers that were made elsewhere"
 def checklist(sections: Sequence[Section]) -> str:
     runs = [run for section in sections for run in section.runs]
     saved = [setup.is_saved(run) for run in runs]
-    fact_checked = any(result.having("has_error") for run in runs for result in run.results)
+    results = [result for run in runs for result in run.results]
     reviewed = any(section.agreement for section in sections)
 
     def if_asked_here(answered: str, left: str = "") -> tuple[str, str]:
@@ -32,7 +32,11 @@ def checklist(sections: Sequence[Section]) -> str:
         return answered, ". ".join(filter(None, [left, _ELSEWHERE if any(saved) else ""]))
 
     judging = "methods.txt: the judges, and that they were not told the system"
-    harm = "verdicts.csv: penalties, unfaithful answers and unsupported citations, where scored"
+    harm = "verdicts.csv: penalties and unfaithful answers, where scored"
+    if any(result.having("has_error") for result in results):
+        harm += "; wrong claims"
+    if any(result.having("confirmed") for result in results):
+        harm += ". statements.csv: statements that their sources do not bear out"
     rows = [
         ("1", "Title and abstract", "", _ALL),
         ("2", "Background and aims", "", _ALL),
@@ -77,7 +81,7 @@ def checklist(sections: Sequence[Section]) -> str:
         (
             "10c",
             "Harmful, biased or misleading answers",
-            f"{harm}; wrong claims" if fact_checked else harm,
+            harm,
             "Bias, and how severe any harm is",
         ),
         ("11", "Discussion", "", _ALL),

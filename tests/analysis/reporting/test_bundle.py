@@ -81,9 +81,10 @@ def test_a_precision_bundle_has_the_confirmed_rating_its_prompt_and_the_cards_bl
     command("report", "logs", "--bundle", "paper")
     (row,) = rows_of("1-leaderboard.csv")
     assert (row["mean"], row["confirmed_top_rating.mean"]) == ("1.0", "0.5")
+    assert [row["support"] for row in rows_of("statements.csv")] == ["full", "partial"]
     assert only("prompts/*.txt").count("You are checking an answer against its sources.") == 1
     assert "clinical-evals): 50.0%" in only("1-card-1-mine.md")
-    for file in [*Path("paper").glob("1-*.csv"), *Path("paper").glob("1-card-*")]:
+    for file in [*Path("paper").glob("*.csv"), *Path("paper").glob("1-card-*")]:
         text = file.read_text(encoding="utf-8")
         for words in ("Precision Evidence Bench", "sample, unofficial", "not clinical advice"):
             assert words in text, file
