@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, get_args
 
 from inspect_ai.model import ModelConfig, ModelCost
@@ -75,7 +76,7 @@ def estimate(
     costs = read_prices(prices) if prices else {}
     if answers:
         solver, solver_args = "saved_answers", {"path": answers, "system": system}
-    if not str(task).endswith((".eval", ".json")):
+    if not _is_log(task):
         plan = planned(task, task_args)
         samples = plan.questions.asked[:limit]
         roles = {"model": [ModelConfig(model=model or _UNNAMED)]} | _judges(plan, model_roles or {})
@@ -108,6 +109,11 @@ def estimate(
         statement_check=counted.statement_check,
         assumptions=assumptions,
     )
+
+
+def _is_log(task: str) -> bool:
+    """Or a folder of logs. A task's name can be a folder too."""
+    return str(task).endswith((".eval", ".json")) or any(Path(task).glob("*.eval"))
 
 
 def _from_prompts(

@@ -29,11 +29,9 @@ def questions(task: str, output: str | Path, task_args: Mapping[str, Any] | None
     plan = planned(task, task_args)
     rows = [(str(sample.id), str(sample.input), "") for sample in plan.questions.asked]
     if kind == ".xlsx":
-        notes = [
-            *_INSTRUCTIONS,
-            f"The questions are from {plan.benchmark.credit}",
-            plan.benchmark.licence,
-        ]
+        notes, benchmark = list(_INSTRUCTIONS), plan.benchmark
+        if plan.provenance().licence == benchmark.licence:  # or the questions are not its own
+            notes += [f"The questions are from {benchmark.credit}", benchmark.licence]
         write_form(path, "Answers", [_HEADER, *rows], (14, 60, 110), "answer", notes)
     elif kind == ".csv":
         write_csv(path, [_HEADER, *rows])

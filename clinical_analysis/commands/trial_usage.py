@@ -7,7 +7,7 @@ from inspect_ai.event import ModelEvent
 from inspect_ai.log import read_eval_log_samples
 from inspect_ai.model import ModelCost, ModelUsage
 
-from clinical_analysis.commands.pricing import Counted, Usage
+from clinical_analysis.commands.pricing import Counted, Usage, tokens
 from clinical_analysis.logs.model_calls import model_calls
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.usage import dollars
@@ -29,7 +29,7 @@ def scaled_up(trial: Run, answers: int, costs: Mapping[str, ModelCost]) -> Count
         if (str(sample.id), sample.epoch) not in graded:
             continue
         for scorer, call in model_calls(sample.events):
-            if call.output.usage:
+            if not call.error and not call.pending:
                 by_seat[(call.role or scorer) if scorer else "model", call.model].append(call)
                 on_statements += [call] if scorer == CitationCheck.name else []
 
@@ -38,7 +38,7 @@ def scaled_up(trial: Run, answers: int, costs: Mapping[str, ModelCost]) -> Count
 
     assumptions = [
         f"The {answers:,} answers use on average what the trial's {len(graded)} graded ones did, "
-        "by the providers' own counts of tokens and of cache reads.",
+        "by the providers' own counts of tokens, or else by the length of the text.",
         "Fees for web searches and batch discounts are not counted.",
     ]
     if not any(role == "model" for role, _ in by_seat):
@@ -59,7 +59,7 @@ def _scaled(
     def times(count: int | None) -> int:
         return round(factor * (count or 0))
 
-    used = sum((call.output.usage for call in calls if call.output.usage), ModelUsage())
+    used = sum(map(_used, calls), ModelUsage())
     written, read = times(used.input_tokens_cache_write), times(used.input_tokens_cache_read)
     input = times(used.input_tokens) + written + read  # Inspect counts the three apart
     output = times(used.output_tokens)
@@ -67,7 +67,7 @@ def _scaled(
         role=role,
         model=calls[0].model,
         calls=times(len(calls)),
-        input_characters=times(sum(len(sent.text) for call in calls for sent in call.input)),
+        input_characters=times(sum(map(_characters, calls))),
         input_tokens=input,
         cacheable_tokens=read,
         output_tokens=output,
@@ -75,3 +75,16 @@ def _scaled(
         cost=dollars(price, input, output),
         cached_cost=dollars(price, input, output, written, read),
     )
+
+
+def _used(call: ModelEvent) -> ModelUsage:
+    """Some servers count no tokens, which must not make their calls look free."""
+    if (counted := call.output.usage) and counted.total_tokens:
+        return counted
+    return ModelUsage(
+        input_tokens=tokens(_characters(call)), output_tokens=tokens(len(call.output.completion))
+    )
+
+
+def _characters(call: ModelEvent) -> int:
+    return sum(len(message.text) for message in call.input)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from clinical_analysis.logs import setup
 from clinical_analysis.logs.measures import JURY
 from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number, span
@@ -11,6 +12,7 @@ from clinical_analysis.reporting.stamp import edition
 from clinical_analysis.reporting.standing import Standing
 from clinical_analysis.reporting.summary import Mean
 from clinical_evals.scoring.explanation import escaped
+from clinical_evals.tasks.provenance import judge_warnings
 
 
 def card_block(run: Run, standing: Standing) -> str | None:
@@ -31,13 +33,15 @@ def card_block(run: Run, standing: Standing) -> str | None:
 
 
 def _facts(run: Run, standing: Standing) -> Iterator[str]:
-    yield f"System: {_text(run.system)}"
+    searched = (setup.default_solver_options(run) or {}).get("web_search")
+    yield f"System: {_text(run.system)}{', with web search' if searched else ''}"
     if run.maker != run.system:
         yield f"Model or source of the answers: {_text(run.maker)}"
     yield (
         f"Grader: {_text(', '.join(run.judges))}, with one call for each "
         f"{run.settings()['grading']}, run by clinical-evals {run.provenance.suite_version}"
     )
+    yield from map(_text, judge_warnings(JURY.role, run.system, run.judges, run.maker))
     for judge, votes in standing.missing_votes.get(JURY.name, {}).items():
         yield f"Votes missing from {_text(judge)}: {votes.missing} of {votes.asked}"
     for (judge, fallback), count in run.tally().fallback_votes.items():

@@ -19,14 +19,15 @@ def listed(values: Mapping[str, object]) -> str:
 
 
 def amounts(usage: Usage) -> str:
-    """Those that are known, as "1.5 seconds, 416 input tokens"."""
+    """Those that are known, as "1.5 seconds and 416 input tokens"."""
     parts = [
         (usage.seconds, f"{number(usage.seconds)} seconds"),
         (usage.input_tokens, f"{number(usage.input_tokens, 0)} input tokens"),
         (usage.output_tokens, f"{number(usage.output_tokens, 0)} output tokens"),
         (usage.cost, money(usage.cost)),
     ]
-    return ", ".join(text for value, text in parts if value is not None)
+    known = [text for value, text in parts if value is not None]
+    return " and ".join(filter(None, [", ".join(known[:-1]), *known[-1:]]))
 
 
 def for_whom(runs: Sequence[Run], said_of: Callable[[Run], Iterable[str]]) -> Iterator[str]:

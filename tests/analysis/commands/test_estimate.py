@@ -7,6 +7,7 @@ import clinical_analysis
 from clinical_evals import evidence_rag
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply, agreeable
+from tests.analysis.small_runs import edited
 from tests.running import (
     as_json,
     command,
@@ -122,6 +123,18 @@ def test_a_trials_unanswered_questions_do_not_make_the_run_look_cheap():
     assert (result.questions, result.total["item"].calls) == (6, 6)
     log = grade([10], answers=[""])
     assert "no graded answer" in command("estimate", log.location).stderr
+
+
+def test_a_trial_whose_server_counts_no_tokens_is_not_free(providers):
+    def forget_usage(log):
+        for event in log.samples[0].events:
+            if event.event == "model":
+                event.output.usage = None
+
+    edited(grade([10]).location, forget_usage)
+    (request,) = providers.requests
+    total = clinical_analysis.estimate("logs").total["item"]
+    assert total.input_tokens == pytest.approx(len(request.text) / 4, abs=1)
 
 
 def test_saved_answers_take_all_their_options():

@@ -9,9 +9,11 @@ import pytest
 import clinical_analysis
 from clinical_evals import saved_answers
 from clinical_evals.solvers.saved import read_saved_answers
+from clinical_scorers.arithmetic import PICO_ITEMS
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE
+from stand_ins.hub import Hub
 from tests.running import ROLES, command, grade, run, values, write_lines, write_rubric
 
 ANSWER = "=== Summary ===\n- Rest, “gently”."
@@ -68,6 +70,20 @@ def test_questions_and_answers_stay_text_in_a_spreadsheet():
     assert sheet["B2"].data_type == "s"
     assert sheet["C2"].number_format == "@"
     assert "1,'=1+1," in Path("q.csv").read_text()
+
+
+def test_a_sheet_credits_the_benchmark_only_for_its_own_questions(hub_at):
+    def notes(file, *options):
+        command("questions", "precision_evidence_task", "-o", file, *options)
+        return str(list(openpyxl.load_workbook(file).worksheets[1].values))
+
+    with Hub(SAMPLE) as hub:
+        hub.files["rubric.json"] = json.dumps(dict.fromkeys(PICO_ITEMS, "Is it so?")).encode()
+        hub_at(hub.url)
+        own = write_lines("mine.jsonl", [{"question_id": 1, "question": "Why?"}])
+        assert "Atropos" in notes("theirs.xlsx")
+        assert "Atropos" not in notes("mine.xlsx", "-T", f"data={own}")
+        assert "Atropos" not in notes("sample.xlsx", "-T", "data=sample")
 
 
 def test_a_file_that_exists_is_left_alone():

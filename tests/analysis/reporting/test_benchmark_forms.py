@@ -85,6 +85,12 @@ def test_our_system_message_is_listed_among_the_differences_if_it_was_sent(provi
     assert ("A system message of ours" in block_of(log.location)) == citations
 
 
+def test_the_block_says_if_the_system_sat_on_its_own_jury():
+    task = precision_evidence_task("sample", evidence="as_cited", check_judges=False)
+    log = run(task, model="openai/a", model_roles={"jurors": JURY}, limit=1)
+    assert block_of(log.location).count("It is the model under test itself.") == 1
+
+
 def test_a_users_own_questions_have_no_block_and_no_published_models(providers):
     assert block_of(rated(providers, "+")) is None
     assert placed(scored(providers, "+")) is None

@@ -161,7 +161,7 @@ def test_a_systems_usage_is_given_where_it_is_known():
     rows = [{"question_id": n, "answer": "A.", "seconds": n, "cost": 0.25} for n in (1, 2)]
     task = pancanbench_task(write_rubric([10], [10]), check_judges=False)
     run(task, solver=saved_answers(write_lines("timed.jsonl", rows)), model_roles=ROLES)
-    assert "By that file, an answer took on average 1.5 seconds, $0.25." in text_of()
+    assert "By that file, an answer took on average 1.5 seconds and $0.25." in text_of()
     assert "on average" not in text_of(grade([10]).location)
 
 
