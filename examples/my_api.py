@@ -20,7 +20,7 @@ from clinical_evals import cite
 TIMEOUT_SECONDS = 300
 
 
-def may_pass(error: BaseException) -> bool:
+def is_temporary(error: BaseException) -> bool:
     """A rate limit, an outage or a timeout is worth another try. A refused key is not."""
     if isinstance(error, httpx.HTTPStatusError):
         return error.response.status_code in (408, 429) or error.response.is_server_error
@@ -37,7 +37,7 @@ def pause(attempt: RetryCallState) -> float:
     return wait_exponential_jitter(max=60)(attempt)
 
 
-@retry(retry=retry_if_exception(may_pass), wait=pause, stop=stop_after_attempt(6), reraise=True)
+@retry(retry=retry_if_exception(is_temporary), wait=pause, stop=stop_after_attempt(6), reraise=True)
 async def ask(url: str, question: str) -> Any:
     key = os.environ.get("MY_API_KEY")  # not an option, since options are written to the log
     headers = {"Authorization": f"Bearer {key}"} if key else {}

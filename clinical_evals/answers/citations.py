@@ -51,13 +51,13 @@ def read_citations(
     marked = marked_in(prose, labels)
     named = {key for source in inline for key in keys(source)}
     names_attached = any(named.intersection(keys(source)) for source in attached)
-    # Markers that only a product's own page can follow say nothing of the answer's own list.
-    has_numbers = bool(marked & labels or _numbers(marked) or names_attached)
+    # A product's tokens, such as citeturn0search2, do not select from the answer's own list.
+    selects_sources = bool(marked & labels or _numbers(marked) or names_attached)
     named |= names_in(prose)
     cited, passed_over = list[Citation](), list[Citation]()
     for source in listed:
         pointed_to = marked.intersection(source.markers) or named.intersection(names_of(source))
-        needs_pointer = has_numbers or (
+        needs_pointer = selects_sources or (
             not source.in_text and bool(marked or not retrieved.isdisjoint(source.markers))
         )
         (cited if pointed_to or not needs_pointer else passed_over).append(source)
@@ -73,7 +73,7 @@ def read_citations(
 
 
 def _without_block_page_title(source: Citation) -> Citation:
-    """A link called "Checking your browser" claims nothing, whoever passed that title on."""
+    """Drop a title such as "Checking your browser", which a crawler got in place of the page's."""
     if not (source.title and is_block_page(source.title) and source.identifiers()):
         return source
     following = (source.reference or "").partition(f"{source.title}. ")[2]
@@ -83,7 +83,7 @@ def _without_block_page_title(source: Citation) -> Citation:
 
 
 def _with_numbered_links(own: list[Citation], inline: list[Citation]) -> list[Citation]:
-    """The list, with `[1](https://...)` as the address of its entry 1, or as that entry."""
+    """The reference list, with each link such as `[1](https://...)` merged into entry 1."""
     own = list(own)
     places = {label: n for n, entry in reversed([*enumerate(own)]) for label in entry.markers}
     for link in (link for link in inline if link.markers):
@@ -117,7 +117,7 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
 def _each_work_once(
     cited: list[Citation], unmarked: list[Citation]
 ) -> tuple[list[Citation], list[Citation]]:
-    """The works that are cited, and those that are only listed."""
+    """Merge duplicates, and return the cited works and those that are only listed."""
     sources = merged(cited)
     works = merged([*sources, *unmarked])
     described = [

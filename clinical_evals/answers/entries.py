@@ -21,7 +21,7 @@ def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
     """A citation for each entry, with a written entry and the link that it points to as one.
 
     A product may add its list of links below the list that its model wrote. The two are never
-    paired by position. `counts_links` says that the answer's markers count the links.
+    paired by position. `counts_links` is true if the answer's markers refer to the links.
     """
     read = _without_borrowed_links([citation_of(entry) for entry in entries])
     places = {
@@ -30,7 +30,7 @@ def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
         if entry.label and read[place].url and _is_link(entry, counts_links)
     }
     links = {label: read[place] for label, place in places.items()}
-    # Markers count the list that is labelled as they are written.
+    # Of two lists, a marker "[1]" refers to the one that is labelled "[1]" rather than "1.".
     counted = {label for label, n in places.items() if counts_links or entries[n].bracketed}
     unclaimed, written = set(links), {}
     for place, (entry, citation) in enumerate(zip(entries, read, strict=True)):
@@ -71,7 +71,7 @@ def _is_link(entry: Entry, counts_links: bool) -> bool:
 
 
 def _without_borrowed_links(citations: list[Citation]) -> list[Citation]:
-    """In "PMID 2 (link)", a link that was given for PMID 1 only says where PMID 2 was seen."""
+    """If two works share a link, the later one does not take the identifiers in that link."""
     owners: dict[str, Citation] = {}
     kept = []
     for citation in citations:

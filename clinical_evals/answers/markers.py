@@ -30,7 +30,7 @@ _SAYS_SOURCE = re.compile(rf"\b{SOURCE_WORD}")
 _PLACE_IN_SOURCE = re.compile(r"†.*|[,;:] ?(?i:pp?\.|pages? |table|fig|section).*")
 _NUMBER_OR_RANGE = re.compile(r"(0|[1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
 _FOOTNOTE = re.compile(r"[\w-]{1,30}")
-# What products leave in a copy. Only their own page can follow these.
+# Citation tokens that products leave in copied text. They cannot be resolved, so they dangle.
 _OPAQUE = re.compile(
     r"turn\d{1,3}+[a-z]{3,12}+\d{1,4}+"  # citeturn0search2
     r"|(?<=[\[【])(?:oaicite|attached_file):\d{1,4}+"  # :contentReference[oaicite:0]{index=0}
@@ -50,7 +50,7 @@ _ESTIMATE = re.compile(
 _QUANTITY = re.compile(r"(?:\d ?[a-zA-Z%/]*|\b(?:range|scale|score|grade|aged?|interval)s?) ?$")
 _LOOK_BACK = 80
 _MOST_IN_A_DANGLING_MARKER = 10
-# Gemini's markers count its list of links, whatever other list the model wrote.
+# Gemini's markers refer to its list of links, whatever other list the model wrote.
 _GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:[,;–-] ?(?:cite: ?)?\d{1,3}+){0,50})\]")
 
 

@@ -88,7 +88,7 @@ def _lacks_title(one: Citation, other: Citation) -> bool:
 
 
 def _share_of_title(one: Citation, other: Citation) -> float | None:
-    """How much of the other's title is anywhere in this one. Under five words say too little."""
+    """The share of the other's title words that this citation has. None for a short title."""
     if not other.title or len(title := set(_words(other.title))) < 5:
         return None
     return len(title & {*_words(one.title), *_words(one.reference)}) / len(title)

@@ -158,7 +158,7 @@ def _carries_on(last: Paragraph, line: str, indented: bool, no_gap: bool) -> boo
 
 
 def _is_completed_by(entry: Paragraph, line: str) -> bool:
-    """Across a blank line: a number by its title, a title by its authors, journal and link."""
+    """Whether a line after a blank one continues the entry, as its title, authors or link."""
     if len(entry.lines) > 4 or is_identified(entry.text):
         return False
     dates_it = YEAR.search(line) and not YEAR.search(entry.text) and not entry.lines[0]

@@ -19,7 +19,7 @@ _BULLET = re.compile(r"[-*•+] ++")
 _VOLUME_OR_YEAR = re.compile(r"\d{4}[^;]{0,8};\s?\d|[.,] (?:19|20)\d\d\.|[.A-Z] \(\d{4}\)\.")
 # ", 2020, 55(3)"
 _YEAR_AND_ISSUE = re.compile(r"\d{4}[,，] ?\d{1,4}+ ?[(（:]")
-# The headings that may also be over sources of protein.
+# Headings that also occur in ordinary advice, as in "Sources: 1. Eggs".
 _EVERYDAY_HEADING = re.compile("source|fuentes|quellen", re.IGNORECASE)
 _NAMES_A_PUBLISHER = re.compile(r"Guideline|Journal|Society|Association|Institute|Network|NCCN")
 _LONGEST_REFERENCE = 600
@@ -140,7 +140,7 @@ def _numbered_lists(paragraphs: list[Paragraph]) -> Iterator[list[int]]:
 
 
 def _closing_bullets(paragraphs: list[Paragraph]) -> list[int]:
-    """Bullets are so often prose that each must have a reference's form."""
+    """The bullets that end the answer, if each has a reference's form. Most bullets are prose."""
     backwards = reversed(range(len(paragraphs)))
     indices = [*itertools.takewhile(lambda n: _BULLET.match(paragraphs[n].text), backwards)]
     return indices if all(_is_signed_or_dated(paragraphs[n]) for n in indices) else []

@@ -58,7 +58,7 @@ async def _check_identifiers(cited: Citation, library: Library | None) -> list[L
         if work and other.work and is_same_study(work, other.work):
             retracted = source.retracted or other.work.retracted
             source = source.model_copy(update={"retracted": retracted})
-        elif not (source.status == other.source.status == "unverified"):  # one doubt counts once
+        elif not (source.status == other.source.status == "unverified"):  # or it would count twice
             named = with_reference(extra, source)
             if other.work and is_mismatched(named, other.work, lenient=not other.work.is_paper):
                 other = _mismatched(named, other.work, other.source.from_library)

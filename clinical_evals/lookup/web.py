@@ -109,8 +109,8 @@ async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
         if reply.has_redirect_location:
             return reply, b""
         if reply.status_code not in (200, *_PAYWALL_STATUSES):
-            may_pass = reply.is_server_error or reply.status_code in (408, 429)
-            raise (PageDown if may_pass else Uncheckable)(
+            is_temporary = reply.is_server_error or reply.status_code in (408, 429)
+            raise (PageDown if is_temporary else Uncheckable)(
                 f"the site answered with HTTP {reply.status_code}"
             )
         is_text = re.search("html|text/plain", reply.headers.get("Content-Type", "html"))

@@ -56,7 +56,7 @@ class SavedAnswers(Record):
         return [(saved, self._read(saved)) for saved in self.by_question.values()]
 
     def doubts(self) -> list[Doubt]:
-        """The doubts of `as_graded`. The scorers read each answer again, so most are skipped."""
+        """Signs of misreading. To keep a run's start quick, plain prose is not parsed."""
         rows = self.by_question.values()
         read = ((saved, Answer() if is_plain_prose(saved) else self._read(saved)) for saved in rows)
         return find_doubts(read, self.numbering)

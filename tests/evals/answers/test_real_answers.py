@@ -81,6 +81,8 @@ def test_every_case_that_was_misread_gives_its_value(registries, monkeypatch, tm
         "doi_runs_on_into_cjk_text",
         "localised_works_cited_loses_titles",
         "list_of_foods_read_as_references",
+        "translated_title_called_mismatched",
+        "invented_trial_id_beside_a_pmid",
         "invented_study_behind_a_real_one",
         "dangling_marker_credits_every_attached_source",
         "visible_line_taken_for_a_comment",
