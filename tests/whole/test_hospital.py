@@ -97,6 +97,7 @@ def test_a_team_gets_from_its_spreadsheet_to_a_corrected_result(local, providers
     printed = step("report")
     assert "rubric.xlsx" in printed
     assert "PanCanBench" not in printed
+    assert re.search(r"yes +chatbot +1 of 3", printed)
 
     step("review-sheet")
     edit("dr-lee.xlsx", clinician)
@@ -114,8 +115,11 @@ def test_a_team_gets_from_its_spreadsheet_to_a_corrected_result(local, providers
     assert len(local.requests) == calls
     printed = step("report")
     assert "83.3" in printed  # 15 of 15, and 10 of 15
-    assert "Dr Lee" in unpacked()
-    assert "Pancreatic" not in unpacked()
+    assert re.search(r"yes +chatbot \(corrected\) +0 of 3", printed)
+    page = unpacked()
+    assert "Dr Lee" in page
+    assert "An ambulance is emergency care." in page
+    assert not re.search("Pancreatic|Zhao|Atropos|model-labelled", page)
     assert as_json("agreement", "logs", "dr-lee.xlsx")["pairs"] == before
 
     assert not steps

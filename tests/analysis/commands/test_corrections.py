@@ -53,6 +53,14 @@ def test_a_correction_changes_the_score_with_no_judge_and_no_key(providers, monk
     assert "openai/grader, no: *Reason 2.*" in first_score(new).explanation
 
 
+def test_the_export_has_the_judges_vote_and_who_overruled_it():
+    new = corrected(grade([6, 4], answers=["1"]), "1,2,yes,Lee,Implied.")
+    command("export", new.location, "--rows", "verdict", "-o", "all.csv")
+    columns = "panel_met", "met", "reason", "corrected_by", "correction_reason"
+    found = [rows_of("all.csv")[1][column] for column in columns]
+    assert found == ["1", "0", "Reason 2.", "Lee", "Implied."]
+
+
 def test_only_the_named_epoch_changes():
     log = grade([6, 4], answers=["1"], epochs=2)
     assert scores(corrected(log, "1,2,yes,Lee,,2", header=f"{HEADER},epoch")) == [60, 100]
