@@ -82,4 +82,5 @@ def _solver_seconds(events: Sequence[Event]) -> float | None:
     """By Inspect's working time, which leaves out waiting for a connection or a retry."""
     begun = next((e for e in events if e.event == "span_begin" and e.type == "solvers"), None)
     ended = next((e for e in events if begun and e.event == "span_end" and e.id == begun.id), None)
-    return max(ended.working_start - begun.working_start, 0) if begun and ended else None
+    seconds = ended.working_start - begun.working_start if begun and ended else 0
+    return seconds if seconds > 0 else None

@@ -19,7 +19,7 @@ def work_keys(source: Source) -> frozenset[str]:
     if isinstance(source, Citation) and source.status == "verified":
         keys.update(source.real_identifiers)
         titles.append(source.real_title)
-    keys.update(f"title:{title_key(title)}" for title in titles if title)
+    keys.update(f"title:{title_key(title) or title}" for title in titles if title)
     return frozenset(keys or {f"text:{source.text or getattr(source, 'reference', '')}"})
 
 

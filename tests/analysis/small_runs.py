@@ -1,16 +1,18 @@
 """Logs whose results are spelled out by their answers."""
 
+import json
+import re
 import shutil
 from pathlib import Path
 
 from inspect_ai.log import read_eval_log, write_eval_log
 
 from clinical_evals import saved_answers
-from clinical_scorers.arithmetic import PICO_ITEMS
+from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE
-from stand_ins.providers import by_answer, verdicts
-from tests.running import grade, run, saved_rows, write_lines
+from stand_ins.providers import by_answer, findings, verdicts
+from tests.running import as_json, command, grade, run, saved_rows, write_lines
 
 _ANSWERS = {"+": "12", "8": "1", "2": "2", "0": "Wrong.", ".": "", "?": "?"}
 _RATED = {
@@ -74,3 +76,60 @@ def with_outages(location):
             score.metadata["answer"]["outage"] = not score.metadata["answer"]["text"]
 
     return edited(location, mark)
+
+
+def paper(number):
+    return {
+        "pmid": str(number),
+        "doi": f"10.1000/p{number}",
+        "title": f"Trial number {number}",
+        "abstract": f"In trial {number}, aspirin halved the rate of stroke.",
+    }
+
+
+def by_words(request):
+    """The jury and the statement judge go by these words of the answer.
+
+    "Matches" earns the full match, "twists" is unfaithful, "invents" is only partly borne out,
+    "denies" is contradicted, "aside" does not answer the question, and "stumps" gets no finding.
+    """
+    if not request.statements:
+        answer = request.block("answer").lower()
+        met = dict.fromkeys(PICO_ITEMS, "matches" in answer) | {FAITHFUL: "twists" not in answer}
+        return verdicts({id: met[id] for id in request.ids})
+    listed = []
+    for finding in json.loads(findings(request))["verdicts"]:
+        text = re.search(rf'<criterion id="{finding["id"]}">\n(.*)', request.text)[1].lower()
+        support = "partial" if "invents" in text else "contradicted" if "denies" in text else "full"
+        if "stumps" not in text:
+            listed.append(finding | {"support": support, "answers_question": "aside" not in text})
+    return json.dumps({"verdicts": listed})
+
+
+def checked(providers, registries, rows, system="mine", jury="openai/a", task=None, **options):
+    """Precision with look-ups and the statement check. A row is an answer that cites paper 1 as
+    [1], or the cells of a saved answer."""
+    providers.reply = by_words
+    registries.add(*map(paper, range(1, 5)))
+    shutil.copy(SAMPLE / "rubric.json", ".")
+    questions = [f"{number},Question {number}?\n" for number in range(1, len(rows) + 1)]
+    Path("mine.csv").write_text("".join(["question_id,question\n", *questions]))
+    cells = [{"answer": r, "sources": [{"pmid": "1"}]} if isinstance(r, str) else r for r in rows]
+    saved = [{"question_id": number} | row for number, row in enumerate(cells, 1)]
+    return run(
+        precision_evidence_task("mine.csv", check_judges=False, **task or {}),
+        solver=saved_answers(write_lines("answers.jsonl", saved), system),
+        model_roles={"jurors": jury},
+        **options,
+    ).location
+
+
+def standings(*arguments):
+    """By system, those of the only leaderboard."""
+    (board,) = as_json("report", *arguments or ["logs"])["leaderboards"]
+    return {standing["system"]: standing for standing in board["standings"]}
+
+
+def printed(*arguments):
+    """What a command prints, with single spaces and no rules."""
+    return " ".join(command(*arguments).stdout.replace("─", "").split())

@@ -173,3 +173,11 @@ def test_groks_lead_is_gone_at_equal_length_and_haiku_is_too_short_to_say(provid
     assert gap["gate"]["passed"]
     assert {name: group["n"] for name, group in gap["groups"].items()} == Counter(TOPICS.values())
     assert as_json("compare", gpt, haiku)["at_equal_length"] is None
+
+
+def test_a_rerun_of_the_failures_is_said_to_flatter(providers):
+    old = scored(providers, "22++", "old")
+    rerun = command("compare", scored(providers, "++++", "new", sample_id=[1, 2]), old).stdout
+    assert "new was asked only 2 of the 4 questions" in rerun
+    assert "flatters a rerun" in rerun
+    assert "flatters" not in command("compare", old, old).stdout

@@ -54,3 +54,20 @@ def test_another_library_parts_runs():
     first, same, other = with_library("Rest."), with_library("Rest."), with_library("Run.")
     assert as_json("compare", first, same)["differing_settings"] == {}
     assert list(as_json("compare", first, other, "--force")["differing_settings"]) == ["library"]
+
+
+@pytest.mark.parametrize("looks_up", [True, False])
+def test_private_mode_parts_runs_only_where_sources_are_looked_up(monkeypatch, looks_up):
+    task = {"citation_check": looks_up}
+    public = grade([10], task=task).location
+    monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
+    gap = as_json("compare", grade([10], task=task).location, public, "--force")
+    assert gap["differing_settings"] == ({"private": ["yes", "no"]} if looks_up else {})
+
+
+def test_another_version_of_the_reader_is_compared_with_a_note():
+    new, old = grade([10], system="new").location, grade([10], system="old").location
+    edited(old, lambda log: log.eval.metadata.update(reader_version=1))
+    for result in (command("compare", new, old), command("report", "logs")):
+        assert result.exit_code == 0
+        assert result.stdout.count("The answers of old were read by an earlier version") == 1

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,15 @@ from clinical_analysis.commands.report import Report
 from clinical_analysis.logs.runs import read_runs
 from clinical_analysis.reporting.leaderboard import leaderboard
 from stand_ins.providers import verdicts
-from tests.analysis.small_runs import edited, rated, scored, stopped_after, with_outages
+from tests.analysis.small_runs import (
+    edited,
+    printed,
+    rated,
+    scored,
+    standings,
+    stopped_after,
+    with_outages,
+)
 from tests.running import as_json, command, grade, try_by_jury
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
@@ -38,11 +47,6 @@ def test_the_result_without_the_systems_own_juror_is_shown(providers):
     assert standing["mean"] == 1
     assert standing["without_own_provider"]["mean"] == 0
     assert "Without the juror from its own provider" in Path("report.html").read_text()
-
-
-def standings():
-    (board,) = as_json("report", "logs")["leaderboards"]
-    return {standing["system"]: standing for standing in board["standings"]}
 
 
 def test_a_system_does_not_rise_by_leaving_questions_empty(providers):
@@ -87,7 +91,9 @@ def test_a_trial_has_its_own_board_and_is_no_benchmark_result(providers):
         "asked 2 of the 40 questions: not a benchmark result",
     ]
     assert [board["standings"][0]["system"] for board in boards] == ["mine"] * 3
-    assert "asked 5 of the 282 questions: not a benchmark result" in command("report", "logs").stdout
+    assert (
+        "asked 5 of the 282 questions: not a benchmark result" in command("report", "logs").stdout
+    )
 
     unfinished = stopped_after(3, boards[0]["standings"][0]["log"])
     assert as_json("report", unfinished)["leaderboards"][0]["benchmark_result"] is False
@@ -130,6 +136,25 @@ def test_each_scorer_has_its_own_coverage(providers):
         "pancan_rubric": {"answered": 1, "graded": 1},
         "fact_check": {"answered": 1, "graded": 0},
     }
+    assert standings()["mine"]["faults"]["claims"]["unchecked_answers"] == 1
+
+
+def test_the_terminal_has_the_rate_of_factual_errors(providers):
+    def reply(request):
+        if not request.ids:
+            return json.dumps({"claims": [request.block("answer")]})
+        return verdicts("Tea cures" not in request.text, request.ids)
+
+    providers.reply = reply
+    roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
+    grade([10], [10], answers=["Rest.", "Tea cures."], task={"fact_check": True}, model_roles=roles)
+    assert "Questions decided mine 50.0 9.5 to 90.5 2" in printed("report", "logs")
+
+
+def test_the_terminal_has_the_five_items_by_majority_and_by_juror(providers):
+    providers.reply = lambda request: verdicts(request.model != "c", request.ids)
+    try_by_jury("A.", "B.")
+    assert f"mine majority {'100.0 ' * 5}2 jurors {'66.7 ' * 5}2" in printed("report", "logs")
 
 
 def test_an_outage_comes_with_the_command_that_mends_it(providers):

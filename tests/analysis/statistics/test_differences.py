@@ -5,7 +5,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from clinical_analysis.statistics.differences import holm, paired
+from clinical_analysis.statistics.differences import holm, most_significant_lead, paired
 
 
 def test_the_interval_covers_the_truth_95_times_in_100():
@@ -76,3 +76,19 @@ def test_equal_gaps_have_an_interval_only_where_the_sign_test_has_one(n, has_int
 def test_holm_is_statsmodels():
     p_values = np.random.default_rng(0).beta(1, 12, 15)
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_an_interval_stays_within_what_is_possible():
+    gap = paired({1: 0, 2: 0, 3: 20}, {1: 100, 2: 100, 3: 80})
+    assert gap.ci_low == -100
+    assert gap.ci_high == pytest.approx(
+        stats.ttest_1samp([-100, -100, -60], 0).confidence_interval().high
+    )
+
+
+def test_no_grades_within_their_ranges_give_a_lower_p_value_than_the_one_found():
+    known = [2, 3, 1, -1, 3, 2]
+    by_search = min(stats.ttest_1samp([*known, x], 0).pvalue for x in np.linspace(-5, 100, 1051))
+    assert stats.ttest_1samp([*known, 100], 0).pvalue > 0.05 > by_search
+    ranges = [*((gap, gap) for gap in known), (-5, 100)]
+    assert most_significant_lead(ranges, proportion=False) == pytest.approx(by_search, rel=1e-3)
