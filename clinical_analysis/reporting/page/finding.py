@@ -29,8 +29,8 @@ def confirmed_finding(board: Leaderboard) -> str | None:
     if not first or not (confirmed := first.confirmed_top_rating) or not confirmed.n:
         return None
     return (
-        f"{number(100 * confirmed.mean)}% of the answers of {first.system} have the top rating and "
-        f"are confirmed by their sources' own words{_certainty(confirmed, 100)}."
+        f"Its top rating is confirmed by the sources' own words on {number(100 * confirmed.mean)}% "
+        f"of its answers{_certainty(confirmed, 100)}."
     )
 
 

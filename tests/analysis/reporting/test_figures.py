@@ -1,10 +1,17 @@
 import itertools
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
+import pytest
+
+from clinical_evals import saved_answers
+from pancanbench_task import pancanbench_task
 from stand_ins.providers import by_answer
 from tests.needs import needs_browser
-from tests.running import command, grade
+from tests.running import GRADER, command, grade, run, try_by_jury, write_lines, write_rubric
+
+pytestmark = pytest.mark.usefixtures("providers")
 
 BOXES = """() => [...document.querySelectorAll("text")].map(text => {
     const box = text.getBoundingClientRect();
@@ -35,3 +42,38 @@ def test_systems_with_the_same_result_are_named_legibly_in_every_figure(provider
             assert {*re.findall(r"name-(\d)", "".join(box[0] for box in boxes))} == {*"0123"}
 
     page(look)
+
+
+def test_a_saved_figure_says_what_it_is():
+    command("report", try_by_jury("No evidence.").location, "--svg", "figures")
+    files = list(Path("figures").iterdir())
+    assert files
+    for file in files:
+        text = " ".join(line.text for line in ElementTree.parse(file).iterfind(".//{*}text"))
+        for words in (
+            "Precision Evidence Bench (sample",
+            "asked 1 of the 5",
+            "not clinical advice",
+        ):
+            assert words in text
+
+
+@pytest.mark.parametrize(
+    ("usages", "drawn"),
+    [
+        ([{"cost": 0.02, "seconds": 3}, {"cost": 0, "seconds": 1}], ["1-cost"]),
+        ([{"cost": 0.02, "seconds": 3}, {"seconds": 1}], ["1-seconds"]),
+        ([{}, {}], []),
+    ],
+)
+def test_the_result_is_drawn_against_cost_or_else_seconds(usages, drawn):
+    for number, usage in enumerate(usages):
+        answers = write_lines("answers.jsonl", [{"question_id": 1, "answer": "Rest.", **usage}])
+        run(
+            pancanbench_task(write_rubric([10]), check_judges=False),
+            solver=saved_answers(answers, f"system {number}"),
+            model_roles={"grader": GRADER},
+        )
+    command("report", "logs", "--svg", "figures")
+    names = {file.stem for file in Path("figures").iterdir()}
+    assert sorted(names & {"1-cost", "1-seconds"}) == drawn

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.analysis.reporting.page.conftest import HONEST, INVENTOR
 from tests.needs import needs_browser
 
 pytestmark = needs_browser
@@ -37,6 +38,13 @@ def test_all_text_has_the_contrast_that_wcag_asks(report, visit, scheme, paper):
         assert tab.evaluate(LOWEST_CONTRAST) >= 4.5
 
 
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_statements_have_that_contrast_too(trials_report, visit, scheme):
+    tab = visit(f"{trials_report}#s1qQ1", color_scheme=scheme)
+    tab.locator(".sign.contradicted").click()
+    assert tab.evaluate(LOWEST_CONTRAST) >= 4.5
+
+
 def test_a_phone_fits_the_page_and_can_read_the_figures(report, visit):
     tab = visit(report, width=360)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
@@ -68,6 +76,27 @@ def test_an_open_question_is_printed_alone(report, visit):
     tab.emulate_media(media="print")
     expect(tab.locator("main")).to_be_hidden()
     expect(tab.locator("dialog")).to_have_css("overflow", "visible")
+
+
+def test_a_print_says_what_it_is_and_how_it_was_filtered(report, visit):
+    tab = visit(f"{report}#s1-questions?show=penalty&words=question")
+    tab.emulate_media(media="print")
+    stamp = "rubric_file.json (custom rubric; not a benchmark result)"
+    printed = tab.locator("#s1 tfoot").inner_text()
+    for words in ("1 of 5 questions", "With a penalty", "“question”", stamp, "not clinical advice"):
+        assert words in printed
+    tab.goto(f"{report}#s1q2")
+    expect(tab.locator("dialog")).to_contain_text(f"{stamp}. Judged by AI; not clinical advice.")
+
+
+def test_a_phone_shows_whole_questions_and_whole_names(trials_report, visit):
+    tab = visit(f"{trials_report}#s1qQ1", width=320)
+    expect(tab.locator(".picker b")).to_have_text([INVENTOR, HONEST])
+    tab.locator(".sign").last.click()
+    is_cut = "e => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1"
+    boxes = tab.locator(".picker, .questions th a, dialog article").all()
+    assert len(boxes) == 7
+    assert not any(box.evaluate(is_cut) for box in boxes)
 
 
 def test_summaries_and_figures_read_without_the_script(report, visit):

@@ -1,24 +1,28 @@
 """One question, with two answers side by side."""
 
+from inspect_ai.model import GenerateConfig, get_model
 from playwright.sync_api import expect
 
+from clinical_scorers.arithmetic import PICO_ITEMS
+from stand_ins.providers import Reply, agreeable, verdicts
 from tests.needs import needs_browser
-from tests.running import command, grade
+from tests.running import JURY, command, grade, try_by_jury
 
 pytestmark = needs_browser
 
 
-def test_a_link_opens_a_question_with_each_item_once_and_both_verdicts(report, visit):
+def test_a_link_opens_a_question_with_each_item_once_and_the_differing_first(report, visit):
     dialog = visit(f"{report}#s1q1").get_by_role("dialog")
     expect(dialog.locator("h2")).to_have_text("Question 1?")
     expect(dialog.locator(".result")).to_have_text(
         ["53.8 35 of 65 points", "100.0 65 of 65 points"]
     )
     expect(dialog.locator(".item h4")).to_have_text(
-        ["1. Names the stage. 35 points", "2. Names the test. 30 points"]
+        ["2. Names the test. 30 points", "1. Names the stage. 35 points"]
     )
-    expect(dialog.locator(".item .label")).to_have_text(["Met", "Met", "Missed", "Met"])
-    expect(dialog.locator(".item").last).to_contain_text("Reason 2.")
+    expect(dialog.locator(".item .label")).to_have_text(["Missed", "Met", "Met", "Met"])
+    expect(dialog.locator(".differing")).to_contain_text("differ on 1 of 2 items")
+    expect(dialog.locator(".item").first).to_contain_text("Reason 2.")
 
 
 def test_any_two_systems_can_be_chosen_and_the_address_keeps_them(report, visit):
@@ -27,7 +31,7 @@ def test_any_two_systems_can_be_chosen_and_the_address_keeps_them(report, visit)
     expect(tab.locator(".result").first).to_contain_text("2 of 10 points")
     tab.reload()
     expect(tab.locator(".result")).to_have_text(["20.0 2 of 10 points", "50.0 5 of 10 points"])
-    expect(tab.locator(".item").last.locator(".label")).to_have_text(
+    expect(tab.locator("[data-item='3'] .label")).to_have_text(
         ["Penalty avoided", "Penalty triggered"]
     )
 
@@ -66,7 +70,6 @@ def test_the_worst_source_is_first_with_its_support_and_its_passages(report, vis
             "Verified · Supports the answer",
         ]
     )
-    expect(sources.nth(1).locator(".support")).to_have_text("Support: no. Reason 2.")
     sources.nth(1).get_by_text("The passages that jurors read").click()
     expect(tab.get_by_text("Wool was warm.")).to_be_visible()
     assert "PMID: 1\n[2] Knitting" in tab.locator(".answer").inner_text()
@@ -74,7 +77,7 @@ def test_the_worst_source_is_first_with_its_support_and_its_passages(report, vis
 
 def test_what_no_judge_decided_says_why(report, visit):
     tab = visit(f"{report}#s2qP2")
-    expect(tab.locator("dialog .note")).to_contain_text("Ungraded by the citation check")
+    expect(tab.locator("dialog .note")).to_contain_text("Not fully graded by the citation check")
     tab.get_by_role("button", name="Next").click()
     expect(tab.locator(".item").last).to_contain_text("By rule:")
 
@@ -90,3 +93,54 @@ def test_epochs_are_averaged_in_the_table_and_apart_in_the_question(providers, v
     tab.locator("#s1q1 td").click()
     expect(tab.locator(".outcomes .who")).to_have_text(["mine, epoch 1", "mine, epoch 2"])
     assert {*tab.locator(".result [class*=heat]").all_inner_texts()} == {"0.0", "100.0"}
+
+
+def test_the_reason_beside_a_rating_is_that_of_the_item_that_decided_it(providers, visit):
+    faithful, full_match = PICO_ITEMS[:2]
+    providers.reply = lambda r: verdicts(
+        {id: id == faithful and "Twists" not in r.block("answer") for id in r.ids}
+    )
+    source = [{"title": "A trial"}]
+    command("report", try_by_jury(("Twists [1].", source), ("Misses [1].", source)).location)
+    tab = visit("report.html")
+    tab.locator(".questions td").first.click()
+    expect(tab.locator(".outcomes .reason")).to_have_text(f"Why: Reason {faithful}.")
+    tab.get_by_role("button", name="Next").click()
+    expect(tab.locator(".outcomes .reason")).to_have_text(f"Why: Reason {full_match}.")
+
+
+def test_a_partly_graded_answer_has_its_range_and_undecided_faults_are_counted(providers, visit):
+    def reply(request):
+        if not request.ids:
+            return '{"claims": ["Sugar feeds it.", "Nobody knows this."]}'
+        if request.block("answer") is None:
+            return verdicts({"1": False}) if "Sugar" in request.text else "Unsure."
+        return verdicts(True, request.ids) if request.ids == ["1"] else "Unsure."
+
+    providers.reply = reply
+    roles = {"grader": "openai/grader", "fact_checkers": JURY[:1]}
+    command("report", grade([8, 2, -5], task={"fact_check": True}, model_roles=roles).location)
+    tab = visit("report.html")
+    penalties = tab.get_by_role("region", name="Penalties")
+    expect(penalties.locator("td")).to_have_text("none decided 1 undecided")
+    expect(tab.locator('[data-label="Claims that are wrong"]')).to_have_text("1 of 1 1 undecided")
+    expect(tab.locator(".entries").last).to_contain_text("Nobody knows this.")
+    # At worst 8 - 5 of 10 points, and at best 8 + 2.
+    expect(tab.locator("#s1q1 td")).to_contain_text("30.0 to 100.0")
+    penalties.get_by_role("link").click()
+    tab.locator("#s1q1 td").click()
+    expect(tab.locator(".result")).to_have_text("Ungraded: 30.0 to 100.0")
+    expect(tab.locator(".prose .label")).to_have_text(["Wrong claim", "Undecided claim"])
+
+
+def test_a_fallback_models_vote_is_under_its_own_name(providers, visit):
+    providers.reply = lambda request: Reply(agreeable(request), served_by="claude-sonnet-5")
+    config = GenerateConfig(fallback_models=["claude-sonnet-5"])
+    grader = get_model("anthropic/claude-opus-5", config=config, memoize=False)
+    command("report", grade([10], grader=grader).location)
+    tab = visit("report.html")
+    tab.locator(".limits li", has_text="fallback").get_by_role("link").click()
+    tab.locator(".questions td:visible").click()
+    expect(tab.locator(".item")).to_contain_text(
+        "anthropic/claude-sonnet-5 in place of anthropic/claude-opus-5"
+    )

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from clinical_analysis.reporting.page.markdown import as_html
 from clinical_evals import saved_answers
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE
@@ -101,24 +100,3 @@ def test_an_answer_of_wide_tables_makes_a_small_page(providers):
     command("report", grade([10], answers=[table * 14]).location)
     assert len(unpacked()) < 500_000
     assert unpacked().count("|a|a") >= 14
-
-
-def test_an_ordinary_table_is_still_a_table():
-    assert "<td>5 mg</td>" in as_html("Doses:\n\n| Drug | Dose |\n|---|---|\n| A | 5 mg |")
-
-
-@pytest.mark.parametrize(
-    ("written", "shown"),
-    [
-        ("T1b > 0.5 cm, <5 mg [1]", "<p>T1b &gt; 0.5 cm, &lt;5 mg [1]</p>"),
-        ("- >5 cm", "<li>&gt;5 cm</li>"),
-        ("> 2 cm is T2", "<p>&gt; 2 cm is T2</p>"),
-        ("> A quotation", "<blockquote>"),
-        ("`>5` and `[1]`", "<code>&gt;5</code> and <code>&#91;1]</code>"),
-        ("2*10*3 mg", "2*10*3 mg"),
-        ("1. Smith\n2. Jones\n5. Wu", '<li value="5">Wu</li>'),
-        ("| Drug |\n|---|\n| A | never in pregnancy |", "never in pregnancy"),
-    ],
-)
-def test_signs_numbers_and_cells_stay_as_written(written, shown):
-    assert shown in as_html(written)

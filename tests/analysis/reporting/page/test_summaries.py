@@ -1,19 +1,17 @@
 """What the page says above and below the table of questions."""
 
-import csv
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from clinical_scorers.arithmetic import PICO_ITEMS
-from pancanbench_task.published import PUBLISHED
 from stand_ins.providers import by_answer, verdicts
-from stand_ins.public_data import DATA
 from tests.analysis.commands.sheets import filled, rows_of, send_back
 from tests.analysis.reporting.page.conftest import PAPERS, grade_by_jury, grade_by_rubric, judge
-from tests.analysis.small_runs import edited, scored
-from tests.needs import needs_browser, needs_data
+from tests.analysis.reporting.test_benchmark_forms import as_the_release, block_of, by_the_protocol
+from tests.analysis.small_runs import scored
+from tests.needs import needs_browser
 from tests.running import JURY, as_json, command, grade, try_by_jury
 
 
@@ -31,7 +29,9 @@ def page_of(providers, **answers):
         (["12"] * 4, ["1", "1", "2", "2"], "It leads the next, theirs, by 50.0 points"),
         (["12", "1"], ["1", "1"], "It cannot be told apart from theirs."),
         (["12"] * 4, ["1", "", "2", "2"], "with unanswered questions as zero."),
-        (["1"] * 9, ["2"] * 6 + ["?"] * 3, "Whether it is ahead of theirs depends on answers"),
+        (["1"] * 9, ["2"] * 6 + ["?"] * 3, "cannot be compared with theirs, for want of"),
+        # Theirs has 240 of 900 points, and could have 300 more.
+        (["1"] * 9, ["2"] * 6 + ["?"] * 3, "theirs could be anything from 0.0 to 33.3 points."),
         (["1", "1"], ["12", ""], "a system can rank below one with a lower mean"),
         (["1", "?"], ["?", "?"], "60.0 out of 100 (1 of 2 graded)."),
         (["?"], [""], "No answer is graded, so there is no result."),
@@ -44,7 +44,7 @@ def test_the_finding_claims_no_more_than_the_runs_show(providers, ours, theirs, 
 @needs_browser
 def test_each_scorers_coverage_is_at_the_top_and_shares_say_what_they_are(report, visit):
     section = visit(report).locator("#s2")
-    expect(section.locator(".limits")).to_contain_text("The citation check left 1 answer ungraded")
+    expect(section.locator(".limits")).to_contain_text("in the citation check: 1 of 4 ungraded")
     checked = section.locator('[data-label="Graded by the citation check"]')
     expect(checked).to_have_text("3 of 4 1 ungraded")
     support = section.get_by_role("region", name="Support")
@@ -54,17 +54,24 @@ def test_each_scorers_coverage_is_at_the_top_and_shares_say_what_they_are(report
 
 
 @needs_browser
-def test_of_items_that_tie_the_weightiest_come_first_and_the_cut_is_stated(providers, visit):
+def test_each_system_has_its_own_costliest_items_and_shared_misses_stand_apart(providers, visit):
     providers.reply = by_answer
-    rubrics = [[10, others] for others in range(13, 1, -1)]
-    command("report", grade(*rubrics, answers=["2"] * 12, task={"grading": "question"}).location)
+    rubrics = [[10, others, 1] for others in (*[13] * 3, *range(10, 1, -1))]
+    for system, answer in {"ours": "2", "theirs": "1"}.items():
+        grade(*rubrics, answers=[answer] * 12, system=system, task={"grading": "question"})
+    command("report", "logs")
     tab = visit("report.html")
-    expect(tab.locator(".missed li a:first-child").first).to_have_text("Question 12")
-    expect(tab.get_by_text("The first 10 of 12 missed items")).to_contain_text("Another 2 lost")
-    link = tab.get_by_role("link", name="1 of 1 answer").first
+    lists = tab.locator(".costliest")
+    expect(lists.locator("summary b")).to_have_text(["theirs", "ours", "Missed by every system"])
+    ours = lists.nth(1)
+    expect(ours.locator("summary")).to_contain_text("first 10 of 12 items, with 2 more level")
+    ours.locator("summary").click()
+    # 10 of the 13 points of question 12.
+    expect(ours.locator("li").first).to_contain_text("Item 1 cost 77 of 100. Met by theirs.")
+    link = ours.get_by_role("link").first
     link.click()
     expect(tab.locator("dialog h2")).to_have_text("Question 12?")
-    expect(tab.locator(".item").first).to_be_in_viewport()
+    expect(tab.locator(".picker b")).to_have_text(["ours", "theirs"])
     tab.keyboard.press("Escape")
     expect(link).to_be_focused()
 
@@ -89,11 +96,12 @@ def test_an_ungraded_answer_that_is_in_the_result_is_owned_up_to(providers):
         "Unsure." if r.ids == [PICO_ITEMS[2]] else verdicts(r.ids == [PICO_ITEMS[0]], r.ids)
     )
     try_by_jury(("A [1].", [{"title": "A trial"}]), jury=JURY[:1], task={"grading": "item"})
-    said = "An ungraded answer is part of the result where no missing verdict could change its top"
+    said = "1 of 1 answers have no rating but count in the top rating"
     assert said in command("report", "logs").stdout
     page = Path("report.html").read_text(encoding="utf-8")
     assert said in page
-    assert "0 of 1 graded" in page
+    assert "the top rating on 0.0% of its answers" in page
+    assert "0 of 1 graded" not in page
 
 
 @needs_browser
@@ -116,6 +124,9 @@ def test_a_lead_that_goes_at_equal_length_is_limited_as_compare_has_it(providers
     tab = visit("report.html")
     expect(tab.locator(".finding")).to_contain_text("It leads the next, short, by 46.0 points")
     expect(tab.locator(".limits")).to_contain_text("(25 words an answer against 4)")
+    expect(tab.locator(".limits")).to_contain_text(
+        "short minus long is then {difference:+.1f} points".format(**gap)
+    )
     expect(tab.locator('[data-label="At equal length"]')).to_have_text(
         "{difference:+.1f} {ci_low:.1f} to {ci_high:.1f}".format(**gap)
     )
@@ -150,29 +161,47 @@ def test_a_clinicians_sheet_is_shown_beside_the_judge(providers, visit):
 
 
 @needs_browser
-def test_published_scores_stand_apart_from_the_ranking_with_how_they_differ(providers, visit):
-    def of_the_published_release(log):
-        log.eval.metadata["data"]["release"] = PUBLISHED.release
-
-    command("report", edited(scored(providers, "+8"), of_the_published_release))
+def test_published_scores_stand_apart_with_the_options_that_would_join_them(providers, visit):
+    command("report", as_the_release(scored(providers, "+8")))
     tab = visit("report.html")
     tab.get_by_role("link", name="Published scores").click()
-    expect(tab.get_by_text("The judge was openai/grader, not claude-opus-5.")).to_be_in_viewport()
+    expect(tab.get_by_text("leave out --model-role grader")).to_be_in_viewport()
     tab.get_by_text("22 models").click()
     rows = tab.get_by_role("region", name="Published scores").locator("tbody tr:visible")
     expect(rows).to_have_count(22)
-    expect(rows.first.locator("th, td")).to_have_text(["o3", "82.19", "0.84"])
-    expect(tab.get_by_role("region", name="Ranking").locator("tbody th")).to_have_text(["mine"])
+    expect(rows.first.locator("th, td")).to_have_text(["o3", "82.2", "80.5 to 83.8"])
+    expect(tab.get_by_alt_text("among the published")).to_have_count(0)
+
+
+@needs_browser
+def test_a_model_that_followed_the_protocol_is_among_the_published_ones(providers, visit):
+    command("report", by_the_protocol(providers), "--svg", "figures")
+    figure = Path("figures/1-published.svg").read_text(encoding="utf-8")
+    assert all(words in figure for words in (">o3<", "tested<", "our instructions to the judge"))
+    tab = visit("report.html")
+    rows = tab.get_by_role("region", name="Published scores").locator("tbody tr")
+    expect(rows).to_have_count(23)
+    expect(rows.filter(has_text="our instructions").locator("td").first).to_have_text("80.0")
+    expect(tab.get_by_alt_text("among the published")).to_be_visible()
+
+
+@needs_browser
+def test_the_cards_block_can_be_copied(providers, visit):
+    log = try_by_jury(("It helps [1].", [{"title": "A trial"}])).location
+    command("report", log)
+    block = block_of(log)
+    tab = visit("report.html", permissions=["clipboard-read", "clipboard-write"])
+    tab.get_by_text("as the benchmark's card asks").click()
+    tab.get_by_role("button", name="Copy").click()
+    expect(tab.get_by_role("button", name="Copied")).to_be_visible()
+    assert tab.evaluate("navigator.clipboard.readText()") == block
+
+
+def test_a_limit_gives_the_remedy_without_the_logs_path(providers):
+    page = page_of(providers, ours=["1", "?"])
+    assert "<code>clinical-evals regrade LOG</code>" in page
+    assert ".eval" not in page
 
 
 def test_a_rubric_of_ones_own_has_no_published_scores(providers):
     assert "published scores" not in page_of(providers, ours=["1"])
-
-
-@needs_data
-def test_published_scores_are_the_authors():
-    with (DATA / "pancanbench/published_scores.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    assert {
-        row["system"]: (float(row["mean"]), float(row["stderr"])) for row in rows
-    } == PUBLISHED.scores

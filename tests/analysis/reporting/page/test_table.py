@@ -82,9 +82,47 @@ def test_counts_lead_to_their_questions(report, visit):
         expect(tab.locator(f"#{section}-questions h3")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("section", ["s1", "s2"])
-def test_no_link_to_the_table_finds_nothing_or_is_ignored(report, visit, section):
-    tab = visit(report)
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("enzymes", ["Q1", "Q3"]),
+        ("therapies", ["Q2"]),
+        ("CA19-9", ["Q2"]),
+        ("followup", ["Q13"]),
+        ("q13", ["Q13"]),
+        ("#13", ["Q13"]),
+        ("safe 4 stage", ["Q3"]),
+        ('"enzyme safe"', ["Q3"]),
+        ("“safe enzyme”", []),
+        ('"pancreatic enz', ["Q1"]),
+        ("(.*", ["Q1", "Q2", "Q3", "Q13"]),
+    ],
+)
+def test_the_search_finds_words_as_people_type_them(trials_report, visit, query, found):
+    tab = visit(trials_report)
+    tab.get_by_label("Search").fill(query)
+    expect(shown(tab)).to_have_text(found)
+
+
+def test_a_numbered_question_is_found_with_a_q(report, visit):
+    expect(shown(visit(f"{report}#s1-questions?words=Q3"))).to_have_text(["3"])
+
+
+def test_the_filtered_questions_can_be_copied_to_ask_again(report, visit):
+    tab = visit(report, permissions=["clipboard-read", "clipboard-write"])
+    expect(tab.locator("#s1 .rerun")).to_be_hidden()
+    tab.locator("#s1 [name=show]").select_option("incomplete")
+    tab.locator("#s1 .rerun summary").click()
+    tab.get_by_role("button", name="Copy").click()
+    expect(tab.get_by_role("button", name="Copied")).to_be_visible()
+    assert tab.evaluate("navigator.clipboard.readText()") == "--sample-id 4,5"
+
+
+@pytest.mark.parametrize(
+    ("fixture", "section"), [("report", "s1"), ("report", "s2"), ("trials_report", "s1")]
+)
+def test_no_link_to_the_table_finds_nothing_or_is_ignored(request, visit, fixture, section):
+    tab = visit(request.getfixturevalue(fixture))
     links = tab.locator(f"a[href^='#{section}-questions?']")
     addresses = dict.fromkeys(links.evaluate_all("links => links.map(link => link.hash)"))
     assert len(addresses) > 15
