@@ -14,7 +14,7 @@ _LIST_ITEM = re.compile(r'<li data-sourcepos="(\d+):(\d+)-[\d:]+">')
 _SIGNS = re.compile(
     r"""
     ([<\[])                                     # without these there is no tag, link or image
-    | ((?<=\d)\*++(?=\d))                       # 3*10**2
+    | ((?<=\d)\*\*?(?=\d))                      # 3*10**2
     | (?<=[A-Za-z\d])(?:\*\*)?(\*)(?=[A-Za-z\d])  # HLA-B*15:02, **CYP2D6***4
     | (?<!\*)(\*)(?=\d)                         # UGT1A1 *28/*28
     | \bp\.\(?[A-Za-z]{1,3}\d++(\*)(?!\*)       # p.R213*

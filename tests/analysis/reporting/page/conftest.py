@@ -66,7 +66,7 @@ FROM_TRIALS = {
     HONEST: [
         "| Group | Result |\n|---|---|\n| All | A ratio of 0.62 [1] |\n| More so in women | [1] |",
         "The hazard ratio was 0.62 [1].",
-        "I found no evidence.",
+        "See the leaflet [2].",
         "I found no evidence.",
     ],
 }
@@ -150,8 +150,9 @@ def judge_of_trials(request):
 def grade_on_trials(system):
     shutil.copy(SAMPLE / "rubric.json", ".")
     questions = [{"question_id": id, "question": text} for id, text in ON_TRIALS.items()]
+    sources = [{"pmid": "7"}, {"text": "A leaflet."}]
     rows = [
-        {"question_id": id, "answer": answer, "sources": [{"pmid": "7"}], **USAGE[system]}
+        {"question_id": id, "answer": answer, "sources": sources * ("[" in answer)} | USAGE[system]
         for id, answer in zip(ON_TRIALS, FROM_TRIALS[system], strict=True)
     ]
     library = write_lines("library.jsonl", [TRIAL])

@@ -79,6 +79,6 @@ def test_a_correction_shows_the_judges_vote_and_who_changed_it_and_why(providers
     entry = tab.locator("details", has_text="that people corrected").locator("li")
     expect(entry).to_contain_text("Judge: missed. Reason 2. Corrected by Dr Example: met. It does.")
     entry.get_by_role("link").click()
-    expect(tab.locator("[data-item='2'] .verdict")).to_have_text(
-        f"MetCorrected by Dr Example. It does. {GRADER}, no: Reason 2."
+    expect(tab.locator("[data-item='2'] .verdict > *")).to_have_text(
+        ["Met", "Corrected by Dr Example. It does.", f"{GRADER}, no: Reason 2."]
     )
