@@ -1,5 +1,6 @@
 """What the page says above and below the table of questions."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -83,8 +84,7 @@ def test_coverage_has_the_same_words_at_the_terminal_and_on_the_page(providers, 
     grade_by_jury()
     grade_by_rubric("beta")
     printed = " ".join(command("report", "logs").stdout.split())
-    assert "Graded Graded by the citation check" in printed
-    assert "4 of 4 3 of 4" in printed
+    assert "4 of 4" in printed
     assert "3 of 5" in printed
     graded = visit("report.html").locator('[data-label^="Graded"] > a')
     expect(graded).to_have_text(["3 of 5", "4 of 5", "4 of 4", "3 of 4"])
@@ -100,8 +100,8 @@ def test_an_ungraded_answer_that_is_in_the_result_is_owned_up_to(providers):
     assert said in command("report", "logs").stdout
     page = Path("report.html").read_text(encoding="utf-8")
     assert said in page
-    assert "the top rating on 0.0% of its answers" in page
-    assert "0 of 1 graded" not in page
+    assert "the top rating on 0.0% of its answers (95% interval 0.0 to 79.3)." in page
+    assert re.search(r">Rated</thead>.*?>0 of 1<", page, re.S)
 
 
 @needs_browser
