@@ -122,6 +122,8 @@ class Run:
     """The instructions that stand above the items in Precision's rubric."""
     asked: Mapping[str, Mapping[str, str]]
     """The columns of each question by its id, also of those that the run never got to."""
+    first_task_id: str
+    """What it shares with its corrected copy, which is no rival and cost no more judging."""
     whole_run: "Run | None" = None
     """The run of which this is some of the questions."""
 

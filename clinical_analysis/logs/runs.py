@@ -90,14 +90,14 @@ def read_runs(locations: Iterable[Location], prices: Prices | None = None) -> li
             warn(f"Left out: {foreign}")
             continue
         if not run.results:
-            unscored[first_task_id(run.header.eval)] = file
+            unscored[run.first_task_id] = file
             continue
-        key = (first_task_id(run.header.eval), bool(run.corrections), *run.settings().values())
+        key = (run.first_task_id, bool(run.corrections), *run.settings().values())
         latest[key] = max(latest.get(key, run), run, key=_completeness)
     advice = "If it has answers, `clinical-evals regrade LOG` grades them."
     if not latest:
         raise InputError(f"There are no scores in {', '.join(named)}. {advice}")
-    for task_id in unscored.keys() - {first_task_id(run.header.eval) for run in latest.values()}:
+    for task_id in unscored.keys() - {run.first_task_id for run in latest.values()}:
         warn(f"Left out: {unscored[task_id]} has no scores. {advice}")
     rankings = defaultdict(list)
     for run in sorted(latest.values(), key=lambda run: run.header.eval.created):
@@ -137,7 +137,8 @@ def _read(file: str, prices: Prices) -> Run:
     results = [r for s in samples if (r := _result(s, log, measure, asked[str(s.id)], prices))]
     preamble = samples[0].metadata.get("rubric_instructions", "") if samples else ""
     log.samples = log.reductions = None
-    run = Run(log, provenance, used, measure, system_name(log.eval), results, preamble, asked)
+    system, task_id = system_name(log.eval), first_task_id(log.eval)
+    run = Run(log, provenance, used, measure, system, results, preamble, asked, task_id)
     return dataclasses.replace(run, system=f"{run.system} (corrected)") if run.corrections else run
 
 

@@ -76,7 +76,9 @@ def leaderboard(
     marked = caveat(min(runs, key=lambda run: bool(run.corrections)))
     if not marked and all(run.missing for run in runs):
         marked = "unfinished: not a benchmark result"
-    evidence = known_evidence(first, all_runs or runs)
+    # Another ranking's corrections must not move this one's figures.
+    elsewhere = [run for run in all_runs if not run.corrections and run.ranking != first.ranking]
+    evidence = known_evidence(first, [*runs, *elsewhere])
     return Leaderboard(
         benchmark=first.provenance.benchmark,
         title=first.benchmark.name,
@@ -99,6 +101,7 @@ def leaderboard(
 def _confirmed_verdict(runs: Sequence[Run]) -> str | None:
     """About the first run and the best of the others by the confirmed top rating."""
     first, *others = runs
+    others = [run for run in others if run.first_task_id != first.first_task_id]
     rivals = [run for run in others if not why_not_confirmed(first, run)]
     best = max(rivals, key=lambda run: sum(run.confirmed.worst_cases().values()), default=None)
     return confirmed_verdict(first, best) if best else None

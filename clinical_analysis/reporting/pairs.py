@@ -26,9 +26,13 @@ class Pair(Difference):
 
 
 def pairs(runs: Sequence[Run]) -> list[Pair]:
-    """Each two runs in the order given. A run with nothing graded is in none."""
+    """Each two rivals in the order given. A run with nothing graded is in none."""
     graded = [run for run in runs if run.by_question(run.headline.key)]
-    tested = [(a, b, with_unanswered_as_zero(a, b)) for a, b in itertools.combinations(graded, 2)]
+    tested = [
+        (a, b, with_unanswered_as_zero(a, b))
+        for a, b in itertools.combinations(graded, 2)
+        if a.first_task_id != b.first_task_id
+    ]
     corrected = holm([gap.p_value for _, _, gap in tested])
     lowest = holm([lowest_p_value(a, b) for a, b, _ in tested])
     return [

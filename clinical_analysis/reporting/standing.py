@@ -95,7 +95,7 @@ def standing(
         missed=_missed(run, evidence) if evidence else {},
         shows_retrieval=shows_retrieval(run),
         no_known_evidence=_without_evidence(run, evidence) if evidence else None,
-        matched_alone=[*evidence.matched_by.values()].count([run.system]) if evidence else None,
+        matched_alone=_matched_alone(run, rivals, evidence) if evidence else None,
         usage=mean_usage(run),
         judging=judging_usage([run]),
         epochs=_epochs(run) if run.epochs > 1 else None,
@@ -114,7 +114,8 @@ def mean_usage(run: Run) -> Usage:
 
 
 def judging_usage(runs: Sequence[Run]) -> Usage:
-    return total([result.judging for run in runs for result in run.results if result.judging])
+    judged = {run.first_task_id: run.results for run in runs}.values()
+    return total([result.judging for results in judged for result in results if result.judging])
 
 
 def _groups(run: Run, rivals: Sequence[Run], column: str) -> dict[str, Summary]:
@@ -133,6 +134,13 @@ def _missing_votes(run: Run) -> dict[str, dict[str, MissingVotes]]:
 def _missed(run: Run, evidence: KnownEvidence) -> dict[str, int]:
     causes = Counter(missed_by(result, evidence) for result in run.results)
     return {cause: causes[cause] for cause in MISSED_LABELS}
+
+
+def _matched_alone(run: Run, rivals: Sequence[Run], evidence: KnownEvidence) -> int:
+    own = {other.system for other in rivals if other.first_task_id == run.first_task_id}
+    return sum(
+        run.system in found and own.issuperset(found) for found in evidence.matched_by.values()
+    )
 
 
 def _without_evidence(run: Run, evidence: KnownEvidence) -> NoKnownEvidence:

@@ -37,4 +37,4 @@ def test_the_public_functions_work_inside_a_running_loop(providers, registries):
     log = grade([10], answers=["Rest (PMID 7)."])
     providers.reply = judge
     said = subprocess.check_output([sys.executable, "-c", CELL, log.location, SAMPLE], text=True)
-    assert said.splitlines()[-1] == "1 1 1 1 5 40"
+    assert said.splitlines()[-1] == "1 1 1 1 5 56"

@@ -17,10 +17,11 @@ def finding(runs: Sequence[Run], board: Leaderboard) -> str:
     if not graded:
         return "No answer is graded, so there is no result."
     (run, first), *others = graded
-    if not others:
-        return f"{first.system} has {_result(first, board)}."
+    rivals = [other for other, _ in others if other.first_task_id != run.first_task_id]
+    if not rivals:  # a run and its corrected copy are one system
+        return " ".join(f"{s.system} has {_result(s, board)}." for _, s in graded)
     opening = f"{first.system} ranks first of {len(runs)}, with {_result(first, board)}."
-    return " ".join([opening, *_against(run, first, [other for other, _ in others])])
+    return " ".join([opening, *_against(run, first, rivals)])
 
 
 def confirmed_finding(board: Leaderboard) -> str | None:

@@ -100,7 +100,9 @@ class Menu:
     def dealt(self, scripts, system):
         results = [dataclasses.replace(self.results[s], id=str(n)) for n, s in enumerate(scripts)]
         asked = {result.id: {} for result in results}
-        return dataclasses.replace(self.run, results=results, asked=asked, system=system)
+        return dataclasses.replace(
+            self.run, results=results, asked=asked, system=system, first_task_id=system
+        )
 
     def mishap(self, chance, script):
         """The same answer, lost to an outage or before a judge that fails."""

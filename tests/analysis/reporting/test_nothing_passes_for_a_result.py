@@ -150,11 +150,29 @@ def test_a_corrected_run_stands_beside_its_original_and_is_marked(providers):
     command("regrade", original, "--corrections", "fixes.csv", "--output", "logs/fixed.eval")
     found = standings()
     assert {name: s["mean"] for name, s in found.items()} == {"mine (corrected)": 90, "mine": 50}
+    (both,) = as_json("report", "logs")["leaderboards"]
+    assert both["pairs"] == []
+    assert both["judging"] == found["mine"]["judging"]
+    assert "ranks first" not in Path("report.html").read_text()
     assert "corrected by Dr A, so it is not a benchmark result" in notes()
     (board,) = as_json("report", "logs/fixed.eval")["leaderboards"]
     assert board["caveat"] == "corrected: not a benchmark result"
     row = exported("logs/fixed.eval", "--rows", "verdict")[0]
     assert (row["panel_met"], row["met"], row["corrected_by"]) == ("1", "0", "Dr A")
+
+
+@pytest.mark.slow
+def test_a_corrected_benchmark_run_leaves_the_benchmarks_ranking_as_it_was():
+    release = [[1] * 13] * 255 + [[1] * 12] * 27
+    log = grade(*release, task={"grading": "question", "subset": "references"})
+    question = log.samples[0].id
+    Path("fixes.csv").write_text(f"question_id,item_id,met,by\n{question},1,no,Dr A\n")
+    command("regrade", log.location, "--corrections", "fixes.csv")
+    boards = as_json("report", "logs")["leaderboards"]
+    assert [(b["benchmark_result"], [s["system"] for s in b["standings"]]) for b in boards] == [
+        (True, ["mine"]),
+        (False, ["mine (corrected)"]),
+    ]
 
 
 def test_critical_items_and_drafts_are_counted_under_the_users_file(providers):
