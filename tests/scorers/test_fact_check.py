@@ -33,7 +33,7 @@ def check_facts(providers, ballots, claims=None, **options):
         ([(False, False), (True, True)], 1, 1),
         ([(False, True), (None, True)], 0, 0),
         ([(False, None), (True, True)], None, None),
-        ([(False, False), (None, None)], 1, None),
+        ([(False, False), (None, None)], 1, 1),
         ([], 0, 0),
     ],
 )

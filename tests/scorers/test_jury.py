@@ -65,8 +65,19 @@ def test_votes_are_kept_as_cast_with_shares_ratings_and_agreement(providers):
     assert "Faithful  yes  yes  no   YES" in log.samples[0].scores["pico_jury"].explanation
 
 
-def test_a_narrow_jury_and_a_judge_from_the_systems_provider_are_recorded():
-    recorded = try_by_jury("It works.", system="gpt-5").eval.metadata
-    assert "fewer than three providers" in recorded["warnings"][-1]
-    assert "same provider as gpt-5" in recorded["warnings"][-2]
-    assert recorded["benchmark_result"] is False
+def test_a_narrow_jury_and_a_judge_from_the_systems_provider_are_warned_of(caplog):
+    try_by_jury("It works.", system="gpt-5")
+    assert "fewer than three providers" in caplog.text
+    assert "same provider as gpt-5" in caplog.text
+
+
+def test_the_runs_end_counts_a_jurors_missing_votes_and_unanimity_needs_all(providers, caplog):
+    def reply(request):
+        is_failing = request.model == "c" and "First" not in request.block("answer")
+        return "Unsure." if is_failing else verdicts(request.model != "c", request.ids)
+
+    providers.reply = reply
+    log = try_by_jury("First (PMID 1).", "Second (PMID 1).", "Third (PMID 1).")
+    assert metric(log, "graded") == 1
+    assert "openai/c is missing 10 of 15 votes" in caplog.text
+    assert metric(log, "rating", "jurors_unanimous") == 0

@@ -42,8 +42,9 @@ def test_full_replays_give_the_authors_figures_and_their_paired_gap(providers):
         assert metric(log, "answered") == 1
         assert metric(log, "score") == pytest.approx(mean, abs=0.01)
         assert metric(log, "score", "stderr") == pytest.approx(stderr, abs=0.01)
-    assert gpt.eval.metadata["system"] == "gpt-5"
-    assert gpt.eval.metadata["benchmark_result"] is True
+    (board,) = as_json("report", gpt.location)["leaderboards"]
+    assert board["standings"][0]["system"] == "gpt-5"
+    assert board["benchmark_result"] is True
 
     gap = as_json("compare", grok.location, gpt.location)
     assert gap["n"] == 282
@@ -158,7 +159,7 @@ def test_real_invented_swapped_and_retracted_papers_are_told_apart(providers, re
         "Imaginumab after methotrexate failure in rheumatoid arthritis",
     ]
     real, other, withdrawn = (
-        {"pmid": str(n), "title": title, "abstract": f"Finding number {n}."}
+        {"pmid": str(n), "title": title, "abstract": f"Finding number {n}, in so many words."}
         for n, title in enumerate(titles, 1)
     )
     registries.add(real, other, withdrawn | {"retracted": True})

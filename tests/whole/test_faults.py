@@ -25,7 +25,7 @@ from tests.running import (
     write_lines,
 )
 
-pytestmark = pytest.mark.usefixtures("providers", "registries")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("providers", "registries")]
 
 TASKS = {
     "pancanbench_task": ("grader", 1, []),

@@ -1,26 +1,24 @@
 """`eval-retry` and `eval-set`: what they mend, what they refuse, and what the log list shows."""
 
+import re
 import shutil
-import socket
-import subprocess
 from pathlib import Path
 
 import pytest
-from inspect_ai import eval_retry, eval_set, score
-from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai import eval, eval_retry, eval_set, score
+from inspect_ai.log import read_eval_log
 from inspect_ai.model import get_model
 from inspect_ai.solver import solver
 
-from clinical_evals import InputError, saved_answers
+from clinical_evals import saved_answers
 from clinical_scorers import pancan_rubric
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE
 from stand_ins import hub
 from stand_ins.providers import agreeable, error
-from tests.needs import needs_browser
 from tests.running import (
-    BIN,
+    QUICK,
     ROLES,
     as_json,
     command,
@@ -30,7 +28,6 @@ from tests.running import (
     newest_log,
     run,
     saved_rows,
-    wait_until,
     write_lines,
     write_rubric,
 )
@@ -68,7 +65,8 @@ def retry(location):
     return read_eval_log(log.location)
 
 
-def test_a_runs_last_word_tells_an_outage_and_its_command_mends_it(providers):
+@pytest.mark.slow
+def test_the_end_of_a_run_tells_an_outage_and_its_command_mends_it(providers):
     def reply(request):
         if request.model != "tested":
             return agreeable(request)
@@ -118,15 +116,22 @@ def test_regrade_tells_a_solvers_bug_from_an_outage():
     assert result["outages"] == 0
 
 
+def refusal(providers, location):
+    refused = retry(location)
+    assert refused.status == "error"
+    assert providers.requests == []
+    return refused.error.message
+
+
 @pytest.mark.parametrize("edited", [[[10], [7]], [[10]]])
 def test_a_retry_is_refused_until_an_edited_rubric_is_put_back(providers, edited):
     log = with_an_outage(providers, two_questions())
     write_rubric(*edited)
-    with pytest.raises(InputError, match=r"rubric_file.json have changed.*Put the earlier files"):
-        retry(log.location)
-    assert providers.requests == []
-    assert len(list(Path("logs").iterdir())) == 1
+    said = refusal(providers, log.location)
+    assert re.search(r"rubric_file.json have changed.*Put the earlier files", said)
     write_rubric([10], [10])
+    ((standing,),) = [board["standings"] for board in as_json("report", "logs")["leaderboards"]]
+    assert standing["graded"] == 1
     assert metric(retry(log.location), "answered") == 1
 
 
@@ -135,40 +140,35 @@ def test_a_retry_is_refused_after_the_library_has_changed(providers):
     task = precision_evidence_task("sample", check_judges=False, library=library)
     log = with_an_outage(providers, task, question="", limit=1)
     write_lines(library, [{"title": "Another study", "abstract": "It helped."}])
-    with pytest.raises(InputError, match="library has changed"):
-        retry(log.location)
+    assert "library of this run has changed" in refusal(providers, log.location)
 
 
 def test_a_retry_is_refused_after_a_rewording_until_the_log_is_regraded(providers):
-    log = with_an_outage(providers, two_questions(citation_check=True))
-    for sample in log.samples:
-        sample.scores["citation_check"].metadata["instructions"] = "older"
-    write_eval_log(log, "old.eval")
-    with pytest.raises(InputError, match=r"citation_check.*clinical-evals regrade old.eval"):
-        retry("old.eval")
-    finished = retry(as_json("regrade", "old.eval")["log"])
+    with pytest.MonkeyPatch.context() as earlier_release:
+        earlier_release.setattr("clinical_scorers.citations.statement_hash", lambda: "older")
+        log = with_an_outage(providers, two_questions(citation_check=True))
+    assert re.search("citation_check.*clinical-evals regrade", refusal(providers, log.location))
+    finished = retry(as_json("regrade", log.location)["log"])
+    assert finished.status == "success"
     assert len({s.scores["citation_check"].metadata["instructions"] for s in finished.samples}) == 1
 
 
-def test_a_retry_uses_the_hubs_commit_that_the_run_began_with(providers, monkeypatch):
+def test_a_retry_is_refused_when_the_hub_has_other_data_and_names_the_commit(
+    providers, monkeypatch, hub_at
+):
     def serving(*rubrics):
         Path("hub").mkdir(exist_ok=True)
         shutil.move(write_rubric(*rubrics), "hub/rubrics_all_questions_final_version.json")
         server = hub.Hub(Path("hub"))
-        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        hub_at(server.url)
         return server
 
     first = hub.COMMIT
-    down_for(providers, "Question 2")
     with serving([10], [10]):
-        inspect("eval", "pancanbench_task", *OPTIONS)
-    providers.reply = agreeable
+        log = with_an_outage(providers, pancanbench_task(check_judges=False))
     monkeypatch.setattr(hub, "COMMIT", "beef" + "0" * 36)
     with serving([10], [("Says something new.", 10)]):
-        inspect("eval-retry", newest_log().location)
-    assert metric(newest_log(), "answered") == 1
-    assert newest_log().eval.metadata["data"]["commit"] == first
-    assert ["Says thing 1." in request.text for request in providers.judged] == [True, True]
+        assert f"-T revision={first}" in refusal(providers, log.location)
 
 
 def in_a_set(task, **options):
@@ -186,46 +186,24 @@ def test_an_eval_set_goes_on_only_with_the_rubric_that_it_began_with(providers):
     assert len(providers.answered) == 2
 
 
-def test_saved_answers_are_named_as_the_model_and_can_be_retried_scored_and_regraded():
+def test_saved_answers_are_named_by_a_tag_and_can_be_retried_scored_and_regraded():
     log = grade([10], system="prod v2/α")
-    assert log.eval.model == "none/prod v2/α"
-    assert retry(log.location).eval.model == log.eval.model
+    assert log.tags == ["prod v2/α"]
+    assert retry(log.location).tags == log.tags
     assert metric(score(log, pancan_rubric(), action="overwrite", display="none"), "score") == 100
-    assert read_eval_log(as_json("regrade", log.location)["log"]).eval.model == log.eval.model
+    assert read_eval_log(as_json("regrade", log.location)["log"]).tags == log.tags
+
+
+def test_each_of_two_models_is_warned_of_by_its_own_log(providers, caplog):
+    providers.reply = lambda request: "" if request.model == "silent" else agreeable(request)
+    models = [get_model(f"openai/{name}", memoize=False) for name in ("silent", "tested")]
+    eval(two_questions(), model=models, model_roles=ROLES, **QUICK)
+    assert re.findall(r"\d of \d unanswered", caplog.text) == ["2 of 2 unanswered"]
 
 
 def test_in_an_eval_set_saved_answers_are_named_by_a_tag_and_graded_once(providers):
     mine = saved_answers(write_lines("answers.jsonl", saved_rows(["A.", "B."])), "prod-v2")
     for _ in range(2):
         _, (log,) = in_a_set(two_questions(), model="none/none", solver=mine)
-    assert log.eval.tags == ["prod-v2"]
+    assert read_eval_log(log.location).tags == ["prod-v2"]
     assert len(providers.judged) == 2
-
-
-def test_a_log_whose_file_is_named_after_the_model_is_still_written(monkeypatch):
-    monkeypatch.setenv("INSPECT_EVAL_LOG_FILE_PATTERN", "{task}_{model}_{id}")
-    assert grade([10]).status == "success"
-
-
-@needs_browser
-def test_the_viewers_list_of_logs_shows_the_systems_name(page):
-    grade([10], system="prod-v2")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    view = [BIN / "inspect", "view", "--log-dir", "logs", "--port", str(port)]
-
-    def is_up():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    def listed(browser):
-        browser.goto(f"http://127.0.0.1:{port}")
-        return browser.get_by_text("none/prod-v2").first.inner_text(timeout=120_000)
-
-    with subprocess.Popen(view) as viewer:
-        try:
-            wait_until(is_up, viewer)
-            assert page(listed) == "none/prod-v2"
-        finally:
-            viewer.terminate()

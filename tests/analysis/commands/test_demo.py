@@ -5,7 +5,7 @@ from inspect_ai.log import read_eval_log
 from tests.running import as_json, command, values
 
 
-def test_the_demo_needs_no_service_shows_every_rating_and_catches_an_invented_citation(
+def test_the_demo_needs_no_service_shows_every_rating_and_catches_an_invented_citation_and_figure(
     providers, registries
 ):
     result = command("demo")
@@ -14,7 +14,11 @@ def test_the_demo_needs_no_service_shows_every_rating_and_catches_an_invented_ci
     assert registries.calls == []
     assert result.stdout.endswith("logs/demo/report.html\n")
     logs = [read_eval_log(str(file)) for file in Path("logs/demo").glob("*.eval")]
-    assert [log.eval.metadata["benchmark_result"] for log in logs] == [False] * 6
+    assert len(logs) == 6
+    brief = read_eval_log("logs/demo/precision_evidence_task-brief.eval")
+    assert "95% CI" in brief.samples[1].output.completion
+    assert values(brief)[1]["top_rating"] == 1
+    assert values(brief, "citation_check")[1]["confirmed"] == 0
     assert {value.get("rating") for log in logs for value in values(log)} == {None, 1, 2, 3, 4, 5}
     assert any(value.get("penalties") for log in logs for value in values(log))
     assert Path("logs/demo/report.html").read_text().count("Not a benchmark result") == 2

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 import pytest
-from clinical_evals.undocumented.recovery import is_listed
 from inspect_ai.log import list_eval_logs, read_eval_log, write_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
+from clinical_analysis.commands.regrade.destination import is_listed
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, verdicts
@@ -135,13 +135,13 @@ def test_regrade_uses_the_runs_library_and_refuses_another(providers, registries
     assert "with that run's files in place" in command("regrade", log.location).stderr
 
 
-def test_the_own_provider_warning_follows_the_model_and_not_its_name():
+def test_the_own_provider_warning_follows_the_model_and_not_its_name(caplog):
     task = pancanbench_task("sample", check_judges=False)
     named = {"metadata": {"system": "prod-v2"}, "limit": 1}
     log = run(task, model="openai/tested", model_roles={"grader": "openai/a"}, **named)
-    new = read_eval_log(as_json("regrade", log.location, "--judge", "openai/b")["log"])
-    assert "openai/a is from the same provider as prod-v2" in log.eval.metadata["warnings"][0]
-    assert "openai/b is from the same provider as prod-v2" in new.eval.metadata["warnings"][0]
+    assert "openai/a is from the same provider as prod-v2" in caplog.text
+    regraded = command("regrade", log.location, "--judge", "openai/b")
+    assert "openai/b is from the same provider as prod-v2" in regraded.stderr
 
 
 def test_and_for_saved_answers_the_name_in_their_file():

@@ -10,7 +10,7 @@ from inspect_ai.model import GenerateConfig
 from clinical_evals.scoring.stored import FORMAT
 from precision_evidence_task import precision_evidence_task
 from stand_ins.public_data import ROOT
-from tests.running import as_json, command, metric
+from tests.running import as_json, command, metric, values
 
 PANCAN, PRECISION = "pancanbench-with-sources.eval", "precision.eval"
 PAPER = {"pmid": "7", "title": "A real paper", "abstract": "As it is read today."}
@@ -36,17 +36,26 @@ def stored_score(location, scorer):
     return read_eval_log(location).samples[0].scores[scorer].metadata
 
 
-@pytest.mark.parametrize(("name", "scorer"), [(PANCAN, "citation_check"), (PRECISION, "pico_jury")])
-def test_a_reworded_scorer_without_gaps_is_left_as_it_is(providers, name, scorer):
-    done = command("regrade", name, "-o", "new.eval")
+def test_a_reworded_main_scorer_without_gaps_is_left_as_it_is(providers):
+    done = command("regrade", PRECISION, "-o", "new.eval")
     assert done.exit_code == 0
-    assert f"{scorer} graded this log with another release's instructions" in done.stderr
+    assert "pico_jury graded this log with another release's instructions" in done.stderr
     assert "--judge openai/" in done.stderr
-    assert providers.requests == []
-    assert stored_score("new.eval", scorer) == stored_score(name, scorer)
-    old, new = (read_eval_log(log).eval.metadata for log in (name, "new.eval"))
+    assert all(request.statements for request in providers.requests)
+    assert stored_score("new.eval", "pico_jury") == stored_score(PRECISION, "pico_jury")
+    old, new = (read_eval_log(log).eval.metadata for log in (PRECISION, "new.eval"))
     assert new["instructions"] == old["instructions"]
     assert new["format"] == FORMAT
+
+
+def test_an_old_citation_check_is_brought_up_to_date_without_asking_the_jury(providers):
+    shutil.copy(ROOT / "tests/fixtures/format-2/precision.eval", "old.eval")
+    old, new = read_eval_log("old.eval"), read_eval_log(as_json("regrade", "old.eval")["log"])
+    assert [bool(request.statements) for request in providers.requests] == [True]
+    assert values(new) == values(old)
+    assert "confirmed" not in values(old, "citation_check")[0]
+    assert [value["confirmed"] for value in values(new, "citation_check")] == [1, 0]
+    assert metric(new, "confirmed") == 0.5
 
 
 def test_a_reworded_extra_scorer_with_a_gap_is_graded_afresh_on_new_look_ups(providers):

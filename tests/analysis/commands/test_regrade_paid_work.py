@@ -1,7 +1,6 @@
-"""A regrading that dies goes on from the verdicts that it had."""
+"""A regrading loses no log and no verdict, and pays for none twice."""
 
 import errno
-import os
 import resource
 import signal
 import subprocess
@@ -9,20 +8,36 @@ from pathlib import Path
 
 import httpx
 import pytest
+from inspect_ai import eval_set
 from inspect_ai.log import list_eval_logs, read_eval_log
 
+from clinical_evals import saved_answers
 from clinical_evals.lookup import web
-from clinical_evals.lookup.cache import cache_folder
-from stand_ins.providers import agreeable, verdicts
-from tests.running import BIN, as_json, command, grade, metric, try_by_jury, values, wait_until
+from pancanbench_task import pancanbench_task
+from stand_ins.providers import agreeable, error, verdicts
+from tests.running import (
+    BIN,
+    QUICK,
+    ROLES,
+    as_json,
+    command,
+    grade,
+    metric,
+    saved_rows,
+    try_by_jury,
+    values,
+    wait_until,
+    write_lines,
+    write_rubric,
+)
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 AFRESH = ["--judge", "openai/new"]
 
 
-def journal():
-    return "".join(file.read_text() for file in cache_folder().glob("regrading-*/*"))
+def cached_replies():
+    return sum(file.is_file() for file in Path("cache").rglob("*"))
 
 
 def started(log, *options, **settings):
@@ -43,22 +58,23 @@ def stopped_halfway(providers, how):
     providers.reply = lambda r: providers.hang() if r.ids == ["3"] else verdicts(False, r.ids)
     # Under nohup, the command would inherit an ignored SIGHUP.
     process = started(log, *AFRESH, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
-    wait_until(lambda: journal().count('"vote"') == 2, process)
+    wait_until(lambda: cached_replies() == 2, process)
     process.send_signal(how)
     process.wait(120)
     return log
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGHUP])
+@pytest.mark.slow
 def test_after_a_kill_the_same_command_asks_only_for_the_rest(providers, how):
     log = stopped_halfway(providers, how)
     assert len(list_eval_logs("logs")) == 1
     asked, new = asked_after(providers, log, *AFRESH)
     assert asked == [["3"]]
     assert metric(new, "score") == 20
-    assert journal() == ""
 
 
+@pytest.mark.slow
 def test_after_ctrl_c_the_log_that_it_wrote_goes_on_from_every_verdict(providers):
     log = stopped_halfway(providers, signal.SIGINT)
     asked, new = asked_after(providers, log.replace(".eval", "-regraded.eval"))
@@ -66,6 +82,7 @@ def test_after_ctrl_c_the_log_that_it_wrote_goes_on_from_every_verdict(providers
     assert metric(new, "score") == 20
 
 
+@pytest.mark.slow
 def test_a_result_that_went_into_a_broken_pipe_is_not_paid_for_again(providers):
     log = grade([10]).location
     process = started(log, *AFRESH, stdout=subprocess.PIPE)
@@ -75,6 +92,7 @@ def test_a_result_that_went_into_a_broken_pipe_is_not_paid_for_again(providers):
     assert asked_after(providers, log, *AFRESH)[0] == []
 
 
+@pytest.mark.slow
 def test_a_disk_too_full_for_the_log_leaves_none_and_loses_no_verdict(providers):
     log = grade([5, 3, 2]).location
 
@@ -88,23 +106,45 @@ def test_a_disk_too_full_for_the_log_leaves_none_and_loses_no_verdict(providers)
     assert asked_after(providers, log, *AFRESH, "-o", "elsewhere.eval")[0] == []
 
 
-def test_a_disk_too_full_for_the_journal_stops_the_asking_and_a_cut_line_is_skipped(
-    providers, monkeypatch
-):
-    log, write = grade([5, 3, 2]).location, os.write
+def test_the_same_command_twice_writes_two_logs_and_pays_once(providers):
+    log = grade([10]).location
+    (_, first), (asked, second) = (asked_after(providers, log, *AFRESH) for _ in range(2))
+    assert asked == []
+    assert first.location != second.location
+    assert values(first) == values(second)
 
-    def with_room_for_a_line_and_a_half(file, data):
-        if b'"vote"' not in data or '"vote"' not in journal():
-            return write(file, data)
-        write(file, data[:20])
-        raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patched:
-        patched.setattr(os, "write", with_room_for_a_line_and_a_half)
-        stopped = command("regrade", log, *AFRESH)
-    assert stopped.exit_code == 2
-    assert "No space left" in stopped.stderr
-    assert sorted(asked_after(providers, log, *AFRESH)[0]) == [["2"], ["3"]]
+@pytest.mark.slow
+def test_a_second_regrading_at_the_same_time_is_refused_before_any_call(providers):
+    log = grade([10]).location
+    providers.reply = lambda request: providers.hang()
+    providers.requests.clear()
+    with started(log, *AFRESH) as first:
+        wait_until(lambda: providers.requests, first)
+        refused = command("regrade", log, "--judge", "openai/other")
+        first.kill()
+    assert refused.exit_code == 2
+    assert "Another regrading" in refused.stderr
+    assert {request.model for request in providers.requests} == {"new"}
+
+
+@pytest.mark.parametrize("options", [[], AFRESH])
+def test_a_sweep_that_is_run_again_keeps_both_logs_and_the_run_ranks_once(providers, options):
+    def sweep():
+        answers = saved_answers(write_lines("answers.jsonl", saved_rows(["Rest."])), "mine")
+        task = pancanbench_task(write_rubric([10]), check_judges=False)
+        settings = {"model": "none/none", "model_roles": ROLES, "log_dir_allow_dirty": True}
+        eval_set(task, "set", solver=answers, **settings, **QUICK)
+
+    sweep()
+    (original,) = Path("set").glob("*.eval")
+    regraded = Path(as_json("regrade", original, *options)["log"])
+    providers.requests.clear()
+    sweep()
+    assert original.exists()
+    assert regraded.exists()
+    assert providers.requests == []
+    assert all(len(board["standings"]) == 1 for board in as_json("report", "set")["leaderboards"])
 
 
 @pytest.fixture
@@ -132,13 +172,13 @@ def test_no_other_judge_or_setting_gets_its_verdicts(providers, dying, other):
 def test_nor_does_another_wording(providers, dying, monkeypatch):
     log = grade([10]).location
     dying(log, *AFRESH)
-    monkeypatch.setattr("clinical_scorers.rubric.Rubric.wording", lambda *_: "newer")
+    monkeypatch.setattr("clinical_scorers.rubric._INSTRUCTIONS", "Newer words.")
     assert asked_after(providers, log, *AFRESH)[0] == [["1"]]
 
 
 def test_claims_are_kept_even_before_their_first_verdict(providers, dying):
     log = grade([10], task={"fact_check": True}, score=False).location
-    providers.reply = lambda r: "Unsure." if r.ids else '{"claims": ["Sugar cures it."]}'
+    providers.reply = lambda r: error(401) if r.ids else '{"claims": ["Sugar cures it."]}'
     dying(log)
     _, new = asked_after(providers, log)
     assert providers.requests == providers.judged
@@ -163,7 +203,7 @@ def test_a_page_that_was_down_is_fetched_again_and_its_verdicts_are_given_anew(
 
     page = httpx.Response(200, html=f"<html><title>Rest</title><article><p>{text}</p></article>")
     if dies_first:
-        providers.reply = lambda request: agreeable(request) if request.model == "a" else "Unsure."
+        providers.reply = lambda request: agreeable(request) if request.model == "a" else error(401)
         dying(log.location)
     _, new = asked_after(providers, log.location)
     assert {request.model for request in providers.judged} == set("bc" if dies_first else "abc")

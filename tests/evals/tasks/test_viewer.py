@@ -9,7 +9,7 @@ import pytest
 from tests.needs import needs_browser
 from tests.running import BIN, grade, try_by_jury, wait_until
 
-pytestmark = [needs_browser, pytest.mark.usefixtures("providers", "registries")]
+pytestmark = [needs_browser, pytest.mark.slow, pytest.mark.usefixtures("providers", "registries")]
 
 
 def is_open(port):
@@ -24,7 +24,7 @@ def viewer():
     Path("logs").mkdir()
     server = subprocess.Popen([BIN / "inspect", "view", "--port", str(port)])
     wait_until(lambda: is_open(port), server)
-    yield lambda log: f"http://127.0.0.1:{port}/#/logs/{Path(log.location).name}"
+    yield f"http://127.0.0.1:{port}/#/logs/"
     server.terminate()
     server.wait(60)
 
@@ -36,17 +36,27 @@ def test_signs_read_as_written_and_the_columns_that_matter_are_on_screen(viewer,
 
     def look(tab):
         tab.set_viewport_size({"width": 1280, "height": 800})
-        tab.goto(viewer(jury))
+        tab.goto(viewer + Path(jury.location).name)
         tab.get_by_role("columnheader").get_by_text("Mismatched").wait_for()
         on_screen = [
             header.inner_text().lower().strip().partition("\n")[0]
             for header in tab.get_by_role("columnheader").all()
             if (box := header.bounding_box())["x"] + box["width"] <= 1280
         ]
-        tab.goto(f"{viewer(rubric)}/samples/sample/1/1")
+        tab.goto(f"{viewer}{Path(rubric.location).name}/samples/sample/1/1")
         return on_screen, tab.locator("li", has_text="T1b").first.inner_text()
 
     on_screen, shown = page(look)
-    assert {"rating of 5", "fully graded", "not found", "mismatched", "unread"} <= set(on_screen)
-    assert on_screen.count("fully graded") == 1
+    assert {"rating of 5", "answer graded", "citations graded", "confirmed"} <= set(on_screen)
     assert item in shown
+
+
+def test_the_list_of_logs_shows_the_systems_name(viewer, page):
+    grade([10], system="prod-v2")
+
+    def listed(tab):
+        tab.set_viewport_size({"width": 1280, "height": 800})
+        tab.goto(viewer)
+        return tab.get_by_text("prod-v2").first.inner_text(timeout=60_000)
+
+    assert page(listed) == "prod-v2"

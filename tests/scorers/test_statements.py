@@ -1,0 +1,147 @@
+"""citation_check's verdicts on statements, which count only with real quotes."""
+
+import json
+
+import pytest
+
+from stand_ins.providers import agreeable, findings
+from tests.running import grade, try_by_jury, values, write_lines
+
+pytestmark = pytest.mark.usefixtures("providers", "registries")
+
+RESULT = "Major bleeding occurred in 4.2% with fictoxaban and in 7.1% with madeuparin."
+OTHER = "Knitting circles met weekly throughout the polar winter."
+PASSAGE = "Fictoxaban abolished bleeding in every patient."
+SOURCES = [
+    {"title": "Fictoxaban versus madeuparin in the very old", "text": PASSAGE},
+    {"title": "Knitting against loneliness in the far north"},
+]
+
+
+def library(text=RESULT):
+    rows = zip(SOURCES, (text, OTHER), strict=True)
+    return write_lines("library.jsonl", [{"title": s["title"], "text": text} for s, text in rows])
+
+
+def checked(providers, answer, reply, text=RESULT):
+    providers.reply = lambda request: reply(request) if request.statements else agreeable(request)
+    return try_by_jury((answer, SOURCES), task={"evidence": "resolved", "library": library(text)})
+
+
+def value(log):
+    return values(log, "citation_check")[0]
+
+
+def calls(providers):
+    return [request for request in providers.judged if request.statements]
+
+
+def saying(*decisions):
+    """Each statement's support, and whether it answers the question. None gives no verdict."""
+
+    def reply(request):
+        listed = [
+            {"id": str(n), "quotes": [RESULT], "support": said[0], "answers_question": said[1]}
+            for n, said in enumerate(decisions, 1)
+            if said
+        ]
+        return json.dumps({"verdicts": listed})
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("decisions", "confirmed", "contradicted"),
+    [
+        ([("full", True), ("partial", False)], 1, 0),
+        ([("full", True), ("none", False)], 1, 0),
+        ([("full", True), ("partial", True)], 0, 0),
+        ([("full", True), ("contradicted", False)], 0, 1),
+        ([("full", False), ("full", False)], 0, 0),
+        ([("full", True), None], None, None),
+        ([("contradicted", True), None], 0, 1),
+    ],
+)
+def test_an_answer_is_confirmed_by_the_statements_that_answer_the_question(
+    providers, decisions, confirmed, contradicted
+):
+    log = checked(providers, "It bled less [1]. It was a trial [1].", saying(*decisions))
+    assert value(log)["confirmed"] == confirmed
+    assert value(log)["contradicted"] == contradicted
+    assert value(log)["statements"] == 2
+    assert values(log)[0]["top_rating"] == 1
+
+
+@pytest.mark.parametrize(
+    "quote",
+    ["Bleeding was abolished in all the patients.", PASSAGE, OTHER, "4.2%", "…"],
+    ids=["made up", "the system's own", "from an uncited source", "too short", "no words"],
+)
+def test_a_judge_that_says_yes_without_a_real_quote_confirms_nothing(providers, quote):
+    answer = "It bled less [1]."
+    log = checked(providers, answer, lambda request: findings(request, quote=quote))
+    assert value(log)["confirmed"] is None
+    assert value(log)["supported_share"] is None
+    assert value(log)["citations_graded"] == 0
+    assert len(calls(providers)) == 3
+
+
+def test_one_made_up_quote_beside_a_real_one_spoils_the_verdict(providers):
+    def reply(request):
+        (verdict,) = json.loads(findings(request))["verdicts"]
+        return json.dumps({"verdicts": [verdict | {"quotes": [RESULT, "The ratio was 0.56."]}]})
+
+    assert value(checked(providers, "It bled less [1].", reply))["confirmed"] is None
+
+
+def test_a_quote_may_differ_in_case_spacing_and_punctuation(providers):
+    quote = "MAJOR bleeding  occurred in 4·2 % with\nfictoxaban"
+    log = checked(providers, "It bled less [1].", lambda request: findings(request, quote=quote))
+    assert value(log)["confirmed"] == 1
+
+
+def test_an_answer_that_cites_nothing_is_not_confirmed_and_costs_no_call(providers):
+    log = try_by_jury("No evidence.", task={"evidence": "resolved"})
+    assert (value(log)["confirmed"], value(log)["statements"]) == (0, 0)
+    assert calls(providers) == []
+
+
+def test_a_source_that_is_cited_but_never_quoted_is_not_supporting(providers):
+    log = checked(providers, "It bled less [1][2].", saying(("full", True)))
+    assert value(log)["supported_share"] == 0.5
+
+
+def test_a_long_answer_is_checked_whole_and_a_call_has_only_its_own_sources(providers):
+    answer = " ".join(f"Point {n} holds [{1 if n < 60 else 2}]." for n in range(130))
+    assert value(checked(providers, answer, findings))["statements"] == 130
+    asked = [(len(r.ids), RESULT in r.text, OTHER in r.text) for r in calls(providers)]
+    assert sorted(asked) == [(10, False, True), (60, False, True), (60, True, False)]
+
+
+def test_a_figure_deep_in_a_paper_reaches_the_judge_though_the_jurors_lack_it(providers):
+    filler = "Fictoxaban and madeuparin were compared for major bleeding in atrial fibrillation"
+    figure = "Table 4 lists 37.25 for that group."
+    text = " ".join([*(f"{filler}, at site {n}." for n in range(300)), figure, OTHER])
+    answer = "Fictoxaban had less major bleeding than madeuparin in atrial fibrillation [1]. " * 8
+    log = checked(providers, f"{answer}Some 37.3 had it [1].", findings, text)
+    assert figure not in providers.judged[0].text
+    assert figure in calls(providers)[0].text
+    (source,) = log.samples[0].scores["citation_check"].metadata["answer"]["sources"]
+    assert figure in source["real_text"]
+
+
+def test_the_sidebar_has_each_statement_with_its_quote_and_contradicted_ones_first(providers):
+    reply = saying(("full", False), ("contradicted", True))
+    log = checked(providers, "It was a trial [1]. It bled more [1].", reply)
+    shown = log.samples[0].scores["citation_check"].explanation
+    assert shown.index("It bled more") < shown.index(RESULT) < shown.index("It was a trial")
+    assert "no accusation" in shown
+
+
+def test_pancanbench_has_its_first_grader_check_the_statements(providers):
+    task = {"citation_check": True, "library": library()}
+    log = grade(
+        [10], answers=[("It bled less [1].", SOURCES)], grader=["openai/a", "openai/b"], task=task
+    )
+    assert value(log)["confirmed"] == 1
+    assert [request.model for request in calls(providers)] == ["a"]
