@@ -1,7 +1,8 @@
-"""How often the sentence that doctors quoted reaches a juror, and what a full jury is sent."""
+"""How often the sentence that doctors quoted reaches a juror, and what the judges are sent."""
 
 import random
 import statistics
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.processes import Rows
@@ -10,13 +11,17 @@ from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.prompt import criteria_text
 from clinical_evals.limits import SOURCE_CHARACTERS
 from clinical_evals.passages.sharing import with_passages
-from clinical_evals.scoring.evaluator import Case
+from clinical_evals.scoring.evaluator import Case, Evaluator
+from clinical_scorers.citations import CitationCheck
 from clinical_scorers.jury import Jury
 from precision_evidence_task.dataset import load_questions
 from stand_ins.public_data import lines
 from stand_ins.quotes import claim, open_papers, question, quotes_reached
 
 _QUESTIONS, _JURORS, _PAPERS = 209, 3, 5
+_ANSWER_CHARACTERS = 4500
+# What the citation check sent for the same cases at b124ba7, with one verdict for each source.
+_FOR_WHOLE_SOURCES = 7_913_465
 
 
 def measure(scratch: Path) -> Rows:
@@ -26,9 +31,23 @@ def measure(scratch: Path) -> Rows:
     unaided = statistics.fmean(quotes_reached(papers, lambda prompt: "See [1]."))
     yield "The same, by the question alone", f"{unaided:.1%}", ""
 
-    chance, characters = random.Random(0), 0
+    cases = list(_cases(_QUESTIONS, _ANSWER_CHARACTERS))
+    jury = _JURORS * _characters(Jury(evidence="resolved"), cases)
+    yield "Characters to the jury, five open papers an answer", f"{jury / 1e6:.1f}M", ""
+    check = CitationCheck(evidence="resolved")
+    sent = _characters(check, cases)
+    yield "Characters to the citation check", f"{sent / 1e6:.1f}M", ""
+    yield "The same, against whole sources", f"{sent / _FOR_WHOLE_SOURCES:.2f}", "at most 1.3"
+    long, longer = (_characters(check, list(_cases(5, n))) for n in (20_000, 80_000))
+    yield "Characters for an answer 4 times as long", f"{longer / long:.1f} times", "about 4"
+
+
+def _cases(count: int, characters: int) -> Iterator[Case]:
+    """Answers in which every sentence is a doctor's finding, and cites one of five papers."""
+    chance, papers = random.Random(0), list(open_papers().values())
     metadata = load_questions("sample", None).samples[0].metadata or {}
-    for prompt in chance.choices(lines("trials/body_evidence.jsonl"), k=_QUESTIONS):
+    prompts = lines("trials/body_evidence.jsonl")
+    for prompt in chance.choices(prompts, k=count):
         sources = tuple(
             Citation(
                 number=number,
@@ -40,10 +59,16 @@ def measure(scratch: Path) -> Rows:
                 real_text=paper.text,
                 full_text=paper.full_text,
             )
-            for number, paper in enumerate(chance.sample(list(papers.values()), _PAPERS), 1)
+            for number, paper in enumerate(chance.sample(papers, _PAPERS), 1)
         )
-        answer = Answer(text=claim(prompt).ljust(4500), sources=sources)
-        case = Case(question(prompt), with_passages(question(prompt), answer), metadata)
-        brief = Jury(evidence="resolved").request(case).briefs[0]
-        characters += _JURORS * (len(brief.prefix) + len(criteria_text(brief.criteria)))
-    yield "Characters to the jury, five open papers an answer", f"{characters / 1e6:.1f}M", ""
+        sentences = [claim(prompt)]
+        while sum(map(len, sentences)) < characters:
+            marker = f"[{len(sentences) % _PAPERS + 1}]"
+            sentences.append(claim(chance.choice(prompts)).replace("[1]", marker))
+        answer = with_passages(question(prompt), Answer(text=" ".join(sentences), sources=sources))
+        yield Case(question(prompt), answer, metadata, uncut=sources)
+
+
+def _characters(evaluator: Evaluator, cases: Sequence[Case]) -> int:
+    briefs = (brief for case in cases for brief in evaluator.request(case).briefs)
+    return sum(len(brief.prefix) + len(criteria_text(brief.criteria)) for brief in briefs)

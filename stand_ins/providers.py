@@ -67,13 +67,14 @@ def verdicts(met, ids=None):
 
 
 def findings(request, support="full", quote=None, answers_question=True):
-    """The statement judge's reply. Unless given a quote, it quotes each source's first words."""
+    """The statement judge's reply. Unless given a quote, it quotes each source's first words,
+    and finds no support in a text that is too short to quote."""
     listed = [
         {
             "id": id,
             "quotes": [quote] if quote else [text.split("[…]")[0][:80].strip() for text in texts],
             "rationale": f"Reason {id}.",
-            "support": support,
+            "support": support if max(map(len, texts)) > 25 else "none",
             "answers_question": answers_question,
         }
         for id, texts in request.statements.items()

@@ -1,5 +1,6 @@
 """Which of a source's sentences decide a case."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -43,10 +44,15 @@ def relevance(
         # "It did not differ" is about whatever the heading and the sentence before it name.
         around = [matches[n] for n in (sentence.heading, index - 1) if n is not None and n >= 0]
         score = matches[index] + _CONTEXT_WEIGHT * max(around, default=0)
-        if _FINDING.search(sentence.text):
+        if _reports_a_finding(sentence.text):
             score *= _FINDING_WEIGHT
         scores.append(score * _WEIGHTS[sentence.part])
     return scores
+
+
+@functools.lru_cache(maxsize=10_000)  # a paper is ranked once for each statement that cites it
+def _reports_a_finding(text: str) -> bool:
+    return bool(_FINDING.search(text))
 
 
 def about_who_was_studied(sentence: Sentence) -> int:

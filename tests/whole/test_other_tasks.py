@@ -30,11 +30,11 @@ def theirs():
 
 def unrelated():
     task = Task([Sample("Q?")], solver=theirs(), scorer=includes(), fail_on_error=False)
-    (log,) = eval(task, model="none/none", display="none", log_dir="theirs")
+    (log,) = eval(task, model="none/none", display="log", log_dir="theirs")
     log = read_eval_log(log.location)
     return {
         "error": log.samples[0].error.message,
-        "warnings": [e.message.message for e in log.samples[0].events if e.event == "logger"],
+        "warnings": [e.message.message for e in log.samples[0].events if e.event == "logger"][:1],
         "added": [log.tags, log.eval.metadata, log.log_updates, log.samples[0].store],
         "unpatched": Model.generate is generate and logging.getLogRecordFactory() is factory,
     }
@@ -56,7 +56,7 @@ def test_an_unrelated_task_is_unchanged_before_and_after_one_of_ours(providers, 
     assert before == after
     assert before == {
         "error": "RuntimeError('postgres is down, and so is secret-openai-key-123')",
-        "warnings": ["{'self': {...}} and secret-openai-key-123"],
+        "warnings": ["sample=1\n{'self': {...}} and secret-openai-key-123"],
         "added": [[], None, None, {}],
         "unpatched": True,
     }

@@ -96,7 +96,7 @@ def test_regrade_tells_an_outage_and_its_command_mends_it(providers, limits):
     log = with_an_outage(providers, two_questions(), **limits)
     done = command("regrade", log.location, "-o", "logs/new.eval")
     assert done.exit_code == 1
-    assert "1 unanswered through an outage" in done.stdout
+    assert "1 of 2 unanswered through an outage" in done.stdout
     assert "inspect eval-retry logs/new.eval" in done.stdout
     assert metric(retry("logs/new.eval"), "answered") == 1
     assert len(providers.answered) == 1

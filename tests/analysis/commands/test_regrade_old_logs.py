@@ -49,8 +49,8 @@ def test_a_reworded_main_scorer_without_gaps_is_left_as_it_is(providers):
 
 
 def test_an_old_citation_check_is_brought_up_to_date_without_asking_the_jury(providers):
-    shutil.copy(ROOT / "tests/fixtures/format-2/precision.eval", "old.eval")
-    old, new = read_eval_log("old.eval"), read_eval_log(as_json("regrade", "old.eval")["log"])
+    shutil.copytree(ROOT / "tests/fixtures/format-2", ".", dirs_exist_ok=True)
+    old, new = read_eval_log(PRECISION), read_eval_log(as_json("regrade", PRECISION)["log"])
     assert [bool(request.statements) for request in providers.requests] == [True]
     assert values(new) == values(old)
     assert "confirmed" not in values(old, "citation_check")[0]

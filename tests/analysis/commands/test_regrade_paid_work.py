@@ -178,7 +178,7 @@ def test_nor_does_another_wording(providers, dying, monkeypatch):
 
 def test_claims_are_kept_even_before_their_first_verdict(providers, dying):
     log = grade([10], task={"fact_check": True}, score=False).location
-    providers.reply = lambda r: error(401) if r.ids else '{"claims": ["Sugar cures it."]}'
+    providers.reply = lambda r: "Unsure." if r.ids else '{"claims": ["Sugar cures it."]}'
     dying(log)
     _, new = asked_after(providers, log)
     assert providers.requests == providers.judged
