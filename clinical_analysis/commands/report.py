@@ -74,4 +74,6 @@ def report(
 
 def _section(runs: Sequence[Run], board: Leaderboard, marks: Mapping[str, Marks]) -> Section:
     check, groups = agreement_among(runs, marks), breakdowns(runs, board)
-    return Section(runs, board, groups, figures(runs, board, groups), methods(runs, board, check), check)
+    return Section(
+        runs, board, groups, figures(runs, board, groups), methods(runs, board, check), check
+    )

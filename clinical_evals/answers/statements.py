@@ -1,11 +1,9 @@
 """An answer's statements: the sentences and table rows that cite a source which was read."""
 
-import bisect
 import dataclasses
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from clinical_evals.answers.answer import Answer
@@ -19,13 +17,15 @@ from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.plain import plain
 from clinical_evals.answers.references import Entry
 
-# "12%", "0.72", "HR 2", "95 CI", "p < .05", but not the marker "[1.2]"
-_FIGURE = re.compile(
-    r"\d ?(?:[%％]|per ?cent)|(?<![\w.\[])\d++[.·]\d++(?![.\]]\d|\])|(?<!\d)0,\d|\d[.·]\d++ ?[-–,]"
-    r"|\b(?:a?[HOR]R|CI|NNT|(?i:ratio))\b[^\d.]{0,12}+\.?\d|\b[pP] ?[<=>≤≥]",
-    re.ASCII,
+_FIGURES = (
+    r"\d ?(?:[%％]|per ?cent)",
+    r"(?<![\w.\[])\d++[.·]\d++(?![.\]]\d|\])|(?<!\d)0,\d|\d[.·]\d++ ?[-–,]",  # not "[1.2]"
+    r"\b(?:a?[HOR]R|CI|NNT|(?i:ratio|median|mean))\b[^\d.]{0,12}+\.?\d|\b[pP] ?[<=>≤≥]",
+    r"\d(?: \w++)? (?:vs\.?|versus|against|compared (?:with|to)) \d|\d (?:out )?of \d|\b1 in \d",
+    r"\d[ -](?:times|fold)|\d(?: \w++)? (?:more|fewer|less|longer|shorter|higher|lower|sooner)\b",
+    r"\|[^\w|]*+\d",  # a table's cell
 )
-_COLON = re.compile("[:：]")
+_FIGURE = re.compile("|".join(_FIGURES), re.ASCII)
 _FEWEST_WORDS_IN_A_REMARK = 3
 _LONGEST_REFERENCE = 600
 
@@ -38,16 +38,14 @@ class Statement(NamedTuple):
     sources: tuple[int, ...]
     """The `number` of each source that it cites and that was read."""
     marked: bool
-    """False if it points to no source itself, and takes its sources from its surroundings."""
+    """False if it points to no source itself."""
 
 
 def statements(answer: Answer) -> list[Statement]:
-    """In the order of the text. A sentence that points to no source is still a statement if:
+    """In the order of the text.
 
-    - the prose has no markers and points to no source that was read. It then cites them all;
-    - it gives a figure. It then cites what the nearest sentence of its paragraph does, or else the
-      line that introduces its list or table, or the reference that it comments on. In an answer
-      without markers, failing those, it cites the sources that nothing else points to.
+    A sentence that points to no source cites them all if it gives a figure, so that leaving out a
+    marker hides none. So does every sentence of an answer whose prose points to no source.
     """
     read = {source.number for source in answer.sources if source.was_read}
     if not read:
@@ -58,17 +56,20 @@ def statements(answer: Answer) -> list[Statement]:
     prose = (s.plain for block in blocks if not block.entry for s in block.sentences)
     has_markers = any(map(index.marked_in, prose))
     in_prose = (own for block, own in zip(blocks, cited, strict=True) if not block.entry)
-    unpointed = set() if has_markers else read.difference(*itertools.chain(*in_prose))
+    is_unmarked = not has_markers and read.isdisjoint(set().union(*itertools.chain(*in_prose)))
 
     found = []
-    for block, own, nearby in zip(blocks, cited, _nearby(blocks, cited, index), strict=True):
-        for (start, end, copy), numbers, near in zip(block.sentences, own, nearby, strict=True):
+    for block, own in zip(blocks, cited, strict=True):
+        # A figure in a paragraph on sources that we could not read is presumably from those.
+        around = index.of_entry(block.entry) if block.entry else set().union(*own)
+        implied = around if block.entry or (around and not around & read) else read
+        for (start, end, copy), numbers in zip(block.sentences, own, strict=True):
             if numbers:
                 sources = numbers
-            elif unpointed == read and block.kind not in ("heading", "reference"):
+            elif is_unmarked and block.kind not in ("heading", "reference"):
                 sources = read
             else:
-                sources = (near or unpointed) if _has_figure(copy) else set()
+                sources = implied if _has_figure(copy) else set()
             if sources := sources & read:
                 text = answer.text[start:end]
                 found.append(Statement(text, start, end, tuple(sorted(sources)), bool(numbers)))
@@ -116,30 +117,6 @@ class _Index:
             return False
         title = citation_of(Entry("", entry.text[:_LONGEST_REFERENCE])).title
         return not title or _letters(title) not in _letters(sentence)
-
-
-def _nearby(
-    blocks: list[Block], cited: list[list[set[int]]], index: _Index
-) -> Iterator[list[set[int]]]:
-    """For each sentence of each block, what its surroundings cite."""
-    introduced: set[int] = set()
-    for block, own in zip(blocks, cited, strict=True):
-        is_listed = block.kind in ("item", "row")
-        if citing := [place for place, numbers in enumerate(own) if numbers]:
-            yield [own[_nearest(citing, place)] for place in range(len(own))]
-        elif block.entry:
-            yield [index.of_entry(block.entry)] * len(own)
-        else:
-            yield [introduced if is_listed else set()] * len(own)
-        if not is_listed:
-            introduces = block.kind == "heading" or _COLON.search(block.sentences[-1].plain[-20:])
-            introduced = own[-1] if introduces else set()
-
-
-def _nearest(places: list[int], place: int) -> int:
-    """Of two that are equally near, the earlier."""
-    after = bisect.bisect(places, place)
-    return min(places[max(after - 1, 0) : after + 1], key=lambda other: abs(other - place))
 
 
 def _has_figure(text: str) -> bool:

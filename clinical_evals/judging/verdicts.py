@@ -22,7 +22,7 @@ class Citing(Record):
     end: int
     sources: tuple[int, ...]
     marked: bool
-    """False if it has no marker of its own, and takes its sources from its surroundings."""
+    """False if it has no marker of its own, and is checked against all the sources."""
 
 
 class Criterion(Record):

@@ -120,9 +120,9 @@ def test_a_long_answer_is_checked_whole_and_a_call_has_only_its_own_sources(prov
 
 def test_a_figure_deep_in_a_paper_reaches_the_judge_though_the_jurors_lack_it(providers):
     filler = "Fictoxaban and madeuparin were compared for major bleeding in atrial fibrillation"
-    figure = "Table 4 lists 37.25 for that group."
+    figure = f"Table 4 lists 37.25 for that group, {'and so on ' * 12}in its last line."
     sites = [f"{filler}, at site {n}00." for n in range(150)]
-    text = " ".join([*sites, OTHER, figure, OTHER, *sites])
+    text = " ".join([*sites, figure, *sites])
     answer = "Fictoxaban had less major bleeding than madeuparin in atrial fibrillation [1]. " * 8
     log = checked(providers, f"{answer}Some 37.3 had it [1].", findings, text)
     assert figure not in providers.judged[0].text

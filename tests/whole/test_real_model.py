@@ -1,4 +1,10 @@
-"""Opt-in: a real, tiny model as the system and as a hopeless judge. See docs/architecture.md."""
+"""Opt-in: a real, tiny model as the system and as a hopeless judge.
+
+pip install torch transformers accelerate
+hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir smollm \\
+    --include '*.json' --include '*.safetensors'
+REAL_MODEL_FOLDER=$PWD/smollm pytest tests/whole/test_real_model.py
+"""
 
 import os
 

@@ -54,8 +54,8 @@ def test_an_old_citation_check_is_brought_up_to_date_without_asking_the_jury(pro
     assert [bool(request.statements) for request in providers.requests] == [True]
     assert values(new) == values(old)
     assert "confirmed" not in values(old, "citation_check")[0]
-    assert [value["confirmed"] for value in values(new, "citation_check")] == [1, 0]
-    assert metric(new, "confirmed") == 0.5
+    assert [value["statements"] for value in values(new, "citation_check")] == [1, 0]
+    assert metric(new, "confirmed") == 0  # the stand-in finds nothing to quote in so short a text
 
 
 def test_a_reworded_extra_scorer_with_a_gap_is_graded_afresh_on_new_look_ups(providers):

@@ -104,16 +104,39 @@ def test_without_markers_each_sentence_cites_every_source():
     ]
 
 
-@pytest.mark.parametrize("figure", ["40%", "0.72", "HR 2", "p < .05"])
-def test_a_figure_cites_what_its_nearest_neighbour_does(figure):
-    found = cut(f"Rest [1]. Yes. Indeed. It gave {figure}. Walk [2].\n\nTake 2.5 mg.")
-    assert found[1:] == [(f"It gave {figure}.", (2,), False), ("Walk [2].", (2,), True)]
+@pytest.mark.parametrize(
+    "figure",
+    [
+        "40%",
+        "0.72",
+        "HR 2",
+        "p < .05",
+        "14 months vs 9",
+        "12 of 40",
+        "3 days sooner",
+        "a mean of 7",
+    ],
+)
+@pytest.mark.parametrize(
+    "layout", ["Rest [1]. {} Walk [2].", "{}\n\nRest [1, 2].", "- Rest [1, 2]\n- {}"]
+)
+def test_a_figure_without_a_marker_is_checked_against_every_source(figure, layout):
+    sentence = f"It gave {figure}."
+    assert (sentence, (1, 2), False) in cut(layout.format(sentence))
 
 
-def test_a_figure_in_a_list_cites_what_introduces_the_list():
-    assert cut("The trial found [2]:\n\n- 40% less pain\n- no harm")[1:] == [
-        ("40% less pain", (2,), False)
-    ]
+def test_so_is_a_tables_row_of_numbers():
+    table = "| Outcome | Drug | Placebo |\n|--|--|--|\n| Days ill | 4 | 7 |"
+    assert cut(f"The trial found [2]:\n\n{table}")[1:] == [("| Days ill | 4 | 7 |", (2,), False)]
+
+
+def test_a_number_that_is_no_result_makes_no_statement():
+    text = "Rest [1]. For a 72-year-old with type 2 diabetes, check CA 19-9 in 3 months."
+    assert cut(text) == [("Rest [1].", (1,), True)]
+
+
+def test_a_figure_beside_an_unread_source_is_not_held_against_the_others():
+    assert cut("Rest [1].\n\nWalk [2]. It gave 40%.", unread=[2]) == [("Rest [1].", (1,), True)]
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n", "\n3. ", " . "])
@@ -133,7 +156,7 @@ def test_one_link_does_not_hide_the_figures_of_an_answer_without_markers():
     text = f"See NCT01234567.\n\nIt is safe.\n\nIt cut deaths by 80%.{LIST}"
     assert cut(text, []) == [
         ("See NCT01234567.", (3,), True),
-        ("It cut deaths by 80%.", (1, 2), False),
+        ("It cut deaths by 80%.", (1, 2, 3), False),
     ]
 
 
