@@ -21,8 +21,9 @@ _FIGURES = (
     r"\d ?(?:[%％]|per ?cent)",
     r"(?<![\w.\[])\d++[.·]\d++(?![.\]]\d|\])|(?<!\d)0,\d|\d[.·]\d++ ?[-–,]",  # not "[1.2]"
     r"\b(?:a?[HOR]R|CI|NNT|(?i:ratio|median|mean))\b[^\d.]{0,12}+\.?\d|\b[pP] ?[<=>≤≥]",
-    r"\d(?: \w++)? (?:vs\.?|versus|against|compared (?:with|to)) \d|\d (?:out )?of \d|\b1 in \d",
-    r"\d[ -](?:times|fold)|\d(?: \w++)? (?:more|fewer|less|longer|shorter|higher|lower|sooner)\b",
+    # "42 g", "12 of 40", "3-fold", but not a year, "CA 19-9" or "type 2 diabetes"
+    r"(?<![\w-])(?<![Tt]ype )(?<![Ss]tage |[Pp]hase |[Gg]rade )"
+    r"(?!(?:19|20)\d\d )\d++(?: [a-zµ]|-fold)",
     r"\|[^\w|]*+\d",  # a table's cell
 )
 _FIGURE = re.compile("|".join(_FIGURES), re.ASCII)

@@ -61,7 +61,7 @@ def assert_pinned(name, log, scorer, prompts):
 
 def test_pancanbench_prompts_change_only_with_their_hashes(served):
     log = pancanbench_run()
-    rubric, support, *_, splitting, checking, _ = (request.text for request in served.requests)
+    rubric, support, splitting, checking, _ = (request.text for request in served.requests)
     assert_pinned("pancan_rubric", log, "pancan_rubric", [rubric])
     assert_pinned("citation_check", log, "citation_check", [support])
     assert_pinned("fact_check", log, "fact_check", [splitting, checking])

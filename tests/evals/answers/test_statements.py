@@ -113,7 +113,7 @@ def test_without_markers_each_sentence_cites_every_source():
         "p < .05",
         "14 months vs 9",
         "12 of 40",
-        "3 days sooner",
+        "42 g",
         "a mean of 7",
     ],
 )
@@ -131,7 +131,7 @@ def test_so_is_a_tables_row_of_numbers():
 
 
 def test_a_number_that_is_no_result_makes_no_statement():
-    text = "Rest [1]. For a 72-year-old with type 2 diabetes, check CA 19-9 in 3 months."
+    text = "Rest [1]. In a 72-year-old with type 2 diabetes, the 2024 rule checks CA 19-9 too."
     assert cut(text) == [("Rest [1].", (1,), True)]
 
 
