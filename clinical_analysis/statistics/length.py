@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from clinical_evals.records import Record
 
@@ -31,9 +31,8 @@ def at_equal_length(
     n, logs = len(gaps), np.log(word_ratios)
     if n < _FEWEST_QUESTIONS or min((logs > 0).sum(), (logs < 0).sum()) / n < _LEAST_OVERLAP:
         return None
-    line = stats.linregress(logs, gaps)
-    # SciPy gives no error where all gaps are equal.
-    stderr = 0.0 if math.isnan(line.intercept_stderr) else line.intercept_stderr
+    (_, intercept), covariance = np.polyfit(logs, gaps, deg=1, cov=True)
+    stderr = math.sqrt(covariance[1, 1])
     reach = special.stdtrit(n - 2, 0.975) * stderr
-    low, centre, high = np.clip(line.intercept + np.array([-reach, 0, reach]), -limit, limit)
+    low, centre, high = np.clip(intercept + np.array([-reach, 0, reach]), -limit, limit)
     return AtEqualLength(difference=centre, stderr=stderr, ci_low=low, ci_high=high)

@@ -34,4 +34,4 @@ def test_each_side_must_be_the_longer_in_a_tenth_of_the_questions(ratios, is_giv
 def test_equal_gaps_stay_what_they_are():
     found = at_equal_length([5, 5, 5, 5], [2, 0.5, 3, 1])
     assert found.difference == 5
-    assert found.stderr == 0
+    assert found.stderr == pytest.approx(0)
