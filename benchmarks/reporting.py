@@ -31,12 +31,15 @@ _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 def measure(scratch: Path) -> Rows:
     real = [_graded(scratch, system) for system in list(ANSWERS)[:4]]
     four, many, wide = (scratch / f"{name}.html" for name in ("four", "many", "wide"))
-    _report(real, four)
+    yield (
+        "Time over Inspect's reading, 4 real systems",
+        _against_reading(real, four)[0],
+        "at most 2",
+    )
     yield "Page size, 4 real systems", _size(four), "under 4 MB"
 
     logs = _variants(real, scratch / "systems")
-    reading, report = timed(sys.executable, "-c", _READ, *logs), _report(logs, many)
-    ratio = f"{report.wall / reading.wall:.2f} ({report.wall:.0f} s / {reading.wall:.0f} s)"
+    ratio, report = _against_reading(logs, many)
     yield "Time over Inspect's reading, 22 systems", ratio, "at most 2"
     yield "Memory, 22 systems", f"{report.megabytes:.0f} MB", "under 1,000 MB"
     yield "Page size, 22 systems", _size(many), ""
@@ -85,6 +88,11 @@ def _variants(real: list[Path], folder: Path) -> list[Path]:
     return files
 
 
+def _against_reading(logs: list[Path], page: Path) -> tuple[str, Cost]:
+    reading, report = timed(sys.executable, "-c", _READ, *logs), _report(logs, page)
+    return f"{report.wall / reading.wall:.2f} ({report.wall:.1f} s / {reading.wall:.1f} s)", report
+
+
 def _report(logs: list[Path], page: Path) -> Cost:
     return timed(BIN / "clinical-evals", "report", *logs, "--output", page)
 
@@ -114,7 +122,7 @@ def _visit(browser: Browser, page: Path) -> list[float]:
     tab.evaluate("document.querySelector('thead button[value=\"0\"]').click()")
     lap(started)
     started = time.monotonic()
-    tab.evaluate("document.querySelector('.questions tr:last-child td').click()")
+    tab.evaluate("document.querySelector('.questions tbody tr:last-child td').click()")
     tab.wait_for_selector("dialog[open] .answer", state="attached")
     lap(started)
     tab.close()

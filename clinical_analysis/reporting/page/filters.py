@@ -11,11 +11,11 @@ from clinical_analysis.reporting.page.sources import LABELS
 from clinical_evals.scoring.run_warnings import CAUTIONS
 from clinical_scorers.citations import SUPPORT_LABELS
 
-_MAIN = {
-    "penalty": "With a penalty",
-    "bad-citation": "With a bad citation",
-    "wrong-claim": "With a wrong claim",
-    "incomplete": "Ungraded or unanswered",
+_FAULTS = {
+    "statements": ("said-contradicted", "With a contradicted statement"),
+    "penalties": ("penalty", "With a penalty"),
+    "citations": ("bad-citation", "With a bad citation"),
+    "claims": ("wrong-claim", "With a wrong claim"),
 }
 
 
@@ -25,7 +25,7 @@ def filters(
     questions: Sequence[Question],
     graders: Mapping[str, str],
 ) -> dict[str, dict[str, str]]:
-    """Labels by heading and mark. Besides the main ones, only those that some answer has."""
+    """Labels by heading and mark. Each fault that was looked for, and any other that is present."""
     scorer = runs[0].measure
     further = {
         "Statements": {
@@ -36,6 +36,7 @@ def filters(
             **{
                 f"said-{support or 'undecided'}": f"With a statement: {label.lower()}"
                 for support, label in SUPPORT_LABELS.items()
+                if support != "contradicted"
             },
         },
         "The matching study": {
@@ -44,8 +45,8 @@ def filters(
             "matched-alone": "Found by no other system",
         },
         "Epochs": {"varies": "Varies between epochs"},
-        "With a missed item": {
-            items_mark(group): f"Missed, with {board.by}: {group}"
+        "Rubric items": {
+            items_mark(group): f"Missed an item ({board.by}: {group})"
             for standing in board.standings
             for group in standing.missed_items
         },
@@ -82,4 +83,8 @@ def filters(
         heading: {mark: label for mark, label in labels.items() if mark in present}
         for heading, labels in further.items()
     }
-    return {"Faults": _MAIN} | {heading: labels for heading, labels in found.items() if labels}
+    faults = dict(
+        _FAULTS[kind] for kind in _FAULTS if any(kind in s.faults for s in board.standings)
+    )
+    faults["incomplete"] = "Ungraded or unanswered"
+    return {"Faults": faults} | {heading: labels for heading, labels in found.items() if labels}

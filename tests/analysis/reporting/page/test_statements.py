@@ -9,6 +9,7 @@ from stand_ins.providers import agreeable, findings
 from stand_ins.public_data import ROOT
 from tests.analysis.reporting.page.conftest import HONEST, INVENTOR, TRIAL
 from tests.analysis.reporting.page.reading import unpacked
+from tests.analysis.small_runs import rated
 from tests.needs import needs_browser
 from tests.running import command, grade, write_lines
 
@@ -64,7 +65,7 @@ def test_contradicted_statements_come_first(trials_report, visit):
 def test_not_confirmed_is_no_accusation(trials_report, visit):
     tab = visit(f"{trials_report}#s1qQ2")
     expect(tab.locator(".confirmation").first).to_contain_text("no cited statement answers")
-    expect(tab.locator(".key").first).to_contain_text("is no accusation")
+    expect(tab.locator(".confirmation").first).to_contain_text("is no accusation")
 
 
 def test_statements_are_marked_for_pancanbench_too_and_stay_text(providers, visit):
@@ -99,6 +100,15 @@ def test_a_loss_is_placed_and_leads_to_the_study_and_who_found_it(trials_report,
     expect(tab.locator(".study")).to_have_text(
         f"Retrieved, not cited {TRIAL['title']} PMID 7 Found by {INVENTOR}."
     )
+
+
+def test_losses_are_not_split_for_a_system_that_hides_what_it_retrieved(providers, visit):
+    rated(providers, "+", "finder")
+    rated(providers, "s", "silent")
+    command("report", "logs")
+    tab = visit("report.html")
+    expect(tab.locator('[data-label="Never retrieved, or not cited"]')).to_have_text(["0", "1"])
+    expect(tab.get_by_text("attaches only what it cites")).to_contain_text("silent")
 
 
 def test_the_questions_without_a_known_study_are_measured(trials_report, visit):

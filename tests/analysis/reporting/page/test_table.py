@@ -31,11 +31,11 @@ def test_filters_and_the_search_combine(report, visit):
     for label, questions in {
         "With a penalty": ["2"],
         "With a wrong claim": ["3"],
-        "With a bad citation": [],
         "Ungraded or unanswered": ["4", "5"],
     }.items():
         form.locator("[name=show]").select_option(label=label)
         expect(shown(tab)).to_have_text(questions)
+    expect(form).not_to_contain_text("With a bad citation")  # which was not looked for
     form.get_by_label("Topic").select_option(label="Care")
     expect(shown(tab)).to_have_text(["5"])
     expect(tab.locator("#s1-questions output")).to_have_text("1 of 5 questions")
