@@ -11,24 +11,26 @@ from markupsafe import Markup
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _LIST_ITEM = re.compile(r'<li data-sourcepos="(\d+):(\d+)-[\d:]+">')
+# Each pattern begins with its sign, which lets the search skip all other text.
 _SIGNS = re.compile(
     r"""
-    ([<\[])                                     # without these there is no tag, link or image
-    | ((?<=\d)\*\*?(?=\d))                      # 3*10**2
-    | (?<=[A-Za-z\d])(?:\*\*)?(\*)(?=[A-Za-z\d])  # HLA-B*15:02, **CYP2D6***4
-    | (?<!\*)(\*)(?=\d)                         # UGT1A1 *28/*28
-    | \bp\.\(?[A-Za-z]{1,3}\d++(\*)(?!\*)       # p.R213*
-    | (\#)(?=[ ]of\b)                           # "# of cycles"
-    | ^[ \t]*+(?:[-*+]|\d++[.)])[ ]++([-+#>])   # "- > ULN", "- + nodes"
-    | (>)(?![ ]?$|[ ](?:[-*_"“>#]|[^\W\d]))     # ">= 80" and "> 2 cm", but not a quotation
+    < | \[                                      # without these there is no tag, link or image
+    | \*(?<=\d\*)\*?(?=\d)                      # 3*10**2
+    | \*(?<=[A-Za-z\d]\*)(?=[A-Za-z])           # weight*dose
+    | \*(?<!\*\*)(?=\d)                         # HLA-B*15:02, UGT1A1 *28/*28
+    | \*(?<=[A-Za-z\d]\*\*\*)(?=\d)             # **CYP2D6***4
+    | \#(?=[ ]of\b)                             # "# of cycles"
+    | >(?![ ]?$|[ ](?:[-*_"“>#]|[^\W\d]))       # ">= 80" and "> 2 cm", but not a quotation
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_STOP_CODON = re.compile(r"p\.\(?[A-Za-z]{1,3}\d++\*(?!\*)")  # p.R213*
+_SIGN_AFTER_BULLET = re.compile(r"\n[ \t]*+(?:[-*+]|\d++[.)]) ++[-+#>]")  # "- > ULN", "- + nodes"
 _ENTITIES = {"<": "&lt;", ">": "&gt;"} | {sign: f"&#{ord(sign)};" for sign in "[*#+-"}
 _ENTITY_IN_CODE = re.compile(f"&amp;({'|'.join(entity[1:] for entity in _ENTITIES.values())})")
 # Unicode keeps these for a program's own use. They carry a span's place through the rendering.
 _OPEN, _NUMBERED, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
-_OURS = dict.fromkeys(map(ord, _OPEN + _NUMBERED + _CLOSE), "\ufffd")
+_OURS = re.compile(f"[{_OPEN}{_NUMBERED}{_CLOSE}]")
 _PIECES = re.compile(f"(<[^>]*>|{_OPEN}\\d+{_NUMBERED}|{_CLOSE})")
 _SYNTAX = frozenset("*_`|># \t\r\n")
 
@@ -56,16 +58,25 @@ def as_html(text: str, spans: Sequence[Span] = ()) -> Markup:
 
 def _source(text: str, spans: Sequence[Span]) -> str:
     """The text with its signs as entities, and the ends of each span marked."""
-    characters = list(text.translate(_OURS))
-    for sign in _SIGNS.finditer(text):
-        for place in range(*sign.span(sign.lastindex or 0)):
-            characters[place] = _ENTITIES[text[place]]
+    text = _OURS.sub("\ufffd", text)
+    places = {
+        *(place for sign in _SIGNS.finditer(text) for place in range(*sign.span())),
+        *(sign.end() - 1 for sign in _STOP_CODON.finditer(text)),
+        *(sign.end() - 2 for sign in _SIGN_AFTER_BULLET.finditer(f"\n{text}")),
+    }
+    changed = {place: _ENTITIES[text[place]] for place in places}
     for number, span in enumerate(spans):
         # Inside the asterisks and bars at its ends, which would otherwise lose their meaning.
-        if inner := [n for n in range(span.start, span.end) if characters[n] not in _SYNTAX]:
-            characters[inner[0]] = f"{_OPEN}{number}{_NUMBERED}{characters[inner[0]]}"
-            characters[inner[-1]] += _CLOSE
-    return "".join(characters)
+        inner = [n for n in range(span.start, span.end) if n in places or text[n] not in _SYNTAX]
+        if inner:
+            first, last = inner[0], inner[-1]
+            changed[first] = f"{_OPEN}{number}{_NUMBERED}{changed.get(first, text[first])}"
+            changed[last] = changed.get(last, text[last]) + _CLOSE
+    pieces, start = [], 0
+    for place in sorted(changed):
+        pieces += [text[start:place], changed[place]]
+        start = place + 1
+    return "".join(pieces) + text[start:]
 
 
 def _with_spans(shown: str, spans: Sequence[Span]) -> Iterator[str]:
