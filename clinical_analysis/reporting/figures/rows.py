@@ -102,7 +102,7 @@ def published(board: Leaderboard, models: Sequence[Model]) -> Figure:
         name.set_fontweight("normal" if model.is_published else "bold")
     key = {"This report, with our instructions to the judge": _NEW, "Published": _PUBLISHED}
     _key(figure, axes, key)
-    axes.set(ylim=(sum(heights), 0), xlim=(0, 100), xlabel=f"{measure(board)},\nwith 95% interval")
+    axes.set(ylim=(sum(heights), 0), xlabel=f"{measure(board)},\nwith 95% interval")
     axes.grid()
     return figure
 

@@ -90,10 +90,12 @@ def _counts(replies: Sequence[Reply]) -> Mapping[str, object]:
 
 def _against_first(runs: Sequence[Run], board: Leaderboard) -> Mapping[str, object]:
     graded = [(place, run) for place, run in enumerate(runs) if board.standings[place].n]
+    first = graded[0][1] if graded else runs[0]
+    rivals = {place: run for place, run in graded if run.first_task_id != first.first_task_id}
     return {
-        "first": graded[0][1].system if graded else None,
-        "gaps": {place: difference(run, graded[0][1]) for place, run in graded[1:]},
-        "equal_length": {place: with_equal_length(run, graded[0][1]) for place, run in graded[1:]},
+        "first": first.system if graded else None,
+        "gaps": {place: difference(run, first) for place, run in rivals.items()},
+        "equal_length": {place: with_equal_length(run, first) for place, run in rivals.items()},
     }
 
 

@@ -48,12 +48,16 @@ def _misses(question: Question, item: Verdict) -> Iterator[tuple[int | None, Mis
                 met_by.setdefault(reply.place, reply)
             else:
                 missed_by[reply.place].append(reply)
-    is_shared = not met_by and 1 < len(missed_by) == len(question.cells)
+    # A run and its corrected copy are one system.
+    systems = {replies[0].run.first_task_id for replies in missed_by.values()}
+    is_shared = not met_by and len(missed_by) == len(question.cells) and len(systems) > 1
     for place, (first, *more) in missed_by.items():
         share = 100 * (item.points or 0) / first.points[1]
         if is_shared:
             yield None, Missed(question, item, first, share, ())
             return
-        others = [reply for reply in met_by.values() if reply.place != place]
+        others = [
+            reply for reply in met_by.values() if reply.run.first_task_id != first.run.first_task_id
+        ]
         cost = round(share * (1 + len(more)) / first.run.epochs, 9)
         yield place, Missed(question, item, first, cost, others)

@@ -11,7 +11,6 @@ from clinical_analysis.logs.results import Run
 from clinical_analysis.reporting.breakdowns import Breakdown
 from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.page.replies import Reply
-from clinical_analysis.reporting.standing import Standing
 from clinical_evals.judging.verdicts import Verdict
 
 
@@ -50,10 +49,7 @@ def questions_of(
             replies[result.id].append(Reply(place, run, result, board))
     scores = [run.by_question(run.headline.key) for run in runs]
     first = next(filter(None, scores), {})
-    groups = [
-        _question_marks(run, standing, board, breakdowns)
-        for run, standing in zip(runs, board.standings, strict=True)
-    ]
+    groups = [_question_marks(runs, place, board, breakdowns) for place in range(len(runs))]
     questions = []
     for id in sorted(replies, key=_natural):
         cells = []
@@ -81,16 +77,17 @@ def heat(score: float) -> int:
 
 
 def _question_marks(
-    run: Run, standing: Standing, board: Leaderboard, breakdowns: Sequence[Breakdown]
+    runs: Sequence[Run], place: int, board: Leaderboard, breakdowns: Sequence[Breakdown]
 ) -> dict[str, list[str]]:
     """By question, the marks that belong to no single answer."""
     marks = defaultdict(list)
-    evidence, epochs = board.evidence, standing.epochs
+    run, evidence, epochs = runs[place], board.evidence, board.standings[place].epochs
+    own = {other.system for other in runs if other.first_task_id == run.first_task_id}
     matched_by = evidence.matched_by if evidence else {}
     marked = {
         "varies": epochs.varying_questions if epochs else [],
         "none-known": evidence.none_known if evidence else [],
-        "matched-alone": [id for id, systems in matched_by.items() if systems == [run.system]],
+        "matched-alone": [id for id, systems in matched_by.items() if own.issuperset(systems)],
     }
     for mark, questions in marked.items():
         for id in questions:

@@ -70,6 +70,16 @@ def test_a_disagreement_has_the_judges_reason_and_the_clinicians_comment(provide
     )
 
 
+def test_a_run_and_its_corrected_copy_are_not_rivals(providers):
+    row = {"question_id": 1, "item_id": 2, "met": "yes", "by": "Dr Example"}
+    command("regrade", scored(providers, "88"), "--corrections", send_back("fix.csv", [row]))
+    command("report", "logs")
+    page = unpacked()
+    assert "mine (corrected) has a score of 90.0" in page
+    for words in ("ranks first", "Differences, question", "Met by", "Missed by every system"):
+        assert words not in page
+
+
 def test_a_correction_shows_the_judges_vote_and_who_changed_it_and_why(providers, visit):
     log = scored(providers, "8")
     row = {"question_id": 1, "item_id": 2, "met": "yes", "by": "Dr Example", "reason": "It does."}

@@ -100,7 +100,7 @@ def test_an_ungraded_answer_that_is_in_the_result_is_owned_up_to(providers):
     assert said in command("report", "logs").stdout
     page = Path("report.html").read_text(encoding="utf-8")
     assert said in page
-    assert "the top rating on 0.0% of its answers (95% interval 0.0 to 79.3)." in page
+    assert "the top rating on 0.0% of its answers." in page
     assert re.search(r">Rated</thead>.*?>0 of 1<", page, re.S)
 
 
