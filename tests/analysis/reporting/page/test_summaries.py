@@ -7,13 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from clinical_scorers.arithmetic import PICO_ITEMS
-from stand_ins.providers import by_answer, verdicts
+from stand_ins.providers import agreeable, by_answer, verdicts
 from tests.analysis.commands.sheets import filled, rows_of, send_back
 from tests.analysis.reporting.page.conftest import PAPERS, grade_by_jury, grade_by_rubric, judge
 from tests.analysis.reporting.test_benchmark_forms import as_the_release, block_of, by_the_protocol
-from tests.analysis.small_runs import scored
+from tests.analysis.small_runs import scored, stopped_after
 from tests.needs import needs_browser
-from tests.running import JURY, as_json, command, grade, try_by_jury
+from tests.running import GRADER, JURY, as_json, command, grade, try_by_jury
 
 
 def page_of(providers, **answers):
@@ -195,6 +195,30 @@ def test_the_cards_block_can_be_copied(providers, visit):
     tab.get_by_role("button", name="Copy").click()
     expect(tab.get_by_role("button", name="Copied")).to_be_visible()
     assert tab.evaluate("navigator.clipboard.readText()") == block
+
+
+@needs_browser
+def test_runs_that_lack_answers_grades_or_a_check_still_open_whole(providers, visit):
+    providers.reply = agreeable
+    checks = {"fact_check": True, "citation_check": True}
+    roles = {"grader": GRADER, "fact_checkers": JURY[:1]}
+    grade([10, -5], [10], answers=["", ""], system="silent", task=checks, model_roles=roles)
+    stopped_after(1, grade([10, -5], [10], system="stopped").location)
+    resolved = {"evidence": "resolved"}
+    try_by_jury("", "", system="silent", task=resolved)
+    stopped_after(1, try_by_jury("No.", "No.", system="stopped", task=resolved).location)
+    try_by_jury("No.", "", system="unchecked", task=resolved | {"citation_check": False})
+    providers.reply = lambda _: "Unsure."
+    try_by_jury("No.", "No.", system="ungraded", task=resolved)
+    command("report", "logs")
+    tab = visit("report.html")
+    assert not re.search(r"\b(nan|None\b(?! readable| known))", tab.inner_text("main"))
+    links = tab.locator(".questions tbody a").all()
+    assert len(links) == 4
+    for link in links:
+        link.click()
+        expect(tab.locator("dialog[open] .result").first).to_be_visible()
+        tab.keyboard.press("Escape")
 
 
 def test_a_limit_gives_the_remedy_without_the_logs_path(providers):
