@@ -12,17 +12,19 @@ from clinical_evals.files.text import read_bytes, user_path
 from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data
-from pancanbench_task.recognition import CURRENT_FILE_SHA256, PREPRINT_SHA256
-from pancanbench_task.rubric_file import read_rubrics
+from pancanbench_task.rubrics import read_rubrics
 
 REPOSITORY = "YiminZ07/PanCanBench"
 SAMPLE = Path(__file__).parent / "sample"
 CURRENT_RELEASE = "3,639 items"
+CURRENT_FILE_SHA256 = "1110778292c21fa43feff078ec4f1b43d00ce1201b3e66d1c9274efe2a0946e9"
+"""The 3,639-item file's SHA-256, from the authors' Data/input_manifest.json at commit 14b4656."""
 
 Subset = Literal["all", "references"]
 
 _FILE = "rubrics_all_questions_final_version.json"
 _PREPRINT, _CUSTOM = "3,130 items", "custom rubric"
+_PREPRINT_SHA256 = "8abecb178d317a568882d424af395d923d17622eb4083d0f648679dc907b78c5"  # of content
 _RELEASES = {(282, 3639): CURRENT_RELEASE, (282, 3130): _PREPRINT}
 # The questions whose rubrics ask for sources, as Zhao et al. list them.
 _REFERENCES = {
@@ -70,7 +72,7 @@ def _release(
     if hashlib.sha256(read_bytes(file)).hexdigest() == CURRENT_FILE_SHA256:
         return CURRENT_RELEASE, ()
     release = "sample" if data == "sample" else _RELEASES.get(counts, _CUSTOM)
-    if data is not None and release == _PREPRINT and sha256 != PREPRINT_SHA256:
+    if data is not None and release == _PREPRINT and sha256 != _PREPRINT_SHA256:
         return _CUSTOM, ()
     if data is not None and release == CURRENT_RELEASE:
         return release, (f"Only its counts show that {data} is the release with {release}.",)

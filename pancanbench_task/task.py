@@ -12,8 +12,7 @@ from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.build import build_task
 from pancanbench_task.dataset import Subset, load_questions
 from pancanbench_task.published import PUBLISHED
-from pancanbench_task.recognition import topic_of
-from pancanbench_task.topics import TOPICS
+from pancanbench_task.topics import TOPICS, topic_of
 
 PANCANBENCH = Benchmark(
     name="PanCanBench",

@@ -18,11 +18,11 @@ from clinical_evals.files.tables import question_key
 from clinical_evals.files.text import read_bytes, user_path
 from clinical_evals.keys import remember_keys, without_keys
 from clinical_evals.records import Record, fingerprint
-from pancanbench_task.extra_columns import labels
-from pancanbench_task.headings import KNOWN_HEADINGS
-from pancanbench_task.items import MODEL_WRITTEN
-from pancanbench_task.question_rows import Question, group_by_question, read_rows
-from pancanbench_task.rubric_file import read_rubrics
+from pancanbench_task.rubrics import read_rubrics
+from pancanbench_task.rubrics.extra_columns import labels
+from pancanbench_task.rubrics.headings import KNOWN_HEADINGS
+from pancanbench_task.rubrics.items import MODEL_WRITTEN
+from pancanbench_task.rubrics.questions import Question, group_by_question, read_rows
 
 _KINDS = (".xlsx", ".csv")
 _HEADER = ("question_id", "question", "item_id", "criterion", "points", "written_by", "checked_by")

@@ -10,8 +10,8 @@ from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved import SavedAnswers, read_systems
-from clinical_evals.solvers.saved_doubts import Doubt, find_doubts
-from clinical_evals.solvers.saved_rows import SavedAnswer
+from clinical_evals.solvers.saved.doubts import Doubt, find_doubts
+from clinical_evals.solvers.saved.rows import SavedAnswer
 
 _EXAMPLES = 3
 _SOURCE_FIELDS = ("number", "title", *IDENTIFIERS, "reference", "text")

@@ -7,9 +7,9 @@ from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.attached import Attached, attached_in
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.citations import read_citations
+from clinical_evals.answers.citation_reader import read_citations
 from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.native import Native, with_native_markers
+from clinical_evals.answers.native_citations import Native, with_native_markers
 from clinical_evals.answers.source import Source
 from clinical_evals.answers.visible import encodable, visible
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER

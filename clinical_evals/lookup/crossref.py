@@ -7,7 +7,7 @@ import httpx
 
 from clinical_evals.lookup.loader import Loader
 from clinical_evals.lookup.markup import markup_text
-from clinical_evals.lookup.searching import crossref_query, matching_hit
+from clinical_evals.lookup.queries import crossref_query, matching_hit
 from clinical_evals.lookup.service import BAD_REQUEST, Service, Throttle, contact
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run

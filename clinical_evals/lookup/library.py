@@ -9,7 +9,7 @@ from clinical_evals.answers.identifiers import in_url
 from clinical_evals.lookup.library_file import document_in, document_rows
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.matching import matching_work, title_keys
-from clinical_evals.lookup.reference import possible_titles, reference_text
+from clinical_evals.lookup.reference_text import possible_titles, reference_text
 from clinical_evals.lookup.work import Work, identifier_key
 from clinical_evals.records import fingerprint
 

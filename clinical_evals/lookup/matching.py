@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from clinical_evals.lookup.people import (
+from clinical_evals.lookup.authors import (
     authors_named,
     is_list_of_names,
     names_first_author,
     personal_names,
     without_people,
 )
-from clinical_evals.lookup.reference import parts, possible_titles, years
+from clinical_evals.lookup.reference_text import parts, possible_titles, years
 from clinical_evals.lookup.words import keywords, title_key, without_acronyms, words
 from clinical_evals.lookup.work import Work
 

@@ -6,15 +6,15 @@ An uncertain case is not a mismatch. docs/lookups.md has the error rates.
 import re
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.lookup.matching import title_keys, without_journal
-from clinical_evals.lookup.people import (
+from clinical_evals.lookup.authors import (
     authors_named,
     is_list_of_names,
     names_first_author,
     personal_names,
     without_people,
 )
-from clinical_evals.lookup.reference import (
+from clinical_evals.lookup.matching import title_keys, without_journal
+from clinical_evals.lookup.reference_text import (
     before_identifiers,
     parts,
     possible_titles,

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import httpx
 
-from clinical_evals.lookup.articles import pmc_articles, pubmed_articles
 from clinical_evals.lookup.loader import Loader
-from clinical_evals.lookup.searching import matching_hit, pubmed_queries
+from clinical_evals.lookup.pubmed_xml import pmc_articles, pubmed_articles
+from clinical_evals.lookup.queries import matching_hit, pubmed_queries
 from clinical_evals.lookup.service import Refused, Service, contact
 from clinical_evals.lookup.work import Uncheckable, Work
 from clinical_evals.per_run import per_run

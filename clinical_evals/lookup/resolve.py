@@ -8,10 +8,10 @@ import anyio
 
 from clinical_evals.answers.citation import Citation, Status
 from clinical_evals.answers.visible import encodable
+from clinical_evals.lookup.duplicates import LookedUp, merged
 from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
-from clinical_evals.lookup.finding import find, with_more_text
+from clinical_evals.lookup.find import find, with_more_text
 from clinical_evals.lookup.library import Library
-from clinical_evals.lookup.merging import LookedUp, merged
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
 from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
 

@@ -14,7 +14,7 @@ from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models, names, pa
 from clinical_evals.judging.preflight import check_judges
 from clinical_evals.judging.prompt_caching import cache_warnings
 from clinical_evals.keys import remember_keys, remember_keys_of
-from clinical_evals.lookup.check import check_registries
+from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.work import Unreachable
 from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.solvers.saved import read_saved_answers

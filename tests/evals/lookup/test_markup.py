@@ -4,8 +4,8 @@ import anyio
 import pytest
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.lookup.articles import pubmed_articles
 from clinical_evals.lookup.pubmed import pubmed
+from clinical_evals.lookup.pubmed_xml import pubmed_articles
 from clinical_evals.lookup.resolve import resolve
 
 PAPER = {"pmid": "7", "pmcid": "PMC70", "title": "Aspirin", "abstract": "It helped."}

@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.lookup.check import check_registries
+from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.library import read_library
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.lookup.resolve import resolve

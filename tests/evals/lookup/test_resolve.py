@@ -73,7 +73,7 @@ def test_every_pubmed_recording_gives_its_own_title_abstract_and_retraction(regi
 
 @needs_data
 def test_a_reference_lists_identifiers_are_not_taken_for_the_papers(registries):
-    from clinical_evals.lookup.articles import pubmed_articles
+    from clinical_evals.lookup.pubmed_xml import pubmed_articles
 
     (work,) = pubmed_articles(recording("pubmed/efetch_with_reference_list_29226023.xml")).values()
     own = (

@@ -16,10 +16,10 @@ from clinical_evals.files.tables import Row, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
 from clinical_evals.registration import component
-from clinical_evals.solvers.saved_doubts import Doubt, find_doubts, is_plain_prose
-from clinical_evals.solvers.saved_markers import Numbering, infer_numbering
-from clinical_evals.solvers.saved_rows import REQUIRED, SavedAnswer, answers_in
-from clinical_evals.solvers.saved_sources import merged_sources
+from clinical_evals.solvers.saved.doubts import Doubt, find_doubts, is_plain_prose
+from clinical_evals.solvers.saved.numbering import Numbering, infer_numbering
+from clinical_evals.solvers.saved.rows import REQUIRED, SavedAnswer, answers_in
+from clinical_evals.solvers.saved.sources import merged_sources
 
 logger = logging.getLogger(__name__)
 

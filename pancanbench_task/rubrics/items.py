@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, unguarded
-from pancanbench_task.headings import CriterionColumn, Layout
+from pancanbench_task.rubrics.headings import CriterionColumn, Layout
 
 MODEL_WRITTEN = "model-written"
 """How `written_by` begins in a draft."""

@@ -12,8 +12,8 @@ from clinical_evals.answers.source import is_gap
 from clinical_evals.errors import some
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.records import Record
-from clinical_evals.solvers.saved_markers import Numbering, marked
-from clinical_evals.solvers.saved_rows import SavedAnswer
+from clinical_evals.solvers.saved.numbering import Numbering, marked
+from clinical_evals.solvers.saved.rows import SavedAnswer
 
 # Each kind of doubt with its problem and its remedy, worst first.
 _KINDS = {

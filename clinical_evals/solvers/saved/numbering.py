@@ -13,7 +13,7 @@ from clinical_evals.answers.references import split_references
 from clinical_evals.answers.source_lists import numbered_entries
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.records import Record
-from clinical_evals.solvers.saved_rows import SavedAnswer
+from clinical_evals.solvers.saved.rows import SavedAnswer
 
 _LONE_ZERO = re.compile(r"(?<![\d.])0(?!\.?\d)")
 _RANGE_FROM_ZERO = re.compile(r"(?<![\d.])0 ?[-–] ?\d")

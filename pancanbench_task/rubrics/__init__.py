@@ -12,10 +12,10 @@ from inspect_ai.dataset import Sample
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, json_row, question_key
 from clinical_evals.scoring.stored import RubricItem, RubricItems
-from pancanbench_task.extra_columns import column_notes, item_columns, labels
-from pancanbench_task.headings import CRITERION_COLUMN, Layout, heading_name
-from pancanbench_task.items import Item, items_in
-from pancanbench_task.question_rows import (
+from pancanbench_task.rubrics.extra_columns import column_notes, item_columns, labels
+from pancanbench_task.rubrics.headings import CRITERION_COLUMN, Layout, heading_name
+from pancanbench_task.rubrics.items import Item, items_in
+from pancanbench_task.rubrics.questions import (
     Question,
     group_by_question,
     layout_of,

@@ -6,13 +6,13 @@ from urllib.parse import unquote
 
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import bare_doi, in_url, mentions
+from clinical_evals.lookup.authors import authors_named
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
 from clinical_evals.lookup.mismatch import has_another_title
-from clinical_evals.lookup.people import authors_named
 from clinical_evals.lookup.pubmed import pubmed
-from clinical_evals.lookup.reference import reference_text
-from clinical_evals.lookup.searching import can_be_searched
+from clinical_evals.lookup.queries import can_be_searched
+from clinical_evals.lookup.reference_text import reference_text
 from clinical_evals.lookup.trials import trials
 from clinical_evals.lookup.web import BLOCKED, pages, publisher_ids
 from clinical_evals.lookup.words import words

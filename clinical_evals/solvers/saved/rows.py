@@ -8,10 +8,10 @@ from clinical_evals.answers.source import Listed
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key
 from clinical_evals.records import Record
-from clinical_evals.solvers.saved_cells import error_in, is_empty, reply_in, unquoted
-from clinical_evals.solvers.saved_replies import Block
-from clinical_evals.solvers.saved_sources import source_cells
-from clinical_evals.solvers.saved_usage import usage_in
+from clinical_evals.solvers.saved.cells import error_in, is_empty, reply_in, unquoted
+from clinical_evals.solvers.saved.replies import Block
+from clinical_evals.solvers.saved.sources import source_cells
+from clinical_evals.solvers.saved.usage import usage_in
 
 _IDS = ("question_id", "question_number", "custom_id", "id")
 _ID_HOLDERS = ("metadata", "request")

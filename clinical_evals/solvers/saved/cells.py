@@ -8,7 +8,7 @@ from typing import Any
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id
-from clinical_evals.solvers.saved_replies import SavedReply, failed, read_reply
+from clinical_evals.solvers.saved.replies import SavedReply, failed, read_reply
 
 # Fields that a provider writes, and that an answer which happens to be JSON would not have.
 _PROVIDER_FIELD = re.compile(

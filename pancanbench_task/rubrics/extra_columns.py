@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from clinical_evals.errors import some
 from clinical_evals.files.tables import Row
-from pancanbench_task.question_rows import Question
+from pancanbench_task.rubrics.questions import Question
 
 # These names decide where the values cannot, as when only first items are marked critical.
 _OF_ITEMS = re.compile(

@@ -10,7 +10,7 @@ from pathlib import Path
 from clinical_evals.answers.expected_sources import expected_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
-from pancanbench_task.headings import QUESTION_COLUMN, Layout, find_layout, heading_name
+from pancanbench_task.rubrics.headings import QUESTION_COLUMN, Layout, find_layout, heading_name
 
 _DITTO = re.compile(r"""["“”〃]|''|ditto|same|(same )?as above""", re.IGNORECASE)
 

@@ -2,14 +2,14 @@
 
 import re
 
-from clinical_evals.lookup.matching import matching_work
-from clinical_evals.lookup.people import (
+from clinical_evals.lookup.authors import (
     is_list_of_names,
     names_first_author,
     personal_names,
     without_people,
 )
-from clinical_evals.lookup.reference import parts, years
+from clinical_evals.lookup.matching import matching_work
+from clinical_evals.lookup.reference_text import parts, years
 from clinical_evals.lookup.words import keywords, words
 from clinical_evals.lookup.work import Work
 

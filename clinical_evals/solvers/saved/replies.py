@@ -11,7 +11,7 @@ from pydantic import Field
 from clinical_evals.files.tables import column_name
 from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
-from clinical_evals.solvers.saved_usage import reported_tokens
+from clinical_evals.solvers.saved.usage import reported_tokens
 
 _FINISHED = ("stop", "eos", "completed", "end_turn", "stop_sequence")
 
