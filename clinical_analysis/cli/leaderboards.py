@@ -88,8 +88,9 @@ def _print_factual_errors(board: Leaderboard) -> None:
 def _print_groups(board: Leaderboard) -> None:
     values = dict.fromkeys(value for standing in board.standings for value in standing.groups)
     rows = [(value, s) for value in values for s in board.standings if value in s.groups]
+    labels = [value for value, _ in rows]
     columns = {
-        str(board.by): [value for value, _ in rows],
+        str(board.by): [v if v != above else "" for above, v in itertools.pairwise(["", *labels])],
         "System": [standing.system for _, standing in rows],
         **_figures(board.label, board.scale, [standing.groups[value] for value, standing in rows]),
     }
@@ -138,16 +139,16 @@ def _print_losses(board: Leaderboard) -> None:
 def _print_known_evidence(board: Leaderboard) -> None:
     if not (evidence := board.evidence):
         return
-    table(
-        f"Some system matched {number(100 * evidence.matched_share)}% of the questions; "
-        f"for {len(evidence.none_known)}, no match is known",
-        ["System", "Matched by it alone", "Faithful % where none is known", "Graded there"],
-        [
-            (s.system, s.matched_alone, number(100 * none.faithful), f"{none.graded} of {none.n}")
-            for s in board.standings
-            if (none := s.no_known_evidence)
-        ],
-    )
+    columns = {
+        "System": [standing.system for standing in board.standings],
+        "Matched by it alone": [str(standing.matched_alone) for standing in board.standings],
+    }
+    if evidence.none_known:
+        there = [s.no_known_evidence for s in board.standings if s.no_known_evidence]
+        columns["Faithful % where none is known"] = [number(100 * t.faithful) for t in there]
+        columns["Graded there"] = [f"{t.graded} of {t.n}" for t in there]
+    share = number(100 * evidence.matched_share)
+    _table_of(f"Some system found a matching study for {share}% of the questions", columns)
     if evidence.none_known:
         say(NONE_KNOWN)
 
@@ -192,7 +193,7 @@ def _print_notes(board: Leaderboard) -> None:
     settings = {name.replace("_", " "): board.settings[name] for name in _SETTINGS}
     say("\n" + "; ".join(f"{name}: {v}" for name, v in settings.items() if v not in _USUAL))
     if (used := board.judging).input_tokens:
-        price = "--model-cost-config prices them" if used.cost is None else money(used.cost)
+        price = "no price given" if used.cost is None else money(used.cost)
         say(
             f"The judging took {number(used.input_tokens, 0)} input and "
             f"{number(used.output_tokens, 0)} output tokens ({price})."
