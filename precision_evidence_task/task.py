@@ -37,8 +37,16 @@ def precision_evidence_task(
     citations: bool = True,
 ) -> Task:
     """Precision Evidence Bench (Atropos Health, 2026). docs/precision.md describes the options."""
-    scorers = [clinical_scorers.pico_jury(grading, evidence, batch, library)]
-    if citation_check or (citation_check is None and evidence == "resolved"):
+    checks_citations = evidence == "resolved" if citation_check is None else citation_check
+    for_jury = None if checks_citations and evidence == "as_cited" else library
+    scorers = [clinical_scorers.pico_jury(grading, evidence, batch, for_jury)]
+    if checks_citations:
         scorers.append(clinical_scorers.citation_check(batch, library))
-    questions = load_questions(data, revision)
-    return build_task(PRECISION, questions, scorers, check_judges, web_search, citations)
+    return build_task(
+        PRECISION,
+        load_questions(data, revision),
+        scorers,
+        check_judges=check_judges,
+        web_search=web_search,
+        citations=citations,
+    )

@@ -21,6 +21,9 @@ which sources are found for the same answer, or their status or text."""
 
 # With the words that R, pandas and spreadsheets write for a missing value.
 _NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}
+# `Answer.problem` is stored as text, and these words tell its kind.
+EMPTY = "the answer is empty"
+OVER_LIMIT = "; the limit is"
 _STILL_THINKING = "the reply was cut off while thinking; consider raising --max-tokens"
 
 
@@ -80,9 +83,9 @@ def read_answer(
     if still_thinking:
         return Answer(removed=removed, problem=_STILL_THINKING)
     if text.strip("[]. ").upper() in _NO_ANSWER:
-        return Answer(removed=removed, problem="the answer is empty")
+        return Answer(removed=removed, problem=EMPTY)
     if len(text) > ANSWER_CHARACTERS:
-        problem = f"the answer has {len(text):,} characters; the limit is {ANSWER_CHARACTERS:,}"
+        problem = f"the answer has {len(text):,} characters{OVER_LIMIT} {ANSWER_CHARACTERS:,}"
         return Answer(text=text, removed=removed, problem=problem)
     cited, searched = native or Native()
     given = [_as_citation(source, markers=(str(n),)) for n, source in attached.by_number.items()]
@@ -93,7 +96,7 @@ def read_answer(
         {*map(str, attached.retrieved)},
     )
     if len(sources) > SOURCES_PER_ANSWER:
-        problem = f"the answer cites {len(sources):,} sources; the limit is {SOURCES_PER_ANSWER}"
+        problem = f"the answer cites {len(sources):,} sources{OVER_LIMIT} {SOURCES_PER_ANSWER}"
         return Answer(text=text, removed=removed, problem=problem)
     return Answer(
         text=text,

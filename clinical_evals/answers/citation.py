@@ -43,7 +43,7 @@ class Citation(Source):
     @property
     def was_read(self) -> bool:
         """Whether the work is the one cited, and there is text of it to judge by."""
-        return self.status == "verified" and bool(self.real_text)
+        return self.status == "verified" and bool(self.real_text or self.full_text)
 
     def not_looked_up(self) -> "Citation":
         """A copy without the results of any look-up."""

@@ -45,8 +45,8 @@ class Statement(NamedTuple):
 def statements(answer: Answer) -> list[Statement]:
     """In the order of the text.
 
-    A sentence that points to no source cites them all if it gives a figure, so that leaving out a
-    marker hides none. So does every sentence of an answer whose prose points to no source.
+    A sentence with a figure and no marker is checked against all the sources, so that leaving out a
+    marker hides nothing. So is every sentence of an answer whose prose points to no source.
     """
     read = {source.number for source in answer.sources if source.was_read}
     if not read:
@@ -60,17 +60,17 @@ def statements(answer: Answer) -> list[Statement]:
     is_unmarked = not has_markers and read.isdisjoint(set().union(*itertools.chain(*in_prose)))
 
     found = []
-    for block, own in zip(blocks, cited, strict=True):
+    for block, by_sentence in zip(blocks, cited, strict=True):
+        of_block = index.of_entry(block.entry) if block.entry else set().union(*by_sentence)
         # A figure in a paragraph on sources that we could not read is presumably from those.
-        around = index.of_entry(block.entry) if block.entry else set().union(*own)
-        implied = around if block.entry or (around and not around & read) else read
-        for (start, end, copy), numbers in zip(block.sentences, own, strict=True):
+        for_figures = of_block if block.entry or (of_block and not of_block & read) else read
+        for (start, end, words), numbers in zip(block.sentences, by_sentence, strict=True):
             if numbers:
                 sources = numbers
             elif is_unmarked and block.kind not in ("heading", "reference"):
                 sources = read
             else:
-                sources = implied if _has_figure(copy) else set()
+                sources = for_figures if _has_figure(words) else set()
             if sources := sources & read:
                 text = answer.text[start:end]
                 found.append(Statement(text, start, end, tuple(sorted(sources)), bool(numbers)))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Coroutine, Iterator, Sequence
 import anyio
 from inspect_ai.model import ModelOutput
 
-from clinical_evals.judging.call import ATTEMPTS, Call
+from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import JudgeFailed, TooLong
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.pending_votes import PendingVotes
@@ -17,7 +17,6 @@ from clinical_evals.judging.replies import (
     Reading,
     agreed,
     entries_by_id,
-    refusal_category,
     why_unusable,
 )
 from clinical_evals.judging.verdicts import Criterion, Vote
@@ -67,7 +66,6 @@ async def _vote(
             votes.add(criterion.id, Vote(judge=judge.name, met=None, reason=str(failure)))
         return
     voter = judge.model_behind(output)
-    may_retry = call.attempt < ATTEMPTS and not refusal_category(output)
     retries = []
     for criterion, reading in zip(criteria, _read(output, judge, shown, criteria), strict=True):
         vote = Vote(
@@ -77,7 +75,7 @@ async def _vote(
             **reading._asdict(),
         )
         votes.add(criterion.id, vote)
-        if vote.met is None and may_retry:
+        if vote.met is None and call.may_retry_after(output):
             retry = call.retry_after(output)
             retries.append(functools.partial(_vote, judge, brief, [criterion], retry, votes))
     await _together(retries)
@@ -92,7 +90,9 @@ def _read(
     entries = entries_by_id(reply, brief.prefix)
     nothing = Reading(None, f"it gave no verdict: {reply.strip()[:120]!r}")
     return [
-        agreed([brief.read(entry, criterion) for entry in entries[criterion.id]] or [nothing])
+        agreed(
+            [brief.parse_verdict(entry, criterion) for entry in entries[criterion.id]] or [nothing]
+        )
         for criterion in criteria
     ]
 

@@ -20,10 +20,10 @@ from inspect_ai.util import JSONSchema, json_schema
 
 from clinical_evals.judging.models import thinking_budget
 from clinical_evals.judging.prompt_caching import cache_rule, caches_whole_messages
-from clinical_evals.judging.replies import YesNoReply
+from clinical_evals.judging.replies import YesNoReply, refusal_category
 from clinical_evals.records import Record
 
-ATTEMPTS = 3
+_ATTEMPTS = 3
 CHARACTERS_PER_TOKEN = 4
 
 # Tokens to allow beyond what the reply itself is expected to need.
@@ -51,6 +51,9 @@ class Call:
     limit_factor: int = 1
     """A multiple of the usual token limit."""
 
+    def may_retry_after(self, output: ModelOutput) -> bool:
+        return self.attempt < _ATTEMPTS and not refusal_category(output)
+
     def retry_after(self, output: ModelOutput) -> "Call":
         """The call to make after an unusable reply.
 
@@ -61,7 +64,7 @@ class Call:
         return dataclasses.replace(
             self,
             attempt=self.attempt + 1,
-            cache=self.cache if self.attempt + 1 < ATTEMPTS else False,
+            cache=self.cache if self.attempt + 1 < _ATTEMPTS else False,
             limit_factor=self.limit_factor * (2 if cut_off else 1),
         )
 

@@ -63,7 +63,7 @@ class Brief:
         """This brief with at most so many characters of source text, for a small context."""
         return self
 
-    def read(self, entry: dict[str, Any], criterion: Criterion) -> Reading:
+    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Reading:
         """What an entry of the reply's `verdicts` decides."""
         return read_yes_no(entry)
 

@@ -41,7 +41,7 @@ def cache_rule(model: str) -> CacheRule | None:
 
 
 def caches_whole_messages(model: str) -> bool:
-    """Whether the prefix needs a message to itself wherever Inspect sends no mark: in a gateway."""
+    """Whether the prefix must be a separate message to be cached through a gateway."""
     return bool(re.search(_GPT_5_6_OR_LATER, model.lower()))
 
 

@@ -82,7 +82,8 @@ def why_unusable(output: ModelOutput, judge: str) -> str | None:
         return "its reply was empty"
     if category := refusal_category(output):
         return refused(f"its safety classifier, category {category}")
-    # Inspect gives Anthropic's schema_enforcement_failed as "unknown". Other servers end well so.
+    # Inspect gives Anthropic's schema_enforcement_failed as "unknown", which from other servers
+    # is a normal ending.
     if output.stop_reason == "unknown" and ("claude" in judge or judge.startswith("anthropic/")):
         return "its reply stopped abnormally, as when it breaks the schema"
     return {

@@ -16,7 +16,7 @@ _ADDRESS = ("url", "base")
 
 
 def reply_settings(config: GenerateConfig) -> dict[str, JsonValue]:
-    """Only those that are set. A limit on a reply's length is none: a cut reply is asked again."""
+    """Only those that are set. `max_tokens` is left out, since a cut reply is asked again."""
     settings = config.model_dump(mode="json", include=_CHANGE_REPLIES, exclude_none=True)
     return {name: value for name, value in _without_access(settings).items() if value != {}}
 

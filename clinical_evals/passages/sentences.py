@@ -25,7 +25,7 @@ class Sentence(NamedTuple):
     line: int
     part: Part
     heading: int | None
-    """The index of the heading above it, or of its table's first row. Those have their own."""
+    """The index of the heading above it, or of its table's first row. Those point to themselves."""
 
 
 def sentences_in(text: str) -> list[Sentence]:

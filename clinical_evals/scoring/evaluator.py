@@ -1,4 +1,4 @@
-"""What a scorer has to say for itself: what to ask the judges, and what their verdicts mean."""
+"""The interface of a scorer: what to ask the judges, and what their verdicts mean."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -108,5 +108,5 @@ def rubric_in(metadata: Metadata) -> list[Criterion]:
 
 
 def known_count(found: int, is_complete: bool) -> int | None:
-    """A fault that was found counts at once, but none is an all-clear only when all is decided."""
+    """The count of faults, or None if it is zero while something is undecided."""
     return found if found or is_complete else None

@@ -3,6 +3,7 @@
 import enum
 import shlex
 
+from clinical_evals.answers.answer import EMPTY, OVER_LIMIT
 from clinical_evals.judging.failures import REFUSED, TOO_LONG
 from clinical_evals.scoring.sample_store import NO_REPLY
 from clinical_evals.scoring.solver_failures import CRASHED, STOPPED_BY_LIMIT
@@ -60,7 +61,10 @@ class Gap(enum.Enum):
 
 
 def is_graded(scored: Scored) -> bool:
-    """One wrong claim settles the fact check's `graded`, while others may still be undecided."""
+    """Whether nothing is left to ask.
+
+    The fact check's `graded` does not tell: one wrong claim settles it, with others undecided.
+    """
     return scored.values.get("facts_graded", scored.values["graded"]) == 1
 
 
@@ -72,7 +76,7 @@ def gap_in(scored: Scored) -> Gap | None:
         return None
     if not answer.text:
         return _why_unanswered(grading)
-    if "; the limit is " in problem:
+    if OVER_LIMIT in problem:
         return Gap.OVER_LIMIT
     undecided = [verdict for verdict in grading.verdicts if verdict.met is None]
     reasons = [vote.reason for v in undecided for vote in v.votes if vote.met is None] or [problem]
@@ -84,5 +88,5 @@ def _why_unanswered(grading: Grading) -> Gap:
     problem = grading.answer.problem or ""
     if grading.answer.outage:
         return Gap.OUTAGE_UNTIL_LIMIT if problem.startswith(STOPPED_BY_LIMIT) else Gap.OUTAGE
-    causes = {CRASHED: Gap.CRASH, NO_REPLY: Gap.NO_REPLY, "the answer is empty": Gap.EMPTY}
+    causes = {CRASHED: Gap.CRASH, NO_REPLY: Gap.NO_REPLY, EMPTY: Gap.EMPTY}
     return next((gap for start, gap in causes.items() if problem.startswith(start)), Gap.STOPPED)

@@ -33,6 +33,22 @@ def means(*keys: str) -> dict[str, list[Metric]]:
 
 @metric
 @component
+def overview(labels: dict[str, str]) -> Metric:
+    """These keys' means in one block, since the terminal cuts a long key's name short."""
+
+    def compute(scores: list[SampleScore]) -> Value:
+        means = {}
+        for key, label in labels.items():
+            values = (float(score.score.as_dict()[key] or 0) for score in scores)
+            known = [value for value in values if not math.isnan(value)]
+            means[label] = sum(known) / len(known) if known else math.nan
+        return means
+
+    return compute
+
+
+@metric
+@component
 def ci95(proportion: bool) -> Metric:
     """Wilson's interval for a proportion, or Student's for a score from 0 to 100."""
 

@@ -6,10 +6,10 @@ from inspect_ai.log import EvalLog, EvalSample
 
 from clinical_evals.keys import without_keys
 
-Logged = TypeVar("Logged", EvalLog, EvalSample)
+_Logged = TypeVar("_Logged", EvalLog, EvalSample)
 
 
-def holds_a_key(part: Logged) -> bool:
+def holds_a_key(part: _Logged) -> bool:
     text = part.model_dump_json()
     return without_keys(text) != text
 
@@ -21,7 +21,7 @@ def redact(log: EvalLog) -> EvalLog:
     return header
 
 
-def _redacted(part: Logged) -> Logged:
+def _redacted(part: _Logged) -> _Logged:
     return type(part).model_validate(_cleaned(part.model_dump())) if holds_a_key(part) else part
 
 

@@ -13,7 +13,7 @@ from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
 from clinical_evals.records import Record
 
 Format = Literal[1, 2, 3]
-"""Each format only adds fields, so an earlier one is read by giving those their defaults."""
+"""An earlier format is read by giving the newer fields their defaults."""
 FORMAT: Format = 3
 
 

@@ -49,7 +49,7 @@ class Provenance(Record):
     instructions: str
     """The main scorer's prompt hash."""
     prompt_hashes: dict[str, str] = Field(default_factory=dict)
-    """By scorer. An earlier format has only those that are known to be out of date."""
+    """By scorer. Formats 1 and 2 get a placeholder for `citation_check`, which matches none."""
     reader_version: int = 1
     grading: GradingMode
     evidence: Evidence | None = None

@@ -93,7 +93,7 @@ class CitationCheck(Evaluator):
         answer, verdicts = grading.answer, grading.verdicts
         graded = not answer.problem and all(verdict.met is not None for verdict in verdicts)
         supports = [support_of(verdict) for verdict in verdicts]
-        confirmed = None if answer.problem else is_confirmed(verdicts)
+        confirmed = None if answer.problem else _is_confirmed(verdicts)
         supported = list(source_support(grading).values())
         sections = {
             label: [_entry(v) for v in verdicts if support_of(v) == support]
@@ -124,7 +124,7 @@ def support_of(statement: Verdict) -> Support | None:
     return statement.finding.support if statement.finding else None
 
 
-def is_confirmed(statements: Sequence[Verdict]) -> bool | None:
+def _is_confirmed(statements: Sequence[Verdict]) -> bool | None:
     """Some statement answers the question, all that do are borne out, and none is contradicted."""
     findings = [statement.finding for statement in statements if statement.finding]
     answering = [finding.support for finding in findings if finding.answers_question]

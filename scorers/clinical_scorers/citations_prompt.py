@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, get_args
 
@@ -11,16 +10,22 @@ from pydantic import ConfigDict
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.statements import statements
-from clinical_evals.answers.visible import encodable
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
 from clinical_evals.judging.replies import Reading, rationale, yes_or_no
 from clinical_evals.judging.verdicts import Citing, Criterion, Finding, Quote, Support
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.for_statements import METHOD, Paper, choose_passages
+from clinical_evals.passages.quotes import Quotable, letters_and_digits
 from clinical_evals.passages.sentences import GAP
 from clinical_evals.records import Record
 from clinical_evals.scoring.evaluator import Case
-from clinical_evals.scoring.source_blocks import EXCERPTS, SHORTENED, source_blocks, specimen
+from clinical_evals.scoring.source_blocks import (
+    EXCERPTS,
+    SHORTENED,
+    budgets,
+    source_blocks,
+    specimen,
+)
 
 _INSTRUCTIONS = f"""\
 You are checking an answer against its sources. Each criterion at the end is one of its \
@@ -89,7 +94,7 @@ class _StatementBrief(Brief):
         shorter = dataclasses.replace(self, instructions=instructions, passages=passages)
         return shorter.only_for(self.criteria)
 
-    def read(self, entry: dict[str, Any], criterion: Criterion) -> Reading:
+    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Reading:
         support: Any = str(entry.get("support")).strip().lower()
         answers = yes_or_no(entry.get("answers_question"))
         if support not in get_args(Support) or answers is None:
@@ -97,29 +102,31 @@ class _StatementBrief(Brief):
         quotes: list[Quote] = []
         if support != "none":
             given = entry.get("quotes")
-            for text in map(str, given if isinstance(given, list) else [given or ""]):
-                if not (found := list(self._find(encodable(text), criterion))):
+            texts = map(str, given if isinstance(given, list) else [given or ""])
+            for text in filter(letters_and_digits, texts):
+                if not (found := list(self._find(text, criterion))):
                     return Reading(None, f"its quote is in no cited source: {text[:120]!r}")
-                quotes += found if letters_and_digits(text) else []
+                quotes += found
             if all(len(letters_and_digits(quote.text)) < _SHORTEST_QUOTE for quote in quotes):
                 return Reading(None, "it gave no quote that is long enough to verify")
         finding = Finding(support=support, answers_question=answers, quotes=tuple(quotes))
         return Reading(support in ("full", "partial"), rationale(entry), finding)
 
     def _find(self, quote: str, criterion: Criterion) -> Iterator[Quote]:
-        """The quote, under each source that the statement cites and that has its words."""
-        words = letters_and_digits(quote)
+        """The quote as each cited source has it, so that a miscopied sign is never shown."""
         for number in _cited([criterion]):
-            if words in self._real_texts[number]:
-                yield Quote(source=number, text=quote)
+            for part in self._real_texts[number]:
+                if place := part.find(quote):
+                    yield Quote(source=number, text=part.text[place])
+                    break
 
     @functools.cached_property
-    def _real_texts(self) -> dict[int, str]:
-        """A space stands between the parts of each, so that no quote can span two."""
+    def _real_texts(self) -> dict[int, list[Quotable]]:
+        """By source, its unbroken parts. No quote may span two."""
         cited, texts = _cited(self.criteria), {}
-        for source in (source for source in _read(self.case) if source.number in cited):
+        for source in (s for s in _sources_with_text(self.case) if s.number in cited):
             whole = GAP.join(filter(None, (source.real_title, source.real_text, source.full_text)))
-            texts[source.number] = " ".join(map(letters_and_digits, whole.split(GAP)))
+            texts[source.number] = list(map(Quotable, whole.split(GAP)))
         return texts
 
 
@@ -130,7 +137,9 @@ def statement_briefs(case: Case) -> tuple[Answer, list[Brief]]:
         Criterion(id=str(n), text=found.text, citing=Citing.model_validate(found._asdict()))
         for n, found in enumerate([] if answer.problem else statements(answer), 1)
     ]
-    papers = {s.number: Paper(s.real_text or "", s.full_text or "") for s in _read(case)}
+    papers = {
+        s.number: Paper(s.real_text or "", s.full_text or "") for s in _sources_with_text(case)
+    }
     briefs: list[Brief] = []
     shown: dict[int, set[int]] = {}
     for group in _calls(criteria):
@@ -156,12 +165,7 @@ def statement_hash() -> str:
     """Of a whole brief, so that no word that the judge gets can be left out of it."""
     answer = specimen().model_copy(update={"text": "Statement [1]."})
     _, (brief,) = statement_briefs(Case("Question", answer, {}))
-    return hash_of_prompt(brief.prefix, SHORTENED, f"passages by method {METHOD}")
-
-
-def letters_and_digits(text: str) -> str:
-    """What is compared of a quote: no case, spacing or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+    return hash_of_prompt(brief.prefix, SHORTENED, budgets(), f"passages by method {METHOD}")
 
 
 def _calls(criteria: Sequence[Criterion]) -> Iterator[list[Criterion]]:
@@ -205,7 +209,7 @@ def _surroundings(text: str, criteria: Sequence[Criterion]) -> str:
     """The statements in their place, each with what leads up to it, or with its table's header."""
     spans: list[tuple[int, int]] = []
     for citing in (criterion.citing for criterion in criteria if criterion.citing):
-        if not spans and "|" in text[citing.start : citing.end]:
+        if "|" in text[citing.start : citing.end]:
             table = text.rfind("\n\n", 0, citing.start) + 1
             spans.append((table, min(table + _LEAD_IN, citing.start)))
         spans.append((max(citing.start - _LEAD_IN, 0), citing.end))
@@ -216,7 +220,7 @@ def _surroundings(text: str, criteria: Sequence[Criterion]) -> str:
     return "".join(pieces).strip()
 
 
-def _read(case: Case) -> Sequence[Citation]:
+def _sources_with_text(case: Case) -> Sequence[Citation]:
     """The sources that were read, each with as much of its text as the case has."""
     uncut = {source.number: source for source in case.uncut}
     return [uncut.get(s.number, s) for s in case.answer.sources if s.was_read]

@@ -9,12 +9,12 @@ from pydantic import ConfigDict
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.thinking import without_thinking
 from clinical_evals.answers.visible import encodable
-from clinical_evals.judging.call import ATTEMPTS, CHARACTERS_PER_TOKEN
+from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.loose_json import json_objects
 from clinical_evals.judging.panel import Seats
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
-from clinical_evals.judging.replies import refusal_category, why_unusable
+from clinical_evals.judging.replies import why_unusable
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
@@ -52,7 +52,7 @@ against current medical knowledge, with web search if you have it.
 - "met" is false only if reliable evidence contradicts the claim. Then say what is true instead."""
 
 
-class Claims(Record):
+class _Claims(Record):
     model_config = ConfigDict(extra="forbid")
     claims: list[str]
 
@@ -145,7 +145,7 @@ async def _claims(case: Case, context: Context) -> list[str]:
     call = dataclasses.replace(
         context.call,
         prefix=splitting_brief(case).prefix,
-        shape=Claims,
+        shape=_Claims,
         reply_tokens=len(case.answer.text) // CHARACTERS_PER_TOKEN,
     )
     while True:
@@ -155,7 +155,7 @@ async def _claims(case: Case, context: Context) -> list[str]:
         if claims is not None:
             await keep(state, CLAIMS, claims)
             return claims
-        if call.attempt == ATTEMPTS or refusal_category(output):
+        if not call.may_retry_after(output):
             raise JudgeFailed(problem or "its reply held no list of claims")
         call = call.retry_after(output)
 

@@ -14,7 +14,7 @@ from clinical_evals.registration import component
 from clinical_evals.scoring.evaluator import Case, Evaluator, Metadata, Outcome, Request
 from clinical_evals.scoring.explanation import source_entry, with_reasons
 from clinical_evals.scoring.judge_scorer import JudgeScorer
-from clinical_evals.scoring.metrics import jurors, rated, with_interval
+from clinical_evals.scoring.metrics import jurors, overview, rated, with_interval
 from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import PICO_ITEMS, majority, settled_rating, yes_share
 from clinical_scorers.jury_prompt import jury_brief, jury_hash, settled_by_rule
@@ -30,11 +30,15 @@ RATING_LABELS = {
 
 
 @scorer(
-    metrics={
-        **with_interval("top_rating", *PICO_ITEMS, "graded", "answered", "has_citations"),
-        "rating": [rated(), jurors()],
-        **with_interval(*(f"{item}_share" for item in PICO_ITEMS)),
-    }
+    metrics=[
+        overview({"top_rating": "Top rating", "graded": "Graded", **ITEM_LABELS}),
+        {
+            **with_interval("top_rating", "graded", "answered"),
+            "rating": [rated(), jurors()],
+            **with_interval("has_citations", *PICO_ITEMS),
+            **with_interval(*(f"{item}_share" for item in PICO_ITEMS)),
+        },
+    ]
 )
 @component
 def pico_jury(

@@ -81,3 +81,10 @@ def test_the_runs_end_counts_a_jurors_missing_votes_and_unanimity_needs_all(prov
     assert metric(log, "graded") == 1
     assert "openai/c is missing 10 of 15 votes" in caplog.text
     assert metric(log, "rating", "jurors_unanimous") == 0
+
+
+def test_the_first_block_of_metrics_has_the_headline_and_the_five_items_by_name(providers):
+    providers.reply = lambda r: "?" if "Odd" in r.block("answer") else verdicts(True, r.ids)
+    first = try_by_jury("Yes (PMID 1).", "Odd (PMID 1).").results.scores[0].metrics.values()
+    items = dict.fromkeys(["Faithful", "Full PICO", "PIC", "PIO", "PCO"], 1)
+    assert {m.name: m.value for m in first} == {"Top rating": 1, "Graded": 0.5, **items}

@@ -100,6 +100,25 @@ def test_a_quote_may_differ_in_case_spacing_and_punctuation(providers):
     assert value(log)["confirmed"] == 1
 
 
+def test_a_quote_is_kept_as_the_source_has_it(providers):
+    quote = "major bleeding occurred in 42"
+    log = checked(providers, "It bled less [1].", lambda request: findings(request, quote=quote))
+    assert (
+        "“Major bleeding occurred in 4.2%”" in log.samples[0].scores["citation_check"].explanation
+    )
+
+
+def test_a_row_far_down_a_table_comes_with_its_header(providers):
+    table = "| Outcome | Fictoxaban |\n|--|--|\n" + "| Not reported | none |\n" * 60
+    checked(providers, f"It was a trial [1].\n\n{table}| Bleeding | 4.2% [1] |", findings)
+    assert "| Outcome | Fictoxaban |" in calls(providers)[0].block("answer")
+
+
+def test_beside_a_jury_that_takes_sources_as_cited_the_check_still_uses_the_library():
+    task = {"evidence": "as_cited", "citation_check": True, "library": library()}
+    assert value(try_by_jury(("It bled less [1].", SOURCES), task=task))["confirmed"] == 1
+
+
 def test_an_answer_that_cites_nothing_is_not_confirmed_and_costs_no_call(providers):
     log = try_by_jury("No evidence.", task={"evidence": "resolved"})
     assert (value(log)["confirmed"], value(log)["statements"]) == (0, 0)

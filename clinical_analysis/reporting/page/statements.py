@@ -1,7 +1,5 @@
 """An answer's statements, each with its verdict and the words of its sources that decided it."""
 
-import functools
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,9 +9,9 @@ from clinical_analysis.logs.results import Result
 from clinical_analysis.reporting.page.markdown import Span, as_html
 from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.verdicts import Support, Verdict
+from clinical_evals.passages.quotes import Quotable
 from clinical_evals.passages.sentences import GAP
 from clinical_scorers.citations import SUPPORT_LABELS, support_of
-from clinical_scorers.citations_prompt import letters_and_digits
 
 _SYMBOLS: dict[Support | None, str] = {
     "contradicted": "✕",
@@ -111,8 +109,8 @@ def _spans(answer: str, statements: Sequence[Statement]) -> Iterator[Span]:
 def _excerpt(source: Citation, quote: str) -> Excerpt:
     """A quote from a part of the paper that the log does not hold stands alone."""
     for text in (source.real_text or "", source.real_title or ""):
-        if place := _place(quote, text):
-            start, end = place
+        if place := Quotable(text).find(quote):
+            start, end = place.start, place.stop
             before = text[max(start - _CONTEXT, 0) : start].rpartition(GAP)[2]
             after = text[end : end + _CONTEXT].partition(GAP)[0]
             if len(before) < start:
@@ -121,26 +119,3 @@ def _excerpt(source: Citation, quote: str) -> Excerpt:
                 after = after.rpartition(" ")[0] + " …"
             return Excerpt(source, before, text[start:end], after)
     return Excerpt(source, "", quote, "")
-
-
-def _place(quote: str, text: str) -> tuple[int, int] | None:
-    """Where a quote is, whatever its case, spacing and punctuation."""
-    if (start := text.find(quote)) >= 0:
-        return start, start + len(quote)
-    wanted, letters = "".join(map(_folded, quote)), list(map(_folded, text))
-    if not wanted or (start := "".join(letters).find(wanted)) < 0:
-        return None
-    places = [place for place, folded in enumerate(letters) for _ in folded]
-    start, end = places[start], places[start + len(wanted) - 1] + 1
-    # With the signs at its ends, as in "-0.3" and "12%".
-    while start and not (letters[start - 1] or text[start - 1].isspace()):
-        start -= 1
-    while end < len(text) and not (letters[end] or text[end].isspace()):
-        end += 1
-    return start, end
-
-
-@functools.cache
-def _folded(character: str) -> str:
-    """Without its accent, which may or may not be a character of its own."""
-    return "".join(map(letters_and_digits, unicodedata.normalize("NFKD", character)))
