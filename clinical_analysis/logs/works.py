@@ -3,18 +3,16 @@
 from collections.abc import Set
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.identifiers import identifier_keys, ids_in_url
 from clinical_evals.answers.source import Source
 from clinical_evals.lookup.words import title_key
-from clinical_evals.lookup.work import identifier_key
 
 _OF_ONE_PAPER = ("pmid:", "pmcid:", "doi:")
 
 
 def work_keys(source: Source) -> frozenset[str]:
     """All that names the work: its identifiers and its titles, or else its text."""
-    identifiers = (in_url(source.url) if source.url else {}) | source.identifiers()
-    keys = {identifier_key(kind, value) for kind, value in identifiers.items()}
+    keys = set(identifier_keys(ids_in_url(source.url) | source.identifiers()))
     titles = [source.title]
     if isinstance(source, Citation) and source.status == "verified":
         keys.update(source.real_identifiers)

@@ -8,10 +8,10 @@ from inspect_ai.solver import TaskState
 from clinical_evals.answers.attached import Attached, attached_in
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.citation_reader import read_citations
-from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.native_citations import Native, with_native_markers
+from clinical_evals.answers.identifiers import ids_in_url
+from clinical_evals.answers.native_citations import NativeCitations, with_native_markers
 from clinical_evals.answers.source import Source
-from clinical_evals.answers.visible import encodable, visible
+from clinical_evals.answers.visible import visible
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.records import Record
 
@@ -19,7 +19,7 @@ READER_VERSION = 2
 """Recorded in each log. Raise it when a change to the citation reader or to the look-ups changes
 which sources are found for the same answer, or their status or text."""
 
-# With the words that R, pandas and spreadsheets write for a missing value.
+# Includes what R, pandas and spreadsheets write for a missing value.
 _NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}
 # `Answer.problem` is stored as text, and these words tell its kind.
 EMPTY = "the answer is empty"
@@ -74,7 +74,7 @@ def answer_in(state: TaskState) -> Answer:
 
 
 def read_answer(
-    text: str, attached: Sequence[Source] | Attached = (), native: Native | None = None
+    text: str, attached: Sequence[Source] | Attached = (), native: NativeCitations | None = None
 ) -> Answer:
     """The visible text and what it cites. In a plain list of sources, the first is [1]."""
     if not isinstance(attached, Attached):
@@ -87,7 +87,7 @@ def read_answer(
     if len(text) > ANSWER_CHARACTERS:
         problem = f"the answer has {len(text):,} characters{OVER_LIMIT} {ANSWER_CHARACTERS:,}"
         return Answer(text=text, removed=removed, problem=problem)
-    cited, searched = native or Native()
+    cited, searched = native or NativeCitations()
     given = [_as_citation(source, markers=(str(n),)) for n, source in attached.by_number.items()]
     sources, uncited, dangling = read_citations(
         text,
@@ -113,11 +113,6 @@ def _used_reasoning(message: ChatMessageAssistant, output: ModelOutput) -> bool:
 
 
 def _as_citation(source: Source, **more: object) -> Citation:
-    """The source with its address's identifiers filled in, and lone surrogates replaced."""
-    fields = {
-        name: encodable(value) if isinstance(value, str) else value
-        for name, value in source
-        if value is not None
-    }
-    ids = in_url(fields.pop("url")) if source.url else {}
-    return Citation.model_validate(ids | fields | more)
+    """The source with the identifiers in its address filled in."""
+    fields = source.model_dump(exclude_none=True, exclude={"url"})
+    return Citation.model_validate(ids_in_url(source.url) | fields | more)

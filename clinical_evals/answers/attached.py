@@ -10,8 +10,9 @@ from inspect_ai.log import EvalSample
 from inspect_ai.solver import TaskState
 from inspect_ai.util import Store, store
 
-from clinical_evals.answers.identifiers import agree
-from clinical_evals.answers.source import Listed, Source, listed_sources, unnumbered_sources
+from clinical_evals.answers.identifiers import identifier_key, ids_agree
+from clinical_evals.answers.source import ListedSource, Source, combined
+from clinical_evals.answers.source_lists import listed_sources, unnumbered_sources
 
 # Keys of the sample's store.
 _CITED = "clinical_evals:sources"
@@ -23,7 +24,7 @@ _ADDING = threading.Lock()  # an agent framework may run its tools in threads
 class Attached(NamedTuple):
     by_number: Mapping[int, Source]
     retrieved: Set[int] = frozenset()
-    """The numbers of those that count as cited only where the answer points to them."""
+    """The numbers from `add_sources`, which count as cited only if the answer points to them."""
     displaced: tuple[Source, ...] = ()
     """Retrieved sources whose numbers a later `cite` gave to other works."""
 
@@ -55,35 +56,35 @@ def add_sources(sources: Iterable[object]) -> list[int]:
     with _ADDING:
         works = dict(attached_in(store()).by_number)
         free = itertools.count(max(works, default=0) + 1)
-        by_name = {name: n for n in reversed(works) for name in _names(works[n])}
+        by_key = {key: n for n in reversed(works) for key in _keys(works[n])}
         records, numbers = list(store().get(_RETRIEVED) or []), []
         for source in added:
-            namesakes = (by_name[name] for name in _names(source) if name in by_name)
-            number = next((n for n in namesakes if _is_same_work(works[n], source)), None)
+            candidates = (by_key[key] for key in _keys(source) if key in by_key)
+            number = next((n for n in candidates if _is_same_work(works[n], source)), None)
             number = next(free) if number is None else number
-            work = _joined(works.get(number, source), source)
+            work = combined(works.get(number, source), source)
             if work != works.get(number) or not any(r["number"] == number for r in records):
                 records.append({"number": number, "source": source.model_dump(exclude_none=True)})
             works[number] = work
-            by_name.update(dict.fromkeys(_names(work) - by_name.keys(), number))
+            by_key.update(dict.fromkeys(_keys(work) - by_key.keys(), number))
             numbers.append(number)
         store().set(_RETRIEVED, records)
     return numbers
 
 
 def attached_in(sample_store: Store | Mapping[str, Any]) -> Attached:
-    """What `cite` and `add_sources` left in a sample's store. The numbers of `cite` hold."""
+    """What `cite` and `add_sources` left in a sample's store. On a clash, `cite` wins."""
     stored = dict(sample_store.items())
-    cited = map(Listed.model_validate, stored.get(_CITED, []))
+    cited = map(ListedSource.model_validate, stored.get(_CITED, []))
     works: dict[int, Source] = dict(enumerate(cited, stored.get(_FIRST_MARKER, 1)))
     retrieved, displaced = set(), []
     for record in stored.get(_RETRIEVED, []):
-        number, source = record["number"], Listed.model_validate(record["source"])
+        number, source = record["number"], ListedSource.model_validate(record["source"])
         if number not in works:
             works[number] = source
             retrieved.add(number)
         elif _is_same_work(works[number], source):
-            works[number] = _joined(works[number], source)
+            works[number] = combined(works[number], source)
         else:
             displaced.append(source)
     return Attached(works, retrieved, tuple(displaced))
@@ -93,24 +94,16 @@ def attached_sources(state: TaskState | EvalSample) -> list[Source]:
     """All that was attached, cited or not, in the order of their numbers."""
     attached = attached_in(state.store)
     sources = [source for _, source in sorted(attached.by_number.items())]
-    names = {name for source in sources for name in _names(source)}
-    return sources + [source for source in attached.displaced if names.isdisjoint(_names(source))]
+    keys = {key for source in sources for key in _keys(source)}
+    return sources + [source for source in attached.displaced if keys.isdisjoint(_keys(source))]
 
 
-def _names(source: Source) -> set[str]:
-    """A paper's own identifiers. An address or a trial's id names a work only with its title."""
+def _keys(source: Source) -> set[str]:
+    """Its PMID, PMCID and DOI, or else all its fields, since works can share a link or a trial."""
     ids = source.identifiers()
-    names = {f"{kind}:{ids[kind].lower()}" for kind in ("pmid", "pmcid", "doi") if kind in ids}
-    return names or {str(source.model_dump(exclude={"text"} if ids else None, exclude_none=True))}
+    keys = {identifier_key(kind, ids[kind]) for kind in ("pmid", "pmcid", "doi") if kind in ids}
+    return keys or {str(source.model_dump(exclude={"text"} if ids else None, exclude_none=True))}
 
 
 def _is_same_work(one: Source, other: Source) -> bool:
-    return bool(_names(one) & _names(other)) and agree(one.identifiers(), other.identifiers())
-
-
-def _joined(one: Source, other: Source) -> Source:
-    """One work with both passages."""
-    fields = other.model_dump(exclude_none=True) | one.model_dump(exclude_none=True)
-    if one.text and other.text and other.text not in one.text:
-        fields["text"] = f"{one.text}\n{other.text}"
-    return Listed.model_validate(fields)
+    return bool(_keys(one) & _keys(other)) and ids_agree(one.identifiers(), other.identifiers())

@@ -2,8 +2,11 @@
 
 from typing import Literal
 
+from pydantic import field_validator
+
 from clinical_evals.answers.block_pages import is_block_page
-from clinical_evals.answers.source import IDENTIFIERS, Source
+from clinical_evals.answers.source import IDENTIFIERS, ListedSource
+from clinical_evals.answers.visible import encodable
 
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
 
@@ -13,24 +16,20 @@ _FOUND_BY_LOOK_UP = {
 }
 
 
-class Citation(Source):
+class Citation(ListedSource):
     """One entry of an answer's numbered list of sources."""
 
     number: int = 0
     """Unique in the answer. It is the answer's own number for the source, where it has one."""
     markers: tuple[str, ...] = ()
     """The labels that point to it: "2" for [2], and "note" for [^note]."""
-    reference: str | None = None
-    """The entry in the answer's own reference list."""
     in_text: bool = False
     """Whether the source is written in the answer, and not only attached to it."""
-    link_title: str | None = None
-    """What a provider's crawler called the page. The answer does not claim it."""
     status: Status | None = None
     note: str | None = None
     retracted: bool = False
     real_identifiers: tuple[str, ...] = ()
-    """All that the record has, such as "pmid:123", whichever of them the answer gave."""
+    """The identifiers in the work's record, such as "pmid:123", whichever the answer gave."""
     real_title: str | None = None
     real_text: str | None = None
     """From a look-up, the abstract. Once passages are chosen, all that judges are shown."""
@@ -39,6 +38,11 @@ class Citation(Source):
     from_library: bool = False
     was_down: bool = False
     """Its page could not be fetched for the moment, so regrading tries again."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _encodable(cls, value: object) -> object:
+        return encodable(value) if isinstance(value, str) else value
 
     @property
     def was_read(self) -> bool:

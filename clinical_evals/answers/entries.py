@@ -2,9 +2,14 @@
 
 import re
 
-from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import agree, in_url, mentions
+from clinical_evals.answers.identifiers import (
+    IDENTIFIER_END,
+    grouped_by_work,
+    ids_in_url,
+    mentions,
+    with_labels_only,
+)
 from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
 from clinical_evals.answers.merging import differ, joined
 from clinical_evals.answers.references import Entry
@@ -76,7 +81,7 @@ def _without_borrowed_links(citations: list[Citation]) -> list[Citation]:
     kept = []
     for citation in citations:
         if citation.url and differ(owners.setdefault(citation.url, citation), citation):
-            linked = in_url(citation.url)
+            linked = ids_in_url(citation.url)
             if citation.identifiers().keys() - linked:
                 borrowed = [k for k, value in linked.items() if getattr(citation, k) == value]
                 citation = citation.model_copy(update=dict.fromkeys(borrowed))
@@ -93,20 +98,13 @@ def citation_of(entry: Entry) -> Citation:
     text = without_gemini_markers(entry.text).removeprefix("****").strip()
     text = ACCESS_DATE.sub(". ", text)
     text = text[key.end() :] if (key := _KEY.match(text)) else text
-    ids: dict[str, str] = {}
-    words, start = [], 0
-    for mention in mentions(text):
-        # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
-        if agree(ids, mention.ids):
-            ids = mention.ids | ids if "url" in mention.ids else ids | mention.ids
-        label = "" if is_block_page(mention.label) else mention.label
-        words += [text[start : mention.start], f" | {label} | "]
-        start = mention.end
+    ids, *_ = grouped_by_work(mention.ids for mention in mentions(text))
+    words = with_labels_only(text)
     # What follows the first identifier is a remark, unless next to nothing stands before it.
-    opening = "".join(words[:2])
-    named = opening if len(re.findall(r"\w+", opening)) >= 5 else "".join([*words, text[start:]])
+    opening, end, _ = words.partition(IDENTIFIER_END)
+    words = opening + end if len(re.findall(r"\w+", opening)) >= 5 else words
     fields = {
-        "title": title_in(named[:_LONGEST_READ]),
+        "title": title_in(words[:_LONGEST_READ].replace(IDENTIFIER_END, "|")),
         "reference": entry.text.replace("\n", " "),
         "markers": (entry.label,) if entry.label else (),
         "in_text": True,

@@ -1,7 +1,8 @@
 """The `expected_sources` column of a question file or a file of saved answers."""
 
-from clinical_evals.answers.identifiers import agree, in_url, mentions
-from clinical_evals.answers.source import IDENTIFIERS, is_gap, listed_sources
+from clinical_evals.answers.identifiers import grouped_by_work, ids_in_url, mentions
+from clinical_evals.answers.source import IDENTIFIERS, is_gap
+from clinical_evals.answers.source_lists import listed_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row
 
@@ -14,9 +15,9 @@ def expected_sources(row: Row) -> list[str]:
     place = f"{row.place}, expected_sources"
     works = []
     for number, source in enumerate(listed_sources(place, row.cells.get("expected_sources")), 1):
-        if ids := (in_url(source.url) if source.url else {}) | source.identifiers():
+        if ids := ids_in_url(source.url) | source.identifiers():
             named = (mention.ids for mention in mentions(source.reference or ""))
-            works += [ids, *(other for other in named if not agree(ids, other))]
+            works += grouped_by_work([ids, *named])
         elif not is_gap(source):
             raise InputError(
                 f"{place}, source {number}: {source.reference or source.title or source.text!r:.60}"

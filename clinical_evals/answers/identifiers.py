@@ -4,14 +4,17 @@ Every repeat in these patterns is bounded or possessive, which keeps scanning li
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from clinical_evals.answers.code import without
+from clinical_evals.answers.block_pages import is_block_page
+from clinical_evals.answers.spans import replaced, without
 
 MASK = "\ufffc"
 """Stands for each character of a link or an identifier in `without_identifiers`."""
+IDENTIFIER_END = "¦"
+"""Stands where a link or an identifier ended in `with_labels_only`."""
 UNSPACED = r"\u0e00-\u0eff\u1100-\u11ff\u3040-\ud7ff\uf900-\ufaff"
 """The letters of Chinese, Japanese, Korean and Thai, which touch an identifier with no space."""
 
@@ -102,7 +105,7 @@ class Mention(NamedTuple):
     start: int
     end: int
     label: str
-    """What a link is called, unless that is only an address or an identifier."""
+    """A link's text, unless that is only an address or an identifier."""
     ids: dict[str, str]
     """Any of url, pmid, pmcid, doi and nct."""
 
@@ -114,11 +117,11 @@ def mentions(text: str) -> Iterator[Mention]:
     for match in _MENTION.finditer(text):
         label, in_label = _label_of(match)
         if target := match["target"]:
-            found = _with_those_named(in_url(target.removesuffix(">")), in_label)
+            found = grouped_by_work([ids_in_url(target.removesuffix(">")), *in_label])
         elif match["url"]:
-            found = [in_url(_unpunctuated(match["url"]))]
+            found = [ids_in_url(_unpunctuated(match["url"]))]
         elif match["bare"]:
-            found = [in_url(f"https://{match['bare']}")]
+            found = [ids_in_url(f"https://{match['bare']}")]
         elif match["doi"]:
             found = [{"doi": bare_doi(_unpunctuated(match["doi"]))}]
         elif pmids := match["pmid"] or match["bracketed"]:
@@ -130,13 +133,16 @@ def mentions(text: str) -> Iterator[Mention]:
             yield Mention(match.start(), match.end(), label, ids)
 
 
-def in_url(url: str) -> dict[str, str]:
+def has_identifier(text: str) -> bool:
+    """Whether the text holds a link or an identifier."""
+    return any(mentions(text))
+
+
+def ids_in_url(url: str | None) -> dict[str, str]:
     """The address without tracking parameters, and the identifiers that it holds."""
-    if wrapped := _WRAPPED.match(url):
-        url = unquote(wrapped[1])
-    address, _, query = url.partition("#")[0].partition("?")
-    kept = "&".join(part for part in query.split("&") if part and not part.startswith("utm_"))
-    ids = {"url": f"{address}?{kept}" if kept else address}
+    if not url:
+        return {}
+    ids = {"url": _without_tracking(url)}
     decoded = unquote(ids["url"])
     for kind, pattern in _IN_URL.items():
         if match := pattern.search(decoded):
@@ -149,26 +155,65 @@ def in_url(url: str) -> dict[str, str]:
     return ids
 
 
-def agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
-    """Whether no registry's identifier differs. One work can have many addresses."""
+def identifier_key(kind: str, value: str) -> str:
+    """A normal form, equal for all spellings of one identifier. A library's hash depends on it."""
+    if kind == "url":
+        return "url:" + re.sub(r"^https?://(www\.)?", "", _without_tracking(value)).rstrip("/")
+    return f"{kind}:{value.lower().rstrip('.')}"
+
+
+def identifier_keys(ids: Mapping[str, str]) -> list[str]:
+    return [identifier_key(kind, value) for kind, value in ids.items()]
+
+
+def ids_agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
+    """Whether no PMID, PMCID, DOI or NCT id differs. Addresses may, since a work has many."""
+
+    def key(kind: str, value: str) -> str:
+        # Nature's address for 10.1038/bjc.2015.1 ends in bjc20151.
+        return identifier_key(kind, value.replace(".", "") if value[:8] == "10.1038/" else value)
+
     shared = ours.keys() & theirs.keys() - {"url"}
-    return all(_comparable(ours[kind]) == _comparable(theirs[kind]) for kind in shared)
+    return all(key(kind, ours[kind]) == key(kind, theirs[kind]) for kind in shared)
+
+
+def grouped_by_work(found: Iterable[dict[str, str]]) -> list[dict[str, str]]:
+    """All identifiers that agree with the first, joined, and then each that is another work's.
+
+    So "PMID 1, doi:10.1000/a" is one work, and "PMID 1 (https://pubmed.gov/2)" is two.
+    """
+    first: dict[str, str] = {}
+    others = []
+    for ids in found:
+        if not ids_agree(first, ids):
+            others.append(ids)
+        elif "url" in first and "url" not in ids:
+            first = first | ids  # a written identifier is spelled better than one in an address
+        else:
+            first = ids | first
+    return [first, *others]
 
 
 def without_identifiers(text: str) -> str:
     """The text at the same length, with links and identifiers masked."""
-    pieces, position = [], 0
-    for mention in mentions(text):
-        if mention.start >= position:
-            end = mention.start + len(text[mention.start : mention.end].rstrip(".,;:!?"))
-            pieces += [text[position : mention.start], MASK * (end - mention.start)]
-            position = end
-    return "".join([*pieces, text[position:]])
+    sizes = {m.start: len(text[m.start : m.end].rstrip(".,;:!?")) for m in mentions(text)}
+    return replaced(text, ((start, start + size, MASK * size) for start, size in sizes.items()))
 
 
-def _comparable(identifier: str) -> str:
-    """Nature's address for 10.1038/bjc.2015.1 ends in bjc20151."""
-    return (identifier.replace(".", "") if identifier[:8] == "10.1038/" else identifier).lower()
+def with_labels_only(text: str) -> str:
+    """The text with each link reduced to its label, and each identifier to a separator."""
+    labels = [(m, "" if is_block_page(m.label) else m.label) for m in mentions(text)]
+    return replaced(
+        text, ((m.start, m.end, f" | {label} {IDENTIFIER_END} ") for m, label in labels)
+    )
+
+
+def _without_tracking(url: str) -> str:
+    if wrapped := _WRAPPED.match(url):
+        url = unquote(wrapped[1])
+    address, _, query = url.partition("#")[0].partition("?")
+    kept = "&".join(part for part in query.split("&") if part and not part.startswith("utm_"))
+    return f"{address}?{kept}" if kept else address
 
 
 def _label_of(link: re.Match[str]) -> tuple[str, list[dict[str, str]]]:
@@ -176,20 +221,10 @@ def _label_of(link: re.Match[str]) -> tuple[str, list[dict[str, str]]]:
     label = " ".join((link["tooltip"] or link["label"] or "").split())
     inside = list(mentions(label))
     label = without(label, [(found.start, found.end) for found in inside]).strip(" ,;:")
-    written = [found.ids for found in inside if "url" not in found.ids]  # which may be cut short
+    # An address in a link's text may be cut short, so it is not read.
+    written = [found.ids for found in inside if "url" not in found.ids]
     is_named = re.search(r"\w", label) and not _SITE.fullmatch(label)
     return label if is_named else "", written
-
-
-def _with_those_named(target: dict[str, str], named: list[dict[str, str]]) -> list[dict[str, str]]:
-    """In "[PMID 1](https://pubmed.gov/2)" there are two works."""
-    others = []
-    for ids in named:
-        if agree(target, ids):
-            target = ids | target
-        else:
-            others.append(ids)
-    return [target, *others]
 
 
 def _number(written: str) -> str:
@@ -200,9 +235,8 @@ def _unpunctuated(address: str) -> str:
     # Only one full stop is the sentence's: some DOIs end in one of their own.
     marks = ",;:!?*_'’"
     address = address.rstrip(marks)
-    return (address.rstrip(".") if address.endswith("...") else address.removesuffix(".")).rstrip(
-        marks
-    )
+    address = address.rstrip(".") if address.endswith("...") else address.removesuffix(".")
+    return address.rstrip(marks)
 
 
 def bare_doi(doi: str) -> str:

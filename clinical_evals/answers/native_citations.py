@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from inspect_ai.model import (
     ChatMessageAssistant,
@@ -13,12 +13,14 @@ from inspect_ai.model import (
 )
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.search_results import is_search_result, search_results
+from clinical_evals.answers.source import combined
+from clinical_evals.answers.spans import replaced
 
-_LONGEST_CHATTER = 400
+_LONGEST_PREAMBLE = 400
+_UNTITLED = "A document given to the model"
 
 
-class Native(NamedTuple):
+class NativeCitations(NamedTuple):
     cited: tuple[Citation, ...] = ()
     """What the provider tied to a part of the text."""
     searched: tuple[Citation, ...] = ()
@@ -27,15 +29,15 @@ class Native(NamedTuple):
 
 def with_native_markers(
     message: ChatMessageAssistant, output: ModelOutput, taken: int
-) -> tuple[str, Native]:
+) -> tuple[str, NativeCitations]:
     """The text with a marker where each of the provider's citations ends, and their sources.
 
     The first `taken` numbers belong to the solver's own sources.
     """
     blocks = _answer_blocks(message)
     if not any(block.citations for block in blocks):
-        return "\n".join(block.text for block in blocks), Native()
-    searched = search_results(blocks, output)
+        return "\n".join(block.text for block in blocks), NativeCitations()
+    searched = _search_results(blocks, output)
     numbers = {r.url: int(r.markers[0]) for r in searched if r.markers and not taken}
     written = map(int, re.findall(r"(?<=[\[,: ])\d{1,3}(?=\])", "".join(b.text for b in blocks)))
     free = itertools.count(max([taken, *written, *numbers.values()]) + 1)
@@ -43,23 +45,26 @@ def with_native_markers(
     pieces = []
     for block in blocks:
         ends: set[tuple[int, int]] = set()
-        for citation in itertools.filterfalse(is_search_result, block.citations or []):
-            if isinstance(citation, UrlCitation):
-                source = Citation(url=citation.url, link_title=citation.title)
-            else:
-                source = Citation(title=citation.title or "A document given to the model")
-            name = source.url or source.title
-            number = numbers[name] = numbers.get(name) or next(free)
+        for citation in itertools.filterfalse(_is_search_result, block.citations or []):
             # Anthropic quotes the source; OpenAI and Gemini give a span of the answer.
             span = citation.cited_text
-            cited[number] = _quoting(cited.get(number, source), number, span)
-            ends.add((span[1] if isinstance(span, tuple) else len(block.text.rstrip()), number))
-        pieces.append(_marked(block.text, sorted(ends)))
-    return "".join(pieces), Native(tuple(cited.values()), searched)
+            quote = span if span and isinstance(span, str) else None
+            if isinstance(citation, UrlCitation):
+                source = Citation(url=citation.url, link_title=citation.title, text=quote)
+            else:
+                source = Citation(title=citation.title or _UNTITLED, text=quote)
+            name = source.url or source.title
+            number = numbers[name] = numbers.get(name) or next(free)
+            cited[number] = combined(cited.get(number, Citation(markers=(str(number),))), source)
+            end = span[1] if isinstance(span, tuple) else len(block.text.rstrip())
+            if not block.text.endswith(f"[{number}]", 0, end):
+                ends.add((end, number))
+        pieces.append(replaced(block.text, ((end, end, f" [{n}]") for end, n in sorted(ends))))
+    return "".join(pieces), NativeCitations(tuple(cited.values()), searched)
 
 
 def _answer_blocks(message: ChatMessageAssistant) -> list[ContentText]:
-    """The text blocks, without the short uncited talk that comes before a provider's search."""
+    """The text blocks, without a short uncited preamble to a provider's search."""
     if isinstance(message.content, str):
         return [ContentText(text=message.content)]
     between_tools = itertools.groupby(message.content, lambda c: isinstance(c, ContentToolUse))
@@ -67,22 +72,39 @@ def _answer_blocks(message: ChatMessageAssistant) -> list[ContentText]:
     *earlier, last = [run for run in runs if run] or [[]]
     blocks: list[ContentText] = []
     for run in earlier:
-        if any(c.citations for c in run) or sum(len(c.text) for c in run) > _LONGEST_CHATTER:
+        if any(c.citations for c in run) or sum(len(c.text) for c in run) > _LONGEST_PREAMBLE:
             blocks += [*run, ContentText(text="\n\n")]
     return blocks + last
 
 
-def _quoting(source: Citation, number: int, quote: object) -> Citation:
-    text = source.text
-    if isinstance(quote, str) and quote not in (text or ""):
-        text = f"{text}\n{quote}" if text else quote
-    return source.model_copy(update={"text": text, "markers": (str(number),)})
+def _is_search_result(citation: object) -> TypeGuard[UrlCitation]:
+    """Perplexity and Grok attach every page that they saw, used or not, with no span."""
+    return isinstance(citation, UrlCitation) and citation.cited_text is None
 
 
-def _marked(text: str, ends: list[tuple[int, int]]) -> str:
-    pieces, start = [], 0
-    for end, number in ends:
-        if not text.endswith(f"[{number}]", 0, end):
-            pieces += [text[start:end], f" [{number}]"]
-            start = end
-    return "".join([*pieces, text[start:]])
+def _search_results(blocks: list[ContentText], output: ModelOutput) -> tuple[Citation, ...]:
+    """Each page that was found, with the number by which the answer may mark it."""
+    pages = [c for block in blocks for c in block.citations or [] if _is_search_result(c)]
+    listed = _perplexity_results(output)
+    if listed or output.model.rpartition("/")[2].startswith("grok"):
+        # Grok's pages are in no order: it writes out the link of each one that it cites.
+        return (*(Citation(url=page.url, link_title=page.title) for page in pages), *listed)
+    return tuple(
+        Citation(url=page.url, link_title=page.title, markers=(str(number),))
+        for number, page in enumerate(pages, 1)
+    )
+
+
+def _perplexity_results(output: ModelOutput) -> list[Citation]:
+    """From the metadata, since Inspect's citations drop some results and so lose the numbers."""
+    results = (output.metadata or {}).get("search_results")
+    return [
+        Citation(
+            url=result["url"],
+            link_title=result.get("title"),
+            text=result.get("snippet") or None,
+            markers=(str(result["id"] if str(result.get("id")).isdecimal() else place),),
+        )
+        for place, result in enumerate(results if isinstance(results, list) else [], 1)
+        if isinstance(result, dict) and result.get("url")
+    ]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.identifiers import has_identifier
 from clinical_evals.answers.markers import SOURCE_WORD, gemini_markers, lowered
 from clinical_evals.answers.titles import BIBLIOGRAPHIC, OPENS_WITH_AUTHORS
 
@@ -37,6 +37,7 @@ _LOOSELY_NUMBERED = re.compile(
 _RUN_ON = re.compile(r"(?<=[.)/\d]) (?=(?:\[\d{1,3}\]|\d{1,3}\.) [A-Z])")
 # A heading, a rule, a code fence, or a line in bold.
 _SECTION_BREAK = re.compile(r"#{1,6} |[-*_`]{3,}+$|\*\*[^*]{1,80}+\*\*:?$")
+BULLET = re.compile(r"^[-*•+] ++")
 YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d(?![\d/]| ?(?:mg|mcg|IU|k?cal|m[lL]\b))")
 _STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
 
@@ -104,7 +105,7 @@ def _after_heading(line: str) -> list[str] | None:
     if not rest:
         return []
     # "Source: ..." with more on the line speaks for that line alone.
-    if _NUMBERED.match(rest) and _names_a_work(rest):
+    if _NUMBERED.match(rest) and _has_year_or_identifier(rest):
         return _entries_in(rest)
     is_list = _BRACKETED.match(rest) and re.search(r"[^\W\d]", rest)
     return re.split(r" (?=\[\d{1,3}\] )", rest) if is_list else None
@@ -117,7 +118,7 @@ def _entries_in(line: str) -> list[str]:
     starts = [re.match(r"\[?(\d{1,3})[\].] ", piece) for piece in pieces]
     numbers = [int(start[1]) for start in starts if start]
     count_up = numbers and numbers == list(range(numbers[0], numbers[0] + len(pieces)))
-    return pieces if count_up and all(map(_names_a_work, pieces)) else [line]
+    return pieces if count_up and all(map(_has_year_or_identifier, pieces)) else [line]
 
 
 def _level(heading: str) -> int:
@@ -131,7 +132,9 @@ def _started_by(line: str, next_number: int | None) -> Paragraph:
     if start := _NUMBERED.match(line):
         return Paragraph("numbered", str(int(start[1])), [line[start.end() :]])
     start = _LOOSELY_NUMBERED.match(line)
-    is_a_section = line.startswith("##") and not (BIBLIOGRAPHIC.search(line) or is_identified(line))
+    is_a_section = line.startswith("##") and not (
+        BIBLIOGRAPHIC.search(line) or has_identifier(line)
+    )
     if start and lowered(start[1]) == str(next_number) and not is_a_section:
         return Paragraph("numbered", str(next_number), [line[start.end() :]])
     return Paragraph("break" if _SECTION_BREAK.match(line) else "other", "", [line])
@@ -143,7 +146,7 @@ def _ends_the_list(new: Paragraph, heading_level: int, numbers: set[str]) -> boo
     if new.kind == "break":
         return line[0] in "#*" and _level(line) <= heading_level
     restarts = new.kind == "numbered" and new.label in numbers
-    return restarts and bool(line) and not _names_a_work(line)
+    return restarts and bool(line) and not _has_year_or_identifier(line)
 
 
 def _carries_on(last: Paragraph, line: str, indented: bool, no_gap: bool) -> bool:
@@ -159,17 +162,13 @@ def _carries_on(last: Paragraph, line: str, indented: bool, no_gap: bool) -> boo
 
 def _is_completed_by(entry: Paragraph, line: str) -> bool:
     """Whether a line after a blank one continues the entry, as its title, authors or link."""
-    if len(entry.lines) > 4 or is_identified(entry.text):
+    if len(entry.lines) > 4 or has_identifier(entry.text):
         return False
     dates_it = YEAR.search(line) and not YEAR.search(entry.text) and not entry.lines[0]
-    links_it = is_identified(line) and (len(entry.lines) == 1 or not entry.lines[0])
+    links_it = has_identifier(line) and (len(entry.lines) == 1 or not entry.lines[0])
     signs_it = OPENS_WITH_AUTHORS.match(line) and len(entry.lines) == 2 and not entry.lines[0]
     return not entry.text or bool(dates_it or signs_it) or links_it
 
 
-def _names_a_work(line: str) -> bool:
-    return bool(YEAR.search(line)) or is_identified(line)
-
-
-def is_identified(text: str) -> bool:
-    return any(mentions(text))
+def _has_year_or_identifier(line: str) -> bool:
+    return bool(YEAR.search(line)) or has_identifier(line)

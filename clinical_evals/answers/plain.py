@@ -4,9 +4,9 @@ import html
 import re
 import unicodedata
 
-from clinical_evals.answers.code import blanked, code_in
 from clinical_evals.answers.consensus import without_quote_markers
-from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.identifiers import has_identifier, mentions
+from clinical_evals.answers.spans import blanked, code_in
 
 # \[1\]
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
@@ -87,7 +87,7 @@ def without_brackets_in_code(text: str) -> str:
     programs = [
         (start, end)
         for start, end in code_in(text)
-        if end - start < len(text) and not any(mentions(text[start:end]))
+        if end - start < len(text) and not has_identifier(text[start:end])
     ]
     text = blanked(text, programs, "[]")
     return blanked(text, [code.span() for code in _HTML_CODE.finditer(text)], "[]")

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clinical_evals.answers.identifiers import has_identifier
 from clinical_evals.answers.markers import gemini_markers, marked_in, without_gemini_markers
-from clinical_evals.answers.paragraphs import YEAR, Paragraph, is_identified, paragraphs_of
+from clinical_evals.answers.paragraphs import BULLET, YEAR, Paragraph, paragraphs_of
 from clinical_evals.answers.titles import ACCESS_DATE, BIBLIOGRAPHIC, OPENS_WITH_AUTHORS, title_in
 
 _MARKER = re.compile(r"\[\d{1,3}\]")
@@ -14,7 +15,6 @@ _MARKER = re.compile(r"\[\d{1,3}\]")
 _NOTHING = re.compile(
     r"\W*+(?:none\b|n/a|no (?:\w+ ){0,3}(?:source|reference|stud|evidence))", re.I
 )
-_BULLET = re.compile(r"[-*•+] ++")
 # "2018;379", ". 2018.", "Ng A (2018)."
 _VOLUME_OR_YEAR = re.compile(r"\d{4}[^;]{0,8};\s?\d|[.,] (?:19|20)\d\d\.|[.A-Z] \(\d{4}\)\.")
 # ", 2020, 55(3)"
@@ -55,7 +55,7 @@ def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
     return "\n".join(prose), [
         Entry(
             p.label if labelled else str(place),
-            _unbulleted(p.text),
+            BULLET.sub("", p.text),
             p.kind == "bracketed",
             tuple(p.line_numbers),
         )
@@ -66,7 +66,7 @@ def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
 
 def references_in(prose: str) -> list[Entry]:
     """The lines that are whole references, though under no heading that we know."""
-    lines = (_unbulleted(line) for line in prose.splitlines())
+    lines = (BULLET.sub("", line) for line in prose.splitlines())
     bare = (line[lead.end() :] if (lead := _LEAD_IN.match(line)) else line for line in lines)
     return [Entry("", line) for line in bare if _is_whole_reference(line)]
 
@@ -98,7 +98,7 @@ def _names_a_work(paragraph: Paragraph) -> bool:
     text = paragraph.text
     clues = (YEAR, BIBLIOGRAPHIC, _NAMES_A_PUBLISHER)
     has_clue = any(clue.search(text) for clue in clues) or OPENS_WITH_AUTHORS.match(text)
-    return paragraph.kind == "bracketed" or bool(has_clue) or is_identified(text)
+    return paragraph.kind == "bracketed" or bool(has_clue) or has_identifier(text)
 
 
 def _marks_any(prose: list[Paragraph], labels: set[str]) -> bool:
@@ -119,7 +119,7 @@ def _closing_list(paragraphs: list[Paragraph]) -> set[int]:
         labels = {item.label or str(place) for place, item in enumerate(items, 1)}
         has_markers = _marks_any(paragraphs[: min(indices)], labels)
         clues = [
-            is_identified(p.text) + (_is_signed_or_dated(p) or _is_bibliographic(p)) + has_markers
+            has_identifier(p.text) + (_is_signed_or_dated(p) or _is_bibliographic(p)) + has_markers
             for p in items
         ]
         if sum(clue >= 2 for clue in clues) >= len(items) * (0.5 if has_markers else 0.8):
@@ -142,12 +142,12 @@ def _numbered_lists(paragraphs: list[Paragraph]) -> Iterator[list[int]]:
 def _closing_bullets(paragraphs: list[Paragraph]) -> list[int]:
     """The bullets that end the answer, if each has a reference's form. Most bullets are prose."""
     backwards = reversed(range(len(paragraphs)))
-    indices = [*itertools.takewhile(lambda n: _BULLET.match(paragraphs[n].text), backwards)]
+    indices = [*itertools.takewhile(lambda n: BULLET.match(paragraphs[n].text), backwards)]
     return indices if all(_is_signed_or_dated(paragraphs[n]) for n in indices) else []
 
 
 def _is_signed_or_dated(paragraph: Paragraph) -> bool:
-    text = _unbulleted(paragraph.text)
+    text = BULLET.sub("", paragraph.text)
     is_signed = OPENS_WITH_AUTHORS.match(text) and YEAR.search(text)
     is_dated = ACCESS_DATE.search(text) or _YEAR_AND_ISSUE.search(text)
     return bool(is_signed or is_dated)
@@ -159,22 +159,22 @@ def _is_entry(paragraph: Paragraph, marked: set[str]) -> bool:
         return bool(text) and (paragraph.under_heading or _is_entry_alone(paragraph, marked))
     if not paragraph.under_heading:
         return False
-    if paragraph.kind == "numbered" or is_identified(text) or _is_bibliographic(paragraph):
+    if paragraph.kind == "numbered" or has_identifier(text) or _is_bibliographic(paragraph):
         return True
     if gemini_markers(text):  # "[cite: 3] Gout flares. *Joint Reports*.", but not "Rest [cite: 3]."
-        leads = _unbulleted(text).lstrip("*").startswith("[cite:")
+        leads = BULLET.sub("", text).lstrip("*").startswith("[cite:")
         return bool(without_gemini_markers(text).strip()) and (leads or bool(YEAR.search(text)))
-    return bool(_BULLET.match(text) and YEAR.search(text))
+    return bool(BULLET.match(text) and YEAR.search(text))
 
 
 def _is_entry_alone(paragraph: Paragraph, marked: set[str]) -> bool:
     """Whether "[1] ..." under no heading is an entry, and not a marker that opens a line."""
     text = paragraph.text
     if not paragraph.lines[0]:  # a copied page gives markers lines of their own
-        return paragraph.label in marked and (is_identified(text) or _is_bibliographic(paragraph))
+        return paragraph.label in marked and (has_identifier(text) or _is_bibliographic(paragraph))
     is_prose = text[:1].islower() or _MARKER.search(text)
     is_named = paragraph.label in marked or YEAR.search(text)
-    return is_identified(text) or bool(is_named and not is_prose)
+    return has_identifier(text) or bool(is_named and not is_prose)
 
 
 def _is_bibliographic(paragraph: Paragraph) -> bool:
@@ -185,9 +185,5 @@ def _is_bibliographic(paragraph: Paragraph) -> bool:
 
 def _is_empty(text: str) -> bool:
     """Like "None found.", but not "No evidence of harm from aspirin. Gut. 2020;1:2."."""
-    is_a_work = is_identified(text) or BIBLIOGRAPHIC.search(text)
+    is_a_work = has_identifier(text) or BIBLIOGRAPHIC.search(text)
     return not text or bool(_NOTHING.match(text) and not is_a_work)
-
-
-def _unbulleted(text: str) -> str:
-    return text[bullet.end() :] if (bullet := _BULLET.match(text)) else text

@@ -1,20 +1,19 @@
-"""The public `Source`, and parsing sources from what solvers and files give."""
+"""The public `Source`, and a source as an entry of a numbered list."""
 
 import re
 import unicodedata
-from typing import Any, Self
+from typing import Self, TypeVar
 
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
-from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.source_fields import NOTHING, fields_of
-from clinical_evals.answers.source_lists import entries_in, numbered_entries
-from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row, plain_id
+from clinical_evals.answers.identifiers import ids_in_url
+from clinical_evals.files.tables import is_missing, plain_id
 from clinical_evals.records import Record
 
 IDENTIFIERS = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 """The fields that identify a work, each with the prefix that it is written with."""
+
+S = TypeVar("S", bound="Source")
 
 _FORMS = {
     "pmid": (r"(?:PMID:?\s*)?0*(\d{1,12})", "12345678"),
@@ -42,11 +41,11 @@ class Source(Record):
     def _bare_identifier(cls, value: object, info: ValidationInfo) -> str | None:
         kind, text = str(info.field_name), plain_id(value)
         if cls is not Source:
-            return text or None  # what an answer cites is looked up as it stands
-        if text.lower() in NOTHING:
+            return text or None  # a malformed one in an answer is a finding, not an error
+        if is_missing(text):
             return None
         if text.startswith("http"):
-            text = in_url(text).get(kind, text)
+            text = ids_in_url(text).get(kind, text)
         if kind != "doi":
             text = unicodedata.normalize("NFKC", text)  # no registry knows full-width digits
         form, example = _FORMS[kind]
@@ -65,59 +64,22 @@ class Source(Record):
         return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
 
 
-class Listed(Source):
-    """An entry of a list of sources. An empty one holds a number that the list leaves out."""
+class ListedSource(Source):
+    """An entry of a list of sources. An empty one is a gap in the list's numbers."""
 
     reference: str | None = None
     """The reference as it was written, if the source was given as text."""
     link_title: str | None = None
-    """What a search engine called the page. The answer does not claim it."""
+    """The title that a search engine or crawler gave the page. The answer does not claim it."""
 
 
 def is_gap(source: Source) -> bool:
-    """Whether it is the empty entry that holds a number which its list skips."""
     return not source.model_dump(exclude_none=True)
 
 
-def listed_sources(place: str, listed: object, first: int = 1) -> list[Listed]:
-    """The sources in a list, or in a cell that holds one, in the order of their markers."""
-    try:
-        entries = entries_in(listed, first)
-    except ValueError as error:
-        raise InputError(f"{place}: {error}.") from None
-    sources = [_listed(f"{place}, source {n}", entry) for n, entry in enumerate(entries, first)]
-    while sources and is_gap(sources[-1]):
-        sources.pop()
-    return sources
-
-
-def unnumbered_sources(place: str, listed: object) -> list[Listed]:
-    """One source for each entry of a list, whatever numbers the entries give themselves."""
-    sources = []
-    for position, (_, entry) in enumerate(numbered_entries(listed), 1):
-        sources.append(_listed(f"{place}, source {position}", entry))
-        if is_gap(sources[-1]):
-            raise InputError(f"{place}, source {position} is empty. Leave it out.")
-    return sources
-
-
-def _listed(place: str, entry: object) -> Listed:
-    if isinstance(entry, Source):
-        return Listed.model_validate(entry.model_dump(include=set(Listed.model_fields)))
-    try:
-        fields = fields_of(entry)
-    except ValueError as error:
-        raise InputError(f"{place}: {error}.") from None
-    if fields and "reference" not in fields:
-        fields = dict(Row(place, fields).parse(Source))  # which checks the identifiers
-    return Row(place, fields).parse(Listed)
-
-
-def source_in(row: Row) -> Source:
-    """The source in a row of a user's file, which may have other columns too."""
-    aliases = {"text": "abstract", "nct": "nct_id", "url": "link"}
-    cells: dict[str, Any] = {
-        name: row.cells.get(name) or row.cells.get(aliases.get(name, name))
-        for name in Source.model_fields
-    }
-    return Row(row.place, cells).parse(Source)
+def combined(one: S, other: Source) -> S:
+    """One source with the fields and passages of both. Where they disagree, the first wins."""
+    fields = other.model_dump(exclude_defaults=True) | one.model_dump(exclude_defaults=True)
+    if one.text and other.text and other.text not in one.text:
+        fields["text"] = f"{one.text}\n{other.text}"
+    return type(one).model_validate(fields)

@@ -1,17 +1,17 @@
-"""Reading a source's fields from a link, an identifier, a reference or a retriever's document."""
+"""Parsing one source from a link, an identifier, a reference, a document or a table's row."""
 
 import numbers
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from clinical_evals.answers.identifiers import agree, mentions
-from clinical_evals.answers.source_lists import words_beside_identifiers
-from clinical_evals.answers.titles import title_in
-from clinical_evals.files.tables import column_name, plain_id
+from clinical_evals.answers.entries import citation_of
+from clinical_evals.answers.identifiers import has_identifier, mentions, without_identifiers
+from clinical_evals.answers.references import Entry
+from clinical_evals.answers.source import ListedSource, Source
+from clinical_evals.errors import InputError
+from clinical_evals.files.tables import Row, column_name, is_missing, plain_id
 
-NOTHING = ("", "-", "n/a", "#n/a", "na", "<na>", "nan", "none", "null")
-"""What people and their tools write for a missing value."""
 # As in "No sources given.", "(none)" or a lone dash.
 _SAYS_NONE = re.compile(
     r"\W*+(?:(?:none|not?|n/a|false)(?: (?:sources?|citations?|references?|links?|was|were|given"
@@ -44,15 +44,42 @@ _NESTED = (
 )
 _ATTRIBUTES = {*_NESTED, *_ORIGINS, *(name for names in _ALIASES.values() for name in names)}
 _MAX_DEPTH = 3  # a LlamaIndex result, its node, the node's metadata
-_LONGEST_READ = 2000
 _WITHOUT_SCHEME = re.compile(r"www\.\S++|(?:[a-z\d-]++\.)++[a-z]{2,6}/\S*+")
 
 
-def fields_of(entry: Any) -> dict[str, Any]:
+def parse_source(place: str, entry: object) -> ListedSource:
+    """The source in one entry of a list. `place` is for error messages."""
+    if isinstance(entry, Source):
+        return ListedSource.model_validate(entry.model_dump(include=set(ListedSource.model_fields)))
+    try:
+        fields = _fields_of(entry)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
+    if fields and "reference" not in fields:
+        fields = dict(Row(place, fields).parse(Source))  # which checks the identifiers
+    return Row(place, fields).parse(ListedSource)
+
+
+def source_in(row: Row) -> Source:
+    """The source in a row of a user's file, which may have other columns too."""
+    aliases = {"text": "abstract", "nct": "nct_id", "url": "link"}
+    cells: dict[str, Any] = {
+        name: row.cells.get(name) or row.cells.get(aliases.get(name, name))
+        for name in Source.model_fields
+    }
+    return Row(row.place, cells).parse(Source)
+
+
+def has_words_beside_identifiers(text: str) -> bool:
+    has_label = any(m.label and not m.label.isdecimal() for m in mentions(text))
+    return has_label or bool(re.search(r"\w", without_identifiers(text)))
+
+
+def _fields_of(entry: Any) -> dict[str, Any]:
     """The fields of one entry, or {} if it is empty. A written reference is kept as `reference`."""
     if isinstance(entry, list | tuple) and len(entry) == 2 and _is_score(entry[1]):
         entry = entry[0]  # LangChain's (document, score)
-    if _is_missing(entry) or (isinstance(entry, str) and _SAYS_NONE.fullmatch(entry)):
+    if is_missing(entry) or (isinstance(entry, str) and _SAYS_NONE.fullmatch(entry)):
         return {}
     if isinstance(entry, str | numbers.Real):
         return _from_text(plain_id(entry))
@@ -83,7 +110,7 @@ def _is_score(value: object) -> bool:
 def _from_origin(origins: list[str], id: str, titled: bool) -> dict[str, Any]:
     """Fields for a document with no identifier field, from its `source`, file name or `id`."""
     for text in [*origins, id]:
-        if any(mentions(text)) or _WITHOUT_SCHEME.fullmatch(text):
+        if has_identifier(text) or _WITHOUT_SCHEME.fullmatch(text):
             return _from_text(text)
     names = [text for text in origins if re.search(r"[^\W\d]", text)]
     return _from_text(names[0]) if names and not titled else {}
@@ -100,15 +127,10 @@ def _from_text(text: str) -> dict[str, Any]:
     if _WITHOUT_SCHEME.fullmatch(text):
         text = f"https://{text}"
     found = [mention.ids for mention in mentions(text)]
-    fields: dict[str, Any] = {}
-    for ids in found:
-        # In "PMID 1 (https://pubmed.gov/2)" the link is to another work.
-        if agree(fields, ids):
-            fields = ids | fields
-    words = words_beside_identifiers(text)
-    if words or len(found) != 1:
-        fields |= {"reference": " ".join(text.split()), "title": title_in(words[:_LONGEST_READ])}
-    return fields
+    if len(found) == 1 and not has_words_beside_identifiers(text):
+        return found[0]
+    cited = citation_of(Entry("", text))
+    return cited.identifiers() | {"reference": " ".join(text.split()), "title": cited.title}
 
 
 def _named_values(entry: Any, depth: int = 1) -> dict[str, Any]:
@@ -117,14 +139,8 @@ def _named_values(entry: Any, depth: int = 1) -> dict[str, Any]:
         values = {column_name(name): value for name, value in entry.items()}
     else:
         values = {name: getattr(entry, name, None) for name in _ATTRIBUTES}
-    named = {k: v for k, v in values.items() if not _is_missing(v) and not callable(v)}
+    named = {k: v for k, v in values.items() if not is_missing(v) and not callable(v)}
     for name in _NESTED if depth < _MAX_DEPTH else ():
         if name in named:
             named = _named_values(named[name], depth + 1) | named
     return named
-
-
-def _is_missing(value: object) -> bool:
-    if isinstance(value, str | float | None):
-        return str(value).strip().lower() in NOTHING
-    return isinstance(value, list | dict) and not value

@@ -1,4 +1,4 @@
-"""Splitting a list of sources, or a table cell that holds one, into numbered entries."""
+"""Parsing a list of sources, or a table cell that holds one."""
 
 import ast
 import contextlib
@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.identifiers import has_identifier, mentions
+from clinical_evals.answers.paragraphs import BULLET, is_reference_heading
+from clinical_evals.answers.source import ListedSource, is_gap
+from clinical_evals.answers.source_fields import has_words_beside_identifiers, parse_source
+from clinical_evals.errors import InputError
 from clinical_evals.files.text import unique_keys
 
 # "[2] ", "[^2]: ", "2. " or "(2) ", but not the "10." of a DOI or the "[2](" of a link.
 _NUMBER = re.compile(r"\s*+(?:\[\^?(\d{1,3})\](?!\()[:.]?|\(?(\d{1,3})[.):](?!\S))\s*+")
 _LINK_NUMBER = re.compile(r"\s*+\[(\d{1,3})\]\(")
-_BULLET = re.compile(r"[-*•] ++")
-_HEADING = re.compile(r"\W*+(?:references?|sources?|citations?|bibliography)\W*+", re.IGNORECASE)
 _NUMBER_FIELDS = ("number", "citation_number", "marker")
 _OPENS_AS_CODE = re.compile(r"""\{|[\[(]\s*+(?:["'{]|\(?\w++\(|None|null|nan)""")
 _STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
@@ -25,8 +27,32 @@ _STRING_OR_ENUM = re.compile(rf"({_STRING})|<\w++\.\w++: ('\w++')>")
 _BARE_PMID = re.compile(r"(?<![^\s,;|\[])\d{4,9}(?![^\s,;|\]])")
 
 
-def entries_in(listed: Any, first: int = 1) -> list[Any]:
-    """The entries in the order of their markers, from marker `first`. None fills a gap."""
+def listed_sources(place: str, listed: object, first: int = 1) -> list[ListedSource]:
+    """The sources in a list, or in a cell that holds one, in the order of their markers."""
+    try:
+        entries = _in_marker_order(listed, first)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
+    sources = [
+        parse_source(f"{place}, source {n}", entry) for n, entry in enumerate(entries, first)
+    ]
+    while sources and is_gap(sources[-1]):
+        sources.pop()
+    return sources
+
+
+def unnumbered_sources(place: str, listed: object) -> list[ListedSource]:
+    """One source for each entry of a list, whatever numbers the entries give themselves."""
+    sources = []
+    for position, (_, entry) in enumerate(numbered_entries(listed), 1):
+        sources.append(parse_source(f"{place}, source {position}", entry))
+        if is_gap(sources[-1]):
+            raise InputError(f"{place}, source {position} is empty. Leave it out.")
+    return sources
+
+
+def _in_marker_order(listed: Any, first: int) -> list[Any]:
+    """The entries from marker `first` on, with None for each number that the list skips."""
     places: dict[int, Any] = {}
     number = first - 1
     for own, entry in numbered_entries(listed):
@@ -76,14 +102,18 @@ def _parse_cell(text: str) -> Any:
                 f"{text!r:.60} is not a whole JSON or Python list. Mend it, or put each source "
                 "on a line of its own"
             )
-    lines = [line for line in text.splitlines() if line.strip() and not _HEADING.fullmatch(line)]
+    lines = [line for line in text.splitlines() if line.strip() and not _is_heading(line)]
     if lines and _NUMBER.match(lines[0]):
         return _join_continuations(
             _split_at_numbers(lines[0]) if len(lines) == 1 else lines, _NUMBER
         )
-    if lines and _BULLET.match(lines[0]):
-        return [_BULLET.sub("", entry, count=1) for entry in _join_continuations(lines, _BULLET)]
+    if lines and BULLET.match(lines[0]):
+        return [BULLET.sub("", entry) for entry in _join_continuations(lines, BULLET)]
     return [entry for line in lines for entry in _split_line(line.strip(), alone=len(lines) == 1)]
+
+
+def _is_heading(line: str) -> bool:
+    return is_reference_heading(line) and not has_identifier(line)
 
 
 def _parse_python(text: str) -> Any:
@@ -135,12 +165,12 @@ def _join_continuations(lines: list[str], opening: re.Pattern[str]) -> list[str]
 
 def _split_line(line: str, alone: bool) -> Iterator[str]:
     """The sources on one line. `alone` says that it is the only line of its cell."""
-    spelled = _BARE_PMID.sub(r"PMID \g<0>", line) if words_beside_identifiers(line) else line
+    spelled = _BARE_PMID.sub(r"PMID \g<0>", line) if has_words_beside_identifiers(line) else line
     found = list(mentions(spelled))
     kinds = [next(iter(mention.ids)) for mention in found]
     # On one of several lines, "PMID 1234, doi:10.1000/a" is two names of one work.
     are_several = len(found) > (1 if alone else len(set(kinds)))
-    if are_several and not words_beside_identifiers(spelled):
+    if are_several and not has_words_beside_identifiers(spelled):
         for mention, kind in zip(found, kinds, strict=True):
             whole = spelled[mention.start : mention.end]
             yield f"PMID {mention.ids[kind]}" if kind == "pmid" else whole
@@ -159,14 +189,3 @@ def _split_references(line: str) -> Iterator[str]:
         seen.add(kind)
         end = mention.end
     yield line[start:]
-
-
-def words_beside_identifiers(text: str) -> str:
-    """A reference without its links and identifiers, or "" if no word is left."""
-    pieces, start = [], 0
-    for mention in mentions(text):
-        label = "" if mention.label.isdecimal() or any(mentions(mention.label)) else mention.label
-        pieces += [text[start : mention.start], label]
-        start = mention.end
-    rest = " | ".join(filter(None, [*pieces, text[start:]]))
-    return rest if re.search(r"\w", rest) else ""

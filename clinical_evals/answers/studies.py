@@ -6,7 +6,14 @@ from collections.abc import Sequence
 
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.identifiers import MASK, agree, in_url, mentions, without_identifiers
+from clinical_evals.answers.identifiers import (
+    MASK,
+    has_identifier,
+    ids_agree,
+    ids_in_url,
+    mentions,
+    without_identifiers,
+)
 from clinical_evals.answers.paragraphs import YEAR
 from clinical_evals.answers.references import Entry
 from clinical_evals.answers.titles import OPENS_WITH_AUTHORS
@@ -62,10 +69,10 @@ def _cut(reference: str) -> list[str]:
 
 def _are_two_studies(before: str, after: str, at_semicolon: bool) -> bool:
     has_authors = OPENS_WITH_AUTHORS.match(after) or _OTHER_AUTHORS.match(after)
-    opens_with_title = at_semicolon and not after[0].islower() and any(mentions(after))
+    opens_with_title = at_semicolon and not after[0].islower() and has_identifier(after)
     if not (has_authors or opens_with_title) or not _title(after):
         return False
-    if has_authors and at_semicolon and any(mentions(before)):
+    if has_authors and at_semicolon and has_identifier(before):
         return True
     return _is_dated(before) and _is_dated(after) and bool(_title(before))
 
@@ -90,11 +97,11 @@ def _second_identifiers(study: Citation) -> list[Citation]:
     """The further works in "PMID 1; PMID 2", or in a link that is attached beside PMID 1."""
     named = [found.ids for found in mentions(_NOTICES.sub("", study.reference or ""))]
     if study.url and not study.reference:
-        named.append(in_url(study.url))
+        named.append(ids_in_url(study.url))
     return [
         Citation.model_validate(ids)
         for ids in named
-        if not (agree(study.identifiers(), ids) or _is_same_doi(study, ids))
+        if not (ids_agree(study.identifiers(), ids) or _is_same_doi(study, ids))
     ]
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-from clinical_evals.answers.code import blanked, code_in, without
+from clinical_evals.answers.spans import blanked, code_in, without
 from clinical_evals.answers.thinking import thinking_in
 from clinical_evals.answers.widgets import with_widgets_as_text
 from clinical_evals.records import fingerprint

@@ -17,6 +17,7 @@ from clinical_evals.files.workbooks import is_workbook, workbook_grid
 M = TypeVar("M", bound=BaseModel)
 
 _LONGEST_LABEL = 200
+_MISSING = ("", "-", "n/a", "#n/a", "na", "<na>", "nan", "none", "null")
 _STARTS_AS_JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*[\[{\]])""")
 
 
@@ -69,6 +70,13 @@ def json_row(place: str, entry: Any, name: Callable[[object], str] = column_name
         raise InputError(f"{place}: expected an object with named fields, found {entry!r:.40}.")
     columns = unique_columns(place, map(name, entry))
     return Row(place, dict(zip(columns, entry.values(), strict=True)))
+
+
+def is_missing(value: object) -> bool:
+    """Whether it is empty, or what people and their tools write for a missing value."""
+    if isinstance(value, str | float | None):
+        return str(value).strip().lower() in _MISSING
+    return isinstance(value, list | dict) and not value
 
 
 def plain_id(value: object) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.lookup.work import Work, identifier_key
+from clinical_evals.answers.identifiers import identifier_keys
+from clinical_evals.lookup.work import Work
 from clinical_evals.records import fingerprint
 
 _OF_THE_RECORD = {"real_title", "real_text", "full_text", "from_library", "note"}
@@ -37,14 +38,12 @@ def _keys(result: LookedUp, everything: Sequence[LookedUp]) -> set[str]:
         return set()
     if work is None:
         # For a source from an earlier run, only its first identifier and its title are known.
-        first = [] if source.from_library else list(source.identifiers().items())[:1]
-        return {identifier_key(*pair) for pair in first} or {f"title:{source.real_title}"}
-    ids = work.identifiers()
+        first = [] if source.from_library else identifier_keys(source.identifiers())[:1]
+        return set(first) or {f"title:{source.real_title}"}
+    keys = set(work.identifier_keys())
     if source.from_library:
         # Documents may share an address or a trial, and need have no identifier.
-        ids = {kind: ids[kind] for kind in ids.keys() - {"url", "nct"}}
-    keys = {identifier_key(*pair) for pair in ids.items()}
-    if source.from_library:
+        keys = {key for key in keys if not key.startswith(("url:", "nct:"))}
         keys.add(fingerprint(work.title, work.text, work.full_text))
     if any(other.work is None and other.source.real_title == work.title for other in everything):
         keys.add(f"title:{work.title}")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.identifiers import identifier_key, ids_in_url
 from clinical_evals.lookup.matching import matching_work
 from clinical_evals.lookup.words import keywords
-from clinical_evals.lookup.work import Work, identifier_key
+from clinical_evals.lookup.work import Work
 
 _KEYWORDS_TO_COMPARE = 3
 
@@ -15,7 +15,7 @@ _KEYWORDS_TO_COMPARE = 3
 def extra_identifiers(source: Citation, work: Work | None) -> Iterator[Citation]:
     """A bare citation for each identifier that neither the look-up used nor the record lists."""
     ids = [(kind, value) for kind, value in source.identifiers().items() if kind != "url"]
-    linked = in_url(source.url) if source.url else {}
+    linked = ids_in_url(source.url)
     place = source.model_dump(include={"number", "markers", "in_text"})
     # Registries are asked for the first identifier. The library may have matched by title.
     for kind, value in ids if source.from_library else ids[1:]:

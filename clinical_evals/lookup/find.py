@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import bare_doi, in_url, mentions
+from clinical_evals.answers.identifiers import bare_doi, ids_in_url, mentions
 from clinical_evals.lookup.authors import authors_named
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
@@ -96,7 +96,7 @@ def _is_guessed_doi(ids: dict[str, str], cited: Citation) -> bool:
     if not (doi and url) or re.match(r"https?://(\w+\.)?doi\.org/", url):
         return False
     is_spelled_out = any(found.ids == {"doi": doi} for found in mentions(cited.reference or ""))
-    return not is_spelled_out and (doi in unquote(url) or doi == in_url(url).get("doi"))
+    return not is_spelled_out and (doi in unquote(url) or doi == ids_in_url(url).get("doi"))
 
 
 async def _by_pmid(pmid: str) -> Work:
@@ -138,7 +138,7 @@ async def _by_link(url: str, cited: Citation) -> Work:
     if not page or (page.redirect and url != cited.url):
         raise Uncheckable("the page redirects too often")
     if page.redirect:
-        return await _by_identifier(in_url(page.redirect), cited)
+        return await _by_identifier(ids_in_url(page.redirect), cited)
     if page.doi:
         with contextlib.suppress(NotFound, Uncheckable):
             paper = await _by_doi(page.doi.lower())

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.identifiers import identifier_key, ids_agree, ids_in_url
 from clinical_evals.lookup.library_file import document_in, document_rows
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.matching import matching_work, title_keys
 from clinical_evals.lookup.reference_text import possible_titles, reference_text
-from clinical_evals.lookup.work import Work, identifier_key
+from clinical_evals.lookup.work import Work
 from clinical_evals.records import fingerprint
 
 
@@ -35,7 +35,7 @@ class Library:
             return matching_work(text, held) or held[0]
         keys = dict.fromkeys(key for key, _, _ in possible_titles(text))
         titled = [document for key in keys for document in self._by_title.get(key, [])]
-        return matching_work(text, [d for d in titled if not _conflicts(ids, d)])
+        return matching_work(text, [d for d in titled if ids_agree(ids, d.identifiers())])
 
     def copy_of(self, work: Work) -> Work | None:
         """The document that shares an identifier with a registry's record."""
@@ -47,7 +47,7 @@ class Library:
             held = self._by_identifier.get(identifier_key(kind, value), [])
             # A right DOI does not vouch for a PMID that the document contradicts.
             earlier = dict(list(ids.items())[: list(ids).index(kind)])
-            if held := [document for document in held if not _conflicts(earlier, document)]:
+            if held := [d for d in held if ids_agree(earlier, d.identifiers())]:
                 return held
         return []
 
@@ -78,15 +78,6 @@ def _joined(rows: list[Work]) -> Work:
         "text": "\n".join(dict.fromkeys(row.text for row in rows if row.text)),
         "full_text": "\n".join(dict.fromkeys(row.full_text for row in rows if row.full_text)),
         "retracted": any(row.retracted for row in rows),
-        "doi": first.doi or in_url(first.url or "").get("doi"),
+        "doi": first.doi or ids_in_url(first.url).get("doi"),
     }
     return first.model_copy(update=whole)
-
-
-def _conflicts(ids: dict[str, str], document: Work) -> bool:
-    """Whether the document has another identifier of the same kind. A work has many addresses."""
-    own = document.identifiers()
-    return any(
-        identifier_key(kind, ids[kind]) != identifier_key(kind, own[kind])
-        for kind in ids.keys() & own.keys() - {"url"}
-    )

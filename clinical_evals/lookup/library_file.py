@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.source import source_in
-from clinical_evals.answers.source_fields import NOTHING
+from clinical_evals.answers.identifiers import ids_in_url
+from clinical_evals.answers.source_fields import source_in
 from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row, plain_id, read_table
+from clinical_evals.files.tables import Row, is_missing, plain_id, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.lookup.work import Work
 
@@ -49,7 +48,7 @@ def document_in(row: Row) -> Work:
     if not (abstract or text or _text(row, "title") or _text(row, "doi") or _text(row, "pmid")):
         raise InputError(f"{row.place}: the document is empty. Fill in its title and its text.")
     source = source_in(row)
-    ids = in_url(source.url) if source.url else {}
+    ids = ids_in_url(source.url)
     if ids.get("doi", "") not in unquote(source.url or ""):
         del ids["doi"]  # it was inferred, and rules of inference must not change a library's hash
     year = re.search(r"\d{4}", plain_id(row.cells.get("year")))
@@ -84,7 +83,7 @@ def _in_our_layout(row: Row) -> Row:
         if "http" in str(cells[kind]) and (number := re.search(r"\d+", str(cells[kind]))):
             cells[kind] = number[0]
     abstract = str(cells["abstract"]).strip().lower()
-    if abstract in NOTHING or _NO_ABSTRACT.fullmatch(abstract):
+    if is_missing(abstract) or _NO_ABSTRACT.fullmatch(abstract):
         cells["abstract"] = None
     return Row(row.place, cells)
 

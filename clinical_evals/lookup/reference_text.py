@@ -6,14 +6,13 @@ from collections.abc import Iterator
 
 from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.identifiers import IDENTIFIER_END, with_labels_only
 from clinical_evals.answers.titles import ACCESS_DATE, ACCESS_PHRASE
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.words import title_key, words
 
 _LONGEST = 4000
 _MOST_CLAUSES_IN_A_TITLE = 20
-_ADDRESS_WAS_HERE = " ¦ "
 
 # "(okafor2021earlymob pages 1-2):", "**okafor-2021-walking**:", "[cite: 3]"
 _CITATION_KEY = re.compile(
@@ -51,7 +50,7 @@ def reference_text(cited: Citation) -> str:
 
 
 def before_identifiers(text: str) -> str:
-    return text.partition(_ADDRESS_WAS_HERE.strip())[0]
+    return text.partition(IDENTIFIER_END)[0]
 
 
 def parts(text: str) -> list[str]:
@@ -77,12 +76,7 @@ def years(text: str) -> list[int]:
 
 def _plain(text: str) -> str:
     text = _EMPHASIS_IN_NAMES.sub(r"\1", ACCESS_DATE.sub(" | ", text[:_LONGEST]))
-    pieces, start = [], 0
-    for mention in mentions(text):
-        label = "" if is_block_page(mention.label) else mention.label
-        pieces += [text[start : mention.start], f" | {label}{_ADDRESS_WAS_HERE}"]
-        start = mention.end
-    text = markup_text("".join([*pieces, text[start:]]))
+    text = markup_text(with_labels_only(text))
     for noise in (_CITATION_KEY, ACCESS_PHRASE, _LABEL, _SITE, _MEDIUM):
         text = noise.sub(" | ", text)
     for title in filter(is_block_page, dict.fromkeys(parts(text))):

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import anyio
 
 from clinical_evals.answers.citation import Citation, Status
-from clinical_evals.answers.visible import encodable
 from clinical_evals.lookup.duplicates import LookedUp, merged
 from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
 from clinical_evals.lookup.find import find, with_more_text
@@ -29,7 +28,7 @@ async def resolve(
     results = [[LookedUp(source, None)] for source in sources]
 
     async def resolve_one(index: int) -> None:
-        cited = _cleared(sources[index])
+        cited = sources[index].not_looked_up()
         try:
             results[index] = await _check_identifiers(cited, library)
         except Unreachable as outage:
@@ -105,13 +104,6 @@ async def _completed(document: Work, cited: Citation) -> Work:
                 found = record.model_dump(include={"text", "full_text", "retracted"})
                 return document.model_copy(update={name: v for name, v in found.items() if v})
     return document
-
-
-def _cleared(source: Citation) -> Citation:
-    """Without the results of an earlier look-up, and without text that cannot be encoded."""
-    fields = source.not_looked_up().model_dump()
-    texts = {name: encodable(v) for name, v in fields.items() if isinstance(v, str)}
-    return Citation.model_validate(fields | texts)
 
 
 def _unread(cited: Citation, status: Status, reason: Exception) -> LookedUp:

@@ -9,7 +9,7 @@ import anyio
 import httpx
 
 from clinical_evals.answers.block_pages import is_block_page
-from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.identifiers import ids_in_url
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.clients import tls
 from clinical_evals.lookup.loader import Loader
@@ -89,7 +89,7 @@ async def read_page(address: str) -> Work:
 
 
 def _kinds_of_id(url: str) -> set[str]:
-    return {*in_url(url), *publisher_ids(url)}
+    return {*ids_in_url(url), *publisher_ids(url)}
 
 
 async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:

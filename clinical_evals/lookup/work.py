@@ -1,10 +1,8 @@
 """The record that a look-up returns, and the ways in which it can fail."""
 
-import re
-
 from pydantic import field_validator
 
-from clinical_evals.answers.identifiers import in_url
+from clinical_evals.answers.identifiers import identifier_keys
 from clinical_evals.answers.source import IDENTIFIERS
 from clinical_evals.answers.visible import encodable
 from clinical_evals.privacy import PRIVATE, is_private
@@ -51,14 +49,7 @@ class Work(Record):
         return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
 
     def identifier_keys(self) -> list[str]:
-        return [identifier_key(kind, value) for kind, value in self.identifiers().items()]
-
-
-def identifier_key(kind: str, value: str) -> str:
-    """A normal form, equal for all spellings of one identifier."""
-    if kind == "url":
-        return "url:" + re.sub(r"^https?://(www\.)?", "", in_url(value)["url"]).rstrip("/")
-    return f"{kind}:{value.lower().rstrip('.')}"
+        return identifier_keys(self.identifiers())
 
 
 class Unreachable(Exception):

@@ -4,7 +4,8 @@ import heapq
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from clinical_evals.answers.source import Source, source_in
+from clinical_evals.answers.source import Source
+from clinical_evals.answers.source_fields import source_in
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row, plain_id
+from clinical_evals.files.tables import Row, is_missing, plain_id
 from clinical_evals.solvers.saved.replies import SavedReply, failed, read_reply
 
 # Fields that a provider writes, and that an answer which happens to be JSON would not have.
@@ -49,7 +49,7 @@ def reply_in(row: Row, column: str, cell: Any) -> SavedReply | None:
 def error_in(row: Row) -> object:
     """What the row's error or status column says went wrong, if anything."""
     error = row.cells.get("error")
-    if error and plain_id(error).lower() not in ("", "0", "false", "no", "none", "null", "nan"):
+    if not is_missing(error) and plain_id(error).lower() not in ("0", "false", "no"):
         return error
     for name in ("status", "status_code", "http_status"):
         if isinstance(cell := row.cells.get(name), dict) and cell.get("code"):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.code import code_in, without
-from clinical_evals.answers.identifiers import mentions
+from clinical_evals.answers.identifiers import has_identifier
 from clinical_evals.answers.markers import SOURCE_WORD
 from clinical_evals.answers.source import is_gap
+from clinical_evals.answers.spans import code_in, without
 from clinical_evals.errors import some
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.records import Record
@@ -146,7 +146,7 @@ def _in_row(saved: SavedAnswer) -> Iterator[tuple[str, str]]:
 def _may_hold_sources(column: str, start: str) -> bool:
     """Any two of these suggest it: the column's name, a list or an object, and an identifier."""
     is_named, is_list = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start)
-    return bool(is_named and is_list) or bool((is_named or is_list) and any(mentions(start)))
+    return bool(is_named and is_list) or bool((is_named or is_list) and has_identifier(start))
 
 
 def _in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:

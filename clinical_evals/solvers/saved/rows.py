@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from clinical_evals.answers.expected_sources import expected_sources
-from clinical_evals.answers.source import Listed
+from clinical_evals.answers.source import ListedSource
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key
 from clinical_evals.records import Record
@@ -38,7 +38,7 @@ class SavedAnswer(Record):
     """Why the request gave no reply. It is None for a reply that is merely empty."""
     source_cells: dict[str, Any]
     """The lists of sources by column, until the file's first marker is known."""
-    sources: tuple[Listed, ...] = ()
+    sources: tuple[ListedSource, ...] = ()
     expected_sources: tuple[str, ...]
     usage: dict[str, int | float]
     columns: dict[str, str]

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.identifiers import in_url
-from clinical_evals.answers.source import Listed, is_gap, listed_sources
+from clinical_evals.answers.identifiers import identifier_keys, ids_in_url
+from clinical_evals.answers.source import ListedSource, is_gap
+from clinical_evals.answers.source_lists import listed_sources
 from clinical_evals.files.tables import Row, plain_id
 
 _SEARCHED = "search_results"
@@ -16,7 +17,7 @@ _COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
 
 
 class RowSources(NamedTuple):
-    sources: list[Listed]
+    sources: list[ListedSource]
     notes: list[str]
     """Choices made in merging the columns that the user should know of."""
 
@@ -43,7 +44,7 @@ def merged_sources(row: Row, answer: str, first_marker: int) -> RowSources:
         for name, cell in row.cells.items()
     }
     results = [_as_search_result(source) for source in lists.pop(_SEARCHED, [])]
-    sources, notes = list[Listed](), []
+    sources, notes = list[ListedSource](), []
     for name, listed in lists.items():
         described, others = _with_details(sources, listed)
         if sources and others:
@@ -58,14 +59,16 @@ def merged_sources(row: Row, answer: str, first_marker: int) -> RowSources:
     return RowSources(described or results, notes)
 
 
-def _as_search_result(source: Listed) -> Listed:
+def _as_search_result(source: ListedSource) -> ListedSource:
     """A search engine's title for a page is not a claim by the answer."""
     if source.url and not source.reference:
         return source.model_copy(update={"title": None, "link_title": source.title})
     return source
 
 
-def _with_details(sources: list[Listed], more: list[Listed]) -> tuple[list[Listed], list[Listed]]:
+def _with_details(
+    sources: list[ListedSource], more: list[ListedSource]
+) -> tuple[list[ListedSource], list[ListedSource]]:
     """The sources with missing fields filled in from `more`, and the other works in `more`."""
     described, others = list(sources), []
     places: dict[str, list[int]] = {}
@@ -83,10 +86,9 @@ def _with_details(sources: list[Listed], more: list[Listed]) -> tuple[list[Liste
     return described, others
 
 
-def _keys(source: Listed) -> list[str]:
-    ids = source.identifiers() | (in_url(source.url) if source.url else {})
-    names = [f"{kind} {value}" for kind, value in ids.items()]
-    return [name.lower().rstrip("/") for name in [*names, source.title or source.reference] if name]
+def _keys(source: ListedSource) -> list[str]:
+    ids = identifier_keys(source.identifiers() | ids_in_url(source.url))
+    return [name.lower() for name in [*ids, source.title or source.reference] if name]
 
 
 def _cites_anything(text: str) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.source import listed_sources
+from clinical_evals.answers.source_lists import listed_sources
 
 REAL = "Adeyemi R, Solberg K. Ginger capsules for nausea during chemotherapy. Gut. 2022;4:10-18."
 SECOND = "Ginger in frail adults on dialysis: a cohort study"

@@ -11,6 +11,7 @@ from inspect_ai.solver import TaskState
 from clinical_evals import InputError, Source, cite
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.attached import attached_sources
+from clinical_evals.answers.source_lists import listed_sources
 from clinical_evals.solvers.saved import read_saved_answers
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
@@ -230,3 +231,14 @@ def test_real_lists_keep_every_entry_in_its_place(as_cell):
     for listed, answer in zip(lists, read_saved_answers("a.csv").by_question.values(), strict=True):
         for entry, source in zip(listed, answer.sources, strict=True):
             assert source.url.partition("?")[0] in entry
+
+
+def test_a_reference_in_a_cell_has_the_title_that_it_would_have_in_an_answer():
+    cell = "Key sources:\n(ng2020gout pages 1-2): Al Ng. Gout flares in older men. Gut, 2020."
+    (source,) = listed_sources("here", cell)
+    assert source.title == "Gout flares in older men"
+
+
+def test_a_link_that_is_called_a_source_is_no_heading():
+    (source,) = listed_sources("here", "Source (https://a.test/gout)")
+    assert source.url == "https://a.test/gout"
