@@ -113,7 +113,7 @@ def test_losses_are_not_split_for_a_system_that_hides_what_it_retrieved(provider
 
 def test_the_questions_without_a_known_study_are_measured(trials_report, visit):
     tab = visit(trials_report)
-    expect(tab.get_by_text("matched 3 of 4 questions (75%)")).to_contain_text("does not mean")
+    expect(tab.get_by_text("study for 3 of 4 questions (75%)")).to_contain_text("does not mean")
     faithful = "100% 1 of 1 graded"
     expect(cells(tab, "No known study")).to_have_text([faithful, "1", faithful, "0"])
 

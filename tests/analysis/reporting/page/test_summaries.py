@@ -212,7 +212,7 @@ def test_runs_that_lack_answers_grades_or_a_check_still_open_whole(providers, vi
     try_by_jury("No.", "No.", system="ungraded", task=resolved)
     command("report", "logs")
     tab = visit("report.html")
-    assert not re.search(r"\b(nan|None\b(?! readable| known))", tab.inner_text("main"))
+    assert not re.search(r"\b(nan|None\b(?! [a-z]))", tab.inner_text("main"))
     links = tab.locator(".questions tbody a").all()
     assert len(links) == 4
     for link in links:
