@@ -1,5 +1,6 @@
 """Keeping keys out of all that we print, log or publish."""
 
+import functools
 import os
 import re
 from collections.abc import Mapping
@@ -48,7 +49,7 @@ def remember_keys(arguments: Mapping[str, object]) -> None:
 
 def names_a_secret(name: object) -> bool:
     """Such as api_key, authToken or extra_headers."""
-    return bool(_NAMES_A_KEY.search(str(name)) or _MAY_HOLD_A_KEY.search(str(name)))
+    return bool(_names_a_key(name) or _MAY_HOLD_A_KEY.search(str(name)))
 
 
 def publishable(value: Any) -> Any:
@@ -65,12 +66,17 @@ def publishable(value: Any) -> Any:
     return value
 
 
+@functools.cache  # every reply is searched for every variable's key
+def _names_a_key(name: object) -> bool:
+    return bool(_NAMES_A_KEY.search(str(name)))
+
+
 def _keys_in(named: Mapping[str, object]) -> dict[str, str]:
     """Each key, with its name. An error quotes one that ends in a line break without that break."""
     keys = {
         value.strip().removeprefix("Bearer "): name
-        for name, value in named.items()
-        if isinstance(value, str) and _NAMES_A_KEY.search(str(name))
+        for name in filter(_names_a_key, named)
+        if isinstance(value := named[name], str)
     }
     return {
         key: name

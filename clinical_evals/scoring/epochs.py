@@ -24,7 +24,7 @@ def question() -> ScoreReducer:
     average = mean_score()
 
     def reduce(scores: list[Score]) -> Score:
-        return _Mean(value=average(scores).value)
+        return _Mean(value=(average(scores) if scores[1:] else scores[0]).value)
 
     return reduce
 

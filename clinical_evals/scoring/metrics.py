@@ -53,17 +53,21 @@ def ci95(proportion: bool) -> Metric:
     """Wilson's interval for a proportion, or Student's for a score from 0 to 100."""
 
     def compute(scores: list[SampleScore]) -> Value:
-        low, high = interval([score.score.as_float() for score in scores], proportion)
+        low, high = _interval(scores, proportion)
         return {"lower": low, "upper": high}
 
     return compute
 
 
 def interval(values: Sequence[float], proportion: bool) -> tuple[float, float]:
-    if len(values) < 2:
+    return _interval([SampleScore(score=Score(value=value)) for value in values], proportion)
+
+
+def _interval(scores: list[SampleScore], proportion: bool) -> tuple[float, float]:
+    if len(scores) < 2:
         return math.nan, math.nan
     method = cast(MetricProtocol, ci_wilson() if proportion else ci())
-    ends = cast(dict[str, float], method([SampleScore(score=Score(value=v)) for v in values]))
+    ends = cast(dict[str, float], method(scores))
     return max(ends["lower"], 0.0), min(ends["upper"], 100.0)
 
 

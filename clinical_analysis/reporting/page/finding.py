@@ -27,7 +27,12 @@ def finding(runs: Sequence[Run], board: Leaderboard) -> str:
 def confirmed_finding(board: Leaderboard) -> str | None:
     """What becomes of the first system's result once its statements are checked."""
     first = next((standing for standing in board.standings if standing.n), None)
-    if not first or not first.mean or not (confirmed := first.confirmed_top_rating) or not confirmed.n:
+    if (
+        not first
+        or not first.mean
+        or not (confirmed := first.confirmed_top_rating)
+        or not confirmed.n
+    ):
         return None
     return (
         f"Its top rating is confirmed by the sources' own words on {number(100 * confirmed.mean)}% "
