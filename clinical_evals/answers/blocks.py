@@ -41,12 +41,12 @@ class Block:
     start: int
     end: int
     entry: Entry | None = None
-    """The reference that it is a line of."""
+    """Set if the block is a line of a reference."""
     sentences: list[Sentence] = field(default_factory=list)
 
 
 def blocks_of(answer: str) -> list[Block]:
-    """The blocks that have words, with offsets into the answer."""
+    """The blocks that have words, with offsets into the answer. Statements are cut from them."""
     text = without_brackets_in_code(with_line_breaks(answer))
     blocks = _blocks(text, plain_lines(answer))
     last: list[Sentence] = []

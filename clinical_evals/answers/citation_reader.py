@@ -1,4 +1,4 @@
-"""One numbered list of what an answer cites, from its text and the sources given with it."""
+"""The citation reader: one numbered list from an answer's text and the sources given with it."""
 
 import itertools
 from collections.abc import Sequence, Set
@@ -33,16 +33,14 @@ def read_citations(
     Args:
         answer: The text that its reader sees.
         attached: The solver's and the provider's sources, with their numbers as `markers`.
-        searched: What the provider's search found. It counts only where the text points to it.
-        retrieved: The markers of the attached sources that likewise count only there.
+        searched: What the provider's search found. Each counts only if the text points to it.
+        retrieved: The markers of those attached sources that also count only then.
     """
     prose, entries = split_references(plain_lines(answer))
-    own = split_studies(read_entries(entries, counts_links=bool(gemini_markers(prose))))
-    inline = [*split_studies([*map(citation_of, references_in(prose))]), *inline_citations(prose)]
-    own, inline, attached = (
-        [*map(_without_block_page_title, sources)]
-        for sources in (own, inline, split_studies(attached))
-    )
+    own = _studies(read_entries(entries, markers_cite_links=bool(gemini_markers(prose))))
+    inline = _studies([*map(citation_of, references_in(prose))])
+    inline += map(_without_block_page_title, inline_citations(prose))
+    attached = _studies(attached)
     listed = _with_attached(_with_numbered_links(own, inline), attached)
     taken = _labels(listed)
     results = [result for result in searched if not taken.intersection(result.markers)]
@@ -51,25 +49,30 @@ def read_citations(
     marked = marked_in(prose, labels)
     named = {key for source in inline for key in keys(source)}
     names_attached = any(named.intersection(keys(source)) for source in attached)
-    # A product's tokens, such as citeturn0search2, do not select from the answer's own list.
-    selects_sources = bool(marked & labels or _numbers(marked) or names_attached)
+    # Once the prose points to some sources, only those count. Until then the whole list does,
+    # even beside a product's tokens, such as citeturn0search2.
+    points_to_some = bool(marked & labels or _numbers(marked) or names_attached)
     named |= names_in(prose)
-    cited, passed_over = list[Citation](), list[Citation]()
+    cited, not_cited = list[Citation](), list[Citation]()
     for source in listed:
         pointed_to = marked.intersection(source.markers) or named.intersection(names_of(source))
-        needs_pointer = selects_sources or (
+        needs_pointer = points_to_some or (
             not source.in_text and bool(marked or not retrieved.isdisjoint(source.markers))
         )
-        (cited if pointed_to or not needs_pointer else passed_over).append(source)
+        (cited if pointed_to or not needs_pointer else not_cited).append(source)
     cited += [result for result in results if marked.intersection(result.markers)]
     cited += [source for source in inline if not source.markers]
-    unmarked = [entry for entry in passed_over if entry.in_text] + notices_in(own)
+    unmarked = [entry for entry in not_cited if entry.in_text] + notices_in(own)
     sources, uncited = _each_work_once(cited, unmarked)
 
     dangling = marked - labels
-    sources = _numbered(_with_results(sources, searched), _numbers(dangling))
+    sources = _numbered(_with_search_details(sources, searched), _numbers(dangling))
     uncited = _numbered(uncited, _numbers(marked) | {source.number for source in sources})
     return Cited(sources, uncited, sorted(dangling, key=lambda label: (len(label), label)))
+
+
+def _studies(sources: Sequence[Citation]) -> list[Citation]:
+    return [_without_block_page_title(study) for study in split_studies(sources)]
 
 
 def _without_block_page_title(source: Citation) -> Citation:
@@ -96,7 +99,7 @@ def _with_numbered_links(own: list[Citation], inline: list[Citation]) -> list[Ci
 
 
 def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citation]:
-    """Pair the answer's own list with attached sources: by what they name, else by number.
+    """Pair the answer's own list with attached sources: by identifier or title, else by number.
 
     Where the two disagree the answer's text wins, because that is what its reader sees.
     """
@@ -104,11 +107,11 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
     by_label = {label: source for source in reversed(attached) for label in source.markers}
     listed = []
     for entry in own:
-        twins = [by_key.get(key) for key in keys(entry)]
-        twins += [by_label.get(label) for label in entry.markers]
-        if twin := next((twin for twin in twins if twin and not differ(entry, twin)), None):
-            kept = {"markers": entry.markers, "title": twin.title or entry.title}
-            entry = joined(entry, twin).model_copy(update=kept)
+        matches = [by_key.get(key) for key in keys(entry)]
+        matches += [by_label.get(label) for label in entry.markers]
+        if match := next((match for match in matches if match and not differ(entry, match)), None):
+            kept = {"markers": entry.markers, "title": match.title or entry.title}
+            entry = joined(entry, match).model_copy(update=kept)
         listed.append(entry)
     taken = _labels(own)
     return listed + [source for source in attached if taken.isdisjoint(source.markers)]
@@ -127,7 +130,7 @@ def _each_work_once(
     return described, works[len(sources) :]
 
 
-def _with_results(sources: list[Citation], searched: Sequence[Citation]) -> list[Citation]:
+def _with_search_details(sources: list[Citation], searched: Sequence[Citation]) -> list[Citation]:
     """Each source with what the provider's search said of the same address."""
     by_key = {key: result for result in searched for key in keys(result)}
     described = []

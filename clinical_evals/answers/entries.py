@@ -22,31 +22,33 @@ _KEY = re.compile(
 _LONGEST_READ = 2000
 
 
-def read_entries(entries: list[Entry], counts_links: bool) -> list[Citation]:
-    """A citation for each entry, with a written entry and the link that it points to as one.
+def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citation]:
+    """A citation for each entry.
 
-    A product may add its list of links below the list that its model wrote. The two are never
-    paired by position. `counts_links` is true if the answer's markers refer to the links.
+    A product may add its own list of links below the list that its model wrote. An entry and a
+    link become one citation if the entry's marker points to the link, and never by position.
     """
-    read = _without_borrowed_links([citation_of(entry) for entry in entries])
+    read = _without_shared_link_ids([citation_of(entry) for entry in entries])
     places = {
         entry.label: place
         for place, entry in enumerate(entries)
-        if entry.label and read[place].url and _is_link(entry, counts_links)
+        if entry.label and read[place].url and _is_link(entry, markers_cite_links)
     }
     links = {label: read[place] for label, place in places.items()}
     # Of two lists, a marker "[1]" refers to the one that is labelled "[1]" rather than "1.".
-    counted = {label for label, n in places.items() if counts_links or entries[n].bracketed}
-    unclaimed, written = set(links), {}
+    cited_links = {
+        label for label, n in places.items() if markers_cite_links or entries[n].bracketed
+    }
+    unpaired, written = set(links), {}
     for place, (entry, citation) in enumerate(zip(entries, read, strict=True)):
         if places.get(entry.label) == place:
             continue
-        targets = _points_to(entry)
-        fitting = (t for t in targets if t in unclaimed and not differ(citation, links[t]))
+        targets = _cited_labels(entry)
+        fitting = (t for t in targets if t in unpaired and not differ(citation, links[t]))
         if target := next(fitting, None):
-            unclaimed.remove(target)
+            unpaired.remove(target)
             links[target] = joined(_labelled(citation), links[target])
-        elif not entry.bracketed and counted.intersection(targets or [entry.label]):
+        elif not entry.bracketed and cited_links.intersection(targets or [entry.label]):
             written[place] = _labelled(citation)
         else:
             written[place] = _labelled(citation, *(targets or citation.markers))
@@ -60,22 +62,22 @@ def key_of(source: Citation) -> str | None:
     return key and (key[1] or key[2])
 
 
-def _points_to(entry: Entry) -> list[str]:
-    """The numbers that an entry gives as markers. In "[cite: 9] Ng A. [cite: 3]" the last holds."""
+def _cited_labels(entry: Entry) -> list[str]:
+    """The markers that an entry carries. In "[cite: 9] Ng A. [cite: 3]" the last one wins."""
     if markers := gemini_markers(entry.text):
         return markers[-1]
     return [entry.label] if entry.bracketed else []
 
 
-def _is_link(entry: Entry, counts_links: bool) -> bool:
-    """Whether an entry with an address may be of the product's list: "[nih.gov](https://...)"."""
-    if counts_links or entry.bracketed:
+def _is_link(entry: Entry, markers_cite_links: bool) -> bool:
+    """Whether an entry with an address may be in the product's list: "[nih.gov](https://...)"."""
+    if markers_cite_links or entry.bracketed:
         return not gemini_markers(entry.text)
     link = next(mentions(entry.text), None)
     return bool(link and not re.search(r"\w", entry.text[: link.start] + entry.text[link.end :]))
 
 
-def _without_borrowed_links(citations: list[Citation]) -> list[Citation]:
+def _without_shared_link_ids(citations: list[Citation]) -> list[Citation]:
     """If two works share a link, the later one does not take the identifiers in that link."""
     owners: dict[str, Citation] = {}
     kept = []

@@ -1,4 +1,4 @@
-"""An answer as paragraphs and list items, each with whether a reference heading is over it."""
+"""Splitting an answer into paragraphs and list items, noting those under a reference heading."""
 
 import re
 from dataclasses import dataclass, field
@@ -76,9 +76,9 @@ def paragraphs_of(lines: list[str]) -> list[Paragraph]:
         elif heading_level:
             pieces = _entries_in(line)
         for piece in filter(None, pieces):
-            new = _started_by(piece, next_number=len(numbers) + 1 if heading_level else None)
+            new = _new_paragraph(piece, next_number=len(numbers) + 1 if heading_level else None)
             last = paragraphs[-1] if paragraphs and after_heading is None else None
-            if new.kind == "other" and last and _carries_on(last, piece, raw[0].isspace(), no_gap):
+            if new.kind == "other" and last and _continues(last, piece, raw[0].isspace(), no_gap):
                 last.lines.append(piece)
             else:
                 if _ends_the_list(new, heading_level, numbers):
@@ -98,13 +98,13 @@ def is_reference_heading(line: str) -> bool:
 
 
 def _after_heading(line: str) -> list[str] | None:
-    """None unless the line is a reference heading. Then its entries: "Sources: [1] A [2] B"."""
+    """The entries on a reference heading's line ("Sources: [1] A [2] B"). None if it is not one."""
     if not (heading := _HEADING.match(line)):
         return None
     rest = line[heading.end() :]
     if not rest:
         return []
-    # "Source: ..." with more on the line speaks for that line alone.
+    # "Source: ..." with prose after it starts no list.
     if _NUMBERED.match(rest) and _has_year_or_identifier(rest):
         return _entries_in(rest)
     is_list = _BRACKETED.match(rest) and re.search(r"[^\W\d]", rest)
@@ -126,7 +126,7 @@ def _level(heading: str) -> int:
     return len(heading) - len(heading.lstrip("#")) or 7
 
 
-def _started_by(line: str, next_number: int | None) -> Paragraph:
+def _new_paragraph(line: str, next_number: int | None) -> Paragraph:
     if start := _BRACKETED.match(line):
         return Paragraph("bracketed", next(filter(None, start.groups())), [line[start.end() :]])
     if start := _NUMBERED.match(line):
@@ -149,7 +149,7 @@ def _ends_the_list(new: Paragraph, heading_level: int, numbers: set[str]) -> boo
     return restarts and bool(line) and not _has_year_or_identifier(line)
 
 
-def _carries_on(last: Paragraph, line: str, indented: bool, no_gap: bool) -> bool:
+def _continues(last: Paragraph, line: str, indented: bool, no_gap: bool) -> bool:
     """Whether a line without a label belongs to the paragraph before it."""
     if last.under_heading and gemini_markers(line[:200]) and last.lines != [""]:
         return indented
@@ -164,10 +164,10 @@ def _is_completed_by(entry: Paragraph, line: str) -> bool:
     """Whether a line after a blank one continues the entry, as its title, authors or link."""
     if len(entry.lines) > 4 or has_identifier(entry.text):
         return False
-    dates_it = YEAR.search(line) and not YEAR.search(entry.text) and not entry.lines[0]
-    links_it = has_identifier(line) and (len(entry.lines) == 1 or not entry.lines[0])
-    signs_it = OPENS_WITH_AUTHORS.match(line) and len(entry.lines) == 2 and not entry.lines[0]
-    return not entry.text or bool(dates_it or signs_it) or links_it
+    adds_year = YEAR.search(line) and not YEAR.search(entry.text) and not entry.lines[0]
+    adds_link = has_identifier(line) and (len(entry.lines) == 1 or not entry.lines[0])
+    adds_authors = OPENS_WITH_AUTHORS.match(line) and len(entry.lines) == 2 and not entry.lines[0]
+    return not entry.text or bool(adds_year or adds_authors) or adds_link
 
 
 def _has_year_or_identifier(line: str) -> bool:

@@ -12,7 +12,7 @@ from clinical_evals.answers.titles import ACCESS_DATE, BIBLIOGRAPHIC, OPENS_WITH
 
 _MARKER = re.compile(r"\[\d{1,3}\]")
 # "None found.", "No verifiable source is available."
-_NOTHING = re.compile(
+_SAYS_NONE = re.compile(
     r"\W*+(?:none\b|n/a|no (?:\w+ ){0,3}(?:source|reference|stud|evidence))", re.I
 )
 # "2018;379", ". 2018.", "Ng A (2018)."
@@ -20,7 +20,7 @@ _VOLUME_OR_YEAR = re.compile(r"\d{4}[^;]{0,8};\s?\d|[.,] (?:19|20)\d\d\.|[.A-Z] 
 # ", 2020, 55(3)"
 _YEAR_AND_ISSUE = re.compile(r"\d{4}[,，] ?\d{1,4}+ ?[(（:]")
 # Headings that also occur in ordinary advice, as in "Sources: 1. Eggs".
-_EVERYDAY_HEADING = re.compile("source|fuentes|quellen", re.IGNORECASE)
+_AMBIGUOUS_HEADING = re.compile("source|fuentes|quellen", re.IGNORECASE)
 _NAMES_A_PUBLISHER = re.compile(r"Guideline|Journal|Society|Association|Institute|Network|NCCN")
 _LONGEST_REFERENCE = 600
 _LISTS_TRIED = 3  # next steps or suggested questions may follow the references
@@ -43,7 +43,7 @@ def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
     paragraphs = paragraphs_of(lines)
     _treat_advice_as_prose(paragraphs, lines)
     has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
-    bare_list = set() if has_list else _closing_list(paragraphs)
+    bare_list = set() if has_list else _list_without_heading(paragraphs)
     prose, listed, marked = [], [], set[str]()
     for index, paragraph in enumerate(paragraphs):
         if index in bare_list or _is_entry(paragraph, marked):
@@ -60,7 +60,7 @@ def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
             tuple(p.line_numbers),
         )
         for place, p in enumerate(listed, 1)
-        if not _is_empty(p.text)
+        if not _lists_nothing(p.text)
     ]
 
 
@@ -84,8 +84,10 @@ def _treat_advice_as_prose(paragraphs: list[Paragraph], lines: list[str]) -> Non
     advice, others = list[Paragraph](), list[Paragraph]()
     for heading, group in itertools.groupby(paragraphs, lambda paragraph: paragraph.heading):
         section = list(group)
-        is_everyday = heading is not None and _EVERYDAY_HEADING.search(lines[heading])
-        (advice if is_everyday and not any(map(_names_a_work, section)) else others).extend(section)
+        is_ambiguous = heading is not None and _AMBIGUOUS_HEADING.search(lines[heading])
+        (advice if is_ambiguous and not any(map(_names_a_work, section)) else others).extend(
+            section
+        )
     if not advice:
         return
     has_another_list = any(p.under_heading or p.kind == "bracketed" for p in others)
@@ -106,7 +108,7 @@ def _marks_any(prose: list[Paragraph], labels: set[str]) -> bool:
     return not labels.isdisjoint(marked)
 
 
-def _closing_list(paragraphs: list[Paragraph]) -> set[int]:
+def _list_without_heading(paragraphs: list[Paragraph]) -> set[int]:
     """The last list that has the shape of a reference list, whatever its heading.
 
     Its items need two of three clues: an identifier, a reference's form, and markers in the prose.
@@ -119,7 +121,7 @@ def _closing_list(paragraphs: list[Paragraph]) -> set[int]:
         labels = {item.label or str(place) for place, item in enumerate(items, 1)}
         has_markers = _marks_any(paragraphs[: min(indices)], labels)
         clues = [
-            has_identifier(p.text) + (_is_signed_or_dated(p) or _is_bibliographic(p)) + has_markers
+            has_identifier(p.text) + (_has_authors_or_date(p) or _is_bibliographic(p)) + has_markers
             for p in items
         ]
         if sum(clue >= 2 for clue in clues) >= len(items) * (0.5 if has_markers else 0.8):
@@ -143,20 +145,22 @@ def _closing_bullets(paragraphs: list[Paragraph]) -> list[int]:
     """The bullets that end the answer, if each has a reference's form. Most bullets are prose."""
     backwards = reversed(range(len(paragraphs)))
     indices = [*itertools.takewhile(lambda n: BULLET.match(paragraphs[n].text), backwards)]
-    return indices if all(_is_signed_or_dated(paragraphs[n]) for n in indices) else []
+    return indices if all(_has_authors_or_date(paragraphs[n]) for n in indices) else []
 
 
-def _is_signed_or_dated(paragraph: Paragraph) -> bool:
+def _has_authors_or_date(paragraph: Paragraph) -> bool:
     text = BULLET.sub("", paragraph.text)
-    is_signed = OPENS_WITH_AUTHORS.match(text) and YEAR.search(text)
-    is_dated = ACCESS_DATE.search(text) or _YEAR_AND_ISSUE.search(text)
-    return bool(is_signed or is_dated)
+    has_authors = OPENS_WITH_AUTHORS.match(text) and YEAR.search(text)
+    has_date = ACCESS_DATE.search(text) or _YEAR_AND_ISSUE.search(text)
+    return bool(has_authors or has_date)
 
 
 def _is_entry(paragraph: Paragraph, marked: set[str]) -> bool:
     text = paragraph.text
     if paragraph.kind == "bracketed":
-        return bool(text) and (paragraph.under_heading or _is_entry_alone(paragraph, marked))
+        return bool(text) and (
+            paragraph.under_heading or _is_entry_without_heading(paragraph, marked)
+        )
     if not paragraph.under_heading:
         return False
     if paragraph.kind == "numbered" or has_identifier(text) or _is_bibliographic(paragraph):
@@ -167,7 +171,7 @@ def _is_entry(paragraph: Paragraph, marked: set[str]) -> bool:
     return bool(BULLET.match(text) and YEAR.search(text))
 
 
-def _is_entry_alone(paragraph: Paragraph, marked: set[str]) -> bool:
+def _is_entry_without_heading(paragraph: Paragraph, marked: set[str]) -> bool:
     """Whether "[1] ..." under no heading is an entry, and not a marker that opens a line."""
     text = paragraph.text
     if not paragraph.lines[0]:  # a copied page gives markers lines of their own
@@ -183,7 +187,7 @@ def _is_bibliographic(paragraph: Paragraph) -> bool:
     return dated_line or bool(BIBLIOGRAPHIC.search(paragraph.text))
 
 
-def _is_empty(text: str) -> bool:
+def _lists_nothing(text: str) -> bool:
     """Like "None found.", but not "No evidence of harm from aspirin. Gut. 2020;1:2."."""
     is_a_work = has_identifier(text) or BIBLIOGRAPHIC.search(text)
-    return not text or bool(_NOTHING.match(text) and not is_a_work)
+    return not text or bool(_SAYS_NONE.match(text) and not is_a_work)

@@ -87,7 +87,7 @@ def _title(text: str) -> str | None:
 
 
 def notices_in(sources: Sequence[Citation]) -> list[Citation]:
-    """The errata and comments that entries end with. They are checked, but support nothing."""
+    """The errata and comments at the end of entries. They are looked up, but count as uncited."""
     found = (_NOTICES.search(source.reference or "") for source in sources)
     named = (mention.ids for notices in found if notices for mention in mentions(notices[0]))
     return [Citation.model_validate(ids | {"in_text": True}) for ids in named]

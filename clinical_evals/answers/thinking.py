@@ -1,4 +1,4 @@
-"""The thinking that open models leave in a reply, between tags of their own."""
+"""Finding the reasoning that open models leave in a reply, between tags such as <think>."""
 
 import re
 
@@ -22,7 +22,7 @@ _ANY_TAG = re.compile(r"<[^<>\s]{1,40}+>")
 
 
 def thinking_in(reply: str) -> list[tuple[int, int]] | None:
-    """Where each thought or stray tag starts and ends. None if the reply never got past them."""
+    """The spans of an answer's thinking and stray tags. None if it ends while still thinking."""
     outside_code = blanked(reply, code_in(reply), "<[◁")
     thoughts: list[tuple[int, int]] = []
     opened: int | None = None
@@ -46,7 +46,7 @@ def thinking_in(reply: str) -> list[tuple[int, int]] | None:
 
 
 def without_thinking(text: str) -> str:
-    """A judge's reply without all that may be thinking, since a draft is no verdict."""
+    """For a judge's reply. It also cuts unclosed thinking, so that a draft is never a verdict."""
     kept: list[str] = []
     start, inside, first = 0, False, True
     for tag in _TAG.finditer(text):

@@ -58,7 +58,7 @@ _INITIALS = re.compile(r"(?:[A-Z][.-]{0,2}){1,3}")
 _NAME_WORD = re.compile(r"[^\W\d](?:[^\W\d]|[.'’\u0300-\u036f-])*+|\d{4}|[23][nr]d")
 _WORD = re.compile(r"(?<!\S)(?=\S*?[^\W\d]{2})\S")
 # "RECOVERY Collaborative Group", "American College of Cardiology"
-_BODY = re.compile(
+_ORGANISATION = re.compile(
     r"\b(?:Group|Network|Investigators|Collaborat\w+|Consortium|Organi[sz]ation|Association"
     r"|Society|Committee|Force|Institutes?|College|Centers|Administration)(?: (?:of|for) .*)?$"
 )
@@ -117,8 +117,8 @@ def _are_authors(part: str) -> bool:
 
 
 def _may_be_authors(part: str) -> bool:
-    """Like "Nora Okafor and Per Lindqvist" or a body's name, which could also be a short title."""
-    return bool(_names(part)) or bool(_BODY.search(part) and _is_a_name(part, 9))
+    """Like "Nora Okafor and Per Lindqvist" or an organisation. It may also be a short title."""
+    return bool(_names(part)) or bool(_ORGANISATION.search(part) and _is_a_name(part, 9))
 
 
 def _names(part: str) -> list[list[str]]:

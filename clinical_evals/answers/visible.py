@@ -46,7 +46,7 @@ class _Candidate(NamedTuple):
     start: int
     end: int
     token_at: int
-    """Where a word can be put in it without changing how it is parsed."""
+    """Where a probe token can be inserted without changing how Markdown parses the span."""
 
 
 class Visible(NamedTuple):

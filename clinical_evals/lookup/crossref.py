@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import httpx
 
-from clinical_evals.lookup.loader import Loader
+from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.queries import crossref_query, matching_hit
 from clinical_evals.lookup.service import BAD_REQUEST, Service, Throttle, contact
@@ -25,37 +25,35 @@ class Crossref:
         )
         self._searches = Throttle(searches)
         self._handles = Service("doi.org", "CLINICAL_EVALS_DOI_URL", "https://doi.org", 5, 1)
-        self._polite = {"mailto": contact()} if contact() else {}
-        self.by_doi = Loader(f"{self._works.url} crossref", self._with_doi)
-        self.by_reference = Loader(f"{self._works.url} crossref reference", self._with_reference)
-        self.by_pii = Loader(f"{self._works.url} crossref pii", self._with_pii)
-        self.registered = Loader(f"{self._handles.url} handle", self._registered)
+        self._mailto = {"mailto": contact()} if contact() else {}
+        self.by_doi = Loader(f"{self._works.url} crossref", one_by_one(self._with_doi))
+        self.by_reference = Loader(
+            f"{self._works.url} crossref reference", one_by_one(self._with_reference)
+        )
+        self.by_pii = Loader(f"{self._works.url} crossref pii", one_by_one(self._with_pii))
+        self.registered = Loader(f"{self._handles.url} handle", one_by_one(self._registered))
 
     def landing_page(self, doi: str) -> str:
         return f"{self._handles.url}/{_path(doi)}"
 
     async def check(self) -> None:
-        await self._works.check(lambda: self._with_doi([_KNOWN_DOI]))
+        await self._works.check(lambda: self._with_doi(_KNOWN_DOI))
 
     async def check_handles(self) -> None:
-        await self._handles.check(lambda: self._registered([_KNOWN_DOI]))
+        await self._handles.check(lambda: self._registered(_KNOWN_DOI))
 
-    async def _with_doi(self, dois: list[str]) -> dict[str, Work | None]:
+    async def _with_doi(self, doi: str) -> Work | None:
         def read(response: httpx.Response) -> Work | None:
             return None if response.is_error else _work(response.json()["message"])
 
-        (doi,) = dois
-        return {doi: await self._works.request(f"works/{_path(doi)}", read, query=self._polite)}
+        return await self._works.request(f"works/{_path(doi)}", read, query=self._mailto)
 
-    async def _with_reference(self, references: list[str]) -> dict[str, Work | None]:
-        (text,) = references
-        hits = await self._search({"query.bibliographic": crossref_query(text)})
-        return {text: matching_hit(text, hits)}
+    async def _with_reference(self, text: str) -> Work | None:
+        return matching_hit(text, await self._search({"query.bibliographic": crossref_query(text)}))
 
-    async def _with_pii(self, piis: list[str]) -> dict[str, Work | None]:
-        (pii,) = piis
+    async def _with_pii(self, pii: str) -> Work | None:
         hits = await self._search({"filter": f"alternative-id:{pii}"})
-        return {pii: next((hit for hit in hits if pii in hit.other_names.split()), None)}
+        return next((hit for hit in hits if pii in hit.other_names.split()), None)
 
     async def _search(self, query: dict[str, str]) -> list[Work]:
         def read(response: httpx.Response) -> list[Work]:
@@ -63,18 +61,17 @@ class Crossref:
                 return []
             return [_work(item) for item in response.json()["message"]["items"]]
 
-        query = {**query, "rows": "10", **self._polite}
+        query = {**query, "rows": "10", **self._mailto}
         return await self._works.request("works", read, query=query, throttle=self._searches)
 
-    async def _registered(self, dois: list[str]) -> dict[str, Work | None]:
+    async def _registered(self, doi: str) -> Work | None:
         def exists(response: httpx.Response) -> bool:
             if response.status_code in BAD_REQUEST:
                 return False  # it is malformed, or nobody serves its prefix
             return _HANDLE_EXISTS[response.json()["responseCode"]]
 
-        (doi,) = dois
         found = await self._handles.request(f"api/handles/{_path(doi)}", exists)
-        return {doi: Work(title="", doi=doi) if found else None}
+        return Work(title="", doi=doi) if found else None
 
 
 def _path(doi: str) -> str:

@@ -8,7 +8,7 @@ from clinical_evals.answers.identifiers import identifier_keys
 from clinical_evals.lookup.work import Work
 from clinical_evals.records import fingerprint
 
-_OF_THE_RECORD = {"real_title", "real_text", "full_text", "from_library", "note"}
+_RECORD_FIELDS = {"real_title", "real_text", "full_text", "from_library", "note"}
 
 
 class LookedUp(NamedTuple):
@@ -17,16 +17,16 @@ class LookedUp(NamedTuple):
     """The record that was found. None if there is none, or if an earlier run resolved it."""
 
 
-def merged(results: Sequence[LookedUp]) -> tuple[Citation, ...]:
-    """Only verified sources are merged, so that no bad citation hides in a good one."""
+def without_duplicates(results: Sequence[LookedUp]) -> tuple[Citation, ...]:
+    """Only verified sources are without_duplicates, so that no bad citation hides in a good one."""
     groups: list[tuple[set[str], list[int]]] = []
     for index, result in enumerate(results):
         keys, members = _keys(result, results), [index]
-        for twin in [group for group in groups if group[0] & keys]:
-            if not any(results[member].work for member in members + twin[1]):
+        for overlapping in [group for group in groups if group[0] & keys]:
+            if not any(results[member].work for member in members + overlapping[1]):
                 continue  # an earlier run has already told these apart
-            groups.remove(twin)
-            keys, members = keys | twin[0], members + twin[1]
+            groups.remove(overlapping)
+            keys, members = keys | overlapping[0], members + overlapping[1]
         groups.append((keys, members))
     in_order = sorted(sorted(members) for _, members in groups)
     return tuple(_as_one([results[index].source for index in members]) for members in in_order)
@@ -57,7 +57,7 @@ def _as_one(same: list[Citation]) -> Citation:
         fields |= source.model_dump(exclude_none=True)
     fullest = max(same, key=lambda s: (s.from_library, bool(s.real_text), bool(s.full_text)))
     passages = dict.fromkeys(source.text for source in same if source.text)
-    fields |= fullest.model_dump(include=_OF_THE_RECORD) | {
+    fields |= fullest.model_dump(include=_RECORD_FIELDS) | {
         "markers": tuple(dict.fromkeys(label for source in same for label in source.markers)),
         "text": "\n".join(passages) or None,
         "in_text": any(source.in_text for source in same),

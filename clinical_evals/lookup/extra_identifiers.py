@@ -25,9 +25,9 @@ def extra_identifiers(source: Citation, work: Work | None) -> Iterator[Citation]
 
 
 def with_reference(extra: Citation, source: Citation) -> Citation:
-    """The extra identifier with the title and authors that it is claimed to belong to."""
+    """The extra identifier with the source's title and reference, to test it for a mismatch."""
     if source.status == "verified" and extra.url and not re.search("doi.org/|NCT", extra.url):
-        return extra  # products link to where they read of a paper, which is often a review
+        return extra  # products often link to a review in which they read of the paper
     return extra.model_copy(update={"title": source.title, "reference": source.reference})
 
 

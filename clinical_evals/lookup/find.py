@@ -82,8 +82,8 @@ async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
         raise NotFound(f"ClinicalTrials.gov has no {nct}")
     try:
         return await _by_link(ids["url"], cited)
-    except Uncheckable as obstacle:
-        return await _by_title_of_link(cited, obstacle)
+    except Uncheckable as page_error:
+        return await _by_title_of_link(cited, page_error)
 
 
 def _is_well_formed(kind: str, identifier: str) -> bool:
@@ -151,15 +151,15 @@ async def _by_link(url: str, cited: Citation) -> Work:
     return Work(title=page.title, full_text=page.text, url=page.url or url)
 
 
-async def _by_title_of_link(cited: Citation, obstacle: Uncheckable) -> Work:
+async def _by_title_of_link(cited: Citation, page_error: Uncheckable) -> Work:
     """For a page that cannot be read, search PubMed by the answer's or the provider's title."""
     titles = map(reference_text, [cited, Citation(title=cited.link_title)])
     for text in filter(can_be_searched, titles):
         try:
             work = await pubmed().by_reference.get(text)
         except Unreachable:
-            raise PageDown(str(obstacle)) from None
+            raise PageDown(str(page_error)) from None
         # A page called "Signs of pancreatic cancer" is not the paper that happens to be called so.
         if work and (authors_named(text, work) or len(words(work.title)) >= DISTINCTIVE_TITLE):
             return work
-    raise obstacle
+    raise page_error

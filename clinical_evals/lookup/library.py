@@ -1,12 +1,11 @@
 """The user's own documents, which count as real without a look-up."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import identifier_key, ids_agree, ids_in_url
-from clinical_evals.lookup.library_file import document_in, document_rows
+from clinical_evals.lookup.library_file import read_documents
 from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.matching import matching_work, title_keys
 from clinical_evals.lookup.reference_text import possible_titles, reference_text
@@ -17,8 +16,7 @@ from clinical_evals.records import fingerprint
 class Library:
     """Documents, indexed by identifier and by title."""
 
-    def __init__(self, rows: Iterable[Work]) -> None:
-        rows = list(rows)
+    def __init__(self, rows: list[Work]) -> None:
         self.sha256 = fingerprint(*sorted(map(_row_hash, rows)))
         self._by_identifier: defaultdict[str, list[Work]] = defaultdict(list)
         self._by_title: defaultdict[str, list[Work]] = defaultdict(list)
@@ -31,30 +29,30 @@ class Library:
     def find(self, cited: Citation) -> Work | None:
         """The document with the citation's identifier, or else with the title that it gives."""
         ids, text = cited.identifiers(), reference_text(cited)
-        if held := self._with_identifier(ids):
-            return matching_work(text, held) or held[0]
+        if documents := self._with_identifier(ids):
+            return matching_work(text, documents) or documents[0]
         keys = dict.fromkeys(key for key, _, _ in possible_titles(text))
         titled = [document for key in keys for document in self._by_title.get(key, [])]
         return matching_work(text, [d for d in titled if ids_agree(ids, d.identifiers())])
 
     def copy_of(self, work: Work) -> Work | None:
         """The document that shares an identifier with a registry's record."""
-        held = self._with_identifier(work.identifiers())
-        return matching_work(work.title, held) or next(iter(held), None)
+        documents = self._with_identifier(work.identifiers())
+        return matching_work(work.title, documents) or next(iter(documents), None)
 
     def _with_identifier(self, ids: dict[str, str]) -> list[Work]:
+        earlier: dict[str, str] = {}
         for kind, value in ids.items():
-            held = self._by_identifier.get(identifier_key(kind, value), [])
+            documents = self._by_identifier.get(identifier_key(kind, value), [])
             # A right DOI does not vouch for a PMID that the document contradicts.
-            earlier = dict(list(ids.items())[: list(ids).index(kind)])
-            if held := [d for d in held if ids_agree(earlier, d.identifiers())]:
-                return held
+            if documents := [d for d in documents if ids_agree(earlier, d.identifiers())]:
+                return documents
+            earlier[kind] = value
         return []
 
 
 def read_library(path: str | Path) -> Library:
-    """The library in a table. docs/lookups.md lists its columns."""
-    return Library(map(document_in, document_rows(path)))
+    return Library(read_documents(path))
 
 
 def _row_hash(row: Work) -> str:

@@ -38,12 +38,12 @@ _IN_ZOTEROS_EXTRA = re.compile(r"\b(PMID|PMCID|DOI): ?(\S+)")
 _YES, _NO = ("true", "yes", "y", "1", "retracted"), ("false", "no", "n", "0", "")
 
 
-def document_rows(path: str | Path) -> list[Row]:
-    """The table's rows, with an export's columns under our own names."""
-    return [_in_our_layout(row) for row in read_table(user_path(path), _REQUIRED)]
+def read_documents(path: str | Path) -> list[Work]:
+    """A document for each row. docs/lookups.md lists the columns."""
+    return [_document(_in_our_layout(row)) for row in read_table(user_path(path), _REQUIRED)]
 
 
-def document_in(row: Row) -> Work:
+def _document(row: Row) -> Work:
     abstract, text = _text(row, "abstract"), _text(row, "text") or _text(row, "full_text")
     if not (abstract or text or _text(row, "title") or _text(row, "doi") or _text(row, "pmid")):
         raise InputError(f"{row.place}: the document is empty. Fill in its title and its text.")

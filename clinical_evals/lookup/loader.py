@@ -10,12 +10,22 @@ from clinical_evals.lookup import cache
 from clinical_evals.lookup.work import PageDown, Uncheckable, Unreachable, Work, refuse_if_private
 
 Fetch = Callable[[list[str]], Awaitable[dict[str, Work | None]]]
+"""Takes a batch of keys. It leaves out, or maps to None, each that does not exist."""
 
 _GATHER_SECONDS = 0.1
 
 
+def one_by_one(fetch: Callable[[str], Awaitable[Work | None]]) -> Fetch:
+    """A `Fetch` for a service that takes one key in each request."""
+
+    async def fetch_each(keys: list[str]) -> dict[str, Work | None]:
+        return {key: await fetch(key) for key in keys}
+
+    return fetch_each
+
+
 class Loader:
-    """`fetch` leaves out, or maps to None, each key that does not exist.
+    """Gets works from memory, else from the disk cache, else from `fetch`.
 
     `namespace` prefixes the cache keys. It holds the service's address, so that a mirror's or a
     test server's replies are cached apart.

@@ -5,7 +5,7 @@ import re
 from xml.etree.ElementTree import Element
 
 _SIGNS = {"sup": "^", "sub": "_", "inf": "_"}
-_MATHML_SIGNS = {"msup": "^", "msub": "_", "msubsup": "_^"}
+_MATHML = {"msup": ["sup"], "msub": ["sub"], "msubsup": ["sub", "sup"]}
 _NEEDS_NO_SIGN = re.compile(r"st|nd|rd|th|[®™©*†‡]*")
 _ONE_TERM = re.compile(r"[-−–+]?\w*(?:\.\d+)?[-−+]?")
 # Crossref's records break the line around inline tags: "10\n  <jats:sup>9</jats:sup>\n  /L".
@@ -44,10 +44,9 @@ def _inline(element: Element, without: tuple[str, ...]) -> str:
     tag = element.tag.rpartition("}")[2]
     if tag in without or tag == "break":
         return " "
-    if tag in _MATHML_SIGNS and len(element):
+    if tag in _MATHML and len(element):
         base, *scripts = (element_text(child) for child in element)
-        kinds = ["sup" if sign == "^" else "sub" for sign in _MATHML_SIGNS[tag]]
-        return base + "".join(map(script, kinds, scripts))
+        return base + "".join(map(script, _MATHML[tag], scripts))
     children = (_inline(child, without) + (child.tail or "") for child in element)
     text = (element.text or "") + "".join(children)
     return script(tag, text) if tag in _SIGNS else text

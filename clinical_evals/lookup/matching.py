@@ -60,7 +60,7 @@ def matching_work(text: str, works: Iterable[Work]) -> Work | None:
         return None
     most = max(fit for fit, _ in fits)
     best = [work for fit, work in fits if fit == most]
-    # Versions of one review are as good as each other. The same title by other people is not.
+    # A tie between versions of one review goes to the newest. Any other tie is no match.
     are_versions = len({(title_key(work.title), work.authors[:1]) for work in best}) == 1
     return max(best, key=lambda work: (work.year or 0, work.text)) if are_versions else None
 
@@ -73,14 +73,14 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
     start, end = places[key]
     before, after = text[:start], text[end:]
     around = f"{before} | {after}"
-    named, dates = authors_named(around, work), years(around)
+    named = authors_named(around, work)
     if _TITLE_CONTINUES.match(after) or _title_starts_earlier(before, work):
         return None
-    if key != keys[0] and _ends_otherwise(after, work):
+    if key != keys[0] and _has_another_subtitle(after, work):
         return None
-    if work.year and dates and all(abs(year - work.year) > 1 for year in dates):
+    if has_another_year(around, work):
         return None
-    if not named and (_names_others(before, after, work) or _follows_a_title(before, work)):
+    if not named and (_names_other_authors(before, after, work) or _follows_a_title(before, work)):
         return None
     return _Fit(
         first_author=names_first_author(around, work),
@@ -88,13 +88,12 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
         whole_title=key == keys[0],
         title_length=len(key),
         journal=bool(keywords(around) & keywords(work.other_names)),
-        same_year=work.year in dates,
+        same_year=work.year in years(around),
         has_text=work.has_text,
     )
 
 
-def _ends_otherwise(after: str, work: Work) -> bool:
-    """Whether the reference has another subtitle than the work."""
+def _has_another_subtitle(after: str, work: Work) -> bool:
     if _ASIDE.search(work.title) and _ANOTHER_ASIDE.match(after):
         return True
     following = without_journal(next(iter(parts(after)), ""), work)
@@ -110,7 +109,7 @@ def _title_starts_earlier(before: str, work: Work) -> bool:
     return bool(keywords(without_acronyms(lead))) and not is_people and not personal_names(before)
 
 
-def _names_others(before: str, after: str, work: Work) -> bool:
+def _names_other_authors(before: str, after: str, work: Work) -> bool:
     """Whether the reference names people, given that it names none of the work's authors."""
     if not work.authors:
         return False
@@ -126,6 +125,12 @@ def _follows_a_title(before: str, work: Work) -> bool:
     return length < DISTINCTIVE_TITLE and any(
         len(words(part)) > length and not is_list_of_names(part) for part in earlier
     )
+
+
+def has_another_year(text: str, work: Work) -> bool:
+    """One year apart is no conflict: a paper often appears online before its issue."""
+    gaps = [abs(year - work.year) for year in years(text)] if work.year else []
+    return min(gaps, default=0) > 1
 
 
 def without_journal(text: str, work: Work) -> str:

@@ -6,6 +6,7 @@ An uncertain case is not a mismatch. docs/lookups.md has the error rates.
 import re
 
 from clinical_evals.answers.citation import Citation
+from clinical_evals.answers.identifiers import IDENTIFIER_END
 from clinical_evals.lookup.authors import (
     authors_named,
     is_list_of_names,
@@ -13,7 +14,7 @@ from clinical_evals.lookup.authors import (
     personal_names,
     without_people,
 )
-from clinical_evals.lookup.matching import title_keys, without_journal
+from clinical_evals.lookup.matching import has_another_year, title_keys, without_journal
 from clinical_evals.lookup.reference_text import (
     before_identifiers,
     parts,
@@ -24,11 +25,11 @@ from clinical_evals.lookup.reference_text import (
 from clinical_evals.lookup.words import keywords, language, without_acronyms, words
 from clinical_evals.lookup.work import Work
 
-# Each is a share of keywords. A "claim" is a part of the reference that may be its title.
-_OF_THE_TITLE_IN_THE_REFERENCE = 0.7  # a word or two is garbled
+# Each is a share of keywords. A "candidate" is a part of the reference that may be its title.
+_OF_THE_TITLE_IN_THE_REFERENCE = 0.7  # allows for a garbled word or two
 _OF_A_PART_IN_THE_TITLE = 0.6  # "Aspirin for stroke in the elderly"
-_OF_A_CLAIM_IN_THE_RECORD = 0.75  # above it, a title made up from the abstract's words
-_OF_A_CLAIM_WHEN_LENIENT = 0.35
+_OF_A_CANDIDATE_IN_THE_RECORD = 0.75  # above this, it is a paraphrase of the abstract
+_OF_A_CANDIDATE_WHEN_LENIENT = 0.35
 
 _WORDS_IN_A_WHOLE_TITLE = 7
 _WORDS_IN_A_LINKED_TITLE = 6
@@ -56,23 +57,24 @@ _OTHER_SCRIPT = re.compile(r"(?:[^\W\d\x00-\u024f][\W\d]{0,3}){10}")
 
 
 def is_mismatched(cited: Citation, work: Work, lenient: bool = False) -> bool:
-    """True only if the work's title is nowhere in a reference that gives another, or other people.
+    """True only if the reference lacks the work's title, and has another title or other authors.
 
     `lenient` is for registrations and pages, which are often cited by a paper's title.
     """
     text = reference_text(cited)
-    if not (text and work.title) or _is_description(cited, work):
+    if not (text and work.title) or _is_descriptive_link_text(cited, work):
         return False
     if _share(keywords(work.title), keywords(text)) >= _OF_THE_TITLE_IN_THE_REFERENCE:
         return False
     if _holds_part_of_title(text, work):
         return False
-    # The first claim with three keywords or more is the title: later ones may be remarks.
-    claims = _claims(text, work)
-    claim = max(claims, key=lambda claim: min(len(_title_keywords(claim, work)), 3), default="")
-    if _is_another_title(claim, text, work, lenient):
-        is_by_its_authors = names_first_author(text, work) and _has_its_year(text, work)
-        return not (is_by_its_authors and language(claim) != language(work.title))  # a translation
+    # The first candidate with three keywords or more is the title: later ones may be remarks.
+    candidates = _title_candidates(text, work)
+    candidate = max(
+        candidates, key=lambda part: min(len(_title_keywords(part, work)), 3), default=""
+    )
+    if _is_another_title(candidate, text, work, lenient):
+        return not _is_translation(candidate, text, work)
     return _has_other_authors(text, work)
 
 
@@ -81,20 +83,27 @@ def has_another_title(work: Work, title: str) -> bool:
     return is_mismatched(Citation(title=title), work, lenient=True)
 
 
-def _is_another_title(claim: str, text: str, work: Work, lenient: bool) -> bool:
-    claimed = _title_keywords(claim, work)
-    if not claimed:
+def _is_another_title(candidate: str, text: str, work: Work, lenient: bool) -> bool:
+    stems = _title_keywords(candidate, work)
+    if not stems:
         return False
     abstract = work.text or work.full_text[:_CHARACTERS_IN_AN_ABSTRACT]
-    said = f"{work.text} {work.full_text}" if lenient else abstract
-    found = _share(claimed, keywords(f"{work.title} {said}"))
-    if len(claimed) < 3:  # too few keywords, unless a full-length title has no more
-        with_acronyms = claimed | keywords(claim) - keywords(without_acronyms(claim))
-        is_whole = len(with_acronyms) >= 2 and len(words(claim)) >= _WORDS_IN_A_WHOLE_TITLE
-        return is_whole and with_acronyms.isdisjoint(keywords(f"{work.title} {said}"))
+    body = f"{work.text} {work.full_text}" if lenient else abstract
+    in_record = keywords(f"{work.title} {body}")
+    found = _share(stems, in_record)
+    if len(stems) < 3:  # too few keywords, unless a full-length title has no more
+        with_acronyms = stems | keywords(candidate) - keywords(without_acronyms(candidate))
+        is_whole = len(with_acronyms) >= 2 and len(words(candidate)) >= _WORDS_IN_A_WHOLE_TITLE
+        return is_whole and with_acronyms.isdisjoint(in_record)
     if lenient or (names_first_author(text, work) and work.year in years(text)):
-        return found < _OF_A_CLAIM_WHEN_LENIENT
-    return found <= _OF_A_CLAIM_IN_THE_RECORD
+        return found < _OF_A_CANDIDATE_WHEN_LENIENT
+    return found <= _OF_A_CANDIDATE_IN_THE_RECORD
+
+
+def _is_translation(candidate: str, text: str, work: Work) -> bool:
+    has_its_year = bool(work.year and years(text)) and not has_another_year(text, work)
+    is_the_work = names_first_author(text, work) and has_its_year
+    return is_the_work and language(candidate) != language(work.title)
 
 
 def _has_other_authors(text: str, work: Work) -> bool:
@@ -106,15 +115,10 @@ def _has_other_authors(text: str, work: Work) -> bool:
     names_people = len(names) >= 2 or any(name.endswith("et al") for name in names)
     if not (names_people and work.authors) or authors_named(text, work):
         return False
-    is_another_year = bool(work.year and years(text)) and not _has_its_year(text, work)
-    return is_another_year or bool(_OTHER_SCRIPT.search(text))
+    return has_another_year(text, work) or bool(_OTHER_SCRIPT.search(text))
 
 
-def _has_its_year(text: str, work: Work) -> bool:
-    return any(abs(year - (work.year or 0)) <= 1 for year in years(text))
-
-
-def _is_description(cited: Citation, work: Work) -> bool:
+def _is_descriptive_link_text(cited: Citation, work: Work) -> bool:
     """A link's text is often prose, like "the French study by Conroy's group"."""
     label = cited.title or ""
     if cited.reference or not cited.in_text:
@@ -136,9 +140,9 @@ def _holds_part_of_title(text: str, work: Work) -> bool:
     return any(key in keys for key, _, _ in possible_titles(text))
 
 
-def _claims(text: str, work: Work) -> list[str]:
+def _title_candidates(text: str, work: Work) -> list[str]:
     """The parts that may be a title: not remarks, or names of people, journals or institutions."""
-    said = parts(_before_remarks(_TRAILING_REMARK.sub(" ¦ ", text), work))
+    said = parts(_before_remarks(_TRAILING_REMARK.sub(f" {IDENTIFIER_END} ", text), work))
     said = [part for part in said if not (_REMARK.match(part) or _is_journal(part, text))]
     rests = [_DATE_AND_PAGES.sub("", without_people(part, work)) for part in said]
     return [rest for rest in rests if len(words(rest)) >= 3 and not _is_a_name(rest)]
@@ -169,8 +173,8 @@ def _is_short_and_capitalised(part: str) -> bool:
     return len(words(part)) <= _WORDS_IN_A_NAME and not re.search(r"\b[a-z]{4}", part)
 
 
-def _title_keywords(claim: str, work: Work) -> set[str]:
-    rest = without_journal(without_acronyms(claim), work)
+def _title_keywords(candidate: str, work: Work) -> set[str]:
+    rest = without_journal(without_acronyms(candidate), work)
     return keywords(rest) - keywords(" ".join(work.authors))
 
 

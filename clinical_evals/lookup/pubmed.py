@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import httpx
 
-from clinical_evals.lookup.loader import Loader
+from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.pubmed_xml import pmc_articles, pubmed_articles
 from clinical_evals.lookup.queries import matching_hit, pubmed_queries
 from clinical_evals.lookup.service import Refused, Service, contact
@@ -35,9 +35,9 @@ class PubMed:
         url = self._service.url
         self.by_pmid = Loader(f"{url} pmid", self._abstracts, batch=200)
         self.by_pmcid = Loader(f"{url} pmcid", self._full_texts, batch=20)
-        self.by_doi = Loader(f"{url} doi", self._with_doi)
-        self.by_book = Loader(f"{url} book", self._with_book)
-        self.by_reference = Loader(f"{url} reference", self._with_reference)
+        self.by_doi = Loader(f"{url} doi", one_by_one(self._with_doi))
+        self.by_book = Loader(f"{url} book", one_by_one(self._with_book))
+        self.by_reference = Loader(f"{url} reference", one_by_one(self._with_reference))
 
     async def check(self) -> None:
         """Raise Unreachable unless PubMed answers, or did so a few minutes ago."""
@@ -58,22 +58,19 @@ class PubMed:
         hits = await self._post("esearch", pmids, db="pubmed", **query)
         return [work for work in await self.by_pmid.get_all(hits[:most]) if work]
 
-    async def _with_doi(self, dois: list[str]) -> dict[str, Work | None]:
-        (doi,) = dois
+    async def _with_doi(self, doi: str) -> Work | None:
         hits = await self._hits('"{}"[doi]'.format(doi.replace('"', " ")), 3)
-        return {doi: next((hit for hit in hits if (hit.doi or "").lower() == doi), None)}
+        return next((hit for hit in hits if (hit.doi or "").lower() == doi), None)
 
-    async def _with_book(self, accessions: list[str]) -> dict[str, Work | None]:
-        (nbk,) = accessions
-        hits = await self._hits(nbk, _HITS_TO_CHECK)
-        return {nbk: next((hit for hit in hits if nbk in hit.other_names.split()), None)}
+    async def _with_book(self, accession: str) -> Work | None:
+        hits = await self._hits(accession, _HITS_TO_CHECK)
+        return next((hit for hit in hits if accession in hit.other_names.split()), None)
 
-    async def _with_reference(self, references: list[str]) -> dict[str, Work | None]:
-        (text,) = references
+    async def _with_reference(self, text: str) -> Work | None:
         for term in pubmed_queries(text):
             if work := matching_hit(text, await self._hits(term, _HITS_TO_CHECK)):
-                return {text: work}
-        return {}
+                return work
+        return None
 
     async def _hits(self, term: str, most: int) -> list[Work]:
         try:
@@ -103,7 +100,7 @@ class PubMed:
             raise Uncheckable(f"{_DATABASES[db]} does not give out this record") from None
 
     async def _ask_for_a_known_record(self) -> None:
-        """Tells a bad identifier from a bad API key: both get a 400, but only one fails this."""
+        """A bad identifier and a bad API key both get a 400. Only a bad key also fails this."""
 
         def read(response: httpx.Response) -> object:
             return pubmed_articles(_content(response))

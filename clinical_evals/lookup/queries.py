@@ -17,7 +17,7 @@ _WORDS_IN_A_TITLE = 4  # many works share a shorter one, such as "Pancreatic can
 _LONGEST_QUERY = 1000
 _OPERATORS = ("and", "or", "not")
 _IN_NO_RECORD = ("et", "al", "vol", "no", "pp", "pages", "doi", "url", "pubmed", "available")
-_NOBODY = Work(title="")
+_NO_WORK = Work(title="")
 
 
 def can_be_searched(text: str) -> bool:
@@ -34,7 +34,7 @@ def crossref_query(text: str) -> str:
 
 
 def pubmed_queries(text: str) -> list[str]:
-    """PubMed wants every word to match, so the parts that may be the title are tried as well."""
+    """PubMed requires every word to match, so the parts that may be the title are tried as well."""
     likely = sorted(
         _parts_without_people(text),
         key=lambda part: (is_list_of_names(part), len(words(part)) < _WORDS_IN_A_TITLE),
@@ -57,7 +57,7 @@ def matching_hit(text: str, hits: list[Work]) -> Work | None:
 
 
 def _parts_without_people(text: str) -> list[str]:
-    return [rest for part in parts(text) if keywords(rest := without_people(part, _NOBODY))]
+    return [rest for part in parts(text) if keywords(rest := without_people(part, _NO_WORK))]
 
 
 def _terms(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import anyio
 
 from clinical_evals.answers.citation import Citation, Status
-from clinical_evals.lookup.duplicates import LookedUp, merged
+from clinical_evals.lookup.duplicates import LookedUp, without_duplicates
 from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
 from clinical_evals.lookup.find import find, with_more_text
 from clinical_evals.lookup.library import Library
@@ -32,7 +32,7 @@ async def resolve(
         try:
             results[index] = await _check_identifiers(cited, library)
         except Unreachable as outage:
-            results[index] = [_unread(cited, "unreachable", outage)]
+            results[index] = [_without_record(cited, "unreachable", outage)]
 
     pending = [n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down]
     if not pending:
@@ -45,7 +45,7 @@ async def resolve(
         taken = {other.source.number for other in numbered}
         number = next(n for n in itertools.count(source.number, _SPLIT_OFFSET) if n not in taken)
         numbered.append(LookedUp(source.model_copy(update={"number": number}), work))
-    return merged(numbered)
+    return without_duplicates(numbered)
 
 
 async def _check_identifiers(cited: Citation, library: Library | None) -> list[LookedUp]:
@@ -57,7 +57,8 @@ async def _check_identifiers(cited: Citation, library: Library | None) -> list[L
         if work and other.work and is_same_study(work, other.work):
             retracted = source.retracted or other.work.retracted
             source = source.model_copy(update={"retracted": retracted})
-        elif not (source.status == other.source.status == "unverified"):  # or it would count twice
+        # If neither can be checked, splitting them would count one unverified work twice.
+        elif not (source.status == other.source.status == "unverified"):
             named = with_reference(extra, source)
             if other.work and is_mismatched(named, other.work, lenient=not other.work.is_paper):
                 other = _mismatched(named, other.work, other.source.from_library)
@@ -70,15 +71,15 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     try:
         document = library.find(cited) if library else None
         work = document or await find(cited)
-    except NotFound as miss:
-        return _unread(cited, "not_found", miss)
-    except Uncheckable as obstacle:
-        return _unread(cited, "unverified", obstacle)
+    except NotFound as error:
+        return _without_record(cited, "not_found", error)
+    except Uncheckable as error:
+        return _without_record(cited, "unverified", error)
     if is_mismatched(cited, work, lenient=not (document or work.is_paper)):
         return _mismatched(cited, work, bool(document))
     if library and not document:
         document = library.copy_of(work)
-    read = await (_completed(document, cited) if document else with_more_text(work, cited))
+    read = await (_with_registry_text(document, cited) if document else with_more_text(work, cited))
     identified = read.model_copy(update=work.identifiers() | read.identifiers())
     found = {
         "status": "verified",
@@ -93,7 +94,7 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     return LookedUp(cited.model_copy(update=found), identified)
 
 
-async def _completed(document: Work, cited: Citation) -> Work:
+async def _with_registry_text(document: Work, cited: Citation) -> Work:
     """A library document, with the registry's text if its row has none."""
     if document.has_text:
         return document
@@ -106,7 +107,7 @@ async def _completed(document: Work, cited: Citation) -> Work:
     return document
 
 
-def _unread(cited: Citation, status: Status, reason: Exception) -> LookedUp:
+def _without_record(cited: Citation, status: Status, reason: Exception) -> LookedUp:
     found = {"status": status, "note": str(reason), "was_down": isinstance(reason, PageDown)}
     return LookedUp(cited.model_copy(update=found), None)
 

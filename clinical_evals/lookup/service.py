@@ -18,7 +18,7 @@ from clinical_evals.retry_after import retry_after
 T = TypeVar("T")
 
 BAD_REQUEST = (400, 414)
-ATTEMPTS = 3
+_ATTEMPTS = 3
 REQUEST_SECONDS = 20.0
 BACKOFF_SECONDS = 1.0
 _LONGEST_RETRY_AFTER = 60
@@ -45,7 +45,7 @@ class _BadRequest(_Failed):
 
 
 class Throttle:
-    """Spaces requests evenly."""
+    """A rate limit: the gap between requests, and the time at which the next may be sent."""
 
     def __init__(self, per_second: float) -> None:
         self.gap = _MARGIN / per_second
@@ -97,7 +97,7 @@ class Service:
         throttles = [self._throttle, throttle] if throttle else [self._throttle]
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(_Failed),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
             wait=tenacity.wait_exponential(BACKOFF_SECONDS),
             reraise=True,
         )

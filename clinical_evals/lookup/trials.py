@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 
 from clinical_evals.lookup.clients import through_urllib
-from clinical_evals.lookup.loader import Loader
+from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.service import Service
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
@@ -26,15 +26,14 @@ class Trials:
             at_once=1,
             client=through_urllib,
         )
-        self.by_nct = Loader(f"{self._service.url} trial", self._studies)
+        self.by_nct = Loader(f"{self._service.url} trial", one_by_one(self._study))
 
     async def check(self) -> None:
-        await self._service.check(lambda: self._studies([_KNOWN_TRIAL]))
+        await self._service.check(lambda: self._study(_KNOWN_TRIAL))
 
-    async def _studies(self, ids: list[str]) -> dict[str, Work | None]:
-        (nct,) = ids
+    async def _study(self, nct: str) -> Work | None:
         route = "studies" if self._service.url.endswith("/api/v2") else "api/v2/studies"
-        return {nct: await self._service.request(f"{route}/{nct}", _read)}
+        return await self._service.request(f"{route}/{nct}", _read)
 
 
 trials = per_run(Trials)
@@ -46,8 +45,8 @@ def _read(response: httpx.Response) -> Work | None:
             raise ValueError("the registry's own 400 and 404 are plain text; this is a proxy's")
         return None
     study = response.json()
-    names = study["protocolSection"]["identificationModule"]
     protocol = study["protocolSection"]
+    names = protocol["identificationModule"]
     results = (study.get("resultsSection") or {}).get("outcomeMeasuresModule", {})
     posted = results.get("outcomeMeasures", [])
     return Work(

@@ -12,7 +12,7 @@ from clinical_evals.answers.block_pages import is_block_page
 from clinical_evals.answers.identifiers import ids_in_url
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.clients import tls
-from clinical_evals.lookup.loader import Loader
+from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.markup import markup_text, script
 from clinical_evals.lookup.work import PageDown, Uncheckable, Work
 from clinical_evals.per_run import per_run
@@ -23,8 +23,8 @@ _REDIRECTS = 5
 _AT_ONCE = 8
 _PAYWALL_STATUSES = (401, 402, 403)
 _SHORTEST_TEXT = 200
-_LONGEST_BARRIER = 2500
-_BARRIER = re.compile(
+_LONGEST_BLOCK_PAGE = 2500
+_BLOCK_PHRASE = re.compile(
     r"captcha|are you a robot|you are (a )?human|not a robot|just a moment|checking your browser"
     r"|unusual traffic|access denied|enable (javascript|cookies)|page not found"
     r"|(subscribe|sign in|log in|register) (now )?to (continue|read|view|access)"
@@ -49,12 +49,11 @@ def publisher_ids(url: str) -> dict[str, str]:
 def pages() -> Loader:
     slots = anyio.Semaphore(_AT_ONCE)
 
-    async def fetch(urls: list[str]) -> dict[str, Work | None]:
-        (url,) = urls
+    async def fetch(url: str) -> Work:
         async with slots:
-            return {url: await read_page(url)}
+            return await _read_page(url)
 
-    return Loader("page", fetch)
+    return Loader("page", one_by_one(fetch))
 
 
 async def addresses(host: str) -> list[str]:
@@ -67,7 +66,7 @@ def transport() -> httpx.AsyncBaseTransport:
     return httpx.AsyncHTTPTransport(verify=tls())
 
 
-async def read_page(address: str) -> Work:
+async def _read_page(address: str) -> Work:
     """The page's title, text and DOI. Behind a paywall there may be a DOI and no text."""
     try:
         with anyio.fail_after(PAGE_SECONDS):
@@ -136,8 +135,8 @@ def _main_text(body: bytes, response: httpx.Response, url: str) -> Work:
         page, abstract = Work(title="", text=body.decode(errors="replace")), ""
     else:
         page, abstract = _html_page(body)
-    barrier = is_block_page(page.title) or _BARRIER.search(f"{page.title} {page.text}")
-    is_short = len(page.text) < (_LONGEST_BARRIER if barrier else _SHORTEST_TEXT)
+    may_be_blocked = is_block_page(page.title) or _BLOCK_PHRASE.search(f"{page.title} {page.text}")
+    is_short = len(page.text) < (_LONGEST_BLOCK_PAGE if may_be_blocked else _SHORTEST_TEXT)
     if response.is_success and not is_short:
         return page.model_copy(update={"url": url})
     if page.doi:

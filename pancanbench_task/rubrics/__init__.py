@@ -33,14 +33,16 @@ def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
     questions, numbered_questions = group_by_question(rows, layout)
     others = set(layout.others) - {"expected_sources"}
     if any(_nested_entries(row, layout) for row in rows):
-        items, of_items = _nested_items(file, questions, layout)
-        of_questions, notes = others, []
+        items, item_fields = _nested_items(file, questions, layout)
+        question_fields, notes = others, []
     else:
-        by_row = [[items_in(_placed(row, q), layout) for row in q.rows] for q in questions]
+        by_row = [
+            [items_in(_with_question_in_place(row, q), layout) for row in q.rows] for q in questions
+        ]
         items = [list(itertools.chain(*own)) for own in by_row]
         one_a_row = all(len(in_row) <= 1 for own in by_row for in_row in own)
-        of_items = item_columns(questions, others, one_a_row)
-        of_questions = others - of_items
+        item_fields = item_columns(questions, others, one_a_row)
+        question_fields = others - item_fields
         notes = _sheet_notes(questions, totals=len(all_rows) - len(rows))
         notes += [] if layout.is_released else column_notes(questions, others)
     _refuse_unscorable(file, questions, items)
@@ -48,7 +50,9 @@ def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
     ids = _sample_ids([question.id for question in questions])
     samples = [
         Sample(
-            id=id, input=question.text, metadata=_metadata(question, own, of_questions, of_items)
+            id=id,
+            input=question.text,
+            metadata=_metadata(question, own, question_fields, item_fields),
         )
         for id, question, own in zip(ids, questions, items, strict=True)
     ]
@@ -81,7 +85,7 @@ def _nested_items(
 
     def rows_of(question: Question) -> Iterator[Row]:
         for row in question.rows:
-            place = _placed(row, question).place
+            place = _with_question_in_place(row, question).place
             for position, entry in enumerate(_nested_entries(row, layout), 1):
                 cells = json_row(f"{place}, item {position}", entry, heading_name).cells
                 yield Row(f"{place}, item {cells.get('item_number') or position}", cells)
@@ -95,7 +99,7 @@ def _nested_items(
     return items, set(inner.others)
 
 
-def _placed(row: Row, question: Question) -> Row:
+def _with_question_in_place(row: Row, question: Question) -> Row:
     return Row(f"{row.place}, question {question.id}", row.cells)
 
 
@@ -115,15 +119,12 @@ def _refuse_unscorable(
 def _sample_ids(ids: Sequence[str]) -> Sequence[int | str]:
     """Integers if all are numbers, as the benchmark's are. Otherwise text, as it was typed."""
     keys = [question_key(id) for id in ids]
-    return (
-        list(map(int, keys))
-        if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", key) for key in keys)
-        else ids
-    )
+    are_numbers = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", key) for key in keys)
+    return list(map(int, keys)) if are_numbers else ids
 
 
 def _metadata(
-    question: Question, items: Sequence[Item], of_questions: set[str], of_items: set[str]
+    question: Question, items: Sequence[Item], question_fields: set[str], item_fields: set[str]
 ) -> dict[str, Any]:
     by_id: dict[str, Item] = {}
     for id, item in zip(numbered([item.id for item in items]), items, strict=True):
@@ -134,12 +135,12 @@ def _metadata(
     rubric = (RubricItem(id=id, text=item.text, points=item.points) for id, item in by_id.items())
     optional = {
         "item_columns": {
-            id: c for id, item in by_id.items() if (c := labels([item.row], of_items))
+            id: c for id, item in by_id.items() if (c := labels([item.row], item_fields))
         },
         "draft_items": [id for id, item in by_id.items() if item.is_draft],
         "expected_sources": question.expected_sources,
     }
-    always = {"rubric": RubricItems(rubric), "columns": labels(question.rows, of_questions)}
+    always = {"rubric": RubricItems(rubric), "columns": labels(question.rows, question_fields)}
     return always | {key: value for key, value in optional.items() if value}
 
 

@@ -8,17 +8,17 @@ from clinical_evals.files.tables import Row
 from pancanbench_task.rubrics.questions import Question
 
 # These names decide where the values cannot, as when only first items are marked critical.
-_OF_ITEMS = re.compile(
+_ITEM_HEADING = re.compile(
     r"(^|_)(critical|essential|mandatory|item|criterion|(written|checked)_by)(_|$)"
 )
-_OF_QUESTIONS = re.compile(r"(^|_)(topic|specialty|speciality|question)(_|$)")
+_QUESTION_HEADING = re.compile(r"(^|_)(topic|specialty|speciality|question)(_|$)")
 
 
 def item_columns(
     questions: Sequence[Question], names: set[str], has_a_row_for_each_item: bool
 ) -> set[str]:
     """Those of a sheet's other columns that describe items. This holds for the whole sheet."""
-    of_items = {name for name in names if has_a_row_for_each_item and _OF_ITEMS.search(name)}
+    of_items = {name for name in names if has_a_row_for_each_item and _ITEM_HEADING.search(name)}
     for question in questions:
         rows = [labels([row], names) for row in question.rows]
         of_items |= {name for name in names if _varies(name, [row.get(name) for row in rows])}
@@ -27,8 +27,8 @@ def item_columns(
 
 def column_notes(questions: Sequence[Question], names: set[str]) -> Iterator[str]:
     """Warnings about columns that may not be read as their author meant."""
-    topics = {name for name in names if _OF_QUESTIONS.search(name)}
-    if unknown := sorted(name for name in names - topics if not _OF_ITEMS.search(name)):
+    topics = {name for name in names if _QUESTION_HEADING.search(name)}
+    if unknown := sorted(name for name in names - topics if not _ITEM_HEADING.search(name)):
         yield f"these columns play no part in asking or grading: {some(unknown)}"
     for name in sorted(topics):
         if lacking := [question.id for question in questions if not labels(question.rows, {name})]:
@@ -48,4 +48,4 @@ def _varies(name: str, values: Sequence[str | None]) -> bool:
     given = set(filter(None, values))
     if len(given) > 1:
         return True
-    return not _OF_QUESTIONS.search(name) and any(values[1:]) and not all(values)
+    return not _QUESTION_HEADING.search(name) and any(values[1:]) and not all(values)

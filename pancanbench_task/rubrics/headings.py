@@ -75,7 +75,7 @@ class CriterionColumn(NamedTuple):
     sign: int
     """1 for "Must mention", -1 for "Must not say", and 0 where the points give the sign."""
     points: tuple[str, ...]
-    """No column, one of signed points, or those of the least and the most."""
+    """Its columns of points: none, one with signed points, or a minimum and a maximum."""
 
 
 class Layout(NamedTuple):

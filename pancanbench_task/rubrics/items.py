@@ -53,18 +53,25 @@ def items_in(row: Row, layout: Layout) -> list[Item]:
     return [_item(row, layout, column, id, text) for column, text in listed]
 
 
+def text_cell(row: Row, column: str, content: str, id_column: str) -> str:
+    """The cell's text. `content` and `id_column` are for the message if it holds a number."""
+    cell = row.cells.get(column)
+    if not isinstance(cell, str | None):
+        raise InputError(
+            f"{row.place}, column {column}: {str(cell)!r:.60} is not text. Write the {content} in "
+            f"words or, if this column only numbers the rows, call it {id_column}."
+        )
+    return cell or ""
+
+
 def _criteria(row: Row, column: CriterionColumn, verbatim: bool) -> list[str]:
     """A cell with points beside it is one criterion. Any other may be a list."""
     cell = row.cells.get(column.name)
     if isinstance(cell, list) and all(isinstance(entry, str) for entry in cell):
         return [entry.strip() for entry in cell if entry.strip()]
-    if not isinstance(cell, str | None):
-        raise InputError(
-            f"{row.place}, column {column.name}: {str(cell)!r:.60} is not text. Write the "
-            "criterion in words or, if this column numbers the items, call it item_id."
-        )
-    text = unguarded((cell or "").strip())
-    if verbatim and cell and text:
+    cell = text_cell(row, column.name, "criterion", "item_id")
+    text = unguarded(cell.strip())
+    if verbatim and text:
         return [cell]
     if _NOTHING.fullmatch(text):
         return []
@@ -119,7 +126,7 @@ def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str)
 
 
 def _points(row: Row, column: CriterionColumn) -> float | None:
-    """Of the least and the most points, one is 0 or blank."""
+    """From one column of signed points, or from a minimum and a maximum, one of which is 0."""
     numbers = [_number(row, name) for name in column.points]
     if all(number is None for number in numbers):
         return None

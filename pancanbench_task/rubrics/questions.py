@@ -11,6 +11,7 @@ from clinical_evals.answers.expected_sources import expected_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from pancanbench_task.rubrics.headings import QUESTION_COLUMN, Layout, find_layout, heading_name
+from pancanbench_task.rubrics.items import text_cell
 
 _DITTO = re.compile(r"""["“”〃]|''|ditto|same|(same )?as above""", re.IGNORECASE)
 
@@ -32,7 +33,7 @@ def read_rows(file: Path, *required: str) -> tuple[list[Row], Layout]:
     layout = layout_of(str(file), rows)
     if not layout.id:
         return rows, layout
-    if layout.question_id or _numbers_rows(rows, layout):
+    if layout.question_id or _id_changes_within_a_question(rows, layout):
         return rows, layout._replace(item_id=layout.item_id or layout.id)
     return rows, layout._replace(question_id=layout.id)
 
@@ -53,7 +54,7 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Questio
     question = None
     for row in rows:
         id, text = _id(row, layout), _text(row, layout)
-        words = _words(text)
+        words = _single_spaced(text)
         if id:
             question = by_id.get(question_key(id))
             if question is None and (earlier := by_text.get(words)) and not earlier.id:
@@ -66,7 +67,9 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Questio
                 raise InputError(f"{row.place}: {layout.question} is empty. Write the question.")
             question = by_id[question_key(id)] = Question(id, text)
             questions.append(question)
-        elif (text and words != _words(question.text)) or (id and "rubric_items" in row.cells):
+        elif (text and words != _single_spaced(question.text)) or (
+            id and "rubric_items" in row.cells
+        ):
             raise InputError(
                 f"{row.place}, question {id}: another question has this number "
                 f"({question.rows[0].place}). Give each its own, or make their wording the same."
@@ -91,8 +94,7 @@ def numbered(ids: Sequence[str]) -> list[str]:
     return filled
 
 
-def _numbers_rows(rows: Sequence[Row], layout: Layout) -> bool:
-    """Whether the bare id column changes within a question."""
+def _id_changes_within_a_question(rows: Sequence[Row], layout: Layout) -> bool:
     last_id, last_text = "", ""
     for row in rows:
         id, text = plain_id(row.cells.get(layout.id or "")), _text(row, layout).strip()
@@ -114,18 +116,13 @@ def _id(row: Row, layout: Layout) -> str:
 
 
 def _text(row: Row, layout: Layout) -> str:
-    cell = row.cells.get(layout.question or "")
-    if not isinstance(cell, str | None):
-        raise InputError(
-            f"{row.place}, column {layout.question}: {str(cell)!r:.60} is not text. Write the "
-            "question in words or, if this column numbers the questions, call it question_id."
-        )
-    text = unguarded((cell or "").strip())
-    if not cell or not text or _DITTO.fullmatch(text):
+    cell = text_cell(row, layout.question or "", "question", "question_id")
+    text = unguarded(cell.strip())
+    if not text or _DITTO.fullmatch(text):
         return ""
     is_released = layout.question == "question_text" and layout.question_id == "question_number"
     return cell if is_released else text
 
 
-def _words(text: str) -> str:
+def _single_spaced(text: str) -> str:
     return " ".join(text.split())

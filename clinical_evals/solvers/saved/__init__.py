@@ -143,7 +143,7 @@ def read_systems(
     if not by_system or (system and system not in by_system):
         raise _choose_one(path, sorted(by_system))
     names = [system] if system else sorted(by_system)
-    return [_numbered(name, _by_question(by_system[name]), first_marker) for name in names]
+    return [_with_sources(name, _by_question(by_system[name]), first_marker) for name in names]
 
 
 def _choose_one(path: str | Path, systems: list[str]) -> InputError:
@@ -153,10 +153,10 @@ def _choose_one(path: str | Path, systems: list[str]) -> InputError:
     )
 
 
-def _numbered(
+def _with_sources(
     system: str, rows: dict[str, SavedAnswer], first_marker: int | str | None
 ) -> SavedAnswers:
-    """The rows with their sources, each at the place of its marker."""
+    """Decide whether markers count from 0 or 1, and then parse each row's sources."""
     if first_marker is None:
         numbering = infer_numbering(rows.values())
     else:
@@ -171,7 +171,7 @@ def _numbered(
 
 
 def _by_question(entries: list[SavedAnswer]) -> dict[str, SavedAnswer]:
-    """A request that failed may have been sent again, and its result added to the file."""
+    """One row for each question. An answer replaces a failed request that was sent again."""
     answered: dict[str, SavedAnswer] = {}
     for saved in entries:
         if not saved.failure and (first := answered.setdefault(saved.key, saved)) is not saved:

@@ -34,7 +34,7 @@ class SavedReply(Record):
 def read_reply(saved: dict[str, Any]) -> SavedReply | None:
     """None if this is not a reply of OpenAI's, Anthropic's or Gemini's API."""
     try:
-        return _unwrapped(saved)
+        return _parse(saved)
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
 
@@ -46,24 +46,24 @@ def failed(error: Any) -> SavedReply:
     return SavedReply(failure=without_keys(str(error))[:200].rstrip(".") or "an error")
 
 
-def _unwrapped(saved: dict[str, Any]) -> SavedReply:
+def _parse(saved: dict[str, Any]) -> SavedReply:
     if "body" in saved:  # OpenAI's batch
         status, body = saved.get("status_code") or 200, saved["body"] or {}
-        return _unwrapped(body) if status == 200 else failed(body.get("error") or f"HTTP {status}")
+        return _parse(body) if status == 200 else failed(body.get("error") or f"HTTP {status}")
     if error := saved.get("error"):
         return failed(error)
     if saved.get("type") in ("errored", "canceled", "expired"):  # Anthropic's batch
         return failed(saved["type"])
     if saved.get("type") == "succeeded":
-        return _unwrapped(saved["message"])
+        return _parse(saved["message"])
     if "choices" in saved:
-        return _chat_completion(saved)
+        return _openai_chat(saved)
     if saved.keys() & {"candidates", "promptFeedback", "prompt_feedback"}:
         return _gemini(_snake_case(saved))
-    return _response(saved) if "output" in saved else _message(saved)
+    return _openai_response(saved) if "output" in saved else _anthropic_message(saved)
 
 
-def _chat_completion(body: dict[str, Any]) -> SavedReply:
+def _openai_chat(body: dict[str, Any]) -> SavedReply:
     if len(body["choices"]) != 1:
         return failed(f"it has {len(body['choices'])} choices, and an answer needs exactly one")
     choice = body["choices"][0]
@@ -71,10 +71,10 @@ def _chat_completion(body: dict[str, Any]) -> SavedReply:
     content = message.get("content") or message.get("refusal") or ""
     parts = content if isinstance(content, list) else [message | {"text": content}]
     stop = "tool_calls" if message.get("tool_calls") else choice.get("finish_reason")
-    return _ended(stop, [_text(part) for part in parts if "text" in part], body)
+    return _reply(stop, [_text(part) for part in parts if "text" in part], body)
 
 
-def _response(body: dict[str, Any]) -> SavedReply:
+def _openai_response(body: dict[str, Any]) -> SavedReply:
     blocks: list[Block] = []
     stop = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
     for item in body["output"]:
@@ -85,10 +85,10 @@ def _response(body: dict[str, Any]) -> SavedReply:
             stop = kind
         elif kind.endswith("_call"):
             blocks.append(_tool_use(kind))
-    return _ended(stop, blocks, body)
+    return _reply(stop, blocks, body)
 
 
-def _message(body: dict[str, Any]) -> SavedReply:
+def _anthropic_message(body: dict[str, Any]) -> SavedReply:
     content = body["content"]
     whole = {"type": "text", "text": content, "annotations": body.get("annotations")}
     parts = [whole] if isinstance(content, str) else content
@@ -97,7 +97,7 @@ def _message(body: dict[str, Any]) -> SavedReply:
         for part in parts
         if part["type"] == "text" or part["type"].endswith("tool_use")
     ]
-    return _ended(body.get("stop_reason"), blocks, body)
+    return _reply(body.get("stop_reason"), blocks, body)
 
 
 def _gemini(body: dict[str, Any]) -> SavedReply:
@@ -110,7 +110,7 @@ def _gemini(body: dict[str, Any]) -> SavedReply:
     citations = _grounding(text, candidates[0].get("grounding_metadata", {}))
     calls = any("function_call" in part for part in parts)
     stop = "function_call" if calls else candidates[0].get("finish_reason")
-    return _ended(stop, [ContentText(text=text, citations=citations or None)], body)
+    return _reply(stop, [ContentText(text=text, citations=citations or None)], body)
 
 
 def _grounding(text: str, metadata: dict[str, Any]) -> list[Citation]:
@@ -132,7 +132,7 @@ def _snake_case(value: Any) -> Any:
     return [_snake_case(item) for item in value] if isinstance(value, list) else value
 
 
-def _ended(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> SavedReply:
+def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> SavedReply:
     tokens = reported_tokens(body.get("usage") or body.get("usage_metadata"))
     if stop and stop.lower() not in _FINISHED:
         return SavedReply(failure=f"it stopped before its end ({stop})", tokens=tokens)

@@ -62,13 +62,10 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
         raise InputError(f'{row.place}: responses should look like {{"system": "answer"}}.')
     lists = source_cells(cells)
     read = {*_READ, id_column, column, *lists}
-    lists = {name: cell for name, cell in lists.items() if cell and not is_empty(cell)}
-    unread = {
-        name: str(cell)[:2000]
-        for name, cell in cells.items()
-        # A batch's line may repeat its request.
-        if name not in (*read, "request") and cell and not is_empty(cell)
-    }
+    filled = {name: cell for name, cell in cells.items() if cell and not is_empty(cell)}
+    lists = {name: cell for name, cell in lists.items() if name in filled}
+    ignored = {*read, "request"}  # a batch's line may repeat its request
+    unread = {name: str(cell)[:2000] for name, cell in filled.items() if name not in ignored}
     usage = usage_in(row)
     if usage and len(responses) > 1:
         usage = {}

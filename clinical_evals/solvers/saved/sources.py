@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.identifiers import identifier_keys, ids_in_url
@@ -14,12 +14,6 @@ _SEARCHED = "search_results"
 _COLUMNS = ("sources", "citations", "references", "source_documents", "source_nodes", _SEARCHED)
 _RAGFLOW = re.compile(r"""["'](?:chunks|document_name|docnm_kwd)["']:""")
 _COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
-
-
-class RowSources(NamedTuple):
-    sources: list[ListedSource]
-    notes: list[str]
-    """Choices made in merging the columns that the user should know of."""
 
 
 def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,8 +31,10 @@ def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def merged_sources(row: Row, answer: str, first_marker: int) -> RowSources:
-    """The first list gives the numbers. The others add their details, and further sources."""
+def merged_sources(
+    row: Row, answer: str, first_marker: int
+) -> tuple[list[ListedSource], list[str]]:
+    """The sources, and notes for the user. The first list gives the numbers; others add to it."""
     lists = {
         name: listed_sources(f"{row.place}, {name}", cell, first_marker)
         for name, cell in row.cells.items()
@@ -55,8 +51,8 @@ def merged_sources(row: Row, answer: str, first_marker: int) -> RowSources:
     only_results = bool(results) and (not sources or (not others and len(sources) == len(results)))
     if only_results and not _cites_anything(answer):
         notes.append("the answer marks no search result, so none counts as cited")
-        return RowSources([], notes)
-    return RowSources(described or results, notes)
+        return [], notes
+    return described or results, notes
 
 
 def _as_search_result(source: ListedSource) -> ListedSource:
