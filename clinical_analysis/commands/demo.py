@@ -1,5 +1,7 @@
 """The real pipeline on the shipped samples, with recorded judges: no key and no network."""
 
+import contextlib
+import io
 import json
 import shutil
 import tempfile
@@ -33,7 +35,8 @@ def demo_logs(folder: Path) -> list[Path]:
     logs = []
     for (sample, task), system in progress(list(product(tasks.items(), _SYSTEMS)), "Grading"):
         role = plan_of(task).roles[0]
-        with tempfile.TemporaryDirectory() as scratch:
+        # Inspect would announce its version and our hook.
+        with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
             (log,) = eval(
                 task,
                 solver=saved_answers(str(sample / "answers.jsonl"), system),
