@@ -55,8 +55,9 @@ async def _finish(location: str) -> None:
         log = edit_eval_log(log, [TagsEdit(tags_add=[system])], by_us)
     if has_key or needs_tag:
         await write_eval_log_async(log, location, header_only=not has_key)
-    for warning in tally.warnings(location.removeprefix(f"{Path.cwd()}/")):
-        logger.warning(warning)
+    if log.status != "error":  # or its error says what to do, as after a refused retry
+        for warning in tally.warnings(location.removeprefix(f"{Path.cwd()}/")):
+            logger.warning(warning)
 
 
 async def _samples(location: str) -> AsyncIterator[EvalSample]:

@@ -9,7 +9,7 @@ from inspect_ai.log import read_eval_log
 
 from stand_ins.public_data import ROOT
 from tests.analysis.reporting.page.reading import unpacked
-from tests.running import as_json, command, metric
+from tests.running import as_json, command, metric, try_by_jury
 
 
 @pytest.fixture(autouse=True)
@@ -46,3 +46,10 @@ def test_a_review_sheet_still_comes_back():
     (pair,) = as_json("agreement", "pancanbench.eval", "review.xlsx")["pairs"]
     assert pair["n"] == 3
     assert pair["undecided"] == 1
+
+
+def test_a_precision_run_is_comparable_with_a_new_one(providers):
+    task = {"evidence": "resolved", "library": "library.jsonl"}
+    gap = as_json("compare", try_by_jury("No.", "No.", task=task).location, "precision.eval")
+    assert gap["differing_settings"] == {}
+    assert gap["n"] == 2
