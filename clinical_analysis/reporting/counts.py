@@ -11,10 +11,10 @@ from clinical_scorers.citations import support_of
 
 INVENTED = ("not_found", "mismatched")
 FAULT_LABELS = {
-    "penalties": "Penalty items triggered",
-    "claims": "Claims that are wrong",
-    "citations": "Citations that are invented",
-    "statements": "Statements contradicted",
+    "penalties": "Triggered penalties",
+    "claims": "Wrong claims",
+    "citations": "Invented citations",
+    "statements": "Contradicted statements",
 }
 
 

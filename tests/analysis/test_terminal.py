@@ -36,5 +36,5 @@ def test_at_80_columns_figures_stay_whole_and_ties_are_given_by_place(providers,
     lines = re.sub(r"\x1b\[[\d;]*m", "", command("report", "logs").stdout).splitlines()
     rows = [" ".join(line.split()) for line in lines if re.match(r"\d ", line)]
     assert max(map(len, lines)) <= 80
-    assert rows[0].endswith("90.0 0.0 to 100.0 2 of 2 90.0 to 90.0 1 2-3")
+    assert rows[0].endswith("90.0 0.0 to 100.0 2 of 2 1 2-3")
     assert rows[1].endswith(" 1, 3")

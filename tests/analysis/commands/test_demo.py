@@ -24,8 +24,11 @@ def test_the_demo_needs_no_service_shows_every_rating_and_catches_an_invented_ci
     assert Path("logs/demo/report.html").read_text().count("Not a benchmark result") == 2
 
     printed = " ".join(result.stdout.split())
-    assert "System Cited Verified Not found Unverified" in printed
-    assert "careless 5 3 1 1" in printed
+    assert "System Invented citations Contradicted statements" in printed
+    assert "careless 1 of 4, 1 undecided 2 of 3" in printed
+    rules = [line for line in result.stdout.splitlines() if line.startswith("─")]
+    assert len(rules) == 7  # one for each table
+    assert max(map(len, rules)) <= 80
     _, precision = as_json("report", "logs/demo")["leaderboards"]
     careless = next(s for s in precision["standings"] if s["system"] == "careless")
     assert careless["citations"]["not_found"] == 1

@@ -32,7 +32,7 @@ def test_what_the_check_left_undecided_is_bounded_and_not_counted(graded):
         "undecided": 1,
         "unchecked_answers": 0,
     }
-    assert "mine 33.3 6.1 to 79.2 3 of 5 20.0 to 60.0" in printed("report", "logs")
+    assert "and confirmed 33.3 6.1 to 79.2 3 of 5 20.0 to 60.0" in printed("report", "logs")
 
 
 @pytest.mark.slow

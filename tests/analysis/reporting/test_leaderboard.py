@@ -157,6 +157,13 @@ def test_the_terminal_has_the_five_items_by_majority_and_by_juror(providers):
     assert f"mine majority {'100.0 ' * 5}2 jurors {'66.7 ' * 5}2" in printed("report", "logs")
 
 
+def test_the_terminal_has_a_table_of_faults_only_if_one_is_found_or_undecided(providers):
+    providers.reply = lambda request: verdicts({id: id == "1" for id in request.ids})
+    assert "Faults" not in printed("report", grade([10, -4]).location)
+    providers.reply = lambda request: "Hm." if request.ids == ["2"] else verdicts(True, request.ids)
+    assert "penalties mine 0 of 0, 1 undecided" in printed("report", grade([10, -4]).location)
+
+
 def test_an_outage_comes_with_the_command_that_mends_it(providers):
     log = scored(providers, "+.")
     assert standings()["mine"]["notes"] == []
