@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import shlex
 import sys
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, show
-from clinical_analysis.output.terminal import number, say, span, table
+from clinical_analysis.output.terminal import number, say, span, table, with_interval
 
 if TYPE_CHECKING:
     from clinical_analysis.clinicians.agreement import Agreement
@@ -30,9 +31,9 @@ def agreement(files: tuple[str, ...], output: str | None, as_json: bool) -> None
     if not (sheets := [file for file in others if file not in logs]):
         raise click.UsageError("Give a filled-in sheet after the logs.")
     result = analysis.agreement(logs, sheets, output)
-    show(result, print_agreement, as_json)
+    show(result, _print_agreement, as_json)
     if output and not as_json:
-        print_next_step(result, output)
+        _print_next_step(result, output)
     sys.exit(any(pair.undecided for pair in result.pairs))
 
 
@@ -49,16 +50,16 @@ def _is_log(file: str) -> bool:
     return True
 
 
-def print_agreement(result: Agreement) -> None:
-    print_scores(result)
+def _print_agreement(result: Agreement) -> None:
+    _print_scores(result)
     print_pairs("Agreement with the review sheets", result.pairs)
     for sheet, empty in result.unfilled.items():
         if empty:
             say(f"Items left empty in {sheet}: {empty}.")
-    print_disagreements(result)
+    _print_disagreements(result)
 
 
-def print_disagreements(result: Agreement) -> None:
+def _print_disagreements(result: Agreement) -> None:
     from clinical_analysis.clinicians.disagreements import YES_NO
 
     say(f"\nItems on which a clinician differs from the judge: {len(result.disagreements)}.")
@@ -75,7 +76,7 @@ def print_disagreements(result: Agreement) -> None:
         say("\n" + "\n  ".join(" ".join(line.split()) for line in lines))
 
 
-def print_next_step(result: Agreement, output: str) -> None:
+def _print_next_step(result: Agreement, output: str) -> None:
     if not result.disagreements:
         say(f"There is nothing to correct, so {output} was not written.")
         return
@@ -85,12 +86,8 @@ def print_next_step(result: Agreement, output: str) -> None:
         say(shlex.join(["clinical-evals", "regrade", log, "--corrections", output]))
 
 
-def print_scores(result: Agreement) -> None:
-    def points(value: float, low: float, high: float, signed: bool = False) -> str:
-        scale = result.scale
-        interval = span(scale * low, scale * high)
-        return f"{number(scale * value, signed=signed)} (95% interval {interval})"
-
+def _print_scores(result: Agreement) -> None:
+    points = functools.partial(with_interval, scale=result.scale)
     for system in result.systems:
         score, gap = system.corrected, system.gap
         if not score.n:

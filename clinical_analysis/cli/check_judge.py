@@ -40,13 +40,13 @@ def check_judge(judges: tuple[str, ...], as_json: bool, **options: Any) -> None:
     with contextlib.redirect_stdout(sys.stderr):
         result = analysis.check_judge(judges, **options)
     if isinstance(result, JuryCheck):
-        show(result, print_jury_check, as_json)
+        show(result, _print_jury_check, as_json)
     else:
-        show(result, print_judge_check, as_json)
+        show(result, _print_judge_check, as_json)
     sys.exit(not result.is_complete)
 
 
-def print_jury_check(result: JuryCheck) -> None:
+def _print_jury_check(result: JuryCheck) -> None:
     jurors, statements = result.jurors, result.statement_judge
     _print_counts(
         f"Right ratings on {result.cases} model-written cases, grading={result.grading}", jurors
@@ -86,7 +86,7 @@ def _print_counts(title: str, judges: Sequence[CheckedJuror | CheckedStatementJu
     table(title, columns, [*rows, ["all", *map(cell, judges)]])
 
 
-def print_judge_check(result: JudgeCheck) -> None:
+def _print_judge_check(result: JudgeCheck) -> None:
     for judge in result.judges:
         table(
             f"Where {judge.judge} differs from both experts",

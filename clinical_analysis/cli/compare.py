@@ -1,6 +1,7 @@
 """`clinical-evals compare`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -23,21 +24,11 @@ _GATE_FAILED = 3
 @click.option("--force", is_flag=True, help="Compare even if the runs' settings differ.")
 @prices_option
 @json_option
-def compare(
-    a: str,
-    b: str,
-    margin: float | None,
-    by: str | None,
-    force: bool,
-    model_cost_config: str | None,
-    as_json: bool,
-) -> None:
+def compare(as_json: bool, **options: Any) -> None:
     """Give the paired difference between two runs, A minus B."""
     from clinical_analysis.cli.comparisons import print_comparison
 
-    result = analysis.compare(
-        a, b, force=force, margin=margin, by=by, model_cost_config=model_cost_config
-    )
+    result = analysis.compare(**options)
     show(result, print_comparison, as_json)
     if result.gate and not result.gate.passed:
         sys.exit(_GATE_FAILED)

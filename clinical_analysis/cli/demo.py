@@ -1,7 +1,5 @@
 """`clinical-evals demo`."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

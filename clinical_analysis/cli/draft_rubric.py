@@ -1,7 +1,5 @@
 """`clinical-evals draft-rubric`."""
 
-from __future__ import annotations
-
 import shlex
 
 import click

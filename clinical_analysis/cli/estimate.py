@@ -47,10 +47,10 @@ def estimate(
         model_roles=named_values(roles),
         **options,
     )
-    show(result, print_estimate, as_json)
+    show(result, _print_estimate, as_json)
 
 
-def print_estimate(result: Estimate) -> None:
+def _print_estimate(result: Estimate) -> None:
     priced = any(used.cost is not None for usages in result.grading.values() for used in usages)
 
     def cells(used: Usage | Total) -> list[str]:

@@ -33,12 +33,12 @@ def preview(answers: str, solver_args: tuple[str, ...], output: str | None, as_j
     options = named_values(solver_args)
     if unknown := options.keys() - {"system", "first_marker"}:
         raise click.UsageError(f"-S takes system and first_marker, not {min(unknown)}.")
-    show(analysis.preview(answers, output, **options), print_preview, as_json)
+    show(analysis.preview(answers, output, **options), _print_preview, as_json)
     if output and not as_json:
         say(f"\nWrote {output}")
 
 
-def print_preview(result: Preview) -> None:
+def _print_preview(result: Preview) -> None:
     table(
         "What would be graded",
         ["System", "Answers", "Unanswered", "With sources", "Sources", "With an identifier"],

@@ -1,7 +1,5 @@
 """`clinical-evals questions`."""
 
-from __future__ import annotations
-
 import shlex
 
 import click

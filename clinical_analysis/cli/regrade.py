@@ -10,11 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.options import (
-    JUDGE_FORMS,
-    json_option,
-    show,
-)
+from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
 from clinical_analysis.output.terminal import say
 
 if TYPE_CHECKING:
@@ -37,11 +33,11 @@ def regrade(
     """Ask for a log's missing verdicts, and write a new log."""
     with contextlib.redirect_stdout(sys.stderr):  # Inspect shows progress on standard output
         result = analysis.regrade(log, output, judges=judges, corrections=corrections)
-    show(result, print_regraded, as_json)
+    show(result, _print_regraded, as_json)
     sys.exit(bool(result.ungraded or result.unfinished or result.outages))
 
 
-def print_regraded(result: Regraded) -> None:
+def _print_regraded(result: Regraded) -> None:
     log = shlex.quote(result.log)
     say(
         f"Wrote {result.log}\nOf {result.planned}: {result.graded} graded, "

@@ -1,9 +1,8 @@
 """`clinical-evals report`."""
 
-from __future__ import annotations
-
 import gc
 import sys
+from typing import Any
 
 import click
 
@@ -30,30 +29,13 @@ from clinical_analysis.cli.options import json_option, logs_argument, prices_opt
 )
 @prices_option
 @json_option
-def report(
-    logs: tuple[str, ...],
-    output: str,
-    svg: str | None,
-    by: str | None,
-    sheets: tuple[str, ...],
-    bundle: str | None,
-    model_cost_config: str | None,
-    as_json: bool,
-) -> None:
+def report(output: str, bundle: str | None, as_json: bool, **options: Any) -> None:
     """Rank the runs in LOGS (files, folders or addresses) and write a report."""
     from clinical_analysis.cli.leaderboards import print_report
 
     # Logs are millions of small objects, which the collector would otherwise walk again and again.
     gc.set_threshold(100_000)
-    result = analysis.report(
-        logs,
-        output,
-        svg=svg,
-        by=by,
-        sheets=sheets,
-        bundle=bundle,
-        model_cost_config=model_cost_config,
-    )
+    result = analysis.report(output=output, bundle=bundle, **options)
     show(result, print_report, as_json)
     click.echo(f"\nWrote {output}", err=as_json)
     if bundle:

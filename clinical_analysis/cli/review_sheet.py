@@ -1,7 +1,5 @@
 """`clinical-evals review-sheet`."""
 
-from __future__ import annotations
-
 import shlex
 
 import click

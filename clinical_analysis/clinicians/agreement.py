@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from clinical_analysis.clinicians import scores
 from clinical_analysis.clinicians.codes import Item, items_by_code
 from clinical_analysis.clinicians.disagreements import Disagreement, disagreements
-from clinical_analysis.clinicians.draw import each_once
+from clinical_analysis.clinicians.draw import prefer_corrected
 from clinical_analysis.clinicians.filled_sheet import UNMARKED, Marks
 from clinical_analysis.logs.results import Run
 from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
@@ -57,7 +57,7 @@ class Agreement(Record):
 def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreement:
     """The runs are comparable, and every item of the sheets is from one of them."""
     items, headline = items_by_code(runs), runs[0].headline
-    highest = 100 / headline.scale
+    highest = headline.top
     scored = [scores.scores_of(run, sheets.values()) for run in runs]
     pooled = list(itertools.chain(*scored))
     systems = [
@@ -95,7 +95,7 @@ def agreement_among(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreeme
     """The same for the runs that are on the sheets, if any are. Other runs' rows are left out."""
     on_sheets = set(itertools.chain(*sheets.values()))
     reviewed = [run for run in runs if on_sheets and on_sheets & items_by_code([run]).keys()]
-    reviewed = each_once(reviewed)
+    reviewed = prefer_corrected(reviewed)
     ours = items_by_code(reviewed)
     parts = {
         name: part

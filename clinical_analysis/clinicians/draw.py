@@ -3,33 +3,31 @@
 import dataclasses
 import random
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from clinical_analysis.logs.names import told_apart
-from clinical_analysis.logs.results import Result, Run
-from clinical_analysis.logs.runs import Location, first_task_id, read_runs
+from clinical_analysis.logs.results import Result, Run, differing_settings
+from clinical_analysis.logs.runs import Location, read_runs
 from clinical_evals.errors import InputError
 
 
 def runs_to_review(logs: Location | Iterable[Location]) -> list[Run]:
     """Runs can share a sheet only if one rubric and one set of judges graded them alike."""
-    first, *others = runs = read_runs([logs] if isinstance(logs, str | Path) else logs)
+    first, *others = runs = read_runs(logs)
     for other in others:
-        ours, theirs = first.settings(), other.settings()
-        if differing := [name for name in ours if ours[name] != theirs[name]]:
+        if differing := differing_settings(first, other):
             raise InputError(
                 f"{first.header.location} and {other.header.location} differ in "
                 f"{', '.join(differing)}, so they cannot be reviewed together. Give only "
                 "comparable logs, or one at a time."
             )
-    return told_apart(each_once(runs))
+    return told_apart(prefer_corrected(runs))
 
 
-def each_once(runs: Sequence[Run]) -> list[Run]:
-    """A corrected run has its original's answers and votes too, so it stands in for that one."""
+def prefer_corrected(runs: Sequence[Run]) -> list[Run]:
+    """A corrected run replaces its original, under that one's name. It has the same votes."""
     by_task: dict[str, Run] = {}
     for run in sorted(runs, key=lambda run: bool(run.corrections)):
-        task = first_task_id(run.header.eval)
+        task = run.first_task_id
         by_task[task] = dataclasses.replace(run, system=by_task.get(task, run).system)
     return list(by_task.values())
 
@@ -38,7 +36,7 @@ def draw(runs: Sequence[Run], questions: int, seed: int) -> list[tuple[Run, Resu
     """An answer of each run to each of some random questions, in a random order."""
     chance = random.Random(seed)
     # Ungraded answers can be drawn too, so that the draw does not depend on the judge.
-    answered = [(run, result) for run in runs for result in run.results if result.answer]
+    answered = [(run, result) for run in runs for result in run.answered]
     chance.shuffle(answered)
     one_epoch = list({(id(run), result.id): (run, result) for run, result in answered}.values())
     order = list(dict.fromkeys(result.id for _, result in one_epoch))

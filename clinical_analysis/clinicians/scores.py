@@ -31,7 +31,7 @@ class Scores(NamedTuple):
 
 def scores_of(run: Run, sheets: Collection[Marks]) -> list[Scores]:
     measure, scores = run.measure, []
-    for result in (result for result in run.results if result.answer):
+    for result in run.answered:
         coded = coded_verdicts(run, result)
         verdicts = [as_judged(verdict) for verdict in coded.values()]
         marked = ([marks.get(code, UNMARKED).met for code in coded] for marks in sheets)

@@ -1,12 +1,12 @@
-"""Is A better than B, and may A be released in B's place?"""
+"""The paired difference between two runs, and the release gate."""
 
 import math
 from collections.abc import Iterator
 
-from clinical_analysis.commands.pricing import read_prices
 from clinical_analysis.logs.columns import check_column, questions_by
 from clinical_analysis.logs.names import told_apart
-from clinical_analysis.logs.results import Run
+from clinical_analysis.logs.prices import read_prices
+from clinical_analysis.logs.results import Run, differing_settings
 from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.logs.usage import Usage
 from clinical_analysis.reporting import changes
@@ -14,7 +14,6 @@ from clinical_analysis.reporting.changes import Fault, Mover, new_faults
 from clinical_analysis.reporting.counts import Count, faults, missed_items
 from clinical_analysis.reporting.decision import (
     Gate,
-    differing_settings,
     gate,
     verdict,
     why_not_confirmed,
@@ -30,7 +29,6 @@ from clinical_analysis.reporting.standing import mean_usage
 from clinical_analysis.statistics.differences import Difference, paired
 from clinical_analysis.statistics.length import AtEqualLength
 from clinical_evals.errors import InputError
-from clinical_evals.tasks.provenance import is_whole
 
 
 class NotComparable(InputError):
@@ -97,7 +95,7 @@ def compare(
     """
     if margin is not None and not (math.isfinite(margin) and margin >= 0):
         raise InputError(f"--margin {margin:g}: give the points that A may be behind, such as 2.")
-    prices = read_prices(str(model_cost_config)) if model_cost_config else {}
+    prices = read_prices(model_cost_config)
     first, second = told_apart([read_run(a, prices), read_run(b, prices)])
     _refuse_the_incomparable(first, second, force, is_gated=margin is not None)
     if by:
@@ -150,16 +148,12 @@ def _refuse_the_incomparable(first: Run, second: Run, force: bool, is_gated: boo
 def _contrast(first: Run, second: Run) -> Contrast:
     overall = _bounded(first, second)
     has_confirmed = not why_not_confirmed(first, second)
-
-    def answered(run: Run) -> int:
-        return sum(bool(result.answer) for result in run.results)
-
     return Contrast(
         **dict(overall),
         confirmed_top_rating=_bounded(first.confirmed, second.confirmed) if has_confirmed else None,
         left_out=len(first.asked.keys() | second.asked.keys()) - overall.n,
         planned=(first.planned, second.planned),
-        answered=(answered(first), answered(second)),
+        answered=(len(first.answered), len(second.answered)),
         at_equal_length=with_equal_length(first, second),
         items={
             item: paired(first.by_question(item), second.by_question(item), proportion=True)
@@ -181,12 +175,11 @@ def _bounded(first: Run, second: Run) -> BoundedDifference:
 def _notes(first: Run, second: Run) -> Iterator[str]:
     if first.asked.keys() != second.asked.keys():
         yield "The runs were asked different questions, and only those in common are compared."
-    if part := next((run for run in (first, second) if not is_whole(run.header.eval)), None):
+    if part := next((run for run in (first, second) if run.part_asked), None):
         yield (
-            f"{part.system} was asked only {len(part.asked)} of the "
-            f"{part.header.eval.dataset.samples} questions. If they were chosen for having failed, "
-            "that part of the set flatters a rerun: some improve by chance, and what got worse "
-            "elsewhere is not seen. Confirm a gain on the whole set."
+            f"{part.system} was asked only {part.part_asked} questions. If they were chosen for "
+            "having failed, that part of the set flatters a rerun: some improve by chance, and "
+            "what got worse elsewhere is not seen. Confirm a gain on the whole set."
         )
     yield from _on_new_faults(first, second)
     yield from notes_between([first, second])
@@ -195,7 +188,7 @@ def _notes(first: Run, second: Run) -> Iterator[str]:
 
 
 def _on_new_faults(first: Run, second: Run) -> Iterator[str]:
-    """A list of new faults is an all-clear only as far as both runs' checks were decided."""
+    """Warn where undecided checks make the lists of new faults unreliable."""
     found = faults(first), faults(second)
     for kind in dict.fromkeys([*found[0], *found[1]]):
         for run, counts in zip((first, second), found, strict=True):

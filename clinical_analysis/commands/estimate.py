@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from inspect_ai.model import ModelConfig, ModelCost
+from inspect_ai.model import ModelConfig
 
 from clinical_analysis.commands.expected_answers import Expected, expected_answers
 from clinical_analysis.commands.judge_options import judge_configs
@@ -17,13 +17,13 @@ from clinical_analysis.commands.pricing import (
     Total,
     Usage,
     caching_assumption,
-    read_prices,
     tokens,
     total,
     usage,
 )
 from clinical_analysis.commands.tasks import planned
 from clinical_analysis.commands.trial_usage import scaled_up
+from clinical_analysis.logs.prices import Prices, read_prices
 from clinical_analysis.logs.runs import read_run
 from clinical_evals.errors import InputError, some
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
@@ -73,7 +73,7 @@ def estimate(
     `task` is a task's name, or the log of a trial to scale up. `answers` is a file of saved
     answers, in place of a `solver`. `reasoning_tokens` is how many each call is assumed to spend.
     """
-    costs = read_prices(prices) if prices else {}
+    costs = read_prices(prices)
     if answers:
         solver, solver_args = "saved_answers", {"path": answers, "system": system}
     if not _is_log(task):
@@ -122,7 +122,7 @@ def _from_prompts(
     roles: Mapping[str, Sequence[ModelConfig]],
     epochs: int,
     reasoning: int,
-    costs: Mapping[str, ModelCost],
+    costs: Prices,
 ) -> Counted:
     def usages(calls: Sequence[Calls]) -> Iterator[Usage]:
         for role, models in roles.items():

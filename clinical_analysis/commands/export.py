@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from clinical_analysis.commands.pricing import read_prices
+from clinical_analysis.logs.prices import read_prices
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import write_csv
@@ -45,8 +45,7 @@ def export(
     """Write a row for each answer, verdict, source or statement. True if nothing is ungraded."""
     if rows not in _KINDS:
         raise InputError(f"rows is {rows!r}. Choose from {some(_KINDS)}.")
-    prices = read_prices(str(model_cost_config)) if model_cost_config else {}
-    runs = read_runs([logs] if isinstance(logs, str | Path) else logs, prices)
+    runs = read_runs(logs, read_prices(model_cost_config))
     write_rows(runs, output, rows)
     return all(run.is_complete for run in runs)
 

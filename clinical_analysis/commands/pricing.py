@@ -4,13 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import yaml
 from inspect_ai.model import ModelConfig, ModelCost
-from pydantic import TypeAdapter, ValidationError
 
-from clinical_analysis.logs.usage import dollars
-from clinical_evals.errors import InputError, first_problem
-from clinical_evals.files.text import read_text, user_path
+from clinical_analysis.logs.prices import dollars
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.prompt_caching import cache_rule
 from clinical_evals.judging.verdicts import GradingMode
@@ -115,19 +111,3 @@ def caching_assumption(model: str) -> str:
 
 def tokens(characters: int) -> int:
     return math.ceil(characters / CHARACTERS_PER_TOKEN)
-
-
-def read_prices(file: str) -> dict[str, ModelCost]:
-    advice = (
-        "In YAML or JSON, give each model its dollars per million tokens for "
-        f"{', '.join(ModelCost.model_fields)}."
-    )
-    text = read_text(user_path(file)).expandtabs()
-    try:
-        return TypeAdapter(dict[str, ModelCost]).validate_python(yaml.safe_load(text))
-    except ValidationError as error:
-        raise InputError(f"{file}: {first_problem(error)}. {advice}") from None
-    except (RecursionError, ValueError, yaml.YAMLError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{file}, line {mark.line + 1}" if mark else file
-        raise InputError(f"{place} cannot be read. {advice}") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from clinical_analysis.commands.tasks import planned
-from clinical_analysis.output.files import free_path, write_csv, writing
+from clinical_analysis.output.files import free_path, writing
 from clinical_analysis.output.forms import write_form
 
 _HEADER = ("question_id", "question", "answer")
@@ -25,18 +25,15 @@ _INSTRUCTIONS = (
 def questions(task: str, output: str | Path, task_args: Mapping[str, Any] | None = None) -> int:
     """Write the questions with an empty `answer` and no rubric, and return how many there are."""
     path = free_path(output, [".xlsx", ".csv", ".jsonl"])
-    kind = path.suffix.lower()
     plan = planned(task, task_args)
     rows = [(str(sample.id), str(sample.input), "") for sample in plan.questions.asked]
-    if kind == ".xlsx":
+    if path.suffix.lower() == ".jsonl":
+        _write_lines(path, rows)
+    else:
         notes, benchmark = list(_INSTRUCTIONS), plan.benchmark
         if plan.provenance().licence == benchmark.licence:  # or the questions are not its own
             notes += [f"The questions are from {benchmark.credit}", benchmark.licence]
         write_form(path, "Answers", [_HEADER, *rows], (14, 60, 110), "answer", notes)
-    elif kind == ".csv":
-        write_csv(path, [_HEADER, *rows])
-    else:
-        _write_lines(path, rows)
     return len(rows)
 
 

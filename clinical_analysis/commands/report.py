@@ -6,8 +6,8 @@ from pathlib import Path
 from clinical_analysis.clinicians.agreement import agreement_among
 from clinical_analysis.clinicians.filled_sheet import Marks, read_sheets
 from clinical_analysis.commands.export import write_rows
-from clinical_analysis.commands.pricing import read_prices
 from clinical_analysis.logs.columns import check_column
+from clinical_analysis.logs.prices import read_prices
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.reporting.breakdowns import breakdowns
@@ -47,8 +47,7 @@ def report(
         bundle: A folder for the files that a paper needs.
         model_cost_config: A file of prices, as `estimate` takes it.
     """
-    prices = read_prices(str(model_cost_config)) if model_cost_config else {}
-    runs = read_runs([logs] if isinstance(logs, str | Path) else logs, prices)
+    runs = read_runs(logs, read_prices(model_cost_config))
     if by:
         check_column(runs, by)
     marks = read_sheets(sheets, runs)

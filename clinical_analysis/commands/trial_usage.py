@@ -1,7 +1,7 @@
 """What a trial's models really used, scaled up to a whole run."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import read_eval_log_samples
@@ -9,13 +9,13 @@ from inspect_ai.model import ModelCost, ModelUsage
 
 from clinical_analysis.commands.pricing import Counted, Usage, tokens
 from clinical_analysis.logs.model_calls import model_calls
+from clinical_analysis.logs.prices import Prices, dollars
 from clinical_analysis.logs.results import Run
-from clinical_analysis.logs.usage import dollars
 from clinical_evals.errors import InputError
 from clinical_scorers.citations import CitationCheck
 
 
-def scaled_up(trial: Run, answers: int, costs: Mapping[str, ModelCost]) -> Counted:
+def scaled_up(trial: Run, answers: int, costs: Prices) -> Counted:
     """Only graded answers count, since one that failed used less than it should have."""
     log = trial.header.location
     graded = {(r.id, r.epoch) for r in trial.results if r.answer and not r.is_ungraded}

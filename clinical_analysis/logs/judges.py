@@ -10,7 +10,7 @@ from clinical_evals.judging.panel import model_name
 from clinical_evals.judging.settings import reply_settings
 from clinical_evals.scoring.stored import Grading
 
-DEFAULT = "default"
+_DEFAULT = "default"
 
 _Settings = tuple[str, Mapping[str, JsonValue]]
 """A model's name, and its settings."""
@@ -38,4 +38,4 @@ def _described(judges: Iterable[_Settings]) -> str:
         return " ".join(f"{name}={values[name]}" for name in sorted(values))
 
     changed = [f"{model} with {listed(settings)}" for model, settings in judges if settings]
-    return ", ".join(sorted(changed)) or DEFAULT
+    return ", ".join(sorted(changed)) or _DEFAULT

@@ -65,12 +65,12 @@ class Result:
 
     @property
     def is_empty(self) -> bool:
-        """Whether the system did reply, with nothing. No second try would change that."""
+        """Whether the system's reply was empty, as opposed to lost to an outage."""
         return self.gap is Gap.EMPTY
 
     @property
     def confirmed(self) -> "Result":
-        """With the bounds of having the top rating and being confirmed as well."""
+        """The same result, with the bounds of the confirmed top rating."""
         check, (worst, best) = self.having("confirmed"), self.bounds
         value = check.values["confirmed"] if check else math.nan
         bounds = (0, best) if math.isnan(value) else (worst * value, best * value)
@@ -87,13 +87,13 @@ class Result:
 
     @property
     def sources(self) -> Sequence[Citation]:
-        """Those that it cites, and then those that only its reference list has."""
+        """The sources that it cites, and then those that only its reference list has."""
         answer = (self.having("cited") or self.main).grading.answer
         return (*answer.sources, *answer.uncited)
 
     @property
     def unused_sources(self) -> list[Source]:
-        """Those that the solver attached, and that the answer neither cites nor lists."""
+        """The sources that the solver attached, and that the answer neither cites nor lists."""
         used = [work_keys(source) for source in self.sources] if self.attached else []
         given = ((source, work_keys(source)) for source in self.attached if not is_gap(source))
         return [source for source, keys in given if not any(is_same_work(keys, u) for u in used)]
@@ -123,9 +123,9 @@ class Run:
     asked: Mapping[str, Mapping[str, str]]
     """The columns of each question by its id, also of those that the run never got to."""
     first_task_id: str
-    """What it shares with its corrected copy, which is no rival and cost no more judging."""
+    """The id of its first log. A run and its corrected copy share it."""
     whole_run: "Run | None" = None
-    """The run of which this is some of the questions."""
+    """Set by `only`: the run that these questions were taken from."""
 
     @property
     def _grading(self) -> Grading:
@@ -153,15 +153,23 @@ class Run:
 
     @property
     def missing(self) -> int:
-        """The answers that an unfinished run lacks."""
+        """How many answers an unfinished run lacks."""
         return self.planned - len(self.results)
 
     @property
+    def answered(self) -> list[Result]:
+        return [result for result in self.results if result.answer]
+
+    @property
+    def part_asked(self) -> str | None:
+        """Such as "5 of the 282", if `--limit` or `--sample-id` left out some questions."""
+        spec = self.header.eval
+        return None if is_whole(spec) else f"{len(self.asked)} of the {spec.dataset.samples}"
+
+    @property
     def is_benchmark_result(self) -> bool:
-        whole = is_whole(self.header.eval)
-        return (
-            is_benchmark_result(self.provenance.data, self.judges, whole) and not self.corrections
-        )
+        data, whole = self.provenance.data, is_whole(self.header.eval)
+        return is_benchmark_result(data, self.judges, whole) and not self.corrections
 
     @functools.cached_property
     def corrections(self) -> list[Correction]:
@@ -179,7 +187,7 @@ class Run:
 
     @property
     def ranking(self) -> tuple[str, ...]:
-        """What is equal for all the runs that may share a ranking."""
+        """A key that is equal for the runs that may share a leaderboard."""
         kind = "benchmark result" if self.is_benchmark_result else ""
         return (*self.settings().values(), kind, self.provenance.subset, *sorted(self.asked))
 
@@ -192,18 +200,15 @@ class Run:
             "benchmark": self.provenance.benchmark,
             "data": self.provenance.data.sha256[:16],
             **self._judging_settings(main),
-            "grading": _joined(grading.grading for grading in main),
-            "evidence": _joined(grading.evidence or "none" for grading in main),
-            "library": _joined(g.library[:16] for g in every if g.library) or "none",
+            "grading": joined(grading.grading for grading in main),
+            "evidence": joined(grading.evidence or "none" for grading in main),
+            "library": joined(g.library[:16] for g in every if g.library) or "none",
             "private": "yes" if any(grading.private for grading in every) else "no",
         }
 
     @functools.cached_property
     def statement_check(self) -> dict[str, str]:
-        """What two runs must also share to be compared on the confirmed top rating.
-
-        It is empty if the run has no such figure.
-        """
+        """The statement check's settings, or {} if the run has no confirmed top rating."""
         checks = [result.having("confirmed") for result in (self.whole_run or self).results]
         gradings = [check.grading for check in checks if check]
         return self._judging_settings(gradings) if gradings and self.measure.ratings else {}
@@ -211,14 +216,14 @@ class Run:
     def _judging_settings(self, gradings: Sequence[Grading]) -> dict[str, str]:
         seated = (self.header.eval.model_roles or {}).get(self.measure.role, [])
         return {
-            "instructions": _joined(grading.instructions for grading in gradings),
-            "judges": _joined(", ".join(sorted(grading.judges)) for grading in gradings),
-            "judge_settings": _joined(described_settings(gradings, seated)),
+            "instructions": joined(grading.instructions for grading in gradings),
+            "judges": joined(", ".join(sorted(grading.judges)) for grading in gradings),
+            "judge_settings": joined(described_settings(gradings, seated)),
         }
 
     @functools.cached_property
     def confirmed(self) -> "Run":
-        """The same run with the confirmed top rating as its headline, for any analysis of one."""
+        """The same run, with the confirmed top rating as its headline."""
         measure = self.measure._replace(headline=CONFIRMED)
         return dataclasses.replace(
             self, measure=measure, results=[result.confirmed for result in self.results]
@@ -250,7 +255,7 @@ class Run:
         return self._for_all_asked(lambda result: result.bounds[1], self.headline.top)
 
     def ceilings(self) -> dict[str, float]:
-        """The best cases, but with an empty reply as the zero that it is in a comparison."""
+        """The best cases for a comparison, in which an empty reply is always zero."""
         return self._for_all_asked(lambda r: 0 if r.is_empty else r.bounds[1], self.headline.top)
 
     def _for_all_asked(self, value: Callable[[Result], float], missing: float) -> dict[str, float]:
@@ -272,11 +277,17 @@ class Run:
         )
 
 
-def _joined(values: Iterable[str]) -> str:
+def differing_settings(a: Run, b: Run) -> dict[str, tuple[str, str]]:
+    ours, theirs = a.settings(), b.settings()
+    return {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
+
+
+def joined(values: Iterable[str]) -> str:
     return " and ".join(sorted(set(values)))
 
 
 def averaged(values: Iterable[tuple[str, float | None]]) -> dict[str, float]:
+    """The mean of each key's known values."""
     known = defaultdict(list)
     for key, value in values:
         if value is not None and not math.isnan(value):

@@ -1,4 +1,4 @@
-"""Logs, read into runs."""
+"""Finding logs, and reading each into a run."""
 
 import dataclasses
 from collections import defaultdict
@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from clinical_analysis.logs.benchmarks import benchmark_of, evaluator_named, measure_of
 from clinical_analysis.logs.measures import RUBRIC, Measure
 from clinical_analysis.logs.names import told_apart
+from clinical_analysis.logs.prices import Prices
 from clinical_analysis.logs.results import Result, Run
-from clinical_analysis.logs.usage import Prices, judges_usage, system_usage, total
+from clinical_analysis.logs.usage import judges_usage, system_usage, total
 from clinical_analysis.output.terminal import progress, warn
 from clinical_evals.answers.attached import attached_sources
 from clinical_evals.errors import InputError, first_problem
@@ -66,18 +67,18 @@ def scores_of(sample: EvalSample, location: Location) -> dict[str, Scored]:
 
 def read_run(location: Location, prices: Prices | None = None) -> Run:
     """The run in one log, or the only one in a folder."""
-    runs = read_runs([location], prices)
+    runs = read_runs(location, prices)
     if len(runs) > 1:
         raise InputError(f"{location} holds {len(runs)} runs. Give the one log that you mean.")
     return runs[0]
 
 
-def read_runs(locations: Iterable[Location], prices: Prices | None = None) -> list[Run]:
+def read_runs(locations: Location | Iterable[Location], prices: Prices | None = None) -> list[Run]:
     """The runs in logs and folders. A retried or regraded run counts once, at its most complete.
 
     A corrected run stands beside its original.
     """
-    named = [str(location) for location in locations]
+    named = list(map(str, [locations] if isinstance(locations, str | Path) else locations))
     files = dict.fromkeys(file for location in named for file in _logs_in(location))
     latest: dict[object, Run] = {}
     unscored: dict[str, str] = {}

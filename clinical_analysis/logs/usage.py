@@ -1,16 +1,14 @@
 """The seconds, tokens and dollars of an answer, apart from those of its judges."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from inspect_ai.event import Event, ModelEvent
 from inspect_ai.log import EvalSample
 from inspect_ai.model import ModelCost, ModelUsage
 
 from clinical_analysis.logs.model_calls import model_calls
+from clinical_analysis.logs.prices import Prices, dollars
 from clinical_evals.records import Record
-
-Prices = Mapping[str, ModelCost]
-"""By model."""
 
 
 class Usage(Record):
@@ -42,18 +40,6 @@ def total(parts: Sequence[Usage]) -> Usage:
     """A sum is unknown if any of its parts is."""
     columns = {name: [getattr(part, name) for part in parts] for name in Usage.model_fields}
     return Usage(**{name: sum(v) for name, v in columns.items() if v and None not in v})
-
-
-def dollars(
-    price: ModelCost | None, input: float, output: float, written: int = 0, read: int = 0
-) -> float | None:
-    """`written` and `read` are the parts of the input that go to and come from the cache."""
-    if not price:
-        return None
-    # Providers that do not charge extra for a cache write list it as 0.
-    surcharge = written * max(price.input_cache_write - price.input, 0)
-    saving = read * (price.input - price.input_cache_read)
-    return (input * price.input + output * price.output + surcharge - saving) / 1e6
 
 
 def _of_calls(calls: Iterable[ModelEvent], prices: Prices) -> list[Usage]:

@@ -31,6 +31,11 @@ def span(low: float, high: float, digits: int = 1) -> str:
     return "n/a" if math.isnan(low) else f"{number(low, digits)} to {number(high, digits)}"
 
 
+def with_interval(value: float, low: float, high: float, scale: int, signed: bool = False) -> str:
+    interval = span(scale * low, scale * high)
+    return f"{number(scale * value, signed=signed)} (95% interval {interval})"
+
+
 def money(value: float | None) -> str:
     """In cents, or with two significant digits where an answer costs less than that shows."""
     if value is None:

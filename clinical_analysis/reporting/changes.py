@@ -25,7 +25,7 @@ class Fault(Record):
     reason: str
 
 
-Finder = Callable[[Result], Iterator[tuple[object, Fault]]]
+_Finder = Callable[[Result], Iterator[tuple[object, Fault]]]
 """Gives an answer's faults of one kind, each after what makes it the same fault in another."""
 
 
@@ -60,7 +60,7 @@ def _most_moved(a: Mapping[str, float], b: Mapping[str, float]) -> list[str]:
     return sorted(moved, key=lambda key: -abs(a[key] - b[key]))[:_MOVERS]
 
 
-def new_faults(first: Run, second: Run, find: Finder) -> list[Fault]:
+def new_faults(first: Run, second: Run, find: _Finder) -> list[Fault]:
     """Those that the first run has in any epoch of a question, and the second in none."""
 
     def found(run: Run) -> dict[tuple[str, object], Fault]:

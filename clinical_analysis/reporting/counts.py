@@ -30,7 +30,7 @@ class Count(Record):
 def faults(run: Run) -> dict[str, Count]:
     """By the keys of `FAULT_LABELS`, for those that the run looks for."""
     entries, unchecked = defaultdict[str, list[bool | None]](list), Counter[str]()
-    for result in (result for result in run.results if result.answer):
+    for result in run.answered:
         for item in result.main.grading.verdicts:
             if item.is_penalty:
                 entries["penalties"].append(item.met)

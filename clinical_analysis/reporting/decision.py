@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from clinical_analysis.logs.results import Run
+from clinical_analysis.logs.results import Run, differing_settings
 from clinical_analysis.output.terminal import number, span
 from clinical_analysis.reporting.gaps import (
     bounds,
@@ -142,11 +142,6 @@ def gate(a: Run, b: Run, margin: float) -> Gate:
     )
 
 
-def differing_settings(a: Run, b: Run) -> dict[str, tuple[str, str]]:
-    ours, theirs = a.settings(), b.settings()
-    return {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
-
-
 def _obstacles(a: Run, b: Run) -> Iterator[str]:
     """What no difference in scores makes up for."""
     if differing := differing_settings(a, b):
@@ -178,10 +173,10 @@ def _shortfall(gap: Difference, scale: int, margin: float) -> Iterator[str]:
 
 def _handicaps(a: Run, b: Run) -> Iterator[str]:
     """What was counted against A besides its grades. The runs' notes have the remedies."""
-    if unanswered := sum(not result.answer for result in a.results):
+    if unanswered := len(a.results) - len(a.answered):
         yield f"{a.system} left {unanswered} of {a.planned} unanswered, which count as zero."
     lacks = {
-        "worst": (a, [r for r in a.results if r.answer and r.value is None]),
+        "worst": (a, [r for r in a.answered if r.value is None]),
         "best": (b, [r for r in b.results if not r.is_empty and r.value is None]),
     }
     for case, (run, results) in lacks.items():

@@ -1,4 +1,4 @@
-"""What a reader must know before trusting a run's figures. A note's advice follows its fact."""
+"""Caveats on a run's figures. A note's first sentence is the fact, and the rest is advice."""
 
 import math
 import shlex
@@ -11,7 +11,7 @@ from clinical_analysis.output.terminal import number, span
 from clinical_analysis.reporting.decision import why_not_confirmed
 from clinical_evals.errors import some
 from clinical_evals.scoring.gaps import Gap
-from clinical_evals.tasks.provenance import is_whole, judge_warnings
+from clinical_evals.tasks.provenance import judge_warnings
 
 WORST_CASE = (
     "The order follows the worst case, in which an unanswered question earns nothing and an "
@@ -24,20 +24,19 @@ def caveat(run: Run) -> str | None:
     """Why a run is not a benchmark result, or None if it is one."""
     if run.is_benchmark_result:
         return None
-    spec = run.header.eval
     reasons = ["corrected"] if run.corrections else []
-    if not is_whole(spec):
-        reasons.append(f"asked {len(run.asked)} of the {spec.dataset.samples} questions")
+    if run.part_asked:
+        reasons.append(f"asked {run.part_asked} questions")
     return ": ".join(filter(None, [", ".join(reasons), "not a benchmark result"]))
 
 
 def notes_on(run: Run) -> list[str]:
     return [
-        *_on_gaps(run),
+        *_on_missing_grades(run),
         *_on_partial_grades(run),
         *_on_undecided_facts(run),
         *judge_warnings(run.measure.role, run.system, run.judges, run.maker),
-        *_on_people(run),
+        *_on_drafts_and_corrections(run),
         *_on_inspects_figures(run),
         *_on_usage(run),
     ]
@@ -61,14 +60,14 @@ def notes_between(runs: Sequence[Run]) -> Iterator[str]:
         )
 
 
-def _on_gaps(run: Run) -> Iterator[str]:
+def _on_missing_grades(run: Run) -> Iterator[str]:
     log, tally = run.header.location, run.tally()
     if run.missing:
         yield (
             f"The run of {run.system} is unfinished: {run.missing} answers are missing. "
             f"`inspect eval-retry {shlex.quote(log)}` asks for them."
         )
-    tally.gaps.pop((run.measure.name, Gap.EMPTY), None)  # which are results, and need no remedy
+    tally.gaps.pop((run.measure.name, Gap.EMPTY), None)  # an empty reply is a result
     for warning in tally.warnings(log):
         yield f"{run.system}: {warning.removeprefix(f'{run.measure.name}: ')}"
     if all(result.value is None for result in run.results):
@@ -76,7 +75,7 @@ def _on_gaps(run: Run) -> Iterator[str]:
 
 
 def _on_partial_grades(run: Run) -> Iterator[str]:
-    ungraded = [result for result in run.results if result.answer and result.gap]
+    ungraded = [result for result in run.answered if result.gap]
     if settled := sum(result.value is not None for result in ungraded):
         yield (
             f"{run.system}: {settled} of {run.planned} answers have no rating but count in the "
@@ -95,7 +94,7 @@ def _on_partial_grades(run: Run) -> Iterator[str]:
 
 
 def _on_undecided_facts(run: Run) -> Iterator[str]:
-    checks = [check for r in run.results if r.answer and (check := r.having("has_error"))]
+    checks = [check for r in run.answered if (check := r.having("has_error"))]
     errors = [check.values["has_error"] for check in checks]
     if unknown := sum(map(math.isnan, errors)):
         low, high = (number(100 * (errors.count(1) + n) / len(errors), 0) for n in (0, unknown))
@@ -105,7 +104,7 @@ def _on_undecided_facts(run: Run) -> Iterator[str]:
         )
 
 
-def _on_people(run: Run) -> Iterator[str]:
+def _on_drafts_and_corrections(run: Run) -> Iterator[str]:
     if run.drafts:
         items = {(r.id, item.id) for r in run.results for item in r.main.grading.verdicts}
         yield (
@@ -136,7 +135,7 @@ def _on_inspects_figures(run: Run) -> Iterator[str]:
 
 
 def _on_usage(run: Run) -> Iterator[str]:
-    answers = [result.usage for result in run.results if result.answer]
+    answers = [result.usage for result in run.answered]
     known = Counter(name for usage in answers for name, value in usage if value is not None)
     partly = [name for name in Usage.model_fields if 0 < known[name] < len(answers)]
     if partly:

@@ -7,7 +7,6 @@ from clinical_analysis.logs import setup
 from clinical_analysis.logs.measures import JURY
 from clinical_analysis.logs.results import Run
 from clinical_evals.tasks.benchmark import Published
-from clinical_evals.tasks.provenance import is_whole
 
 
 class Departure(NamedTuple):
@@ -38,13 +37,11 @@ def departures(run: Run) -> list[Departure]:
 
 
 def _in_scope(run: Run) -> Iterator[Departure]:
-    spec = run.header.eval
     if (subset := run.provenance.subset) != "all":
         yield Departure(f"Only the {subset} subset was asked.", "leave out -T subset")
-    if not is_whole(spec):
+    if run.part_asked:
         yield Departure(
-            f"Only {len(run.asked)} of the {spec.dataset.samples} questions were asked.",
-            "leave out --limit and --sample-id",
+            f"Only {run.part_asked} questions were asked.", "leave out --limit and --sample-id"
         )
     if run.missing:
         yield Departure("The run is unfinished.", "finish it with inspect eval-retry")
@@ -87,7 +84,7 @@ def _from_the_authors(run: Run, published: Published) -> Iterator[Departure]:
             "Each item had its own judge call, where the authors made one for each question.",
             f"add -T grading={published.grading}",
         )
-    if ungraded := sum(bool(r.answer) and r.value is None for r in run.results):
+    if ungraded := sum(result.value is None for result in run.answered):
         yield Departure(
             f"Answers without a grade: {ungraded}.", "grade them with clinical-evals regrade"
         )

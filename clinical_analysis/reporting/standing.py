@@ -4,7 +4,6 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.usage import Usage, total
 from clinical_analysis.reporting.counts import Count, faults, missed_items
@@ -12,7 +11,7 @@ from clinical_analysis.reporting.losses import MISSED_LABELS, missed_by, shows_r
 from clinical_analysis.reporting.matches import KnownEvidence
 from clinical_analysis.reporting.notes import notes_between, notes_on
 from clinical_analysis.reporting.pairs import Outcome, Pair
-from clinical_analysis.reporting.summary import Summary, mean_of, summary
+from clinical_analysis.reporting.summary import Summary, breakdown, mean_of, summary
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import FAITHFUL
 
@@ -21,7 +20,7 @@ class NoKnownEvidence(Record):
     n: int
     """The questions with no known match."""
     graded: int
-    """Those of them that `faithful` is the share of."""
+    """How many of them are graded: the denominator of `faithful`."""
     faithful: float
 
 
@@ -88,7 +87,7 @@ def standing(
         not_told_apart_from=others("not told apart"),
         cannot_be_compared_with=others("cannot be compared"),
         notes=[*notes_on(run), *notes_between(rivals)],
-        groups=_groups(run, rivals, by) if by else {},
+        groups=breakdown(run, by, rivals) if by else {},
         missed_items=missed_items(run, by) if by else {},
         faults=faults(run),
         missing_votes=_missing_votes(run),
@@ -105,23 +104,18 @@ def standing(
 
 
 def mean_usage(run: Run) -> Usage:
-    """Over the answers for which each figure is known. A quick failure is no answer."""
+    """Over the answered questions for which each figure is known."""
     known = defaultdict(list)
-    for name, value in (field for result in run.results if result.answer for field in result.usage):
+    for name, value in (field for result in run.answered for field in result.usage):
         if value is not None:
             known[name].append(value)
     return Usage(**{name: statistics.fmean(values) for name, values in known.items()})
 
 
 def judging_usage(runs: Sequence[Run]) -> Usage:
+    """A run and its corrected copy count once."""
     judged = {run.first_task_id: run.results for run in runs}.values()
     return total([result.judging for results in judged for result in results if result.judging])
-
-
-def _groups(run: Run, rivals: Sequence[Run], column: str) -> dict[str, Summary]:
-    """A question that a run's file leaves out stays in the group where its rivals have it."""
-    groups = questions_by([run, *rivals], column) if questions_by([run], column) else {}
-    return {value: summary(run.only(ids)) for value, ids in groups.items()}
 
 
 def _missing_votes(run: Run) -> dict[str, dict[str, MissingVotes]]:

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Result, Run, averaged
@@ -36,7 +36,7 @@ class BoundedMean(Mean):
     """The mean is over graded questions. The worst and best case are over all that were asked."""
 
     counted: int
-    """The answers in the mean. An answer can lack its rating, and surely lack the top one."""
+    """The answers in the mean, with those that have no rating but cannot earn the top one."""
     planned: int
     worst_case: float
     best_case: float
@@ -74,7 +74,7 @@ class Summary(BoundedMean):
 
 
 def other_checks(summaries: Iterable[Summary]) -> dict[str, str]:
-    """The scorers besides the main one, each with what a reader calls it."""
+    """Labels by name, for the scorers besides the main one."""
     names = (name for each in summaries for name in list(each.coverage)[1:])
     return {name: name.replace("_", " ") for name in names}
 
@@ -91,7 +91,7 @@ def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Mean:
     )
 
 
-def bounded_mean(run: Run) -> BoundedMean:
+def _bounded_mean(run: Run) -> BoundedMean:
     return BoundedMean(
         **dict(mean_of(run.by_question(run.headline.key), run.headline.proportion)),
         counted=sum(result.value is not None for result in run.results),
@@ -101,12 +101,8 @@ def bounded_mean(run: Run) -> BoundedMean:
     )
 
 
-def confirmed_top_rating(run: Run) -> BoundedMean | None:
-    return bounded_mean(run.confirmed) if run.statement_check else None
-
-
 def summary(run: Run) -> Summary:
-    measure, answered = run.measure, [result for result in run.results if result.answer]
+    measure, answered = run.measure, run.answered
     ratings = Counter(result.main.values.get("rating") for result in run.results)
     causes = Counter(lost_to(result.main) for result in answered)
     verdicts = [verdict for result in answered for verdict in result.main.grading.verdicts]
@@ -117,10 +113,10 @@ def summary(run: Run) -> Summary:
         return mean_of(run.by_question(key)) if is_scored else None
 
     return Summary(
-        **dict(bounded_mean(run)),
-        **dict(coverage(run, measure.name)),
-        coverage={name: coverage(run, name) for name in scorers},
-        confirmed_top_rating=confirmed_top_rating(run),
+        **dict(_bounded_mean(run)),
+        **dict(_coverage(run, measure.name)),
+        coverage={name: _coverage(run, name) for name in scorers},
+        confirmed_top_rating=_bounded_mean(run.confirmed) if run.statement_check else None,
         words=statistics.fmean([result.words for result in answered] or [math.nan]),
         items={key: mean_of(run.by_question(key)) for key in measure.shares},
         item_shares={id: mean_of(run.by_question(f"{id}_share")) for id in measure.items},
@@ -134,13 +130,17 @@ def summary(run: Run) -> Summary:
     )
 
 
-def breakdown(run: Run, column: str) -> dict[str, Summary]:
-    """A summary for each of the column's values. It is empty if the run has no such column."""
-    return {value: summary(run.only(ids)) for value, ids in questions_by([run], column).items()}
+def breakdown(run: Run, column: str, rivals: Sequence[Run] = ()) -> dict[str, Summary]:
+    """A summary for each of the column's values, or {} if the run has no such column.
+
+    A question that the run's file leaves out stays in the group where its rivals have it.
+    """
+    groups = questions_by([run, *rivals], column) if questions_by([run], column) else {}
+    return {value: summary(run.only(ids)) for value, ids in groups.items()}
 
 
-def coverage(run: Run, scorer: str) -> Coverage:
-    scores = [result.scores.get(scorer) for result in run.results if result.answer]
+def _coverage(run: Run, scorer: str) -> Coverage:
+    scores = [result.scores.get(scorer) for result in run.answered]
     graded = [scored for scored in scores if scored and is_graded(scored)]
     return Coverage(answered=len(scores), graded=len(graded))
 
@@ -160,7 +160,7 @@ def _without_own_provider(run: Run) -> Mean | None:
         low, high = measure.bounds([without_own(v) for v in result.main.grading.verdicts])
         return low if low == high else None
 
-    return mean_of(averaged((r.id, headline(r)) for r in run.results if r.answer))
+    return mean_of(averaged((r.id, headline(r)) for r in run.answered))
 
 
 def _citations(run: Run) -> dict[str, int]:

@@ -15,7 +15,7 @@ _FEWEST_FOR_SIGNS = 6
 """Five questions all go one way by chance in 1 run of 16, which is not significant."""
 _ROUNDS = 50
 
-Gaps = NDArray[np.float64]
+_Differences = NDArray[np.float64]
 
 
 class Difference(Record):
@@ -54,7 +54,7 @@ def most_significant_lead(ranges: Sequence[tuple[float, float]], proportion: boo
     return min(_tested(gaps, proportion).p_value for gaps in (highs, steadiest))
 
 
-def _tested(gaps: Gaps, proportion: bool) -> Difference:
+def _tested(gaps: _Differences, proportion: bool) -> Difference:
     gaps = gaps.round(9)
     by_t = _by_t(gaps, limit=1 if proportion else 100)
     is_discrete = bool((gaps % 1 == 0).all()) or by_t.wins + by_t.losses < _FEWEST_FOR_SIGNS
@@ -63,7 +63,7 @@ def _tested(gaps: Gaps, proportion: bool) -> Difference:
     return by_t if by_t.stderr > 1e-12 else _without_spread(by_t)
 
 
-def _by_t(gaps: Gaps, limit: float) -> Difference:
+def _by_t(gaps: _Differences, limit: float) -> Difference:
     """No difference can be further from zero than `limit`."""
     n = len(gaps)
     mean = float(gaps.mean()) if n else math.nan
@@ -91,7 +91,7 @@ def _without_spread(gap: Difference) -> Difference:
     return gap.model_copy(update={"ci_low": end, "ci_high": end, **by_signs})
 
 
-def _for_proportions(gaps: Gaps, gap: Difference) -> Difference:
+def _for_proportions(gaps: _Differences, gap: Difference) -> Difference:
     """Bonett and Price's interval (2012): Wald's, after adding one win and one loss."""
     padded = np.append(gaps, [1, -1])
     centre, stderr = float(padded.mean()), float(padded.std()) / math.sqrt(len(padded))

@@ -20,25 +20,18 @@ def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
     for position, section in enumerate(sections, 1):
         for name, rows in tables(section).items():
             write_csv(folder / f"{position}-{name}.csv", rows)
-        for rank, (run, standing) in enumerate(
-            zip(section.runs, section.board.standings, strict=True), 1
-        ):
+        standings = zip(section.runs, section.board.standings, strict=True)
+        for rank, (run, standing) in enumerate(progress(list(standings), "Writing the bundle"), 1):
+            name, prompts = f"{rank}-{_file_name(run.system)}", recorded_prompts(run)
+            _write(folder / "prompts" / f"{position}-{name}.txt", as_examples(run, prompts))
+            _write(folder / "prompts" / f"{position}-{name}.jsonl", as_json_lines(prompts))
             if block := card_block(run, standing):
-                _write(folder / f"{position}-card-{rank}-{_file_name(run.system)}.md", block + "\n")
+                _write(folder / f"{position}-card-{name}.md", block + "\n")
     write_figures(folder, sections)
     runs = [run for section in sections for run in section.runs]
     _write(folder / "methods.txt", "\n\n\n".join(_methods(sections)) + "\n")
     _write(folder / "repeat.sh", repeat_script(runs, sections[0].board.by))
     _write(folder / "chart.md", checklist(sections))
-    named = [
-        (f"{position}-{rank}-{_file_name(run.system)}", run)
-        for position, section in enumerate(sections, 1)
-        for rank, run in enumerate(section.runs, 1)
-    ]
-    for name, run in progress(named, "Collecting prompts"):
-        prompts = recorded_prompts(run)
-        _write(folder / "prompts" / f"{name}.txt", as_examples(run, prompts))
-        _write(folder / "prompts" / f"{name}.jsonl", as_json_lines(prompts))
 
 
 def write_figures(folder: Path, sections: Sequence[Section]) -> None:

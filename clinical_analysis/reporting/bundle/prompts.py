@@ -14,7 +14,7 @@ from clinical_analysis.logs.model_calls import model_calls
 from clinical_analysis.logs.results import Run
 from clinical_evals.keys import without_keys
 
-SYSTEM = "system"
+_SYSTEM = "system"
 # The line that opens a judge's material, as in <question-0123456789abcdef>.
 _MATERIAL = re.compile(r"^<[\w-]+-[0-9a-f]{16}>$", re.M)
 
@@ -34,7 +34,7 @@ class Prompt(NamedTuple):
     @property
     def wording(self) -> tuple[str, ...]:
         """What stays the same from one question to the next."""
-        if self.caller == SYSTEM:
+        if self.caller == _SYSTEM:
             told = (message["text"] for message in self.messages if message["role"] == "system")
             return (self.model, *told, *self.tools)
         return (_MATERIAL.split(self.messages[0]["text"])[0],)
@@ -45,7 +45,7 @@ def recorded_prompts(run: Run) -> list[Prompt]:
         run.header.location, all_samples_required=False, resolve_attachments=True
     )
     return [
-        _prompt(str(sample.id), sample.epoch, scorer or SYSTEM, call)
+        _prompt(str(sample.id), sample.epoch, scorer or _SYSTEM, call)
         for sample in samples
         for scorer, call in model_calls(sample.events)
     ]
@@ -58,7 +58,7 @@ def as_json_lines(prompts: Sequence[Prompt]) -> str:
 def as_examples(run: Run, prompts: Sequence[Prompt]) -> str:
     """For people: one whole prompt for each wording."""
     parts = [f"Prompts of {run.system}, as its log records them."]
-    for caller in dict.fromkeys([SYSTEM, *setup.gradings(run), *(p.caller for p in prompts)]):
+    for caller in dict.fromkeys([_SYSTEM, *setup.gradings(run), *(p.caller for p in prompts)]):
         own = [prompt for prompt in prompts if prompt.caller == caller]
         parts.append(f"======== {caller} ========")
         parts += _examples(own) if own else [_why_none(run, caller)]
@@ -79,7 +79,7 @@ def _examples(prompts: Sequence[Prompt]) -> Iterator[str]:
 
 
 def _why_none(run: Run, caller: str) -> str:
-    if caller != SYSTEM:
+    if caller != _SYSTEM:
         return (
             "This log has no call of this scorer. Either it had nothing to ask, or its verdicts "
             "were kept from an earlier log by regrading, and that log has the prompts."

@@ -12,7 +12,7 @@ from clinical_analysis.logs import setup
 from clinical_analysis.logs.results import Run
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.privacy import PRIVATE
-from clinical_evals.tasks.provenance import is_whole, system_name
+from clinical_evals.tasks.provenance import system_name
 
 _LOGS = "logs/repeat"
 _LIMITS = (
@@ -88,7 +88,7 @@ def _model(seat: setup.Seat) -> str | Mapping[str, Any]:
 
 def _scope(run: Run) -> Iterator[list[str]]:
     spec = run.header.eval
-    if not is_whole(spec):
+    if run.part_asked:
         yield ["--sample-id", ",".join(run.asked)]
     if run.epochs > 1:
         yield ["--epochs", str(run.epochs)]

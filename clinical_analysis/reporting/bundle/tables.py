@@ -51,7 +51,7 @@ def tables(section: Section) -> dict[str, list[Sequence[object]]]:
 def _leaderboard_row(standing: Standing) -> _Row:
     """The headline comes first, with the confirmed top rating beside it."""
     fields = standing.model_dump(exclude={"groups", "missed_items", "log"})
-    # The folders of a log are the author's own business.
+    # The bundle is published, so it must not show local paths.
     fields["notes"] = [n.replace(standing.log, Path(standing.log).name) for n in standing.notes]
     first = ["system", *BoundedMean.model_fields, "confirmed_top_rating"]
     return {name: fields[name] for name in first} | fields

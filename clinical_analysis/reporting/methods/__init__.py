@@ -1,15 +1,14 @@
 """The methods text, from what the logs record."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from clinical_analysis.clinicians.agreement import Agreement
-from clinical_analysis.logs.results import Run
+from clinical_analysis.logs.results import Run, joined
 from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.methods.clinicians import clinicians_check
 from clinical_analysis.reporting.methods.grading import judging, other_checks, scoring, voting
 from clinical_analysis.reporting.methods.systems import protocol, system
-from clinical_evals.tasks.provenance import is_whole
 
 
 def methods(runs: Sequence[Run], board: Leaderboard, check: Agreement | None = None) -> str:
@@ -33,8 +32,8 @@ def _data(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
     data, subset = first.provenance.data, first.provenance.subset
     if not board.benchmark_result:
         yield "This is not a benchmark result."
-    suite = _each(run.provenance.suite_version for run in runs)
-    inspect = _each(run.header.eval.packages.get("inspect_ai", "(unknown)") for run in runs)
+    suite = joined(run.provenance.suite_version for run in runs)
+    inspect = joined(run.header.eval.packages.get("inspect_ai", "(unknown)") for run in runs)
     yield f"We ran clinical-evals {suite}, on Inspect {inspect}, with {_questions(first)}."
     commit = f"commit {data.commit}, " if data.commit else ""
     yield (
@@ -43,8 +42,8 @@ def _data(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
     )
     if subset != "all":
         yield f"Only its {subset} subset was used."
-    if not is_whole(spec := first.header.eval):
-        yield f"Only {len(first.asked)} of {spec.dataset.samples} questions were asked."
+    if first.part_asked:
+        yield f"Only {first.part_asked} questions were asked."
     if drafts := max(standing.draft_items for standing in board.standings):
         yield f"Model-written drafts that nobody had checked made up {drafts} of the rubric items."
     if private := [run.system for run in runs if run.provenance.private]:
@@ -56,7 +55,7 @@ def _data(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
 
 
 def _questions(run: Run) -> str:
-    """Whose they are. The benchmark's authors are credited only for what was used."""
+    """Where the questions came from, crediting the benchmark only for what was used."""
     benchmark, data = run.benchmark, run.provenance.data
     if data.origin == "sample":
         return f"its model-written sample, which imitates {benchmark.name}"
@@ -87,7 +86,3 @@ def _statistics(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
     for pair in board.pairs:
         if pair.outcome == "cannot be compared":
             yield f"{pair.a} and {pair.b} could not be compared, for lack of grades."
-
-
-def _each(values: Iterable[str]) -> str:
-    return " and ".join(sorted(set(values)))

@@ -1,16 +1,14 @@
 """The methods text's paragraph on the clinicians' check."""
 
+import functools
 from collections.abc import Iterator
 
 from clinical_analysis.clinicians.agreement import Agreement
-from clinical_analysis.output.terminal import number, span
+from clinical_analysis.output.terminal import number, span, with_interval
 
 
 def clinicians_check(check: Agreement) -> Iterator[str]:
-    def points(value: float, low: float, high: float) -> str:
-        scale = check.scale
-        return f"{number(scale * value)} (95% interval {span(scale * low, scale * high)})"
-
+    points = functools.partial(with_interval, scale=check.scale)
     sheets = len(check.unfilled)
     yield (
         f"Clinicians filled in {sheets} review sheet{'s' if sheets > 1 else ''} of randomly drawn "

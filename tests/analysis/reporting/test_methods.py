@@ -81,7 +81,7 @@ def test_a_yes_or_no_headline_is_compared_by_mcnemars_test_and_a_trial_says_so()
         try_by_jury("A.", "B.", system=system)
     text = text_of()
     assert "by McNemar's exact test, at 5% after Holm's correction" in text
-    assert "Only 2 of 5 questions were asked." in text
+    assert "Only 2 of the 5 questions were asked." in text
 
 
 def test_a_library_and_verdicts_by_rule_are_told():
