@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from inspect_ai.model import Model, get_model
+from inspect_ai.model import Model
 
 from clinical_analysis.clinicians.drafting import NoDraft, draft
 from clinical_analysis.commands.judge_options import judge_configs
@@ -16,6 +16,8 @@ from clinical_analysis.output.forms import write_form
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import question_key
 from clinical_evals.files.text import read_bytes, user_path
+from clinical_evals.judging.failures import describe
+from clinical_evals.judging.panel import load
 from clinical_evals.keys import remember_keys, without_keys
 from clinical_evals.records import Record, fingerprint
 from pancanbench_task.rubrics import read_rubrics
@@ -121,12 +123,12 @@ def _load(option: str) -> Model:
     configs = judge_configs([option])
     if len(configs) != 1:
         raise InputError(f"--model names {len(configs)} models. Give one.")
-    (c,) = configs
-    remember_keys(c.args)
+    (config,) = configs
+    remember_keys(config.args)
     try:
-        return get_model(c.model, config=c.config, base_url=c.base_url, memoize=False, **c.args)
+        return load(config)
     except Exception as error:  # a missing key or package, or an unknown provider
-        raise InputError(f"{c.model} cannot be used: {error}") from None
+        raise InputError(f"{config.model} cannot be used. {describe(error)}") from None
 
 
 async def _draft_all(

@@ -184,6 +184,14 @@ def test_bad_usage_is_refused_before_any_call(providers, options, message):
     assert message in done.output
 
 
+def test_a_missing_key_is_named_without_inspects_markup(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    done = draft()
+    assert done.exit_code == 2
+    assert "OPENAI_API_KEY" in done.output
+    assert "[blue]" not in done.output
+
+
 def test_the_command_in_the_docs_runs():
     book = openpyxl.Workbook()
     book.active["A1"], book.active["A2"] = "Question", "Fever?"
