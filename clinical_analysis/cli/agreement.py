@@ -17,7 +17,7 @@ from clinical_analysis.output.terminal import number, say, span, table, with_int
 
 if TYPE_CHECKING:
     from clinical_analysis.clinicians.agreement import Agreement
-    from clinical_analysis.statistics.agreement import Pair
+    from clinical_analysis.statistics.agreement import RaterPair
 
 
 @click.command()
@@ -114,7 +114,7 @@ def _print_scores(result: Agreement) -> None:
         say(f"{finding}. The gap of {pair.a} minus that of {pair.b} is {difference}.")
 
 
-def print_pairs(title: str, pairs: Sequence[Pair]) -> None:
+def print_pairs(title: str, pairs: Sequence[RaterPair]) -> None:
     table(
         title,
         ["A", "B", "Items", "Undecided", "Kappa", "95% interval", "F1", "Same", "More lenient"],

@@ -17,9 +17,9 @@ from clinical_analysis.output.terminal import say, table
 if TYPE_CHECKING:
     from clinical_analysis.judge_checks.experts import JudgeCheck
     from clinical_analysis.judge_checks.known_cases import (
+        CaseCount,
         CheckedJuror,
         CheckedStatementJudge,
-        Count,
         JuryCheck,
     )
 
@@ -77,7 +77,7 @@ def _print_jury_check(result: JuryCheck) -> None:
 
 
 def _print_counts(title: str, judges: Sequence[CheckedJuror | CheckedStatementJudge]) -> None:
-    def cell(count: Count) -> str:
+    def cell(count: CaseCount) -> str:
         undecided = f", {count.undecided} undecided" if count.undecided else ""
         return f"{count.right} of {count.n}{undecided}"
 

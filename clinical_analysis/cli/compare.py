@@ -26,7 +26,7 @@ _GATE_FAILED = 3
 @json_option
 def compare(as_json: bool, **options: Any) -> None:
     """Give the paired difference between two runs, A minus B."""
-    from clinical_analysis.cli.comparisons import print_comparison
+    from clinical_analysis.cli.compare_tables import print_comparison
 
     result = analysis.compare(**options)
     show(result, print_comparison, as_json)

@@ -16,7 +16,7 @@ from clinical_analysis.output.terminal import say
 @click.option("--log-dir", default="logs/demo", help="Where the logs and the report go.")
 def demo(log_dir: str) -> None:
     """Run both tasks on a small sample, with no key and no network."""
-    from clinical_analysis.cli.leaderboards import print_report
+    from clinical_analysis.cli.report_tables import print_report
     from clinical_analysis.commands.demo import demo_logs
 
     page = Path(log_dir) / "report.html"

@@ -12,7 +12,7 @@ from clinical_analysis.output.terminal import number, say, table
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.estimate import Estimate
-    from clinical_analysis.commands.pricing import Total, Usage
+    from clinical_analysis.commands.estimate.usage import RoleUsage, Total
 
 
 @click.command()
@@ -53,7 +53,7 @@ def estimate(
 def _print_estimate(result: Estimate) -> None:
     priced = any(used.cost is not None for usages in result.grading.values() for used in usages)
 
-    def cells(used: Usage | Total) -> list[str]:
+    def cells(used: RoleUsage | Total) -> list[str]:
         counts = (used.calls, used.input_tokens, used.cacheable_tokens, used.output_tokens)
         costs = (used.cost, used.cached_cost) if priced else ()
         return [*(f"{count:,}" for count in counts), *(number(cost, 2) for cost in costs)]

@@ -1,4 +1,4 @@
-"""What several commands take and do alike."""
+"""Options and output that several commands share."""
 
 from __future__ import annotations
 

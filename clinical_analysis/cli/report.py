@@ -31,7 +31,7 @@ from clinical_analysis.cli.options import json_option, logs_argument, prices_opt
 @json_option
 def report(output: str, bundle: str | None, as_json: bool, **options: Any) -> None:
     """Rank the runs in LOGS (files, folders or addresses) and write a report."""
-    from clinical_analysis.cli.leaderboards import print_report
+    from clinical_analysis.cli.report_tables import print_report
 
     # Logs are millions of small objects, which the collector would otherwise walk again and again.
     gc.set_threshold(100_000)

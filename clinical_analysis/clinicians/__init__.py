@@ -1,1 +1,1 @@
-"""Ratings by people: the study's experts, and review sheets."""
+"""Work with clinicians: review sheets, agreement with them, and drafts of rubrics."""

@@ -9,7 +9,7 @@ from clinical_analysis.clinicians.disagreements import Disagreement, disagreemen
 from clinical_analysis.clinicians.draw import prefer_corrected
 from clinical_analysis.clinicians.filled_sheet import UNMARKED, Marks
 from clinical_analysis.logs.results import Run
-from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
+from clinical_analysis.statistics.agreement import RaterPair, Ratings, rater_pair
 from clinical_analysis.statistics.correction import Corrected, Interval, gap_difference
 from clinical_analysis.statistics.differences import Difference, paired
 from clinical_evals.judging.verdicts import Verdict
@@ -36,7 +36,7 @@ class Agreement(Record):
     measure: str
     scale: int
     """What turns a score into points out of 100."""
-    pairs: list[Pair]
+    pairs: list[RaterPair]
     unfilled: dict[str, int]
     """For each sheet, the items left empty."""
     gap: Difference
@@ -48,7 +48,7 @@ class Agreement(Record):
     disagreements: list[Disagreement]
 
     @property
-    def of_the_verdicts(self) -> list[Pair]:
+    def of_the_verdicts(self) -> list[RaterPair]:
         """Each sheet against the verdicts that counted: the majority's, or the only judge's."""
         by_majority = [pair for pair in self.pairs if pair.a == "majority"]
         return by_majority or self.pairs[: len(self.unfilled)]
@@ -107,7 +107,7 @@ def agreement_among(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreeme
 
 def _pairs(
     judges: Sequence[str], items: Mapping[str, Item], sheets: Mapping[str, Marks]
-) -> list[Pair]:
+) -> list[RaterPair]:
     # No judge voted on an item that a rule settled, and raters would agree on it too easily.
     voted = {(r.id, code): verdict for code, (r, verdict) in items.items() if not verdict.rule}
     panel: dict[str, Ratings] = {

@@ -4,7 +4,7 @@ import dataclasses
 import random
 from collections.abc import Iterable, Sequence
 
-from clinical_analysis.logs.names import told_apart
+from clinical_analysis.logs.names import with_distinct_names
 from clinical_analysis.logs.results import Result, Run, differing_settings
 from clinical_analysis.logs.runs import Location, read_runs
 from clinical_evals.errors import InputError
@@ -20,7 +20,7 @@ def runs_to_review(logs: Location | Iterable[Location]) -> list[Run]:
                 f"{', '.join(differing)}, so they cannot be reviewed together. Give only "
                 "comparable logs, or one at a time."
             )
-    return told_apart(prefer_corrected(runs))
+    return with_distinct_names(prefer_corrected(runs))
 
 
 def prefer_corrected(runs: Sequence[Run]) -> list[Run]:

@@ -8,7 +8,7 @@ from clinical_analysis.clinicians.codes import as_judged, coded_verdicts
 from clinical_analysis.clinicians.filled_sheet import UNMARKED, Marks
 from clinical_analysis.logs.measures import Measure
 from clinical_analysis.logs.results import Run, averaged
-from clinical_analysis.statistics.correction import Corrected, corrected_mean, far_off
+from clinical_analysis.statistics.correction import Corrected, corrected_mean, large_error
 from clinical_evals.judging.verdicts import Verdict
 
 
@@ -62,7 +62,7 @@ def judges_mean(scores: Iterable[Scores]) -> float | None:
 
 def large_gap(scores: Sequence[Scores], highest: float) -> float:
     judged = [s.judge for s in scores if s.judge is not None]
-    return far_off(judged, statistics.fmean([s.swing for s in scores] or [0]), highest)
+    return large_error(judged, statistics.fmean([s.swing for s in scores] or [0]), highest)
 
 
 def corrected(scores: Sequence[Scores], highest: float) -> Corrected:

@@ -4,28 +4,24 @@ import math
 from collections.abc import Iterator
 
 from clinical_analysis.logs.columns import check_column, questions_by
-from clinical_analysis.logs.names import told_apart
+from clinical_analysis.logs.names import with_distinct_names
 from clinical_analysis.logs.prices import read_prices
 from clinical_analysis.logs.results import Run, differing_settings
 from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.logs.usage import Usage
-from clinical_analysis.reporting import changes
-from clinical_analysis.reporting.changes import Fault, Mover, new_faults
-from clinical_analysis.reporting.counts import Count, faults, missed_items
-from clinical_analysis.reporting.decision import (
-    Gate,
-    gate,
-    verdict,
-    why_not_confirmed,
-)
-from clinical_analysis.reporting.gaps import (
+from clinical_analysis.reporting.comparison import changes
+from clinical_analysis.reporting.comparison.changes import Fault, Mover, new_faults
+from clinical_analysis.reporting.comparison.differences import (
     bounds,
     difference,
     with_equal_length,
     with_unanswered_as_zero,
 )
+from clinical_analysis.reporting.comparison.gate import Gate, gate
+from clinical_analysis.reporting.comparison.verdict import statement_check_mismatch, verdict
 from clinical_analysis.reporting.notes import notes_between, notes_on
-from clinical_analysis.reporting.standing import mean_usage
+from clinical_analysis.reporting.ranking.faults import Count, faults, missed_items
+from clinical_analysis.reporting.ranking.standing import mean_usage
 from clinical_analysis.statistics.differences import Difference, paired
 from clinical_analysis.statistics.length import AtEqualLength
 from clinical_evals.errors import InputError
@@ -96,7 +92,7 @@ def compare(
     if margin is not None and not (math.isfinite(margin) and margin >= 0):
         raise InputError(f"--margin {margin:g}: give the points that A may be behind, such as 2.")
     prices = read_prices(model_cost_config)
-    first, second = told_apart([read_run(a, prices), read_run(b, prices)])
+    first, second = with_distinct_names([read_run(a, prices), read_run(b, prices)])
     _refuse_the_incomparable(first, second, force, is_gated=margin is not None)
     if by:
         check_column([first, second], by)
@@ -147,7 +143,7 @@ def _refuse_the_incomparable(first: Run, second: Run, force: bool, is_gated: boo
 
 def _contrast(first: Run, second: Run) -> Contrast:
     overall = _bounded(first, second)
-    has_confirmed = not why_not_confirmed(first, second)
+    has_confirmed = not statement_check_mismatch(first, second)
     return Contrast(
         **dict(overall),
         confirmed_top_rating=_bounded(first.confirmed, second.confirmed) if has_confirmed else None,

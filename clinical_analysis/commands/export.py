@@ -9,8 +9,8 @@ from clinical_analysis.logs.prices import read_prices
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.logs.runs import Location, read_runs
 from clinical_analysis.output.files import write_csv
-from clinical_analysis.reporting.losses import missed_by
-from clinical_analysis.reporting.matches import known_evidence
+from clinical_analysis.reporting.ranking.known_evidence import known_evidence
+from clinical_analysis.reporting.ranking.losses import missed_by
 from clinical_analysis.reporting.stamp import stamp
 from clinical_evals.answers.citation import Citation
 from clinical_evals.errors import InputError, some

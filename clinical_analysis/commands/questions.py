@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from clinical_analysis.commands.tasks import planned
+from clinical_analysis.commands.task_options import task_plan
 from clinical_analysis.output.files import free_path, writing
 from clinical_analysis.output.forms import write_form
 
@@ -25,7 +25,7 @@ _INSTRUCTIONS = (
 def questions(task: str, output: str | Path, task_args: Mapping[str, Any] | None = None) -> int:
     """Write the questions with an empty `answer` and no rubric, and return how many there are."""
     path = free_path(output, [".xlsx", ".csv", ".jsonl"])
-    plan = planned(task, task_args)
+    plan = task_plan(task, task_args)
     rows = [(str(sample.id), str(sample.input), "") for sample in plan.questions.asked]
     if path.suffix.lower() == ".jsonl":
         _write_lines(path, rows)

@@ -10,12 +10,16 @@ from clinical_analysis.logs.columns import check_column
 from clinical_analysis.logs.prices import read_prices
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location, read_runs
-from clinical_analysis.reporting.breakdowns import breakdowns
 from clinical_analysis.reporting.bundle import write_bundle, write_figures
 from clinical_analysis.reporting.figures import figures
-from clinical_analysis.reporting.leaderboard import Leaderboard, comparable_groups, leaderboard
 from clinical_analysis.reporting.methods import methods
 from clinical_analysis.reporting.page import write_page
+from clinical_analysis.reporting.ranking.breakdowns import breakdowns
+from clinical_analysis.reporting.ranking.leaderboard import (
+    Leaderboard,
+    comparable_groups,
+    leaderboard,
+)
 from clinical_analysis.reporting.section import Section
 from clinical_evals.records import Record
 

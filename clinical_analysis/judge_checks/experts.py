@@ -9,11 +9,11 @@ from inspect_ai.model import ModelUsage
 
 from clinical_analysis.clinicians.expert_ratings import RatedAnswer, read_expert_ratings
 from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.judge_checks.grading import graded, judge_model
+from clinical_analysis.judge_checks.grading import grade_file, judge_model
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.output.files import writing
-from clinical_analysis.statistics.agreement import Pair, Ratings, rater_pair
+from clinical_analysis.statistics.agreement import RaterPair, Ratings, rater_pair
 from clinical_evals import InputError
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.lookup.cache import cache_folder, write_whole
@@ -23,7 +23,7 @@ from pancanbench_task import pancanbench_task
 _EXPERTS = ("expert 1", "expert 2")
 
 
-class Disagreement(Record):
+class ExpertDisagreement(Record):
     question_id: str
     item_id: str
     criterion: str
@@ -37,13 +37,13 @@ class CheckedJudge(Record):
     undecided: int
     input_tokens: int
     output_tokens: int
-    against_both_experts: list[Disagreement]
+    against_both_experts: list[ExpertDisagreement]
 
 
 class JudgeCheck(Record):
     grading: GradingMode
     items: int
-    pairs: list[Pair]
+    pairs: list[RaterPair]
     judges: list[CheckedJudge]
     failures: list[str]
     """Judges that could not be asked at all, and why."""
@@ -69,7 +69,7 @@ def check_against_experts(
     for position, model in enumerate(models):
         name = names[position] + (f" ({position + 1})" if names.count(names[position]) > 1 else "")
         task = pancanbench_task(data=str(file), grading=grading)
-        log = graded(task, file, "expert-rated answers", [model], log_dir)
+        log = grade_file(task, file, "expert-rated answers", [model], log_dir)
         if log.status != "success":
             failures.append(log.error.message if log.error else f"{name} was interrupted.")
             continue
@@ -120,7 +120,7 @@ def _checked(name: str, run: Run, raters: dict[str, Ratings]) -> CheckedJudge:
         input_tokens=usage.input_tokens + cached,
         output_tokens=usage.output_tokens,
         against_both_experts=[
-            Disagreement(
+            ExpertDisagreement(
                 question_id=result.id,
                 item_id=v.id,
                 criterion=v.text,

@@ -22,7 +22,9 @@ def judge_model(config: ModelConfig) -> Model:
         raise InputError(f"The judge {config.model} does not work. {describe(error)}") from None
 
 
-def graded(task: Task, answers: Path, name: str, judges: list[Model], log_dir: Location) -> EvalLog:
+def grade_file(
+    task: Task, answers: Path, name: str, judges: list[Model], log_dir: Location
+) -> EvalLog:
     run = functools.partial(
         eval_async,
         task,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import precision_evidence_task
 from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.judge_checks.grading import graded, judge_model
+from clinical_analysis.judge_checks.grading import grade_file, judge_model
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.logs.runs import Location, read_run
 from clinical_analysis.output.files import writing
@@ -30,7 +30,7 @@ class _Case(Record):
     """None where careful readers could differ."""
 
 
-class Count(Record):
+class CaseCount(Record):
     n: int
     right: int
     undecided: int
@@ -43,10 +43,10 @@ class Mistake(Record):
     rating: int
 
 
-class CheckedJuror(Count):
+class CheckedJuror(CaseCount):
     judge: str
     """A juror, or "majority"."""
-    kinds: dict[str, Count]
+    kinds: dict[str, CaseCount]
     mistakes: list[Mistake]
 
 
@@ -57,10 +57,10 @@ class StatementMistake(Record):
     """What the judge's verdicts gave. The opposite is right."""
 
 
-class CheckedStatementJudge(Count):
+class CheckedStatementJudge(CaseCount):
     judge: str
     """The first juror."""
-    kinds: dict[str, Count]
+    kinds: dict[str, CaseCount]
     mistakes: list[StatementMistake]
 
 
@@ -88,7 +88,7 @@ def check_on_known_cases(
         grading=grading,
         library=str(_FOLDER / "library.jsonl"),
     )
-    log = graded(task, file, "model-written cases", jury, log_dir)
+    log = grade_file(task, file, "model-written cases", jury, log_dir)
     if log.status != "success":
         raise InputError(log.error.message if log.error else "The check was interrupted.")
     run = read_run(log.location)
@@ -160,12 +160,12 @@ def _checked_statements(run: Run, all_cases: Sequence[_Case]) -> CheckedStatemen
     )
 
 
-def _by_kind(cases: Sequence[_Case], is_right: Mapping[_Case, bool]) -> dict[str, Count]:
+def _by_kind(cases: Sequence[_Case], is_right: Mapping[_Case, bool]) -> dict[str, CaseCount]:
     kinds = dict.fromkeys(case.kind for case in cases)
     return {kind: _count([c for c in cases if c.kind == kind], is_right) for kind in kinds}
 
 
-def _count(cases: Sequence[_Case], is_right: Mapping[_Case, bool]) -> Count:
+def _count(cases: Sequence[_Case], is_right: Mapping[_Case, bool]) -> CaseCount:
     """`is_right` lacks the cases that are undecided."""
     results = [is_right.get(case) for case in cases]
-    return Count(n=len(cases), right=results.count(True), undecided=results.count(None))
+    return CaseCount(n=len(cases), right=results.count(True), undecided=results.count(None))

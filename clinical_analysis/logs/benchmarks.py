@@ -16,7 +16,7 @@ _SHIPPED = {benchmark.name: benchmark for benchmark in (PANCANBENCH, PRECISION)}
 
 
 def benchmark_of(provenance: Provenance) -> Benchmark:
-    """Ours, or else one from outside, as far as its log describes it."""
+    """A shipped benchmark, or a third party's as its log describes it."""
     return _SHIPPED.get(provenance.benchmark) or Benchmark(
         provenance.benchmark,
         provenance.credit,

@@ -14,7 +14,7 @@ _LONGEST_VALUE = 40
 _MOST_TRAITS = 3
 
 
-def told_apart(runs: Sequence[Run]) -> list[Run]:
+def with_distinct_names(runs: Sequence[Run]) -> list[Run]:
     """The runs, with "rag (top_k=3)" and "rag (top_k=8)" for two that are both called "rag"."""
     named = list(runs)
     for system in {run.system for run in runs}:
@@ -27,7 +27,7 @@ def told_apart(runs: Sequence[Run]) -> list[Run]:
 
 
 def _labels(runs: Sequence[Run]) -> list[str]:
-    """The few recorded traits that tell the runs apart, and failing those their times or logs."""
+    """A few settings in which the runs differ, or else their start times or log names."""
     traits = [_traits(run) for run in runs]
     names = dict.fromkeys(name for recorded in traits for name in recorded)
     labels: list[tuple[str, ...]] = [()] * len(runs)
@@ -70,7 +70,7 @@ def _traits(run: Run) -> dict[str, str]:
 
 
 def _short(value: object) -> str:
-    """A prompt, or anything nested, is told by its hash."""
+    """Long text, addresses and nested values are shown as a hash."""
     text = value if isinstance(value, str) else json.dumps(value, default=str)
     is_hidden = isinstance(value, Mapping | list) or "://" in text
     if not is_hidden and len(text) > _LONGEST_VALUE and " " not in text:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from inspect_ai.log import EvalLog
 
-from clinical_analysis.logs.judges import described_settings
+from clinical_analysis.logs.judge_settings import described_settings
 from clinical_analysis.logs.measures import CONFIRMED, Headline, Measure
+from clinical_analysis.logs.same_work import is_same_work, work_keys
 from clinical_analysis.logs.usage import Usage
-from clinical_analysis.logs.works import is_same_work, work_keys
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.source import Source, is_gap
 from clinical_evals.judging.verdicts import Correction, Verdict

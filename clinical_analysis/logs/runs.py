@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from clinical_analysis.logs.benchmarks import benchmark_of, evaluator_named, measure_of
 from clinical_analysis.logs.measures import RUBRIC, Measure
-from clinical_analysis.logs.names import told_apart
+from clinical_analysis.logs.names import with_distinct_names
 from clinical_analysis.logs.prices import Prices
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.logs.usage import judges_usage, system_usage, total
@@ -103,11 +103,11 @@ def read_runs(locations: Location | Iterable[Location], prices: Prices | None = 
     rankings = defaultdict(list)
     for run in sorted(latest.values(), key=lambda run: run.header.eval.created):
         rankings[run.ranking].append(run)
-    return [run for rivals in rankings.values() for run in told_apart(rivals)]
+    return [run for rivals in rankings.values() for run in with_distinct_names(rivals)]
 
 
 def first_task_id(spec: EvalSpec) -> str:
-    """What a run's first log shares with all that were retried or regraded from it."""
+    """The id that a log shares with those that were retried or regraded from it."""
     return str((spec.metadata or {}).get("first_task_id") or spec.task_id)
 
 

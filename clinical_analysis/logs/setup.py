@@ -1,4 +1,4 @@
-"""How a run was set up and when it ran, in a form that is fit to publish."""
+"""How a run was set up and when it ran, with keys and addresses removed."""
 
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
@@ -21,32 +21,32 @@ _TRANSPORT = {
 }
 
 
-class Seat(NamedTuple):
-    """A model as it was set up."""
-
+class ModelSetup(NamedTuple):
     model: str
     settings: dict[str, Any]
     arguments: dict[str, Any]
-    """What its provider's client was made with."""
+    """Inspect's `model_args`."""
 
 
-def tested_model(run: Run) -> Seat:
+def tested_model(run: Run) -> ModelSetup:
     spec = run.header.eval
     config = spec.model_generate_config.merge(run.header.plan.config)
-    return _seat(spec.model, config, spec.model_args)
+    return _model_setup(spec.model, config, spec.model_args)
 
 
-def roles(run: Run) -> dict[str, list[Seat]]:
+def roles(run: Run) -> dict[str, list[ModelSetup]]:
     """The judges by their role, and the models in any role of the solver's."""
     bound = {
-        role: [_seat(entry.model, entry.config, entry.args) for entry in _in_header(run, role)]
+        role: [
+            _model_setup(entry.model, entry.config, entry.args) for entry in _in_header(run, role)
+        ]
         for role in run.header.eval.model_roles or {}
     }
     return bound | {role: judges(run, g) for g in gradings(run).values() if (role := _role(g))}
 
 
-def judges(run: Run, grading: Grading) -> list[Seat]:
-    """Those who really graded: `inspect score` leaves the old ones in the header."""
+def judges(run: Run, grading: Grading) -> list[ModelSetup]:
+    """The judges that graded: `inspect score` leaves the old ones in the header."""
     models = [model_name(judge) for judge in grading.judges]
     entries = _in_header(run, _role(grading))
     if models != [entry.model for entry in entries]:
@@ -54,7 +54,7 @@ def judges(run: Run, grading: Grading) -> list[Seat]:
     seats = []
     for judge, entry in zip(grading.judges, entries, strict=True):
         recorded = GenerateConfig.model_validate((grading.judge_settings or {}).get(judge, {}))
-        seats.append(_seat(entry.model, entry.config.merge(recorded), entry.args))
+        seats.append(_model_setup(entry.model, entry.config.merge(recorded), entry.args))
     return seats
 
 
@@ -104,11 +104,13 @@ def _in_header(run: Run, role: str | None) -> list[ModelConfig]:
     return bound if isinstance(bound, list) else [bound]
 
 
-def _seat(model: str, config: GenerateConfig, arguments: Mapping[str, Any]) -> Seat:
+def _model_setup(model: str, config: GenerateConfig, arguments: Mapping[str, Any]) -> ModelSetup:
     settings = config.model_dump(mode="json", exclude=_TRANSPORT, exclude_none=True)
-    return Seat(model, _kept(publishable(settings)), _kept(publishable(arguments)))
+    return ModelSetup(
+        model, _without_removed(publishable(settings)), _without_removed(publishable(arguments))
+    )
 
 
-def _kept(values: Mapping[str, Any]) -> dict[str, Any]:
-    """A model's key comes from the environment, so nothing need stand in its place."""
+def _without_removed(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A removed key needs no placeholder, since it comes from the environment."""
     return {name: value for name, value in values.items() if value not in (REMOVED, None)}

@@ -1,1 +1,1 @@
-"""Leaderboards, figures, the methods text and the page."""
+"""Results computed from runs, and the page, figures and files that show them."""

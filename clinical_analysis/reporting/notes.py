@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.usage import Usage
 from clinical_analysis.output.terminal import number, span
-from clinical_analysis.reporting.decision import why_not_confirmed
+from clinical_analysis.reporting.comparison.verdict import statement_check_mismatch
 from clinical_evals.errors import some
 from clinical_evals.scoring.gaps import Gap
 from clinical_evals.tasks.provenance import judge_warnings
@@ -52,7 +52,7 @@ def notes_between(runs: Sequence[Run]) -> Iterator[str]:
             "reader and look-ups, which may have found other sources. For an exact comparison, "
             "grade the same answers in a new run."
         )
-    if any(run.statement_check for run in runs) and (obstacle := why_not_confirmed(*runs)):
+    if any(run.statement_check for run in runs) and (obstacle := statement_check_mismatch(*runs)):
         yield (
             f"Not all runs are compared on the confirmed top rating: {obstacle}. "
             "`clinical-evals regrade LOG` brings an old citation check up to date, and with "

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from clinical_analysis.clinicians.agreement import Agreement
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.breakdowns import Breakdown
-from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.breakdowns import Breakdown
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
 
 
 @dataclass(frozen=True)

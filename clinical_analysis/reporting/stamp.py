@@ -1,8 +1,8 @@
-"""What a result is, in the words that go with every part that can be saved or printed alone."""
+"""The label on each figure, table and export: benchmark, edition, caveat and disclaimer."""
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.notes import caveat
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
 
 
 def edition(run: Run) -> str:
@@ -17,6 +17,6 @@ def edition(run: Run) -> str:
 
 
 def stamp(run: Run, board: Leaderboard | None = None) -> str:
-    """Of the run's whole leaderboard, if that is given."""
+    """With `board`, the caveat is the leaderboard's and not the run's."""
     marks = "; ".join(filter(None, [edition(run), board.caveat if board else caveat(run)]))
     return f"{run.benchmark.name} ({marks}). Judged by AI; not clinical advice."

@@ -1,1 +1,1 @@
-"""Numbers in, numbers out. The question is always the unit."""
+"""Statistical tests and intervals. The unit of analysis is always the question."""

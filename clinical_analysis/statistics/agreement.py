@@ -24,7 +24,7 @@ class TwoByTwo(Record):
     neither: int
 
 
-class Pair(Record):
+class RaterPair(Record):
     a: str
     b: str
     n: int
@@ -47,7 +47,7 @@ class Pair(Record):
 
 def rater_pair(
     a: tuple[str, Ratings], b: tuple[str, Ratings], penalties: frozenset[tuple[str, str]]
-) -> Pair:
+) -> RaterPair:
     """How two raters agree. A "met" on one of the `penalties` is the harsher verdict."""
     (name_a, first), (name_b, second) = a, b
     shared = [key for key in first if key in second]
@@ -63,7 +63,7 @@ def rater_pair(
         (bool(first[key]) - bool(second[key])) * (-1 if key in penalties else 1) for key in decided
     )
     with np.errstate(invalid="ignore"):
-        return Pair(
+        return RaterPair(
             a=name_a,
             b=name_b,
             n=len(decided),

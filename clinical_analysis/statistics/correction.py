@@ -31,7 +31,7 @@ class Interval(Record):
     ci_high: float
 
 
-def far_off(judged: Collection[float], swing: float, highest: float) -> float:
+def large_error(judged: Collection[float], swing: float, highest: float) -> float:
     """A large gap: two standard deviations of the scores, and at least the `swing` of one item."""
     return min(highest, max(swing, 2 * float(np.std([*judged] or [0]))))
 
@@ -52,7 +52,9 @@ def corrected_mean(
         mean = float(np.clip(scores.mean() - gap.mean(), 0, highest))
     if n > 1:
         weight = (total - n) / total
-        from_clinicians = max((rated - gap - weight * rated).var(ddof=1) / n, _least(far, n))
+        from_clinicians = max(
+            (rated - gap - weight * rated).var(ddof=1) / n, _variance_floor(far, n)
+        )
         from_judge = weight * scores.var(ddof=1) / total
         stderr = math.sqrt(from_clinicians + from_judge)
     margin = _margin(stderr, n)
@@ -68,7 +70,7 @@ def gap_difference(a: Mapping[str, float], b: Mapping[str, float], far: float) -
     if n > 1:
         first, second = _shares_of_error(a), _shares_of_error(b)
         variance = sum((first.get(q, 0) - second.get(q, 0)) ** 2 for q in first | second)
-        stderr = math.sqrt(max(variance, _least(far, n)))
+        stderr = math.sqrt(max(variance, _variance_floor(far, n)))
     margin = _margin(stderr, n)
     return Interval(difference=difference, ci_low=difference - margin, ci_high=difference + margin)
 
@@ -79,7 +81,7 @@ def _shares_of_error(gaps: Mapping[str, float]) -> dict[str, float]:
     return {question: (gap - mean) / math.sqrt(n * (n - 1)) for question, gap in gaps.items()}
 
 
-def _least(far: float, n: int) -> float:
+def _variance_floor(far: float, n: int) -> float:
     """The least variance that a mean of `n` gaps is given."""
     return 2 * far**2 / (n * (n - 1))
 

@@ -10,7 +10,7 @@ from clinical_analysis.reporting.bundle.chart import checklist
 from clinical_analysis.reporting.bundle.prompts import as_examples, as_json_lines, recorded_prompts
 from clinical_analysis.reporting.bundle.repeat import repeat_script
 from clinical_analysis.reporting.bundle.tables import tables
-from clinical_analysis.reporting.card_block import card_block
+from clinical_analysis.reporting.publishing.card_block import card_block
 from clinical_analysis.reporting.section import Section
 from clinical_analysis.reporting.stamp import stamp
 

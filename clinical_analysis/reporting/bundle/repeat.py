@@ -81,7 +81,7 @@ def _models(run: Run) -> Iterator[list[str]]:
         yield ["--model-role", f"{role}={_yaml(models if models[1:] else models[0])}"]
 
 
-def _model(seat: setup.Seat) -> str | Mapping[str, Any]:
+def _model(seat: setup.ModelSetup) -> str | Mapping[str, Any]:
     given = seat.settings | ({"model_args": seat.arguments} if seat.arguments else {})
     return {"model": seat.model, **given} if given else seat.model
 

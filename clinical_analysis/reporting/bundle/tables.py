@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from clinical_analysis.reporting.published import among_published
+from clinical_analysis.reporting.publishing.published_scores import among_published
+from clinical_analysis.reporting.ranking.standing import Standing
+from clinical_analysis.reporting.ranking.summary import BoundedMean
 from clinical_analysis.reporting.section import Section
 from clinical_analysis.reporting.stamp import stamp
-from clinical_analysis.reporting.standing import Standing
-from clinical_analysis.reporting.summary import BoundedMean
 
 _Row = Mapping[str, Any]
 

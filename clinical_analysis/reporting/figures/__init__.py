@@ -7,11 +7,11 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.breakdowns import Breakdown
 from clinical_analysis.reporting.figures import rows, scatter
 from clinical_analysis.reporting.figures.canvas import STYLE, as_svg
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.published import among_published
+from clinical_analysis.reporting.publishing.published_scores import among_published
+from clinical_analysis.reporting.ranking.breakdowns import Breakdown
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
 from clinical_analysis.reporting.stamp import stamp
 
 _MOST_GROUPS = 12

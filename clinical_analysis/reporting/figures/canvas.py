@@ -9,7 +9,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
 
 INK, GREY = "#1b5a86", "#6b767e"
 STYLE = {

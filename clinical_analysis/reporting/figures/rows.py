@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.breakdowns import Breakdown
+from clinical_analysis.reporting.comparison.differences import difference
 from clinical_analysis.reporting.figures.canvas import (
     GREY,
     INK,
@@ -17,10 +17,10 @@ from clinical_analysis.reporting.figures.canvas import (
     rows,
     wrapped,
 )
-from clinical_analysis.reporting.gaps import difference
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.published import Model
-from clinical_analysis.reporting.summary import Mean
+from clinical_analysis.reporting.publishing.published_scores import Model
+from clinical_analysis.reporting.ranking.breakdowns import Breakdown
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.summary import Mean
 from clinical_analysis.statistics.differences import Difference
 
 _RATING_COLOURS = {5: INK, 4: "#5b9bc4", 3: "#b3d3e8", 2: "#cfcfcf", 1: "#c2542d"}

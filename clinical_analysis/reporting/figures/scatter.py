@@ -16,8 +16,8 @@ from clinical_analysis.reporting.figures.canvas import (
     measure,
     wrapped,
 )
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.summary import Mean
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.summary import Mean
 
 _NAME_CHARACTERS = 18
 _USAGE_LABELS = {"cost": "US dollars per answer", "seconds": "Seconds per answer"}

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from clinical_analysis.clinicians.agreement import Agreement
 from clinical_analysis.logs.results import Run, joined
-from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.methods.clinicians import clinicians_check
 from clinical_analysis.reporting.methods.grading import judging, other_checks, scoring, voting
 from clinical_analysis.reporting.methods.systems import protocol, system
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
 
 
 def methods(runs: Sequence[Run], board: Leaderboard, check: Agreement | None = None) -> str:

@@ -7,8 +7,8 @@ from clinical_analysis.logs import setup
 from clinical_analysis.logs.measures import RUBRIC
 from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number
-from clinical_analysis.reporting.methods.wording import amounts, for_whom, with_settings
-from clinical_analysis.reporting.standing import Standing
+from clinical_analysis.reporting.methods.wording import amounts, per_system, with_settings
+from clinical_analysis.reporting.ranking.standing import Standing
 from clinical_evals.judging.panel import model_name
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.tasks.provenance import same_provider
@@ -33,7 +33,7 @@ def judging(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def voting(run: Run, standing: Standing) -> Iterator[str]:
-    """Whose votes one system's verdicts really rest on."""
+    """One system's missing, fallback and overruled votes, and the judging's usage."""
     for scorer, judges in standing.missing_votes.items():
         check = "" if scorer == run.measure.name else f" in the {scorer.replace('_', ' ')}"
         for judge, votes in judges.items():
@@ -95,7 +95,7 @@ def other_checks(runs: Sequence[Run]) -> Iterator[str]:
         if grading := gradings.get(FactCheck.name):
             yield " ".join(_facts(run, grading))
 
-    return for_whom(runs, of_run)
+    return per_system(runs, of_run)
 
 
 def _conflicts_of_interest(run: Run) -> Iterator[str]:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from clinical_analysis.logs import setup
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.methods.wording import amounts, for_whom, listed, with_settings
-from clinical_analysis.reporting.protocol import departures
-from clinical_analysis.reporting.standing import Standing
+from clinical_analysis.reporting.methods.wording import amounts, listed, per_system, with_settings
+from clinical_analysis.reporting.publishing.protocol import departures
+from clinical_analysis.reporting.ranking.standing import Standing
 from clinical_evals.keys import publishable
 
 
@@ -30,12 +30,12 @@ def system(run: Run, standing: Standing) -> Iterator[str]:
 
 
 def protocol(runs: Sequence[Run]) -> Iterator[str]:
-    """Nothing for a user's own questions, which have no protocol but theirs."""
+    """The departures from the benchmark's protocol. A user's own questions have none."""
     if not runs[0].provenance.data.is_known_release:
         return
     yield "The protocol differed from the benchmark's own as follows."
     yield "The judges' instructions and reply format were those of clinical-evals."
-    yield from for_whom(runs, lambda run: (departure.what for departure in departures(run)))
+    yield from per_system(runs, lambda run: (departure.what for departure in departures(run)))
 
 
 def _coverage(run: Run, standing: Standing) -> str:

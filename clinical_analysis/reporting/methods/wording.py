@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.logs.setup import Seat
+from clinical_analysis.logs.setup import ModelSetup
 from clinical_analysis.logs.usage import Usage
 from clinical_analysis.output.terminal import money, number
 
 
-def with_settings(seat: Seat) -> str:
+def with_settings(seat: ModelSetup) -> str:
     return f"{seat.model} ({listed(seat.settings | seat.arguments) or 'default settings'})"
 
 
@@ -30,7 +30,7 @@ def amounts(usage: Usage) -> str:
     return " and ".join(filter(None, [", ".join(known[:-1]), *known[-1:]]))
 
 
-def for_whom(runs: Sequence[Run], said_of: Callable[[Run], Iterable[str]]) -> Iterator[str]:
+def per_system(runs: Sequence[Run], said_of: Callable[[Run], Iterable[str]]) -> Iterator[str]:
     """Each text once. One that is true of only some of the runs names them."""
     systems = defaultdict(list)
     for run in runs:

@@ -21,14 +21,14 @@ from markupsafe import Markup, escape
 from clinical_analysis.logs.runs import Location
 from clinical_analysis.output.files import writing
 from clinical_analysis.output.terminal import money, number, progress, span
-from clinical_analysis.reporting.losses import CAUSES, MISSED_LABELS
-from clinical_analysis.reporting.matches import NONE_KNOWN
 from clinical_analysis.reporting.notes import WORST_CASE
 from clinical_analysis.reporting.page import sources
 from clinical_analysis.reporting.page.context import context
 from clinical_analysis.reporting.page.questions import heat
 from clinical_analysis.reporting.page.replies import Reply, in_words, items_mark, lost_mark
 from clinical_analysis.reporting.page.statements import marked_answer, why_not_confirmed
+from clinical_analysis.reporting.ranking.known_evidence import NONE_KNOWN
+from clinical_analysis.reporting.ranking.losses import CAUSES, MISSED_LABELS
 from clinical_analysis.reporting.section import Section
 from clinical_evals.answers.source import IDENTIFIERS
 from clinical_evals.errors import some

@@ -7,19 +7,19 @@ from typing import Any
 from clinical_analysis.logs.measures import JURY, RUBRIC
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.usage import Usage
-from clinical_analysis.reporting.card_block import card_block
-from clinical_analysis.reporting.gaps import difference, with_equal_length
-from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.comparison.differences import difference, with_equal_length
 from clinical_analysis.reporting.page.costliest import costliest_items
 from clinical_analysis.reporting.page.filters import filters
 from clinical_analysis.reporting.page.finding import confirmed_finding, finding
 from clinical_analysis.reporting.page.limits import limits
 from clinical_analysis.reporting.page.questions import has_our_topics, questions_of
 from clinical_analysis.reporting.page.replies import Reply
-from clinical_analysis.reporting.published import among_published
+from clinical_analysis.reporting.publishing.card_block import card_block
+from clinical_analysis.reporting.publishing.published_scores import among_published
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.summary import other_checks
 from clinical_analysis.reporting.section import Section
 from clinical_analysis.reporting.stamp import edition, stamp
-from clinical_analysis.reporting.summary import other_checks
 
 _PLAIN_WORDS = {
     RUBRIC.name: (

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.losses import CAUSES, MISSED_LABELS
 from clinical_analysis.reporting.page.questions import Question
 from clinical_analysis.reporting.page.replies import items_mark, lost_mark
 from clinical_analysis.reporting.page.sources import LABELS
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.losses import CAUSES, MISSED_LABELS
 from clinical_evals.scoring.run_warnings import CAUTIONS
 from clinical_scorers.citations import SUPPORT_LABELS
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number, span
-from clinical_analysis.reporting.decision import possible_gap
-from clinical_analysis.reporting.gaps import with_unanswered_as_zero
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.standing import Standing
-from clinical_analysis.reporting.summary import BoundedMean
+from clinical_analysis.reporting.comparison.differences import with_unanswered_as_zero
+from clinical_analysis.reporting.comparison.verdict import possible_gap
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.standing import Standing
+from clinical_analysis.reporting.ranking.summary import BoundedMean
 from clinical_evals.errors import some
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number
-from clinical_analysis.reporting.gaps import with_equal_length
-from clinical_analysis.reporting.leaderboard import Leaderboard
+from clinical_analysis.reporting.comparison.differences import with_equal_length
 from clinical_analysis.reporting.notes import WORST_CASE
 from clinical_analysis.reporting.page.finding import in_brackets
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
 from clinical_evals.scoring.run_warnings import CAUTIONS
 
 _NOTABLY_LONGER = 1.1

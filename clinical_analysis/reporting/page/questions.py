@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.breakdowns import Breakdown
-from clinical_analysis.reporting.leaderboard import Leaderboard
 from clinical_analysis.reporting.page.replies import Reply
+from clinical_analysis.reporting.ranking.breakdowns import Breakdown
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
 from clinical_evals.judging.verdicts import Verdict
 
 

@@ -8,11 +8,11 @@ from urllib.parse import quote
 from clinical_analysis.logs.columns import BLANK, column_name
 from clinical_analysis.logs.results import Result, Run
 from clinical_analysis.output.terminal import span
-from clinical_analysis.reporting.counts import INVENTED
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.losses import lost_to, missed_by
 from clinical_analysis.reporting.page.sources import Checked, checked_sources
 from clinical_analysis.reporting.page.statements import Statement, statements_of
+from clinical_analysis.reporting.ranking.faults import INVENTED
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.losses import lost_to, missed_by
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.scoring.gaps import is_graded
 from clinical_evals.scoring.run_warnings import CAUTIONS

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from clinical_analysis.logs.runs import read_runs
-from clinical_analysis.reporting.card_block import card_block
-from clinical_analysis.reporting.leaderboard import leaderboard
-from clinical_analysis.reporting.published import among_published
+from clinical_analysis.reporting.publishing.card_block import card_block
+from clinical_analysis.reporting.publishing.published_scores import among_published
+from clinical_analysis.reporting.ranking.leaderboard import leaderboard
 from clinical_scorers.arithmetic import PICO_ITEMS
 from pancanbench_task import pancanbench_task
 from pancanbench_task.published import PUBLISHED

@@ -12,8 +12,9 @@ from inspect_ai.model import ModelOutput
 from inspect_ai.solver import solver
 
 from clinical_analysis.logs.runs import read_run
-from clinical_analysis.reporting.decision import gate, verdict
-from clinical_analysis.reporting.pairs import pairs
+from clinical_analysis.reporting.comparison.gate import gate
+from clinical_analysis.reporting.comparison.pairs import pairs
+from clinical_analysis.reporting.comparison.verdict import verdict
 from clinical_evals import cite
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.scoring.gaps import Gap

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from clinical_analysis.cli.leaderboards import print_report
+from clinical_analysis.cli.report_tables import print_report
 from clinical_analysis.commands.report import Report
 from clinical_analysis.logs.runs import read_runs
-from clinical_analysis.reporting.leaderboard import leaderboard
+from clinical_analysis.reporting.ranking.leaderboard import leaderboard
 from stand_ins.providers import verdicts
 from tests.analysis.small_runs import (
     edited,

@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from clinical_analysis.logs.works import is_same_work, work_keys
+from clinical_analysis.logs.same_work import is_same_work, work_keys
 from clinical_evals import Source
 from tests.analysis.small_runs import checked, printed, standings
 from tests.running import as_json

@@ -8,8 +8,8 @@ from inspect_ai.log import write_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
 from clinical_analysis.logs.runs import read_runs
-from clinical_analysis.reporting.leaderboard import leaderboard
 from clinical_analysis.reporting.methods import methods
+from clinical_analysis.reporting.ranking.leaderboard import leaderboard
 from clinical_evals import saved_answers
 from clinical_evals.keys import publishable
 from clinical_scorers.arithmetic import PICO_ITEMS

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from clinical_analysis.clinicians.expert_ratings import read_expert_ratings
-from clinical_analysis.statistics.correction import corrected_mean, far_off, gap_difference
+from clinical_analysis.statistics.correction import corrected_mean, gap_difference, large_error
 from clinical_scorers.arithmetic import score_bounds
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
@@ -21,7 +21,7 @@ def estimate(judge, clinicians, rated, swing, highest):
     """The first `rated` questions are the ones on the sheet."""
     gaps = (judge - clinicians)[:rated]
     return corrected_mean(
-        by_question(judge), by_question(gaps), far_off(judge, swing, highest), highest
+        by_question(judge), by_question(gaps), large_error(judge, swing, highest), highest
     )
 
 

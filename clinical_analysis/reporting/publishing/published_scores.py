@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.protocol import Departure, departures
-from clinical_analysis.reporting.summary import Summary
+from clinical_analysis.reporting.publishing.protocol import Departure, departures
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.summary import Summary
 from clinical_evals.records import Record
 
 _T_FOR_282_QUESTIONS = 1.968  # Student's t, for a 95% interval
@@ -30,7 +30,7 @@ class AmongPublished(NamedTuple):
     models: Sequence[Model]
     """The published models and the runs that followed the protocol, best first."""
     note: str
-    """What must be shown with them."""
+    """The caveat to show with them."""
     left_out: dict[str, list[Departure]]
     """By system, why a run is not among them."""
 

@@ -13,7 +13,7 @@ from clinical_evals.tasks.build import plan_of
 from clinical_evals.tasks.plan import Plan
 
 
-def planned(task: str, options: Mapping[str, Any] | None) -> Plan:
+def task_plan(task: str, options: Mapping[str, Any] | None) -> Plan:
     """The plan of a task that is built as ours are: an installed one, or `FILE.py@NAME`."""
     for package in entry_points(group="inspect_ai"):
         package.load()  # Inspect finds a task or solver by its bare name only once it is imported

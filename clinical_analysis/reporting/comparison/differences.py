@@ -1,4 +1,4 @@
-"""One run minus another, by each way of counting what has no grade."""
+"""Paired differences between two runs, under each way of counting missing grades."""
 
 from clinical_analysis.logs.results import Run, averaged
 from clinical_analysis.statistics.differences import Difference, most_significant_lead, paired
@@ -27,14 +27,14 @@ def with_equal_length(a: Run, b: Run) -> AtEqualLength | None:
     return at_equal_length(gaps, [words_a[id] / words_b[id] for id in both], a.headline.top)
 
 
-def least_for_first(a: Run, b: Run) -> Difference:
+def worst_case_difference(a: Run, b: Run) -> Difference:
     """With all that is unknown counted against A. Only an empty reply of B's is a zero."""
     return paired(a.worst_cases(), b.ceilings(), a.headline.proportion)
 
 
 def bounds(a: Run, b: Run) -> tuple[float, float]:
     """The least and the most that the mean difference can be, whatever the missing grades are."""
-    return least_for_first(a, b).difference, 0 - least_for_first(b, a).difference
+    return worst_case_difference(a, b).difference, 0 - worst_case_difference(b, a).difference
 
 
 def lowest_p_value(a: Run, b: Run) -> float:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.usage import Usage, total
-from clinical_analysis.reporting.counts import Count, faults, missed_items
-from clinical_analysis.reporting.losses import MISSED_LABELS, missed_by, shows_retrieval
-from clinical_analysis.reporting.matches import KnownEvidence
+from clinical_analysis.reporting.comparison.pairs import Outcome, Pair
 from clinical_analysis.reporting.notes import notes_between, notes_on
-from clinical_analysis.reporting.pairs import Outcome, Pair
-from clinical_analysis.reporting.summary import Summary, breakdown, mean_of, summary
+from clinical_analysis.reporting.ranking.faults import Count, faults, missed_items
+from clinical_analysis.reporting.ranking.known_evidence import KnownEvidence
+from clinical_analysis.reporting.ranking.losses import MISSED_LABELS, missed_by, shows_retrieval
+from clinical_analysis.reporting.ranking.summary import Summary, breakdown, mean_of, summary
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import FAITHFUL
 

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.usage import Usage
-from clinical_analysis.reporting.decision import confirmed_verdict, why_not_confirmed
-from clinical_analysis.reporting.matches import KnownEvidence, known_evidence
+from clinical_analysis.reporting.comparison.pairs import Pair, pairs
+from clinical_analysis.reporting.comparison.verdict import (
+    confirmed_verdict,
+    statement_check_mismatch,
+)
 from clinical_analysis.reporting.notes import caveat
-from clinical_analysis.reporting.pairs import Pair, pairs
-from clinical_analysis.reporting.standing import Standing, judging_usage, standing
+from clinical_analysis.reporting.ranking.known_evidence import KnownEvidence, known_evidence
+from clinical_analysis.reporting.ranking.standing import Standing, judging_usage, standing
 from clinical_evals.records import Record
 
 
@@ -52,9 +55,9 @@ def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
 
 
 def _best_first(runs: Sequence[Run]) -> list[Run]:
-    """Ties go by the confirmed top rating, and then a wrong answer stands above none."""
+    """Ties are broken by the confirmed top rating, and then by the number of graded answers."""
     checked = [run for run in runs if run.statement_check]
-    by_confirmed = bool(checked) and not why_not_confirmed(*checked)
+    by_confirmed = bool(checked) and not statement_check_mismatch(*checked)
 
     def worst_case(run: Run) -> float:
         return round(statistics.fmean(run.worst_cases().values()), 9)
@@ -70,7 +73,7 @@ def _best_first(runs: Sequence[Run]) -> list[Run]:
 def leaderboard(
     runs: Sequence[Run], by: str | None = None, all_runs: Sequence[Run] = ()
 ) -> Leaderboard:
-    """`all_runs` are the report's: a comparable one shows matching studies from any ranking."""
+    """`all_runs` are those of the whole report, which can make more matching studies known."""
     first, tested = runs[0], pairs(runs)
     # The uncorrected runs' caveat comes first, since a corrected one is marked by its name.
     marked = caveat(min(runs, key=lambda run: bool(run.corrections)))
@@ -102,6 +105,6 @@ def _confirmed_verdict(runs: Sequence[Run]) -> str | None:
     """About the first run and the best of the others by the confirmed top rating."""
     first, *others = runs
     others = [run for run in others if run.first_task_id != first.first_task_id]
-    rivals = [run for run in others if not why_not_confirmed(first, run)]
+    rivals = [run for run in others if not statement_check_mismatch(first, run)]
     best = max(rivals, key=lambda run: sum(run.confirmed.worst_cases().values()), default=None)
     return confirmed_verdict(first, best) if best else None

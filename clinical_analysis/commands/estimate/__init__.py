@@ -9,20 +9,20 @@ from typing import Any, get_args
 
 from inspect_ai.model import ModelConfig
 
-from clinical_analysis.commands.expected_answers import Expected, expected_answers
-from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.commands.pricing import (
+from clinical_analysis.commands.estimate.expected_answers import Expected, expect_answers
+from clinical_analysis.commands.estimate.trial import scaled_up
+from clinical_analysis.commands.estimate.usage import (
     Calls,
-    Counted,
+    RoleUsage,
     Total,
-    Usage,
+    UsageByMode,
     caching_assumption,
+    role_usage,
     tokens,
     total,
-    usage,
 )
-from clinical_analysis.commands.tasks import planned
-from clinical_analysis.commands.trial_usage import scaled_up
+from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.commands.task_options import task_plan
 from clinical_analysis.logs.prices import Prices, read_prices
 from clinical_analysis.logs.runs import read_run
 from clinical_evals.errors import InputError, some
@@ -45,10 +45,10 @@ _UNNAMED = "the system"
 class Estimate(Record):
     task: str
     questions: int
-    grading: dict[GradingMode, list[Usage]]
+    grading: dict[GradingMode, list[RoleUsage]]
     """The mode that the run would use comes first."""
     total: dict[GradingMode, Total]
-    statement_check: Usage | None
+    statement_check: RoleUsage | None
     """The part of the first judge's usage that goes to the citation check, in either mode."""
     assumptions: list[str]
 
@@ -77,10 +77,10 @@ def estimate(
     if answers:
         solver, solver_args = "saved_answers", {"path": answers, "system": system}
     if not _is_log(task):
-        plan = planned(task, task_args)
+        plan = task_plan(task, task_args)
         samples = plan.questions.asked[:limit]
         roles = {"model": [ModelConfig(model=model or _UNNAMED)]} | _judges(plan, model_roles or {})
-        expected = expected_answers(plan, samples, solver, solver_args or {})
+        expected = expect_answers(plan, samples, solver, solver_args or {})
         reasoning = _REASONING_TOKENS if reasoning_tokens is None else reasoning_tokens
         name, questions = task.rstrip("/"), len(samples)
         counted = _from_prompts(plan, expected, roles, epochs, reasoning, costs)
@@ -123,12 +123,12 @@ def _from_prompts(
     epochs: int,
     reasoning: int,
     costs: Prices,
-) -> Counted:
-    def usages(calls: Sequence[Calls]) -> Iterator[Usage]:
+) -> UsageByMode:
+    def usages(calls: Sequence[Calls]) -> Iterator[RoleUsage]:
         for role, models in roles.items():
             for seat, model in enumerate(models):
                 if own := [c for c in calls if c.role == role and not (seat and c.first_seat_only)]:
-                    yield usage(role, model, own, reasoning, costs.get(model.model))
+                    yield role_usage(role, model, own, reasoning, costs.get(model.model))
 
     others = {each.name: list(_judging(each, expected)) for each in plan.evaluators[1:]}
     in_either_mode = [*expected.calls, *itertools.chain(*others.values())]
@@ -152,7 +152,7 @@ def _from_prompts(
             f"An answer has one claim in {_CLAIM_CHARACTERS} characters, so the fact checkers' "
             "calls are not exact."
         )
-    return Counted(by_mode, statement_check, assumptions)
+    return UsageByMode(by_mode, statement_check, assumptions)
 
 
 def _judges(plan: Plan, chosen: Mapping[str, str]) -> dict[str, list[ModelConfig]]:

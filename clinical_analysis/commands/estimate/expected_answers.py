@@ -11,7 +11,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_create
 from pydantic import TypeAdapter
 
-from clinical_analysis.commands.pricing import Calls, tokens
+from clinical_analysis.commands.estimate.usage import Calls, tokens
 from clinical_evals import cited_answer, saved_answers
 from clinical_evals.answers.answer import Answer, answer_in
 from clinical_evals.answers.citation import Citation
@@ -41,7 +41,7 @@ class Expected(NamedTuple):
     assumptions: Sequence[str]
 
 
-def expected_answers(
+def expect_answers(
     plan: Plan, samples: Sequence[Sample], solver: str | None, options: Mapping[str, Any]
 ) -> Expected:
     if solver == "saved_answers" or (not solver and "path" in options):

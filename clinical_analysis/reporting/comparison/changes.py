@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from clinical_analysis.logs.results import Result, Run, averaged
-from clinical_analysis.reporting.counts import INVENTED
+from clinical_analysis.reporting.ranking.faults import INVENTED
 from clinical_evals.records import Record
 from clinical_scorers.citations import support_of
 
@@ -26,7 +26,7 @@ class Fault(Record):
 
 
 _Finder = Callable[[Result], Iterator[tuple[object, Fault]]]
-"""Gives an answer's faults of one kind, each after what makes it the same fault in another."""
+"""Yields an answer's faults of one kind, each with a key that identifies it across runs."""
 
 
 def moved_questions(first: Run, second: Run) -> list[Mover]:
@@ -61,7 +61,7 @@ def _most_moved(a: Mapping[str, float], b: Mapping[str, float]) -> list[str]:
 
 
 def new_faults(first: Run, second: Run, find: _Finder) -> list[Fault]:
-    """Those that the first run has in any epoch of a question, and the second in none."""
+    """The faults that the first run has in any epoch of a question, and the second in none."""
 
     def found(run: Run) -> dict[tuple[str, object], Fault]:
         return {(result.id, key): fault for result in run.results for key, fault in find(result)}
@@ -81,7 +81,7 @@ def penalties(result: Result) -> Iterator[tuple[object, Fault]]:
 def wrong_claims(result: Result) -> Iterator[tuple[object, Fault]]:
     for claim in result.wrong_claims:
         fault = Fault(question_id=result.id, text=claim.text, reason=claim.main_reason())
-        yield _plainly(claim.text), fault
+        yield _normalised(claim.text), fault
 
 
 def invented_citations(result: Result) -> Iterator[tuple[object, Fault]]:
@@ -89,7 +89,7 @@ def invented_citations(result: Result) -> Iterator[tuple[object, Fault]]:
         if source.status in INVENTED:
             reason = ": ".join(filter(None, [source.status, source.note]))
             fault = Fault(question_id=result.id, text=source.as_cited(), reason=reason)
-            yield frozenset(source.identifiers().items()) or _plainly(fault.text), fault
+            yield frozenset(source.identifiers().items()) or _normalised(fault.text), fault
 
 
 def contradicted_statements(result: Result) -> Iterator[tuple[object, Fault]]:
@@ -98,8 +98,8 @@ def contradicted_statements(result: Result) -> Iterator[tuple[object, Fault]]:
         if support_of(statement) == "contradicted":
             reason = statement.main_reason()
             fault = Fault(question_id=result.id, text=statement.text, reason=reason)
-            yield _plainly(statement.text), fault
+            yield _normalised(statement.text), fault
 
 
-def _plainly(text: str) -> str:
+def _normalised(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".")

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.leaderboard import Leaderboard
-from clinical_analysis.reporting.summary import Summary, breakdown
+from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
+from clinical_analysis.reporting.ranking.summary import Summary, breakdown
 
 
 class Breakdown(NamedTuple):
     name: str
-    """What its figure is called."""
+    """The name of its figure."""
     column: str
     by_system: Sequence[Mapping[str, Summary]]
     """In the order of the ranking, each system's summary for each of the column's values."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from clinical_analysis.logs.columns import questions_by
 from clinical_analysis.logs.results import Result, Run, averaged
-from clinical_analysis.reporting.losses import CAUSES, lost_to
+from clinical_analysis.reporting.ranking.losses import CAUSES, lost_to
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
 from clinical_evals.scoring.gaps import is_graded

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 
 from clinical_analysis.logs.results import Result, Run
-from clinical_analysis.logs.works import is_same_work, work_keys
-from clinical_analysis.reporting.matches import KnownEvidence
+from clinical_analysis.logs.same_work import is_same_work, work_keys
+from clinical_analysis.reporting.ranking.known_evidence import KnownEvidence
 from clinical_evals.answers.source import Source
 from clinical_evals.scoring.stored import Scored
 from clinical_scorers.arithmetic import FAITHFUL

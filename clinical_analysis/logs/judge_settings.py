@@ -1,4 +1,4 @@
-"""The judges' settings, in words that are equal when the settings are."""
+"""The judges' settings as canonical text, for checking that two runs are comparable."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping

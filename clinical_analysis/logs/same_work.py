@@ -11,7 +11,7 @@ _OF_ONE_PAPER = ("pmid:", "pmcid:", "doi:")
 
 
 def work_keys(source: Source) -> frozenset[str]:
-    """All that names the work: its identifiers and its titles, or else its text."""
+    """The work's identifiers and titles, or else its text."""
     keys = set(identifier_keys(ids_in_url(source.url) | source.identifiers()))
     titles = [source.title]
     if isinstance(source, Citation) and source.status == "verified":

@@ -7,7 +7,7 @@ from inspect_ai.event import ModelEvent
 from inspect_ai.log import read_eval_log_samples
 from inspect_ai.model import ModelCost, ModelUsage
 
-from clinical_analysis.commands.pricing import Counted, Usage, tokens
+from clinical_analysis.commands.estimate.usage import RoleUsage, UsageByMode, tokens
 from clinical_analysis.logs.model_calls import model_calls
 from clinical_analysis.logs.prices import Prices, dollars
 from clinical_analysis.logs.results import Run
@@ -15,7 +15,7 @@ from clinical_evals.errors import InputError
 from clinical_scorers.citations import CitationCheck
 
 
-def scaled_up(trial: Run, answers: int, costs: Prices) -> Counted:
+def scaled_up(trial: Run, answers: int, costs: Prices) -> UsageByMode:
     """Only graded answers count, since one that failed used less than it should have."""
     log = trial.header.location
     graded = {(r.id, r.epoch) for r in trial.results if r.answer and not r.is_ungraded}
@@ -33,7 +33,7 @@ def scaled_up(trial: Run, answers: int, costs: Prices) -> Counted:
                 by_seat[(call.role or scorer) if scorer else "model", call.model].append(call)
                 on_statements += [call] if scorer == CitationCheck.name else []
 
-    def scaled(role: str, calls: Sequence[ModelEvent]) -> Usage:
+    def scaled(role: str, calls: Sequence[ModelEvent]) -> RoleUsage:
         return _scaled(role, calls, answers / len(graded), costs.get(calls[0].model))
 
     assumptions = [
@@ -46,7 +46,7 @@ def scaled_up(trial: Run, answers: int, costs: Prices) -> Counted:
             "The system made no call through Inspect, so its own use is not counted."
         )
     usages = [scaled(role, calls) for (role, _), calls in by_seat.items()]
-    return Counted(
+    return UsageByMode(
         {trial.results[0].main.grading.grading: usages},
         scaled(trial.measure.role, on_statements) if on_statements else None,
         assumptions,
@@ -55,7 +55,7 @@ def scaled_up(trial: Run, answers: int, costs: Prices) -> Counted:
 
 def _scaled(
     role: str, calls: Sequence[ModelEvent], factor: float, price: ModelCost | None
-) -> Usage:
+) -> RoleUsage:
     def times(count: int | None) -> int:
         return round(factor * (count or 0))
 
@@ -63,7 +63,7 @@ def _scaled(
     written, read = times(used.input_tokens_cache_write), times(used.input_tokens_cache_read)
     input = times(used.input_tokens) + written + read  # Inspect counts the three apart
     output = times(used.output_tokens)
-    return Usage(
+    return RoleUsage(
         role=role,
         model=calls[0].model,
         calls=times(len(calls)),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import Field
 
 from clinical_analysis.logs.results import Result, Run
-from clinical_analysis.logs.works import is_same_work, work_keys
+from clinical_analysis.logs.same_work import is_same_work, work_keys
 from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.identifiers import mentions
 from clinical_evals.records import Record

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from clinical_analysis.logs.results import Run
-from clinical_analysis.reporting.decision import lead_holds
-from clinical_analysis.reporting.gaps import bounds, lowest_p_value, with_unanswered_as_zero
+from clinical_analysis.reporting.comparison.differences import (
+    bounds,
+    lowest_p_value,
+    with_unanswered_as_zero,
+)
+from clinical_analysis.reporting.comparison.verdict import lead_holds
 from clinical_analysis.statistics.differences import SIGNIFICANT, Difference, holm
 
 Outcome = Literal["told apart", "not told apart", "cannot be compared"]
@@ -22,11 +26,11 @@ class Pair(Difference):
     """With all that is ungraded or missing counted against A."""
     best_case: float
     outcome: Outcome
-    """Runs cannot be compared where the missing grades could decide between the other two."""
+    """It is "cannot be compared" if the missing grades could give either other outcome."""
 
 
 def pairs(runs: Sequence[Run]) -> list[Pair]:
-    """Each two rivals in the order given. A run with nothing graded is in none."""
+    """Every pair, in the order given, but for ungraded runs and a run with its corrected copy."""
     graded = [run for run in runs if run.by_question(run.headline.key)]
     tested = [
         (a, b, with_unanswered_as_zero(a, b))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from clinical_analysis.logs.usage import Usage
 from clinical_analysis.output.terminal import money, number, table
-from clinical_analysis.reporting.counts import Count
+from clinical_analysis.reporting.ranking.faults import Count
 
 
 def print_usage(by_system: Mapping[str, Usage]) -> None:

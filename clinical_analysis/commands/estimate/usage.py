@@ -1,4 +1,4 @@
-"""From calls to each model's tokens and money, by its provider's own caching rule."""
+"""Each model's estimated tokens and cost, by its provider's caching rule."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
 
 
-class Usage(Record):
+class RoleUsage(Record):
     role: str
     model: str
     calls: int
@@ -40,11 +40,11 @@ class Total(Record):
     cached_cost: float | None
 
 
-class Counted(NamedTuple):
-    """What either way of estimating finds. `Estimate` describes the fields."""
+class UsageByMode(NamedTuple):
+    """An estimate before its totals. `Estimate` describes the fields."""
 
-    grading: dict[GradingMode, list[Usage]]
-    statement_check: Usage | None
+    grading: dict[GradingMode, list[RoleUsage]]
+    statement_check: RoleUsage | None
     assumptions: Sequence[str]
 
 
@@ -58,20 +58,20 @@ class Calls(NamedTuple):
     first_seat_only: bool = False
 
 
-def usage(
+def role_usage(
     role: str,
     model: ModelConfig,
     calls: Sequence[Calls],
     reasoning_per_call: int,
     price: ModelCost | None,
-) -> Usage:
+) -> RoleUsage:
     count = sum(len(shared.tails) for shared in calls)
     characters = sum(shared.prefix * len(shared.tails) + sum(shared.tails) for shared in calls)
     characters += count * len(model.config.system_message or "")
     reasoning = 0 if model.config.reasoning_effort == "none" else count * reasoning_per_call
     output = sum(shared.output_tokens for shared in calls) + reasoning
     written, read = _cached(model.model, calls)
-    return Usage(
+    return RoleUsage(
         role=role,
         model=model.model,
         calls=count,
@@ -85,7 +85,7 @@ def usage(
     )
 
 
-def total(usages: Sequence[Usage]) -> Total:
+def total(usages: Sequence[RoleUsage]) -> Total:
     def summed(field: str) -> Any:
         values = [getattr(used, field) for used in usages]
         return None if None in values else sum(values)

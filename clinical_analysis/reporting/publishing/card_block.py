@@ -1,4 +1,4 @@
-"""What Precision Evidence Bench's card asks to be told of a result, as Markdown to paste."""
+"""A result as Precision Evidence Bench's dataset card asks for it, in Markdown to paste."""
 
 from collections.abc import Iterator
 
@@ -7,10 +7,10 @@ from clinical_analysis.logs.measures import JURY
 from clinical_analysis.logs.results import Run
 from clinical_analysis.output.terminal import number, span
 from clinical_analysis.reporting.notes import caveat
-from clinical_analysis.reporting.protocol import departures
+from clinical_analysis.reporting.publishing.protocol import departures
+from clinical_analysis.reporting.ranking.standing import Standing
+from clinical_analysis.reporting.ranking.summary import Mean
 from clinical_analysis.reporting.stamp import edition
-from clinical_analysis.reporting.standing import Standing
-from clinical_analysis.reporting.summary import Mean
 from clinical_evals.scoring.explanation import escaped
 from clinical_evals.tasks.provenance import judge_warnings
 

@@ -1,0 +1,1 @@
+"""One run against another: differences, the verdict and the release gate."""

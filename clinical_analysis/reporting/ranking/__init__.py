@@ -1,0 +1,1 @@
+"""Leaderboards, and each run's figures in them."""
