@@ -119,7 +119,7 @@ def test_the_walkthrough_needs_no_key_and_prints_what_it_shows(providers, monkey
 
 def test_the_example_solver_cites_what_it_found(checkout, providers):
     providers.reply = lambda request: agreeable(request) if request.ids else "It is safer [1]."
-    arguments = commands(ROOT / "docs/solvers.md")[1][1:]
+    (arguments,) = [c[1:] for c in commands(ROOT / "docs/solvers.md") if "my_rag" in c]
     assert inspect_here(*arguments, "--limit", "1").returncode == 0
     assert "Fictoxaban caused less" in providers.judged[0].block("passage-for-source-1")
 
