@@ -22,4 +22,5 @@ def react_agent(corpus: str | None = None) -> Agent:
         numbered = zip(add_sources(papers), papers, strict=True)
         return "\n\n".join(f"[{n}] {p.title}\n{p.text}" for n, p in numbered) or "No results."
 
-    return react(prompt=PROMPT, tools=[ToolDef(search)])
+    # With a submit tool, a model that never calls it is asked to go on without end.
+    return react(prompt=PROMPT, tools=[ToolDef(search)], submit=False)

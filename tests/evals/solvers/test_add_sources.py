@@ -122,7 +122,7 @@ def test_the_react_example_numbers_the_results_of_parallel_searches():
     calls = [ToolCall(query, "search", {"query": query}) for query in ("aspirin", "stroke")]
     turns = [
         ModelOutput.from_message(ChatMessageAssistant(content="", tool_calls=calls)),
-        ModelOutput.for_tool_call("m", "submit", {"answer": "Statins work [2]."}, content=""),
+        ModelOutput.from_content("m", "Statins work [2]."),
     ]
     for turn in turns:
         turn.usage = ModelUsage()
