@@ -32,7 +32,7 @@ def measure(scratch: Path) -> Rows:
     real = [_graded(scratch, system) for system in list(ANSWERS)[:4]]
     four, many, wide = (scratch / f"{name}.html" for name in ("four", "many", "wide"))
     yield (
-        "Time over Inspect's reading, 4 real systems",
+        "CPU time over Inspect's reading, 4 real systems",
         _against_reading(real, four)[0],
         "at most 2",
     )
@@ -40,7 +40,7 @@ def measure(scratch: Path) -> Rows:
 
     logs = _variants(real, scratch / "systems")
     ratio, report = _against_reading(logs, many)
-    yield "Time over Inspect's reading, 22 systems", ratio, "at most 2"
+    yield "CPU time over Inspect's reading, 22 systems", ratio, "at most 2"
     yield "Memory, 22 systems", f"{report.megabytes:.0f} MB", "under 1,000 MB"
     yield "Page size, 22 systems", _size(many), ""
 
@@ -90,7 +90,7 @@ def _variants(real: list[Path], folder: Path) -> list[Path]:
 
 def _against_reading(logs: list[Path], page: Path) -> tuple[str, Cost]:
     reading, report = timed(sys.executable, "-c", _READ, *logs), _report(logs, page)
-    return f"{report.wall / reading.wall:.2f} ({report.wall:.1f} s / {reading.wall:.1f} s)", report
+    return f"{report.cpu / reading.cpu:.2f} ({report.cpu:.1f} s / {reading.cpu:.1f} s)", report
 
 
 def _report(logs: list[Path], page: Path) -> Cost:

@@ -1,5 +1,6 @@
 """`clinical-evals report`."""
 
+import atexit
 import gc
 import sys
 from typing import Any
@@ -35,6 +36,7 @@ def report(output: str, bundle: str | None, as_json: bool, **options: Any) -> No
 
     # Logs are millions of small objects, which the collector would otherwise walk again and again.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and once more as Python ends
     result = analysis.report(output=output, bundle=bundle, **options)
     show(result, print_report, as_json)
     click.echo(f"\nWrote {output}", err=as_json)
