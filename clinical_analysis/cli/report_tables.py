@@ -184,7 +184,7 @@ def _found(count: Count | None) -> str:
     if count.undecided:
         parts.append(f"{count.undecided} undecided")
     if count.unchecked_answers:
-        parts.append(f"{count.unchecked_answers} answers unchecked")
+        parts.append(f"unchecked answers: {count.unchecked_answers}")
     return ", ".join(parts)
 
 

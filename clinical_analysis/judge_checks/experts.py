@@ -7,8 +7,8 @@ from pathlib import Path
 
 from inspect_ai.model import ModelUsage
 
-from clinical_analysis.clinicians.expert_ratings import RatedAnswer, read_expert_ratings
 from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.judge_checks.expert_ratings import RatedAnswer, read_expert_ratings
 from clinical_analysis.judge_checks.grading import grade_file, judge_model
 from clinical_analysis.logs.results import Run
 from clinical_analysis.logs.runs import Location, read_run

@@ -46,6 +46,24 @@ def test_invented_figures_lose_a_tie_and_fail_the_gate(graded):
     assert command("compare", honest, inventor, "--margin", 50).exit_code == 0
 
 
+def test_the_terminal_says_whose_statements_were_not_checked(graded):
+    def without_check(log):
+        for sample in log.samples:
+            del sample.scores["citation_check"]
+
+    graded([HONEST], "checked")
+    edited(graded([HONEST], "unchecked"), without_check)
+    said = printed("report", "logs")
+    assert said.count("and confirmed 100.0") == said.count("and confirmed not checked") == 1
+
+
+def test_the_terminal_counts_retracted_sources_among_the_faults(graded):
+    def retract(log):
+        log.samples[0].scores["citation_check"].metadata["answer"]["sources"][0]["retracted"] = True
+
+    assert "Retracted mine 0 of 1 0 of 1 1" in printed("report", edited(graded([HONEST]), retract))
+
+
 def test_a_lead_that_is_reversed_is_said_to_be(graded):
     logs = graded([INVENTED, INVENTED], "inventor"), graded([HONEST, MISS], "honest")
     sentence = "By the confirmed top rating the lead is reversed: honest leads inventor by 50.0"
