@@ -20,7 +20,12 @@ from clinical_evals.scoring.gaps import Gap, gap_in, is_graded
 from clinical_evals.scoring.run_warnings import RunTally
 from clinical_evals.scoring.stored import Grading, Scored
 from clinical_evals.tasks.benchmark import Benchmark
-from clinical_evals.tasks.provenance import Provenance, is_benchmark_result, is_whole, maker
+from clinical_evals.tasks.provenance import (
+    Provenance,
+    is_benchmark_result,
+    is_whole,
+    model_under_test,
+)
 
 
 @dataclass(frozen=True)
@@ -140,8 +145,8 @@ class Run:
         return self._grading.judges
 
     @property
-    def maker(self) -> str:
-        return maker(self.header.eval)
+    def model_under_test(self) -> str:
+        return model_under_test(self.header.eval)
 
     @property
     def epochs(self) -> int:

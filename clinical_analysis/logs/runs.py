@@ -23,7 +23,7 @@ from clinical_evals.tasks.provenance import (
     DATA_HASH,
     Provenance,
     is_our_log,
-    maker,
+    model_under_test,
     provenance_of,
     system_name,
 )
@@ -166,7 +166,9 @@ def _result(
         expected_sources=sample.metadata.get("expected_sources", ()),
         item_columns=sample.metadata.get("item_columns", {}),
         draft_items=sample.metadata.get("draft_items", ()),
-        usage=system_usage(sample, prices, saved_as=maker(log.eval) if is_saved else None),
+        usage=system_usage(
+            sample, prices, saved_as=model_under_test(log.eval) if is_saved else None
+        ),
         judging=total(judges_calls) if judges_calls else None,
         was_edited=was_edited,
         gap=gap_in(main),

@@ -35,7 +35,7 @@ def notes_on(run: Run) -> list[str]:
         *_on_missing_grades(run),
         *_on_partial_grades(run),
         *_on_undecided_facts(run),
-        *judge_warnings(run.measure.role, run.system, run.judges, run.maker),
+        *judge_warnings(run.measure.role, run.system, run.judges, run.model_under_test),
         *_on_drafts_and_corrections(run),
         *_on_inspects_figures(run),
         *_on_usage(run),

@@ -102,7 +102,7 @@ def model_name(judge: str) -> str:
     return re.sub(r"#\d+$", "", judge)
 
 
-def provider(name: str) -> str:
+def vendor(name: str) -> str:
     """Who made a model, which for Claude on Bedrock is not who serves it."""
     served_by, _, model = name.lower().partition("/")
     makers = (maker for family, maker in _FAMILIES.items() if re.search(family, model or served_by))

@@ -24,7 +24,7 @@ from clinical_evals.tasks.provenance import is_our_log, system_name
 
 logger = logging.getLogger(__name__)
 
-_SAMPLES_IN_MEMORY = 100
+_SAMPLES_IN_MEMORY = 25
 
 
 class _EndOfRun(Hooks):

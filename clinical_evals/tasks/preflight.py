@@ -19,7 +19,7 @@ from clinical_evals.lookup.work import Unreachable
 from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.solvers.saved import read_saved_answers
 from clinical_evals.tasks.plan import Plan
-from clinical_evals.tasks.provenance import judge_warnings, maker, system_name
+from clinical_evals.tasks.provenance import judge_warnings, model_under_test, system_name
 from clinical_evals.tasks.retries import refuse_changes
 
 logger = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ async def _preflight(plan: Plan, spec: EvalSpec) -> None:
     for warning in (
         *plan.questions.data.warnings,
         *_who_gets_the_text(plan),
-        *judge_warnings(role, system_name(spec), judges[role], maker(spec)),
+        *judge_warnings(role, system_name(spec), judges[role], model_under_test(spec)),
         *cache_warnings(judges[role], plan.main.grading),
     ):
         logger.warning(warning)

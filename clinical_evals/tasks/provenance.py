@@ -7,7 +7,7 @@ from pathlib import Path
 from inspect_ai.log import EvalSpec
 from pydantic import Field, TypeAdapter
 
-from clinical_evals.judging.panel import Role, model_name, provider
+from clinical_evals.judging.panel import Role, model_name, vendor
 from clinical_evals.judging.verdicts import Evidence, GradingMode
 from clinical_evals.records import Record, fingerprint
 from clinical_evals.scoring.stored import FORMAT, Format
@@ -92,14 +92,14 @@ def system_name(spec: EvalSpec) -> str:
     if given := (spec.metadata or {}).get("system"):
         return str(given)
     if spec.solver == "saved_answers":
-        return maker(spec)
+        return model_under_test(spec)
     if spec.solver in (None, "cited_answer"):
         return spec.model
     solver = Path(str(spec.solver).rpartition("@")[2]).stem
     return solver if spec.model == "none/none" else f"{spec.model} + {solver}"
 
 
-def maker(spec: EvalSpec) -> str:
+def model_under_test(spec: EvalSpec) -> str:
     """The model under test, whatever the run is called. Saved answers have only their name."""
     if spec.solver == "saved_answers":
         metadata, options = spec.metadata or {}, spec.solver_args or {}
@@ -120,16 +120,18 @@ def is_benchmark_result(data: Data, judges: Sequence[str], whole: bool = True) -
 
 
 def same_provider(model: str, judges: Sequence[str]) -> list[str]:
-    return [judge for judge in judges if provider(judge) == provider(model)]
+    return [judge for judge in judges if vendor(judge) == vendor(model)]
 
 
-def judge_warnings(role: Role, system: str, judges: Sequence[str], maker: str) -> list[str]:
+def judge_warnings(
+    role: Role, system: str, judges: Sequence[str], model_under_test: str
+) -> list[str]:
     warnings = [
         f"The judge {judge} is from the same provider as {system}, and may favour it."
-        + (" It is the model under test itself." if model_name(judge) == maker else "")
-        for judge in same_provider(maker, judges)
+        + (" It is the model under test itself." if model_name(judge) == model_under_test else "")
+        for judge in same_provider(model_under_test, judges)
     ]
-    providers = len({provider(judge) for judge in judges})
+    providers = len({vendor(judge) for judge in judges})
     if role == "jurors" and providers < 3:
         warnings.append(f"The jury has fewer than three providers ({providers}).")
     return warnings

@@ -1,12 +1,15 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from clinical_evals import saved_answers
 from stand_ins.providers import agreeable, by_answer
 from tests.running import BIN, ROLES, as_json, run, saved_rows, write_lines, write_rubric
 from tests.tasks import third_benchmark
 
 
+@pytest.mark.slow
 def test_every_analysis_works_on_a_benchmark_from_outside_the_packages(providers):
     rubric = write_rubric([8, 2], [8, 2])
 
@@ -23,7 +26,7 @@ def test_every_analysis_works_on_a_benchmark_from_outside_the_packages(providers
     # Another process has only the logs to go by.
     subprocess.run([BIN / "clinical-evals", "report", "logs"], check=True)
     page = Path("report.html").read_text()
-    assert "KidneyBench task (An invented group, 2026)" in page
+    assert "KidneyBench (An invented group, 2026)" in page
     assert "Zhao" not in page
 
     for task in ("kidney_task", f"{third_benchmark.__file__}@kidney_task"):

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from stand_ins.public_data import ROOT
 
 SCRIPT = """
@@ -47,6 +49,7 @@ json.dump([before, ours, unrelated()], open("seen.json", "w"))
 """
 
 
+@pytest.mark.slow
 def test_an_unrelated_task_is_unchanged_before_and_after_one_of_ours(providers, monkeypatch):
     monkeypatch.setenv("POSTGRES_PASSWORD", "postgres")
     monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=":")

@@ -20,7 +20,12 @@ from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import names
 from clinical_evals.scoring.solver_failures import solver_outage
 from clinical_evals.scoring.stored import FORMAT
-from clinical_evals.tasks.provenance import Provenance, judge_warnings, maker, system_name
+from clinical_evals.tasks.provenance import (
+    Provenance,
+    judge_warnings,
+    model_under_test,
+    system_name,
+)
 
 _CACHE_SCOPE = "unfinished_regrading"
 """In the header of a log that Ctrl-C left unfinished: where Inspect's cache has further replies."""
@@ -58,7 +63,7 @@ def _ask_judges(run: EvalLog, provenance: Provenance, judges: Sequence[str]) -> 
     role, metadata = plan.measure.role, spec.metadata or {}
     if judges:
         jury = names(plan.panels[role])
-        for warning in judge_warnings(role, system_name(spec), jury, maker(spec)):
+        for warning in judge_warnings(role, system_name(spec), jury, model_under_test(spec)):
             warn(warning)
         if spec.eval_set_id:
             warn(

@@ -100,8 +100,8 @@ def other_checks(runs: Sequence[Run]) -> Iterator[str]:
 
 def _conflicts_of_interest(run: Run) -> Iterator[str]:
     judges = (judge for grading in setup.gradings(run).values() for judge in grading.judges)
-    for judge in same_provider(run.maker, list(dict.fromkeys(map(model_name, judges)))):
-        if judge == run.maker:
+    for judge in same_provider(run.model_under_test, list(dict.fromkeys(map(model_name, judges)))):
+        if judge == run.model_under_test:
             yield f"The model under test, {judge}, was itself a judge of its own answers."
         else:
             yield f"The judge {judge} is from the same provider as {run.system}."

@@ -35,13 +35,13 @@ def card_block(run: Run, standing: Standing) -> str | None:
 def _facts(run: Run, standing: Standing) -> Iterator[str]:
     searched = (setup.default_solver_options(run) or {}).get("web_search")
     yield f"System: {_text(run.system)}{', with web search' if searched else ''}"
-    if run.maker != run.system:
-        yield f"Model or source of the answers: {_text(run.maker)}"
+    if run.model_under_test != run.system:
+        yield f"Model or source of the answers: {_text(run.model_under_test)}"
     yield (
         f"Grader: {_text(', '.join(run.judges))}, with one call for each "
         f"{run.settings()['grading']}, run by clinical-evals {run.provenance.suite_version}"
     )
-    yield from map(_text, judge_warnings(JURY.role, run.system, run.judges, run.maker))
+    yield from map(_text, judge_warnings(JURY.role, run.system, run.judges, run.model_under_test))
     for judge, votes in standing.missing_votes.get(JURY.name, {}).items():
         yield f"Votes missing from {_text(judge)}: {votes.missing} of {votes.asked}"
     for (judge, fallback), count in run.tally().fallback_votes.items():

@@ -146,7 +146,7 @@ def _coverage(run: Run, scorer: str) -> Coverage:
 
 
 def _without_own_provider(run: Run) -> Mean | None:
-    measure, own = run.measure, same_provider(run.maker, run.judges)
+    measure, own = run.measure, same_provider(run.model_under_test, run.judges)
     if measure.role != "jurors" or not own or len(own) == len(run.judges):
         return None
 

@@ -55,6 +55,7 @@ def test_where_openai_takes_marks_the_prefix_has_one(providers):
     assert marked == [True, False]
 
 
+@pytest.mark.slow
 def test_a_rerun_pays_only_for_the_answer_that_changed(providers, registries):
     def reply(request):
         if not request.ids:

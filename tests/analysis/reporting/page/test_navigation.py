@@ -49,6 +49,7 @@ def test_next_keeps_the_pair_that_the_reader_chose(report, visit, view):
 
 
 @pytest.mark.parametrize("leave", ["back", "reload and back", "reload and close"])
+@pytest.mark.slow
 def test_leaving_a_question_keeps_the_place_the_search_and_the_sort(providers, visit, leave):
     providers.reply = by_answer
     command(
