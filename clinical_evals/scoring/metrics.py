@@ -39,8 +39,8 @@ def overview(labels: dict[str, str]) -> Metric:
     def compute(scores: list[SampleScore]) -> Value:
         means = {}
         for key, label in labels.items():
-            values = (float(score.score.as_dict()[key] or 0) for score in scores)
-            known = [value for value in values if not math.isnan(value)]
+            values = (score.score.as_dict()[key] for score in scores)
+            known = [v for v in values if isinstance(v, int | float) and not math.isnan(v)]
             means[label] = sum(known) / len(known) if known else math.nan
         return means
 

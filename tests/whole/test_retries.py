@@ -92,6 +92,7 @@ def test_the_end_of_a_run_tells_an_outage_and_its_command_mends_it(providers):
 
 
 @pytest.mark.parametrize("limits", [{}, {"max_retries": None, "time_limit": 5}])
+@pytest.mark.slow
 def test_regrade_tells_an_outage_and_its_command_mends_it(providers, limits):
     log = with_an_outage(providers, two_questions(), **limits)
     done = command("regrade", log.location, "-o", "logs/new.eval")

@@ -43,6 +43,7 @@ def test_a_rate_limit_uses_up_no_retries_even_in_the_first_check(providers):
     assert metric(log, "graded") == 1
 
 
+@pytest.mark.slow
 def test_a_limit_that_lasts_is_tried_by_one_call_at_a_time(providers):
     def reply(request):
         lasts = time.monotonic() - providers.requests[0].started < 3
@@ -177,6 +178,7 @@ def test_a_403_that_is_not_about_one_prompt_stops_the_judge(providers, message, 
     assert len(providers.requests) == calls
 
 
+@pytest.mark.slow
 def test_more_connections_than_the_default_are_opened_when_asked_for(providers):
     arrived = itertools.count(1)
 

@@ -30,6 +30,7 @@ def test_a_call_that_times_out_is_an_outage(providers):
     assert solver_outage(events_of(max_retries=0, attempt_timeout=1))
 
 
+@pytest.mark.slow
 def test_time_that_runs_out_between_retries_is_an_outage(providers):
     providers.reply = lambda request: error(503)
     assert solver_outage(events_of("google/tested", time_limit=3))

@@ -29,6 +29,7 @@ LOWEST_CONTRAST = """() => {
 
 
 @pytest.mark.parametrize(("scheme", "paper"), [("light", "255, 255, 255"), ("dark", "20, 24, 28")])
+@pytest.mark.slow
 def test_all_text_has_the_contrast_that_wcag_asks(report, visit, scheme, paper):
     tab = visit(report, color_scheme=scheme)
     expect(tab.locator("body")).to_have_css("background-color", f"rgb({paper})")
@@ -39,6 +40,7 @@ def test_all_text_has_the_contrast_that_wcag_asks(report, visit, scheme, paper):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.slow
 def test_statements_have_that_contrast_too(trials_report, visit, scheme):
     tab = visit(f"{trials_report}#s1qQ1", color_scheme=scheme)
     tab.locator(".sign.contradicted").click()

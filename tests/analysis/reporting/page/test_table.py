@@ -121,6 +121,7 @@ def test_the_filtered_questions_can_be_copied_to_ask_again(report, visit):
 @pytest.mark.parametrize(
     ("fixture", "section"), [("report", "s1"), ("report", "s2"), ("trials_report", "s1")]
 )
+@pytest.mark.slow
 def test_no_link_to_the_table_finds_nothing_or_is_ignored(request, visit, fixture, section):
     tab = visit(request.getfixturevalue(fixture))
     links = tab.locator(f"a[href^='#{section}-questions?']")
