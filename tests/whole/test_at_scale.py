@@ -1,5 +1,6 @@
 """Provider batches, and sweeps with logs on S3."""
 
+import json
 import signal
 import subprocess
 
@@ -76,7 +77,8 @@ def test_a_sweep_on_s3_resumes_after_an_interruption_and_is_reported(providers, 
     assert len(answers()) == 21  # 2 tasks, 2 models and 5 questions, and the one that hung
 
     done = subprocess.run(
-        [BIN / "clinical-evals", "report", bucket], capture_output=True, text=True
+        [BIN / "clinical-evals", "report", bucket, "--json"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("5 of 5") == 4, done.stderr
+    boards = json.loads(done.stdout)["leaderboards"]
+    assert [standing["graded"] for board in boards for standing in board["standings"]] == [5] * 4
