@@ -84,7 +84,7 @@ class RubricGrader(Evaluator):
             },
             graded=low == high,
             label=label if low == high else f"{low:.0f} to {high:.0f}",
-            sections={name: map(_entry, vs) for name, vs in by_outcome(grading.verdicts).items()},
+            sections={name: map(_entry, vs) for name, vs in _by_outcome(grading.verdicts).items()},
         )
 
 
@@ -93,7 +93,7 @@ def rubric_bounds(verdicts: Sequence[Verdict]) -> tuple[float, float]:
     return score_bounds([(verdict.points or 0, verdict.met) for verdict in verdicts])
 
 
-def by_outcome(verdicts: Iterable[Verdict]) -> dict[str, list[Verdict]]:
+def _by_outcome(verdicts: Iterable[Verdict]) -> dict[str, list[Verdict]]:
     """The items in reading order: the worst news first, and the heaviest first within it."""
     heaviest = sorted(verdicts, key=lambda v: -abs(v.points or 0))
     return {
