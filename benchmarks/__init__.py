@@ -1,1 +1,1 @@
-"""Measurements behind docs/performance.md and docs/sources.md. Run `make benchmark`."""
+"""Measurements behind docs/performance.md and docs/lookups.md. Run `make benchmark`."""

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from benchmarks.processes import Rows
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.prompt import criteria_text
 from clinical_evals.limits import SOURCE_CHARACTERS
 from clinical_evals.passages.sharing import with_passages
 from clinical_evals.scoring.evaluator import Case, Evaluator
+from clinical_evals.sources.citation import Citation
 from clinical_scorers.citations import CitationCheck
 from clinical_scorers.jury import Jury
 from precision_evidence_task.dataset import load_questions

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from benchmarks.processes import Rows
 from clinical_evals.answers.answer import Answer, read_answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.replies import entries_by_id
+from clinical_evals.sources.citation import Citation
 
 _TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
 _ATTRIBUTES = ['<a b="', "<a b='>' ", '<a href="http://a.test">', "<sup>1", "[a]: # ", "[THINK]"]

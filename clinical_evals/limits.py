@@ -1,4 +1,4 @@
-"""Limits and budgets. docs/files.md and docs/evidence.md say what happens past each."""
+"""Limits and budgets. docs/data.md and docs/precision.md say what happens past each."""
 
 FILE_BYTES = 200_000_000
 NESTING = 50

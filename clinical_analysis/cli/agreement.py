@@ -13,11 +13,11 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, show
-from clinical_analysis.output.terminal import number, say, span, table, with_interval
+from clinical_analysis.render.terminal import number, say, span, table, with_interval
 
 if TYPE_CHECKING:
-    from clinical_analysis.clinicians.agreement import Agreement
-    from clinical_analysis.statistics.agreement import RaterPair
+    from clinical_analysis.raters.agreement import Agreement
+    from clinical_analysis.results.statistics.agreement import RaterPair
 
 
 @click.command()
@@ -38,7 +38,7 @@ def agreement(files: tuple[str, ...], output: str | None, as_json: bool) -> None
 
 
 def _is_log(file: str) -> bool:
-    from clinical_analysis.logs.runs import read_log
+    from clinical_analysis.runs.runs import read_log
     from clinical_evals.errors import InputError
 
     if not file.endswith(".json"):
@@ -60,7 +60,7 @@ def _print_agreement(result: Agreement) -> None:
 
 
 def _print_disagreements(result: Agreement) -> None:
-    from clinical_analysis.clinicians.disagreements import YES_NO
+    from clinical_analysis.raters.disagreements import YES_NO
 
     say(f"\nItems on which a clinician differs from the judge: {len(result.disagreements)}.")
     for item in result.disagreements:

@@ -12,11 +12,11 @@ import click
 import clinical_analysis as analysis
 from clinical_analysis.cli.agreement import print_pairs
 from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
-from clinical_analysis.output.terminal import say, table
+from clinical_analysis.render.terminal import say, table
 
 if TYPE_CHECKING:
-    from clinical_analysis.judge_checks.experts import JudgeCheck
-    from clinical_analysis.judge_checks.known_cases import (
+    from clinical_analysis.raters.experts import JudgeCheck
+    from clinical_analysis.raters.known_cases import (
         CaseCount,
         CheckedJuror,
         CheckedStatementJudge,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 @json_option
 def check_judge(judges: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Measure a grader against two experts, or jurors on cases with known results."""
-    from clinical_analysis.judge_checks.known_cases import JuryCheck
+    from clinical_analysis.raters.known_cases import JuryCheck
 
     with contextlib.redirect_stdout(sys.stderr):
         result = analysis.check_judge(judges, **options)

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from clinical_analysis.cli.shared_tables import print_missed_items, print_usage
 from clinical_analysis.commands.compare import BoundedDifference, Comparison
-from clinical_analysis.output.terminal import number, say, span, table
-from clinical_analysis.reporting.comparison.changes import Fault, Mover
-from clinical_analysis.statistics.differences import Difference
-from clinical_analysis.statistics.length import AtEqualLength
+from clinical_analysis.render.terminal import number, say, span, table
+from clinical_analysis.results.comparison.changes import Fault, Mover
+from clinical_analysis.results.statistics.differences import Difference
+from clinical_analysis.results.statistics.length import AtEqualLength
 from clinical_scorers.jury import ITEM_LABELS
 
 _FAULTS_SHOWN = 10

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.output.terminal import say
+from clinical_analysis.render.terminal import say
 
 
 @click.command()

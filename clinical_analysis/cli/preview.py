@@ -8,7 +8,7 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, named_values, show
-from clinical_analysis.output.terminal import say, table
+from clinical_analysis.render.terminal import say, table
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.preview import Example, Preview, SystemPreview

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from clinical_analysis.cli.shared_tables import print_missed_items, print_usage
 from clinical_analysis.commands.report import Report
-from clinical_analysis.output.terminal import money, number, say, span, table
-from clinical_analysis.reporting.notes import WORST_CASE
-from clinical_analysis.reporting.ranking.faults import FAULT_LABELS, Count
-from clinical_analysis.reporting.ranking.known_evidence import NONE_KNOWN
-from clinical_analysis.reporting.ranking.leaderboard import Leaderboard
-from clinical_analysis.reporting.ranking.losses import MISSED_LABELS
-from clinical_analysis.reporting.ranking.summary import BoundedMean, Mean
+from clinical_analysis.render.notes import WORST_CASE
+from clinical_analysis.render.terminal import money, number, say, span, table
+from clinical_analysis.results.faults import FAULT_LABELS, Count
+from clinical_analysis.results.known_evidence import NONE_KNOWN
+from clinical_analysis.results.leaderboard import Leaderboard
+from clinical_analysis.results.losses import MISSED_LABELS
+from clinical_analysis.results.summary import BoundedMean, Mean
 from clinical_evals.errors import some
 from clinical_scorers.citations import NO_ACCUSATION
 from clinical_scorers.jury import ITEM_LABELS

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from clinical_analysis.logs.usage import Usage
-from clinical_analysis.output.terminal import money, number, table
-from clinical_analysis.reporting.ranking.faults import Count
+from clinical_analysis.render.terminal import money, number, table
+from clinical_analysis.results.faults import Count
+from clinical_analysis.runs.usage import Usage
 
 
 def print_usage(by_system: Mapping[str, Usage]) -> None:

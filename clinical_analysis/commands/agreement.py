@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from clinical_analysis.clinicians.agreement import Agreement, agreement_with
-from clinical_analysis.clinicians.disagreements import write_corrections_sheet
-from clinical_analysis.clinicians.draw import runs_to_review
-from clinical_analysis.clinicians.filled_sheet import read_sheets
-from clinical_analysis.logs.runs import Location
-from clinical_analysis.output.files import free_path
+from clinical_analysis.raters.agreement import Agreement, agreement_with
+from clinical_analysis.raters.disagreements import write_corrections_sheet
+from clinical_analysis.raters.draw import runs_to_review
+from clinical_analysis.raters.filled_sheet import read_sheets
+from clinical_analysis.render.files import free_path
+from clinical_analysis.runs.runs import Location
 
 
 def agreement(

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from clinical_analysis.judge_checks.experts import JudgeCheck, check_against_experts
-from clinical_analysis.judge_checks.known_cases import JuryCheck, check_on_known_cases
-from clinical_analysis.logs.runs import Location
+from clinical_analysis.raters.experts import JudgeCheck, check_against_experts
+from clinical_analysis.raters.known_cases import JuryCheck, check_on_known_cases
+from clinical_analysis.runs.runs import Location
 from clinical_evals.errors import InputError
 from clinical_evals.judging.verdicts import GradingMode
 

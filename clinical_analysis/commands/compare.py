@@ -3,27 +3,27 @@
 import math
 from collections.abc import Iterator
 
-from clinical_analysis.logs.columns import check_column, questions_by
-from clinical_analysis.logs.names import with_distinct_names
-from clinical_analysis.logs.prices import read_prices
-from clinical_analysis.logs.results import Run, differing_settings
-from clinical_analysis.logs.runs import Location, read_run
-from clinical_analysis.logs.usage import Usage
-from clinical_analysis.reporting.comparison import changes
-from clinical_analysis.reporting.comparison.changes import Fault, Mover, new_faults
-from clinical_analysis.reporting.comparison.differences import (
+from clinical_analysis.render.notes import notes_between, notes_on
+from clinical_analysis.results.comparison import changes
+from clinical_analysis.results.comparison.changes import Fault, Mover, new_faults
+from clinical_analysis.results.comparison.differences import (
     bounds,
     difference,
     with_equal_length,
     with_unanswered_as_zero,
 )
-from clinical_analysis.reporting.comparison.gate import Gate, gate
-from clinical_analysis.reporting.comparison.verdict import statement_check_mismatch, verdict
-from clinical_analysis.reporting.notes import notes_between, notes_on
-from clinical_analysis.reporting.ranking.faults import Count, faults, missed_items
-from clinical_analysis.reporting.ranking.standing import mean_usage
-from clinical_analysis.statistics.differences import Difference, paired
-from clinical_analysis.statistics.length import AtEqualLength
+from clinical_analysis.results.comparison.gate import Gate, gate
+from clinical_analysis.results.comparison.verdict import statement_check_mismatch, verdict
+from clinical_analysis.results.faults import Count, faults, missed_items
+from clinical_analysis.results.standing import mean_usage
+from clinical_analysis.results.statistics.differences import Difference, paired
+from clinical_analysis.results.statistics.length import AtEqualLength
+from clinical_analysis.runs.columns import check_column, questions_by
+from clinical_analysis.runs.names import with_distinct_names
+from clinical_analysis.runs.prices import read_prices
+from clinical_analysis.runs.results import Run, differing_settings
+from clinical_analysis.runs.runs import Location, read_run
+from clinical_analysis.runs.usage import Usage
 from clinical_evals.errors import InputError
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from inspect_ai.model import Model
 
-from clinical_analysis.clinicians.drafting import NoDraft, draft
 from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.output.files import free_path, output_path, writing
-from clinical_analysis.output.forms import write_form
+from clinical_analysis.raters.drafting import NoDraft, draft
+from clinical_analysis.render.files import free_path, output_path, writing
+from clinical_analysis.render.forms import write_form
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import question_key
 from clinical_evals.files.text import read_bytes, user_path

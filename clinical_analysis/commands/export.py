@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from clinical_analysis.logs.prices import read_prices
-from clinical_analysis.logs.results import Result, Run
-from clinical_analysis.logs.runs import Location, read_runs
-from clinical_analysis.output.files import write_csv
-from clinical_analysis.reporting.ranking.known_evidence import known_evidence
-from clinical_analysis.reporting.ranking.losses import missed_by
-from clinical_analysis.reporting.stamp import stamp
-from clinical_evals.answers.citation import Citation
+from clinical_analysis.render.files import write_csv
+from clinical_analysis.render.stamp import stamp
+from clinical_analysis.results.known_evidence import known_evidence
+from clinical_analysis.results.losses import missed_by
+from clinical_analysis.runs.prices import read_prices
+from clinical_analysis.runs.results import Result, Run
+from clinical_analysis.runs.runs import Location, read_runs
 from clinical_evals.errors import InputError, some
 from clinical_evals.judging.verdicts import Verdict, Vote
+from clinical_evals.sources.citation import Citation
 from clinical_evals.tasks.provenance import is_whole
 from clinical_scorers.citations import source_support
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from clinical_analysis.output.files import write_csv
+from clinical_analysis.render.files import write_csv
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.source import IDENTIFIERS
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved import SavedAnswers, read_systems
 from clinical_evals.solvers.saved.doubts import Doubt, find_doubts
 from clinical_evals.solvers.saved.rows import SavedAnswer
+from clinical_evals.sources.source import IDENTIFIERS
 
 _EXAMPLES = 3
 _SOURCE_FIELDS = ("number", "title", *IDENTIFIERS, "reference", "text")

@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from clinical_analysis.clinicians.agreement import agreement_among
-from clinical_analysis.clinicians.filled_sheet import Marks, read_sheets
 from clinical_analysis.commands.export import write_rows
-from clinical_analysis.logs.columns import check_column
-from clinical_analysis.logs.prices import read_prices
-from clinical_analysis.logs.results import Run
-from clinical_analysis.logs.runs import Location, read_runs
-from clinical_analysis.reporting.bundle import write_bundle, write_figures
-from clinical_analysis.reporting.figures import figures
-from clinical_analysis.reporting.methods import methods
-from clinical_analysis.reporting.page import write_page
-from clinical_analysis.reporting.ranking.breakdowns import breakdowns
-from clinical_analysis.reporting.ranking.leaderboard import (
+from clinical_analysis.raters.agreement import agreement_among
+from clinical_analysis.raters.filled_sheet import Marks, read_sheets
+from clinical_analysis.render.bundle import write_bundle, write_figures
+from clinical_analysis.render.figures import figures
+from clinical_analysis.render.methods import methods
+from clinical_analysis.render.page import write_page
+from clinical_analysis.render.section import Section
+from clinical_analysis.results.breakdowns import breakdowns
+from clinical_analysis.results.leaderboard import (
     Leaderboard,
     comparable_groups,
     leaderboard,
 )
-from clinical_analysis.reporting.section import Section
+from clinical_analysis.runs.columns import check_column
+from clinical_analysis.runs.prices import read_prices
+from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.runs import Location, read_runs
 from clinical_evals.records import Record
 
 

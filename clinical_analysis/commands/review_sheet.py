@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from clinical_analysis.clinicians.blank_sheet import write_sheet
-from clinical_analysis.clinicians.draw import draw, runs_to_review
-from clinical_analysis.logs.runs import Location
-from clinical_analysis.output.files import free_path
+from clinical_analysis.raters.blank_sheet import write_sheet
+from clinical_analysis.raters.draw import draw, runs_to_review
+from clinical_analysis.render.files import free_path
+from clinical_analysis.runs.runs import Location
 from clinical_evals.errors import InputError, some
 
 

@@ -6,14 +6,14 @@ from inspect_ai.model import ChatMessageAssistant, ContentReasoning, ModelOutput
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.attached import Attached, attached_in
-from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.citation_reader import read_citations
-from clinical_evals.answers.identifiers import ids_in_url
 from clinical_evals.answers.native_citations import NativeCitations, with_native_markers
-from clinical_evals.answers.source import Source
 from clinical_evals.answers.visible import visible
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.records import Record
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import ids_in_url
+from clinical_evals.sources.source import Source
 
 READER_VERSION = 2
 """Recorded in each log. Raise it when a change to the citation reader or to the look-ups changes

@@ -10,9 +10,9 @@ from inspect_ai.log import EvalSample
 from inspect_ai.solver import TaskState
 from inspect_ai.util import Store, store
 
-from clinical_evals.answers.identifiers import identifier_key, ids_agree
-from clinical_evals.answers.source import ListedSource, Source, combined
 from clinical_evals.answers.source_lists import listed_sources, unnumbered_sources
+from clinical_evals.sources.identifiers import identifier_key, ids_agree
+from clinical_evals.sources.source import ListedSource, Source, combined
 
 # Keys of the sample's store.
 _CITED = "clinical_evals:sources"

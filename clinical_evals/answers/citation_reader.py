@@ -4,17 +4,17 @@ import itertools
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from clinical_evals.answers.block_pages import is_block_page
-from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.entries import citation_of, read_entries
 from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import gemini_markers, marked_in
-from clinical_evals.answers.merging import differ, joined, keys, merged
 from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.plain import plain_lines
 from clinical_evals.answers.references import references_in, split_references
 from clinical_evals.answers.studies import notices_in, split_studies
-from clinical_evals.answers.titles import title_in
+from clinical_evals.sources.block_pages import is_block_page
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.merging import differ, joined, keys, merged
+from clinical_evals.sources.titles import title_in
 
 
 class Cited(NamedTuple):

@@ -2,18 +2,18 @@
 
 import re
 
-from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import (
+from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
+from clinical_evals.answers.references import Entry
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import (
     IDENTIFIER_END,
     grouped_by_work,
     ids_in_url,
     mentions,
     with_labels_only,
 )
-from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
-from clinical_evals.answers.merging import differ, joined
-from clinical_evals.answers.references import Entry
-from clinical_evals.answers.titles import ACCESS_DATE, title_in
+from clinical_evals.sources.merging import differ, joined
+from clinical_evals.sources.titles import ACCESS_DATE, title_in
 
 # "(okafor2021early pages 1-2): " or "**okafor-2021-walking**: ", by which the prose cites it.
 _KEY = re.compile(

@@ -1,10 +1,10 @@
 """The `expected_sources` column of a question file or a file of saved answers."""
 
-from clinical_evals.answers.identifiers import grouped_by_work, ids_in_url, mentions
-from clinical_evals.answers.source import IDENTIFIERS, is_gap
 from clinical_evals.answers.source_lists import listed_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row
+from clinical_evals.sources.identifiers import grouped_by_work, ids_in_url, mentions
+from clinical_evals.sources.source import IDENTIFIERS, is_gap
 
 
 def expected_sources(row: Row) -> list[str]:

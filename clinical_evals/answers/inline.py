@@ -2,8 +2,8 @@
 
 import re
 
-from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import Mention, mentions
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import Mention, mentions
 
 # The text of the link in [1](https://...) or [[1]](https://...)
 _NUMBER = re.compile(r"\[?\^?(0|[1-9]\d{0,2})\]?")

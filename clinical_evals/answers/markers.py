@@ -3,7 +3,7 @@
 import re
 from collections.abc import Set
 
-from clinical_evals.answers.identifiers import UNSPACED
+from clinical_evals.sources.identifiers import UNSPACED
 
 SOURCE_WORD = (
     r"(?i:source|ref|reference|doc|document|cite|citation|web|news|post|file|id|passage|context"

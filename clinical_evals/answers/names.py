@@ -2,10 +2,10 @@
 
 import re
 
-from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.entries import key_of
-from clinical_evals.answers.merging import keys
 from clinical_evals.answers.paragraphs import YEAR
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.merging import keys
 
 _NAME = r"[A-ZÀ-ÞĀ-žА-Я](?:[A-Za-zÀ-žА-я-]|['’](?!s\b)){1,30}"
 # "Marlow 2024", "Marlow et al. (2024)", "Marlow & Ng, 2024a"

@@ -12,9 +12,9 @@ from inspect_ai.model import (
     UrlCitation,
 )
 
-from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.source import combined
-from clinical_evals.answers.spans import replaced
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import combined
+from clinical_evals.sources.spans import replaced
 
 _LONGEST_PREAMBLE = 400
 _UNTITLED = "A document given to the model"

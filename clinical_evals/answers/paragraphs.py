@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from clinical_evals.answers.identifiers import has_identifier
 from clinical_evals.answers.markers import SOURCE_WORD, gemini_markers, lowered
-from clinical_evals.answers.titles import BIBLIOGRAPHIC, OPENS_WITH_AUTHORS
+from clinical_evals.sources.identifiers import has_identifier
+from clinical_evals.sources.titles import BIBLIOGRAPHIC, OPENS_WITH_AUTHORS
 
 # "## 9. References", "**Key sources (with PMIDs):**", "12 references"
 _HEADING = re.compile(

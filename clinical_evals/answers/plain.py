@@ -5,8 +5,8 @@ import re
 import unicodedata
 
 from clinical_evals.answers.consensus import without_quote_markers
-from clinical_evals.answers.identifiers import has_identifier, mentions
-from clinical_evals.answers.spans import blanked, code_in
+from clinical_evals.sources.identifiers import has_identifier, mentions
+from clinical_evals.sources.spans import blanked, code_in
 
 # \[1\]
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")

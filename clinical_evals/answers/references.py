@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clinical_evals.answers.identifiers import has_identifier
 from clinical_evals.answers.markers import gemini_markers, marked_in, without_gemini_markers
 from clinical_evals.answers.paragraphs import BULLET, YEAR, Paragraph, paragraphs_of
-from clinical_evals.answers.titles import ACCESS_DATE, BIBLIOGRAPHIC, OPENS_WITH_AUTHORS, title_in
+from clinical_evals.sources.identifiers import has_identifier
+from clinical_evals.sources.titles import ACCESS_DATE, BIBLIOGRAPHIC, OPENS_WITH_AUTHORS, title_in
 
 _MARKER = re.compile(r"\[\d{1,3}\]")
 # "None found.", "No verifiable source is available."

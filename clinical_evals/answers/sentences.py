@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from clinical_evals.answers.identifiers import MASK, without_identifiers
+from clinical_evals.sources.identifiers import MASK, without_identifiers
 
 # Whatever may be a citation is masked, so that a full stop inside it ends nothing.
 _BRACKETED = re.compile(

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.identifiers import has_identifier, mentions, without_identifiers
 from clinical_evals.answers.references import Entry
-from clinical_evals.answers.source import ListedSource, Source
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, column_name, is_missing, plain_id
+from clinical_evals.sources.identifiers import has_identifier, mentions, without_identifiers
+from clinical_evals.sources.source import ListedSource, Source
 
 # As in "No sources given.", "(none)" or a lone dash.
 _SAYS_NONE = re.compile(

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from clinical_evals.answers.identifiers import has_identifier, mentions
 from clinical_evals.answers.paragraphs import BULLET, is_reference_heading
-from clinical_evals.answers.source import ListedSource, is_gap
 from clinical_evals.answers.source_fields import has_words_beside_identifiers, parse_source
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import unique_keys
+from clinical_evals.sources.identifiers import has_identifier, mentions
+from clinical_evals.sources.source import ListedSource, is_gap
 
 # "[2] ", "[^2]: ", "2. " or "(2) ", but not the "10." of a DOI or the "[2](" of a link.
 _NUMBER = re.compile(r"\s*+(?:\[\^?(\d{1,3})\](?!\()[:.]?|\(?(\d{1,3})[.):](?!\S))\s*+")

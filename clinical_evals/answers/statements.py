@@ -9,13 +9,13 @@ from typing import NamedTuple
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.blocks import Block, blocks_of
 from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.identifiers import without_identifiers
 from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import marked_in, without_gemini_markers
-from clinical_evals.answers.merging import keys
 from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.plain import plain
 from clinical_evals.answers.references import Entry
+from clinical_evals.sources.identifiers import without_identifiers
+from clinical_evals.sources.merging import keys
 
 _FIGURES = (
     r"\d ?(?:[%％]|per ?cent)",

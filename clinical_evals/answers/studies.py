@@ -4,9 +4,11 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.identifiers import (
+from clinical_evals.answers.paragraphs import YEAR
+from clinical_evals.answers.references import Entry
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import (
     MASK,
     has_identifier,
     ids_agree,
@@ -14,9 +16,7 @@ from clinical_evals.answers.identifiers import (
     mentions,
     without_identifiers,
 )
-from clinical_evals.answers.paragraphs import YEAR
-from clinical_evals.answers.references import Entry
-from clinical_evals.answers.titles import OPENS_WITH_AUTHORS
+from clinical_evals.sources.titles import OPENS_WITH_AUTHORS
 
 # A semicolon, or the end of an identifier, with any "see also" that follows.
 _BOUNDARY = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from clinical_evals.answers.spans import blanked, code_in, without
+from clinical_evals.sources.spans import blanked, code_in, without
 
 _NAME = r"(?:\w{1,20}+:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
 # Each pair opens and closes one family's thinking.

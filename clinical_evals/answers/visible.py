@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-from clinical_evals.answers.spans import blanked, code_in, without
 from clinical_evals.answers.thinking import thinking_in
 from clinical_evals.answers.widgets import with_widgets_as_text
 from clinical_evals.records import fingerprint
+from clinical_evals.sources.spans import blanked, code_in, without
 
 _TAG = re.compile(
     r"""<!--(?!-?>)|<(/?)([a-z][a-z\d-]{0,40}+)"""

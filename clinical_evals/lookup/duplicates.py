@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import identifier_keys
 from clinical_evals.lookup.work import Work
 from clinical_evals.records import fingerprint
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import identifier_keys
 
 _RECORD_FIELDS = {"real_title", "real_text", "full_text", "from_library", "note"}
 

@@ -4,8 +4,6 @@ import contextlib
 import re
 from urllib.parse import unquote
 
-from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import bare_doi, ids_in_url, mentions
 from clinical_evals.lookup.authors import authors_named
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
@@ -24,6 +22,8 @@ from clinical_evals.lookup.work import (
     Work,
     refuse_if_private,
 )
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import bare_doi, ids_in_url, mentions
 
 # Registries answer a malformed identifier with an error, which would pass for an outage.
 _WELL_FORMED = {

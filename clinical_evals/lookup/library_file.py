@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from clinical_evals.answers.identifiers import ids_in_url
 from clinical_evals.answers.source_fields import source_in
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, is_missing, plain_id, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.lookup.work import Work
+from clinical_evals.sources.identifiers import ids_in_url
 
 _EXPORTED_AS = {
     "title": ("display_name", "article_title"),

@@ -5,8 +5,6 @@ An uncertain case is not a mismatch. docs/lookups.md has the error rates.
 
 import re
 
-from clinical_evals.answers.citation import Citation
-from clinical_evals.answers.identifiers import IDENTIFIER_END
 from clinical_evals.lookup.authors import (
     authors_named,
     is_list_of_names,
@@ -24,6 +22,8 @@ from clinical_evals.lookup.reference_text import (
 )
 from clinical_evals.lookup.words import keywords, language, without_acronyms, words
 from clinical_evals.lookup.work import Work
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import IDENTIFIER_END
 
 # Each is a share of keywords. A "candidate" is a part of the reference that may be its title.
 _OF_THE_TITLE_IN_THE_REFERENCE = 0.7  # allows for a garbled word or two

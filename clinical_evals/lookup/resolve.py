@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import anyio
 
-from clinical_evals.answers.citation import Citation, Status
 from clinical_evals.lookup.duplicates import LookedUp, without_duplicates
 from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
 from clinical_evals.lookup.find import find, with_more_text
 from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
 from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
+from clinical_evals.sources.citation import Citation, Status
 
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
 

@@ -2,11 +2,11 @@
 
 from pydantic import field_validator
 
-from clinical_evals.answers.identifiers import identifier_keys
-from clinical_evals.answers.source import IDENTIFIERS
 from clinical_evals.answers.visible import encodable
 from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.records import Record
+from clinical_evals.sources.identifiers import identifier_keys
+from clinical_evals.sources.source import IDENTIFIERS
 
 
 class Work(Record):

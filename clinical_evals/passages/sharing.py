@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.excerpt import excerpt
 from clinical_evals.passages.sentences import split
+from clinical_evals.sources.citation import Citation
 
 METHOD = 1
 """Part of the jury's prompt hash. Raise it when other passages would be chosen."""

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, NamedTuple
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.call import Call
 from clinical_evals.judging.panel import Panels, Role, Seats
 from clinical_evals.judging.prompt import Brief
 from clinical_evals.judging.verdicts import Criterion, Evidence, GradingMode, Verdict
 from clinical_evals.lookup.library import Library
 from clinical_evals.scoring.stored import Grading
+from clinical_evals.sources.citation import Citation
 
 Metadata = Mapping[str, Any]
 """A sample's metadata."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.verdicts import Verdict, Vote
 from clinical_evals.scoring.evaluator import Outcome
+from clinical_evals.sources.citation import Citation
 
 # The viewer escapes <, > and & itself, and after a backslash they would show as "&gt;".
 _MARKDOWN = re.compile(r"[\\`*_\[\]#|~$!]")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.resolve import resolve
@@ -17,6 +16,7 @@ from clinical_evals.scoring.sample_store import (
     final_answer,
     keep_answer,
 )
+from clinical_evals.sources.citation import Citation
 
 
 @per_run

@@ -9,8 +9,8 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import span
 
 from clinical_evals.answers.answer import Answer, answer_in
-from clinical_evals.answers.citation import Citation
 from clinical_evals.scoring.solver_failures import solver_failure, solver_outage
+from clinical_evals.sources.citation import Citation
 
 ANSWER = "clinical_evals:answer"
 LOOKED_UP = "clinical_evals:looked_up"

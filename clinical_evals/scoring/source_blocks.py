@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.sentences import GAP
 from clinical_evals.passages.sharing import METHOD
+from clinical_evals.sources.citation import Citation
 
 EXCERPTS = (
     f"A long text is shown in passages, in its own order, and {GAP} marks where some is left out. "

@@ -4,7 +4,6 @@ import heapq
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from clinical_evals.answers.source import Source
 from clinical_evals.answers.source_fields import source_in
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import read_table
@@ -12,6 +11,7 @@ from clinical_evals.files.text import user_path
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.passages.word_index import WordIndex
 from clinical_evals.privacy import PRIVATE, is_private
+from clinical_evals.sources.source import Source
 
 Search = Callable[[str], Awaitable[list[Source]]]
 

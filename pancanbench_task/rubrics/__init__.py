@@ -1,4 +1,4 @@
-"""Reading a file of questions and rubrics into samples. docs/rubrics.md has the layouts."""
+"""Reading a file of questions and rubrics into samples. docs/data.md has the layouts."""
 
 import itertools
 import re

@@ -7,7 +7,6 @@ from typing import get_args
 
 from inspect_ai.scorer import Scorer, scorer
 
-from clinical_evals.answers.citation import Status
 from clinical_evals.judging.panel import Seats
 from clinical_evals.judging.verdicts import Support, Verdict
 from clinical_evals.lookup.library import read_library
@@ -26,6 +25,7 @@ from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.look_ups import uncut_sources, with_outage
 from clinical_evals.scoring.metrics import means, with_interval
 from clinical_evals.scoring.stored import Grading
+from clinical_evals.sources.citation import Status
 from clinical_scorers.arithmetic import yes_share
 from clinical_scorers.citations_prompt import statement_briefs, statement_hash
 

@@ -8,7 +8,6 @@ from typing import Any, Self, get_args
 from pydantic import ConfigDict
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
 from clinical_evals.judging.replies import Reading, rationale, yes_or_no
@@ -26,6 +25,7 @@ from clinical_evals.scoring.source_blocks import (
     source_blocks,
     specimen,
 )
+from clinical_evals.sources.citation import Citation
 
 _INSTRUCTIONS = f"""\
 You are checking an answer against its sources. Each criterion at the end is one of its \

@@ -8,7 +8,7 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from stand_ins.public_data import ROOT
-from tests.analysis.reporting.page.reading import unpacked
+from tests.analysis.render.page.reading import unpacked
 from tests.running import as_json, command, metric, try_by_jury
 
 

@@ -11,7 +11,7 @@ from inspect_ai.log import read_eval_log
 from clinical_evals.scoring.stored import FORMAT, Grading
 from clinical_evals.tasks.provenance import Provenance
 from stand_ins.public_data import ROOT
-from tests.analysis.reporting.page.reading import unpacked
+from tests.analysis.render.page.reading import unpacked
 from tests.running import as_json, command, metric
 
 

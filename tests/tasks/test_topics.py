@@ -8,7 +8,7 @@ from tests.needs import needs_data
 
 
 def test_the_docs_state_each_topics_count_beside_the_authors():
-    page = (ROOT / "docs/pancanbench-study.md").read_text()
+    page = (ROOT / "docs/pancanbench.md").read_text()
     rows = re.findall(r"^\| (.+) \| (\d+) \| (\d+) \|$", page, re.M)
     assert {topic: int(ours) for topic, ours, _ in rows} == Counter(TOPICS.values())
     assert [int(theirs) for _, _, theirs in rows] == [79, 67, 53, 52, 20, 11]

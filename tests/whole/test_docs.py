@@ -58,7 +58,7 @@ def checkout(providers, registries, hub_at):
     shutil.copytree(ROOT / "examples", "examples")
     shutil.copytree(PANCAN_SAMPLE, "pancanbench_task/sample")
     Path("papers.csv").write_text("title,abstract\nFictoxaban,It caused less bleeding.\n")
-    Path("prices.yaml").write_text(blocks(ROOT / "docs/costs.md", "yaml")[0])
+    Path("prices.yaml").write_text(blocks(ROOT / "docs/judges.md", "yaml")[0])
     providers.reply = lambda r: '{"claims": ["A claim."]}' if "atomic" in r.text else agreeable(r)
     with Hub(PRECISION_SAMPLE) as hub:
         rubrics = (PANCAN_SAMPLE / "rubrics.json").read_bytes()

@@ -11,7 +11,7 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from stand_ins.providers import KEYS, Reply, agreeable, error, verdicts
-from tests.analysis.reporting.page.reading import unpacked
+from tests.analysis.render.page.reading import unpacked
 from tests.running import (
     BIN,
     as_json,

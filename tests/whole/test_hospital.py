@@ -12,7 +12,7 @@ import pytest
 
 from stand_ins.providers import Providers, verdicts
 from stand_ins.public_data import ROOT
-from tests.analysis.reporting.page.reading import unpacked
+from tests.analysis.render.page.reading import unpacked
 from tests.running import as_json, command, inspect_here, metric, newest_log
 
 PAGE = (ROOT / "docs/hospital.md").read_text(encoding="utf-8")

@@ -23,8 +23,8 @@ from clinical_analysis.commands.estimate.usage import (
 )
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.commands.task_options import task_plan
-from clinical_analysis.logs.prices import Prices, read_prices
-from clinical_analysis.logs.runs import read_run
+from clinical_analysis.runs.prices import Prices, read_prices
+from clinical_analysis.runs.runs import read_run
 from clinical_evals.errors import InputError, some
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.panel import DEFAULT_JUDGES, Seats, default_judges

@@ -14,7 +14,6 @@ from pydantic import TypeAdapter
 from clinical_analysis.commands.estimate.usage import Calls, tokens
 from clinical_evals import cited_answer, saved_answers
 from clinical_evals.answers.answer import Answer, answer_in
-from clinical_evals.answers.citation import Citation
 from clinical_evals.blocking import wait_for
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
@@ -24,6 +23,7 @@ from clinical_evals.scoring.evaluator import Case
 from clinical_evals.scoring.look_ups import look_up, uncut_sources
 from clinical_evals.solvers.cited import system_prompt
 from clinical_evals.solvers.saved import SavedAnswers, read_saved_answers
+from clinical_evals.sources.citation import Citation
 from clinical_evals.tasks.plan import Plan
 
 _ANSWER_CHARACTERS = 4500

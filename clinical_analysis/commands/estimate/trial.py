@@ -8,9 +8,9 @@ from inspect_ai.log import read_eval_log_samples
 from inspect_ai.model import ModelCost, ModelUsage
 
 from clinical_analysis.commands.estimate.usage import RoleUsage, UsageByMode, tokens
-from clinical_analysis.logs.model_calls import model_calls
-from clinical_analysis.logs.prices import Prices, dollars
-from clinical_analysis.logs.results import Run
+from clinical_analysis.runs.model_calls import model_calls
+from clinical_analysis.runs.prices import Prices, dollars
+from clinical_analysis.runs.results import Run
 from clinical_evals.errors import InputError
 from clinical_scorers.citations import CitationCheck
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from inspect_ai.model import ModelConfig, ModelCost
 
-from clinical_analysis.logs.prices import dollars
+from clinical_analysis.runs.prices import dollars
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.prompt_caching import cache_rule
 from clinical_evals.judging.verdicts import GradingMode

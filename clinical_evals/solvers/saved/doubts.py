@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.identifiers import has_identifier
 from clinical_evals.answers.markers import SOURCE_WORD
-from clinical_evals.answers.source import is_gap
-from clinical_evals.answers.spans import code_in, without
 from clinical_evals.errors import some
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved.numbering import Numbering, marked
 from clinical_evals.solvers.saved.rows import SavedAnswer
+from clinical_evals.sources.identifiers import has_identifier
+from clinical_evals.sources.source import is_gap
+from clinical_evals.sources.spans import code_in, without
 
 # Each kind of doubt with its problem and its remedy, worst first.
 _KINDS = {

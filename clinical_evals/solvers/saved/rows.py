@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from clinical_evals.answers.expected_sources import expected_sources
-from clinical_evals.answers.source import ListedSource
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key
 from clinical_evals.records import Record
@@ -12,6 +11,7 @@ from clinical_evals.solvers.saved.cells import error_in, is_empty, reply_in, unq
 from clinical_evals.solvers.saved.replies import Block
 from clinical_evals.solvers.saved.sources import source_cells
 from clinical_evals.solvers.saved.usage import usage_in
+from clinical_evals.sources.source import ListedSource
 
 _IDS = ("question_id", "question_number", "custom_id", "id")
 _ID_HOLDERS = ("metadata", "request")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.identifiers import identifier_keys, ids_in_url
-from clinical_evals.answers.source import ListedSource, is_gap
 from clinical_evals.answers.source_lists import listed_sources
 from clinical_evals.files.tables import Row, plain_id
+from clinical_evals.sources.identifiers import identifier_keys, ids_in_url
+from clinical_evals.sources.source import ListedSource, is_gap
 
 _SEARCHED = "search_results"
 _COLUMNS = ("sources", "citations", "references", "source_documents", "source_nodes", _SEARCHED)

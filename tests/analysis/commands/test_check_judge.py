@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from clinical_analysis.judge_checks.expert_ratings import read_expert_ratings
+from clinical_analysis.raters.expert_ratings import read_expert_ratings
 from stand_ins.providers import verdicts
 from stand_ins.public_data import DATA
 from stand_ins.server import Http

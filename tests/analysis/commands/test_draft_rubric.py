@@ -196,6 +196,6 @@ def test_the_command_in_the_docs_runs():
     book = openpyxl.Workbook()
     book.active["A1"], book.active["A2"] = "Question", "Fever?"
     book.save("questions.xlsx")
-    page = (ROOT / "docs/rubrics.md").read_text()
+    page = (ROOT / "docs/data.md").read_text()
     command(*re.search(r"^clinical-evals (draft-rubric .*)", page, re.M)[1].split())
     assert read("rubric.xlsx") == {1: ITEMS}

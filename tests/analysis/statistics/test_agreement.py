@@ -1,7 +1,7 @@
 import pytest
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from clinical_analysis.statistics.agreement import rater_pair
+from clinical_analysis.results.statistics.agreement import rater_pair
 
 
 def test_the_kappa_interval_resamples_questions_and_is_seeded():

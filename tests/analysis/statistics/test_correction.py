@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from clinical_analysis.judge_checks.expert_ratings import read_expert_ratings
-from clinical_analysis.statistics.correction import corrected_mean, gap_difference, large_error
+from clinical_analysis.raters.expert_ratings import read_expert_ratings
+from clinical_analysis.results.statistics.correction import (
+    corrected_mean,
+    gap_difference,
+    large_error,
+)
 from clinical_scorers.arithmetic import score_bounds
 from stand_ins.public_data import DATA
 from tests.needs import needs_data

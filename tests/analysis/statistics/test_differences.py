@@ -5,7 +5,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from clinical_analysis.statistics.differences import holm, most_significant_lead, paired
+from clinical_analysis.results.statistics.differences import holm, most_significant_lead, paired
 
 
 def test_the_interval_covers_the_truth_95_times_in_100():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.regression.linear_model import OLS
 
-from clinical_analysis.statistics.length import at_equal_length
+from clinical_analysis.results.statistics.length import at_equal_length
 
 
 def test_the_gap_at_equal_length_is_statsmodels_intercept():
@@ -33,5 +33,5 @@ def test_each_side_must_be_the_longer_in_a_tenth_of_the_questions(ratios, is_giv
 
 def test_equal_gaps_stay_what_they_are():
     found = at_equal_length([5, 5, 5, 5], [2, 0.5, 3, 1])
-    assert found.difference == 5
+    assert found.difference == pytest.approx(5)
     assert found.stderr == pytest.approx(0)

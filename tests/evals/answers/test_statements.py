@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import Answer, read_answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.answers.statements import statements
+from clinical_evals.sources.citation import Citation
 
 ATTACHED = [Source(pmid="91100001"), Source(pmid="91100002")]
 LIST = """

@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup.resolve import resolve
+from clinical_evals.sources.citation import Citation
 from stand_ins.public_data import DATA
 from stand_ins.server import Http
 from tests.needs import needs_data

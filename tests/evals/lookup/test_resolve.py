@@ -9,11 +9,11 @@ import anyio
 import httpx
 import pytest
 
-from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.records import fingerprint
+from clinical_evals.sources.citation import Citation
 from stand_ins.public_data import DATA
 from stand_ins.registries import UNSERVED_PREFIX
 from stand_ins.server import Http

@@ -4,9 +4,9 @@ import anyio
 import httpx
 import pytest
 
-from clinical_evals.answers.citation import Citation
 from clinical_evals.lookup import web
 from clinical_evals.lookup.resolve import resolve
+from clinical_evals.sources.citation import Citation
 
 PUBLIC = "93.184.215.14"
 TEXT = "Pancreatic enzymes help people to digest fat after surgery, and are taken with meals. " * 5

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.citation import Citation
 from clinical_evals.passages.excerpt import excerpt
 from clinical_evals.passages.sharing import with_passages
+from clinical_evals.sources.citation import Citation
 from stand_ins.quotes import open_papers, quotes_reached
 from tests.needs import needs_data
 

@@ -13,7 +13,7 @@ from clinical_evals.keys import without_keys
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import KEYS, agreeable, error
 from stand_ins.server import Http
-from tests.analysis.reporting.page.reading import unpacked
+from tests.analysis.render.page.reading import unpacked
 from tests.running import as_json, command, grade, pancan, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers")

@@ -16,7 +16,7 @@ from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.scorer import Score, mean, scorer
 from inspect_ai.solver import solver
 
-from clinical_analysis.commands.regrade.stopped_runs import was_cut_short
+from clinical_analysis.regrading.stopped_runs import was_cut_short
 from clinical_evals.judging.models import with_defaults
 from clinical_evals.scoring.epochs import question
 from clinical_evals.scoring.sample_store import first_set_in, keep

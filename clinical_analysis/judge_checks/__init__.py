@@ -1,1 +1,0 @@
-"""Trying judges on answers whose right verdicts are known."""

@@ -1,1 +1,0 @@
-"""Writing to the terminal and to files."""

@@ -1,0 +1,1 @@
+"""Grading a log again: what to ask, whom, and where the new log goes."""

@@ -1,0 +1,130 @@
+"""Verdicts that people have overruled, from a table to a log. No judge is asked."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from inspect_ai.log import EvalLog, EvalSample
+
+from clinical_analysis.raters.codes import as_judged, item_code
+from clinical_analysis.raters.filled_sheet import read_met
+from clinical_analysis.render.terminal import warn
+from clinical_analysis.runs.benchmarks import evaluator_named, measure_of
+from clinical_analysis.runs.runs import Location, scores_of
+from clinical_evals.errors import InputError, some
+from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
+from clinical_evals.files.text import user_path
+from clinical_evals.judging.verdicts import Correction, Verdict
+from clinical_evals.scoring.judge_scorer import score_for
+from clinical_evals.scoring.stored import FORMAT, Grading, grading_in, scores_in
+from clinical_evals.tasks.provenance import Provenance
+
+
+def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
+    """Change the main scorer's verdicts in place. The judges' votes stay as they were cast."""
+    measure = measure_of(provenance)
+    rows = read_table(user_path(file), ["question_id", "item_id", "met", "by"])
+    by_question: dict[str, list[EvalSample]] = defaultdict(list)
+    for sample in run.samples or []:
+        by_question[question_key(sample.id)].append(sample)
+    places: dict[str, str] = {}
+    of_other_runs, unchanged = [], []
+    for row in rows:
+        sample = _sample(row, by_question)
+        scored = scores_of(sample, run.location).get(measure.name)
+        if not scored or not scored.grading.answer.text:
+            raise InputError(f"{row.place}: that question has no graded answer. Remove the row.")
+        verdict = _item(row, scored.grading, measure.items)
+        code = item_code(run.eval, str(sample.id), sample.epoch, scored.grading.answer, verdict)
+        if _text(row, "code").lower() not in ("", code):
+            of_other_runs.append(row.place)
+        elif places.setdefault(code, row.place) != row.place:
+            raise InputError(f"{row.place}: {places[code]} has that item too. Keep one row.")
+        elif (corrected := _corrected(row, verdict)) == verdict:
+            unchanged.append(row.place)
+        else:
+            _replace(sample, measure.name, corrected)
+    if not places:
+        raise InputError(
+            f"{file}: by their codes, its rows are about another run's answers. Give the log that "
+            "it was made from."
+        )
+    if len(unchanged) == len(places):
+        raise InputError(f"{file}: the log has all those verdicts already, so nothing is changed.")
+    if of_other_runs:
+        warn(f"Left out, as their codes are not of this run's items: {some(of_other_runs, 3)}.")
+    if unchanged:
+        warn(f"The log has these verdicts already: {some(unchanged, 3)}.")
+
+
+@contextlib.contextmanager
+def keeping_corrections(run: EvalLog, provenance: Provenance) -> Iterator[None]:
+    """People's corrections outlast a regrading, and then stand against the judges' new verdicts."""
+    scorer = measure_of(provenance).name
+
+    def verdicts() -> Iterator[tuple[EvalSample, Verdict]]:
+        for sample in run.samples or []:
+            if scored := scores_of(sample, run.location).get(scorer):
+                yield from ((sample, verdict) for verdict in scored.grading.verdicts)
+
+    earlier = {(s.id, s.epoch, v.id): (v.met, v.correction) for s, v in verdicts() if v.correction}
+    yield
+    for sample, verdict in verdicts() if earlier else ():
+        if found := earlier.get((sample.id, sample.epoch, verdict.id)):
+            met, correction = found
+            _replace(sample, scorer, _overruled(verdict, met, correction.by, correction.reason))
+
+
+def _text(row: Row, column: str) -> str:
+    return unguarded(plain_id(row.cells.get(column)))
+
+
+def _sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSample:
+    id, epoch = _text(row, "question_id"), _text(row, "epoch")
+    if not (samples := by_question.get(question_key(id))):
+        known = some((each[0].id for each in by_question.values()), 3)
+        raise InputError(f"{row.place}: the log has no question {id!r}. Use its ids: {known}.")
+    chosen = [sample for sample in samples if question_key(epoch) in ("", str(sample.epoch))]
+    if len(chosen) != 1:
+        raise InputError(
+            f"{row.place}: question {id} has answers in epoch {some(s.epoch for s in samples)}. "
+            "Say which one is meant in an epoch column."
+        )
+    return chosen[0]
+
+
+def _item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict:
+    """By its id, or by the label that the viewer and the report give it."""
+    id = _text(row, "item_id")
+    for verdict in grading.verdicts:
+        if question_key(id) in map(question_key, (verdict.id, labels.get(verdict.id, verdict.id))):
+            return verdict
+    known = some((verdict.id for verdict in grading.verdicts), 30)
+    raise InputError(f"{row.place}: that question has no item {id!r}. Use one of {known}.")
+
+
+def _corrected(row: Row, verdict: Verdict) -> Verdict:
+    if (met := read_met(row)) is None:
+        raise InputError(f"{row.place}: met is empty. Write yes or no, or remove the row.")
+    if not (by := _text(row, "by")):
+        raise InputError(f"{row.place}: by is empty. Name who corrects it, or remove the row.")
+    return _overruled(verdict, met, by, _text(row, "reason"))
+
+
+def _overruled(verdict: Verdict, met: bool | None, by: str, reason: str) -> Verdict:
+    """Giving the judge's own verdict withdraws an earlier correction."""
+    judged = as_judged(verdict)
+    if met == judged.met:
+        return judged
+    correction = Correction(by=by, reason=reason, was=judged.met)
+    return verdict.model_copy(update={"met": met, "correction": correction})
+
+
+def _replace(sample: EvalSample, scorer: str, verdict: Verdict) -> None:
+    grading = scores_in(sample)[scorer].grading
+    verdicts = tuple(verdict if v.id == verdict.id else v for v in grading.verdicts)
+    corrected = grading.model_copy(update={"verdicts": verdicts, "format": FORMAT})
+    evaluator, scores = evaluator_named(scorer), sample.scores or {}
+    for name, score in scores.items():
+        if evaluator and grading_in(score) == grading:
+            scores[name] = score_for(corrected, evaluator.outcome(corrected), sample.messages)

@@ -1,0 +1,101 @@
+"""Running our scorers on a log again, and keeping what any other scorer gave."""
+
+import contextlib
+from collections.abc import AsyncIterator, Container, Sequence
+
+from inspect_ai import score_async
+from inspect_ai.event import Event, SpanBeginEvent, SpanEndEvent
+from inspect_ai.log import EvalLog, EvalResults, EvalSample
+from inspect_ai.scorer import Score
+
+from clinical_analysis.regrading.planning import Regrading
+from clinical_analysis.regrading.stopped_runs import answered, reinstate, was_cut_short
+from clinical_evals.blocking import wait_for
+from clinical_evals.judging.pending_votes import PENDING_VOTES
+from clinical_evals.judging.preflight import check_judges
+from clinical_evals.scoring.stored import grading_in, scores_in
+
+
+def score(run: EvalLog, plan: Regrading, cache_scope: str) -> bool:
+    """Score in place. False after Ctrl-C, when only the finished samples have new scores."""
+    if not plan.scorers:
+        return True
+    samples, finished = answered(run), set[int]()
+    for sample in samples:
+        _forget(sample, plan.afresh)
+        sample.events = _events_without(plan.afresh, sample.events)
+    earlier = {(sample.id, sample.epoch): scores_in(sample) for sample in samples}
+    for name, scorer in plan.scorers.items():
+        scorer.panels, scorer.cache_scope = plan.panels.__getitem__, cache_scope
+        scorer.earlier = {key: s[name].grading for key, s in earlier.items() if name in s}
+
+    @contextlib.asynccontextmanager
+    async def opened(position: int) -> AsyncIterator[EvalSample]:
+        sample = samples[position]
+        # The calls behind the verdicts that are kept stay in the transcript, but not their sums.
+        events = [e for e in sample.events if not (e.event == "score" and e.scorer in plan.scorers)]
+        draft = sample.model_copy(update={"events": events, "scores": None})
+        yield draft
+        samples[position] = _merged(sample, draft, plan)
+        finished.add(position)
+
+    # With the roles, Inspect would want every old judge's key.
+    spec = run.eval.model_copy(update={"model_roles": None, "scorers": None})
+    header = run.model_copy(update={"eval": spec, "samples": None, "reductions": None})
+    header.results = EvalResults(total_samples=len(samples))
+
+    async def ask() -> None:
+        if plan.has_new_judges:
+            await check_judges(plan.panels[plan.measure.role], plan.measure.role, "--judge.")
+        scorers = list(plan.scorers.values())
+        await score_async(
+            header, scorers, model="none/none", action="append", copy=False, samples=opened
+        )
+
+    with contextlib.suppress(KeyboardInterrupt):
+        wait_for(ask)
+    scored = {(sample.id, sample.epoch): sample for sample in samples}
+    run.samples = [scored.get((sample.id, sample.epoch), sample) for sample in run.samples or []]
+    current = {scorer.name: scorer for scorer in header.eval.scorers or []}  # with today's metrics
+    run.eval.scorers = [current.get(scorer.name, scorer) for scorer in run.eval.scorers or []]
+    return len(finished) == len(samples)
+
+
+def _merged(sample: EvalSample, draft: EvalSample, plan: Regrading) -> EvalSample:
+    """The newly scored draft, with the sample's other scores. The main score comes first."""
+    _forget(sample, plan.scorers)
+    scores: dict[str, Score] = (draft.scores or {}) | (sample.scores or {})
+    draft.scores = dict(sorted(scores.items(), key=lambda named: named[0] != plan.measure.name))
+    draft.store = sample.store
+    if was_cut_short(draft):
+        reinstate(draft)
+    return draft
+
+
+def _forget(sample: EvalSample, scorers: Container[str]) -> None:
+    """Remove these scorers' scores, and any votes that they left pending."""
+    sample.scores = {
+        name: score
+        for name, score in (sample.scores or {}).items()
+        if not (grading := grading_in(score)) or grading.scorer not in scorers
+    }
+    sample.store = {
+        key: value
+        for key, value in sample.store.items()
+        if not (key.startswith(PENDING_VOTES) and key.removeprefix(PENDING_VOTES) in scorers)
+    }
+
+
+def _events_without(scorers: Container[str], events: Sequence[Event]) -> list[Event]:
+    """Leave out all that these scorers did. Inspect runs each in a span of its name."""
+    spans: set[str | None] = set()
+    kept: list[Event] = []
+    for event in events:
+        if event.event == "span_begin" and (
+            event.parent_id in spans or (event.type == "scorer" and event.name in scorers)
+        ):
+            spans.add(event.id)
+        span = event.id if isinstance(event, SpanBeginEvent | SpanEndEvent) else event.span_id
+        if span not in spans:
+            kept.append(event)
+    return kept

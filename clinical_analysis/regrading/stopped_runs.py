@@ -1,0 +1,56 @@
+"""Finding the answers in the log of a run that was stopped or killed."""
+
+import shlex
+
+from inspect_ai.log import EvalLog, EvalSample, resolve_sample_attachments
+from inspect_ai.model import ChatMessageUser, ModelOutput
+
+from clinical_analysis.render.terminal import warn
+from clinical_evals.errors import InputError
+from clinical_evals.scoring.sample_store import ANSWER, CLAIMS, LOOKED_UP, first_set_in
+
+_CUT_SHORT = ("CancelledError(", "Cancelled(", "Sample terminated by operator during recovery")
+
+
+def restore_answers(run: EvalLog, log: str) -> None:
+    """Put back what a kill took from the samples' stores. A log with no answers is refused."""
+    keys = [ANSWER, LOOKED_UP, CLAIMS]
+    for sample in run.samples or []:
+        if first_set_in(sample.events, keys).keys() - sample.store.keys():
+            events = resolve_sample_attachments(sample).events
+            sample.store = first_set_in(events, keys) | sample.store
+    advice = f"`inspect eval-retry {shlex.quote(log)}` asks the questions that it lacks."
+    if _can_be_recovered(run):
+        advice = (
+            f"After a kill, run `inspect log recover {shlex.quote(log)}` and regrade the log that "
+            "it writes, which has more answers."
+        )
+    if not answered(run):
+        raise InputError(f"{log} holds no answers. {advice}")
+    if _can_be_recovered(run):
+        warn(f"{log} is of a run that is going on or was killed. {advice}")
+
+
+def answered(run: EvalLog) -> list[EvalSample]:
+    """The samples whose solver came to an end."""
+    return [s for s in run.samples or [] if ANSWER in s.store or not was_cut_short(s)]
+
+
+def was_cut_short(sample: EvalSample) -> bool:
+    """Only the error's wording tells a sample that was stopped from one whose solver crashed."""
+    return sample.error is not None and sample.error.message.startswith(_CUT_SHORT)
+
+
+def reinstate(sample: EvalSample) -> None:
+    """Make a sample that was stopped while being graded one that `eval-retry` keeps."""
+    sample.error = None
+    # With no call by the solver, Inspect's recovery takes the judge's reply for the output.
+    if any("judge" in (message.metadata or {}) for message in sample.messages):
+        sample.output = ModelOutput.from_content("", sample.store[ANSWER].get("text", ""))
+        sample.messages = [ChatMessageUser(content=str(sample.input)), sample.output.message]
+
+
+def _can_be_recovered(run: EvalLog) -> bool:
+    """Whether `inspect log recover` may find more samples. It reads no JSON log."""
+    has_buffer = run.location.endswith(".eval") and run.eval.config.log_realtime is not False
+    return run.status == "started" and has_buffer and not run.location.endswith("-recovered.eval")

@@ -1,0 +1,116 @@
+"""How a run was set up and when it ran, with keys and addresses removed."""
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
+
+from inspect_ai.log import read_eval_log_sample_summaries
+from inspect_ai.model import GenerateConfig, ModelConfig
+from pydantic import TypeAdapter
+
+from clinical_analysis.runs.benchmarks import evaluator_named
+from clinical_analysis.runs.results import Run
+from clinical_evals.judging.panel import model_name
+from clinical_evals.keys import REMOVED, publishable
+from clinical_evals.scoring.stored import Grading
+
+# These change how a call is made, and not its reply.
+_TRANSPORT = {
+    *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout"),
+    *("max_connections", "adaptive_connections", "cache_prompt", "batch"),
+}
+
+
+class ModelSetup(NamedTuple):
+    model: str
+    settings: dict[str, Any]
+    arguments: dict[str, Any]
+    """Inspect's `model_args`."""
+
+
+def tested_model(run: Run) -> ModelSetup:
+    spec = run.header.eval
+    config = spec.model_generate_config.merge(run.header.plan.config)
+    return _model_setup(spec.model, config, spec.model_args)
+
+
+def roles(run: Run) -> dict[str, list[ModelSetup]]:
+    """The judges by their role, and the models in any role of the solver's."""
+    bound = {
+        role: [
+            _model_setup(entry.model, entry.config, entry.args) for entry in _in_header(run, role)
+        ]
+        for role in run.header.eval.model_roles or {}
+    }
+    return bound | {role: judges(run, g) for g in gradings(run).values() if (role := _role(g))}
+
+
+def judges(run: Run, grading: Grading) -> list[ModelSetup]:
+    """The judges that graded: `inspect score` leaves the old ones in the header."""
+    models = [model_name(judge) for judge in grading.judges]
+    entries = _in_header(run, _role(grading))
+    if models != [entry.model for entry in entries]:
+        entries = [ModelConfig(model=model) for model in models]
+    seats = []
+    for judge, entry in zip(grading.judges, entries, strict=True):
+        recorded = GenerateConfig.model_validate((grading.judge_settings or {}).get(judge, {}))
+        seats.append(_model_setup(entry.model, entry.config.merge(recorded), entry.args))
+    return seats
+
+
+def gradings(run: Run) -> dict[str, Grading]:
+    """One grading by each scorer, for what all of its gradings share."""
+    return {name: s.grading for result in run.results for name, s in result.scores.items()}
+
+
+def is_saved(run: Run) -> bool:
+    """Whether its answers were made elsewhere."""
+    return [step.solver for step in run.header.plan.steps] == ["saved_answers"]
+
+
+def default_solver_options(run: Run) -> dict[str, bool] | None:
+    """`citations` and `web_search`, or None if another solver answered."""
+    steps = run.header.plan.steps
+    if [step.solver for step in steps] != ["cited_answer"]:
+        return None
+    options = {"citations": True, "web_search": False} | steps[0].params
+    return TypeAdapter(dict[str, bool]).validate_python(options)
+
+
+def answering_days(run: Run) -> tuple[date, date]:
+    """By its samples, since a retried or regraded log's header has later times."""
+    samples = read_eval_log_sample_summaries(run.header.location)
+    times = [time for s in samples for time in (s.started_at, s.completed_at) if time]
+    days = sorted(map(_day, times or [run.header.eval.created]))
+    return days[0], days[-1]
+
+
+def last_grading_day(run: Run) -> date:
+    return _day(run.header.stats.completed_at or run.header.eval.created)
+
+
+def _day(time: str) -> date:
+    return datetime.fromisoformat(time).astimezone(UTC).date()
+
+
+def _role(grading: Grading) -> str | None:
+    """None if its scorer borrows the main scorer's judges."""
+    evaluator = evaluator_named(grading.scorer)
+    return evaluator.role if evaluator else None
+
+
+def _in_header(run: Run, role: str | None) -> list[ModelConfig]:
+    bound = (run.header.eval.model_roles or {}).get(role or "", [])
+    return bound if isinstance(bound, list) else [bound]
+
+
+def _model_setup(model: str, config: GenerateConfig, arguments: Mapping[str, Any]) -> ModelSetup:
+    settings = config.model_dump(mode="json", exclude=_TRANSPORT, exclude_none=True)
+    return ModelSetup(
+        model, _without_removed(publishable(settings)), _without_removed(publishable(arguments))
+    )
+
+
+def _without_removed(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A removed key needs no placeholder, since it comes from the environment."""
+    return {name: value for name, value in values.items() if value not in (REMOVED, None)}

@@ -1,0 +1,60 @@
+"""A source as an answer cites it, with what a look-up found."""
+
+from typing import Literal
+
+from pydantic import field_validator
+
+from clinical_evals.answers.visible import encodable
+from clinical_evals.sources.block_pages import is_block_page
+from clinical_evals.sources.source import IDENTIFIERS, ListedSource
+
+Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
+
+_FOUND_BY_LOOK_UP = {
+    *("status", "note", "retracted", "real_title", "real_text"),
+    *("real_identifiers", "full_text", "from_library", "was_down"),
+}
+
+
+class Citation(ListedSource):
+    """One entry of an answer's numbered list of sources."""
+
+    number: int = 0
+    """Unique in the answer. It is the answer's own number for the source, where it has one."""
+    markers: tuple[str, ...] = ()
+    """The labels that point to it: "2" for [2], and "note" for [^note]."""
+    in_text: bool = False
+    """Whether the source is written in the answer, and not only attached to it."""
+    status: Status | None = None
+    note: str | None = None
+    retracted: bool = False
+    real_identifiers: tuple[str, ...] = ()
+    """The identifiers in the work's record, such as "pmid:123", whichever the answer gave."""
+    real_title: str | None = None
+    real_text: str | None = None
+    """From a look-up, the abstract. Once passages are chosen, all that judges are shown."""
+    full_text: str | None = None
+    """The rest of the work, until passages are chosen from it. It is never stored."""
+    from_library: bool = False
+    was_down: bool = False
+    """Its page could not be fetched for the moment, so regrading tries again."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _encodable(cls, value: object) -> object:
+        return encodable(value) if isinstance(value, str) else value
+
+    @property
+    def was_read(self) -> bool:
+        """Whether the work is the one cited, and there is text of it to judge by."""
+        return self.status == "verified" and bool(self.real_text or self.full_text)
+
+    def not_looked_up(self) -> "Citation":
+        """A copy without the results of any look-up."""
+        return Citation(**self.model_dump(exclude=_FOUND_BY_LOOK_UP))
+
+    def as_cited(self) -> str:
+        link_title = None if is_block_page(self.link_title) else self.link_title
+        written = self.reference or self.title or link_title or ""
+        ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
+        return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"

@@ -1,0 +1,185 @@
+import json
+from pathlib import Path
+
+import pytest
+from statsmodels.stats.proportion import proportion_confint
+
+from clinical_analysis.cli.report_tables import print_report
+from clinical_analysis.commands.report import Report
+from clinical_analysis.results.leaderboard import leaderboard
+from clinical_analysis.runs.runs import read_runs
+from stand_ins.providers import verdicts
+from tests.analysis.small_runs import (
+    edited,
+    printed,
+    rated,
+    scored,
+    standings,
+    stopped_after,
+    with_outages,
+)
+from tests.running import as_json, command, grade, try_by_jury
+
+pytestmark = pytest.mark.usefixtures("providers", "registries")
+
+
+def test_systems_are_told_apart_only_after_the_correction(providers):
+    providers.reply = lambda r: verdicts(r.block("answer") == "yes", r.ids)
+    for system, right in {"best": 12, "next": 8, "worst": 0}.items():
+        grade(*[[10]] * 12, answers=["yes"] * right + ["no"] * (12 - right), system=system)
+    (board,) = as_json("report", "logs", "--svg", "figures")["leaderboards"]
+    assert [(s["system"], s["not_told_apart_from"]) for s in board["standings"]] == [
+        ("best", []),
+        ("next", []),
+        ("worst", []),
+    ]
+    # A second pair as close as best and next (p = 0.039) doubles their corrected p.
+    grade(*[[10]] * 12, answers=["yes"] * 4 + ["no"] * 8, system="third")
+    (board,) = as_json("report", "logs")["leaderboards"]
+    assert board["standings"][0]["not_told_apart_from"] == ["next"]
+    assert "<svg" in Path("figures/1-scores.svg").read_text()
+
+
+def test_the_result_without_the_systems_own_juror_is_shown(providers):
+    providers.reply = lambda request: verdicts(request.provider != "google", request.ids)
+    try_by_jury("A.", "B.", jury=None, system="gpt-5")
+    ((standing,),) = [board["standings"] for board in as_json("report", "logs")["leaderboards"]]
+    assert standing["mean"] == 1
+    assert standing["without_own_provider"]["mean"] == 0
+    assert "Without the juror from its own provider" in Path("report.html").read_text()
+
+
+def test_a_system_does_not_rise_by_leaving_questions_empty(providers):
+    scored(providers, "+++.......", "silent")
+    scored(providers, "+++0000000", "wrong")
+    scored(providers, "++++++++00", "good")
+    found = standings()
+    assert list(found) == ["good", "wrong", "silent"]
+    assert found["silent"]["mean"] == 100
+    assert found["silent"]["worst_case"] == 30
+    assert found["silent"]["best_case"] == 100
+    assert "good" not in found["silent"]["not_told_apart_from"]
+    assert "3 of 10" in command("report", "logs").stdout
+
+
+def test_the_worst_and_best_case_cover_what_an_unfinished_run_lacks(providers):
+    stopped_after(3, scored(providers, "88", epochs=2))
+    (standing,) = standings().values()
+    assert standing["worst_case"] == 60
+    assert standing["best_case"] == 85
+    assert "unfinished: 1 answers are missing" in standing["notes"][0]
+
+
+def test_a_system_with_nothing_graded_is_not_compared(providers):
+    for system, marks in {"best": "++", "silent": "..", "ungraded": "??"}.items():
+        scored(providers, marks, system)
+    found = standings()
+    assert [standing["not_told_apart_from"] for standing in found.values()] == [[], [], []]
+    assert "Nothing of silent is graded, so it is not compared." in found["silent"]["notes"]
+
+
+def test_a_trial_has_its_own_board_and_is_no_benchmark_result(providers):
+    release = [[1] * 13] * 255 + [[1] * 12] * 27
+    grade(*release, limit=5, task={"grading": "question"})
+    grade(*release, task={"grading": "question", "subset": "references"})
+    grade(*release, limit=2, task={"grading": "question", "subset": "references"})
+    boards = as_json("report", "logs")["leaderboards"]
+    assert [board["benchmark_result"] for board in boards] == [True, False, False]
+    assert [board["caveat"] for board in boards] == [
+        None,
+        "asked 5 of the 282 questions: not a benchmark result",
+        "asked 2 of the 40 questions: not a benchmark result",
+    ]
+    assert [board["standings"][0]["system"] for board in boards] == ["mine"] * 3
+    assert (
+        "asked 5 of the 282 questions: not a benchmark result" in command("report", "logs").stdout
+    )
+
+    unfinished = stopped_after(3, boards[0]["standings"][0]["log"])
+    assert as_json("report", unfinished)["leaderboards"][0]["benchmark_result"] is False
+
+
+def test_a_custom_rubric_is_no_benchmark_result():
+    grade([10])
+    assert as_json("report", "logs")["leaderboards"][0]["caveat"] == "not a benchmark result"
+
+
+def test_the_headline_is_not_rounded_twice(providers):
+    providers.reply = lambda request: verdicts({id: id == "1" for id in request.ids})
+    grade([35, 30])
+    assert standings()["mine"]["mean"] == pytest.approx(100 * 35 / 65, abs=1e-9)
+    assert " 53.8 " in command("report", "logs").stdout
+
+
+def test_lost_ratings_are_split_by_cause_and_by_group(providers, capsys):
+    rated(providers, "+0us0.")
+    board = leaderboard(read_runs(["logs"]), by="ward_name")
+    (standing,) = board.standings
+    assert standing.lost == {"no source": 1, "none readable": 0, "no match": 2, "unfaithful": 1}
+    odd, even = standing.groups["Odd"], standing.groups["Even"]
+    assert odd.mean == pytest.approx(1 / 3)
+    assert (odd.ci_low, odd.ci_high) == pytest.approx(proportion_confint(1, 3, method="wilson"))
+    assert odd.lost["unfaithful"] == 1
+    assert even.n == 2
+    assert even.best_case == pytest.approx(1 / 3)
+    print_report(Report(leaderboards=[board], complete=True))
+    said = " ".join(capsys.readouterr().out.split())
+    assert "Odd mine 33.3 6.1 to 79.2 3 of 3" in said
+    assert "mine 1 0 2 1" in said
+
+
+def test_each_scorer_has_its_own_coverage(providers):
+    providers.reply = lambda request: verdicts(True, request.ids) if request.ids else "Sorry."
+    roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
+    grade([10], [10], answers=["Rest.", ""], task={"fact_check": True}, model_roles=roles)
+    assert standings()["mine"]["coverage"] == {
+        "pancan_rubric": {"answered": 1, "graded": 1},
+        "fact_check": {"answered": 1, "graded": 0},
+    }
+    assert standings()["mine"]["faults"]["claims"]["unchecked_answers"] == 1
+
+
+def test_the_terminal_has_the_rate_of_factual_errors(providers):
+    def reply(request):
+        if not request.ids:
+            return json.dumps({"claims": [request.block("answer")]})
+        return verdicts("Tea cures" not in request.text, request.ids)
+
+    providers.reply = reply
+    roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
+    grade([10], [10], answers=["Rest.", "Tea cures."], task={"fact_check": True}, model_roles=roles)
+    assert "Questions decided mine 50.0 9.5 to 90.5 2" in printed("report", "logs")
+
+
+def test_the_terminal_has_the_five_items_by_majority_and_by_juror(providers):
+    providers.reply = lambda request: verdicts(request.model != "c", request.ids)
+    try_by_jury("A.", "B.")
+    assert f"mine majority {'100.0 ' * 5}2 jurors {'66.7 ' * 5}2" in printed("report", "logs")
+
+
+def test_the_terminal_has_a_table_of_faults_only_if_one_is_found_or_undecided(providers):
+    providers.reply = lambda request: verdicts({id: id == "1" for id in request.ids})
+    assert "Faults" not in printed("report", grade([10, -4]).location)
+    providers.reply = lambda request: "Hm." if request.ids == ["2"] else verdicts(True, request.ids)
+    assert "penalties mine 0 of 0, 1 undecided" in printed("report", grade([10, -4]).location)
+
+
+def test_an_outage_comes_with_the_command_that_mends_it(providers):
+    log = scored(providers, "+.")
+    assert standings()["mine"]["notes"] == []
+    with_outages(log)
+    assert "1 of 2 unanswered through an outage" in standings()["mine"]["notes"][0]
+    assert "inspect eval-retry" in standings()["mine"]["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "is_own"), [("openai/tested", "prod-v2", True), ("mockllm/x", "gpt-5", False)]
+)
+def test_the_own_provider_is_the_models_whatever_the_run_is_called(providers, model, name, is_own):
+    def renamed(log):
+        log.eval.solver, log.eval.model, log.eval.metadata["system"] = None, model, name
+
+    edited(try_by_jury("A.", "B.", jury=None).location, renamed)
+    standing = standings()[name]
+    assert any("same provider" in note for note in standing["notes"]) is is_own
+    assert (standing["without_own_provider"] is not None) is is_own
