@@ -12,7 +12,7 @@ from clinical_evals.sources.identifiers import (
     mentions,
     with_labels_only,
 )
-from clinical_evals.sources.merging import differ, joined
+from clinical_evals.sources.same_work import combine_sources, conflict
 from clinical_evals.sources.titles import ACCESS_DATE, title_in
 
 # "(okafor2021early pages 1-2): " or "**okafor-2021-walking**: ", by which the prose cites it.
@@ -44,10 +44,10 @@ def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citatio
         if places.get(entry.label) == place:
             continue
         targets = _cited_labels(entry)
-        fitting = (t for t in targets if t in unpaired and not differ(citation, links[t]))
+        fitting = (t for t in targets if t in unpaired and not conflict(citation, links[t]))
         if target := next(fitting, None):
             unpaired.remove(target)
-            links[target] = joined(_labelled(citation), links[target])
+            links[target] = combine_sources(_labelled(citation), links[target])
         elif not entry.bracketed and cited_links.intersection(targets or [entry.label]):
             written[place] = _labelled(citation)
         else:
@@ -82,7 +82,7 @@ def _without_shared_link_ids(citations: list[Citation]) -> list[Citation]:
     owners: dict[str, Citation] = {}
     kept = []
     for citation in citations:
-        if citation.url and differ(owners.setdefault(citation.url, citation), citation):
+        if citation.url and conflict(owners.setdefault(citation.url, citation), citation):
             linked = ids_in_url(citation.url)
             if citation.identifiers().keys() - linked:
                 borrowed = [k for k, value in linked.items() if getattr(citation, k) == value]

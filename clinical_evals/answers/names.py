@@ -5,7 +5,7 @@ import re
 from clinical_evals.answers.entries import key_of
 from clinical_evals.answers.paragraphs import YEAR
 from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.merging import keys
+from clinical_evals.sources.same_work import work_keys
 
 _NAME = r"[A-ZÀ-ÞĀ-žА-Я](?:[A-Za-zÀ-žА-я-]|['’](?!s\b)){1,30}"
 # "Marlow 2024", "Marlow et al. (2024)", "Marlow & Ng, 2024a"
@@ -33,7 +33,7 @@ def names_of(source: Citation) -> list[str]:
     words = author[0].split() if author else []
     years = YEAR.findall(entry)[:3]
     by_key = [f"key:{key}"] if (key := key_of(source)) else []
-    return [*keys(source), *by_key, *(_author_year(w, year) for w in words for year in years)]
+    return [*work_keys(source), *by_key, *(_author_year(w, year) for w in words for year in years)]
 
 
 def _author_year(name: str, year: str) -> str:

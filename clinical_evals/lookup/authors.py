@@ -3,8 +3,8 @@
 import functools
 import re
 
-from clinical_evals.lookup.words import keywords, words
 from clinical_evals.lookup.work import Work
+from clinical_evals.sources.words import keywords, words
 
 _FAMILY = r"[^\W\d_a-z][^\W\d_A-Z'’-]*+(?:['’-]?[^\W\d_]{1,30}+){0,3}(?<![A-Z])"
 _PERSONAL_NAME = re.compile(

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from clinical_evals.lookup.matching import matching_work
-from clinical_evals.lookup.words import keywords
 from clinical_evals.lookup.work import Work
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import identifier_key, ids_in_url
+from clinical_evals.sources.words import keywords
 
 _KEYWORDS_TO_COMPARE = 3
 

@@ -13,7 +13,6 @@ from clinical_evals.lookup.queries import can_be_searched
 from clinical_evals.lookup.reference_text import reference_text
 from clinical_evals.lookup.trials import trials
 from clinical_evals.lookup.web import BLOCKED, pages, publisher_ids
-from clinical_evals.lookup.words import words
 from clinical_evals.lookup.work import (
     NotFound,
     PageDown,
@@ -24,6 +23,7 @@ from clinical_evals.lookup.work import (
 )
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import bare_doi, ids_in_url, mentions
+from clinical_evals.sources.words import words
 
 # Registries answer a malformed identifier with an error, which would pass for an outage.
 _WELL_FORMED = {

@@ -17,7 +17,7 @@ class Library:
     """Documents, indexed by identifier and by title."""
 
     def __init__(self, rows: list[Work]) -> None:
-        self.sha256 = fingerprint(*sorted(map(_row_hash, rows)))
+        self.sha256 = fingerprint(*sorted(map(document_hash, rows)))
         self._by_identifier: defaultdict[str, list[Work]] = defaultdict(list)
         self._by_title: defaultdict[str, list[Work]] = defaultdict(list)
         for document in _whole_documents(rows):
@@ -55,7 +55,8 @@ def read_library(path: str | Path) -> Library:
     return Library(read_documents(path))
 
 
-def _row_hash(row: Work) -> str:
+def document_hash(row: Work) -> str:
+    """The hash of all that a row or a whole document can show to a judge, or be found by."""
     described = (row.title, row.authors, row.year, row.other_names, row.retracted)
     return fingerprint(*described, row.text, row.full_text, row.identifier_keys())
 

@@ -12,8 +12,8 @@ from clinical_evals.lookup.authors import (
     without_people,
 )
 from clinical_evals.lookup.reference_text import parts, possible_titles, years
-from clinical_evals.lookup.words import keywords, title_key, without_acronyms, words
 from clinical_evals.lookup.work import Work
+from clinical_evals.sources.words import keywords, title_key, without_acronyms, words
 
 DISTINCTIVE_TITLE = 8
 """In words. A shorter one may also be a journal's name, or a web page's."""

@@ -20,10 +20,10 @@ from clinical_evals.lookup.reference_text import (
     reference_text,
     years,
 )
-from clinical_evals.lookup.words import keywords, language, without_acronyms, words
 from clinical_evals.lookup.work import Work
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import IDENTIFIER_END
+from clinical_evals.sources.words import keywords, language, without_acronyms, words
 
 # Each is a share of keywords. A "candidate" is a part of the reference that may be its title.
 _OF_THE_TITLE_IN_THE_REFERENCE = 0.7  # allows for a garbled word or two

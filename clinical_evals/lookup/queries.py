@@ -10,8 +10,8 @@ from clinical_evals.lookup.authors import (
 )
 from clinical_evals.lookup.matching import matching_work
 from clinical_evals.lookup.reference_text import parts, years
-from clinical_evals.lookup.words import keywords, words
 from clinical_evals.lookup.work import Work
+from clinical_evals.sources.words import keywords, words
 
 _WORDS_IN_A_TITLE = 4  # many works share a shorter one, such as "Pancreatic cancer"
 _LONGEST_QUERY = 1000

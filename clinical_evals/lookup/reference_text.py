@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from clinical_evals.lookup.markup import markup_text
-from clinical_evals.lookup.words import title_key, words
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import IDENTIFIER_END, with_labels_only
 from clinical_evals.sources.titles import ACCESS_DATE, ACCESS_PHRASE
+from clinical_evals.sources.words import title_key, words
 
 _LONGEST = 4000
 _MOST_CLAUSES_IN_A_TITLE = 20

@@ -1,20 +1,32 @@
 """Giving each of an answer's sources its status and its real text."""
 
 import contextlib
+import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import anyio
 
-from clinical_evals.lookup.duplicates import LookedUp, without_duplicates
 from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
 from clinical_evals.lookup.find import find, with_more_text
-from clinical_evals.lookup.library import Library
+from clinical_evals.lookup.library import Library, document_hash
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
 from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
 from clinical_evals.sources.citation import Citation, Status
+from clinical_evals.sources.same_work import WorkList, combine_sources
 
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
+_READ_FROM_A_RECORD = {
+    *("real_title", "real_text", "full_text", "note", "from_library", "document_hash")
+}
+
+
+class LookedUp(NamedTuple):
+    source: Citation
+    work: Work | None
+    """The record that was found, if any."""
 
 
 async def resolve(
@@ -25,14 +37,14 @@ async def resolve(
     `real_text` is the abstract and `full_text` the rest, both uncut. A source that already has a
     status is looked up again only if a registry or its page was down.
     """
-    results = [[LookedUp(source, None)] for source in sources]
+    results = [[source] for source in sources]
 
     async def resolve_one(index: int) -> None:
         cited = sources[index].not_looked_up()
         try:
             results[index] = await _check_identifiers(cited, library)
         except Unreachable as outage:
-            results[index] = [_without_record(cited, "unreachable", outage)]
+            results[index] = [_without_record(cited, "unreachable", outage).source]
 
     pending = [n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down]
     if not pending:
@@ -41,14 +53,31 @@ async def resolve(
         for index in pending:
             group.start_soon(resolve_one, index)
     numbered = [result[0] for result in results]
-    for source, work in (split for result in results for split in result[1:]):
-        taken = {other.source.number for other in numbered}
+    for source in (split for result in results for split in result[1:]):
+        taken = {other.number for other in numbered}
         number = next(n for n in itertools.count(source.number, _SPLIT_OFFSET) if n not in taken)
-        numbered.append(LookedUp(source.model_copy(update={"number": number}), work))
-    return without_duplicates(numbered)
+        numbered.append(source.model_copy(update={"number": number}))
+    return _merge_verified(numbered)
 
 
-async def _check_identifiers(cited: Citation, library: Library | None) -> list[LookedUp]:
+def _merge_verified(sources: list[Citation]) -> tuple[Citation, ...]:
+    """Merge verified sources that are one work. Others are never merged, so that none hides."""
+    works = WorkList[Citation]()
+    groups: defaultdict[tuple[str, int], list[Citation]] = defaultdict(list)
+    for index, source in enumerate(sources):
+        key = ("work", works.add(source)) if source.status == "verified" else ("alone", index)
+        groups[key].append(source)
+    return tuple(map(_combine_verified, groups.values()))
+
+
+def _combine_verified(same: list[Citation]) -> Citation:
+    """One source with the lowest number, and the text of the library or the fullest record."""
+    combined = functools.reduce(combine_sources, sorted(same, key=lambda source: source.number))
+    fullest = max(same, key=lambda s: (s.from_library, bool(s.real_text), bool(s.full_text)))
+    return combined.model_copy(update=fullest.model_dump(include=_READ_FROM_A_RECORD))
+
+
+async def _check_identifiers(cited: Citation, library: Library | None) -> list[Citation]:
     """The source, and then a new source for each of its identifiers that is not the work's own."""
     source, work = await _look_up(cited, library)
     split_off = []
@@ -63,8 +92,8 @@ async def _check_identifiers(cited: Citation, library: Library | None) -> list[L
             if other.work and is_mismatched(named, other.work, lenient=not other.work.is_paper):
                 other = _mismatched(named, other.work, other.source.from_library)
             source = source.model_copy(update=dict.fromkeys(extra.identifiers()))
-            split_off.append(other)
-    return [LookedUp(source, work), *split_off]
+            split_off.append(other.source)
+    return [source, *split_off]
 
 
 async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
@@ -90,6 +119,7 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
         "real_text": read.text or None,
         "full_text": read.full_text or None,
         "from_library": bool(document),
+        "document_hash": document and document_hash(document),
     }
     return LookedUp(cited.model_copy(update=found), identified)
 

@@ -1,15 +1,10 @@
 """The record that a look-up returns, and the ways in which it can fail."""
 
-from pydantic import field_validator
-
-from clinical_evals.answers.visible import encodable
 from clinical_evals.privacy import PRIVATE, is_private
-from clinical_evals.records import Record
-from clinical_evals.sources.identifiers import identifier_keys
-from clinical_evals.sources.source import IDENTIFIERS
+from clinical_evals.sources.source import Identifiers
 
 
-class Work(Record):
+class Work(Identifiers):
     """A paper, trial registration or page, as its registry or site gives it."""
 
     title: str
@@ -22,20 +17,8 @@ class Work(Record):
     """Family names."""
     year: int | None = None
     retracted: bool = False
-    pmid: str | None = None
-    pmcid: str | None = None
-    doi: str | None = None
-    nct: str | None = None
-    url: str | None = None
     redirect: str | None = None
     """Set if the page only redirects to an address that holds a paper's or trial's identifier."""
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _encodable(cls, value: object) -> object:
-        if isinstance(value, tuple):
-            return tuple(map(encodable, value))
-        return encodable(value) if isinstance(value, str) else value
 
     @property
     def has_text(self) -> bool:
@@ -44,12 +27,6 @@ class Work(Record):
     @property
     def is_paper(self) -> bool:
         return not (self.url or self.nct)
-
-    def identifiers(self) -> dict[str, str]:
-        return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
-
-    def identifier_keys(self) -> list[str]:
-        return identifier_keys(self.identifiers())
 
 
 class Unreachable(Exception):

@@ -2,17 +2,15 @@
 
 from typing import Literal
 
-from pydantic import field_validator
-
-from clinical_evals.answers.visible import encodable
 from clinical_evals.sources.block_pages import is_block_page
-from clinical_evals.sources.source import IDENTIFIERS, ListedSource
+from clinical_evals.sources.identifiers import ids_in_url
+from clinical_evals.sources.source import IDENTIFIERS, ListedSource, Source
 
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
 
 _FOUND_BY_LOOK_UP = {
     *("status", "note", "retracted", "real_title", "real_text"),
-    *("real_identifiers", "full_text", "from_library", "was_down"),
+    *("real_identifiers", "full_text", "from_library", "document_hash", "was_down"),
 }
 
 
@@ -36,13 +34,10 @@ class Citation(ListedSource):
     full_text: str | None = None
     """The rest of the work, until passages are chosen from it. It is never stored."""
     from_library: bool = False
+    document_hash: str | None = None
+    """The hash of the library's document, which changes only when that document's rows do."""
     was_down: bool = False
     """Its page could not be fetched for the moment, so regrading tries again."""
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _encodable(cls, value: object) -> object:
-        return encodable(value) if isinstance(value, str) else value
 
     @property
     def was_read(self) -> bool:
@@ -54,7 +49,16 @@ class Citation(ListedSource):
         return Citation(**self.model_dump(exclude=_FOUND_BY_LOOK_UP))
 
     def as_cited(self) -> str:
+        """The reference or title on one line, with the identifiers that it does not hold."""
         link_title = None if is_block_page(self.link_title) else self.link_title
         written = self.reference or self.title or link_title or ""
         ids = [IDENTIFIERS[k] + v for k, v in self.identifiers().items() if v not in written]
         return " ".join(" ".join([written, *ids]).split()) or "(no title or identifier)"
+
+
+def as_citation(source: Source) -> Citation:
+    """A solver's source as a citation, with the identifiers in its address filled in."""
+    if isinstance(source, Citation):
+        return source
+    fields = source.model_dump(exclude_none=True, exclude={"url"})
+    return Citation.model_validate(ids_in_url(source.url) | fields)

@@ -1,4 +1,4 @@
-"""The public `Source`, and a source as an entry of a numbered list."""
+"""A work's identifiers, the public `Source`, and a source as an entry of a numbered list."""
 
 import re
 import unicodedata
@@ -6,9 +6,10 @@ from typing import Self, TypeVar
 
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
+from clinical_evals.answers.visible import encodable
 from clinical_evals.files.tables import is_missing, plain_id
 from clinical_evals.records import Record
-from clinical_evals.sources.identifiers import ids_in_url
+from clinical_evals.sources.identifiers import identifier_keys, ids_in_url
 
 IDENTIFIERS = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 """The fields that identify a work, each with the prefix that it is written with."""
@@ -23,18 +24,38 @@ _FORMS = {
 }
 
 
-class Source(Record):
+class Identifiers(Record):
+    """The identifiers of one work, which both a source and a registry's record have."""
+
+    pmid: str | None = None
+    pmcid: str | None = None
+    doi: str | None = None
+    nct: str | None = None
+    url: str | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _make_encodable(cls, value: object) -> object:
+        if isinstance(value, tuple):
+            return tuple(map(encodable, value))
+        return encodable(value) if isinstance(value, str) else value
+
+    def identifiers(self) -> dict[str, str]:
+        """The identifiers that are set, by field name."""
+        return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
+
+    def identifier_keys(self) -> list[str]:
+        """The identifiers in their normal form, such as "pmid:123"."""
+        return identifier_keys(self.identifiers())
+
+
+class Source(Identifiers):
     """A work that an answer rests on. `text` is the passage that the system read."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     title: str | None = None
     text: str | None = None
-    pmid: str | None = None
-    pmcid: str | None = None
-    doi: str | None = None
-    nct: str | None = None
-    url: str | None = None
 
     @field_validator(*_FORMS, mode="before")
     @classmethod
@@ -58,10 +79,6 @@ class Source(Record):
         if type(self) is Source and not (self.title or self.text or self.identifiers()):
             raise ValueError(f"a source needs one of {', '.join(Source.model_fields)}")
         return self
-
-    def identifiers(self) -> dict[str, str]:
-        """The identifiers that are set, by field name."""
-        return {kind: value for kind in IDENTIFIERS if (value := getattr(self, kind))}
 
 
 class ListedSource(Source):
