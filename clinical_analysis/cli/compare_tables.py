@@ -8,7 +8,7 @@ from clinical_analysis.commands.compare import BoundedDifference, Comparison
 from clinical_analysis.render.terminal import number, say, span, table
 from clinical_analysis.results.comparison.changes import Fault, Mover
 from clinical_analysis.results.statistics.differences import Difference
-from clinical_analysis.results.statistics.length import AtEqualLength
+from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_scorers.jury import ITEM_LABELS
 
 _FAULTS_SHOWN = 10
@@ -91,7 +91,7 @@ def _print_notes(result: Comparison) -> None:
         say("\n" + "\n".join(f"- {note}" for note in notes))
 
 
-def _estimate(gap: Difference | AtEqualLength, scale: int) -> str:
+def _estimate(gap: Difference | EstimatedDifference, scale: int) -> str:
     interval = span(scale * gap.ci_low, scale * gap.ci_high, 2)
     return f"{number(scale * gap.difference, 2, signed=True)} ({interval})"
 

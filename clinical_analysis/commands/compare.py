@@ -17,7 +17,7 @@ from clinical_analysis.results.comparison.verdict import statement_check_mismatc
 from clinical_analysis.results.faults import Count, faults, missed_items
 from clinical_analysis.results.standing import mean_usage
 from clinical_analysis.results.statistics.differences import Difference, paired
-from clinical_analysis.results.statistics.length import AtEqualLength
+from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_analysis.runs.columns import check_column, questions_by
 from clinical_analysis.runs.names import with_distinct_names
 from clinical_analysis.runs.prices import read_prices
@@ -47,7 +47,7 @@ class Contrast(BoundedDifference):
     """Questions in either run that are not graded in both."""
     planned: tuple[int, int]
     answered: tuple[int, int]
-    at_equal_length: AtEqualLength | None
+    at_equal_length: EstimatedDifference | None
     items: dict[str, Difference]
 
 

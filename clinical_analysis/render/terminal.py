@@ -6,12 +6,17 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from itertools import zip_longest
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+import rich.table
 from rich import box
 from rich.console import Console
 from rich.progress import track
-from rich.table import Table
+
+from clinical_analysis.render.table import Table
+
+if TYPE_CHECKING:  # `--help` must not wait for Inspect
+    from clinical_analysis.results.statistics.estimate import Estimate
 
 T = TypeVar("T")
 
@@ -36,6 +41,18 @@ def with_interval(value: float, low: float, high: float, scale: int, signed: boo
     return f"{number(scale * value, signed=signed)} (95% interval {interval})"
 
 
+def points(estimate: "Estimate", signed: bool = False) -> str:
+    """An estimate's mean, in points out of 100."""
+    return number(estimate.scale * estimate.mean, signed=signed)
+
+
+def interval(estimate: "Estimate") -> str:
+    """An estimate's interval, in points out of 100, with enough digits to tell an end from zero."""
+    low, high = estimate.scale * estimate.ci_low, estimate.scale * estimate.ci_high
+    nearest = min((abs(end) for end in (low, high) if abs(end) > 1e-9), default=1)
+    return span(low, high, 1 if nearest >= 0.05 else -math.floor(math.log10(nearest)))
+
+
 def money(value: float | None) -> str:
     """In cents, or with two significant digits where an answer costs less than that shows."""
     if value is None:
@@ -54,11 +71,18 @@ def warn(text: str) -> None:
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print_table(Table(title, columns, list(rows)))
+
+
+def print_table(table: Table) -> None:
+    title, columns, rows, note = table
     lines = [[_printable(" ".join(str(cell).split())) for cell in row] for row in rows]
     if not lines:
         return
     console = _console()
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    grid = rich.table.Table(
+        box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True
+    )
     longest = [
         max(map(len, cells)) for cells in zip_longest([""] * len(columns), *lines, fillvalue="")
     ]
@@ -72,6 +96,8 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) 
         grid.add_row(*line)
     console.print(f"\n{_wrapped(_printable(title), console)}", style="bold", soft_wrap=True)
     console.print(grid)
+    if note:
+        say(note)
 
 
 def progress(items: Sequence[T], description: str) -> Iterable[T]:

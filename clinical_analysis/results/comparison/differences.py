@@ -5,7 +5,8 @@ from clinical_analysis.results.statistics.differences import (
     most_significant_lead,
     paired,
 )
-from clinical_analysis.results.statistics.length import AtEqualLength, at_equal_length
+from clinical_analysis.results.statistics.estimate import EstimatedDifference
+from clinical_analysis.results.statistics.length import at_equal_length
 from clinical_analysis.runs.results import Run, averaged
 
 
@@ -19,7 +20,7 @@ def with_unanswered_as_zero(a: Run, b: Run) -> Difference:
     return paired(a.with_zeros(), b.with_zeros(), a.headline.proportion)
 
 
-def with_equal_length(a: Run, b: Run) -> AtEqualLength | None:
+def with_equal_length(a: Run, b: Run) -> EstimatedDifference | None:
     """Over the questions graded in both, as if their two answers were as long."""
     ours, theirs = a.by_question(a.headline.key), b.by_question(a.headline.key)
     words_a, words_b = (
@@ -28,7 +29,7 @@ def with_equal_length(a: Run, b: Run) -> AtEqualLength | None:
     )
     both = [id for id in ours if id in theirs]
     gaps = [ours[id] - theirs[id] for id in both]
-    return at_equal_length(gaps, [words_a[id] / words_b[id] for id in both], a.headline.top)
+    return at_equal_length(gaps, [words_a[id] / words_b[id] for id in both], a.headline.scale)
 
 
 def worst_case_difference(a: Run, b: Run) -> Difference:

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,7 +7,13 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from clinical_analysis.results.statistics.differences import holm, most_significant_lead, paired
+from clinical_analysis.results.statistics.differences import (
+    holm,
+    holm_levels,
+    most_significant_lead,
+    paired,
+    questions_needed,
+)
 
 
 def test_the_interval_covers_the_truth_95_times_in_100():
@@ -28,9 +36,9 @@ def test_the_paired_test_is_scipys_and_holm_is_the_textbooks():
     assert paired({1: 1, 2: 1}, {1: 0, 2: 0}).p_value == 0.5
 
 
-def from_counts(wins, ties, losses, size=1):
+def from_counts(wins, ties, losses, size=1, alpha=0.05):
     gaps = [size] * wins + [0] * ties + [-size] * losses
-    return paired(dict(enumerate(gaps)), dict.fromkeys(range(len(gaps)), 0), proportion=True)
+    return paired(dict(enumerate(gaps)), dict.fromkeys(range(len(gaps)), 0), True, alpha)
 
 
 @pytest.mark.parametrize("counts", [(4, 26, 0), (0, 30, 0), (3, 10, 3), (9, 40, 21), (0, 0, 7)])
@@ -92,3 +100,34 @@ def test_no_grades_within_their_ranges_give_a_lower_p_value_than_the_one_found()
     assert stats.ttest_1samp([*known, 100], 0).pvalue > 0.05 > by_search
     ranges = [*((gap, gap) for gap in known), (-5, 100)]
     assert most_significant_lead(ranges, proportion=False) == pytest.approx(by_search, rel=1e-3)
+
+
+def test_11_wins_and_3_losses_in_209_are_no_lead_by_the_test_or_the_interval():
+    gap = from_counts(11, 195, 3)
+    assert not gap.is_significant
+    assert gap.ci_low == pytest.approx(
+        (2 * stats.binomtest(11, 14).proportion_ci().low - 1) * 14 / 209
+    )
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.05 / 3, 0.05 / 231])
+@pytest.mark.parametrize("size", [1, 0.5])
+def test_an_interval_excludes_zero_exactly_when_its_test_is_significant(alpha, size):
+    for wins, losses, ties in itertools.product(range(18), range(6), [1, 190]):
+        gap = from_counts(wins, ties, losses, size, alpha)
+        assert (gap.ci_low > 0 or gap.ci_high < 0) is gap.is_significant
+
+
+def test_holms_levels_reject_what_statsmodels_does():
+    for seed in range(20):
+        p_values = np.random.default_rng(seed).beta(1, 60, 6)
+        assert list(p_values < holm_levels(p_values)) == list(
+            multipletests(p_values, method="holm")[0]
+        )
+
+
+def test_the_questions_needed_are_those_of_the_usual_formulas():
+    # With no discordant pair, the interval reaches 1.96 * sqrt(2) / (n + 2) each way.
+    assert questions_needed([0] * 40, True, 0.02) == pytest.approx(137, rel=0.06)
+    assert questions_needed([10, -10] * 5, False, 2) == pytest.approx((1.96 * 10 / 2) ** 2, rel=0.1)
+    assert questions_needed([10, -10], False, 0) is None

@@ -1,0 +1,45 @@
+"""The one record of a figure with its interval."""
+
+import math
+import statistics
+from collections.abc import Mapping
+
+from pydantic import Field, computed_field
+
+from clinical_evals.records import Record
+from clinical_evals.scoring.metrics import interval
+
+
+class Estimate(Record):
+    """A mean over `n` questions, with its interval. What is not known is NaN."""
+
+    n: int
+    mean: float
+    stderr: float
+    ci_low: float
+    ci_high: float
+    scale: int = Field(default=1, exclude=True)
+    """What turns its figures into points out of 100: 100 for a proportion."""
+
+
+class EstimatedDifference(Estimate):
+    """An estimate of one thing minus another."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def difference(self) -> float:
+        return self.mean
+
+
+def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Estimate:
+    """The mean, with Wilson's 95% interval for a proportion and Student's for a score."""
+    values = list(by_question.values())
+    low, high = interval(values, proportion)
+    return Estimate(
+        n=len(values),
+        mean=statistics.fmean(values) if values else math.nan,
+        stderr=statistics.stdev(values) / math.sqrt(len(values)) if values[1:] else math.nan,
+        ci_low=low,
+        ci_high=high,
+        scale=100 if proportion else 1,
+    )
