@@ -8,6 +8,7 @@ from inspect_ai.dataset import Sample
 from clinical_evals.answers.expected_sources import expected_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files import hub
+from clinical_evals.files.questions import read_labels
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.records import fingerprint
@@ -21,6 +22,7 @@ SAMPLE = Path(__file__).parent / "sample"
 
 _QUESTIONS, _RUBRIC = "questions.csv", "rubric.json"
 _COLUMNS = ("question_id", "question")
+_READ = {*_COLUMNS, "expected_sources"}
 
 
 def load_questions(data: str | Path | None, revision: str | None) -> Questions:
@@ -92,7 +94,7 @@ def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, Any
                 f"{row.place}: {id} is taken ({first}). Give each question its own id."
             )
         questions[id] = text
-        extras[id] = {"columns": row.labels(besides={*_COLUMNS, "expected_sources"})}
+        extras[id] = {"columns": read_labels(row, row.cells.keys() - _READ)}
         if expected := expected_sources(row):
             extras[id]["expected_sources"] = expected
     return questions, extras

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from clinical_evals.errors import some
+from clinical_evals.files.questions import read_labels
 from clinical_evals.files.tables import Row
 from pancanbench_task.rubrics.questions import Question
 
@@ -18,7 +19,8 @@ def item_columns(
     questions: Sequence[Question], names: set[str], has_a_row_for_each_item: bool
 ) -> set[str]:
     """Those of a sheet's other columns that describe items. This holds for the whole sheet."""
-    of_items = {name for name in names if has_a_row_for_each_item and _ITEM_HEADING.search(name)}
+    named = {n for n in names if _ITEM_HEADING.search(n) and not _QUESTION_HEADING.search(n)}
+    of_items = named if has_a_row_for_each_item else set()
     for question in questions:
         rows = [labels([row], names) for row in question.rows]
         of_items |= {name for name in names if _varies(name, [row.get(name) for row in rows])}
@@ -40,7 +42,7 @@ def column_notes(questions: Sequence[Question], names: set[str]) -> Iterator[str
 
 def labels(rows: Sequence[Row], columns: set[str]) -> dict[str, str]:
     """The rows' short values in these columns."""
-    return {name: v for row in rows for name, v in row.labels(row.cells.keys() - columns).items()}
+    return {name: v for row in rows for name, v in read_labels(row, columns).items()}
 
 
 def _varies(name: str, values: Sequence[str | None]) -> bool:
