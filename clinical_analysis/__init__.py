@@ -1,4 +1,4 @@
-"""Each command as a function. Only these names, and the fields of what they return, are public."""
+"""Each command as a function. Only these names, and their documented fields, are public."""
 
 import importlib
 from typing import TYPE_CHECKING

@@ -18,27 +18,47 @@ from clinical_analysis.cli import (
     review_sheet,
 )
 
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Try it": [demo.demo],
+    "Prepare a run": [
+        questions.questions,
+        draft_rubric.draft_rubric,
+        preview.preview,
+        estimate.estimate,
+    ],
+    "Read the results": [report.report, compare.compare, export.export],
+    "Check and correct the grading": [
+        check_judge.check_judge,
+        review_sheet.review_sheet,
+        agreement.agreement,
+        regrade.regrade,
+    ],
+}
+_EXIT_STATUSES = {
+    "0": "Done.",
+    "1": "Done, but something is ungraded, missing or not comparable.",
+    "2": "Bad usage or input.",
+    "3": "The gate of `compare --margin` was not passed.",
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+
+class _Commands(click.Group):
+    """Lists its commands by what the user is doing."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(99)) for c in commands])
+        with formatter.section("Exit status"):
+            formatter.write_dl(list(_EXIT_STATUSES.items()))
+
+
+@click.group(
+    cls=_Commands,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(package_name="clinical-evals")
 def main() -> None:
-    """Turn logs of pancanbench_task and precision_evidence_task into results.
-
-    Exit status: 0 done; 1 something is ungraded or not comparable; 2 bad usage or input;
-    3 the gate of `compare --margin` failed.
-    """
+    """Prepare runs of pancanbench_task and precision_evidence_task, and read their logs."""
     load_dotenv(find_dotenv(usecwd=True))  # as `inspect` does
-
-
-main.add_command(agreement.agreement)
-main.add_command(check_judge.check_judge)
-main.add_command(compare.compare)
-main.add_command(demo.demo)
-main.add_command(draft_rubric.draft_rubric)
-main.add_command(estimate.estimate)
-main.add_command(export.export)
-main.add_command(preview.preview)
-main.add_command(questions.questions)
-main.add_command(regrade.regrade)
-main.add_command(report.report)
-main.add_command(review_sheet.review_sheet)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import shlex
 import sys
 from collections.abc import Sequence
@@ -13,11 +12,16 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, show
-from clinical_analysis.render.terminal import number, say, span, table, with_interval
+from clinical_analysis.render.table import Cell, Table
+from clinical_analysis.render.terminal import interval, number, points, print_table, say, span
 
 if TYPE_CHECKING:
     from clinical_analysis.raters.agreement import Agreement
+    from clinical_analysis.raters.reference import Disagreement
     from clinical_analysis.results.statistics.agreement import RaterPair
+    from clinical_analysis.results.statistics.estimate import Estimate
+
+_MOST_LISTED = 5
 
 
 @click.command()
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
 @click.option("--output", "-o", help="Write the disagreements to this .xlsx or .csv, to correct.")
 @json_option
 def agreement(files: tuple[str, ...], output: str | None, as_json: bool) -> None:
-    """Compare the judges with filled-in review sheets, and correct the scores by them."""
+    """Compare the judges with filled-in review sheets."""
     first, *others = files
     logs = [first, *filter(_is_log, others)]
     if not (sheets := [file for file in others if file not in logs]):
@@ -34,7 +38,7 @@ def agreement(files: tuple[str, ...], output: str | None, as_json: bool) -> None
     show(result, _print_agreement, as_json)
     if output and not as_json:
         _print_next_step(result, output)
-    sys.exit(any(pair.undecided for pair in result.pairs))
+    sys.exit(not result.is_complete)
 
 
 def _is_log(file: str) -> bool:
@@ -52,28 +56,30 @@ def _is_log(file: str) -> bool:
 
 def _print_agreement(result: Agreement) -> None:
     _print_scores(result)
-    print_pairs("Agreement with the review sheets", result.pairs)
+    print_table(pairs_table("Agreement with the review sheets", result.pairs))
     for sheet, empty in result.unfilled.items():
         if empty:
             say(f"Items left empty in {sheet}: {empty}.")
-    _print_disagreements(result)
-
-
-def _print_disagreements(result: Agreement) -> None:
-    from clinical_analysis.raters.disagreements import YES_NO
-
     say(f"\nItems on which a clinician differs from the judge: {len(result.disagreements)}.")
-    for item in result.disagreements:
-        system = f" of {item.system}" if result.systems[1:] else ""
-        kind = "penalty" if (item.points or 0) < 0 else "item"
-        lines = [
-            f"Question {item.question_id}{system}, {kind} {item.item_id}: {item.criterion}",
-            f"Judge: {YES_NO[item.judge_met]}. {item.judge_reason}",
-            *(f"{mark.sheet}: {YES_NO[mark.met]}. {mark.comment}" for mark in item.clinicians),
-        ]
-        if item.correction:
-            lines.append(f"Since corrected by {item.correction.by}.")
-        say("\n" + "\n  ".join(" ".join(line.split()) for line in lines))
+    for item in result.disagreements[:_MOST_LISTED]:
+        _print_disagreement(item, name_system=bool(result.systems[1:]))
+    if result.disagreements[_MOST_LISTED:]:
+        say(f"\nThese are the first {_MOST_LISTED}. --output writes them all to a sheet.")
+
+
+def _print_disagreement(item: Disagreement, name_system: bool) -> None:
+    from clinical_analysis.raters.reference import YES_NO
+
+    system = f" of {item.system}" if name_system else ""
+    kind = "penalty" if (item.points or 0) < 0 else "item"
+    lines = [
+        f"Question {item.question_id}{system}, {kind} {item.item_id}: {item.criterion}",
+        f"Judge: {YES_NO[item.judge_met]}. {item.judge_reason}",
+        *(f"{mark.sheet}: {YES_NO[mark.met]}. {mark.comment}" for mark in item.clinicians),
+    ]
+    if item.correction:
+        lines.append(f"Since corrected by {item.correction.by}.")
+    say("\n" + "\n  ".join(" ".join(line.split()) for line in lines))
 
 
 def _print_next_step(result: Agreement, output: str) -> None:
@@ -87,58 +93,46 @@ def _print_next_step(result: Agreement, output: str) -> None:
 
 
 def _print_scores(result: Agreement) -> None:
-    points = functools.partial(with_interval, scale=result.scale)
     for system in result.systems:
-        score, gap = system.corrected, system.gap
+        score, whole = system.corrected, system.corrected_with_empty
         if not score.n:
             say(f"{system.system}: no answer has all its items filled in, so there is no score.")
             continue
+        lead = f"{system.system}: the clinicians would give it about"
+        if whole:
+            lead += f" {_in_points(whole)}, with empty replies as zero, and"
         judged = number(None if system.judged is None else result.scale * system.judged)
         say(
-            f"{system.system}: the clinicians would give it about "
-            f"{points(score.mean, score.ci_low, score.ci_high)} over all {score.questions} "
-            f"answered questions. The judge gave {judged}."
+            f"{lead} {_in_points(score)} over its {score.questions} answered questions, where "
+            f"the judge gave {judged}."
         )
-        say(
-            f"  Judge minus clinicians on {result.measure}, over {gap.n} fully reviewed questions: "
-            f"{points(gap.difference, gap.ci_low, gap.ci_high, signed=True)}."
-        )
-    for pair in result.gap_differences:
-        if pair.ci_low > 0:
-            finding = f"The judge favours {pair.a} over {pair.b}"
-        elif pair.ci_high < 0:
-            finding = f"The judge favours {pair.b} over {pair.a}"
-        else:
-            finding = f"The sheets do not show that the judge favours {pair.a} or {pair.b}"
-        difference = points(pair.difference, pair.ci_low, pair.ci_high, signed=True)
-        say(f"{finding}. The gap of {pair.a} minus that of {pair.b} is {difference}.")
+        gap = _in_points(system.gap, signed=True)
+        say(f"  Judge minus clinicians, over {system.gap.n} fully reviewed questions: {gap}.")
+    uneven = [pair for pair in result.gap_differences if pair.ci_low > 0 or pair.ci_high < 0]
+    for pair in uneven:
+        favoured, other = (pair.a, pair.b) if pair.mean > 0 else (pair.b, pair.a)
+        gap = _in_points(pair, signed=True)
+        say(f"The judge favours {favoured} over {other}. {pair.a}'s gap minus {pair.b}'s: {gap}.")
+    if result.gap_differences and not uneven:
+        say("The sheets do not show that the judge favours any of these systems.")
 
 
-def print_pairs(title: str, pairs: Sequence[RaterPair]) -> None:
-    table(
-        title,
-        ["A", "B", "Items", "Undecided", "Kappa", "95% interval", "F1", "Same", "More lenient"],
-        [
-            (
-                *(p.a, p.b, p.n, p.undecided),
-                number(p.kappa, 3),
-                span(p.kappa_low, p.kappa_high, 2),
-                number(p.f1, 3),
-                f"{number(100 * p.agreement, 0)}%",
-                {p.a: "A", p.b: "B"}.get(p.more_lenient or "", "neither"),
-            )
-            for p in pairs
-        ],
+def _in_points(estimate: Estimate, signed: bool = False) -> str:
+    return f"{points(estimate, signed=signed)} (95% interval {interval(estimate)})"
+
+
+def pairs_table(title: str, pairs: Sequence[RaterPair]) -> Table:
+    rows = (
+        {
+            "Rater": p.a,
+            "Reference": p.b,
+            "Items": p.n,
+            "Undecided": p.undecided or "",
+            "Kappa (95% interval)": Cell(number(p.kappa, 3), span(p.kappa_low, p.kappa_high, 2)),
+            "F1": number(p.f1, 3),
+            "Sensitivity": number(p.sensitivity, 2),
+            "Specificity": number(p.specificity, 2),
+        }
+        for p in pairs
     )
-    table(
-        "Who said yes, with B as the reference",
-        ["A", "B", "Both", "Only A", "Only B", "Neither", "Sensitivity", "Specificity"],
-        [
-            (
-                *(p.a, p.b, p.table.both, p.table.only_a, p.table.only_b, p.table.neither),
-                number(p.sensitivity, 3),
-                number(p.specificity, 3),
-            )
-            for p in pairs
-        ],
-    )
+    return Table.from_rows(title, rows)

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.cli.agreement import print_pairs
+from clinical_analysis.cli.agreement import pairs_table
 from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
-from clinical_analysis.render.terminal import say, table
+from clinical_analysis.render.table import Table
+from clinical_analysis.render.terminal import print_table, say
 
 if TYPE_CHECKING:
-    from clinical_analysis.raters.experts import JudgeCheck
-    from clinical_analysis.raters.known_cases import (
-        CaseCount,
-        CheckedJuror,
-        CheckedStatementJudge,
-        JuryCheck,
-    )
+    from clinical_analysis.commands.check_judge import CheckedJudges
+    from clinical_analysis.raters.known_cases import CaseCount
 
 
 @click.command()
@@ -34,87 +31,40 @@ if TYPE_CHECKING:
 @click.option("--log-dir", default="logs/check-judge")
 @json_option
 def check_judge(judges: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Measure a grader against two experts, or jurors on cases with known results."""
-    from clinical_analysis.raters.known_cases import JuryCheck
-
+    """Measure a grader against experts, or a jury on known cases."""
     with contextlib.redirect_stdout(sys.stderr):
         result = analysis.check_judge(judges, **options)
-    if isinstance(result, JuryCheck):
-        show(result, _print_jury_check, as_json)
-    else:
-        show(result, _print_judge_check, as_json)
+    show(result, _print_check, as_json)
     sys.exit(not result.is_complete)
 
 
-def _print_jury_check(result: JuryCheck) -> None:
-    jurors, statements = result.jurors, result.statement_judge
-    _print_counts(
-        f"Right ratings on {result.cases} model-written cases, grading={result.grading}", jurors
-    )
-    table(
-        "Wrong ratings",
-        ["Juror", "Case", "Kind", "Rated", "Should be"],
-        [
-            (juror.judge, m.question_id, m.kind, m.rating, " or ".join(map(str, m.expected)))
-            for juror in jurors
-            for m in juror.mistakes
-        ],
-    )
-    _print_counts("Statement check: answers rightly confirmed, or rightly not", [statements])
-    table(
-        "Mistakes in the statement check",
-        ["Case", "Kind", "It was wrongly"],
-        [
-            (m.question_id, m.kind, "confirmed" if m.confirmed else "not confirmed")
-            for m in statements.mistakes
-        ],
-    )
-    say(
-        "\nThese cases are short and clear-cut. A judge that fails them is unfit; one that passes "
-        "may still err on real answers."
-    )
-    say(f"Data: {result.rubric}. The judges' reasons are in {result.log}")
+def _print_check(result: CheckedJudges) -> None:
+    print_table(pairs_table(f"Agreement on items, with grading={result.grading}", result.pairs))
+    if result.kinds:
+        print_table(_kinds_table(result.kinds))
+    say()
+    for model, used in result.usage.items():
+        say(f"{model} took {used.total_tokens:,} tokens, {used.output_tokens:,} of them output.")
+    if wrong := Counter(item.judge for item in result.disagreements):
+        counts = ", ".join(f"{judge} {count}" for judge, count in wrong.items())
+        say(f"Verdicts against every reference: {counts}. --json lists them, with the reasons.")
+    say(f"Log: {result.log}")
 
 
-def _print_counts(title: str, judges: Sequence[CheckedJuror | CheckedStatementJudge]) -> None:
-    def cell(count: CaseCount) -> str:
-        undecided = f", {count.undecided} undecided" if count.undecided else ""
-        return f"{count.right} of {count.n}{undecided}"
-
-    rows = [[kind, *(cell(judge.kinds[kind]) for judge in judges)] for kind in judges[0].kinds]
-    columns = ["Kind of case", *(judge.judge for judge in judges)]
-    table(title, columns, [*rows, ["all", *map(cell, judges)]])
-
-
-def _print_judge_check(result: JudgeCheck) -> None:
-    for judge in result.judges:
-        table(
-            f"Where {judge.judge} differs from both experts",
-            ["Question, item", "Judge", "Criterion", "Judge's reason"],
-            [
-                (
-                    f"{d.question_id}, {d.item_id}",
-                    "met" if d.met else "not met",
-                    d.criterion,
-                    d.reason,
-                )
-                for d in judge.against_both_experts
-            ],
-        )
-    print_pairs(f"Agreement on {result.items} items, grading={result.grading}", result.pairs)
-    table(
-        "Judges",
-        ["Judge", "Undecided", "Against both experts", "Tokens in", "Tokens out"],
-        [
-            (
-                j.judge,
-                j.undecided,
-                len(j.against_both_experts),
-                f"{j.input_tokens:,}",
-                f"{j.output_tokens:,}",
-            )
-            for j in result.judges
-        ],
+def _kinds_table(judges: dict[str, dict[str, CaseCount]]) -> Table:
+    """A row for all cases, and one for each kind in which some judge was not always right."""
+    rows = {"all": {judge: _count(kinds.values()) for judge, kinds in judges.items()}}
+    for kind in (kind for own in judges.values() for kind, c in own.items() if c.right < c.n):
+        rows[kind] = {judge: _count([own[kind]]) for judge, own in judges.items() if kind in own}
+    return Table.from_rows(
+        "Model-written cases that were judged rightly",
+        ({"Kind of case": kind, **cells} for kind, cells in rows.items()),
+        "The cases are clear-cut. A judge that fails them is unfit; one that passes may still err "
+        "on real answers.",
     )
-    for line in [*(f"Log: {judge.log}" for judge in result.judges), *result.failures]:
-        say(line)
+
+
+def _count(counts: Collection[CaseCount]) -> str:
+    right = f"{sum(count.right for count in counts)} of {sum(count.n for count in counts)}"
+    undecided = sum(count.undecided for count in counts)
+    return f"{right}, {undecided} undecided" if undecided else right

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 )
 @prices_option
 def export(logs: tuple[str, ...], output: str, rows: Rows, model_cost_config: str | None) -> None:
-    """Write tidy CSV, with a row for each question, verdict, source or statement."""
+    """Write questions, verdicts, sources or statements as tidy CSV."""
     complete = analysis.export(logs, output, rows=rows, model_cost_config=model_cost_config)
     say(f"Wrote {output}" + ("" if complete else ". Some answers are ungraded or missing."))
     sys.exit(not complete)

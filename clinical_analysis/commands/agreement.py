@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable
 
-from clinical_analysis.raters.agreement import Agreement, agreement_with
-from clinical_analysis.raters.disagreements import write_corrections_sheet
-from clinical_analysis.raters.draw import runs_to_review
+from clinical_analysis.raters.agreement import Agreement, agreement_with, runs_to_review
 from clinical_analysis.raters.filled_sheet import read_sheets
-from clinical_analysis.render.files import free_path
+from clinical_analysis.raters.reference import YES_NO, Disagreement
+from clinical_analysis.render.files import OutputFile
+from clinical_analysis.render.forms import write_form
 from clinical_analysis.runs.runs import Location
+
+_WIDTHS = (12, 30, 8, 30, 7, 11, 30, 16, 6, 30, 20, 16, 7, 17)
+_INSTRUCTIONS = (
+    "Each row is an item on which a clinician differs from the judge. The report has the answers.",
+    "To overrule the judge, check 'met' and 'reason', and put your name in the yellow cell. For a "
+    "penalty (negative points), yes means that the answer commits the fault.",
+    "Where the judge was right, delete the row.",
+)
 
 
 def agreement(
@@ -18,9 +26,33 @@ def agreement(
     Also estimate the score that the clinicians would give to all answers of each run in `log`.
     If there are disagreements, `output` gets them as a sheet for `regrade` to take as corrections.
     """
-    path = free_path(output, [".xlsx", ".csv"]) if output else None
+    file = OutputFile(output, "agreement", [".xlsx", ".csv"]) if output else None
     runs = runs_to_review(log)
     result = agreement_with(runs, read_sheets(sheets, runs))
-    if path and result.disagreements:
-        write_corrections_sheet(path, result.disagreements)
+    if file and result.disagreements:
+        rows = [_correction_row(item) for item in result.disagreements]
+        grid = [list(rows[0]), *(list(row.values()) for row in rows)]
+        with file.writing() as draft:
+            write_form(draft, "Corrections", grid, _WIDTHS, "by", _INSTRUCTIONS)
     return result
+
+
+def _correction_row(item: Disagreement) -> dict[str, str | int]:
+    differing = [mark for mark in item.clinicians if mark.met != item.judge_met]
+    proposed = {YES_NO[mark.met] for mark in differing}
+    return {
+        "question_id": item.question_id,
+        "question": item.question,
+        "item_id": item.item_id,
+        "criterion": item.criterion,
+        "points": "" if item.points is None else f"{item.points:g}",
+        "judge_said": YES_NO[item.judge_met],
+        "judge_reason": item.judge_reason,
+        "clinicians_said": "\n".join(f"{m.sheet}: {YES_NO[m.met]}" for m in item.clinicians),
+        "met": proposed.pop() if len(proposed) == 1 else "",
+        "reason": "\n".join(mark.comment for mark in differing if mark.comment),
+        "by": "",
+        "system": item.system,
+        "epoch": item.epoch,
+        "code": item.code,
+    }

@@ -1,17 +1,47 @@
-"""Measuring judges before their scores are trusted."""
+"""Measuring judges before their scores are trusted, through the real task and prompt."""
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from clinical_analysis.raters.experts import JudgeCheck, check_against_experts
-from clinical_analysis.raters.known_cases import JuryCheck, check_on_known_cases
-from clinical_analysis.runs.runs import Location
-from clinical_evals.errors import InputError
+from inspect_ai import Task, eval_async
+from inspect_ai.model import Model, ModelConfig, ModelUsage
+
+from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.raters import experts, known_cases
+from clinical_analysis.raters.codes import items_by_code
+from clinical_analysis.raters.reference import (
+    Items,
+    JudgeCheck,
+    Mark,
+    Marks,
+    by_judge,
+    find_disagreements,
+    rater_pairs,
+)
+from clinical_analysis.render.files import OutputFolder
+from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.runs import Location, read_run
+from clinical_evals import InputError, saved_answers
+from clinical_evals.blocking import wait_for
+from clinical_evals.files.text import user_path
+from clinical_evals.judging.failures import describe
+from clinical_evals.judging.panel import default_judges, load
 from clinical_evals.judging.verdicts import GradingMode
+from clinical_evals.tasks.build import plan_of
+from pancanbench_task import pancanbench_task
+from precision_evidence_task import precision_evidence_task
 
-_CHECKS: dict[str, Callable[..., JudgeCheck | JuryCheck]] = {
-    "pancanbench_task": check_against_experts,
-    "precision_evidence_task": check_on_known_cases,
-}
+
+class CheckedJudges(JudgeCheck):
+    """Its disagreements are those in which a judge differs from every reference."""
+
+    grading: str
+    log: str
+    usage: dict[str, ModelUsage]
+    """By model."""
+    kinds: dict[str, dict[str, known_cases.CaseCount]] = {}
+    """For the known cases: by judge, and then by kind of case."""
 
 
 def check_judge(
@@ -21,8 +51,101 @@ def check_judge(
     grading: GradingMode | None = None,
     ratings: Location | None = None,
     log_dir: Location = "logs/check-judge",
-) -> JudgeCheck | JuryCheck:
+) -> CheckedJudges:
     """Try judges on a task's known answers. `ratings` is a folder with what would be downloaded."""
-    if not (check := _CHECKS.get(task.rstrip("/"))):
-        raise InputError(f"There is no check for {task}. Choose {' or '.join(_CHECKS)}.")
-    return check(judges, grading, ratings, log_dir)
+    checks = {"pancanbench_task": _check_graders, "precision_evidence_task": _check_jurors}
+    if not (check := checks.get(task.rstrip("/"))):
+        raise InputError(f"There is no check for {task}. Choose {' or '.join(checks)}.")
+    return check(judge_configs(judges), grading, ratings, str(log_dir))
+
+
+def _check_graders(
+    judges: list[ModelConfig], grading: GradingMode | None, folder: Location | None, log_dir: str
+) -> CheckedJudges:
+    if not judges:
+        raise InputError("Name the judge to check, with --judge PROVIDER/MODEL.")
+    answers, ratings = experts.read_expert_ratings(folder)
+    inputs = _save(Path(log_dir, "rated-answers"), {"answers.json": experts.as_task_file(answers)})
+    task = pancanbench_task(data=str(inputs / "answers.json"), grading=grading or "item")
+    run = _grade(task, inputs / "answers.json", "expert-rated answers", judges, log_dir)
+    items = items_by_code([run])
+    marks = {
+        rater: {code: Mark(met[item.result.id, item.verdict.id]) for code, item in items.items()}
+        for rater, met in ratings.items()
+    }
+    study_judge = marks.pop(experts.STUDY_JUDGE)
+    return _compare(run, by_judge(run.judges, items), marks, {experts.STUDY_JUDGE: study_judge})
+
+
+def _check_jurors(
+    judges: list[ModelConfig], grading: GradingMode | None, folder: Location | None, log_dir: str
+) -> CheckedJudges:
+    judges, data = judges or default_judges("jurors"), known_cases.CASES
+    if folder:  # the task takes the rubric that lies beside its questions
+        files = [user_path(Path(folder, "rubric.json")), *user_path(folder).glob("MANIFEST.json")]
+        contents = {file.name: file.read_bytes() for file in (*files, data)}
+        data = _save(Path(log_dir, "known-cases"), contents) / data.name
+    task = precision_evidence_task(
+        data=str(data), grading=grading or "question", library=str(known_cases.LIBRARY)
+    )
+    run = _grade(task, known_cases.CASES, "model-written cases", judges, log_dir)
+    cases = known_cases.read_cases()
+    judged = by_judge(run.judges, items_by_code([run])) | known_cases.outcome_items(run)
+    check = _compare(run, judged, {"known": known_cases.known_marks([*judged.values()], cases)}, {})
+    kinds = {judge: known_cases.count_by_kind(items, cases) for judge, items in judged.items()}
+    return check.model_copy(update={"kinds": kinds})
+
+
+def _compare(
+    run: Run,
+    judges: Mapping[str, Items],
+    references: Mapping[str, Marks],
+    for_comparison: Mapping[str, Marks],
+) -> CheckedJudges:
+    """`for_comparison` has other raters, who are set against the references but are none."""
+    pairs = rater_pairs(judges, {**for_comparison, **references})
+    return CheckedJudges(
+        pairs=[pair for pair in pairs if pair.b in references],
+        disagreements=[
+            found
+            for judge, items in judges.items()
+            for found in find_disagreements(judge, items, references)
+            if found.judge_met is not None and all(m.met != found.judge_met for m in found.clinicians)
+        ],
+        grading=run.settings()["grading"],
+        log=run.header.location,
+        usage=run.header.stats.model_usage,
+    )
+
+
+def _save(folder: Path, files: Mapping[str, bytes]) -> Path:
+    """Keep a run's input files beside its log, where a retry finds them again."""
+    output = OutputFolder(folder, "check-judge")
+    with output.writing() as drafts:
+        for name, content in files.items():
+            (drafts / name).write_bytes(content)
+    return output.path
+
+
+def _grade(task: Task, answers: Path, name: str, judges: list[ModelConfig], log_dir: str) -> Run:
+    """Have the judges grade a file of answers as one panel, in which each votes on every item."""
+    models = [_load(judge) for judge in judges]
+    evaluate = functools.partial(
+        eval_async,
+        task,
+        solver=saved_answers(str(answers), name),
+        model="none/none",
+        model_roles={plan_of(task).roles[0]: models if models[1:] else models[0]},
+        log_dir=log_dir,
+    )
+    (log,) = wait_for(evaluate)
+    if log.status != "success":
+        raise InputError(log.error.message if log.error else "The check was interrupted.")
+    return read_run(log.location)
+
+
+def _load(judge: ModelConfig) -> Model:
+    try:
+        return load(judge)
+    except Exception as error:  # Inspect's error for a missing key is private
+        raise InputError(f"The judge {judge.model} does not work. {describe(error)}") from None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from clinical_analysis.render.files import write_csv
+from clinical_analysis.render.files import OutputFile, write_csv
 from clinical_analysis.render.stamp import stamp
 from clinical_analysis.results.known_evidence import known_evidence
 from clinical_analysis.results.losses import missed_by
@@ -45,8 +45,12 @@ def export(
     """Write a row for each answer, verdict, source or statement. True if nothing is ungraded."""
     if rows not in _KINDS:
         raise InputError(f"rows is {rows!r}. Choose from {some(_KINDS)}.")
+    file = OutputFile(output, "export")
+    if file.path.suffix.lower() == ".xlsx":
+        raise InputError(f"{output}: an export is CSV, which Excel opens. End its name in .csv.")
     runs = read_runs(logs, read_prices(model_cost_config))
-    write_rows(runs, output, rows)
+    with file.writing() as draft:
+        write_rows(runs, draft, rows)
     return all(run.is_complete for run in runs)
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from clinical_analysis.raters.blank_sheet import write_sheet
-from clinical_analysis.raters.draw import draw, runs_to_review
-from clinical_analysis.render.files import free_path
+from clinical_analysis.raters.agreement import runs_to_review
+from clinical_analysis.raters.blank_sheet import draw_answers, write_sheet
+from clinical_analysis.render.files import OutputFile
 from clinical_analysis.runs.runs import Location
 from clinical_evals.errors import InputError, some
 
@@ -16,11 +16,12 @@ def review_sheet(
 
     With several logs, it has each one's answer to each of those questions, mixed.
     """
-    path = free_path(output, [".xlsx", ".csv"])
+    file = OutputFile(output, "review-sheet", [".xlsx", ".csv"])
     runs = runs_to_review(log)
-    answers = draw(runs, questions, seed)
+    answers = draw_answers(runs, questions, seed)
     if not answers:
         logs = some(run.header.location for run in runs)
         raise InputError(f"There are no answers to review in {logs}.")
-    write_sheet(path, answers)
+    with file.writing() as draft:
+        write_sheet(draft, answers)
     return len({result.id for _, result in answers})

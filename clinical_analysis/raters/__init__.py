@@ -1,1 +1,1 @@
-"""Work with clinicians: review sheets, agreement with them, and drafts of rubrics."""
+"""Judges against a reference (experts, known cases, the user's clinicians), and rubric drafts."""

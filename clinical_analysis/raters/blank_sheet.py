@@ -1,26 +1,21 @@
 """The review sheet that a clinician fills in, blind to the system and to the judge."""
 
-import math
+import random
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from openpyxl import Workbook
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.properties import PageSetupProperties
-
 from clinical_analysis.raters.codes import coded_verdicts
-from clinical_analysis.render.files import put_text, write_csv, writing
+from clinical_analysis.render.forms import count_lines, write_form
 from clinical_analysis.runs.measures import JURY, RUBRIC
 from clinical_analysis.runs.results import Result, Run
 from clinical_scorers.jury_prompt import jurors_sources
 
 _INSTRUCTIONS = (
     "Read each question and its answer, then put yes or no in the 'met' column of each item. "
-    "Leave an item empty if you cannot decide. You may comment on any item, sort the rows and "
-    "save in another format, but please leave the other columns as they are."
+    "Work from the top, and leave an item empty only if you cannot decide. You may comment on any "
+    "item and save in another format, but please leave the other columns as they are."
 )
 _MIXED = (
     "A question can come up more than once, with another answer each time. Judge each answer on "
@@ -45,11 +40,29 @@ _LINES_PER_ROW = 22  # a spreadsheet row cannot be taller than about 27 lines
 
 
 class _Line(NamedTuple):
+    """A row of the sheet, after its number. Only an item has a `met` to fill in."""
+
     question_id: str
     part: str
     text: str
+    met: str | None = None
+    comment: str = ""
     item_id: str = ""
     code: str = ""
+
+
+def draw_answers(runs: Sequence[Run], questions: int, seed: int) -> list[tuple[Run, Result]]:
+    """An answer of each run to each of some random questions, in a random order."""
+    chance = random.Random(seed)
+    # Ungraded answers can be drawn too, so that the draw does not depend on the judge.
+    answered = [(run, result) for run in runs for result in run.answered]
+    chance.shuffle(answered)
+    one_epoch = list({(id(run), result.id): (run, result) for run, result in answered}.values())
+    order = list(dict.fromkeys(result.id for _, result in one_epoch))
+    if runs[1:]:
+        chance.shuffle(order)  # or questions that more runs answered would tend to come first
+    drawn = set(order[:questions])
+    return [(run, result) for run, result in one_epoch if result.id in drawn]
 
 
 def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
@@ -58,14 +71,10 @@ def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
     told = _INSTRUCTIONS, _MIXED if is_mixed else "", _RULES[first.measure.name], first.preamble
     lines = [_Line("", "Instructions", text) for text in told if text]
     lines += [line for run, result in answers for line in _lines(run, result)]
-    rows: list[Sequence[object]] = [
-        ("row", "question_id", "part", "text", "met", "comment", "item_id", "code"),
-        *(
-            (number, line.question_id, line.part, line.text, "", "", line.item_id, line.code)
-            for number, line in enumerate(lines, 1)
-        ),
-    ]
-    (_write_xlsx if path.suffix.lower() == ".xlsx" else write_csv)(path, rows)
+    rows = [("row", *_Line._fields), *((number, *line) for number, line in enumerate(lines, 1))]
+    questions = [number for number, line in enumerate(lines, 1) if line.part == "Question"]
+    widths = (6, 12, 14, _TEXT_WIDTH, 8, 30, 10, 17)
+    write_form(path, "Review", rows, widths, "met", choices=("yes", "no"), headings=questions)
 
 
 def _lines(run: Run, result: Result) -> Iterator[_Line]:
@@ -79,53 +88,15 @@ def _lines(run: Run, result: Result) -> Iterator[_Line]:
             yield _Line(result.id, f"{part}, continued" if position else part, piece)
     for code, verdict in coded_verdicts(run, result).items():
         part = "Penalty: is the fault there?" if verdict.is_penalty else "Item"
-        yield _Line(result.id, part, verdict.text, verdict.id, code)
+        yield _Line(result.id, part, verdict.text, met="", item_id=verdict.id, code=code)
 
 
 def _pieces(text: str) -> Iterator[str]:
     """The whole text, in pieces that each fit a row."""
     piece = ""
     for line in re.findall(r"[^\n]{0,1500}(?:\n|\Z)|[^\n]{1,1500} |[^\n]{1500}", text):
-        if piece and _height(piece + line) > _LINES_PER_ROW:
+        if piece and count_lines(piece + line, _TEXT_WIDTH) > _LINES_PER_ROW:
             yield piece
             piece = ""
         piece += line
     yield piece
-
-
-def _height(text: str) -> int:
-    return sum(math.ceil(len(line) / (_TEXT_WIDTH - 5)) or 1 for line in text.splitlines()) or 1
-
-
-def _write_xlsx(path: Path, rows: Sequence[Sequence[object]]) -> None:
-    book = Workbook()
-    sheet = book.worksheets[0]
-    sheet.title, sheet.freeze_panes = "Review", "A2"
-    choices = DataValidation(type="list", formula1='"yes,no"', allow_blank=True)
-    sheet.add_data_validation(choices)
-    for column, width in zip("ABCDEFGH", (6, 12, 14, _TEXT_WIDTH, 8, 30, 10, 17), strict=True):
-        sheet.column_dimensions[column].width = width
-    for number, row in enumerate(rows, 1):
-        is_heading = number == 1 or row[2] == "Question"
-        for position, value in enumerate(row, 1):
-            cell = sheet.cell(number, position)
-            if isinstance(value, int):
-                cell.value = value
-            elif value:
-                put_text(cell, str(value))
-            cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
-            if is_heading:
-                cell.font, cell.fill = (
-                    Font("Calibri", 11, bold=True),
-                    PatternFill("solid", "DDE8F0"),
-                )
-        if number > 1 and row[-1]:
-            sheet.cell(number, 5).fill = PatternFill("solid", fgColor="FFF2B3")
-            sheet.cell(number, 5).border = Border(bottom=Side("thin"), top=Side("thin"))
-            choices.add(f"E{number}")
-        lines = max(_height(str(row[3])), math.ceil(len(str(row[2])) / 12))
-        sheet.row_dimensions[number].height = min(15 * lines + 6, 409)
-    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-    with writing(path):
-        book.save(path)

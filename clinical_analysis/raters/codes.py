@@ -20,14 +20,16 @@ _PREFIXES = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 
 
 class Item(NamedTuple):
+    """One rubric item of one system's answer."""
+
+    system: str
     result: Result
     verdict: Verdict
-    """As judged."""
 
 
 def items_by_code(runs: Iterable[Run]) -> dict[str, Item]:
     return {
-        code: Item(result, as_judged(verdict))
+        code: Item(run.system, result, verdict)
         for run in runs
         for result in run.results
         for code, verdict in coded_verdicts(run, result).items()
@@ -59,6 +61,7 @@ def item_code(spec: EvalSpec, question: str, epoch: int, answer: Answer, verdict
 
 
 def _line(source: Citation) -> str:
+    """A frozen copy of how a source was shown to judges when the codes were defined."""
     name = source.reference or source.title or ""
     ids = [(prefix, getattr(source, field)) for field, prefix in _PREFIXES.items()]
     words = " ".join([name, *(prefix + id for prefix, id in ids if id and id not in name)]).split()

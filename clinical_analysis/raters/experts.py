@@ -1,98 +1,59 @@
-"""How a judge agrees with the study's experts, through the real task and prompt."""
+"""The PanCanBench study's 40 answers, each item rated by two experts and by the study's judge."""
 
-import itertools
 import json
-from collections.abc import Sequence
+import os
+import re
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
-from inspect_ai.model import ModelUsage
+import httpx
+from inspect_ai.util import download
 
-from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.raters.expert_ratings import RatedAnswer, read_expert_ratings
-from clinical_analysis.raters.grading import grade_file, judge_model
-from clinical_analysis.render.files import writing
-from clinical_analysis.results.statistics.agreement import RaterPair, Ratings, rater_pair
-from clinical_analysis.runs.results import Run
-from clinical_analysis.runs.runs import Location, read_run
-from clinical_evals import InputError
-from clinical_evals.judging.verdicts import GradingMode
-from clinical_evals.lookup.cache import cache_folder, write_whole
-from clinical_evals.records import Record, fingerprint
-from pancanbench_task import pancanbench_task
+from clinical_analysis.results.statistics.agreement import Ratings
+from clinical_evals.errors import InputError
+from clinical_evals.files.tables import plain_id, question_key, read_table
+from clinical_evals.files.text import read_text, user_path
+from clinical_evals.lookup.cache import cache_folder
 
-_EXPERTS = ("expert 1", "expert 2")
-
-
-class ExpertDisagreement(Record):
-    question_id: str
-    item_id: str
-    criterion: str
-    met: bool
-    reason: str
-
-
-class CheckedJudge(Record):
-    judge: str
-    log: str
-    undecided: int
-    input_tokens: int
-    output_tokens: int
-    against_both_experts: list[ExpertDisagreement]
+_UPSTREAM = "https://raw.githubusercontent.com/YiminZhao97/PanCanBench"
+_COMMIT = "5c59e87eb5139392386855ac6115adff4e5f0d9f"
+_ANSWERS = "subset_question_response_rubrics.md"
+STUDY_JUDGE = "study judge"
+_RATERS = {
+    "expert 1": "evaluation_human_expert1.csv",
+    "expert 2": "evaluation_human_expert2.csv",
+    STUDY_JUDGE: "ai_grading_results.csv",
+}
+_SHA256 = {
+    _ANSWERS: "3b63d13f7f0a001819fbc21c0b90b71178e9693e5b83db9da84cbcc7144c47a2",
+    _RATERS["expert 1"]: "02d7a748e29e606d3146a05edec63fde93e0ec500385eeba87fd349e5bd1f519",
+    _RATERS["expert 2"]: "099ec7b4387eba1e4adf131fc5f3039d09444b47d8590f365508e44c0c56444f",
+    _RATERS[STUDY_JUDGE]: "1a062cb735bbdaec2c32e7deb51ae985e9723322ad847d058344f1823e3d1ac9",
+}
+_PARTS = re.compile(r"^\*\*(?:Question Text|Response|Rubric):\*\*$", re.MULTILINE)
+_ITEM = re.compile(r"^\d+\. (.+?) \(Points: (-?\d+)-(\d+)\)$", re.MULTILINE | re.DOTALL)
 
 
-class JudgeCheck(Record):
-    grading: GradingMode
-    items: int
-    pairs: list[RaterPair]
-    judges: list[CheckedJudge]
-    failures: list[str]
-    """Judges that could not be asked at all, and why."""
-
-    @property
-    def is_complete(self) -> bool:
-        return not self.failures and not any(judge.undecided for judge in self.judges)
+class RatedAnswer(NamedTuple):
+    id: str
+    question: str
+    answer: str
+    items: list[tuple[str, int, int]]
+    """Description, min_points and max_points."""
 
 
-def check_against_experts(
-    judges: Sequence[str], grading: GradingMode | None, folder: Location | None, log_dir: Location
-) -> JudgeCheck:
-    """Have each judge grade the expert-rated answers, and compare every pair of raters."""
-    if not judges:
-        raise InputError("Name the judge to check, with --judge PROVIDER/MODEL.")
-    grading = grading or "item"
-    answers, raters = read_expert_ratings(folder)
-    file = _as_one_file(answers)
-    configs = judge_configs(judges)
-    models = [judge_model(config) for config in configs]  # a missing key stops us before we spend
-    names = [config.model for config in configs]
-    checked, failures, pairs = [], [], list(itertools.combinations(raters, 2))
-    for position, model in enumerate(models):
-        name = names[position] + (f" ({position + 1})" if names.count(names[position]) > 1 else "")
-        task = pancanbench_task(data=str(file), grading=grading)
-        log = grade_file(task, file, "expert-rated answers", [model], log_dir)
-        if log.status != "success":
-            failures.append(log.error.message if log.error else f"{name} was interrupted.")
-            continue
-        run = read_run(log.location)
-        raters[name] = {(r.id, v.id): v.met for r in run.results for v in r.main.grading.verdicts}
-        pairs += [(name, expert) for expert in _EXPERTS]
-        checked.append(_checked(name, run, raters))
-    if not checked:
-        raise InputError(" ".join(failures))
-    penalties = frozenset(
-        (a.id, str(n)) for a in answers for n, (_, lowest, _) in enumerate(a.items, 1) if lowest < 0
-    )
-    return JudgeCheck(
-        grading=grading,
-        items=sum(len(answer.items) for answer in answers),
-        pairs=[rater_pair((a, raters[a]), (b, raters[b]), penalties) for a, b in pairs],
-        judges=checked,
-        failures=failures,
-    )
+def read_expert_ratings(folder: str | Path | None) -> tuple[list[RatedAnswer], dict[str, Ratings]]:
+    """Items are numbered by position: the Markdown file's numbers have gaps, the ratings' none."""
+    source = user_path(folder) if folder else _download()
+    answers = _answers(user_path(source / _ANSWERS))
+    items = {(a.id, str(n)) for a in answers for n in range(1, len(a.items) + 1)}
+    raters = {name: _ratings(user_path(source / file), items) for name, file in _RATERS.items()}
+    return answers, raters
 
 
-def _as_one_file(answers: Sequence[RatedAnswer]) -> Path:
-    """A file that is both a rubric file and a file of saved answers."""
+def as_task_file(answers: list[RatedAnswer]) -> bytes:
+    """JSON that is both a rubric file and a file of saved answers."""
     questions = [
         {
             "question_number": answer.id,
@@ -105,30 +66,53 @@ def _as_one_file(answers: Sequence[RatedAnswer]) -> Path:
         }
         for answer in answers
     ]
-    with writing(cache_folder() / "expert-ratings" / f"{fingerprint(questions)[:16]}.json") as file:
-        write_whole(file, json.dumps(questions).encode())
-    return file
+    return json.dumps(questions).encode()
 
 
-def _checked(name: str, run: Run, raters: dict[str, Ratings]) -> CheckedJudge:
-    usage = sum(run.header.stats.model_usage.values(), ModelUsage())
-    cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
-    return CheckedJudge(
-        judge=name,
-        log=run.header.location,
-        undecided=list(raters[name].values()).count(None),
-        input_tokens=usage.input_tokens + cached,
-        output_tokens=usage.output_tokens,
-        against_both_experts=[
-            ExpertDisagreement(
-                question_id=result.id,
-                item_id=v.id,
-                criterion=v.text,
-                met=v.met,
-                reason=v.main_reason(),
+def _answers(path: Path) -> list[RatedAnswer]:
+    _, *sections = re.split(r"^## Question (\d+)$(?=\s+\*\*Model:)", read_text(path), flags=re.M)
+    answers = []
+    for id, section in zip(sections[::2], sections[1::2], strict=True):
+        _, *parts = (part.strip() for part in _PARTS.split(section))
+        if len(parts) != 3 or not (items := _ITEM.findall(parts[2])):
+            raise InputError(f"{path}, question {id}: needs Question Text, Response and Rubric.")
+        answers.append(
+            RatedAnswer(id, parts[0], parts[1], [(t, int(lo), int(hi)) for t, lo, hi in items])
+        )
+    if not answers:
+        raise InputError(f"{path} has no '## Question N' sections. Use the authors' file.")
+    return answers
+
+
+def _ratings(path: Path, items: set[tuple[str, str]]) -> Ratings:
+    ratings = {}
+    for row in read_table(path, ["question_id", "rubric_item", "meet_criterion"]):
+        key = question_key(row.cells["question_id"]), plain_id(row.cells["rubric_item"])
+        met = plain_id(row.cells["meet_criterion"])
+        if key in ratings or key not in items or met not in ("0", "1"):
+            raise InputError(
+                f"{row.place}: each row rates another item of {_ANSWERS}, counted from 1 within "
+                "its question, with 0 or 1. Correct this one."
             )
-            for result in run.results
-            for v in result.main.grading.verdicts
-            if v.met is not None and all(raters[e][result.id, v.id] != v.met for e in _EXPERTS)
-        ],
-    )
+        ratings[key] = met == "1"
+    if missing := sorted(items - ratings.keys()):
+        raise InputError(
+            "{}: question {}, item {} has no rating. Add it.".format(path, *missing[0])
+        )
+    return ratings
+
+
+def _download() -> Path:
+    folder = cache_folder() / "expert-ratings" / _COMMIT
+    base = os.environ.get("CLINICAL_EVALS_RATINGS_URL", _UPSTREAM).rstrip("/")
+    for name, sha256 in _SHA256.items():
+        subfolder = "analysis/" if name.endswith(".csv") else ""
+        url = f"{base}/{_COMMIT}/{quote(f'Human AI grading consistency/{subfolder}{name}')}"
+        try:
+            download(url, sha256, folder / name, timeout=20)
+        except (httpx.HTTPError, OSError, ValueError) as error:
+            raise InputError(
+                f"Could not download {url} with the expected SHA-256 ({error}). Try again, or put "
+                "the four files in a folder and give --ratings FOLDER."
+            ) from None
+    return folder

@@ -1,28 +1,20 @@
 """Review sheets as they come back from clinicians."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from clinical_analysis.raters.codes import Item, items_by_code
+from clinical_analysis.raters.codes import items_by_code
+from clinical_analysis.raters.reference import MAJORITY, Items, Mark, Marks
 from clinical_analysis.runs.results import Run
 from clinical_analysis.runs.runs import Location
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 
+__all__ = ["Marks", "read_met", "read_sheets"]
+
 _MARKS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
 _MARKS |= dict.fromkeys(["no", "n", "0", "false"], False)
-
-
-class Mark(NamedTuple):
-    met: bool | None
-    comment: str
-
-
-UNMARKED = Mark(None, "")
-Marks = Mapping[str, Mark]
-"""One sheet's marks, by each item's code."""
 
 
 def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> dict[str, Marks]:
@@ -31,7 +23,7 @@ def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> d
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("One sheet is given twice. Give each once.")
     items = items_by_code(runs) if paths else {}
-    distinct = len({path.stem for path in paths} | {"majority"}) > len(paths)
+    distinct = len({path.stem for path in paths} | {MAJORITY}) > len(paths)
     return {path.stem if distinct else str(path): _marks(path, items) for path in paths}
 
 
@@ -43,9 +35,11 @@ def read_met(row: Row) -> bool | None:
     return _MARKS[mark]
 
 
-def _marks(path: Path, items: Mapping[str, Item]) -> Marks:
+def _marks(path: Path, items: Items) -> Marks:
+    """The sheet's marks, in the order in which it was drawn."""
     marks: dict[str, Mark] = {}
-    for row in read_table(path, ["question_id", "item_id", "met", "code"]):
+    rows = read_table(path, ["question_id", "item_id", "met", "code"])
+    for row in sorted(rows, key=lambda row: plain_id(row.cells.get("row")).zfill(9)):
         cells = {name: plain_id(cell) for name, cell in row.cells.items()}
         code = cells["code"].lower()
         if not (code or cells["met"] or cells["item_id"]):
@@ -60,7 +54,7 @@ def _marks(path: Path, items: Mapping[str, Item]) -> Marks:
                 f"{row.place}: this item was not drawn from the runs given, or its code was "
                 "changed. Give every log that the sheet was made from."
             )
-        result, verdict = items[code]
+        _, result, verdict = items[code]
         if (question_key(cells["question_id"]), cells["item_id"]) != (
             question_key(result.id),
             verdict.id,

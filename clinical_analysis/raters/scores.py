@@ -1,12 +1,14 @@
 """A run's answers as the judge scored them, and as clinicians did."""
 
+import math
 import statistics
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from clinical_analysis.raters.codes import as_judged, coded_verdicts
-from clinical_analysis.raters.filled_sheet import UNMARKED, Marks
-from clinical_analysis.results.statistics.correction import Corrected, corrected_mean, large_error
+from clinical_analysis.raters.reference import Marks, mark_of
+from clinical_analysis.results.statistics.correction import corrected_mean, large_error_in
+from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.measures import Measure
 from clinical_analysis.runs.results import Run, averaged
 from clinical_evals.judging.verdicts import Verdict
@@ -21,25 +23,39 @@ class Scores(NamedTuple):
     """Above `judge_low` only if an undecided item could change the score."""
     clinicians: float | None
     """The mean over the sheets on which all its items are filled in."""
-    swing: float
+    skipped: tuple[float, float] | None
+    """If every clinician who got to it left items empty, the least and most that it could earn."""
+    max_item_effect: float
     """The most that one item can change its score."""
 
     @property
     def judge(self) -> float | None:
-        return self.judge_low if self.judge_low == self.judge_high else None
+        return self.judge_low if math.isclose(self.judge_low, self.judge_high) else None
 
 
-def scores_of(run: Run, sheets: Collection[Marks]) -> list[Scores]:
+def score_answers(run: Run, sheets: Collection[Marks]) -> list[Scores]:
     measure, scores = run.measure, []
+    reached = [(marks, _codes_reached(marks)) for marks in sheets]
     for result in run.answered:
-        coded = coded_verdicts(run, result)
-        verdicts = [as_judged(verdict) for verdict in coded.values()]
-        marked = ([marks.get(code, UNMARKED).met for code in coded] for marks in sheets)
-        given = [_score(measure, verdicts, marks) for marks in marked]
-        known = [score for score in given if score is not None]
-        clinicians = statistics.fmean(known) if known else None
-        low, high = measure.bounds(verdicts)
-        scores.append(Scores(result.id, low, high, clinicians, _swing(measure, verdicts)))
+        coded = {code: as_judged(v) for code, v in coded_verdicts(run, result).items()}
+        marked = [
+            [_as_marked(verdict, mark_of(marks, code)) for code, verdict in coded.items()]
+            for marks, codes in reached
+            if not codes.isdisjoint(coded)
+        ]
+        # A score needs the whole rubric: counting those that a single "no" settles would bias it.
+        whole = [measure.bounds(m)[0] for m in marked if all(v.met is not None for v in m)]
+        ends = [end for verdicts in marked for end in measure.bounds(verdicts)]
+        judged = list(coded.values())
+        scores.append(
+            Scores(
+                result.id,
+                *measure.bounds(judged),
+                clinicians=statistics.fmean(whole) if whole else None,
+                skipped=(min(ends), max(ends)) if ends and not whole else None,
+                max_item_effect=_max_item_effect(measure, judged),
+            )
+        )
     return scores
 
 
@@ -60,38 +76,43 @@ def judges_mean(scores: Iterable[Scores]) -> float | None:
     return statistics.fmean(by_question.values()) if by_question else None
 
 
-def large_gap(scores: Sequence[Scores], highest: float) -> float:
+def large_error(scores: Sequence[Scores], highest: float) -> float:
     judged = [s.judge for s in scores if s.judge is not None]
-    return large_error(judged, statistics.fmean([s.swing for s in scores] or [0]), highest)
+    effect = statistics.fmean([s.max_item_effect for s in scores] or [0])
+    return large_error_in(judged, effect, highest)
 
 
-def corrected(scores: Sequence[Scores], highest: float) -> Corrected:
-    usual = judges_mean(scores) or 0
+def estimate_clinicians_mean(scores: Sequence[Scores], highest: float) -> Estimate:
+    """Correct the judge's mean. The interval allows for any score of a skipped answer."""
+    usual, error = judges_mean(scores) or 0, large_error(scores, highest)
+    # Clinicians would score an ungraded answer too. Any guess will do, as the gaps correct it.
+    predicted = [(s, min(max(usual, s.judge_low), s.judge_high)) for s in scores]
+    everywhere = averaged((s.question, guess) for s, guess in predicted)
 
-    def predicted(s: Scores) -> float:
-        # Clinicians would score an ungraded answer too. Any guess will do, as the gaps correct it.
-        return min(max(usual, s.judge_low), s.judge_high)
+    def estimate(given: Iterable[float | None]) -> Estimate:
+        rated = zip(predicted, given, strict=True)
+        found = averaged((s.question, guess - g) for (s, guess), g in rated if g is not None)
+        return corrected_mean(everywhere, found, error, highest)
 
-    rated = ((s.question, predicted(s) - s.clinicians) for s in scores if s.clinicians is not None)
-    everywhere = averaged((s.question, predicted(s)) for s in scores)
-    return corrected_mean(everywhere, averaged(rated), large_gap(scores, highest), highest)
-
-
-def _score(
-    measure: Measure, verdicts: Sequence[Verdict], marks: Sequence[bool | None]
-) -> float | None:
-    # Where a clinician left out an item that a rule settles, the rule stands.
-    marked = [
-        verdict if mark is None and verdict.rule else _with(verdict, mark)
-        for verdict, mark in zip(verdicts, marks, strict=True)
-    ]
-    # A score needs the whole rubric: counting those that a single "no" settles would bias it.
-    if set(marks) == {None} or any(verdict.met is None for verdict in marked):
-        return None
-    return measure.bounds(marked)[0]
+    as_rated = estimate(s.clinicians for s in scores)
+    worst = estimate(s.skipped[0] if s.skipped else s.clinicians for s in scores)
+    best = estimate(s.skipped[1] if s.skipped else s.clinicians for s in scores)
+    low, high = min(as_rated.ci_low, worst.ci_low), max(as_rated.ci_high, best.ci_high)
+    return as_rated.model_copy(update={"ci_low": low, "ci_high": high})
 
 
-def _swing(measure: Measure, verdicts: Sequence[Verdict]) -> float:
+def _codes_reached(marks: Marks) -> set[str]:
+    """The items up to the last one filled in. The order is random, so stopping biases nothing."""
+    last = max((n for n, mark in enumerate(marks.values()) if mark.met is not None), default=-1)
+    return set(list(marks)[: last + 1])
+
+
+def _as_marked(verdict: Verdict, mark: bool | None) -> Verdict:
+    """Where a clinician left out an item that a rule settles, the rule stands."""
+    return verdict if mark is None and verdict.rule else _with(verdict, mark)
+
+
+def _max_item_effect(measure: Measure, verdicts: Sequence[Verdict]) -> float:
     perfect = [_with(verdict, not verdict.is_penalty) for verdict in verdicts]
     one_open = ([*perfect[:n], _with(v, None), *perfect[n + 1 :]] for n, v in enumerate(perfect))
     return max(high - low for low, high in map(measure.bounds, one_open))

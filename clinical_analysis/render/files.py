@@ -14,15 +14,12 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
 from clinical_evals.errors import InputError
 from clinical_evals.records import fingerprint
 
-# What XML cannot hold. Text from a PDF often has U+FFFE, and a cut-off emoji leaves a surrogate.
-_NOT_IN_XLSX = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class OutputFile:
@@ -200,9 +197,3 @@ def _as_text(cell: object) -> object:
     ):
         return f"'{cell}"
     return cell
-
-
-def put_text(cell: Any, text: str) -> None:
-    """Put text in a workbook's cell, so that it stays text."""
-    cell.value = _NOT_IN_XLSX.sub("\ufffd", text)
-    cell.data_type = "s"  # or openpyxl would make "=..." a formula

@@ -2,7 +2,7 @@
 
 A gap is the judge's score of a question minus the clinicians'. Twenty gaps can all be zero or small
 by luck, where the judge is far off on one answer in ten. So their variance is never taken to be
-less than if two of them had been `far` off, one each way, and the others zero.
+less than if two of them had been off by a large error, one each way, and the others zero.
 """
 
 import math
@@ -11,34 +11,17 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from scipy import special
 
-from clinical_evals.records import Record
+from clinical_analysis.results.statistics.estimate import Estimate, EstimatedDifference
 
 
-class Corrected(Record):
-    n: int
-    """The questions that clinicians scored."""
-    questions: int
-    """The questions that the mean is over."""
-    mean: float
-    stderr: float
-    ci_low: float
-    ci_high: float
-
-
-class Interval(Record):
-    difference: float
-    ci_low: float
-    ci_high: float
-
-
-def large_error(judged: Collection[float], swing: float, highest: float) -> float:
-    """A large gap: two standard deviations of the scores, and at least the `swing` of one item."""
-    return min(highest, max(swing, 2 * float(np.std([*judged] or [0]))))
+def large_error_in(judged: Collection[float], max_item_effect: float, highest: float) -> float:
+    """Two standard deviations of the judge's scores or, if more, what one item can change."""
+    return min(highest, max(max_item_effect, 2 * float(np.std([*judged] or [0]))))
 
 
 def corrected_mean(
-    judged: Mapping[str, float], gaps: Mapping[str, float], far: float, highest: float
-) -> Corrected:
+    judged: Mapping[str, float], gaps: Mapping[str, float], large_error: float, highest: float
+) -> Estimate:
     """Prediction-powered inference: the judge's mean over all questions, less its mean gap.
 
     This is the estimate of Angelopoulos et al. (arXiv:2311.01453) with the weight on the judge
@@ -53,26 +36,32 @@ def corrected_mean(
     if n > 1:
         weight = (total - n) / total
         from_clinicians = max(
-            (rated - gap - weight * rated).var(ddof=1) / n, _variance_floor(far, n)
+            (rated - gap - weight * rated).var(ddof=1) / n, _variance_floor(large_error, n)
         )
         from_judge = weight * scores.var(ddof=1) / total
         stderr = math.sqrt(from_clinicians + from_judge)
     margin = _margin(stderr, n)
     low, high = np.clip([mean - margin, mean + margin], 0, highest)
-    return Corrected(n=n, questions=total, mean=mean, stderr=stderr, ci_low=low, ci_high=high)
+    return Estimate(n=n, mean=mean, stderr=stderr, ci_low=low, ci_high=high)
 
 
-def gap_difference(a: Mapping[str, float], b: Mapping[str, float], far: float) -> Interval:
-    """A's mean gap minus B's. Questions that both have are paired, and the others still count."""
+def gap_difference(
+    a: Mapping[str, float], b: Mapping[str, float], large_error: float, pairs: int = 1
+) -> EstimatedDifference:
+    """A's mean gap minus B's. Questions that both have are paired, and the others still count.
+
+    The interval is Bonferroni's: those of all `pairs` of systems hold together 95 times in 100.
+    """
     n = min(len(a), len(b))
     difference = float(np.mean([*a.values()]) - np.mean([*b.values()])) if n else math.nan
     stderr = math.nan
     if n > 1:
         first, second = _shares_of_error(a), _shares_of_error(b)
         variance = sum((first.get(q, 0) - second.get(q, 0)) ** 2 for q in first | second)
-        stderr = math.sqrt(max(variance, _variance_floor(far, n)))
-    margin = _margin(stderr, n)
-    return Interval(difference=difference, ci_low=difference - margin, ci_high=difference + margin)
+        stderr = math.sqrt(max(variance, _variance_floor(large_error, n)))
+    margin = _margin(stderr, n, pairs)
+    low, high = difference - margin, difference + margin
+    return EstimatedDifference(n=n, mean=difference, stderr=stderr, ci_low=low, ci_high=high)
 
 
 def _shares_of_error(gaps: Mapping[str, float]) -> dict[str, float]:
@@ -81,10 +70,10 @@ def _shares_of_error(gaps: Mapping[str, float]) -> dict[str, float]:
     return {question: (gap - mean) / math.sqrt(n * (n - 1)) for question, gap in gaps.items()}
 
 
-def _variance_floor(far: float, n: int) -> float:
+def _variance_floor(large_error: float, n: int) -> float:
     """The least variance that a mean of `n` gaps is given."""
-    return 2 * far**2 / (n * (n - 1))
+    return 2 * large_error**2 / (n * (n - 1))
 
 
-def _margin(stderr: float, n: int) -> float:
-    return float(special.stdtrit(n - 1, 0.975)) * stderr
+def _margin(stderr: float, n: int, intervals: int = 1) -> float:
+    return float(special.stdtrit(n - 1, 1 - 0.025 / intervals)) * stderr

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from clinical_analysis.raters.expert_ratings import read_expert_ratings
+from clinical_analysis.raters.experts import read_expert_ratings
 from stand_ins.providers import verdicts
 from stand_ins.public_data import DATA
 from stand_ins.server import Http
@@ -43,20 +43,21 @@ def test_a_judge_that_repeats_expert_1_agrees_fully_beside_the_authors_figures(
     done = command("check-judge", *judges, "--grading", "question", "--json")
     result = json.loads(done.stdout)
     pairs = {(pair["a"], pair["b"]): pair for pair in result["pairs"]}
-    assert {
-        key: (p["n"], round(p["kappa"], 3), round(p["f1"], 3)) for key, p in list(pairs.items())[:4]
-    } == {
+    published = {
         ("expert 1", "expert 2"): (424, 0.518, 0.855),
-        ("expert 1", "study judge"): (424, 0.486, 0.840),
-        ("expert 2", "study judge"): (424, 0.570, 0.837),
+        ("study judge", "expert 1"): (424, 0.486, 0.840),
+        ("study judge", "expert 2"): (424, 0.570, 0.837),
         ("openai/echo", "expert 1"): (424, 1, 1),
     }
+    for key, figures in published.items():
+        assert [pairs[key][name] for name in ("n", "kappa", "f1")] == pytest.approx(figures, abs=5e-4)
     lenient = pairs["openai/lenient", "expert 1"]
     assert lenient["undecided"] == 40
     assert lenient["more_lenient"] == "openai/lenient"
     assert done.exit_code == 1
-    assert [bool(judge["against_both_experts"]) for judge in result["judges"]] == [False, True]
-    assert all(judge["input_tokens"] > 10_000 for judge in result["judges"])
+    against_both = {found["judge"] for found in result["disagreements"]}
+    assert ("openai/echo" in against_both, "openai/lenient" in against_both) == (False, True)
+    assert all(result["usage"][f"openai/{m}"]["input_tokens"] > 10_000 for m in ("echo", "lenient"))
     read_expert_ratings(None)
     assert len(registries.calls) == 4
 

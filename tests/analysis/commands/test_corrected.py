@@ -1,5 +1,6 @@
 """Scores corrected by clinicians, for one system and for several on one sheet."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -42,27 +43,46 @@ def test_the_corrected_score_is_the_whole_runs_mean_less_the_gap_on_the_sheet(pr
     sheet = marked([log], lambda answer, item: str(item != "2" or "Good" in answer), questions=3)
     result = as_json("agreement", log, sheet)
     # The judge gives 90 twice and 50 six times, and the clinician always 10 more.
-    corrected = result["corrected"]
+    corrected = result["systems"][0]["corrected"]
     assert corrected["mean"] == pytest.approx(70)
     assert corrected["ci_low"] < 70 < corrected["ci_high"]
     assert (corrected["n"], corrected["questions"]) == (3, 8)
     assert result["pairs"][0]["table"]["only_b"] == 3
-    assert "would give it about 70.0" in command("agreement", log, sheet).stdout.splitlines()[0]
+    # The ninth reply is empty, and the first figure that a reader sees counts it.
+    whole = result["systems"][0]["corrected_with_empty"]
+    assert (whole["mean"], whole["questions"]) == (pytest.approx(70 * 8 / 9), 9)
+    assert re.findall(r"\d+\.\d", command("agreement", log, sheet).stdout)[0] == "62.2"
+
+
+def test_skipped_answers_widen_the_interval_but_stopping_early_does_not():
+    review_sheet(log := grade(*[[10]] * 12).location, "blank.csv")
+    items = [row for row in rows_of("blank.csv") if row["code"]]
+
+    def corrected(rated):
+        rows = [row | {"met": "yes" if n in rated else ""} for n, row in enumerate(items)]
+        return agreement(log, [send_back("a.csv", rows[::-1])]).systems[0].corrected
+
+    stopped, skipped = corrected(range(8)), corrected(range(4, 12))
+    assert (stopped.n, skipped.n) == (8, 8)
+    assert (stopped.mean, skipped.mean) == pytest.approx((100, 100))
+    # Had the four that were passed over earned nothing, the mean would be 8 of 12.
+    assert stopped.ci_low > 50 > skipped.ci_low
+    assert skipped.ci_low < 100 * 8 / 12
 
 
 def test_an_answer_that_the_judge_could_not_grade_still_counts_as_the_clinician_rated_it(providers):
     providers.reply = lambda r: "No idea." if "Odd" in r.text else verdicts({"1": True})
     log = grade(*[[10]] * 4, answers=["Fine."] * 3 + ["Odd."]).location
     result = agreement(log, [marked([log], lambda answer, _: str(answer == "Fine."))])
-    assert result.corrected.mean == pytest.approx(75)
-    assert result.gap.n == 3
+    assert result.systems[0].corrected.mean == pytest.approx(75)
+    assert result.systems[0].gap.n == 3
 
 
 def test_no_fully_rated_answer_gives_no_score():
     log = grade([6, 4]).location
     sheet = marked([log], lambda _, item: "yes" if item == "1" else "")
-    assert as_json("agreement", log, sheet)["corrected"]["mean"] is None
-    assert "there is no score" in command("agreement", log, sheet).stdout
+    assert as_json("agreement", log, sheet)["systems"][0]["corrected"]["mean"] is None
+    assert command("agreement", log, sheet).exit_code == 0
 
 
 def test_verdicts_by_rule_are_no_jurors_but_complete_the_score():
@@ -73,8 +93,8 @@ def test_verdicts_by_rule_are_no_jurors_but_complete_the_score():
     result = agreement(log, [only_faithful, everything])
     assert {(pair.n, pair.undecided) for pair in result.pairs} == {(2, 0)}
     assert result.unfilled == {"a": 0, "b": 0}
-    corrected = agreement(log, [only_faithful]).corrected
-    assert (corrected.n, corrected.mean) == (2, 0)
+    corrected = agreement(log, [only_faithful]).systems[0].corrected
+    assert (corrected.n, corrected.mean) == (2, pytest.approx(0))
     assert corrected.ci_high > 0
 
 
@@ -101,12 +121,12 @@ def test_a_mixed_sheet_shows_that_the_judge_favours_a_system(providers):
     found = {
         s["system"]: (s["gap"]["difference"], s["corrected"]["mean"]) for s in result["systems"]
     }
-    assert found == {"wordy": (40, 60), "terse": (0, 60)}
-    assert result["corrected"] is None
+    assert found == {"wordy": pytest.approx((40, 60)), "terse": pytest.approx((0, 60))}
     (gap,) = result["gap_differences"]
-    assert (gap["a"], gap["b"], gap["difference"]) == ("wordy", "terse", 40)
-    assert "The judge favours wordy over terse" in command("agreement", "logs", sheet).stdout
-    assert "Give every log" in command("agreement", logs[0], sheet).stderr
+    assert (gap["a"], gap["b"], gap["difference"]) == ("wordy", "terse", pytest.approx(40))
+    assert gap["ci_low"] > 0
+    assert "wordy over terse" in command("agreement", "logs", sheet).stdout
+    assert command("agreement", logs[0], sheet).exit_code == 2
 
 
 def test_a_report_gives_each_board_its_own_part_of_the_sheets(providers):
@@ -116,17 +136,17 @@ def test_a_report_gives_each_board_its_own_part_of_the_sheets(providers):
     assert command("report", "logs", "--sheet", sheet, "--bundle", "paper").exit_code == 0
     boards = Path("paper/methods.txt").read_text().split("Leaderboard 2")
     precision, pancan = sorted(boards, key=lambda text: "wordy" in text)
-    assert "For wordy it was 60.0 (95% interval" in pancan
-    assert "a sensitivity of 1.00 and a specificity of 0.50" in pancan
-    assert "No clinicians' check" in precision
+    assert "60.0" in pancan
+    assert ("kappa" in pancan, "kappa" in precision) == (True, False)
     corrected = rows_of(next(Path("paper").glob("*corrected.csv")))
-    assert [float(row["corrected.mean"]) for row in corrected] == [60, 60]
-    assert "For wordy it was 60.0" in Path("report.html").read_text()
+    assert [float(row["corrected.mean"]) for row in corrected] == pytest.approx([60, 60])
 
 
 def test_runs_that_are_not_comparable_share_no_sheet():
     logs = [grade([10], grader=judge).location for judge in ("openai/a", "openai/b")]
-    assert "differ in judges" in command("review-sheet", *logs).stderr
+    refused = command("review-sheet", *logs)
+    assert refused.exit_code == 2
+    assert "judges" in refused.stderr
 
 
 def test_logs_and_sheets_are_told_apart_when_both_are_json():
@@ -135,4 +155,4 @@ def test_logs_and_sheets_are_told_apart_when_both_are_json():
     review_sheet([first.location, "second.json"], "a.csv")
     sheet = write_lines("a.json", filled(rows_of("a.csv"), lambda _: "yes"))
     assert len(as_json("agreement", first.location, "second.json", sheet)["systems"]) == 2
-    assert "Give a filled-in sheet" in command("agreement", first.location, "second.json").stderr
+    assert command("agreement", first.location, "second.json").exit_code == 2

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from clinical_analysis.raters.expert_ratings import read_expert_ratings
+from clinical_analysis.raters.experts import read_expert_ratings
 from clinical_analysis.results.statistics.correction import (
     corrected_mean,
     gap_difference,
-    large_error,
+    large_error_in,
 )
 from clinical_scorers.arithmetic import score_bounds
 from stand_ins.public_data import DATA
@@ -21,11 +21,11 @@ def by_question(values):
     return dict(enumerate(values))
 
 
-def estimate(judge, clinicians, rated, swing, highest):
+def estimate(judge, clinicians, rated, max_item_effect, highest):
     """The first `rated` questions are the ones on the sheet."""
     gaps = (judge - clinicians)[:rated]
     return corrected_mean(
-        by_question(judge), by_question(gaps), large_error(judge, swing, highest), highest
+        by_question(judge), by_question(gaps), large_error_in(judge, max_item_effect, highest), highest
     )
 
 
@@ -58,7 +58,7 @@ def covers(result, truth):
 
 
 @pytest.mark.parametrize(
-    ("scores", "swing", "highest"),
+    ("scores", "max_item_effect", "highest"),
     [
         pytest.param(rubric_scores, 12, 100, id="a harsh judge"),
         pytest.param(lambda chance: rubric_scores(chance, 0, 30), 12, 100, id="a noisy judge"),
@@ -70,10 +70,10 @@ def covers(result, truth):
         pytest.param(yes_or_no(0.05, 0.5, 0.02), 1, 1, id="a rare top rating"),
     ],
 )
-def test_the_interval_covers_the_clinicians_mean_with_20_of_282_rated(scores, swing, highest):
+def test_the_interval_covers_the_clinicians_mean_with_20_of_282_rated(scores, max_item_effect, highest):
     chance = np.random.default_rng(0)
     runs = [scores(chance) for _ in range(TRIALS)]
-    hits = [covers(estimate(*run, RATED, swing, highest), run[1].mean()) for run in runs]
+    hits = [covers(estimate(*run, RATED, max_item_effect, highest), run[1].mean()) for run in runs]
     assert np.mean(hits) >= 0.93
 
 
@@ -87,18 +87,18 @@ def test_a_good_judge_makes_the_interval_narrower_than_the_clinicians_alone_woul
 def test_agreeing_on_all_20_leaves_room_for_what_20_can_miss(score):
     same = np.full(QUESTIONS, float(score))
     result = estimate(same, same, RATED, 1, 1)
-    assert result.mean == score
+    assert result.mean == pytest.approx(score)
     assert result.ci_high - result.ci_low >= 1 - 0.05 ** (1 / RATED)
 
 
 def test_the_estimate_stays_on_the_scale():
     result = corrected_mean({"a": 0, "b": 0, "c": 1, "d": 1}, {"a": -1, "b": -1}, 1, 1)
-    assert result.mean == result.ci_high == 1
+    assert (result.mean, result.ci_high) == pytest.approx((1, 1))
 
 
 def test_one_rating_gives_no_interval_and_none_gives_no_estimate():
     one = corrected_mean({"a": 40, "b": 60}, {"a": -10}, 10, 100)
-    assert one.mean == 60
+    assert one.mean == pytest.approx(60)
     assert math.isnan(one.ci_low)
     assert math.isnan(corrected_mean({"a": 40}, {}, 10, 100).mean)
 
@@ -140,8 +140,15 @@ def test_equal_gaps_do_not_prove_that_the_judge_is_fair():
     assert gap_difference(none, none, 1).ci_high > 0.1
 
 
+def test_the_intervals_of_several_pairs_hold_together():
+    a, b = by_question([1, 5, 2, 8]), by_question([0, 1, 2, 3])
+    one_of_ten = gap_difference(a, b, 0, pairs=10)
+    interval = stats.ttest_rel([1, 5, 2, 8], [0, 1, 2, 3]).confidence_interval(1 - 0.05 / 10)
+    assert (one_of_ten.ci_low, one_of_ten.ci_high) == pytest.approx(interval)
+
+
 def study_scores():
-    """The study judge's scores of the 40 answers, the mean of its experts', and the swing."""
+    """The study judge's scores of the 40 answers, the mean of its experts', and the max_item_effect."""
     answers, raters = read_expert_ratings(DATA / "pancanbench/expert_ratings")
     points = {answer.id: [low or high for _, low, high in answer.items] for answer in answers}
 
@@ -152,22 +159,22 @@ def study_scores():
 
         return np.array([score(id) for id in points])
 
-    swings = [100 * max(map(abs, ps)) / sum(p for p in ps if p > 0) for ps in points.values()]
-    return scores("study judge"), (scores("expert 1") + scores("expert 2")) / 2, np.mean(swings)
+    max_item_effects = [100 * max(map(abs, ps)) / sum(p for p in ps if p > 0) for ps in points.values()]
+    return scores("study judge"), (scores("expert 1") + scores("expert 2")) / 2, np.mean(max_item_effects)
 
 
 @needs_data
 def test_the_studys_judge_runs_9_4_points_below_its_experts():
-    judge, experts, swing = study_scores()
-    corrected = estimate(judge, experts, 40, swing, 100)
+    judge, experts, max_item_effect = study_scores()
+    corrected = estimate(judge, experts, 40, max_item_effect, 100)
     assert corrected.mean - judge.mean() == pytest.approx(9.4, abs=0.05)
 
 
 @needs_data
 def test_the_interval_covers_on_runs_resampled_from_the_studys_ratings():
-    judge, experts, swing = study_scores()
+    judge, experts, max_item_effect = study_scores()
     runs = np.random.default_rng(0).integers(40, size=(TRIALS, QUESTIONS))
-    results = [estimate(judge[run], experts[run], RATED, swing, 100) for run in runs]
+    results = [estimate(judge[run], experts[run], RATED, max_item_effect, 100) for run in runs]
     hits = [covers(result, experts[run].mean()) for result, run in zip(results, runs, strict=True)]
     assert np.mean(hits) == pytest.approx(0.98, abs=0.005)
     assert np.mean([r.ci_high - r.ci_low for r in results]) == pytest.approx(18, abs=0.5)
