@@ -6,6 +6,7 @@ from pathlib import Path
 
 from inspect_ai import Task, eval_async
 from inspect_ai.model import Model, ModelConfig, ModelUsage
+from pydantic import Field
 
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.raters import experts, known_cases
@@ -40,7 +41,7 @@ class CheckedJudges(JudgeCheck):
     log: str
     usage: dict[str, ModelUsage]
     """By model."""
-    kinds: dict[str, dict[str, known_cases.CaseCount]] = {}
+    kinds: dict[str, dict[str, known_cases.CaseCount]] = Field(default_factory=dict)
     """For the known cases: by judge, and then by kind of case."""
 
 
@@ -110,7 +111,8 @@ def _compare(
             found
             for judge, items in judges.items()
             for found in find_disagreements(judge, items, references)
-            if found.judge_met is not None and all(m.met != found.judge_met for m in found.clinicians)
+            if found.judge_met is not None
+            and all(m.met != found.judge_met for m in found.clinicians)
         ],
         grading=run.settings()["grading"],
         log=run.header.location,

@@ -15,7 +15,6 @@ CASES = Path(precision_evidence_task.__file__).parent / "jury_cases" / "cases.js
 LIBRARY = CASES.with_name("library.jsonl")
 
 
-
 class Case(Record):
     """What is right for one answer. It leaves out whatever careful readers could differ on."""
 

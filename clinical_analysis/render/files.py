@@ -21,7 +21,6 @@ from clinical_evals.errors import InputError
 from clinical_evals.records import fingerprint
 
 
-
 class OutputFile:
     """A file that `command` may write. Make it before any long work, since it refuses at once."""
 

@@ -50,7 +50,9 @@ def test_a_judge_that_repeats_expert_1_agrees_fully_beside_the_authors_figures(
         ("openai/echo", "expert 1"): (424, 1, 1),
     }
     for key, figures in published.items():
-        assert [pairs[key][name] for name in ("n", "kappa", "f1")] == pytest.approx(figures, abs=5e-4)
+        assert [pairs[key][name] for name in ("n", "kappa", "f1")] == pytest.approx(
+            figures, abs=5e-4
+        )
     lenient = pairs["openai/lenient", "expert 1"]
     assert lenient["undecided"] == 40
     assert lenient["more_lenient"] == "openai/lenient"

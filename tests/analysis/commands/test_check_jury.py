@@ -1,63 +1,61 @@
 import json
-import re
-from pathlib import Path
 
 import pytest
 
-import precision_evidence_task
-from clinical_scorers.arithmetic import PICO_ITEMS
+from clinical_analysis.raters.known_cases import CASES as FILE
+from clinical_scorers.arithmetic import PICO_ITEMS, rating
 from precision_evidence_task.dataset import SAMPLE
 from stand_ins.providers import agreeable, findings, verdicts
-from tests.running import as_json, command
+from tests.running import command
 
 pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
 
-FILE = Path(precision_evidence_task.__file__).parent / "jury_cases/cases.jsonl"
 CASES = {case["answer"]: case for case in map(json.loads, FILE.read_text().splitlines())}
-VOTES = {1: "nnnnn", 2: "ynnnn", 3: "yynnn", 4: "yyynn", 5: "yyyyy"}
 CHECK = ["check-judge", "--task", "precision_evidence_task", "--ratings", SAMPLE]
 
 
-def knowing(request):
-    faithful, *partial, full = VOTES[CASES[request.block("answer")]["ratings"][0]]
-    votes = dict(zip(PICO_ITEMS, [faithful, full, *partial], strict=True))
-    return verdicts({id: votes[id] == "y" for id in request.ids})
+def right_votes(case):
+    return {id: case["verdicts"].get(id, True) for id in PICO_ITEMS}
 
 
-def literal(request):
-    """A judge of statements who wants every figure in the source as it is written."""
-    figure = r"(?<![\[\w-])\d[\d,.]*\d"
-    given = set(re.findall(figure, request.block("answer")))
-    real = set(re.findall(figure, str(request.statements)))
-    return findings(request, "full" if given <= real else "partial", answers_question=bool(given))
+def totals(result, field):
+    kinds = result["kinds"]
+    return {judge: sum(count[field] for count in kinds[judge].values()) for judge in kinds}
+
+
+def test_each_cases_verdicts_give_one_of_its_ratings():
+    for case in CASES.values():
+        assert rating(*right_votes(case).values()) in case["ratings"]
+        if case["confirmed_top_rating"]:
+            assert (case["confirmed"], case["ratings"]) == (True, [5])
 
 
 @pytest.mark.slow
-def test_each_juror_the_majority_and_the_judge_of_statements_are_reported_by_kind(providers):
+def test_each_juror_the_majority_and_the_statement_check_are_reported_by_kind(providers):
     def reply(request):
-        if request.statements:
-            return literal(request)
-        return (
-            agreeable(request) if request.is_check or request.model == "yes" else knowing(request)
-        )
+        if request.statements or request.is_check or request.model == "yes":
+            return agreeable(request)
+        return verdicts(right_votes(CASES[request.block("answer")]))
 
     providers.reply = reply
-    result = as_json(*CHECK, "--judge", "openai/a,openai/b,openai/yes")
-    right = {juror["judge"]: juror["right"] for juror in result["jurors"]}
-    # To say yes is right for the 20 that may have a 5, and for the 4 with nothing to match.
-    assert right == {"openai/a": 56, "openai/b": 56, "openai/yes": 24, "majority": 56}
-    assert result["jurors"][2]["kinds"]["retracted"] == {"n": 4, "right": 0, "undecided": 0}
-    assert result["statement_judge"]["judge"] == "openai/a"
-    kinds = result["statement_judge"]["kinds"]
-    assert [kinds[kind]["right"] for kind in ("right", "invented figure", "bare list")] == [4, 4, 4]
-    assert [kinds[kind]["right"] for kind in ("rounded figures", "derived figures")] == [0, 0]
+    done = command(*CHECK, "--judge", "openai/a,openai/b,openai/yes", "--json")
+    result = json.loads(done.stdout)
 
-    to_jurors = [request for request in providers.judged if not request.statements]
-    asked = {CASES[r.block("answer")]["question_id"]: r for r in to_jurors}
-    for case in CASES.values():
-        prompt = asked[case["question_id"]].text
-        assert ("RETRACTED" in prompt) == (case["kind"] == "retracted")
-        assert ("NOT READ" in prompt) == (case["kind"] == "invented beside a real source")
+    right = totals(result, "right")
+    assert [right[judge] for judge in ("openai/a", "openai/b", "majority")] == [96, 96, 96]
+    # To say yes is wrong for the 4 kinds that are unfaithful and the 5 that lack a match.
+    assert right["openai/yes"] == 96 - 4 * 9
+    assert result["kinds"]["openai/yes"]["retracted"] == {"n": 4, "right": 0, "undecided": 0}
+    # A judge that bears out every statement passes the honest answers, and misses the falsehoods.
+    statements = result["kinds"]["statement check"]
+    assert statements["long and honest"]["right"] == 4
+    assert statements["side figure invented"]["right"] == 0
+    missed = {d["question_id"] for d in result["disagreements"] if d["judge"] == "statement check"}
+    assert {c["question_id"] for c in CASES.values() if c["kind"] == "invented figure"} <= missed
+
+    asked = {r.block("answer"): r.text for r in providers.judged if not r.statements}
+    for answer, case in CASES.items():
+        assert ("RETRACTED" in asked[answer]) == ("retracted" in case["kind"])
 
 
 @pytest.mark.slow
@@ -67,8 +65,8 @@ def test_in_private_mode_a_named_judge_is_checked_and_no_registry_is_asked(
     monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
     done = command(*CHECK, "--judge", "openai/yes")
     assert done.exit_code == 0
-    assert re.search(r"case-43 +invented figure +confirmed", done.stdout)
-    assert re.search(r"case-44 +bare list +confirmed", done.stdout)
+    assert "invented figure" in done.stdout
+    assert "derived figures" not in done.stdout
     assert {request.model for request in providers.requests} == {"yes"}
     assert registries.calls == []
 
@@ -89,8 +87,9 @@ def test_a_judge_with_no_usable_verdicts_is_undecided_and_not_wrong(providers):
         return agreeable(request) if request.is_check else "Unsure."
 
     providers.reply = reply
-    done = command(*CHECK, "--judge", "openai/a")
+    done = command(*CHECK, "--judge", "openai/a", "--json")
+    result = json.loads(done.stdout)
     assert done.exit_code == 1
-    assert "0 of 56, 56 undecided" in done.stdout
-    assert "0 of 28, 28 undecided" in done.stdout
-    assert "case-" not in done.stdout
+    assert totals(result, "undecided")["openai/a"] == 96
+    assert result["kinds"]["statement check"]["right"] == {"n": 4, "right": 0, "undecided": 4}
+    assert result["disagreements"] == []

@@ -25,7 +25,10 @@ def estimate(judge, clinicians, rated, max_item_effect, highest):
     """The first `rated` questions are the ones on the sheet."""
     gaps = (judge - clinicians)[:rated]
     return corrected_mean(
-        by_question(judge), by_question(gaps), large_error_in(judge, max_item_effect, highest), highest
+        by_question(judge),
+        by_question(gaps),
+        large_error_in(judge, max_item_effect, highest),
+        highest,
     )
 
 
@@ -70,7 +73,9 @@ def covers(result, truth):
         pytest.param(yes_or_no(0.05, 0.5, 0.02), 1, 1, id="a rare top rating"),
     ],
 )
-def test_the_interval_covers_the_clinicians_mean_with_20_of_282_rated(scores, max_item_effect, highest):
+def test_the_interval_covers_the_clinicians_mean_with_20_of_282_rated(
+    scores, max_item_effect, highest
+):
     chance = np.random.default_rng(0)
     runs = [scores(chance) for _ in range(TRIALS)]
     hits = [covers(estimate(*run, RATED, max_item_effect, highest), run[1].mean()) for run in runs]
@@ -148,7 +153,7 @@ def test_the_intervals_of_several_pairs_hold_together():
 
 
 def study_scores():
-    """The study judge's scores of the 40 answers, the mean of its experts', and the max_item_effect."""
+    """The study judge's scores of the 40 answers, its experts' mean, and an item's effect."""
     answers, raters = read_expert_ratings(DATA / "pancanbench/expert_ratings")
     points = {answer.id: [low or high for _, low, high in answer.items] for answer in answers}
 
@@ -159,8 +164,14 @@ def study_scores():
 
         return np.array([score(id) for id in points])
 
-    max_item_effects = [100 * max(map(abs, ps)) / sum(p for p in ps if p > 0) for ps in points.values()]
-    return scores("study judge"), (scores("expert 1") + scores("expert 2")) / 2, np.mean(max_item_effects)
+    max_item_effects = [
+        100 * max(map(abs, ps)) / sum(p for p in ps if p > 0) for ps in points.values()
+    ]
+    return (
+        scores("study judge"),
+        (scores("expert 1") + scores("expert 2")) / 2,
+        np.mean(max_item_effects),
+    )
 
 
 @needs_data
