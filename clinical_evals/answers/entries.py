@@ -5,21 +5,9 @@ import re
 from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
 from clinical_evals.answers.references import Entry
 from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.identifiers import (
-    IDENTIFIER_END,
-    grouped_by_work,
-    ids_in_url,
-    mentions,
-    with_labels_only,
-)
+from clinical_evals.sources.identifiers import ids_in_url, mentions
+from clinical_evals.sources.reference import parse_reference
 from clinical_evals.sources.same_work import combine_sources, conflict
-from clinical_evals.sources.titles import ACCESS_DATE, title_in
-
-# "(okafor2021early pages 1-2): " or "**okafor-2021-walking**: ", by which the prose cites it.
-_KEY = re.compile(
-    r"\((\S{1,150}+) pages? [\d–-]{1,12}+\):? *+|\*\*(\w{1,60}+(?:-\w{1,60}+){2,12}+)\*\*: *+"
-)
-_LONGEST_READ = 2000
 
 
 def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citation]:
@@ -47,19 +35,13 @@ def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citatio
         fitting = (t for t in targets if t in unpaired and not conflict(citation, links[t]))
         if target := next(fitting, None):
             unpaired.remove(target)
-            links[target] = combine_sources(_labelled(citation), links[target])
+            links[target] = combine_sources(_with_markers(citation), links[target])
         elif not entry.bracketed and cited_links.intersection(targets or [entry.label]):
-            written[place] = _labelled(citation)
+            written[place] = _with_markers(citation)
         else:
-            written[place] = _labelled(citation, *(targets or citation.markers))
+            written[place] = _with_markers(citation, *(targets or citation.markers))
     by_place = written | {places[label]: link for label, link in links.items()}
     return [by_place[place] for place in sorted(by_place)]
-
-
-def key_of(source: Citation) -> str | None:
-    """The citation key that its entry opens with, such as "okafor2021early"."""
-    key = _KEY.match(source.reference or "")
-    return key and (key[1] or key[2])
 
 
 def _cited_labels(entry: Entry) -> list[str]:
@@ -91,24 +73,17 @@ def _without_shared_link_ids(citations: list[Citation]) -> list[Citation]:
     return kept
 
 
-def _labelled(citation: Citation, *labels: str) -> Citation:
+def _with_markers(citation: Citation, *labels: str) -> Citation:
     return citation.model_copy(update={"markers": labels})
 
 
 def citation_of(entry: Entry) -> Citation:
     """The entry's title, and its first identifier of each kind. studies.py finds any others."""
-    text = without_gemini_markers(entry.text).removeprefix("****").strip()
-    text = ACCESS_DATE.sub(". ", text)
-    text = text[key.end() :] if (key := _KEY.match(text)) else text
-    ids, *_ = grouped_by_work(mention.ids for mention in mentions(text))
-    words = with_labels_only(text)
-    # What follows the first identifier is a remark, unless next to nothing stands before it.
-    opening, end, _ = words.partition(IDENTIFIER_END)
-    words = opening + end if len(re.findall(r"\w+", opening)) >= 5 else words
+    parsed = parse_reference(without_gemini_markers(entry.text).removeprefix("****").strip())
     fields = {
-        "title": title_in(words[:_LONGEST_READ].replace(IDENTIFIER_END, "|")),
+        "title": parsed.title,
         "reference": entry.text.replace("\n", " "),
         "markers": (entry.label,) if entry.label else (),
         "in_text": True,
     }
-    return Citation.model_validate(ids | fields)
+    return Citation.model_validate(parsed.ids | fields)

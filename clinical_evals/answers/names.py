@@ -2,9 +2,8 @@
 
 import re
 
-from clinical_evals.answers.entries import key_of
-from clinical_evals.answers.paragraphs import YEAR
 from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.reference import YEAR, parse_reference
 from clinical_evals.sources.same_work import work_keys
 
 _NAME = r"[A-ZÀ-ÞĀ-žА-Я](?:[A-Za-zÀ-žА-я-]|['’](?!s\b)){1,30}"
@@ -14,10 +13,6 @@ _AUTHOR_AND_YEAR = re.compile(
     rf"(?:,? [*_]?et al\b[.*_]{{0,3}}+| and colleagues|,? (?:and|&) {_NAME}| ?等人?)?(?:['’]s)?"
     r"[,，]? ?[(（\[]?((?:19|20)\d\d)(?!\d)"
 )
-# "Marlow B", "B. Marlow", "Beth Marlow"
-_FIRST_AUTHOR = re.compile(rf"(?<![\w'’-]){_NAME}(?: (?:[A-Z]\. )?{_NAME}){{0,3}}")
-_NOT_A_NAME = re.compile(r"https?://\S++|\b(?:Authors?|Title|Source|In|The|PMID|DOI|URL)\b")
-_LONGEST_READ = 1000
 
 
 def names_in(prose: str) -> set[str]:
@@ -28,12 +23,10 @@ def names_in(prose: str) -> set[str]:
 
 def names_of(source: Citation) -> list[str]:
     """All by which prose can point to the source, other than a marker."""
-    entry = (source.reference or "")[:_LONGEST_READ]
-    author = _FIRST_AUTHOR.search(_NOT_A_NAME.sub("", entry.replace(source.title or "\0", ". ")))
-    words = author[0].split() if author else []
-    years = YEAR.findall(entry)[:3]
-    by_key = [f"key:{key}"] if (key := key_of(source)) else []
-    return [*work_keys(source), *by_key, *(_author_year(w, year) for w in words for year in years)]
+    parsed = parse_reference(source.reference or "")
+    years = YEAR.findall(source.reference or "")[:3]
+    by_author = [_author_year(word, year) for word in parsed.first_author[:4] for year in years]
+    return [*work_keys(source), *([f"key:{parsed.key}"] if parsed.key else []), *by_author]
 
 
 def _author_year(name: str, year: str) -> str:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.paragraphs import YEAR
 from clinical_evals.answers.references import Entry
+from clinical_evals.sources.authors import OPENS_WITH_AUTHORS, PERSONAL_NAME
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import (
     MASK,
@@ -16,15 +16,13 @@ from clinical_evals.sources.identifiers import (
     mentions,
     without_identifiers,
 )
-from clinical_evals.sources.titles import OPENS_WITH_AUTHORS
+from clinical_evals.sources.reference import YEAR, parse_reference
 
 # A semicolon, or the end of an identifier, with any "see also" that follows.
 _BOUNDARY = re.compile(
     rf"(?:([;；])|(?<={MASK})(?!{MASK})[.,)\] |]{{1,4}}+) *+"
     r"(?i:(?:and|see|also|cf)\b[.:]? ){0,3}+(?=[*_\"“]{0,2}[^\W\d])"
 )
-# "Marlow et al.", "B. Marlow,"
-_OTHER_AUTHORS = re.compile(r"[\w'’-]{2,30}+,? et al\b|(?:[A-Z]\. ?){1,3}+[A-Z][\w'’-]++[.,]")
 # PubMed's own citations end with the paper's errata and comments.
 _NOTICES = re.compile(r"\b(?:Erratum|Comment|Update) in:.*")
 _LONGEST_STUDY = 600
@@ -68,22 +66,18 @@ def _cut(reference: str) -> list[str]:
 
 
 def _are_two_studies(before: str, after: str, at_semicolon: bool) -> bool:
-    has_authors = OPENS_WITH_AUTHORS.match(after) or _OTHER_AUTHORS.match(after)
+    has_authors = OPENS_WITH_AUTHORS.match(after) or PERSONAL_NAME.match(after)
     opens_with_title = at_semicolon and not after[0].islower() and has_identifier(after)
-    if not (has_authors or opens_with_title) or not _title(after):
+    if not (has_authors or opens_with_title) or not parse_reference(after).title:
         return False
     if has_authors and at_semicolon and has_identifier(before):
         return True
-    return _is_dated(before) and _is_dated(after) and bool(_title(before))
+    return _is_dated(before) and _is_dated(after) and bool(parse_reference(before).title)
 
 
 def _is_dated(text: str) -> bool:
     """A year in an address, or in a citation key such as "ng2020gout", does not count."""
     return bool(YEAR.search(re.sub(r"[A-Za-z]\d{4}", "", without_identifiers(text))))
-
-
-def _title(text: str) -> str | None:
-    return citation_of(Entry("", text)).title
 
 
 def notices_in(sources: Sequence[Citation]) -> list[Citation]:

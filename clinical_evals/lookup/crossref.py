@@ -6,11 +6,11 @@ from urllib.parse import quote
 import httpx
 
 from clinical_evals.lookup.loader import Loader, one_by_one
-from clinical_evals.lookup.markup import markup_text
 from clinical_evals.lookup.queries import crossref_query, matching_hit
 from clinical_evals.lookup.service import BAD_REQUEST, Service, Throttle, contact
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
+from clinical_evals.sources.markup import markup_text
 
 _HANDLE_EXISTS = {1: True, 200: True, 100: False, 102: False, 301: False}
 _KNOWN_DOI = "10.1371/journal.pone.0020476"

@@ -4,13 +4,11 @@ import contextlib
 import re
 from urllib.parse import unquote
 
-from clinical_evals.lookup.authors import authors_named
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
 from clinical_evals.lookup.mismatch import has_another_title
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.lookup.queries import can_be_searched
-from clinical_evals.lookup.reference_text import reference_text
 from clinical_evals.lookup.trials import trials
 from clinical_evals.lookup.web import BLOCKED, pages, publisher_ids
 from clinical_evals.lookup.work import (
@@ -21,8 +19,10 @@ from clinical_evals.lookup.work import (
     Work,
     refuse_if_private,
 )
+from clinical_evals.sources.authors import authors_named
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import bare_doi, ids_in_url, mentions
+from clinical_evals.sources.reference import reference_text
 from clinical_evals.sources.words import words
 
 # Registries answer a malformed identifier with an error, which would pass for an outage.
@@ -160,6 +160,8 @@ async def _by_title_of_link(cited: Citation, page_error: Uncheckable) -> Work:
         except Unreachable:
             raise PageDown(str(page_error)) from None
         # A page called "Signs of pancreatic cancer" is not the paper that happens to be called so.
-        if work and (authors_named(text, work) or len(words(work.title)) >= DISTINCTIVE_TITLE):
+        if work and (
+            authors_named(text, work.authors) or len(words(work.title)) >= DISTINCTIVE_TITLE
+        ):
             return work
     raise page_error

@@ -4,13 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from clinical_evals.lookup.library_file import read_documents
-from clinical_evals.lookup.markup import markup_text
-from clinical_evals.lookup.matching import matching_work, title_keys
-from clinical_evals.lookup.reference_text import possible_titles, reference_text
+from clinical_evals.lookup.matching import matching_work, possible_titles, title_keys
 from clinical_evals.lookup.work import Work
 from clinical_evals.records import fingerprint
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import identifier_key, ids_agree, ids_in_url
+from clinical_evals.sources.markup import markup_text
+from clinical_evals.sources.reference import reference_text
 
 
 class Library:

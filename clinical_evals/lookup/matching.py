@@ -1,24 +1,31 @@
 """Matching a reference to a work by title. A near miss counts as another study."""
 
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from clinical_evals.lookup.authors import (
+from clinical_evals.lookup.work import Work
+from clinical_evals.sources.authors import (
     authors_named,
     is_list_of_names,
     names_first_author,
     personal_names,
-    without_people,
+    strip_authors,
 )
-from clinical_evals.lookup.reference_text import parts, possible_titles, years
-from clinical_evals.lookup.work import Work
+from clinical_evals.sources.reference import PART_END, split_parts, years
 from clinical_evals.sources.words import keywords, title_key, without_acronyms, words
 
 DISTINCTIVE_TITLE = 8
 """In words. A shorter one may also be a journal's name, or a web page's."""
 _SHORTEST_MAIN_TITLE = 6
+_MOST_CLAUSES_IN_A_TITLE = 20
 
+# Where a title could begin or end: also at a bracket or quote, after "Ng A." and after "Ng 2018".
+_CLAUSE_END = re.compile(
+    rf"{PART_END.pattern}|[,;:()\[\]*—\"“”]|(?<!\w)['‘_]|['’_](?!\w)"
+    r"|(?<=\b[A-Z])\. |(?<=\d{4}) (?=[A-Z])"
+)
 # "(PREOPANC)", "[ISRCTN88789643]", and a publisher's "RETRACTED:"
 _ASIDE = re.compile(r"(?<=\s)[(\[][^()\[\]]{1,60}[)\]]|^retracted(?: article)?:", re.IGNORECASE)
 # "(PREOPANC-2)" in its place, as against "(2020)"
@@ -52,6 +59,18 @@ def title_keys(work: Work) -> list[str]:
     return list(dict.fromkeys(filter(None, map(title_key, dict.fromkeys(forms)))))
 
 
+def possible_titles(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each run of whole clauses in a reference: its `title_key`, and where it starts and ends."""
+    cuts = [0, *itertools.chain(*(cut.span() for cut in _CLAUSE_END.finditer(text))), len(text)]
+    spans = zip(cuts[::2], cuts[1::2], strict=True)
+    clauses = [(title_key(text[a:b]), a, b) for a, b in spans if words(text[a:b])]
+    for first, (_, start, _) in enumerate(clauses):
+        key = ""
+        for more, _, end in clauses[first : first + _MOST_CLAUSES_IN_A_TITLE]:
+            key += more
+            yield key, start, end
+
+
 def matching_work(text: str, works: Iterable[Work]) -> Work | None:
     """The work whose title the reference holds, and whose authors and year do not conflict."""
     places = {key: (start, end) for key, start, end in reversed(list(possible_titles(text)))}
@@ -73,7 +92,7 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
     start, end = places[key]
     before, after = text[:start], text[end:]
     around = f"{before} | {after}"
-    named = authors_named(around, work)
+    named = authors_named(around, work.authors)
     if _TITLE_CONTINUES.match(after) or _title_starts_earlier(before, work):
         return None
     if key != keys[0] and _has_another_subtitle(after, work):
@@ -83,7 +102,7 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
     if not named and (_names_other_authors(before, after, work) or _follows_a_title(before, work)):
         return None
     return _Fit(
-        first_author=names_first_author(around, work),
+        first_author=names_first_author(around, work.authors),
         authors=len(named),
         whole_title=key == keys[0],
         title_length=len(key),
@@ -96,7 +115,7 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
 def _has_another_subtitle(after: str, work: Work) -> bool:
     if _ASIDE.search(work.title) and _ANOTHER_ASIDE.match(after):
         return True
-    following = without_journal(next(iter(parts(after)), ""), work)
+    following = without_journal(next(iter(split_parts(after)), ""), work)
     return len(keywords(following) & keywords(work.title)) >= 2
 
 
@@ -104,7 +123,7 @@ def _title_starts_earlier(before: str, work: Work) -> bool:
     """Whether the title began earlier: "Exercise, " before "diet and sleep in older adults"."""
     if not re.search(r"[^\W\d_A-Z]{2}[,;:]\s*$", before):
         return False
-    lead = without_people(parts(before)[-1], work)
+    lead = strip_authors(split_parts(before)[-1], work.authors)
     is_people = is_list_of_names(lead) and len(words(lead)) > 1
     return bool(keywords(without_acronyms(lead))) and not is_people and not personal_names(before)
 
@@ -114,14 +133,14 @@ def _names_other_authors(before: str, after: str, work: Work) -> bool:
     if not work.authors:
         return False
     names = personal_names(f"{before} | {after}")
-    names += [part for part in parts(before) if is_list_of_names(part) and not part.isupper()]
+    names += [part for part in split_parts(before) if is_list_of_names(part) and not part.isupper()]
     return any(keywords(without_journal(without_acronyms(name), work)) for name in names)
 
 
 def _follows_a_title(before: str, work: Work) -> bool:
     """Whether the match is really a journal's name: "A study of … . Breast Cancer. 2020"."""
     length = len(words(work.title))
-    earlier = [without_people(part, work) for part in parts(before)]
+    earlier = [strip_authors(part, work.authors) for part in split_parts(before)]
     return length < DISTINCTIVE_TITLE and any(
         len(words(part)) > length and not is_list_of_names(part) for part in earlier
     )

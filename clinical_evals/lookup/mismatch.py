@@ -5,24 +5,28 @@ An uncertain case is not a mismatch. docs/lookups.md has the error rates.
 
 import re
 
-from clinical_evals.lookup.authors import (
-    authors_named,
-    is_list_of_names,
-    names_first_author,
-    personal_names,
-    without_people,
-)
-from clinical_evals.lookup.matching import has_another_year, title_keys, without_journal
-from clinical_evals.lookup.reference_text import (
-    before_identifiers,
-    parts,
+from clinical_evals.lookup.matching import (
+    has_another_year,
     possible_titles,
-    reference_text,
-    years,
+    title_keys,
+    without_journal,
 )
 from clinical_evals.lookup.work import Work
+from clinical_evals.sources.authors import (
+    authors_named,
+    names_first_author,
+    personal_names,
+    strip_authors,
+)
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import IDENTIFIER_END
+from clinical_evals.sources.reference import (
+    is_name,
+    parse_reference,
+    reference_text,
+    split_parts,
+    years,
+)
 from clinical_evals.sources.words import keywords, language, without_acronyms, words
 
 # Each is a share of keywords. A "candidate" is a part of the reference that may be its title.
@@ -33,25 +37,7 @@ _OF_A_CANDIDATE_WHEN_LENIENT = 0.35
 
 _WORDS_IN_A_WHOLE_TITLE = 7
 _WORDS_IN_A_LINKED_TITLE = 6
-_WORDS_IN_A_NAME = 9
 _CHARACTERS_IN_AN_ABSTRACT = 2500
-# "Journal of …", "… Study Group"
-_INSTITUTION = re.compile(
-    r"\b(?:Journal|Annals|Archives|Proceedings|Database|Press|Group|Society|Association|College"
-    r"|Institutes?|University|Cent(?:er|re)s?|Foundation|Network|Organi[sz]ation|Investigators)"
-    r"(?: of | for | on | \(|\W*$)"
-)
-# "(A review of the options.)", "Note: it left out people", "Epub ahead of print"
-_REMARK = re.compile(
-    r"(?:[-–—] )?\([A-Za-z][^()]*\)?$|(?:Note|Summary|Key findings?|Findings?):"
-    r"|Epub\b|(?:Erratum|Comment|Update) in\b"
-)
-# "PMID 1: showed fewer strokes", "Ng 2018 - large trial of aspirin"
-_TRAILING_REMARK = re.compile(r"(?:¦\W{0,4}| [-–—] )(?!an? |the )[a-z]++ [a-z][^.|¦]*+")
-# ". 2018;379", after a journal's name
-_VOLUME = r"\W{1,4}\d{4}[^;]{0,8};\s?\d"
-# ", 2021;3:1-9", " (2021)", ", March 2021"
-_DATE_AND_PAGES = re.compile(r"(?:, [^\s,]{3,9}| )?\(?\b(?:19|20)\d\d\b[\W\d]*$")
 # A title in another script than Latin, which has no keywords to compare
 _OTHER_SCRIPT = re.compile(r"(?:[^\W\d\x00-\u024f][\W\d]{0,3}){10}")
 
@@ -95,14 +81,14 @@ def _is_another_title(candidate: str, text: str, work: Work, lenient: bool) -> b
         with_acronyms = stems | keywords(candidate) - keywords(without_acronyms(candidate))
         is_whole = len(with_acronyms) >= 2 and len(words(candidate)) >= _WORDS_IN_A_WHOLE_TITLE
         return is_whole and with_acronyms.isdisjoint(in_record)
-    if lenient or (names_first_author(text, work) and work.year in years(text)):
+    if lenient or (names_first_author(text, work.authors) and work.year in years(text)):
         return found < _OF_A_CANDIDATE_WHEN_LENIENT
     return found <= _OF_A_CANDIDATE_IN_THE_RECORD
 
 
 def _is_translation(candidate: str, text: str, work: Work) -> bool:
     has_its_year = bool(work.year and years(text)) and not has_another_year(text, work)
-    is_the_work = names_first_author(text, work) and has_its_year
+    is_the_work = names_first_author(text, work.authors) and has_its_year
     return is_the_work and language(candidate) != language(work.title)
 
 
@@ -113,7 +99,7 @@ def _has_other_authors(text: str, work: Work) -> bool:
     """
     names = personal_names(text)
     names_people = len(names) >= 2 or any(name.endswith("et al") for name in names)
-    if not (names_people and work.authors) or authors_named(text, work):
+    if not (names_people and work.authors) or authors_named(text, work.authors):
         return False
     return has_another_year(text, work) or bool(_OTHER_SCRIPT.search(text))
 
@@ -124,16 +110,16 @@ def _is_descriptive_link_text(cited: Citation, work: Work) -> bool:
     if cited.reference or not cited.in_text:
         return False
     is_short = len(label.split()) < _WORDS_IN_A_LINKED_TITLE
-    return is_short or label[:1].islower() or names_first_author(label, work)
+    return is_short or label[:1].islower() or names_first_author(label, work.authors)
 
 
 def _holds_part_of_title(text: str, work: Work) -> bool:
     """Whether the work's title is anywhere in the reference, though cut short."""
     real = keywords(work.title)
-    for part in parts(text):
-        stems = keywords(without_people(part, work))
+    for part in split_parts(text):
+        stems = keywords(strip_authors(part, work.authors))
         # A journal such as "Breast Cancer Res" shares most of its words with many titles.
-        needed = 1 if _is_a_name(_DATE_AND_PAGES.sub("", part)) else _OF_A_PART_IN_THE_TITLE
+        needed = 1 if is_name(part) else _OF_A_PART_IN_THE_TITLE
         if len(stems) >= 2 and _share(stems, real) >= needed:
             return True
     keys = title_keys(work)
@@ -141,36 +127,10 @@ def _holds_part_of_title(text: str, work: Work) -> bool:
 
 
 def _title_candidates(text: str, work: Work) -> list[str]:
-    """The parts that may be a title: not remarks, or names of people, journals or institutions."""
-    said = parts(_before_remarks(_TRAILING_REMARK.sub(f" {IDENTIFIER_END} ", text), work))
-    said = [part for part in said if not (_REMARK.match(part) or _is_journal(part, text))]
-    rests = [_DATE_AND_PAGES.sub("", without_people(part, work)) for part in said]
-    return [rest for rest in rests if len(words(rest)) >= 3 and not _is_a_name(rest)]
-
-
-def _before_remarks(text: str, work: Work) -> str:
-    """The text up to the first identifier, or all of it if that opening names no work."""
-    opening = before_identifiers(text)
-    if names_first_author(opening, work) and work.year in years(opening):
-        return opening
-    is_only_people = personal_names(opening) and not words(without_people(opening, work))
-    return text if is_only_people or len(words(opening)) < 5 else opening
-
-
-def _is_journal(part: str, text: str) -> bool:
-    """Such as "Proc Natl Acad Sci U S A", before its year and volume."""
-    return _is_short_and_capitalised(part) and bool(re.search(re.escape(part) + _VOLUME, text))
-
-
-def _is_a_name(part: str) -> bool:
-    """Such as "Nora Okafor", "Diabetes Care" or "American Society of Clinical Oncology"."""
-    return is_list_of_names(part) or (
-        _is_short_and_capitalised(part) and bool(_INSTITUTION.search(part))
-    )
-
-
-def _is_short_and_capitalised(part: str) -> bool:
-    return len(words(part)) <= _WORDS_IN_A_NAME and not re.search(r"\b[a-z]{4}", part)
+    """The parts that may be a title. After the work's author, year and identifier, none is."""
+    opening = text.partition(IDENTIFIER_END)[0]
+    names_the_work = names_first_author(opening, work.authors) and work.year in years(opening)
+    return parse_reference(opening if names_the_work else text, work.authors).title_candidates
 
 
 def _title_keywords(candidate: str, work: Work) -> set[str]:

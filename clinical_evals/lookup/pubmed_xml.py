@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
 
-from clinical_evals.lookup.markup import element_text
 from clinical_evals.lookup.work import Work
+from clinical_evals.sources.markup import element_text
 
 # Elements that get their own lines, even when nested in a paragraph.
 _BLOCKS = ("table-wrap", "fig", "list", "boxed-text", "supplementary-material")

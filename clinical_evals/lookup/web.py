@@ -11,11 +11,11 @@ import httpx
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.clients import tls
 from clinical_evals.lookup.loader import Loader, one_by_one
-from clinical_evals.lookup.markup import markup_text, script
 from clinical_evals.lookup.work import PageDown, Uncheckable, Work
 from clinical_evals.per_run import per_run
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.identifiers import ids_in_url
+from clinical_evals.sources.markup import markup_text, script
 
 BLOCKED = "the page shows a captcha, a paywall or next to no text"
 PAGE_SECONDS = 20.0
