@@ -105,6 +105,7 @@ class Providers(Server):
     def __init__(self, reply=agreeable):
         super().__init__()
         self.reply, self.requests, self.batches = reply, [], []
+        self.keys = set()
         self.rejects_batches = False
 
     @staticmethod
@@ -121,6 +122,10 @@ class Providers(Server):
         return [request for request in self.requests if request.model == "tested"]
 
     def respond(self, method, path, headers, body):
+        sent = (headers.get(name) for name in ("Authorization", "x-api-key", "x-goog-api-key"))
+        self.keys.update(key.removeprefix("Bearer ") for key in sent if key)
+        if re.search(r"/v1beta/(files|batches)|:batchGenerateContent|^/upload", path):
+            return self._gemini_batch(path, body)
         if "/batches" in path or "/files" in path:
             return self._batch(method, path, body)
         if bedrock := re.search(r"/model/(.+)/invoke$", path):
@@ -150,6 +155,24 @@ class Providers(Server):
             whole = _anthropic(model, reply, *tokens)
             return _events(_anthropic_events(whole)) if body.get("stream") else Http(200, whole)
         return Http(200, (_chat if "/chat/" in path else _responses)(model, reply, *tokens))
+
+    def _gemini_batch(self, path, body):
+        """A file is announced, uploaded and run, and then its results are downloaded."""
+        if path.endswith("/files"):
+            return Http(200, {}, {"X-Goog-Upload-URL": f"{self.url}/upload/content"})
+        if path.startswith("/upload"):
+            self.batches.append([json.loads(line) for line in body.splitlines()])
+            file = {"name": f"files/{len(self.batches) - 1}"}
+            return Http(200, {"file": file}, {"X-Goog-Upload-Status": "final"})
+        id = re.search(r"(files|batches)/(\d+)", f"{path} {body}")[2]
+        lines = self.batches[int(id)]
+        if ":batchGenerateContent" in path:
+            for line in lines:
+                line["response"] = self._complete(path, line.pop("request")).body
+        if ":download" in path:
+            return Http(200, "".join(json.dumps(line) + "\n" for line in lines))
+        done = {"state": "BATCH_STATE_SUCCEEDED", "output": {"responsesFile": f"files/{id}"}}
+        return Http(200, {"name": f"batches/{id}", "metadata": done})
 
     def _batch(self, method, path, body):
         anthropic = "/messages/" in path

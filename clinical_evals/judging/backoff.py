@@ -1,23 +1,35 @@
-"""Waiting out a judge's rate limit or overload. Its calls wait together, then resume one by one."""
+"""How long a judge's calls wait before they are tried again."""
 
 import logging
 import math
+import random
+from collections.abc import Iterator
 
 import anyio
+from inspect_ai.model import GenerateConfig
 
-from clinical_evals.judging.failures import Failure
+from clinical_evals.judging.failures import PATIENCE_SECONDS, Failure, asked_wait, failure_of
 
 logger = logging.getLogger(__name__)
 
-# A server that is down for good also answers 503, so an overload gets less time.
-PATIENCE_SECONDS = {Failure.RATE_LIMIT: 30 * 60, Failure.OVERLOAD: 5 * 60}
 _STATES = {Failure.RATE_LIMIT: "at its rate limit (HTTP 429)", Failure.OVERLOAD: "overloaded"}
 _FIRST_WAIT = 1  # where the provider names none
-_LONGEST_OWN_WAIT = 60
+_FIRST_RETRY_WAIT = 3
+LONGEST_OWN_WAIT = 60
 _SECONDS_BETWEEN_WARNINGS = 60
 
 
+def retry_waits(bounds: GenerateConfig, began: float) -> Iterator[float]:
+    """The seconds to wait before each retry of one call, while retries and time are left."""
+    for retry in range(bounds.max_retries or 0):
+        if bounds.timeout and anyio.current_time() - began >= bounds.timeout:
+            return
+        yield _FIRST_RETRY_WAIT * (2**retry + random.random())
+
+
 class Backoff:
+    """Waits out a rate limit or an overload. All calls wait together, then resume one by one."""
+
     def __init__(self, judge: str, most_at_once: int) -> None:
         self.slots = anyio.CapacityLimiter(most_at_once)
         """One for each call that may be open now."""
@@ -34,14 +46,15 @@ class Backoff:
         if self.slots.total_tokens < self._most_at_once:
             self.slots.total_tokens += 1
 
-    def back_off(self, failure: Failure, asked: float | None) -> bool:
+    def hold_back(self, error: Exception) -> bool:
         """Hold back all calls. False if waiting cannot mend the failure, or would take too long."""
+        failure, asked = failure_of(error), asked_wait(error)
         if not (patience := PATIENCE_SECONDS.get(failure)):
             return False
         now = anyio.current_time()
         waited = now - self._failing_since.setdefault(failure, now)
         # Our own wait grows, so that "retry in 1 ms" is not obeyed for half an hour.
-        wait = max(_FIRST_WAIT if asked is None else asked, min(waited / 2, _LONGEST_OWN_WAIT))
+        wait = max(_FIRST_WAIT if asked is None else asked, min(waited / 2, LONGEST_OWN_WAIT))
         if waited + wait > patience:
             return False
         self.slots.total_tokens = 1

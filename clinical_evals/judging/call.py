@@ -2,7 +2,11 @@
 
 import dataclasses
 import functools
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from inspect_ai.model import (
     CachePolicy,
@@ -18,40 +22,61 @@ from inspect_ai.model import (
 )
 from inspect_ai.util import JSONSchema, json_schema
 
-from clinical_evals.judging.models import thinking_budget
-from clinical_evals.judging.prompt_caching import cache_rule, caches_whole_messages
 from clinical_evals.judging.replies import YesNoReply, refusal_category
 from clinical_evals.records import Record
+
+T = TypeVar("T")
 
 _ATTEMPTS = 3
 CHARACTERS_PER_TOKEN = 4
 
 # Tokens to allow beyond what the reply itself is expected to need.
-_SPARE_FOR_REASONING = 8000
-_SPARE = 4000
+_SPARE = 25_000  # as OpenAI advises for reasoning
+# A rubric item is a short question, and rate limits count the room that is asked for.
+_SPARE_FOR_RUBRIC = 4000
 _LEAST_SPARE = 400
+# For Claude, Inspect makes an effort into a thinking budget, which the limit must exceed.
+_CLAUDE_BUDGETS = {
+    "minimal": 2048,
+    "low": 4096,
+    "medium": 10_000,
+    "high": 16_000,
+    "xhigh": 32_000,
+    "max": 32_000,
+}
+
+_CACHES_PREFIXES = re.compile(r"claude|gemini|gpt-[4-9]", re.I)
+# Through a gateway, GPT-5.6 and later cache a prefix only if it is a message of its own.
+_CACHES_WHOLE_MESSAGES = re.compile(r"gpt-(5\.([6-9]|\d\d)|[6-9])", re.I)
 
 
 @dataclass(frozen=True)
 class Call:
+    """A prompt for a judge, in two parts, and how to send it."""
+
     prefix: str = ""
+    """The instructions and the material."""
     tail: str = ""
+    """The criteria."""
     shape: type[Record] = YesNoReply
     ids: tuple[str, ...] = ()
-    """Of the criteria in the tail."""
+    """The ids of the criteria in the tail."""
     reply_tokens: int = 0
     """What the reply is expected to need, without reasoning."""
     shares_prefix: bool = False
     batch: bool | None = None
-    """None leaves it to the role's own configuration."""
+    """The task's `batch` option."""
+    urgent: bool = False
+    """Whether it must not wait for a batch."""
     search: bool = False
     cache: CachePolicy | bool | None = None
-    """For Inspect's cache. None leaves it to `--cache`."""
+    """How Inspect caches the reply. None leaves it to `--cache`."""
     attempt: int = 1
     limit_factor: int = 1
     """A multiple of the usual token limit."""
 
     def may_retry_after(self, output: ModelOutput) -> bool:
+        """Whether asking again could mend this unusable reply."""
         return self.attempt < _ATTEMPTS and not refusal_category(output)
 
     def retry_after(self, output: ModelOutput) -> "Call":
@@ -60,41 +85,50 @@ class Call:
         Inspect's cache keeps the second attempt apart, so that a rerun pays for neither. The last
         goes past the cache, so that a rerun is not bound to fail again.
         """
-        cut_off = not output.empty and output.stop_reason == "max_tokens"
         return dataclasses.replace(
             self,
             attempt=self.attempt + 1,
             cache=self.cache if self.attempt + 1 < _ATTEMPTS else False,
-            limit_factor=self.limit_factor * (2 if cut_off else 1),
+            limit_factor=self.limit_factor * (2 if _was_cut_off(output) else 1),
         )
 
+    def regroup(self, output: ModelOutput, undecided: Sequence[T]) -> list[Sequence[T]]:
+        """Group the criteria that a reply left undecided into the calls that ask for them again.
+
+        A reply that was cut off needs more room, and only if that fails a smaller task.
+        """
+        size = math.ceil(len(undecided) / self.attempt) if _was_cut_off(output) else 1
+        return [undecided[n : n + size] for n in range(0, len(undecided), size or 1)]
+
     def schema(self, judge: str) -> ResponseSchema:
-        """Small local models copy the prompt's example id unless the schema lists the real ones.
+        """The reply's schema. It lists the ids, since small models copy the prompt's example id.
 
         The large providers' models get no list: a schema that varies would spoil their caching.
         """
-        return _schema(self.shape, () if cache_rule(judge) else self.ids)
+        return _schema(self.shape, () if _CACHES_PREFIXES.search(judge) else self.ids)
 
     def messages(self, judge: str) -> list[ChatMessage]:
+        """The prompt, in the form in which this judge's provider can cache the prefix."""
         prefix = ContentText(text=self.prefix, cache_breakpoint=self.shares_prefix or None)
         parts: list[Content] = [prefix, ContentText(text=self.tail)] if self.tail else [prefix]
-        contents = [[part] for part in parts] if caches_whole_messages(judge) else [parts]
+        contents = [[part] for part in parts] if _CACHES_WHOLE_MESSAGES.search(judge) else [parts]
         # This is not sent. It keeps seats of one model, and attempts, apart in Inspect's cache.
         metadata = {"judge": judge, "attempt": self.attempt}
         return [ChatMessageUser(content=content, metadata=metadata) for content in contents]
 
-    def token_limits(self, model: Model) -> list[int]:
+    def token_limits(self, model: Model, by_grader: bool) -> list[int]:
         """The token limits to try, largest first. There are none if the prompt cannot fit.
 
         A server may have less context than Inspect knows of, and tells only by refusing. Nothing
         is learned from other calls, so that a call is the same in every run, and can be cached.
         """
         config, info = model.config, get_model_info(model) or ModelInfo()
-        budget = thinking_budget(model)
-        reasons = info.reasoning or config.reasoning_effort
-        usual = config.max_tokens or self.reply_tokens + (
-            _SPARE_FOR_REASONING if reasons else _SPARE
-        )
+        effort = config.reasoning_effort if "claude" in model.name.lower() else None
+        budget = config.reasoning_tokens or _CLAUDE_BUDGETS.get(effort or "", 0)
+        spare = _SPARE
+        if by_grader and self.shape is YesNoReply:
+            spare = _SPARE_FOR_RUBRIC * (2 if info.reasoning or config.reasoning_effort else 1)
+        usual = config.max_tokens or self.reply_tokens + spare
         if config.max_tokens and config.max_tokens > budget:
             usual -= budget  # the user's limit has the thinking in it
         prompt = len(self.prefix + self.tail) // CHARACTERS_PER_TOKEN
@@ -111,6 +145,10 @@ class Call:
         while limits[-1] > least:
             limits.append(max(limits[-1] // 2, least))
         return [budget + limit for limit in limits]
+
+
+def _was_cut_off(output: ModelOutput) -> bool:
+    return not output.empty and output.stop_reason == "max_tokens"
 
 
 @functools.lru_cache(maxsize=256)

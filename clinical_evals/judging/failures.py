@@ -6,6 +6,7 @@ import re
 import tenacity
 
 from clinical_evals.keys import without_keys
+from clinical_evals.problems import Cause
 from clinical_evals.retry_after import retry_after
 
 # A vote's reason begins with one of these if the same judge would fail on that prompt again.
@@ -16,12 +17,21 @@ TOO_LONG = "the material is too long for its context window"
 class JudgeFailed(Exception):
     """A call brought no reply, even after retries."""
 
+    def __init__(self, detail: object, cause: Cause = Cause.UNDECIDED) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
 
 class TooLong(JudgeFailed):
     """The prompt leaves the judge no room for a reply."""
 
+    def __init__(self, refusal: str) -> None:
+        super().__init__(f"{TOO_LONG} ({refusal})", Cause.UNJUDGEABLE)
+
 
 class Failure(enum.Enum):
+    """The kinds of error that call for different remedies."""
+
     NO_CREDIT = enum.auto()
     SPENDING_CAP = enum.auto()
     NO_ACCESS = enum.auto()
@@ -33,6 +43,19 @@ class Failure(enum.Enum):
     BAD_REQUEST = enum.auto()
     OTHER = enum.auto()
 
+
+# A server that is down for good also answers 503, so an overload gets less time.
+PATIENCE_SECONDS = {Failure.RATE_LIMIT: 30 * 60, Failure.OVERLOAD: 5 * 60}
+_REASONS = {
+    Failure.NO_CREDIT: "its account is out of credit, or its plan lacks this model ({said})",
+    Failure.SPENDING_CAP: "its account has reached its spending cap ({said})",
+    Failure.RATE_LIMIT: "its rate limit lasts over {minutes} minutes ({said})",
+    Failure.OVERLOAD: "it is overloaded or down for over {minutes} minutes ({said})",
+    Failure.BATCH_REJECTED: (
+        "its batch was rejected, most likely for being over the account's queue limit ({said}). "
+        "Send fewer calls at a time, with --max-samples 50, or leave out -T batch=true"
+    ),
+}
 
 _NO_CREDIT = (
     "insufficient_quota",  # OpenAI's code
@@ -51,7 +74,7 @@ _TOO_LONG = (
     "context.(length|window|size|limit)",  # vLLM: "This model's maximum context length is 8192"
     "max(imum)?.model.len",
     "(prompt|input) is too long",
-    r"max_\w*tokens\W* is too large",
+    r"max_?\w*tokens.{0,80}(too large|less than|at most|maximum|exceed|range)",
     "max_new_tokens",  # TGI: "`inputs` tokens + `max_new_tokens` must be <= 8192"
 )
 # OpenRouter: "... requires moderation on OpenAI. Your input was flagged for "violence""
@@ -68,9 +91,10 @@ _GRPC_STATUSES = {
 
 
 def failure_of(error: BaseException) -> Failure:
-    error = _last(error)
+    """Classify an error of any provider's SDK."""
+    error = _unwrap(error)
     status = _status(error)
-    text = f"{_said(error)} {_body(error)}".lower()
+    text = f"{_message(error)} {_body(error)}".lower()
 
     def says(*patterns: str) -> bool:
         return any(re.search(pattern, text) for pattern in patterns)
@@ -97,36 +121,57 @@ def failure_of(error: BaseException) -> Failure:
     return Failure.BAD_REQUEST if status in (400, 422) else Failure.OTHER
 
 
+def is_transient(error: BaseException) -> bool:
+    """Whether Inspect would have tried again, as after a 500, a hang or a key that it can renew."""
+    return isinstance(error, tenacity.RetryError) and failure_of(error) not in _REASONS
+
+
+def is_schema_timeout(error: BaseException) -> bool:
+    """Whether this is the one 400 of Anthropic's that passes by itself."""
+    return "grammar compilation timed out" in _message(_unwrap(error)).lower()
+
+
 def asked_wait(error: BaseException) -> float | None:
     """The seconds that the provider asks us to wait, if it says."""
-    error = _last(error)
+    error = _unwrap(error)
     if gemini := re.search(r"retryDelay\W+(\d+(\.\d+)?)s", _body(error)):  # 'retryDelay': '34s'
         return float(gemini[1])
     return retry_after(getattr(getattr(error, "response", None), "headers", None) or {})
 
 
+def judge_failed(error: BaseException) -> JudgeFailed:
+    """Word the error that a call ended on."""
+    failure, said = failure_of(error), describe(error)
+    if failure is Failure.MODERATED:
+        return JudgeFailed(refused(said), Cause.UNJUDGEABLE)
+    minutes = PATIENCE_SECONDS.get(failure, 0) // 60
+    return JudgeFailed(_REASONS.get(failure, "{said}").format(said=said, minutes=minutes))
+
+
 def refused(cause: str) -> str:
+    """Word a refusal by moderation, with its remedy."""
     return f"{REFUSED} ({cause}). Choose another judge, or give this one fallback_models"
 
 
 def describe(error: BaseException) -> str:
-    """A short reason with no key in it."""
-    error = _last(error)
+    """Give an error's status and words in one short line, with no key in it."""
+    error = _unwrap(error)
     status = _status(error)
     # Inspect's own errors are written in Rich's markup.
-    said = re.sub(r"\[/?(bold|blue|red|italic)( \w+)?\]", "", without_keys(_said(error)))
+    said = re.sub(r"\[/?(bold|blue|red|italic)( \w+)?\]", "", without_keys(_message(error)))
     text = " ".join(said.split())
     return f"{f'HTTP {status}' if status else type(error).__name__}: {text[:300]}"
 
 
-def _last(error: BaseException) -> BaseException:
+def _unwrap(error: BaseException) -> BaseException:
+    """Unwrap the error that Inspect gave up on."""
     if isinstance(error, tenacity.RetryError):
         return error.last_attempt.exception() or error
     return error
 
 
 def _status(error: BaseException) -> int | None:
-    """Each SDK keeps it somewhere else."""
+    """Find the HTTP status, which each SDK keeps somewhere else."""
     code, response = getattr(error, "code", None), getattr(error, "response", None)
     if callable(code):  # Grok
         return _GRPC_STATUSES.get(getattr(code(), "name", ""))
@@ -138,8 +183,8 @@ def _status(error: BaseException) -> int | None:
     return next((status for status in places if isinstance(status, int)), None)
 
 
-def _said(error: BaseException) -> str:
-    """Not `str` of Inspect's own error, which quotes the prompt."""
+def _message(error: BaseException) -> str:
+    """The provider's own words. `str` of Inspect's error would quote the prompt too."""
     return str(getattr(error, "provider_message", None) or getattr(error, "message", None) or error)
 
 

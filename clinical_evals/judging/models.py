@@ -1,12 +1,17 @@
-"""Setting up an Inspect model as a judge. Only our own copies of a model are changed."""
+"""The Inspect model behind a judge: connecting to it, and what its provider offers."""
 
+import contextvars
 import copy
 import re
-from collections.abc import Callable
 from typing import Literal
 
-from inspect_ai.model import GenerateConfig, Model, ModelConfig
+from inspect_ai.model import GenerateConfig, Model, ModelConfig, get_model
 from inspect_ai.tool import Tool, web_search
+
+# These providers' SDKs retry and wait in silence, unless a client is made with max_retries=0.
+_SDK_RETRIES = {"anthropic", "openai", "openai-api", "openrouter"}
+# A second client for these is cheap. For a local model it would load the weights again.
+_HOSTED = {*_SDK_RETRIES, "google", "grok", "together"}
 
 _Search = Literal["anthropic", "gemini", "grok", "mistral", "openai", "openrouter", "perplexity"]
 _SEARCHES: dict[_Search, str] = {
@@ -18,44 +23,53 @@ _SEARCHES: dict[_Search, str] = {
     "openrouter": r"openrouter/",
     "perplexity": r"perplexity/",
 }
-_CLAUDE_BUDGETS = {
-    "minimal": 2048,
-    "low": 4096,
-    "medium": 10_000,
-    "high": 16_000,
-    "xhigh": 32_000,
-    "max": 32_000,
-}
 
 
-def with_defaults(model: Model, defaults: GenerateConfig) -> Model:
-    """A copy that shares the model's client. Settings given with a call would win over all."""
-    copied = copy.copy(model)
-    copied.config = defaults.merge(model.config)
-    return copied
+def load(judge: ModelConfig, role: str | None = None, **client_options: int) -> Model:
+    """Make a new model, whose calls Inspect logs under `role`."""
+    # In the run's own context, Inspect would return the model that is bound to the role.
+    return contextvars.Context().run(
+        lambda: get_model(
+            judge.model,
+            role=role,
+            config=judge.config,
+            base_url=judge.base_url,
+            memoize=False,
+            **judge.args | client_options,
+        )
+    )
 
 
-def unbatched(model: Model, raises_at_once: Callable[[BaseException], bool]) -> Model:
-    """A copy for single calls, which hands some errors to its caller in place of retrying them.
+def connect(judge: ModelConfig | Model, role: str, for_batches: bool) -> Model:
+    """Give a judge a client of its own, for batches or for single calls.
 
-    Inspect ignores Retry-After, and the SDKs under it retry and wait in silence.
+    They cannot share one: once OpenAI's or Gemini's has sent a batch, it batches every call.
     """
-    copied = copy.copy(model)
-    if hasattr(getattr(model.api, "client", None), "with_options"):
-        copied.api = copy.copy(model.api)
-        parts = vars(copied.api)
-        parts["client"] = parts["client"].with_options(max_retries=0)
-        # Once an OpenAI model has a batcher, every call goes through it.
-        parts |= {name: None for name in parts if name.endswith("_batcher")}
-    # Inspect is asked first, because that is how it learns to open fewer connections.
-    vars(copied)["should_retry"] = lambda e: model.should_retry(e) and not raises_at_once(e)
-    return copied
+    config = config_of(judge)
+    provider = config.model.partition("/")[0]
+    if isinstance(judge, Model) and provider not in _HOSTED:
+        return judge
+    if provider in _SDK_RETRIES and not for_batches:
+        return load(config, role, max_retries=0)
+    return load(config, role)
 
 
-def thinking_budget(model: Model) -> int:
-    """The tokens that `max_tokens` must exceed. For Claude, Inspect makes an effort into these."""
-    effort = model.config.reasoning_effort if "claude" in model.name.lower() else None
-    return model.config.reasoning_tokens or _CLAUDE_BUDGETS.get(effort or "", 0)
+def config_of(judge: ModelConfig | Model) -> ModelConfig:
+    """All that it takes to make the model again, including a key that it was given."""
+    if isinstance(judge, ModelConfig):
+        return judge
+    arguments = judge.model_args | {"api_key": judge.api.initial_api_key}
+    return ModelConfig(
+        model=str(judge), config=judge.config, base_url=judge.api.base_url, args=arguments
+    )
+
+
+def run_config() -> GenerateConfig:
+    """The command line's settings, which Inspect gives to the model under test."""
+    try:
+        return get_model().config
+    except Exception:  # outside a run there is no such model
+        return GenerateConfig()
 
 
 def own_search(model: ModelConfig) -> Tool | None:
@@ -74,3 +88,9 @@ def own_search(model: ModelConfig) -> Tool | None:
         if re.match(name, model.model) and not turned_off:
             return web_search(provider)
     return None
+
+
+def with_defaults(model: Model, defaults: GenerateConfig) -> Model:
+    copied = copy.copy(model)
+    copied.config = defaults.merge(model.config)
+    return copied

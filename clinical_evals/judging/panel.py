@@ -1,14 +1,15 @@
 """The judges in each of Inspect's model roles."""
 
-import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from inspect_ai.model import Model, ModelConfig, get_model, model_roles
+from inspect_ai.model import Model, ModelConfig, model_roles
 
 from clinical_evals.errors import InputError
 from clinical_evals.judging.judge import Judge
+from clinical_evals.judging.models import config_of
+from clinical_evals.judging.models import load as load
 from clinical_evals.per_run import per_run
 from clinical_evals.privacy import PRIVATE, is_private
 
@@ -53,16 +54,12 @@ def panel(role: Role, anew: bool = False) -> list[Judge]:
     models = bound_models(role)
     key = (role, *map(id, models))
     if anew or key not in _panels():
-        if models:
-            _panels()[key] = _judges(
-                [(_config(m), functools.partial(get_model, m)) for m in models]
-            )
-        else:
-            _panels()[key] = panel_of(role, default_judges(role))
+        _panels()[key] = panel_of(role, models or default_judges(role))
     return _panels()[key]
 
 
 def default_judges(role: Role) -> list[ModelConfig]:
+    """The judges for a role that the user left unnamed. Private mode has none."""
     if is_private():
         raise InputError(
             f"With {PRIVATE}=1, text goes only to models that you name, and the role {role} has "
@@ -72,25 +69,26 @@ def default_judges(role: Role) -> list[ModelConfig]:
     return [ModelConfig(model=name) for name in DEFAULT_JUDGES[role]]
 
 
-def panel_of(role: Role, configs: Sequence[ModelConfig]) -> list[Judge]:
-    """Judges that need no key before they are asked."""
-    return _judges([(config, functools.partial(load, config, role)) for config in configs])
+def panel_of(role: Role, models: Sequence[ModelConfig | Model]) -> list[Judge]:
+    """Seat these models as a new panel. A model's second seat is named "MODEL#2"."""
+    judges: list[Judge] = []
+    for model in models:
+        name = config_of(model).model
+        earlier = sum(judge.config.model == name for judge in judges)
+        judges.append(Judge(f"{name}#{earlier + 1}" if earlier else name, model, role))
+    return judges
 
 
-def load(judge: ModelConfig, role: Role | None = None) -> Model:
-    return get_model(
-        judge.model,
-        role=role,
-        config=judge.config,
-        base_url=judge.base_url,
-        memoize=False,
-        **judge.args,
-    )
+def seated(roles: Mapping[str, T | list[T]] | None, role: Role) -> list[T]:
+    """The models that the user named for a role. Where no jurors are, the grader is the jury."""
+    named = roles or {}
+    bound = named.get(role) or (named.get("grader", []) if role == "jurors" else [])
+    return bound if isinstance(bound, list) else [bound]
 
 
 def bound_models(role: Role) -> list[Model]:
-    bound = model_roles().get(role, [])
-    return bound if isinstance(bound, list) else [bound]
+    """The models that the user named for a role in this run."""
+    return seated(model_roles(), role)
 
 
 def names(judges: Sequence[Judge]) -> tuple[str, ...]:
@@ -98,7 +96,7 @@ def names(judges: Sequence[Judge]) -> tuple[str, ...]:
 
 
 def model_name(judge: str) -> str:
-    """Without the "#2" that tells apart two judges of one model."""
+    """A judge's name without the "#2" that tells apart two judges of one model."""
     return re.sub(r"#\d+$", "", judge)
 
 
@@ -107,16 +105,3 @@ def vendor(name: str) -> str:
     served_by, _, model = name.lower().partition("/")
     makers = (maker for family, maker in _FAMILIES.items() if re.search(family, model or served_by))
     return next(makers, served_by)
-
-
-def _config(model: Model) -> ModelConfig:
-    return ModelConfig(model=str(model), config=model.config, args=model.model_args)
-
-
-def _judges(models: list[tuple[ModelConfig, Callable[[], Model]]]) -> list[Judge]:
-    judges: list[Judge] = []
-    for config, loader in models:
-        name = config.model
-        earlier = sum(model_name(judge.name) == name for judge in judges)
-        judges.append(Judge(f"{name}#{earlier + 1}" if earlier else name, config, loader))
-    return judges

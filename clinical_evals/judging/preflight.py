@@ -1,7 +1,9 @@
 """Trying the judges before anything else is paid for."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from inspect_ai.model import get_model
 
 from clinical_evals.errors import InputError
 from clinical_evals.judging.call import Call
@@ -24,40 +26,80 @@ CHECK = Brief(
 )
 
 
-async def check_judges(judges: Sequence[Judge], role: Role, how_to_change: str) -> None:
-    """One call of a real size to each judge. An error stops the run, and a poor reply warns."""
-    call = Call(
+def trial_call(role: Role, batch: bool = False) -> Call:
+    """The call of a real size that each judge must answer before a run."""
+    return Call(
         CHECK.prefix,
         criteria_text(CHECK.criteria),
         ids=("1",),
         reply_tokens=CHECK.verdict_tokens,
-        batch=False,
+        batch=batch,
+        urgent=True,
         search=role == "fact_checkers",
         cache=False,
     )
+
+
+async def check_judges(
+    judges: Sequence[Judge], role: Role, how_to_change: str, batch: bool = False
+) -> None:
+    """Give each judge the trial call. An error stops the run, and a poor reply warns.
+
+    The first error names every judge that lacks its key, and comes before any call.
+    """
+
+    def refuse(failures: Mapping[str, JudgeFailed]) -> InputError:
+        faults = (
+            f"The judge {name} (role {role}) does not work: {str(failure).rstrip('.')}.\n"
+            for name, failure in failures.items()
+        )
+        return InputError(
+            f"{''.join(faults)}The run did not start. Check the API key, the name and the limits, "
+            f"or choose another judge with {how_to_change}"
+        )
+
+    unconnected = {}
     for judge in judges:
         try:
-            reply = await _reply(judge, call)
+            judge.client()
         except JudgeFailed as failure:
+            unconnected[judge.name] = failure
+    if unconnected:
+        raise refuse(unconnected)
+    for judge in judges:
+        try:
+            await _try(judge, trial_call(role, batch))
+        except JudgeFailed as failure:
+            raise refuse({judge.name: failure}) from None
+
+
+def refuse_small_batches(judges: Sequence[Judge], batch: bool) -> None:
+    """Refuse a batched judge that is also the model under test, if its connections are limited.
+
+    Inspect keeps one limit for a model, so either the batches or the user's limit would be lost.
+    """
+    tested = get_model()
+    is_limited = tested.config.max_connections or tested.config.adaptive_connections is False
+    for judge in judges:
+        if is_limited and judge.in_batch_run(batch) and judge.config.model == str(tested):
             raise InputError(
-                f"The judge {judge.name} (role {role}) does not work, so the run did not start: "
-                f"{str(failure).rstrip('.')}. Check its API key, its name and its limits, or "
-                f"choose another with {how_to_change}"
-            ) from None
-        if all(read_yes_no(entry).met is None for entry in entries_by_id(reply)["1"]):
-            logger.warning(
-                f"The judge {judge.name} gave no usable verdict on a simple trial "
-                f"({reply.strip()[:120]!r}), so it may leave answers ungraded. Consider a larger "
-                "model, or a server that enforces the reply's schema."
+                f"{tested} is both the model under test and a judge, so its batches could hold no "
+                "more calls than it has connections, and each can take a day. Leave out "
+                "--max-connections or -T batch=true, or choose another judge."
             )
-        if call.search and not judge.searches:
-            logger.warning(f"{judge.name} has no web search, so it checks facts from memory.")
 
 
-async def _reply(judge: Judge, call: Call) -> str:
+async def _try(judge: Judge, call: Call) -> None:
     output = await judge.reply(call)
     said = without_keys(output.error or output.completion)
     # Inspect turns some errors into replies.
     if output.error or (not output.empty and output.stop_reason == "content_filter"):
         raise JudgeFailed(f"it refused a harmless prompt ({said[:300] or 'with a content filter'})")
-    return said
+    if all(read_yes_no(entry).met is None for entry in entries_by_id(said)["1"]):
+        logger.warning(
+            f"The judge {judge.name} gave no usable verdict on a simple trial "
+            f"({said.strip()[:120]!r}), so it may leave answers ungraded. Consider a larger "
+            "model, or a server that enforces the reply's schema."
+        )
+    if call.search and not judge.searches:
+        logger.warning(f"{judge.name} has no web search, so it checks facts from memory.")

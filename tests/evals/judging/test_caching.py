@@ -3,7 +3,6 @@
 import pytest
 from inspect_ai.model import get_model
 
-from clinical_evals.judging.prompt_caching import cache_rule, cache_warnings
 from stand_ins.providers import agreeable
 from tests.running import (
     grade,
@@ -14,30 +13,6 @@ from tests.running import (
     write_lines,
     write_rubric,
 )
-
-
-@pytest.mark.parametrize(
-    ("model", "prefix", "cached"),
-    [
-        ("anthropic/claude-opus-5", 511, 0),
-        ("anthropic/bedrock/us.anthropic.claude-opus-5", 1500, 1500),
-        ("anthropic/claude-haiku-4-5", 1500, 0),
-        ("openai/gpt-5.5", 2047, 0),
-        ("openai/gpt-5.5", 5000, 4096),
-        ("openai/gpt-5.6", 1500, 1500),
-        ("openai/gpt-6", 1023, 0),
-        ("google/gemini-4-argon", 4095, 0),
-        ("google/gemini-4-argon", 5000, 5000),
-    ],
-)
-def test_each_judge_has_its_providers_rule(model, prefix, cached):
-    assert cache_rule(model).cached(prefix) == cached
-
-
-def test_only_judges_known_not_to_cache_items_are_warned_of():
-    judges = ["anthropic/claude-opus-5", "openai/gpt-5.5", "google/gemini-4-argon", "ollama/llama"]
-    assert [line.split()[0] for line in cache_warnings(judges, "item")] == judges[1:3]
-    assert cache_warnings(judges, "question") == []
 
 
 def test_gpt_5_6_gets_the_same_words_with_the_prefix_in_a_message_of_its_own(providers):

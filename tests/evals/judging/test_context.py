@@ -6,11 +6,12 @@ from inspect_ai.model import GenerateConfig, get_model
 
 from stand_ins.providers import Reply, agreeable
 from stand_ins.refusals import fits, room, with_context
-from tests.running import as_json, grade, metric, try_by_jury, values
+from tests.running import as_json, grade, metric, try_by_jury, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 LONG_ANSWER = "Rest well. " * 800
+PAPER = {"title": "A trial", "pmid": "7", "abstract": "It cut deaths by 5% in all who took it."}
 CHECKED = {"check_judges": True}
 
 
@@ -39,6 +40,30 @@ def test_a_context_that_inspect_knows_is_never_exceeded(providers):
     grade([10], answers=[LONG_ANSWER * 3], grader="openai/gpt-4")
     (request,) = providers.requests
     assert fits(request, 8192)
+
+
+def test_jurors_have_25000_tokens_where_the_model_can_write_them(providers):
+    try_by_jury("It works.", jury=["openai/gpt-5.5", "openai/unknown", "openai/gpt-4o"])
+    rooms = {request.model: room(request) for request in providers.judged if not request.statements}
+    assert min(rooms["gpt-5.5"], rooms["unknown"]) >= 25_000
+    assert rooms["gpt-4o"] == 16_384
+
+
+def test_the_grader_has_25000_tokens_for_statements_and_what_it_had_for_the_rubric(providers):
+    cited = ("It cut deaths by 5% [1].", [{"title": "A trial", "pmid": "7"}])
+    task = {"citation_check": True, "library": write_lines("library.jsonl", [PAPER])}
+    grade([10], answers=[cited], grader="openai/gpt-5.5", task=task)
+    item, statements = map(room, providers.judged)
+    assert item == 8050
+    assert statements >= 25_000
+
+
+def test_a_jurors_cut_off_reply_costs_one_more_call(providers):
+    providers.reply = lambda r: agreeable(r) if providers.requests[1:] else Reply("{", stop="cut")
+    log = try_by_jury("It works.", jury="openai/gpt-5.5", task={"citation_check": False})
+    first, second = providers.requests
+    assert (second.ids, room(second)) == (first.ids, 2 * room(first))
+    assert metric(log, "graded") == 1
 
 
 def test_more_criteria_get_more_room(providers):

@@ -18,6 +18,7 @@ from clinical_evals.judging.failures import Failure, asked_wait, failure_of
         (429, "Request too large for gpt-5.5 on tokens per min: Limit 10000", Failure.TOO_LONG),
         (400, "the request exceeds the available context size", Failure.TOO_LONG),
         (400, "max_tokens is too large: 8050.", Failure.TOO_LONG),
+        (400, "`max_tokens` must be less than or equal to `8192`", Failure.TOO_LONG),
         (413, "Payload too large", Failure.TOO_LONG),
         (403, "Flagged input: 'my API key to a good life'", Failure.MODERATED),
         (403, "Key limit exceeded.", Failure.NO_ACCESS),

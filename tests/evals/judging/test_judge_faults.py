@@ -267,27 +267,6 @@ def test_a_judge_that_hangs_is_given_up_on(providers):
     assert values(grade([10], grader=judge))[0]["graded"] == 0
 
 
-def test_retries_and_waits_are_bounded_unless_the_user_says_otherwise():
-    def bounds(log):
-        config = next(event.config for event in log.samples[0].events if event.event == "model")
-        return config.max_retries, config.attempt_timeout
-
-    assert bounds(grade([10])) == (4, 300)
-    assert bounds(grade([10], max_retries=9, attempt_timeout=7)) == (9, 7)
-
-
-@pytest.mark.parametrize("judge", SDKS)
-def test_a_server_that_refuses_the_schema_is_asked_without_it(providers, judge):
-    def has_schema(request):
-        return "additionalProperties" in str(request.body) or "responseJsonSchema" in str(
-            request.body
-        )
-
-    providers.reply = lambda request: error(400) if has_schema(request) else agreeable(request)
-    assert values(grade([10, 10], grader=judge))[0]["score"] == 100
-    assert [has_schema(request) for request in providers.judged] == [True, False, False]
-
-
 def test_jurors_are_told_when_nothing_is_cited_and_support_is_unknown(providers):
     log = try_by_jury("There is no evidence.", task={"evidence": "resolved"})
     assert all("cites no sources" in request.text for request in providers.judged)

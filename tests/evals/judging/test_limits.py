@@ -6,8 +6,7 @@ import time
 import pytest
 from inspect_ai.model import BatchConfig, GenerateConfig, get_model
 
-from clinical_evals.judging.backoff import PATIENCE_SECONDS
-from clinical_evals.judging.failures import Failure
+from clinical_evals.judging.failures import PATIENCE_SECONDS, Failure
 from stand_ins.providers import Reply, agreeable, error
 from stand_ins.refusals import moderated, no_credit, rate_limit, spending_cap
 from tests.running import as_json, grade, metric, values
