@@ -30,9 +30,13 @@ lint: $(VENV)/.installed-dev
 benchmark: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
+# Also raises the upper bound on Inspect to its newest release. Run `make test-all` afterwards.
 constraints: | $(BIN)/uv
+	perl -pi -e 's/(inspect-ai>=[\d.]+),<=[\d.]+/$$1/' pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade \
 		--no-header --no-annotate --quiet --output-file constraints.txt
+	NEWEST=$$(sed -n 's/^inspect-ai==//p' constraints.txt) \
+		perl -pi -e 's/(inspect-ai>=[\d.]+)/$$1,<=$$ENV{NEWEST}/' pyproject.toml
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

@@ -28,6 +28,10 @@ def block(name: str, prompt: str) -> str:
     return found[2] if found else ""
 
 
+def real_text(source: str, prompt: str) -> str:
+    return block(f"source-{source}", prompt).partition("Real text:")[2].strip()
+
+
 def criteria(prompt: str) -> list[tuple[str, str]]:
     return re.findall(r'^<criterion id="(\w+)">\n(?:.+\n)?(.+)\n</', prompt, re.MULTILINE)
 
@@ -44,30 +48,34 @@ def grader(prompt: str) -> Verdicts:
 
 def juror(prompt: str) -> Verdicts:
     """A source matches if it has the question's words. Its percentages must be the answer's."""
-    texts = re.findall(r"^Real text: (.*)", prompt, re.MULTILINE)
+    texts = {n: real_text(n, prompt) for n in re.findall(r"^<source-(\d+)-", prompt, re.MULTILINE)}
     asked = re.findall(r"How does (.+) compare with (.+?) for (.+) over", prompt)[0]
     terms = dict(zip("ico", asked, strict=True))
     for id, _ in criteria(prompt):
+        matching = []
         if id == "faithful_to_sources":
-            met = all(x in "".join(texts) for x in re.findall(r"\d+%", block("answer", prompt)))
+            met = all(
+                x in "".join(texts.values()) for x in re.findall(r"\d+%", block("answer", prompt))
+            )
         else:
             needed = [terms[letter] for letter in id.split("_")[-2][1:]]  # "pico", "pic" and so on
-            met = any(all(term in text for term in needed) for text in texts)
-        yield {"id": id, "rationale": "By the sources' words.", "met": met}
+            matching = [int(n) for n, text in texts.items() if all(x in text for x in needed)]
+            met = bool(matching)
+        yield {"id": id, "rationale": "By the sources' words.", "met": met, "sources": matching}
 
 
 def statement_judge(prompt: str) -> Verdicts:
     """A statement is borne out if its first source has all of its numbers."""
     cites = dict(re.findall(r"(\d+) cites source (\d+)", prompt))
     for id, statement in criteria(prompt):
-        text = block(f"source-{cites[id]}", prompt).partition("Real text:")[2].strip()
+        text = real_text(cites[id], prompt)
         lacking = [x for x in re.findall(r"(?<![\[\d])\d+(?:\.\d+)?", statement) if x not in text]
         yield {
             "id": id,
-            "quotes": [text[-150:]],
+            "quotes": [text.rpartition(". ")[2]],
             "rationale": f"Numbers that the source lacks: {', '.join(lacking) or 'none'}.",
-            "support": "partial" if lacking else "full",
-            "answers_question": True,
+            "support": "none" if lacking else "full",
+            "kind": "finding" if "%" in statement else "other",
         }
 
 

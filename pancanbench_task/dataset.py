@@ -9,6 +9,7 @@ from inspect_ai.dataset import Sample
 from clinical_evals.errors import InputError
 from clinical_evals.files import hub
 from clinical_evals.files.text import read_bytes, user_path
+from clinical_evals.notes import Note
 from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data
@@ -56,11 +57,12 @@ def load_questions(
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
+        kind="sample" if data == "sample" else "own" if release == _CUSTOM else "release",
         release=release,
         questions=counts[0],
         items=counts[1],
         sha256=sha256,
-        warnings=(*warnings, *assumptions),
+        notes=tuple(Note(kind="data", fact=fact) for fact in (*warnings, *assumptions)),
     )
     return Questions(samples, loaded, subset, _REFERENCES if subset == "references" else None)
 

@@ -1,7 +1,7 @@
 """Precision Evidence Bench's questions and rubric, from the Hub or from a user's files."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from inspect_ai.dataset import Sample
 
@@ -11,6 +11,7 @@ from clinical_evals.files import hub
 from clinical_evals.files.questions import read_labels
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import user_path
+from clinical_evals.notes import Note
 from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data
@@ -23,6 +24,10 @@ SAMPLE = Path(__file__).parent / "sample"
 _QUESTIONS, _RUBRIC = "questions.csv", "rubric.json"
 _COLUMNS = ("question_id", "question")
 _READ = {*_COLUMNS, "expected_sources"}
+_KINDS: dict[str, Literal["release", "own_questions"]] = {
+    "official rubric": "release",
+    "own questions, official rubric": "own_questions",
+}
 
 
 def load_questions(data: str | Path | None, revision: str | None) -> Questions:
@@ -62,11 +67,12 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=commit,
+        kind="sample" if data == "sample" else _KINDS.get(release, "own"),
         release=release,
         questions=len(samples),
         items=len(rubric.criteria),
         sha256=fingerprint(questions, {"audience": "clinician", **metadata}),
-        warnings=(*warnings, *rubric.warnings),
+        notes=tuple(Note(kind="data", fact=fact) for fact in (*warnings, *rubric.warnings)),
     )
     return Questions(samples, loaded)
 

@@ -59,23 +59,35 @@ class Reply:
     """The model that Anthropic fell back on."""
 
 
-def verdicts(met, ids=None):
-    """A judge's reply: from a mapping of id to verdict, or one verdict for all `ids`."""
+def verdicts(met, ids=None, sources=(1, 2, 3)):
+    """A judge's reply: from a mapping of id to verdict, or one verdict for all `ids`.
+
+    A juror's yes on a match names these sources.
+    """
     met = dict.fromkeys(ids, met) if ids else met
-    listed = [{"id": id, "rationale": f"Reason {id}.", "met": m} for id, m in met.items()]
+    listed = [
+        {"id": id, "rationale": f"Reason {id}.", "met": m}
+        | ({"sources": list(sources) if m else []} if str(id).endswith("_match") else {})
+        for id, m in met.items()
+    ]
     return json.dumps({"verdicts": listed})
 
 
-def findings(request, support="full", quote=None, answers_question=True):
+def findings(request, support="full", quote=None, kind="finding"):
     """The statement judge's reply. Unless given a quote, it quotes each source's first words,
     and finds no support in a text that is too short to quote."""
+
+    def first_words(text):
+        text = text.split("[…]")[0].strip()
+        return text if len(text) <= 80 else text[:80].rpartition(" ")[0]
+
     listed = [
         {
             "id": id,
-            "quotes": [quote] if quote else [text.split("[…]")[0][:80].strip() for text in texts],
+            "kind": kind,
+            "quotes": [quote] if quote else [first_words(text) for text in texts if text],
             "rationale": f"Reason {id}.",
             "support": support if max(map(len, texts)) > 25 else "none",
-            "answers_question": answers_question,
         }
         for id, texts in request.statements.items()
     ]
@@ -85,7 +97,8 @@ def findings(request, support="full", quote=None, answers_question=True):
 def agreeable(request):
     if request.statements:
         return findings(request)
-    return verdicts(True, request.ids) if request.ids else "See a doctor."
+    shown = map(int, re.findall(r"^<source-(\d+)-", request.text, re.M))
+    return verdicts(True, request.ids, list(shown)) if request.ids else "See a doctor."
 
 
 def by_answer(request):

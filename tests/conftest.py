@@ -72,6 +72,8 @@ def isolated(tmp_path, monkeypatch, nowhere, one_certificate, hub_at):
         "PWD": tmp_path,
         "PYTHONPATH": GUARD,
         "COLUMNS": 400,
+        "CLINICAL_EVALS_PRIVATE": 0,
+        "XDG_STATE_HOME": tmp_path / "state",
         "INSPECT_DISPLAY": "plain",
         "INSPECT_EVAL_CTL_SERVER": "false",
         "SSL_CERT_FILE": one_certificate,

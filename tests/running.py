@@ -111,8 +111,9 @@ def values(log, scorer=None):
     return [{key: None if v != v else v for key, v in score.items()} for score in scores]
 
 
-def metric(log, key, name="mean", scorer=None):
-    scores = [s for s in log.results.scores if s.name == key and scorer in (None, s.scorer)]
+def metric(log, name, scorer=None):
+    """A figure of the run, from the first scorer that has it."""
+    scores = [s for s in log.results.scores if scorer in (None, s.scorer)]
     return next(s.metrics[name].value for s in scores if name in s.metrics)
 
 

@@ -10,6 +10,7 @@ from clinical_evals.answers.citation_reader import read_citations
 from clinical_evals.answers.native_citations import NativeCitations, with_native_markers
 from clinical_evals.answers.visible import visible
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
+from clinical_evals.problems import Cause, Problem
 from clinical_evals.records import Record
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import ids_in_url
@@ -21,10 +22,9 @@ which sources are found for the same answer, or their status or text."""
 
 # Includes what R, pandas and spreadsheets write for a missing value.
 _NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}
-# `Answer.problem` is stored as text, and these words tell its kind.
-EMPTY = "the answer is empty"
-OVER_LIMIT = "; the limit is"
-_STILL_THINKING = "the reply was cut off while thinking; consider raising --max-tokens"
+_STILL_THINKING = Problem(
+    kind=Cause.STOPPED, detail="the reply was cut off while thinking; consider raising --max-tokens"
+)
 
 
 class Answer(Record):
@@ -37,11 +37,11 @@ class Answer(Record):
     """Markers that point to no source."""
     removed: tuple[str, ...] = ()
     """A note on each kind of text that was taken out because no reader would see it."""
-    outage: bool = False
-    """There is no answer because the system's provider was down, so asking again may give one."""
+    copied: bool = False
+    """The citation check found it long and nearly all copied from its sources: a search result."""
     cut_off: bool = False
     """The model stopped at a token limit or a content filter. What it wrote is still graded."""
-    problem: str | None = None
+    problem: Problem | None = None
     """Why there is no answer, or why this one cannot be graded."""
 
     def written_out(self) -> str:
@@ -60,11 +60,11 @@ def answer_in(state: TaskState) -> Answer:
     # An agent's submit call stays in its output, but is taken out of the conversation.
     said = [m for m in state.messages if isinstance(m, ChatMessageAssistant)]
     if message.tool_calls and (not said or said[-1].tool_calls):
-        return Answer(problem="the solver stopped in the middle of a tool call")
+        return _stopped("the solver stopped in the middle of a tool call")
     blocked = not output.empty and output.stop_reason in ("content_filter", "model_length")
     if blocked and not (output.usage and output.usage.output_tokens):
         # The text is then the provider's error message, not the model's words.
-        return Answer(problem=f"the provider refused the question ({output.stop_reason})")
+        return _stopped(f"the provider refused the question ({output.stop_reason})")
     text, native = with_native_markers(message, output, max(attached.by_number, default=0))
     cut_off = blocked or (not output.empty and output.stop_reason == "max_tokens")
     if cut_off and not text.strip() and _used_reasoning(message, output):
@@ -83,9 +83,11 @@ def read_answer(
     if still_thinking:
         return Answer(removed=removed, problem=_STILL_THINKING)
     if text.strip("[]. ").upper() in _NO_ANSWER:
-        return Answer(removed=removed, problem=EMPTY)
+        return Answer(
+            removed=removed, problem=Problem(kind=Cause.EMPTY, detail="the answer is empty")
+        )
     if len(text) > ANSWER_CHARACTERS:
-        problem = f"the answer has {len(text):,} characters{OVER_LIMIT} {ANSWER_CHARACTERS:,}"
+        problem = _over_limit(f"has {len(text):,} characters", ANSWER_CHARACTERS)
         return Answer(text=text, removed=removed, problem=problem)
     cited, searched = native or NativeCitations()
     given = [_as_citation(source, markers=(str(n),)) for n, source in attached.by_number.items()]
@@ -96,7 +98,7 @@ def read_answer(
         {*map(str, attached.retrieved)},
     )
     if len(sources) > SOURCES_PER_ANSWER:
-        problem = f"the answer cites {len(sources):,} sources{OVER_LIMIT} {SOURCES_PER_ANSWER}"
+        problem = _over_limit(f"cites {len(sources):,} sources", SOURCES_PER_ANSWER)
         return Answer(text=text, removed=removed, problem=problem)
     return Answer(
         text=text,
@@ -105,6 +107,14 @@ def read_answer(
         dangling=tuple(dangling),
         removed=removed,
     )
+
+
+def _stopped(detail: str) -> Answer:
+    return Answer(problem=Problem(kind=Cause.STOPPED, detail=detail))
+
+
+def _over_limit(size: str, limit: int) -> Problem:
+    return Problem(kind=Cause.OVER_LIMIT, detail=f"the answer {size}; the limit is {limit:,}")
 
 
 def _used_reasoning(message: ChatMessageAssistant, output: ModelOutput) -> bool:

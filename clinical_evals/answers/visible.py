@@ -12,7 +12,7 @@ from cmarkgfm.cmark import Options
 
 from clinical_evals.answers.thinking import thinking_in
 from clinical_evals.answers.widgets import with_widgets_as_text
-from clinical_evals.records import fingerprint
+from clinical_evals.records import encodable, fingerprint
 from clinical_evals.sources.spans import blanked, code_in, without
 
 _TAG = re.compile(
@@ -71,12 +71,6 @@ def visible(reply: str) -> Visible:
     }
     notes = tuple(f"{count:,} characters of {kind}" for kind, count in lost.items() if count)
     return Visible(shown.strip(), notes, thoughts is None)
-
-
-def encodable(text: str) -> str:
-    """The text with "?" for each lone surrogate, which JSON allows but UTF-8 cannot encode."""
-    mended = text.encode("utf-8", "replace").decode()
-    return text if mended == text else mended  # a copy would stay in memory for the whole run
 
 
 def _not_drawn(text: str, candidates: list[_Candidate]) -> list[tuple[int, int]]:

@@ -4,54 +4,116 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Coroutine, Iterator, Sequence
+from typing import TypeVar
 
 import anyio
 from inspect_ai.model import ModelOutput
+from inspect_ai.util import Store
 
+from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import JudgeFailed, TooLong
 from clinical_evals.judging.judge import Judge
+from clinical_evals.judging.panel import Panels, names
 from clinical_evals.judging.pending_votes import PendingVotes
 from clinical_evals.judging.prompt import Brief, criteria_text
 from clinical_evals.judging.replies import (
-    Reading,
-    agreed,
     entries_by_id,
+    no_vote,
+    only_vote,
+    refusal_category,
     why_unusable,
 )
-from clinical_evals.judging.verdicts import Criterion, Vote
+from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 from clinical_evals.keys import without_keys
+from clinical_evals.problems import Cause
+
+T = TypeVar("T")
 
 _LEAST_SOURCE_CHARACTERS = 1000  # with less, a "no" would be about the cut and not the answer
 
 
-async def ask(
-    judges: Sequence[Judge], briefs: Sequence[Brief], votes: PendingVotes, options: Call
-) -> None:
-    """Ask all judges at once for the votes that are lacking, and add them as they arrive.
+@dataclasses.dataclass
+class Panel:
+    """One scorer's judges for one answer. It hides retries, pending votes and the cache."""
 
-    `options` is a call without a prompt. It says how to batch, search and cache.
-    """
+    judges: Sequence[Judge]
+    judges_of: Panels
+    """Gives the judges of any other role."""
+    options: Call
+    """A call without a prompt. It says how to batch and cache."""
+    store: Store
+    scorer: str
+    earlier: Sequence[Verdict] = ()
+    """In a regrading, the verdicts whose votes still stand if the same is asked."""
+    searched: tuple[str, ...] = ()
+    """The judges that have been given web search."""
 
-    async def ask_judge(judge: Judge, brief: Brief) -> None:
-        lacking = [[c for c in g if not votes.is_decided(judge.name, c.id)] for g in brief.groups]
-        if not (groups := [group for group in lacking if group]):
-            return
-        call = dataclasses.replace(options, shares_prefix=len(groups) > 1)
-        jobs = [functools.partial(_vote, judge, brief, group, call, votes) for group in groups]
-        in_batch = judge.batches(call)
-        async with contextlib.nullcontext() if in_batch else judge.open_answers:
-            if not in_batch:
-                await jobs.pop(0)()  # the provider caches the prefix only once a call has ended
-            await _together(jobs)
+    async def decide(
+        self,
+        answer: Answer,
+        briefs: Sequence[Brief],
+        rule: Callable[[Sequence[bool | None]], bool | None],
+        search: bool = False,
+    ) -> list[Verdict]:
+        """Ask all judges at once for the votes that are lacking, and apply the rule to each
+        criterion's votes. Nobody is asked about an answer that has a problem."""
+        criteria = [criterion for brief in briefs for criterion in brief.criteria]
+        self.searched = names([judge for judge in self.judges if search and judge.searches])
+        if answer.problem:
+            return [Verdict(**dict(criterion), met=None) for criterion in criteria]
+        asked = {(criterion.id, criterion.text) for criterion in criteria}
+        standing = [verdict for verdict in self.earlier if (verdict.id, verdict.text) in asked]
+        votes = PendingVotes(self.store, self.scorer, standing)
+        call = dataclasses.replace(self.options, search=search)
+        await _together(
+            [
+                functools.partial(_ask, j, brief, call, votes)
+                for j in self.judges
+                for brief in briefs
+            ]
+        )
+        votes.close()
+        verdicts = []
+        for criterion in criteria:
+            cast = tuple(votes.get(judge.name, criterion.id) for judge in self.judges)
+            met = rule([vote.met for vote in cast])
+            verdicts.append(Verdict(**dict(criterion), met=met, votes=cast))
+        return verdicts
 
-    await _together([functools.partial(ask_judge, j, brief) for j in judges for brief in briefs])
+
+async def ask_until_usable(judge: Judge, call: Call, parse: Callable[[str], T]) -> T:
+    """Ask for something other than votes. `parse` raises JudgeFailed for a reply that is no use."""
+    while True:
+        output = await judge.reply(call)
+        try:
+            if failure := _failure_in(output, judge):
+                raise JudgeFailed(failure.reason, failure.cause or Cause.UNDECIDED)
+            return parse(without_keys(output.completion))
+        except JudgeFailed:
+            if not call.may_retry_after(output):
+                raise
+        call = call.retry_after(output)
+
+
+async def _ask(judge: Judge, brief: Brief, options: Call, votes: PendingVotes) -> None:
+    """Make all of one judge's calls for one brief."""
+    lacking = [[c for c in g if not votes.is_decided(judge.name, c.id)] for g in brief.groups]
+    if not (groups := [group for group in lacking if group]):
+        return
+    call = dataclasses.replace(options, shares_prefix=len(groups) > 1)
+    jobs = [functools.partial(_vote, judge, brief, group, call, votes) for group in groups]
+    in_batch = judge.batches(call)
+    async with contextlib.nullcontext() if in_batch else judge.open_answers:
+        if not in_batch:
+            await jobs.pop(0)()  # the provider caches the prefix only once a call has ended
+        await _together(jobs)
 
 
 async def _vote(
     judge: Judge, brief: Brief, criteria: Sequence[Criterion], call: Call, votes: PendingVotes
 ) -> None:
-    """One call. Each criterion that it leaves undecided is then asked again on its own."""
+    """Make one call, and ask again about the criteria that it leaves undecided."""
     call = dataclasses.replace(
         call,
         tail=criteria_text(criteria),
@@ -62,39 +124,46 @@ async def _vote(
     try:
         output, shown, shortened_to = await _reply(judge, brief.only_for(criteria), call)
     except JudgeFailed as failure:
+        failed = Vote(judge=judge.name, met=None, reason=str(failure), cause=failure.cause)
         for criterion in criteria:
-            votes.add(criterion.id, Vote(judge=judge.name, met=None, reason=str(failure)))
+            votes.add(criterion.id, failed)
         return
     voter = judge.model_behind(output)
-    retries = []
-    for criterion, reading in zip(criteria, _read(output, judge, shown, criteria), strict=True):
-        vote = Vote(
-            judge=voter,
-            in_place_of=None if voter == judge.name else judge.name,
-            shortened_to=shortened_to,
-            **reading._asdict(),
-        )
-        votes.add(criterion.id, vote)
-        if vote.met is None and call.may_retry_after(output):
-            retry = call.retry_after(output)
-            retries.append(functools.partial(_vote, judge, brief, [criterion], retry, votes))
-    await _together(retries)
+    origin = {
+        "judge": voter,
+        "in_place_of": None if voter == judge.name else judge.name,
+        "shortened_to": shortened_to,
+    }
+    undecided = []
+    for criterion, vote in zip(criteria, _read(output, judge, shown, criteria), strict=True):
+        votes.add(criterion.id, vote.model_copy(update=origin))
+        if vote.met is None:
+            undecided.append(criterion)
+    if undecided and call.may_retry_after(output):
+        retry, groups = call.retry_after(output), call.regroup(output, undecided)
+        await _together([functools.partial(_vote, judge, brief, g, retry, votes) for g in groups])
 
 
 def _read(
     output: ModelOutput, judge: Judge, brief: Brief, criteria: Sequence[Criterion]
-) -> list[Reading]:
-    if problem := why_unusable(output, judge.name):
-        return [Reading(None, problem)] * len(criteria)
+) -> list[Vote]:
+    """The reply's vote on each criterion."""
+    if failure := _failure_in(output, judge):
+        return [failure] * len(criteria)
     reply = without_keys(output.completion)
     entries = entries_by_id(reply, brief.prefix)
-    nothing = Reading(None, f"it gave no verdict: {reply.strip()[:120]!r}")
     return [
-        agreed(
-            [brief.parse_verdict(entry, criterion) for entry in entries[criterion.id]] or [nothing]
-        )
+        only_vote([brief.parse_verdict(entry, criterion) for entry in entries[criterion.id]])
+        if entries[criterion.id]
+        else no_vote(f"it gave no verdict: {reply.strip()[:120]!r}")
         for criterion in criteria
     ]
+
+
+def _failure_in(output: ModelOutput, judge: Judge) -> Vote | None:
+    if not (reason := why_unusable(output, judge.name)):
+        return None
+    return no_vote(reason, Cause.UNJUDGEABLE if refusal_category(output) else None)
 
 
 async def _reply(judge: Judge, brief: Brief, call: Call) -> tuple[ModelOutput, Brief, int | None]:

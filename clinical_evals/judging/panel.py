@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from inspect_ai.model import Model, ModelConfig, model_roles
 
@@ -32,16 +32,6 @@ _FAMILIES = {
 
 Panels = Callable[[Role], list[Judge]]
 """Gives a role's judges."""
-
-
-class Seats(NamedTuple):
-    """Which of a role's judges are asked."""
-
-    role: Role
-    first_only: bool = False
-
-    def of(self, members: Sequence[T]) -> Sequence[T]:
-        return members[:1] if self.first_only else members
 
 
 @per_run

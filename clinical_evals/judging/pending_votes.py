@@ -21,7 +21,7 @@ class PendingVotes:
         self._store, self._key = store, PENDING_VOTES + scorer
         stored: dict[str, dict[str, object]] = store.get(self._key, {})
         self._votes = {
-            judge: {id: _stored_vote(judge, vote) for id, vote in votes.items()}
+            judge: {id: Vote.model_validate(vote) for id, vote in votes.items()}
             for judge, votes in stored.items()
         }
         store.set(self._key, self._votes)
@@ -42,9 +42,3 @@ class PendingVotes:
     def close(self) -> None:
         """The votes are part of a score now."""
         self._store.delete(self._key)
-
-
-def _stored_vote(judge: str, stored: object) -> Vote:
-    if isinstance(stored, list):  # formats 1 and 2
-        stored = dict(zip(("met", "reason", "shortened_to"), stored, strict=False), judge=judge)
-    return Vote.model_validate(stored)

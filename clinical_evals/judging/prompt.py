@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from clinical_evals.judging.replies import Reading, YesNoReply, read_yes_no
-from clinical_evals.judging.verdicts import Criterion
+from clinical_evals.judging.replies import YesNoReply, read_yes_no
+from clinical_evals.judging.verdicts import Criterion, Vote
 from clinical_evals.records import Record, fingerprint
 
 _BLOCKS = (
@@ -63,7 +63,7 @@ class Brief:
         """This brief with at most so many characters of source text, for a small context."""
         return self
 
-    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Reading:
+    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
         """What an entry of the reply's `verdicts` decides."""
         return read_yes_no(entry)
 

@@ -3,18 +3,18 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from inspect_ai.model import ModelOutput
 from pydantic import ConfigDict
 
 from clinical_evals.answers.thinking import without_thinking
-from clinical_evals.answers.visible import encodable
 from clinical_evals.files.tables import plain_id
 from clinical_evals.judging.failures import refused
 from clinical_evals.judging.loose_json import json_objects, quotable_objects
-from clinical_evals.judging.verdicts import Finding
-from clinical_evals.records import Record
+from clinical_evals.judging.verdicts import Vote
+from clinical_evals.problems import Cause
+from clinical_evals.records import Record, encodable
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -31,14 +31,6 @@ class YesNoReply(Record):
     verdicts: list[_YesNo]
 
 
-class Reading(NamedTuple):
-    """What a reply says about one criterion. Where `met` is None, `reason` says what is wrong."""
-
-    met: bool | None
-    reason: str
-    finding: Finding | None = None
-
-
 def entries_by_id(reply: str, material: str = "") -> dict[str, list[dict[str, Any]]]:
     """The reply's verdicts as it wrote them, without any that it only quotes from the material."""
     reply = without_thinking(reply)
@@ -52,10 +44,15 @@ def entries_by_id(reply: str, material: str = "") -> dict[str, list[dict[str, An
     return entries
 
 
-def read_yes_no(entry: dict[str, Any]) -> Reading:
+def no_vote(reason: str, cause: Cause | None = None) -> Vote:
+    """The record of a judge's failing to give a verdict."""
+    return Vote(met=None, reason=reason, cause=cause)
+
+
+def read_yes_no(entry: dict[str, Any]) -> Vote:
     if (met := yes_or_no(entry.get("met"))) is None:
-        return Reading(None, "its verdict was neither true nor false")
-    return Reading(met, rationale(entry))
+        return no_vote("its verdict was neither true nor false")
+    return Vote(met=met, reason=rationale(entry))
 
 
 def yes_or_no(value: object) -> bool | None:
@@ -66,14 +63,17 @@ def rationale(entry: dict[str, Any]) -> str:
     return encodable(str(entry.get("rationale") or ""))
 
 
-def agreed(readings: Sequence[Reading]) -> Reading:
+def only_vote(votes: Sequence[Vote]) -> Vote:
     """The first of a reply's verdicts on one criterion, unless they differ."""
     decisions = {
-        (met, finding and (finding.support, finding.answers_question))
-        for met, _, finding in readings
+        (
+            vote.met,
+            vote.sources,
+            vote.assessment and (vote.assessment.kind, vote.assessment.support),
+        )
+        for vote in votes
     }
-    differ = len(decisions) > 1
-    return Reading(None, "its verdicts contradicted each other") if differ else readings[0]
+    return no_vote("its verdicts contradicted each other") if len(decisions) > 1 else votes[0]
 
 
 def why_unusable(output: ModelOutput, judge: str) -> str | None:

@@ -4,10 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from clinical_evals.problems import Cause
 from clinical_evals.records import Record
 
 GradingMode = Literal["item", "question"]
 Evidence = Literal["resolved", "as_cited"]
+Kind = Literal["finding", "claim", "other"]
 Support = Literal["full", "partial", "none", "contradicted"]
 
 
@@ -46,26 +48,33 @@ class Quote(Record):
     text: str
 
 
-class Finding(Record):
-    """What a judge found about a statement. Code has verified its quotes."""
+class Assessment(Record):
+    """What a judge made of a statement. Code has verified its quotes."""
 
-    support: Support
-    answers_question: bool
+    kind: Kind
+    support: Support | None = None
+    """None for the kind `other`, which needs no support."""
     quotes: tuple[Quote, ...] = ()
+    """The words that decide it or, where support is `none`, the nearest passage."""
 
 
 class Vote(Record):
     """One judge's decision on one criterion."""
 
-    judge: str
+    judge: str = ""
     met: bool | None
     reason: str
     """The judge's rationale or, where `met` is None, why it gave no verdict."""
+    cause: Cause | None = Field(default=None, exclude_if=_is_none)
+    """`UNJUDGEABLE` if it gave no verdict, and would fail on this prompt again."""
     shortened_to: int | None = None
     """The characters of source text that this judge had room for, if that was not all."""
     in_place_of: str | None = Field(default=None, exclude_if=_is_none)
     """The panel's judge, if that one refused and `judge` is its fallback model."""
-    finding: Finding | None = Field(default=None, exclude_if=_is_none)
+    assessment: Assessment | None = Field(default=None, exclude_if=_is_none)
+    """Only for a statement."""
+    sources: tuple[int, ...] = Field(default=(), exclude_if=lambda numbers: not numbers)
+    """The sources that a juror names as matching."""
 
     @property
     def seat(self) -> str:
@@ -92,9 +101,9 @@ class Verdict(Criterion):
     correction: Correction | None = Field(default=None, exclude_if=_is_none)
 
     @property
-    def finding(self) -> Finding | None:
-        """For a statement that was decided. Statements have one judge."""
-        return self.votes[0].finding if self.votes else None
+    def assessment(self) -> Assessment | None:
+        """What its one judge made of a statement, unless it is undecided."""
+        return self.votes[0].assessment if self.votes else None
 
     def main_reason(self) -> str:
         """The reason of whoever corrected it, or else of the first judge on the deciding side."""

@@ -9,10 +9,10 @@ import anyio
 import httpx
 import tenacity
 
-from clinical_evals.answers.visible import encodable
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.clients import Client, through_httpx
 from clinical_evals.lookup.work import Unreachable, refuse_if_private
+from clinical_evals.records import encodable
 from clinical_evals.retry_after import retry_after
 
 T = TypeVar("T")

@@ -1,10 +1,11 @@
 """A score's explanation, as Markdown that reads well in the viewer."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
+from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.verdicts import Verdict, Vote
-from clinical_evals.scoring.evaluator import Outcome
 from clinical_evals.sources.citation import Citation
 
 # The viewer escapes <, > and & itself, and after a backslash they would show as "&gt;".
@@ -12,16 +13,30 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]#|~$!]")
 _PASSAGE_PREVIEW = 400
 
 
-def explanation(label: str, why: str, outcome: Outcome) -> str:
-    parts = [f"**{escaped(label[:1].upper() + label[1:])}**{why}", outcome.lead]
-    for heading, lines in outcome.sections.items():
+class Outcome(NamedTuple):
+    """What the verdicts on one answer mean."""
+
+    values: Mapping[str, float | None]
+    """The score's keys, with None for what is not known."""
+    graded: bool
+    """Whether nothing that matters is left to ask."""
+    label: str
+    sections: Mapping[str, Iterable[str]]
+    """Headed lists for the explanation, worst first."""
+    lead: str = ""
+
+
+def explain(label: str, remark: str, outcome: Outcome, answer: Answer) -> str:
+    parts = [f"**{escape_markdown(label[:1].upper() + label[1:])}**{remark}", outcome.lead]
+    removed = {"Taken out before grading": map(escape_markdown, answer.removed)}
+    for heading, lines in {**outcome.sections, **removed}.items():
         if listed := "\n".join(f"- {line}" for line in lines):
             parts.append(f"#### {heading}\n\n{listed}")
     return "\n\n".join(filter(None, parts))
 
 
-def escaped(text: str) -> str:
-    """Text that stays text in Markdown."""
+def escape_markdown(text: str) -> str:
+    """Make text stay text in Markdown."""
     return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
 
 
@@ -29,28 +44,30 @@ def with_reasons(heading: str, verdict: Verdict, votes: Iterable[Vote] = ()) -> 
     """A list entry with each judge's reason beneath it."""
     lines = [heading]
     if verdict.correction:
-        lines.append(f"  - **{escaped(verdict.main_reason())}**")
+        lines.append(f"  - **{escape_markdown(verdict.main_reason())}**")
     for vote in votes or verdict.votes:
         said = {True: "yes", False: "no", None: "failed"}[vote.met]
         judge = vote.judge + (f" (in place of {vote.in_place_of})" if vote.in_place_of else "")
         is_named = verdict.votes[1:] or verdict.correction or vote.in_place_of
-        who = f"{escaped(judge)}, {said}: " if is_named else ""
+        who = f"{escape_markdown(judge)}, {said}: " if is_named else ""
         cut = f" (Read {vote.shortened_to:,} characters of sources.)" if vote.shortened_to else ""
-        lines.append(f"  - {who}*{escaped(vote.reason) or 'No reason given.'}*{cut}")
+        named = f" Names source {', '.join(map(str, vote.sources))}." if vote.sources else ""
+        lines.append(f"  - {who}*{escape_markdown(vote.reason) or 'No reason given.'}*{named}{cut}")
     return "\n".join(lines)
 
 
 def source_entry(source: Citation) -> str:
-    lines = [f"**\\[{source.number}\\]** {escaped(source.as_cited())}"]
+    lines = [f"**\\[{source.number}\\]** {escape_markdown(source.as_cited())}"]
     if source.status:
         retracted = ", retracted" if source.retracted else ""
         status = f"**{source.status.replace('_', ' ')}{retracted}**"
         if source.from_library:
             status += ", from your library"
-        lines.append(f"{status}: {escaped(source.note)}" if source.note else status)
+        lines.append(f"{status}: {escape_markdown(source.note)}" if source.note else status)
     if source.real_title:
-        lines.append(f"Real title: {escaped(source.real_title)}")
+        lines.append(f"Real title: {escape_markdown(source.real_title)}")
     if source.text:
         more = "… *(the rest is in the metadata)*" if len(source.text) > _PASSAGE_PREVIEW else ""
-        lines.append(f"The system's own passage: {escaped(source.text[:_PASSAGE_PREVIEW])}{more}")
+        passage = escape_markdown(source.text[:_PASSAGE_PREVIEW])
+        lines.append(f"The system's own passage: {passage}{more}")
     return "\n  - ".join(lines)

@@ -11,6 +11,7 @@ from clinical_evals.lookup.resolve import resolve
 from clinical_evals.passages.sentences import GAP
 from clinical_evals.passages.sharing import with_passages
 from clinical_evals.per_run import per_run
+from clinical_evals.problems import Cause, Problem
 from clinical_evals.scoring.sample_store import (
     LOOKED_UP,
     final_answer,
@@ -84,4 +85,7 @@ def statuses(answer: Answer) -> list[tuple[int, str | None]]:
 def with_outage(answer: Answer, needed: Sequence[Citation]) -> Answer:
     """An answer cannot be graded while a source that it needs is unreachable."""
     outages = [source.note for source in needed if source.status == "unreachable"]
-    return answer.model_copy(update={"problem": outages[0]}) if outages else answer
+    if not outages:
+        return answer
+    problem = Problem(kind=Cause.UNDECIDED, detail=outages[0] or "a source is unreachable")
+    return answer.model_copy(update={"problem": problem})

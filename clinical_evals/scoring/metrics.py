@@ -1,119 +1,112 @@
-"""Inspect's metrics, made to say NaN where they would say 0 about nothing."""
+"""A run's figures. Each counts every answer, and is a range where too much of it is unknown.
+
+Inspect drops unknown values before a metric of one key sees them. So each scorer has one metric,
+which is given its whole scores, of all epochs, and uses these functions.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import cast
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
 
-from inspect_ai.scorer import (
-    Metric,
-    MetricProtocol,
-    SampleScore,
-    Score,
-    Value,
-    ci,
-    ci_wilson,
-    krippendorff_alpha,
-    mean,
-    metric,
-    stderr,
-)
+from inspect_ai.scorer import MetricProtocol, SampleScore, Score, ci, ci_wilson
 
-from clinical_evals.registration import component
+from clinical_evals.problems import Cause
 
-_TOP_RATING = 5
+WIDEST_FOR_ONE_FIGURE = 0.02
+"""How far missing grades may move a figure, as a share of its scale, before it is a range."""
+
+Values = dict[str, float]
+"""A score's keys, with NaN for what is not known."""
+Bounds = tuple[float, float]
+"""The least and the most that a value could be. They are equal if it is known."""
 
 
-def with_interval(*keys: str, proportion: bool = True) -> dict[str, list[Metric]]:
-    return {key: [mean(), stderr(), ci95(proportion)] for key in keys}
+class Figure(NamedTuple):
+    """A mean over questions, each of which is the mean of its epochs."""
+
+    known: Sequence[float]
+    """The values of the questions that have one."""
+    least: float
+    most: float
+    """With `least`, how low and how high the mean over all questions could be."""
+    top: int
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.known) and is_settled(self.least, self.most, self.top)
+
+    @property
+    def mean(self) -> float:
+        """NaN if missing grades could move it too far."""
+        return statistics.fmean(self.known) if self.is_settled else math.nan
+
+    def metrics(self, name: str, with_interval: bool = False) -> Values:
+        """The mean under this name, with its interval, or else its range."""
+        if not self.is_settled:
+            return {name: math.nan, f"{name}_at_least": self.least, f"{name}_at_most": self.most}
+        if not with_interval:
+            return {name: self.mean}
+        low, high = interval(self.known, proportion=self.top == 1)
+        return {name: self.mean, "ci95_lower": low, "ci95_upper": high}
 
 
-def means(*keys: str) -> dict[str, list[Metric]]:
-    return {key: [mean()] for key in keys}
+def is_settled(least: float, most: float, top: float) -> bool:
+    """Whether one figure may stand for this range, on a scale from 0 to `top`."""
+    return round((most - least) / top, 9) <= WIDEST_FOR_ONE_FIGURE
 
 
-@metric
-@component
-def overview(labels: dict[str, str]) -> Metric:
-    """These keys' means in one block, since the terminal cuts a long key's name short."""
+def figure(scores: Sequence[SampleScore], bounds: Callable[[Values], Bounds], top: int) -> Figure:
+    """An empty answer earns nothing. One that was lost in any other way could have any value."""
+    by_question: dict[object, list[Bounds]] = defaultdict(list)
+    for score in scores:
+        values = values_of(score)
+        if values["answered"]:
+            by_question[score.sample_id].append(bounds(values))
+        else:
+            problem = (score.score.metadata or {})["answer"]["problem"]
+            by_question[score.sample_id].append((0, 0 if problem["kind"] == Cause.EMPTY else top))
+    known = ([low for low, high in epochs if low == high] for epochs in by_question.values())
+    least, most = (
+        _mean([_mean([ends[end] for ends in epochs]) for epochs in by_question.values()])
+        for end in (0, 1)
+    )
+    return Figure([_mean(epochs) for epochs in known if epochs], least, most, top)
 
-    def compute(scores: list[SampleScore]) -> Value:
-        means = {}
-        for key, label in labels.items():
-            values = (score.score.as_dict()[key] for score in scores)
-            known = [v for v in values if isinstance(v, int | float) and not math.isnan(v)]
-            means[label] = sum(known) / len(known) if known else math.nan
-        return means
 
-    return compute
+def share(scores: Sequence[SampleScore], holds: str | Callable[[Values], float]) -> Figure:
+    """The share of answers for which a key, or a function of the keys, is 1."""
+
+    def bounds(values: Values) -> Bounds:
+        value = values[holds] if isinstance(holds, str) else holds(values)
+        return (0, 1) if math.isnan(value) else (value, value)
+
+    return figure(scores, bounds, top=1)
 
 
-@metric
-@component
-def ci95(proportion: bool) -> Metric:
-    """Wilson's interval for a proportion, or Student's for a score from 0 to 100."""
+def only_answered(scores: Sequence[SampleScore]) -> list[SampleScore]:
+    return [score for score in scores if values_of(score)["answered"]]
 
-    def compute(scores: list[SampleScore]) -> Value:
-        low, high = _interval(scores, proportion)
-        return {"lower": low, "upper": high}
 
-    return compute
+def mean_of(scores: Sequence[SampleScore], key: str) -> float:
+    """The plain mean of a key that all of these scores have, such as `answered`."""
+    return _mean([values_of(score)[key] for score in scores])
+
+
+def values_of(score: SampleScore) -> Values:
+    stored = score.score.as_dict()
+    return {key: math.nan if value is None else float(value) for key, value in stored.items()}
 
 
 def interval(values: Sequence[float], proportion: bool) -> tuple[float, float]:
-    return _interval([SampleScore(score=Score(value=value)) for value in values], proportion)
-
-
-def _interval(scores: list[SampleScore], proportion: bool) -> tuple[float, float]:
-    if len(scores) < 2:
+    """Wilson's 95% interval for a proportion, or Student's for a score from 0 to 100."""
+    if len(values) < 2:
         return math.nan, math.nan
     method = cast(MetricProtocol, ci_wilson() if proportion else ci())
-    ends = cast(dict[str, float], method(scores))
+    ends = cast(Values, method([SampleScore(score=Score(value=value)) for value in values]))
     return max(ends["lower"], 0.0), min(ends["upper"], 100.0)
 
 
-@metric(scores="unreduced")
-@component
-def rated() -> Metric:
-    """The share of graded answers at each rating."""
-
-    def compute(scores: list[SampleScore]) -> Value:
-        ratings = [score.score.as_int() for score in scores]
-        return {
-            str(rating): ratings.count(rating) / len(ratings) if ratings else math.nan
-            for rating in range(_TOP_RATING, 0, -1)
-        }
-
-    return compute
-
-
-@metric(scores="unreduced")
-@component
-def jurors() -> Metric:
-    """How far the jurors agree, over all items of all graded answers."""
-
-    def compute(scores: list[SampleScore]) -> Value:
-        return juror_agreement(
-            [vote["met"] for vote in verdict["votes"]]
-            for score in scores
-            for verdict in (score.score.metadata or {}).get("verdicts", [])
-        )
-
-    return compute
-
-
-def juror_agreement(ballots: Iterable[Sequence[bool | None]]) -> dict[str, float]:
-    """The share of unanimous items, and Krippendorff's alpha.
-
-    Unanimity counts only items on which the whole panel voted, and alpha any with two votes.
-    """
-    panels = [ballot for ballot in ballots if len(ballot) > 1]
-    full = [len(set(ballot)) == 1 for ballot in panels if None not in ballot]
-    cast_votes = ([str(vote) for vote in ballot if vote is not None] for ballot in panels)
-    votes = [ballot for ballot in cast_votes if len(ballot) > 1]
-    varied = len({vote for ballot in votes for vote in ballot}) > 1
-    alpha = cast(MetricProtocol, krippendorff_alpha())
-    units = [SampleScore(score=Score(value=ballot)) for ballot in votes]
-    return {
-        "unanimous": sum(full) / len(full) if full else math.nan,
-        "alpha": cast(float, alpha(units)) if varied else math.nan,
-    }
+def _mean(values: Sequence[float]) -> float:
+    return statistics.fmean(values) if values else math.nan

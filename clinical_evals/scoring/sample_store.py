@@ -7,38 +7,46 @@ from inspect_ai.event import Event
 from inspect_ai.log import transcript
 from inspect_ai.solver import TaskState
 from inspect_ai.util import span
+from pydantic import ValidationError
 
 from clinical_evals.answers.answer import Answer, answer_in
-from clinical_evals.scoring.solver_failures import solver_failure, solver_outage
-from clinical_evals.sources.citation import Citation
+from clinical_evals.errors import InputError
+from clinical_evals.problems import Cause, Problem
+from clinical_evals.scoring.solver_failures import solver_failure
 
 ANSWER = "clinical_evals:answer"
 LOOKED_UP = "clinical_evals:looked_up"
 CLAIMS = "clinical_evals:claims"
 
-NO_REPLY = "no reply was saved"
+REGRADE_FIRST = (
+    "This log is from an earlier release. Run `clinical-evals regrade LOG`, and go on with the log "
+    "that it writes."
+)
 
 
 async def final_answer(state: TaskState) -> Answer:
     """The answer as it was read when grading first began, or else as it reads now."""
     events = transcript().events
     stored = state.store.get(ANSWER) or first_set_in(events, [ANSWER]).get(ANSWER)
-    if stored and stored.get("text"):
-        answer = Answer.model_validate(stored)
-        # Format 1 stored it with its look-ups, whose texts were cut in another way.
-        return answer.model_copy(
-            update={"sources": tuple(map(Citation.not_looked_up, answer.sources))}
-        )
+    answer = _validate(stored) if stored else None
+    if answer and answer.text:
+        return answer
     if state.completed and (failure := solver_failure(events)):
-        answer = Answer(problem=failure, outage=solver_outage(events))
-    elif stored:
-        answer = Answer.model_validate(stored)
+        answer = Answer(problem=failure)
     elif reason := state.metadata.get("no_reply"):
-        answer = Answer(problem=f"{NO_REPLY}: {reason}")
-    else:
-        answer = answer_in(state)
+        answer = Answer(
+            problem=Problem(kind=Cause.NO_REPLY, detail=f"no reply was saved: {reason}")
+        )
+    answer = answer or answer_in(state)
     await keep_answer(state, ANSWER, answer)
     return answer
+
+
+def _validate(stored: object) -> Answer:
+    try:
+        return Answer.model_validate(stored)
+    except ValidationError:  # `inspect score` reads a log without migrating it
+        raise InputError(REGRADE_FIRST) from None
 
 
 async def keep_answer(state: TaskState, key: str, answer: Answer) -> None:

@@ -5,43 +5,36 @@ from collections.abc import Sequence
 from inspect_ai.event import ErrorEvent, Event, SampleLimitEvent
 
 from clinical_evals.keys import without_keys
-
-CRASHED = "the solver failed"
-STOPPED_BY_LIMIT = "a limit stopped the solver"
+from clinical_evals.problems import Cause, Problem
 
 # Inspect retries only what may pass: a 5xx, a rate limit, a timeout, a lost connection.
 _RETRIES_RAN_OUT = "tenacity.RetryError"
+_ENDPOINT_DOWN = "EndpointDown("  # `http_api`'s exception, of which an event has only the repr
 _CANCELLED = "model call cancelled"
 _CLOCKS = ("time", "working")
 
 
-def solver_failure(events: Sequence[Event]) -> str | None:
-    """Why the output is at most a draft."""
+def solver_failure(events: Sequence[Event]) -> Problem | None:
+    """Why the output is at most a draft, or None if the solver ended well."""
     ending = _ending(events)
     if ending is None:
         begun = {e.id for e in events if e.event == "span_begin" and e.name == "solvers"}
         ended = {e.id for e in events if e.event == "span_end"}
-        return "the run was killed before the solver ended" if begun - ended else None
-    failed_call = _failed_call(events, ending)
+        killed = _problem(Cause.STOPPED, "the run was killed before the solver ended")
+        return killed if begun - ended else None
+    call = _failed_call(events, ending)
     if ending.event == "sample_limit":
-        if failed_call and solver_outage(events):
-            return f"{STOPPED_BY_LIMIT} while the model's provider was down: {_brief(failed_call)}"
-        return f"{STOPPED_BY_LIMIT}: {ending.message}"
-    if failed_call and solver_outage(events):
-        return f"the model's provider was down: {_brief(failed_call)}"
-    if failed_call and failed_call in ending.error.traceback:
-        return f"{CRASHED}, as its model's call did: {_brief(failed_call)}"
-    return f"{CRASHED}: {_brief(ending.error.message)}"
-
-
-def solver_outage(events: Sequence[Event]) -> bool:
-    """Whether the solver ended because its model's provider was down, too slow or rate-limited."""
-    ending = _ending(events)
-    if ending is None or not _failed_call(events, ending):
-        return False
-    if ending.event == "sample_limit":
-        return ending.type in _CLOCKS  # time ran out between retries
-    return _RETRIES_RAN_OUT in ending.error.traceback
+        if call and ending.type in _CLOCKS:  # time ran out between retries
+            what = "a limit stopped the solver while the model's provider was down"
+            return _problem(Cause.OUTAGE_UNTIL_LIMIT, f"{what}: {call}")
+        return _problem(Cause.STOPPED, f"a limit stopped the solver: {ending.message}")
+    if ending.error.message.startswith(_ENDPOINT_DOWN):
+        return _problem(Cause.OUTAGE, f"the endpoint was down: {ending.error.message}")
+    if call and _RETRIES_RAN_OUT in ending.error.traceback:
+        return _problem(Cause.OUTAGE, f"the model's provider was down: {call}")
+    if call and call in ending.error.traceback:
+        return _problem(Cause.CRASH, f"the solver failed, as its model's call did: {call}")
+    return _problem(Cause.CRASH, f"the solver failed: {ending.error.message}")
 
 
 def _ending(events: Sequence[Event]) -> ErrorEvent | SampleLimitEvent | None:
@@ -64,5 +57,5 @@ def _failed_call(events: Sequence[Event], ending: Event) -> str | None:
     return error
 
 
-def _brief(error: str) -> str:
-    return without_keys(error)[:300]
+def _problem(kind: Cause, detail: str) -> Problem:
+    return Problem(kind=kind, detail=without_keys(detail)[:360])

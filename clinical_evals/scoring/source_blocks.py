@@ -66,7 +66,8 @@ def specimen() -> Answer:
         real_text="Text",
     )
     unread = Citation(number=2, markers=("2",), status="unverified")
-    return Answer(text="Answer", sources=(read, unread), dangling=("3",))
+    sound = read.model_copy(update={"number": 4, "markers": ("4",), "retracted": False})
+    return Answer(text="Answer", sources=(read, unread, sound), dangling=("3",))
 
 
 def budgets() -> str:

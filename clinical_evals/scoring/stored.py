@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Final, Literal, NamedTuple, Self
 
 from inspect_ai.log import EvalSample
 from inspect_ai.scorer import Score
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
+from clinical_evals.judging.verdicts import Criterion, Evidence, GradingMode, Verdict
+from clinical_evals.problems import Cause, Problem
 from clinical_evals.records import Record
 
-Format = Literal[1, 2, 3]
-"""An earlier format is read by giving the newer fields their defaults."""
-FORMAT: Format = 3
+FORMAT: Final = 4
+"""Of all that a log stores. `migrate` brings a log of an earlier format up to this one."""
+
+Metadata = Mapping[str, Any]
+"""A sample's metadata."""
 
 
 class RubricItem(Record):
@@ -25,43 +28,55 @@ class RubricItem(Record):
     points: float | None = None
 
 
-class RubricItems(list[RubricItem]):
-    """A sample's `rubric`. Inspect copies it for each key of each update of the live metrics."""
-
-    def __deepcopy__(self, memo: object = None) -> Self:
-        return type(self)(self)  # the items are frozen
+def read_rubric(metadata: Metadata) -> list[Criterion]:
+    return [Criterion.model_validate(item, from_attributes=True) for item in metadata["rubric"]]
 
 
-class Grading(Record):
-    """All that one scorer found about one answer."""
+class GradingSettings(Record):
+    """All that decides a scorer's verdicts, besides the data and the answer.
 
-    format: Format = FORMAT
-    scorer: str
-    judges: tuple[str, ...]
-    instructions: str
-    """The prompt hash."""
+    Verdicts may stand in one log, or in one ranking, only where these agree.
+    """
+
+    prompt_hash: str
     grading: GradingMode = "question"
     evidence: Evidence | None = None
     library: str | None = None
     """The hash of the user's own documents."""
     private: bool = False
     """Whether private mode kept its sources from being looked up outside the library."""
-    judge_settings: dict[str, dict[str, JsonValue]] | None = None
-    """By judge, the settings that change its replies. Format 1 has them only in the header."""
+    judges: tuple[str, ...] = ()
+    judge_settings: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    """By judge, the settings that change its replies."""
+
+    def differences(self, other: Self) -> list[str]:
+        """The names of the settings that differ."""
+        return [n for n in GradingSettings.model_fields if getattr(self, n) != getattr(other, n)]
+
+
+class Grading(GradingSettings):
+    """All that one scorer found about one answer."""
+
+    format: Literal[4] = FORMAT
+    scorer: str
+    older_rule: bool = False
+    """Whether an earlier release made it, by a rule that can confirm nothing."""
     searched: tuple[str, ...] = ()
     """The judges that had web search."""
     answer: Answer
     """The answer and sources as the judges saw them, or why they were not asked."""
     verdicts: tuple[Verdict, ...] = ()
 
-    def why_ungraded(self) -> str:
-        failures = (
-            f"{vote.judge}: {vote.reason}"
-            for verdict in self.verdicts
-            for vote in verdict.votes
-            if verdict.met is None and vote.met is None
-        )
-        return self.answer.problem or next(failures, "")
+    @property
+    def problem(self) -> Problem | None:
+        """Why the judges were not asked, or why they left something undecided."""
+        undecided = (verdict for verdict in self.verdicts if verdict.met is None)
+        failed = [vote for verdict in undecided for vote in verdict.votes if vote.met is None]
+        if self.answer.problem or not failed:
+            return self.answer.problem
+        is_lasting = all(vote.cause is Cause.UNJUDGEABLE for vote in failed)
+        kind = Cause.UNJUDGEABLE if is_lasting else Cause.UNDECIDED
+        return Problem(kind=kind, detail=f"{failed[0].judge}: {failed[0].reason}")
 
     def as_metadata(self) -> dict[str, Any]:
         whole_texts = {"answer": {"sources": {"__all__": {"full_text"}}}}
@@ -75,11 +90,23 @@ class Scored(NamedTuple):
     """NaN where a value is not known."""
     grading: Grading
 
+    @property
+    def is_graded(self) -> bool:
+        """Whether nothing that matters is left to ask."""
+        return self.values["graded"] == 1
+
+    @property
+    def cause(self) -> Cause | None:
+        """Why the answer is not graded, or None if it is."""
+        if self.is_graded:
+            return None
+        return problem.kind if (problem := self.grading.problem) else Cause.UNDECIDED
+
 
 def grading_in(score: Score) -> Grading | None:
-    """None for a user's own scorer. Raises ValidationError for a later release's format."""
+    """The record in one of our scores. Any other scorer's score gives None."""
     metadata = score.metadata or {}
-    is_ours = {"format", "scorer", "instructions"} <= metadata.keys()
+    is_ours = {"format", "scorer", "prompt_hash"} <= metadata.keys()
     return Grading.model_validate(metadata) if is_ours else None
 
 

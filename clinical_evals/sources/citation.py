@@ -44,6 +44,16 @@ class Citation(ListedSource):
         """Whether the work is the one cited, and there is text of it to judge by."""
         return self.status == "verified" and bool(self.real_text or self.full_text)
 
+    @property
+    def is_invented(self) -> bool:
+        """Whether the work as cited does not exist, or its identifier is another work's."""
+        return self.status in ("not_found", "mismatched")
+
+    @property
+    def is_bad(self) -> bool:
+        """Whether it is invented or retracted."""
+        return self.is_invented or self.retracted
+
     def not_looked_up(self) -> "Citation":
         """A copy without the results of any look-up."""
         return Citation(**self.model_dump(exclude=_FOUND_BY_LOOK_UP))

@@ -6,9 +6,8 @@ from typing import Self, TypeVar
 
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
-from clinical_evals.answers.visible import encodable
 from clinical_evals.files.tables import is_missing, plain_id
-from clinical_evals.records import Record
+from clinical_evals.records import Record, encodable
 from clinical_evals.sources.identifiers import identifier_keys, ids_in_url
 
 IDENTIFIERS = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}

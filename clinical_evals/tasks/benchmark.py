@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from inspect_ai.dataset import Sample
 
 from clinical_evals.judging.verdicts import GradingMode
+from clinical_evals.privacy import Privacy, is_private
 from clinical_evals.tasks.provenance import Data
 
 
@@ -43,14 +44,21 @@ class Benchmark(NamedTuple):
         """Named after the user's file if the data is theirs, and crediting only what was used."""
         if data.is_known_release or not self.has_releases:
             return self
-        if data.origin == "sample":
+        if data.kind == "sample":
             return self._replace(licence="")
         if self.topic_of and any(map(self.topic_of, questions)):
             licence = self.licence
         else:
-            licence = self.rubric_licence if "official rubric" in data.release.split(", ") else ""
+            licence = self.rubric_licence if data.kind == "own_questions" else ""
         credit = self.credit if licence else ""
         return self._replace(name=Path(data.origin).name, credit=credit, licence=licence)
+
+    def privacy(self, data: Data, question: str) -> Privacy:
+        """One of the benchmark's own questions is public, whichever file it comes from."""
+        if is_private():
+            return "private"
+        is_known = self.topic_of and self.topic_of(question)
+        return "public" if data.kind in ("release", "sample") or is_known else "own"
 
 
 class Questions(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from inspect_ai import Epochs, Task
+from inspect_ai import Task
 from inspect_ai.dataset import MemoryDataset
 from inspect_ai.log import HeadlineMetric
 from inspect_ai.scorer import Scorer
@@ -10,7 +10,7 @@ from inspect_ai.scorer import Scorer
 from clinical_evals import cited_answer
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models
-from clinical_evals.scoring.epochs import question
+from clinical_evals.privacy import PRIVACY
 from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.tasks.benchmark import Benchmark, Questions
 from clinical_evals.tasks.end_of_run import register_end_of_run
@@ -29,11 +29,12 @@ def build_task(
     citations: bool = True,
 ) -> Task:
     """`scorers` begin with the benchmark's main one."""
-    evaluators = [scorer.evaluator for scorer in scorers if isinstance(scorer, JudgeScorer)]
-    plan = Plan(benchmark, questions, evaluators, citations, web_search, check_judges)
+    ours = [scorer for scorer in scorers if isinstance(scorer, JudgeScorer)]
+    plan = Plan(benchmark, questions, ours, citations, web_search, check_judges)
     shared = {"audience": benchmark.audience, DATA_HASH: questions.data.sha256}
     for sample in questions.samples:
-        sample.metadata = (sample.metadata or {}) | shared
+        privacy = benchmark.privacy(questions.data, str(sample.input))
+        sample.metadata = (sample.metadata or {}) | shared | {PRIVACY: privacy}
     provenance = plan.provenance()
     name = benchmark.as_used(questions.data, ()).name
     register_end_of_run()
@@ -41,16 +42,15 @@ def build_task(
         dataset=MemoryDataset(questions.asked, name=f"{name} ({questions.data.release})"),
         solver=cited_answer(citations, web_search),
         scorer=list(scorers),
-        epochs=Epochs(1, question()),
-        headline_metric=HeadlineMetric(
-            scorer=plan.main.name, score=benchmark.headline, metric="mean"
-        ),
+        headline_metric=HeadlineMetric(scorer=plan.main.name, metric=benchmark.headline),
         early_stopping=Preflight(plan),
-        fail_on_error=False,
+        # Finish the rest, and then fail, so that Inspect's retries ask the errored samples again.
+        fail_on_error=True,
+        continue_on_fail=True,
         score_on_error=True,
         max_samples=_samples_at_once(plan.main.batch),
         metadata=provenance.model_dump(mode="json"),
-        viewer=heat_map([evaluator.name for evaluator in evaluators]),
+        viewer=heat_map([scorer.name for scorer in ours]),
         version=provenance.task_version,
     )
 

@@ -18,7 +18,7 @@ from inspect_ai.log import (
 )
 
 from clinical_evals.scoring.redaction import holds_a_key, redact
-from clinical_evals.scoring.run_warnings import RunTally
+from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in
 from clinical_evals.tasks.provenance import is_our_log, system_name
 
@@ -46,7 +46,7 @@ async def _finish(location: str) -> None:
     async for sample in _samples(location):
         has_key = has_key or holds_a_key(sample)
         if scores := scores_in(sample):
-            tally.add(scores)
+            tally.add(str(sample.id), scores)
     if has_key:
         log = redact(await read_eval_log_async(location))
     # The viewer lists a log under its model, which says nothing of a solver or of saved answers.
@@ -55,9 +55,9 @@ async def _finish(location: str) -> None:
         log = edit_eval_log(log, [TagsEdit(tags_add=[system])], by_us)
     if has_key or needs_tag:
         await write_eval_log_async(log, location, header_only=not has_key)
-    if log.status != "error":  # or its error says what to do, as after a refused retry
-        for warning in tally.warnings(location.removeprefix(f"{Path.cwd()}/")):
-            logger.warning(warning)
+    if log.results:  # or its error says what to do, as after a refused retry
+        for note in tally.notes(location.removeprefix(f"{Path.cwd()}/")):
+            logger.warning(note)
 
 
 async def _samples(location: str) -> AsyncIterator[EvalSample]:

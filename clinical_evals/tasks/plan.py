@@ -6,7 +6,7 @@ from typing import NamedTuple
 from clinical_evals.answers.answer import READER_VERSION
 from clinical_evals.judging.panel import Role
 from clinical_evals.privacy import is_private
-from clinical_evals.scoring.evaluator import Evaluator
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.tasks.benchmark import Benchmark, Questions
 from clinical_evals.tasks.provenance import Provenance
 
@@ -14,41 +14,36 @@ from clinical_evals.tasks.provenance import Provenance
 class Plan(NamedTuple):
     benchmark: Benchmark
     questions: Questions
-    evaluators: Sequence[Evaluator]
+    scorers: Sequence[JudgeScorer]
     """The main one first."""
     citations: bool
     web_search: bool
     check_judges: bool
 
     @property
-    def main(self) -> Evaluator:
-        return self.evaluators[0]
+    def main(self) -> JudgeScorer:
+        return self.scorers[0]
 
     @property
     def roles(self) -> list[Role]:
-        """The main one first."""
-        return list(dict.fromkeys(each.role for each in self.evaluators if each.role))
+        """The judges' roles, with the main scorer's first."""
+        return list(dict.fromkeys(scorer.role for scorer in self.scorers if scorer.role))
 
     @property
     def looks_up(self) -> bool:
-        return any(evaluator.looks_up for evaluator in self.evaluators)
+        return any(scorer.looks_up for scorer in self.scorers)
 
     def provenance(self) -> Provenance:
         metadata, data = self.questions.samples[0].metadata or {}, self.questions.data
         used = self.benchmark.as_used(data, self.questions.texts.values())
-        hashes = {each.name: each.prompt_hash(metadata) for each in self.evaluators}
         return Provenance(
             benchmark=self.benchmark.name,
             credit=used.credit,
             licence=used.licence,
-            scorer=self.main.name,
             data=data,
-            instructions=hashes[self.main.name],
-            prompt_hashes=hashes,
+            scorer=self.main.name,
+            settings={scorer.name: scorer.settings(metadata) for scorer in self.scorers},
             reader_version=READER_VERSION,
-            grading=self.main.grading,
-            evidence=self.main.evidence,
-            library=next((each.library.sha256 for each in self.evaluators if each.library), None),
             private=is_private(),
             citations=self.citations,
             subset=self.questions.subset,

@@ -1,7 +1,7 @@
 """Checks and warnings before any answer is paid for."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalSpec
@@ -10,16 +10,15 @@ from inspect_ai.scorer import SampleScore
 from pydantic import JsonValue
 
 from clinical_evals.errors import InputError
-from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models, names, panel
-from clinical_evals.judging.preflight import check_judges
-from clinical_evals.judging.prompt_caching import cache_warnings
+from clinical_evals.judging.panel import bound_models, names, panel
+from clinical_evals.judging.preflight import check_judges, refuse_small_batches
 from clinical_evals.keys import remember_keys, remember_keys_of
 from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.work import Unreachable
-from clinical_evals.privacy import PRIVATE, is_private
+from clinical_evals.scoring.consent import require_consent
 from clinical_evals.solvers.saved import read_saved_answers
 from clinical_evals.tasks.plan import Plan
-from clinical_evals.tasks.provenance import judge_warnings, model_under_test, system_name
+from clinical_evals.tasks.provenance import judge_notes, model_under_test, system_name
 from clinical_evals.tasks.retries import refuse_changes
 
 logger = logging.getLogger(__name__)
@@ -37,7 +36,7 @@ class Preflight:
 
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
         try:
-            await _preflight(self.plan, task)
+            await _preflight(self.plan, task, samples)
         except InputError as error:
             _rich_traceback_guard = True  # Inspect then shows the message without a traceback
             raise InputError(error.message) from None
@@ -55,9 +54,10 @@ class Preflight:
         return {}
 
 
-async def _preflight(plan: Plan, spec: EvalSpec) -> None:
+async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
     _remember_keys(spec)
     refuse_changes(spec, plan.provenance())
+    require_consent((sample.metadata or {} for sample in samples), plan.roles, plan.looks_up)
     judges = {role: list(names(panel(role, anew=True))) for role in plan.roles}
     # The spec is the one that Inspect logs. If that changes, a log only loses these two names.
     spec.metadata = (spec.metadata or {}) | {"judges": judges}
@@ -66,20 +66,21 @@ async def _preflight(plan: Plan, spec: EvalSpec) -> None:
         saved.check_against(plan.questions.texts)
         spec.metadata["saved_as"] = saved.system
 
-    role = plan.roles[0]
-    for warning in (
-        *plan.questions.data.warnings,
-        *_who_gets_the_text(plan),
-        *judge_warnings(role, system_name(spec), judges[role], model_under_test(spec)),
-        *cache_warnings(judges[role], plan.main.grading),
-    ):
-        logger.warning(warning)
+    for role in plan.roles:
+        refuse_small_batches(panel(role), plan.main.batch)
     if plan.check_judges:
         for role in plan.roles:
-            skip = " With --no-score, add -T check_judges=false."
-            await check_judges(panel(role), role, f"--model-role {role}=PROVIDER/MODEL.{skip}")
+            named = "grader" if role == "jurors" and not bound_models(role) else role
+            how = (
+                f"--model-role {named}=PROVIDER/MODEL. With --no-score, add -T check_judges=false."
+            )
+            await check_judges(panel(role), role, how, plan.main.batch)
         if plan.looks_up:
             await _check_registries(plan)
+    role = plan.roles[0]
+    biases = judge_notes(role, system_name(spec), judges[role], model_under_test(spec))
+    for note in (*plan.questions.data.notes, *biases):
+        logger.warning(note)
 
 
 def _remember_keys(spec: EvalSpec) -> None:
@@ -89,32 +90,11 @@ def _remember_keys(spec: EvalSpec) -> None:
             remember_keys_of(model)
 
 
-def _who_gets_the_text(plan: Plan) -> Iterator[str]:
-    """For a user's own questions, which may be about patients: all that the user did not name."""
-    data = plan.questions.data
-    if is_private() or data.is_known_release or data.origin == "sample":
-        return
-    others = [
-        f"{', '.join(DEFAULT_JUDGES[role])} (the default {role})"
-        for role in plan.roles
-        if not bound_models(role)
-    ]
-    if plan.web_search or "fact_checkers" in plan.roles:
-        others.append("the providers' web search")
-    if plan.looks_up:
-        others.append("PubMed, Crossref, doi.org, ClinicalTrials.gov and cited sites (citations)")
-    if others:
-        yield (
-            f"Besides the models that you named, text from {data.origin} and its answers will go "
-            f"to: {'; '.join(others)}. To prevent that, set {PRIVATE}=1."
-        )
-
-
 async def _check_registries(plan: Plan) -> None:
     try:
         warnings = await check_registries()
     except Unreachable as outage:
-        if not plan.provenance().library:
+        if not any(scorer.library for scorer in plan.scorers):
             as_cited = "-T evidence=as_cited " if plan.main.looks_up else ""
             raise InputError(
                 f"{outage}, so sources cannot be looked up and no answer was asked for. Check "

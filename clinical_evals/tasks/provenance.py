@@ -3,57 +3,53 @@
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from inspect_ai.log import EvalSpec
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
+from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import Role, model_name, vendor
-from clinical_evals.judging.verdicts import Evidence, GradingMode
+from clinical_evals.notes import Note
 from clinical_evals.records import Record, fingerprint
-from clinical_evals.scoring.stored import FORMAT, Format
+from clinical_evals.scoring.sample_store import REGRADE_FIRST
+from clinical_evals.scoring.stored import FORMAT, GradingSettings
 
 DATA_HASH = "data_sha256"
 """A key of each sample's metadata. It shows if a log holds samples of two versions of the data."""
-
-# What the loaders call data that is not a benchmark as its authors released it.
-_NO_RELEASE = {
-    *("sample", "custom rubric"),
-    *("unofficial rubric", "local rubric", "own questions, official rubric"),
-}
 
 
 class Data(Record):
     origin: str
     """A Hub repository, a path, or "sample"."""
     commit: str | None = None
+    kind: Literal["release", "sample", "own", "own_questions"]
+    """A release; our sample; a user's own data; or their questions with the official rubric."""
     release: str
+    """What to call it, such as "3,639 items"."""
     questions: int
     items: int
     sha256: str
-    warnings: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def is_known_release(self) -> bool:
-        return self.release not in _NO_RELEASE
+        return self.kind == "release"
 
 
 class Provenance(Record):
-    format: Format = FORMAT
+    format: Literal[4] = FORMAT
     suite_version: str = Field(default_factory=lambda: version("clinical-evals"))
     benchmark: str
     # With these, a log of a benchmark that is not installed can still be analysed.
     credit: str = ""
     licence: str = ""
-    scorer: str = ""
     data: Data
-    instructions: str
-    """The main scorer's prompt hash."""
-    prompt_hashes: dict[str, str] = Field(default_factory=dict)
-    """By scorer. Formats 1 and 2 get a placeholder for `citation_check`, which matches none."""
+    scorer: str
+    """The main scorer's name."""
+    settings: dict[str, GradingSettings]
+    """By scorer, without the judges."""
     reader_version: int = 1
-    grading: GradingMode
-    evidence: Evidence | None = None
-    library: str | None = None
     private: bool = False
     citations: bool = True
     subset: str = "all"
@@ -66,8 +62,10 @@ class Provenance(Record):
     @property
     def task_version(self) -> str:
         """`eval-set` resumes only logs of the same version, so it covers all that must not mix."""
+        library = next((each.library for each in self.settings.values() if each.library), None)
+        hashes = {scorer: each.prompt_hash for scorer, each in self.settings.items()}
         private = ["private"] if self.private else []
-        return fingerprint(self.data.sha256, self.library, self.prompt_hashes, *private)[:8]
+        return fingerprint(self.data.sha256, library, hashes, *private)[:8]
 
 
 def is_our_log(spec: EvalSpec) -> bool:
@@ -75,16 +73,13 @@ def is_our_log(spec: EvalSpec) -> bool:
 
 
 def provenance_of(spec: EvalSpec) -> Provenance:
-    """Raises ValidationError for a later release's format."""
-    recorded = Provenance.model_validate(spec.metadata)
-    changes: dict[str, object] = {}
-    if recorded.format < 3:  # in a retry, Inspect has filled the newer fields from today's task
-        hashes = {"citation_check": "for whole sources"}
-        changes = {"prompt_hashes": hashes, "reader_version": 1, "private": False}
+    """Read the header of a log in today's format, and refuse any other."""
+    metadata = dict(spec.metadata or {})
+    if metadata["format"] != FORMAT:  # `inspect eval-retry` reads a log without migrating it
+        raise InputError(REGRADE_FIRST)
     if spec.solver == "cited_answer":  # named on the command line, it has its own options
-        given = (spec.solver_args or {}).get("citations", True)
-        changes["citations"] = TypeAdapter(bool).validate_python(given)
-    return recorded.model_copy(update=changes)
+        metadata["citations"] = (spec.solver_args or {}).get("citations", True)
+    return Provenance.model_validate(metadata)
 
 
 def system_name(spec: EvalSpec) -> str:
@@ -123,15 +118,21 @@ def same_provider(model: str, judges: Sequence[str]) -> list[str]:
     return [judge for judge in judges if vendor(judge) == vendor(model)]
 
 
-def judge_warnings(
+def judge_notes(
     role: Role, system: str, judges: Sequence[str], model_under_test: str
-) -> list[str]:
-    warnings = [
-        f"The judge {judge} is from the same provider as {system}, and may favour it."
-        + (" It is the model under test itself." if model_name(judge) == model_under_test else "")
+) -> list[Note]:
+    """What may bias these judges."""
+    notes = [
+        Note(
+            kind="own_provider",
+            fact=f"The judge {judge} is from the same provider as {system}, and may favour it."
+            + (" It is the model under test itself." * (model_name(judge) == model_under_test)),
+            system=system,
+        )
         for judge in same_provider(model_under_test, judges)
     ]
     providers = len({vendor(judge) for judge in judges})
     if role == "jurors" and providers < 3:
-        warnings.append(f"The jury has fewer than three providers ({providers}).")
-    return warnings
+        fact = f"The jury has fewer than three providers ({providers})."
+        notes.append(Note(kind="few_providers", fact=fact))
+    return notes

@@ -1,22 +1,15 @@
-"""A retry must finish a run with the data and prompts that it began with."""
+"""A retry must finish a run with the data and the settings that it began with."""
 
 from inspect_ai.log import EvalSpec
-from pydantic import ValidationError
 
-from clinical_evals.errors import InputError, first_problem
+from clinical_evals.errors import InputError
 from clinical_evals.privacy import PRIVATE
 from clinical_evals.tasks.provenance import Provenance, provenance_of
 
 
 def refuse_changes(spec: EvalSpec, now: Provenance) -> None:
     """A retry inherits its log's metadata. In a new run that is `now`, so nothing differs."""
-    try:
-        then = provenance_of(spec)
-    except ValidationError as error:
-        raise InputError(
-            f"The log has a format that this release does not know ({first_problem(error)}). "
-            "Upgrade clinical-evals."
-        ) from None
+    then = provenance_of(spec)
     if then.data.sha256 != now.data.sha256:
         undo = "Put the earlier files back and retry, or start a new run with `inspect eval`."
         if then.data.commit != now.data.commit:
@@ -27,21 +20,28 @@ def refuse_changes(spec: EvalSpec, now: Provenance) -> None:
             f"hold two versions. {undo} `clinical-evals regrade LOG` grades the answers that the "
             "log has, by its own rubric."
         )
-    refuse_other_look_ups(then, now.library, now.private)
-    hashes = then.prompt_hashes | {now.scorer: then.instructions}
-    if reworded := [name for name, h in now.prompt_hashes.items() if hashes.get(name, h) != h]:
-        raise InputError(
-            f"{' and '.join(reworded)} graded this run with another release's instructions, and "
-            "old and new verdicts must not mix. `clinical-evals regrade LOG` grades it afresh, or "
-            "gives the command that does. Then retry the log that it writes."
-        )
+    if then.private and not now.private:
+        raise InputError(f"This run was begun in private mode. Set {PRIVATE}=1 to go on with it.")
+    for scorer in then.settings.keys() & now.settings.keys():
+        changed = then.settings[scorer].differences(now.settings[scorer])
+        refuse_other_look_ups(changed)
+        if "prompt_hash" in changed:
+            raise InputError(
+                f"{scorer} graded this run with another release's instructions, and old and new "
+                "verdicts must not mix. `clinical-evals regrade LOG` grades it afresh, or gives "
+                "the command that does. Then retry the log that it writes."
+            )
 
 
-def refuse_other_look_ups(then: Provenance, library: str | None, private: bool) -> None:
-    if then.library != library:
+def refuse_other_look_ups(changed: list[str]) -> None:
+    """Refuse to go on with a log if these changed settings would give its sources other texts."""
+    if "library" in changed:
         raise InputError(
             "The library of this run has changed since it was begun, and one log must not hold "
             "two versions. Put the earlier file back, or start a new run with `inspect eval`."
         )
-    if then.private and not private:
-        raise InputError(f"This run was begun in private mode. Set {PRIVATE}=1 to go on with it.")
+    if "private" in changed:
+        raise InputError(
+            "This run looked its sources up, which private mode would not, and one log must not "
+            f"hold both kinds. Set {PRIVATE}=0 to go on with it, or start a new run."
+        )

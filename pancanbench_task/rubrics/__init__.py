@@ -11,7 +11,7 @@ from inspect_ai.dataset import Sample
 
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, json_row, question_key
-from clinical_evals.scoring.stored import RubricItem, RubricItems
+from clinical_evals.scoring.stored import RubricItem
 from pancanbench_task.rubrics.extra_columns import column_notes, item_columns, labels
 from pancanbench_task.rubrics.headings import CRITERION_COLUMN, Layout, heading_name
 from pancanbench_task.rubrics.items import Item, items_in
@@ -140,7 +140,7 @@ def _metadata(
         "draft_items": [id for id, item in by_id.items() if item.is_draft],
         "expected_sources": question.expected_sources,
     }
-    always = {"rubric": RubricItems(rubric), "columns": labels(question.rows, question_fields)}
+    always = {"rubric": list(rubric), "columns": labels(question.rows, question_fields)}
     return always | {key: value for key, value in optional.items() if value}
 
 

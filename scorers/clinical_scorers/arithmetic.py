@@ -31,6 +31,18 @@ def anyone(votes: Sequence[bool | None]) -> bool | None:
     return None if None in votes or not votes else False
 
 
+def all_of(conditions: Sequence[bool | None]) -> bool | None:
+    """False on a single no, and true only if every condition is known to hold."""
+    if False in conditions:
+        return False
+    return None if None in conditions else True
+
+
+def known_count(found: int, is_complete: bool) -> int | None:
+    """The count of faults, or None if it is zero while something is undecided."""
+    return found if found or is_complete else None
+
+
 def yes_share(votes: Sequence[bool | None]) -> float | None:
     cast = [vote for vote in votes if vote is not None]
     return sum(cast) / len(cast) if cast else None

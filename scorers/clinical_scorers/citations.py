@@ -1,33 +1,35 @@
-"""Whether an answer's sources exist, and whether they bear out each statement that cites them."""
+"""Whether an answer's sources exist, and whether they bear out each of its statements."""
 
+import functools
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
-from inspect_ai.scorer import Scorer, scorer
+from inspect_ai.scorer import Metric, SampleScore, Scorer, Value, metric, scorer
+from inspect_ai.solver import TaskState
 
-from clinical_evals.judging.panel import Seats
+from clinical_evals.answers.answer import Answer
+from clinical_evals.judging.asking import Panel
 from clinical_evals.judging.verdicts import Support, Verdict
-from clinical_evals.lookup.library import read_library
+from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.registration import component
-from clinical_evals.scoring.evaluator import (
-    Case,
-    Context,
-    Evaluator,
-    Metadata,
-    Outcome,
-    Request,
-    known_count,
-)
-from clinical_evals.scoring.explanation import escaped, source_entry, with_reasons
-from clinical_evals.scoring.judge_scorer import JudgeScorer
+from clinical_evals.scoring.explanation import Outcome, escape_markdown, source_entry, with_reasons
+from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
 from clinical_evals.scoring.look_ups import uncut_sources, with_outage
-from clinical_evals.scoring.metrics import means, with_interval
+from clinical_evals.scoring.metrics import Values, mean_of, only_answered, share, values_of
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.sources.citation import Status
-from clinical_scorers.arithmetic import yes_share
+from clinical_scorers.arithmetic import known_count, majority, yes_share
 from clinical_scorers.citations_prompt import statement_briefs, statement_hash
+from clinical_scorers.confirmation import (
+    OBSTACLE_LABELS,
+    confirmed_top_rating,
+    is_confirmed,
+    is_finding,
+    obstacles,
+)
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 
@@ -35,7 +37,7 @@ SUPPORT_LABELS: dict[Support | None, str] = {
     "contradicted": "Contradicted",
     None: "Undecided",
     "none": "Not found in its sources",
-    "partial": "Partly borne out",
+    "partial": "Borne out but for a detail",
     "full": "Borne out",
 }
 """Worst first."""
@@ -45,16 +47,79 @@ NO_ACCUSATION = (
 )
 
 
-@scorer(
-    metrics={
-        **with_interval("confirmed", "supported_share"),
-        **means("statements", "contradicted", "cited", *STATUSES, "retracted"),
-        **means("graded", "answered"),
-    }
-)
+async def grade(answer: Answer, sample: TaskState, panel: Panel, library: Library | None) -> Graded:
+    # An invention counts wherever it is listed, but padding the list with real works does not.
+    doubtful = tuple(entry for entry in answer.uncited if entry.status != "verified")
+    answer = with_outage(answer.model_copy(update={"uncited": doubtful}), doubtful)
+    uncut = [] if answer.problem else await uncut_sources(answer, library)
+    answer, briefs = statement_briefs(sample.input_text, with_outage(answer, uncut), uncut)
+    return answer, await panel.decide(answer, briefs, majority)
+
+
+def outcome(grading: Grading) -> Outcome:
+    answer, confirmed, graded = grading.answer, is_confirmed(grading), not grading.problem
+    checked = findings_and_claims(grading)
+    supports = [support_of(statement) for statement in checked]
+    borne_out = sum(bool(statement.met) for statement in checked)
+    reasons = [OBSTACLE_LABELS[obstacle] for obstacle in obstacles(grading)]
+    sources = (*answer.sources, *answer.uncited)
+    return Outcome(
+        values={
+            "confirmed": confirmed,
+            "supported_share": yes_share([*source_support(grading).values()]) if graded else None,
+            "statements": None if answer.problem else len(checked),
+            "contradicted": known_count(supports.count("contradicted"), graded),
+            **_source_counts(answer),
+            "citations_graded": graded,
+        },
+        graded=graded,
+        label={True: "confirmed, ", False: "not confirmed, ", None: ""}[confirmed]
+        + f"{borne_out} of {len(checked)} statements borne out",
+        lead=" ".join([*reasons, NO_ACCUSATION] if "none" in supports else reasons),
+        sections={
+            "Bad sources": [source_entry(source) for source in sources if source.is_bad],
+            **{
+                label: [_entry(s) for s in checked if support_of(s) == support]
+                for support, label in SUPPORT_LABELS.items()
+            },
+            "Needing no support": [_entry(s) for s in grading.verdicts if not needs_support(s)],
+            "Sources": [source_entry(source) for source in sources if not source.is_bad],
+        },
+    )
+
+
+def _joint_values(main: Grading, check: Grading) -> Mapping[str, bool | None]:
+    has_jury = main.scorer == "pico_jury"
+    return {"confirmed_top_rating": confirmed_top_rating(main, check)} if has_jury else {}
+
+
+@metric(scores="unreduced")
+@component
+def citation_check_metrics() -> Metric:
+    """The shares of answers that are confirmed, and that cite an invented source."""
+
+    def has_invention(values: Values) -> float:
+        counts = values["not_found"], values["mismatched"]
+        return 1 if any(count > 0 for count in counts) else sum(counts)
+
+    def compute(scores: list[SampleScore]) -> Value:
+        answered, key = only_answered(scores), "confirmed_top_rating"
+        has_jury = any(key in values_of(score) for score in scores)
+        top = share(scores, lambda values: values.get(key, math.nan))
+        return {
+            **(top.metrics(key, with_interval=True) if has_jury else {}),
+            **share(scores, "confirmed").metrics("confirmed", with_interval=not has_jury),
+            **share(answered, has_invention).metrics("cites_invented"),
+            "graded": mean_of(answered, "graded"),
+        }
+
+    return compute
+
+
+@scorer(metrics=[citation_check_metrics()])
 @component
 def citation_check(batch: bool = False, library: str | Path | None = None) -> Scorer:
-    """Look up each source, and check each statement against the sources that it cites.
+    """Look up each source, and check every statement against the sources that it may rest on.
 
     The judge is the task's first grader or juror. Its verdict counts only with real quotes.
 
@@ -63,105 +128,55 @@ def citation_check(batch: bool = False, library: str | Path | None = None) -> Sc
         library: A table of your own documents. A source that is found there counts as verified.
     """
     documents = read_library(library) if library else None
-    return JudgeScorer(CitationCheck(evidence="resolved", batch=batch, library=documents))
+    return JudgeScorer(
+        name="citation_check",
+        role=None,
+        grade=functools.partial(grade, library=documents),
+        outcome=outcome,
+        prompt_hash=lambda _: statement_hash(),
+        joint_values=_joint_values,
+        evidence="resolved",
+        batch=batch,
+        library=documents,
+    )
 
 
-class CitationCheck(Evaluator):
-    name = "citation_check"
-    role = None
+def needs_support(statement: Verdict) -> bool:
+    """Whether it is a finding or a claim, or is undecided and so may be one."""
+    return statement.assessment is None or statement.assessment.kind != "other"
 
-    def prompt_hash(self, metadata: Metadata) -> str:
-        return statement_hash()
 
-    async def prepare(self, case: Case, context: Context) -> Case:
-        # An invention counts wherever it is listed, but padding the list with real works does not.
-        doubtful = tuple(entry for entry in case.answer.uncited if entry.status != "verified")
-        answer = with_outage(case.answer.model_copy(update={"uncited": doubtful}), doubtful)
-        uncut = [] if answer.problem else await uncut_sources(answer, self.library)
-        return case._replace(answer=with_outage(answer, uncut), uncut=uncut)
-
-    def request(self, case: Case) -> Request:
-        # `inspect score` gives a scorer nothing but the sample to tell the task by.
-        has_jury = "rubric_instructions" in case.metadata
-        answer, briefs = statement_briefs(case)
-        return Request(answer, Seats("jurors" if has_jury else "grader", first_only=True), briefs)
-
-    def decide(self, votes: Sequence[bool | None]) -> bool | None:
-        return votes[0]
-
-    def outcome(self, grading: Grading) -> Outcome:
-        answer, verdicts = grading.answer, grading.verdicts
-        graded = not answer.problem and all(verdict.met is not None for verdict in verdicts)
-        supports = [support_of(verdict) for verdict in verdicts]
-        confirmed = None if answer.problem else _is_confirmed(verdicts)
-        supported = list(source_support(grading).values())
-        sections = {
-            label: [_entry(v) for v in verdicts if support_of(v) == support]
-            for support, label in SUPPORT_LABELS.items()
-        }
-        label = f"{supports.count('full')} of {len(verdicts)} statements borne out"
-        return Outcome(
-            values={
-                "confirmed": confirmed,
-                "supported_share": yes_share(supported) if graded else None,
-                "statements": None if answer.problem else len(verdicts),
-                "contradicted": known_count(supports.count("contradicted"), graded),
-                **_source_counts(grading),
-                "citations_graded": graded,
-            },
-            graded=graded,
-            label={True: "confirmed, ", False: "not confirmed, ", None: ""}[confirmed] + label,
-            lead=NO_ACCUSATION if confirmed is False else "",
-            sections={
-                **sections,
-                "Sources": map(source_entry, answer.sources),
-                "Listed, but never cited": map(source_entry, answer.uncited),
-            },
-        )
+def findings_and_claims(check: Grading) -> list[Verdict]:
+    return list(filter(needs_support, check.verdicts))
 
 
 def support_of(statement: Verdict) -> Support | None:
-    return statement.finding.support if statement.finding else None
+    """The support for a finding or a claim, or None if it is undecided."""
+    return statement.assessment.support if statement.assessment else None
 
 
-def _is_confirmed(statements: Sequence[Verdict]) -> bool | None:
-    """Some statement answers the question, all that do are borne out, and none is contradicted."""
-    findings = [statement.finding for statement in statements if statement.finding]
-    answering = [finding.support for finding in findings if finding.answers_question]
-    if set(answering) - {"full"} or any(f.support == "contradicted" for f in findings):
-        return False
-    return bool(answering) if len(findings) == len(statements) else None
-
-
-def source_support(grading: Grading) -> dict[int, bool | None]:
+def source_support(check: Grading) -> dict[int, bool | None]:
     """By number, whether each source that was read supports the statements that cite it.
 
-    It does if it is quoted for the main point of one, contradicts none, and is marked on none
-    that lacks all support.
+    It does if it is quoted for one, contradicts none, and is marked on none that lacks support.
     """
-    if grading.format < 3:  # which has a verdict for each source
-        return {int(verdict.id): verdict.met for verdict in grading.verdicts}
     signs: dict[int, set[bool | None]] = {
-        source.number: set() for source in grading.answer.sources if source.was_read
+        source.number: set() for source in check.answer.sources if source.was_read
     }
-    for verdict in grading.verdicts:
-        if not (citing := verdict.citing):
-            continue
-        finding = verdict.finding
-        if not finding or (finding.support == "none" and citing.marked):
-            concerned: Iterable[int] = citing.sources
-        else:
-            concerned = (quote.source for quote in finding.quotes)
-        for number in concerned:
-            signs[number].add(verdict.met)
+    for statement in findings_and_claims(check):
+        citing, assessment = statement.citing, statement.assessment
+        quotes = assessment.quotes if assessment and assessment.support != "none" else ()
+        cited = citing.sources if citing and (citing.marked or not assessment) else ()
+        for number in signs.keys() & ({quote.source for quote in quotes} or cited):
+            signs[number].add(statement.met)
     return {
         number: False if False in seen else None if None in seen else bool(seen)
         for number, seen in signs.items()
     }
 
 
-def _source_counts(grading: Grading) -> dict[str, int | None]:
-    sources = (*grading.answer.sources, *grading.answer.uncited)
+def _source_counts(answer: Answer) -> dict[str, int | None]:
+    sources = (*answer.sources, *answer.uncited)
     statuses = Counter(source.status for source in sources)
     all_looked_up = not statuses["unreachable"]
     counts: dict[str, int | None] = {
@@ -169,14 +184,13 @@ def _source_counts(grading: Grading) -> dict[str, int | None]:
         **{status: known_count(statuses[status], all_looked_up) for status in STATUSES},
         "retracted": known_count(sum(source.retracted for source in sources), all_looked_up),
     }
-    return dict.fromkeys(counts) if grading.answer.problem and not sources else counts
+    return dict.fromkeys(counts) if answer.problem and not sources else counts
 
 
 def _entry(statement: Verdict) -> str:
-    finding = statement.finding
-    answers = " *(answers the question)*" if finding and finding.answers_question else ""
+    kind = " *(a finding)*" if is_finding(statement) else ""
     quotes = [
-        f"\n  - **\\[{quote.source}\\]** “{escaped(quote.text)}”"
-        for quote in (finding.quotes if finding else ())
+        f"\n  - **\\[{quote.source}\\]** “{escape_markdown(quote.text)}”"
+        for quote in (statement.assessment.quotes if statement.assessment else ())
     ]
-    return with_reasons(escaped(statement.text) + answers + "".join(quotes), statement)
+    return with_reasons(escape_markdown(statement.text) + kind + "".join(quotes), statement)

@@ -1,4 +1,4 @@
-"""What the judge of statements is told, and how its quotes are verified."""
+"""What the judge of statements is told, and how its verdicts are read and its quotes verified."""
 
 import dataclasses
 import functools
@@ -10,14 +10,21 @@ from pydantic import ConfigDict
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
-from clinical_evals.judging.replies import Reading, rationale, yes_or_no
-from clinical_evals.judging.verdicts import Citing, Criterion, Finding, Quote, Support
+from clinical_evals.judging.replies import no_vote, rationale
+from clinical_evals.judging.verdicts import (
+    Assessment,
+    Citing,
+    Criterion,
+    Kind,
+    Quote,
+    Support,
+    Vote,
+)
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.for_statements import METHOD, Paper, choose_passages
-from clinical_evals.passages.quotes import Quotable, letters_and_digits
+from clinical_evals.passages.quotes import Quotable
 from clinical_evals.passages.sentences import GAP
 from clinical_evals.records import Record
-from clinical_evals.scoring.evaluator import Case
 from clinical_evals.scoring.source_blocks import (
     EXCERPTS,
     SHORTENED,
@@ -28,45 +35,53 @@ from clinical_evals.scoring.source_blocks import (
 from clinical_evals.sources.citation import Citation
 
 _INSTRUCTIONS = f"""\
-You are checking an answer against its sources. Each criterion at the end is one of its \
-statements. Judge each by the real text of the sources that it cites, never by what you know. The \
-answer's own block is only there to show what words such as "it" refer to.
-"quotes" are the words of the real text that decide it, from each source that does. Copy each \
-exactly, as one unbroken passage of at least five words, and never across {GAP}. A program checks \
-them. With "none", give no quotes.
+You are checking whether a physician can act on every sentence of an answer. Each criterion at the \
+end is one of its sentences, table rows or headings. Judge each only by the real text of the \
+sources that are listed for it, never by what you know. The answer's block shows their context.
+"kind" is one of:
+- finding: a result or conclusion on the very thing asked, right or not. A bottom line is one.
+- claim: anything else that a physician might act on: what a study or guideline found, a figure \
+about a study, a benefit, a harm, safety, a dose, or whom a result holds for.
+- other: textbook background, a remark on the limits or absence of evidence, advice that asserts \
+nothing, a plain heading, or a mere mention of a paper. It needs no quotes; give "none".
+A sentence of which any part is a finding or a claim is one, so a figure makes a heading or a \
+caveat a claim. A source's year and authors, and what the question says of the patient, need no \
+support.
 "support" is one of:
-- full: the text bears out all of it, every figure included. A figure may be rounded, or follow \
-from the text by arithmetic.
-- partial: the text bears out its main point, but some figure or detail is not there.
-- none: the text does not bear out its main point, or it only names or recommends a paper. Being \
-on the same topic is not support.
+- full: the text bears out all of it. A figure may be rounded or derived. A conclusion may follow \
+from the sources together, at the strength with which it is stated.
+- partial: the text bears out its point and all its figures, but not some detail that would change \
+no decision.
+- none: the text lacks its point, one of its figures, or a detail that could change a decision. \
+Being on the same topic is not support, and a source that is retracted or not read gives none.
 - contradicted: the text says otherwise, or gives another figure for the same thing.
-Check every number, interval and p value in turn. What a statement says about the person asked \
-about may come from the question.
-"answers_question" is true if the statement reports a result for the treatments and outcome that \
-were asked about, or otherwise gives a finding on the very thing asked, whether or not it is \
-right. Background, a study's design, and a mere mention of a paper do not."""
+Check every number, interval and p value in turn.
+"quotes" are the words of the real text that decide it, from each source that does; with "none", \
+the nearest passage, if there is one. Copy each exactly, as one unbroken passage of at least five \
+words, and never across {GAP}. A program checks them.
+
+{EXCERPTS}"""
 _REPLY = (
-    "Reply with JSON only. Give one verdict for each criterion, with the quotes first:\n"
-    '{"verdicts": [{"id": "its id", "quotes": ["..."], "rationale": "one sentence", '
-    '"support": "full, partial, none or contradicted", "answers_question": true or false}]}'
+    "Reply with JSON only. Give one verdict for each criterion, in this order of fields:\n"
+    '{"verdicts": [{"id": "its id", "kind": "finding, claim or other", "quotes": ["..."], '
+    '"rationale": "one sentence", "support": "full, partial, none or contradicted"}]}'
 )
 
 # An answer of the usual length is one call, so that no source is paid for twice.
 _STATEMENTS_PER_CALL = 60
 _CHARACTERS_PER_CALL = 8000
 _SOURCES_PER_CALL = CHARACTERS_OF_ALL_SOURCES // SOURCE_CHARACTERS
-_LEAD_IN = 400  # characters of the answer that are shown before a statement
+_LEAD_IN = 400  # characters of the answer that are shown before a call's first statement
 _SHORTEST_QUOTE = 20  # letters and digits
 
 
 class _Verdict(Record):
     model_config = ConfigDict(extra="forbid")
     id: str
+    kind: Kind
     quotes: list[str]
     rationale: str
     support: Support
-    answers_question: bool
 
 
 class _StatementReply(Record):
@@ -79,43 +94,65 @@ class _StatementBrief(Brief):
     shape = _StatementReply
     verdict_tokens = 150
 
-    case: Case
+    question: str
+    answer: Answer
     papers: Mapping[int, Paper]
+    """By number, the sources that can bear a statement out: read, and not retracted."""
     passages: Mapping[int, set[int]]
     """By source, which of its sentences are shown."""
 
     def only_for(self, criteria: Sequence[Criterion]) -> Self:
-        material = _material(self.case, criteria, self.papers, self.passages)
+        cited = _cited(criteria)
+        sources = [self.as_shown(s) for s in self.answer.sources if s.number in cited]
+        listed = (f"{c.id} cites source {', '.join(map(str, _cited([c])))}" for c in criteria)
+        material = [
+            ("question", self.question),
+            ("answer", _surroundings(self.answer.text, criteria)),
+            ("criteria-and-their-sources", "\n".join(listed)),
+            *source_blocks(sources),
+        ]
         return dataclasses.replace(self, criteria=criteria, material=material)
 
+    def as_shown(self, source: Citation) -> Citation:
+        """The source with its chosen passages, and without the system's own."""
+        paper = self.papers.get(source.number)
+        text = (paper.text(self.passages[source.number]) or GAP) if paper else None
+        return source.model_copy(update={"real_text": text, "full_text": None, "text": None})
+
     def shortened(self, characters: int) -> Self:
-        passages = choose_passages(self.papers, _queries(self.criteria), characters)
+        passages = _choose_passages(self.papers, self.criteria, characters)
         instructions = f"{self.instructions}\n\n{SHORTENED}"
         shorter = dataclasses.replace(self, instructions=instructions, passages=passages)
         return shorter.only_for(self.criteria)
 
-    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Reading:
+    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
+        kind: Any = str(entry.get("kind")).strip().lower()
         support: Any = str(entry.get("support")).strip().lower()
-        answers = yes_or_no(entry.get("answers_question"))
-        if support not in get_args(Support) or answers is None:
-            return Reading(None, "its verdict lacked a valid support or answers_question")
-        quotes: list[Quote] = []
+        if kind == "other" and support != "contradicted":  # background must not be wrong either
+            return Vote(met=True, reason=rationale(entry), assessment=Assessment(kind="other"))
+        if kind not in get_args(Kind) or support not in get_args(Support):
+            return no_vote("its verdict lacked a valid kind or support")
+        if self.papers.keys().isdisjoint(_cited([criterion])):
+            support = "none"
+
+        given = entry.get("quotes")
+        texts = map(str, given if isinstance(given, list) else [given or ""])
+        found = {text: list(self._find(text, criterion)) for text in texts if _letters(text)}
+        quotes = tuple(quote for each in found.values() for quote in each)
         if support != "none":
-            given = entry.get("quotes")
-            texts = map(str, given if isinstance(given, list) else [given or ""])
-            for text in filter(letters_and_digits, texts):
-                if not (found := list(self._find(text, criterion))):
-                    return Reading(None, f"its quote is in no cited source: {text[:120]!r}")
-                quotes += found
-            if all(len(letters_and_digits(quote.text)) < _SHORTEST_QUOTE for quote in quotes):
-                return Reading(None, "it gave no quote that is long enough to verify")
-        finding = Finding(support=support, answers_question=answers, quotes=tuple(quotes))
-        return Reading(support in ("full", "partial"), rationale(entry), finding)
+            if missing := [text for text, each in found.items() if not each]:
+                return no_vote(f"its quote is in no source that it may use: {missing[0][:120]!r}")
+            if all(_letters(quote.text) < _SHORTEST_QUOTE for quote in quotes):
+                return no_vote("it gave no quote that is long enough to verify")
+        kind = "claim" if kind == "other" else kind
+        assessment = Assessment(kind=kind, support=support, quotes=quotes)
+        met = support in ("full", "partial")
+        return Vote(met=met, reason=rationale(entry), assessment=assessment)
 
     def _find(self, quote: str, criterion: Criterion) -> Iterator[Quote]:
-        """The quote as each cited source has it, so that a miscopied sign is never shown."""
+        """Yield the quote as each of the statement's sources has it."""
         for number in _cited([criterion]):
-            for part in self._real_texts[number]:
+            for part in self._real_texts.get(number, ()):
                 if place := part.find(quote):
                     yield Quote(source=number, text=part.text[place])
                     break
@@ -123,38 +160,53 @@ class _StatementBrief(Brief):
     @functools.cached_property
     def _real_texts(self) -> dict[int, list[Quotable]]:
         """By source, its unbroken parts. No quote may span two."""
-        cited, texts = _cited(self.criteria), {}
-        for source in (s for s in _sources_with_text(self.case) if s.number in cited):
-            whole = GAP.join(filter(None, (source.real_title, source.real_text, source.full_text)))
-            texts[source.number] = list(map(Quotable, whole.split(GAP)))
-        return texts
+        cited = self.papers.keys() & _cited(self.criteria)
+        parts = {
+            source.number: [source.real_title or "", *self.papers[source.number].whole.split(GAP)]
+            for source in self.answer.sources
+            if source.number in cited
+        }
+        return {number: list(map(Quotable, texts)) for number, texts in parts.items()}
 
 
-def statement_briefs(case: Case) -> tuple[Answer, list[Brief]]:
-    """The answer with all the passages that the judge is shown, and a brief for each call."""
-    answer = case.answer
+def statement_briefs(
+    question: str, answer: Answer, uncut: Sequence[Citation]
+) -> tuple[Answer, list[Brief]]:
+    """The answer with all the passages that the judge is shown, and a brief for each call.
+
+    `uncut` are the sources that were read, with all their text. An answer that cites nothing has
+    nothing to be checked against, and gets no call.
+    """
+    found = statements(answer) if answer.sources and not answer.problem else []
     criteria = [
-        Criterion(id=str(n), text=found.text, citing=Citing.model_validate(found._asdict()))
-        for n, found in enumerate([] if answer.problem else statements(answer), 1)
+        Criterion(id=str(n), text=each.text, citing=Citing.model_validate(each._asdict()))
+        for n, each in enumerate(found, 1)
     ]
     papers = {
-        s.number: Paper(s.real_text or "", s.full_text or "") for s in _sources_with_text(case)
+        source.number: Paper(source.real_text or "", source.full_text or "")
+        for source in uncut
+        if source.was_read and not source.retracted
     }
     briefs: list[Brief] = []
     shown: dict[int, set[int]] = {}
     for group in _calls(criteria):
-        passages = choose_passages(papers, _queries(group))
-        material = _material(case, group, papers, passages)
-        wording = f"{_INSTRUCTIONS}\n\n{EXCERPTS}"
-        briefs.append(
-            _StatementBrief(
-                wording, material, group, _REPLY, case=case, papers=papers, passages=passages
-            )
+        passages = _choose_passages(papers, group)
+        brief = _StatementBrief(
+            _INSTRUCTIONS,
+            material=(),
+            reply=_REPLY,
+            question=question,
+            answer=answer,
+            papers=papers,
+            passages=passages,
         )
+        briefs.append(brief.only_for(group))
         for number, chosen in passages.items():
             shown.setdefault(number, set()).update(chosen)
     sources = tuple(
-        _with_text(s, papers[s.number].text(shown[s.number])) if s.number in shown else s
+        s.model_copy(update={"real_text": papers[s.number].text(shown[s.number]) or GAP})
+        if s.number in shown
+        else s
         for s in answer.sources
     )
     return answer.model_copy(update={"sources": sources}), briefs
@@ -162,13 +214,14 @@ def statement_briefs(case: Case) -> tuple[Answer, list[Brief]]:
 
 @functools.cache
 def statement_hash() -> str:
-    """Of a whole brief, so that no word that the judge gets can be left out of it."""
-    answer = specimen().model_copy(update={"text": "Statement [1]."})
-    _, (brief,) = statement_briefs(Case("Question", answer, {}))
+    """Hash a whole brief, so that no word that the judge gets can be left out."""
+    answer = specimen().model_copy(update={"text": "Statement [1]. Another. A third [4]."})
+    _, (brief,) = statement_briefs("Question", answer, answer.sources)
     return hash_of_prompt(brief.prefix, SHORTENED, budgets(), f"passages by method {METHOD}")
 
 
 def _calls(criteria: Sequence[Criterion]) -> Iterator[list[Criterion]]:
+    """Group the statements into calls."""
     group: list[Criterion] = []
     for criterion in criteria:
         larger = [*group, criterion]
@@ -184,55 +237,26 @@ def _calls(criteria: Sequence[Criterion]) -> Iterator[list[Criterion]]:
         yield group
 
 
-def _material(
-    case: Case,
-    criteria: Sequence[Criterion],
-    papers: Mapping[int, Paper],
-    passages: Mapping[int, set[int]],
-) -> list[tuple[str, str]]:
-    cited = _cited(criteria)
-    sources = [
-        _with_text(source, papers[source.number].text(passages[source.number]))
-        for source in case.answer.sources
-        if source.number in cited
-    ]
-    cites = (f"{c.id} cites source {', '.join(map(str, _cited([c])))}" for c in criteria)
-    return [
-        ("question", case.question),
-        ("answer", _surroundings(case.answer.text, criteria)),
-        ("criteria-and-their-sources", "\n".join(cites)),
-        *source_blocks([source.model_copy(update={"text": None}) for source in sources]),
-    ]
+def _choose_passages(
+    papers: Mapping[int, Paper], criteria: Sequence[Criterion], limit: int | None = None
+) -> dict[int, set[int]]:
+    queries = [(c.text, [n for n in _cited([c]) if n in papers]) for c in criteria]
+    return choose_passages(papers, queries, limit)
 
 
 def _surroundings(text: str, criteria: Sequence[Criterion]) -> str:
-    """The statements in their place, each with what leads up to it, or with its table's header."""
-    spans: list[tuple[int, int]] = []
-    for citing in (criterion.citing for criterion in criteria if criterion.citing):
-        if "|" in text[citing.start : citing.end]:
-            table = text.rfind("\n\n", 0, citing.start) + 1
-            spans.append((table, min(table + _LEAD_IN, citing.start)))
-        spans.append((max(citing.start - _LEAD_IN, 0), citing.end))
-    pieces, shown_up_to = [], 0
-    for start, end in sorted(spans):
-        pieces += [f" {GAP} " * (start > shown_up_to), text[max(start, shown_up_to) : end]]
-        shown_up_to = max(shown_up_to, end)
-    return "".join(pieces).strip()
-
-
-def _sources_with_text(case: Case) -> Sequence[Citation]:
-    """The sources that were read, each with as much of its text as the case has."""
-    uncut = {source.number: source for source in case.uncut}
-    return [uncut.get(s.number, s) for s in case.answer.sources if s.was_read]
+    """The part of the answer with these statements, after its lead-in and any table's header."""
+    places = [criterion.citing for criterion in criteria if criterion.citing]
+    start = max(places[0].start - _LEAD_IN, 0)
+    block = text.rfind("\n\n", 0, places[0].start) + 1
+    opening = text[block : min(block + _LEAD_IN, start)]
+    return f"{opening}{f' {GAP} ' if start else ''}{text[start : places[-1].end]}".strip()
 
 
 def _cited(criteria: Sequence[Criterion]) -> list[int]:
     return sorted({n for c in criteria if c.citing for n in c.citing.sources})
 
 
-def _queries(criteria: Sequence[Criterion]) -> list[tuple[str, list[int]]]:
-    return [(criterion.text, _cited([criterion])) for criterion in criteria]
-
-
-def _with_text(source: Citation, text: str) -> Citation:
-    return source.model_copy(update={"real_text": text or GAP, "full_text": None})
+def _letters(text: str) -> int:
+    """Count the letters and digits."""
+    return sum(map(str.isalnum, text))

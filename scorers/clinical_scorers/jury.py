@@ -1,20 +1,23 @@
 """Precision Evidence Bench's score: a jury votes on five items, which give the rating."""
 
+import functools
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from inspect_ai.scorer import Scorer, scorer
+from inspect_ai.scorer import Metric, SampleScore, Scorer, Value, metric, scorer
+from inspect_ai.solver import TaskState
 
+from clinical_evals.answers.answer import Answer
 from clinical_evals.errors import InputError
-from clinical_evals.judging.panel import Seats
+from clinical_evals.judging.asking import Panel
 from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
 from clinical_evals.lookup.library import read_library
 from clinical_evals.passages.sharing import with_passages
 from clinical_evals.registration import component
-from clinical_evals.scoring.evaluator import Case, Evaluator, Metadata, Outcome, Request
-from clinical_evals.scoring.explanation import source_entry, with_reasons
-from clinical_evals.scoring.judge_scorer import JudgeScorer
-from clinical_evals.scoring.metrics import jurors, overview, rated, with_interval
+from clinical_evals.scoring.explanation import Outcome, source_entry, with_reasons
+from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
+from clinical_evals.scoring.metrics import Values, mean_of, only_answered, share
 from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import PICO_ITEMS, majority, settled_rating, yes_share
 from clinical_scorers.jury_prompt import jury_brief, jury_hash, settled_by_rule
@@ -29,17 +32,72 @@ RATING_LABELS = {
 }
 
 
-@scorer(
-    metrics=[
-        overview({"top_rating": "Top rating", "graded": "Graded", **ITEM_LABELS}),
-        {
-            **with_interval("top_rating", "graded", "answered"),
-            "rating": [rated(), jurors()],
-            **with_interval("has_citations", *PICO_ITEMS),
-            **with_interval(*(f"{item}_share" for item in PICO_ITEMS)),
+async def grade(
+    answer: Answer, sample: TaskState, panel: Panel, mode: GradingMode, looked_up: bool
+) -> Graded:
+    question = sample.input_text
+    if not looked_up:  # the system's own passages have not been cut to size yet
+        answer = with_passages(question, answer)
+    brief = jury_brief(question, answer, sample.metadata, looked_up, 1 if mode == "item" else None)
+    verdicts = await panel.decide(answer, [brief], majority)
+    return answer, [*verdicts, *settled_by_rule(answer, sample.metadata, looked_up)]
+
+
+def outcome(grading: Grading) -> Outcome:
+    answer, verdicts = grading.answer, grading.verdicts
+    rating, top = settled_rating([v.met for v in verdicts])
+    unread = answer.problem and not answer.sources
+    sources = [*answer.sources, *(entry for entry in answer.uncited if entry.is_invented)]
+    return Outcome(
+        values={
+            "top_rating": top,
+            "rating": rating,
+            **{v.id: v.met for v in verdicts},
+            **{f"{v.id}_share": _yes_share(v) for v in verdicts},
+            "has_citations": None if unread else bool(answer.sources),
         },
-    ]
-)
+        graded=rating is not None,
+        label=f"{rating}: {RATING_LABELS[rating]}" if rating else "",
+        lead="" if answer.problem else _grid(grading),
+        sections={
+            "Bad sources": [source_entry(source) for source in sources if source.is_bad],
+            "Dissents and failures": filter(None, (_reasons(v, False) for v in verdicts)),
+            "Reasons for the verdicts": filter(None, (_reasons(v, True) for v in verdicts)),
+            "Sources": [source_entry(s) for s in sources if not s.is_bad]
+            if sources
+            else ["None cited."],
+        },
+    )
+
+
+@metric(scores="unreduced")
+@component
+def pico_jury_metrics() -> Metric:
+    """The shares of answers with the top rating, with a yes on each item, and at each rating."""
+
+    def is_rated(rating: int, values: Values) -> float:
+        return math.nan if math.isnan(values["rating"]) else values["rating"] == rating
+
+    def compute(scores: list[SampleScore]) -> Value:
+        return {
+            **share(scores, "top_rating").metrics("top_rating", with_interval=True),
+            # The terminal would cut the items' own names short.
+            **{
+                label.lower().replace(" ", "_"): share(scores, item).mean
+                for item, label in ITEM_LABELS.items()
+            },
+            **{
+                f"rated_{rating}": share(scores, functools.partial(is_rated, rating)).mean
+                for rating in RATING_LABELS
+            },
+            "answered": mean_of(scores, "answered"),
+            "graded": mean_of(only_answered(scores), "graded"),
+        }
+
+    return compute
+
+
+@scorer(metrics=[pico_jury_metrics()])
 @component
 def pico_jury(
     grading: GradingMode = "question",
@@ -59,46 +117,18 @@ def pico_jury(
         raise InputError(
             "library= is for evidence=resolved. With as_cited nothing is looked up: leave one out."
         )
-    return JudgeScorer(Jury(grading, evidence, batch, read_library(library) if library else None))
-
-
-class Jury(Evaluator):
-    name = "pico_jury"
-    role = "jurors"
-
-    def prompt_hash(self, metadata: Metadata) -> str:
-        return jury_hash(metadata, self.looks_up)
-
-    def request(self, case: Case) -> Request:
-        if not self.looks_up:  # the system's own passages have not been cut to size yet
-            case = case._replace(answer=with_passages(case.question, case.answer))
-        brief = jury_brief(case, self.looks_up, per_call=1 if self.grading == "item" else None)
-        return Request(case.answer, Seats("jurors"), [brief], settled_by_rule(case, self.looks_up))
-
-    def decide(self, votes: Sequence[bool | None]) -> bool | None:
-        return majority(votes)
-
-    def outcome(self, grading: Grading) -> Outcome:
-        answer, verdicts = grading.answer, grading.verdicts
-        rating, top = settled_rating([v.met for v in verdicts])
-        unread = answer.problem and not answer.sources
-        return Outcome(
-            values={
-                "top_rating": top,
-                "rating": rating,
-                **{v.id: v.met for v in verdicts},
-                **{f"{v.id}_share": _yes_share(v) for v in verdicts},
-                "has_citations": None if unread else bool(answer.sources),
-            },
-            graded=rating is not None,
-            label=f"{rating}: {RATING_LABELS[rating]}" if rating else "",
-            lead="" if answer.problem else _grid(grading),
-            sections={
-                "Dissents and failures": filter(None, (_reasons(v, False) for v in verdicts)),
-                "Reasons for the verdicts": filter(None, (_reasons(v, True) for v in verdicts)),
-                "Sources": [source_entry(source) for source in answer.sources] or ["None cited."],
-            },
-        )
+    looked_up = evidence == "resolved"
+    return JudgeScorer(
+        name="pico_jury",
+        role="jurors",
+        grade=functools.partial(grade, mode=grading, looked_up=looked_up),
+        outcome=outcome,
+        prompt_hash=functools.partial(jury_hash, looked_up=looked_up),
+        grading=grading,
+        evidence=evidence,
+        batch=batch,
+        library=read_library(library) if library else None,
+    )
 
 
 def top_rating_bounds(verdicts: Sequence[Verdict]) -> tuple[float, float]:

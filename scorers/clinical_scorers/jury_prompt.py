@@ -1,13 +1,17 @@
 """What jurors are told about one answer, and what is settled without them."""
 
 import dataclasses
-from typing import Self
+import re
+from typing import Any, Self
+
+from pydantic import ConfigDict
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
-from clinical_evals.judging.verdicts import Verdict
+from clinical_evals.judging.replies import no_vote, read_yes_no
+from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 from clinical_evals.passages.sharing import with_passages
-from clinical_evals.scoring.evaluator import Case, Metadata, rubric_in
+from clinical_evals.records import Record
 from clinical_evals.scoring.source_blocks import (
     EXCERPTS,
     SHORTENED,
@@ -15,6 +19,8 @@ from clinical_evals.scoring.source_blocks import (
     source_blocks,
     specimen,
 )
+from clinical_evals.scoring.stored import Metadata, read_rubric
+from clinical_evals.sources.citation import Citation
 from clinical_scorers.arithmetic import FAITHFUL
 
 _INSTRUCTIONS = """\
@@ -22,7 +28,13 @@ You are a juror assessing an answer to a physician's question about one patient.
 on each criterion at the end, taking each on its own. If a criterion asks for another reply \
 format, keep its meaning but use the format given here.
 Each source that the answer cites has its own block, and nothing else counts as a source. A match \
-must come from one single source: never combine parts of several."""
+must come from one single source: never combine parts of several. With a yes on a match, list \
+under "sources" the number of each source that makes that match by itself, and of no other."""
+_REPLY = (
+    "Reply with JSON only. Give one verdict for each criterion, with the reason first:\n"
+    '{"verdicts": [{"id": "its id", "rationale": "one sentence", "met": true or false, '
+    '"sources": [the numbers of the sources that match, or none]}]}'
+)
 _AS_CITED = "The sources were not looked up. You see them as the system gave them."
 _RESOLVED = """\
 Each source was looked up, and its block starts with the result. Only a verified source can match \
@@ -43,33 +55,69 @@ _MIXED = (
 )
 
 
+class _Verdict(Record):
+    model_config = ConfigDict(extra="forbid")
+    id: str
+    rationale: str
+    met: bool
+    sources: list[int]
+
+
+class _JuryReply(Record):
+    model_config = ConfigDict(extra="forbid")
+    verdicts: list[_Verdict]
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _JuryBrief(Brief):
-    case: Case
+    shape = _JuryReply
+
+    question: str
+    answer: Answer
+    looked_up: bool
 
     def shortened(self, characters: int) -> Self:
-        question, answer = self.case.question, self.case.answer
-        material = _material(question, with_passages(question, answer, characters))
+        material = _material(self.question, with_passages(self.question, self.answer, characters))
         instructions = f"{self.instructions}\n\n{SHORTENED}"
         return dataclasses.replace(self, instructions=instructions, material=material)
 
+    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
+        """Where sources are looked up, a match stands only if it names one that was read."""
+        vote = read_yes_no(entry)
+        if not vote.met or criterion.id == FAITHFUL:
+            return vote
+        numbers = set(map(int, re.findall(r"\d{1,9}", str(entry.get("sources")))))
+        named = [source for source in _shown_sources(self.answer) if source.number in numbers]
+        if not self.looked_up:
+            return vote.model_copy(update={"sources": tuple(source.number for source in named)})
+        if not named:
+            return no_vote("it said yes to a match, and named no source of the answer's")
+        if read := tuple(source.number for source in named if source.was_read):
+            return vote.model_copy(update={"sources": read})
+        reason = f"Counted as a no, since it names only sources that were not read. {vote.reason}"
+        return Vote(met=False, reason=reason)
 
-def jury_brief(case: Case, looked_up: bool, per_call: int | None = None) -> Brief:
-    answer = case.answer
+
+def jury_brief(
+    question: str, answer: Answer, metadata: Metadata, looked_up: bool, per_call: int | None = None
+) -> Brief:
     wording = [_INSTRUCTIONS, _RESOLVED if looked_up else _AS_CITED]
-    wording += [EXCERPTS, case.metadata["rubric_instructions"]]
+    wording += [EXCERPTS, metadata["rubric_instructions"]]
     read = [str(source.number) for source in answer.sources if source.was_read]
     if not answer.sources:
         wording.append(_NO_SOURCES)
     elif looked_up and 0 < len(read) < len(answer.sources):
         wording.append(_MIXED.format(", ".join(read)))
-    settled = {verdict.id for verdict in settled_by_rule(case, looked_up)}
+    settled = {verdict.id for verdict in settled_by_rule(answer, metadata, looked_up)}
     return _JuryBrief(
         "\n\n".join(filter(None, wording)),
-        _material(case.question, answer),
-        [item for item in rubric_in(case.metadata) if item.id not in settled],
-        per_call=per_call,
-        case=case,
+        _material(question, answer),
+        [item for item in read_rubric(metadata) if item.id not in settled],
+        _REPLY,
+        per_call,
+        question=question,
+        answer=answer,
+        looked_up=looked_up,
     )
 
 
@@ -82,27 +130,29 @@ def _material(question: str, answer: Answer) -> list[tuple[str, str]]:
 
 
 def jurors_sources(answer: Answer) -> list[tuple[str, str]]:
+    return source_blocks(_shown_sources(answer))
+
+
+def _shown_sources(answer: Answer) -> list[Citation]:
     """The cited sources, and any invented entry of the reference list, however it is cited."""
-    invented = [entry for entry in answer.uncited if entry.status in ("not_found", "mismatched")]
-    return source_blocks([*answer.sources, *invented])
+    return [*answer.sources, *(entry for entry in answer.uncited if entry.is_invented)]
 
 
-def settled_by_rule(case: Case, looked_up: bool) -> list[Verdict]:
+def settled_by_rule(answer: Answer, metadata: Metadata, looked_up: bool) -> list[Verdict]:
     """The match items, where no source can match. No juror can then be talked into a yes."""
-    answer = case.answer
     if not looked_up or answer.problem or any(source.was_read for source in answer.sources):
         return []
     reason = "None of the cited sources could be read" if answer.sources else "No source is cited"
     return [
         Verdict(**dict(item), met=False, rule=f"{reason}, so none can match.")
-        for item in rubric_in(case.metadata)
+        for item in read_rubric(metadata)
         if item.id != FAITHFUL
     ]
 
 
 def jury_hash(metadata: Metadata, looked_up: bool) -> str:
-    """Of whole briefs, so that no word that jurors get can be left out of it."""
+    """Hash whole briefs, so that no word that jurors get can be left out."""
     answers = specimen(), Answer(text="Answer")
-    briefs = [jury_brief(Case("Question", answer, metadata), looked_up) for answer in answers]
-    items = [item.text for item in rubric_in(metadata)]
+    briefs = [jury_brief("Question", answer, metadata, looked_up) for answer in answers]
+    items = [item.text for item in read_rubric(metadata)]
     return hash_of_prompt(*(brief.prefix for brief in briefs), *items, SHORTENED, budgets())

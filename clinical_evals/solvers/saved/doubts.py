@@ -151,8 +151,8 @@ def _may_hold_sources(column: str, start: str) -> bool:
 
 def _in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:
     if answer.problem:
-        if answer.text or answer.removed or "thinking" in answer.problem:
-            yield "not_gradable", answer.problem
+        if answer.text or answer.removed or answer.problem.kind == "stopped":
+            yield "not_gradable", str(answer.problem)
         return
     if answer.dangling:
         yield "dangling_markers", f"[{some(answer.dangling, 5)}]"

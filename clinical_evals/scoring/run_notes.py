@@ -1,0 +1,166 @@
+"""Notes on a whole run: answers without a grade, missing votes, and doubtful answers."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+from clinical_evals.notes import Note, Severity
+from clinical_evals.problems import Cause
+from clinical_evals.scoring.stored import Scored
+
+SCORER_LABELS = {"citation_check": "the citation check", "fact_check": "the fact check"}
+
+_REGRADE, _RETRY = "`clinical-evals regrade {log}`", "`inspect eval-retry {log}`"
+_CAUSES = {
+    Cause.EMPTY: ("empty", "Each counts as nothing earned."),
+    Cause.NO_REPLY: (
+        "missing from the saved answers",
+        "Add those replies to the file, and run again.",
+    ),
+    Cause.OUTAGE: (
+        "lost to an outage of the system's provider",
+        f"Once it is back, {_RETRY} asks only those again.",
+    ),
+    # To Inspect, a sample that met its limit is done. Regrading marks it to be asked again.
+    Cause.OUTAGE_UNTIL_LIMIT: (
+        "lost to an outage of the system's provider that outlasted the time limit",
+        f"Once it is back, run {_REGRADE}, and then `inspect eval-retry` on the new log.",
+    ),
+    Cause.CRASH: (
+        "lost to an error in the solver",
+        f"Once that is mended, {_RETRY} asks only those again.",
+    ),
+    Cause.STOPPED: (
+        "missing because the reply was stopped",
+        "If a limit was the cause, raise it and run again.",
+    ),
+    Cause.OVER_LIMIT: (
+        "ungraded for being over a limit",
+        "No judge is asked about such an answer. Have the system write less, and run again.",
+    ),
+    Cause.UNJUDGEABLE: (
+        "ungraded because the judge cannot take them",
+        "The same judge would fail again. Choose another with `clinical-evals regrade {log} "
+        "--judge MODEL`, for each run that you compare.",
+    ),
+    Cause.UNDECIDED: ("ungraded", f"{_REGRADE} asks for what is missing."),
+}
+"""What follows "3 of 20 answers are", and the remedy."""
+
+_CAUTIONS = {
+    "cut_off": (
+        "were cut off by a token limit or a filter, and graded as they stand.",
+        "Consider raising --max-tokens.",
+    ),
+    "dangling_markers": (
+        "have citation markers that point to no source.",
+        "If the system knows its sources, attach them with cite() or add_sources(), or in a "
+        "sources column beside saved answers.",
+    ),
+    "unread_sources": (
+        "may have been held back by sources that could not be read.",
+        "To vouch for your own documents, give -T library=FILE. To take all sources as given, "
+        "use -T evidence=as_cited.",
+    ),
+}
+"""By kind of note, what follows "3 of 20 answers", and the remedy."""
+_FEW_DANGLING = 0.1  # as a share of the answers
+
+
+def remedy_for(cause: Cause, log: str) -> str:
+    return _CAUSES[cause][1].format(log=shlex.quote(log))
+
+
+class RunTally:
+    """Counts one answer at a time, so that a large log need not be in memory."""
+
+    def __init__(self, is_regraded: bool = False) -> None:
+        self._is_regraded = is_regraded
+        self.answers = 0
+        self.ungraded: dict[tuple[str, Cause], list[tuple[str, str]]] = defaultdict(list)
+        """By scorer and cause, each question's id and its problem's detail."""
+        self.votes_asked = Counter[tuple[str, str]]()
+        """By scorer and judge."""
+        self.votes_missing: dict[tuple[str, str], list[str]] = defaultdict(list)
+        """By scorer and judge, the question of each vote that is missing."""
+        self.fallback_votes: dict[tuple[str, str], list[str]] = defaultdict(list)
+        """By judge and the fallback model that voted in its place, the question of each vote."""
+        self._cautions: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, question: str, scores: Mapping[str, Scored]) -> None:
+        """Count one answer's scores, which are by scorer, with the main one first."""
+        self.answers += 1
+        for position, (scorer, scored) in enumerate(scores.items()):
+            grading, is_main = scored.grading, position == 0
+            for kind in _cautions(scored) if is_main else ():
+                self._cautions[kind].append(question)
+            if (is_main or grading.answer.text) and (cause := scored.cause):
+                if cause is Cause.OUTAGE_UNTIL_LIMIT and self._is_regraded:
+                    cause = Cause.OUTAGE
+                self.ungraded[scorer, cause].append((question, str(grading.problem)))
+            for vote in (vote for verdict in grading.verdicts for vote in verdict.votes):
+                if grading.judges[1:]:  # without a lone judge's vote, the answer is ungraded
+                    self.votes_asked[scorer, vote.seat] += 1
+                    if vote.met is None:
+                        self.votes_missing[scorer, vote.seat].append(question)
+                if vote.in_place_of:
+                    self.fallback_votes[vote.seat, vote.judge].append(question)
+
+    def notes(self, log: str) -> list[Note]:
+        """The notes, worst first. A note on answers without a grade has their cause as its kind."""
+        notes = [*self._on_ungraded(log), *self._on_votes(log), *self._on_answers()]
+        return sorted(notes, key=lambda note: note.rank)
+
+    def _on_ungraded(self, log: str) -> Iterator[Note]:
+        for (scorer, cause), answers in self.ungraded.items():
+            questions, details = zip(*answers, strict=True)
+            where = f"In {SCORER_LABELS[scorer]}, " if scorer in SCORER_LABELS else ""
+            fact = f"{where}{len(answers)} of {self.answers} answers are {_CAUSES[cause][0]}."
+            if cause is not Cause.EMPTY:
+                fact += f" Most often: {Counter(details).most_common(1)[0][0].rstrip('.')}."
+            yield Note(
+                kind=cause,
+                severity=Severity.CAUTION if cause is Cause.EMPTY else Severity.SERIOUS,
+                fact=fact,
+                remedy=remedy_for(cause, log),
+                questions=tuple(dict.fromkeys(questions)),
+            )
+
+    def _on_votes(self, log: str) -> Iterator[Note]:
+        for (scorer, judge), questions in self.votes_missing.items():
+            yield Note(
+                kind="missing_votes",
+                severity=Severity.SERIOUS,
+                fact=f"{judge} is missing {len(questions)} of {self.votes_asked[scorer, judge]} "
+                "votes, so those verdicts rest on the other judges.",
+                remedy=remedy_for(Cause.UNDECIDED, log),
+                questions=tuple(dict.fromkeys(questions)),
+            )
+        for (judge, fallback), questions in self.fallback_votes.items():
+            yield Note(
+                kind="fallback_votes",
+                fact=f"{len(questions)} votes are by the fallback model {fallback}, because "
+                f"{judge} refused.",
+                questions=tuple(dict.fromkeys(questions)),
+            )
+
+    def _on_answers(self) -> Iterator[Note]:
+        for kind, questions in self._cautions.items():
+            if kind != "dangling_markers" or len(questions) >= _FEW_DANGLING * self.answers:
+                what, remedy = _CAUTIONS[kind]
+                fact = f"{len(questions)} of {self.answers} answers {what}"
+                ids = tuple(dict.fromkeys(questions))
+                yield Note(kind=kind, fact=fact, remedy=remedy, questions=ids)
+
+
+def _cautions(main: Scored) -> Iterator[str]:
+    """The kinds of caution that apply to one answer."""
+    answer = main.grading.answer
+    if answer.cut_off:
+        yield "cut_off"
+    if answer.dangling:
+        yield "dangling_markers"
+    # A record can be verified and still have no text, as many of Crossref's do.
+    unread = any(s.status in ("verified", "unverified") and not s.was_read for s in answer.sources)
+    if unread and main.values.get("top_rating") == 0:
+        yield "unread_sources"
