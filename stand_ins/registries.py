@@ -73,6 +73,8 @@ class Registries(Server):
             return [i for i, p in self.papers.items() if (p.get("doi") or "").lower() == doi]
         if term.startswith("nbk"):
             return [i for i, p in self.papers.items() if p.get("book", "").lower() == term]
+        if re.fullmatch(r"pmc\d+", term):
+            return [i for i, p in self.papers.items() if (p.get("pmcid") or "").lower() == term]
         names = ["title"] if field else ["title", "authors", "journal", "year"]
         wanted = _words(term)
         return [

@@ -7,7 +7,7 @@ import httpx
 
 from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.queries import crossref_query, matching_hit
-from clinical_evals.lookup.service import BAD_REQUEST, Service, Throttle, contact
+from clinical_evals.lookup.service import BAD_REQUEST, Request, Service, Throttle, contact
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 from clinical_evals.sources.markup import markup_text
@@ -20,33 +20,42 @@ class Crossref:
     def __init__(self) -> None:
         # Crossref's stated limits, which are higher for those who give a contact address.
         look_ups, searches, at_once = (10, 3, 3) if contact() else (5, 1, 1)
-        self._works = Service(
-            "Crossref", "CLINICAL_EVALS_CROSSREF_URL", "https://api.crossref.org", look_ups, at_once
+        self._mailto = {"mailto": contact()} if contact() else {}
+        self.works = Service(
+            "Crossref",
+            "CLINICAL_EVALS_CROSSREF_URL",
+            "https://api.crossref.org",
+            per_second=look_ups,
+            at_once=at_once,
+            probe=self._work_request(_KNOWN_DOI),
         )
         self._searches = Throttle(searches)
-        self._handles = Service("doi.org", "CLINICAL_EVALS_DOI_URL", "https://doi.org", 5, 1)
-        self._mailto = {"mailto": contact()} if contact() else {}
-        self.by_doi = Loader(f"{self._works.url} crossref", one_by_one(self._with_doi))
-        self.by_reference = Loader(
-            f"{self._works.url} crossref reference", one_by_one(self._with_reference)
+        self.handles = Service(
+            "doi.org",
+            "CLINICAL_EVALS_DOI_URL",
+            "https://doi.org",
+            per_second=5,
+            at_once=1,
+            probe=_handle_request(_KNOWN_DOI),
         )
-        self.by_pii = Loader(f"{self._works.url} crossref pii", one_by_one(self._with_pii))
-        self.registered = Loader(f"{self._handles.url} handle", one_by_one(self._registered))
+        self.by_doi = Loader(f"{self.works.url} crossref", one_by_one(self._with_doi))
+        self.by_reference = Loader(
+            f"{self.works.url} crossref reference", one_by_one(self._with_reference)
+        )
+        self.by_pii = Loader(f"{self.works.url} crossref pii", one_by_one(self._with_pii))
+        self.registered = Loader(f"{self.handles.url} handle", one_by_one(self._registered))
 
     def landing_page(self, doi: str) -> str:
-        return f"{self._handles.url}/{_path(doi)}"
+        return f"{self.handles.url}/{_path(doi)}"
 
-    async def check(self) -> None:
-        await self._works.check(lambda: self._with_doi(_KNOWN_DOI))
-
-    async def check_handles(self) -> None:
-        await self._handles.check(lambda: self._registered(_KNOWN_DOI))
-
-    async def _with_doi(self, doi: str) -> Work | None:
+    def _work_request(self, doi: str) -> Request[Work | None]:
         def read(response: httpx.Response) -> Work | None:
             return None if response.is_error else _work(response.json()["message"])
 
-        return await self._works.request(f"works/{_path(doi)}", read, query=self._mailto)
+        return Request(f"works/{_path(doi)}", read, query=self._mailto)
+
+    async def _with_doi(self, doi: str) -> Work | None:
+        return await self.works.request(self._work_request(doi))
 
     async def _with_reference(self, text: str) -> Work | None:
         return matching_hit(text, await self._search({"query.bibliographic": crossref_query(text)}))
@@ -62,16 +71,19 @@ class Crossref:
             return [_work(item) for item in response.json()["message"]["items"]]
 
         query = {**query, "rows": "10", **self._mailto}
-        return await self._works.request("works", read, query=query, throttle=self._searches)
+        return await self.works.request(Request("works", read, query, throttle=self._searches))
 
     async def _registered(self, doi: str) -> Work | None:
-        def exists(response: httpx.Response) -> bool:
-            if response.status_code in BAD_REQUEST:
-                return False  # it is malformed, or nobody serves its prefix
-            return _HANDLE_EXISTS[response.json()["responseCode"]]
+        return Work(title="", doi=doi) if await self.handles.request(_handle_request(doi)) else None
 
-        found = await self._handles.request(f"api/handles/{_path(doi)}", exists)
-        return Work(title="", doi=doi) if found else None
+
+def _handle_request(doi: str) -> Request[bool]:
+    def exists(response: httpx.Response) -> bool:
+        if response.status_code in BAD_REQUEST:
+            return False  # it is malformed, or nobody serves its prefix
+        return _HANDLE_EXISTS[response.json()["responseCode"]]
+
+    return Request(f"api/handles/{_path(doi)}", exists)
 
 
 def _path(doi: str) -> str:

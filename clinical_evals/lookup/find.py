@@ -34,6 +34,10 @@ _WELL_FORMED = {
 }
 
 
+class _OnlyRegistered(Uncheckable):
+    """The DOI in the message exists, but neither PubMed nor Crossref describes it."""
+
+
 async def find(cited: Citation) -> Work:
     """The work with the citation's first identifier, or else the one that its reference names.
 
@@ -52,17 +56,40 @@ async def find(cited: Citation) -> Work:
     raise Uncheckable("it has no identifier, and no work surely fits the reference")
 
 
+async def find_published(document: Work) -> Work | None:
+    """The registry's record of a library's document, if that is a paper. Raises Unreachable.
+
+    A title is searched for only if the row names a journal, since others may be internal.
+    """
+    with contextlib.suppress(NotFound, Uncheckable):
+        if document.pmid or document.pmcid:
+            return await find(Citation(pmid=document.pmid, pmcid=document.pmcid))
+        if document.doi and _is_well_formed("doi", document.doi):
+            return await _described_doi(document.doi.lower())
+        if document.other_names:
+            written = f"{', '.join(document.authors[:1])}. {document.title}. {document.year or ''}"
+            return await find(Citation(reference=written.strip(". ")))
+    return None
+
+
 async def with_more_text(work: Work, cited: Citation) -> Work:
-    """The work with PMC's full text or, if it has no text at all, with that of its DOI's page."""
-    with contextlib.suppress(Uncheckable):
+    """The work with PMC's full text or, if it has no text at all, with that of its DOI's page.
+
+    Raises PageDown if that page is down for the moment.
+    """
+    try:
         if work.pmcid and not work.full_text and (pmc := await pubmed().by_pmcid.get(work.pmcid)):
             found = {"text": work.text or pmc.text, "full_text": pmc.full_text}
             work = work.model_copy(update=found)
         if work.doi and not work.has_text:
             link = cited.url if _is_guessed_doi(cited.identifiers(), cited) else None
-            page = await pages().get(link or crossref().landing_page(work.doi))
-            if page and not has_another_title(page, work.title):
+            page = await _read_page(link or crossref().landing_page(work.doi))
+            if not has_another_title(page, work.title):
                 return work.model_copy(update={"full_text": page.text})
+    except PageDown:
+        raise
+    except Uncheckable:
+        pass
     return work
 
 
@@ -73,7 +100,10 @@ async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
         return await _by_pmcid("PMC" + (pmcid.upper().removeprefix("PMC").lstrip("0") or "0"))
     if doi := ids.get("doi", "").lower():
         if not _is_guessed_doi(ids, cited):
-            return await _by_doi(doi)
+            try:
+                return await _by_doi(doi)
+            except _OnlyRegistered as registered:
+                return await _by_landing_page(str(registered))
         with contextlib.suppress(NotFound, Uncheckable):
             return await _by_doi(doi, doi.rpartition("/")[0])
     elif nct := ids.get("nct", "").upper():
@@ -110,17 +140,40 @@ async def _by_pmcid(pmcid: str) -> Work:
         # Only PubMed's record shows a retraction.
         record = await pubmed().by_pmid.get(article.pmid) if article.pmid else None
         return record.model_copy(update={"pmcid": pmcid}) if record else article
+    # PMC calls an embargoed article "not available", as it does one that does not exist.
+    if _is_well_formed("pmcid", pmcid) and (work := await pubmed().by_accession.get(pmcid)):
+        return work
     raise NotFound(f"PMC has no {pmcid}")
 
 
 async def _by_doi(doi: str, *alternatives: str) -> Work:
     spellings = [bare_doi(doi), doi.rstrip("."), *alternatives]
     for spelling in dict.fromkeys(s for s in spellings if _is_well_formed("doi", s)):
-        if work := await pubmed().by_doi.get(spelling) or await crossref().by_doi.get(spelling):
+        if work := await _described_doi(spelling):
             return work
         if await crossref().registered.get(spelling):
-            raise Uncheckable("the DOI exists, but neither PubMed nor Crossref describes it")
+            raise _OnlyRegistered(spelling)
     raise NotFound(f"doi.org has no DOI {doi}")
+
+
+async def _described_doi(doi: str) -> Work | None:
+    return await pubmed().by_doi.get(doi) or await crossref().by_doi.get(doi)
+
+
+async def _by_landing_page(doi: str) -> Work:
+    """The page to which a DOI leads, for one of another agency than Crossref, such as arXiv's."""
+    page = await _read_page(crossref().landing_page(doi))
+    return Work(title=page.title, full_text=page.text, doi=doi, url=page.url)
+
+
+async def _read_page(url: str) -> Work:
+    """A page with text, even if its address has redirected to one that holds an identifier."""
+    page = await pages().get(url)
+    if page and page.redirect:
+        page = await pages().get(page.redirect)
+    if not (page and page.text):
+        raise Uncheckable(BLOCKED)
+    return page
 
 
 async def _prefer_pubmed(work: Work) -> Work:
@@ -132,7 +185,7 @@ async def _by_link(url: str, cited: Citation) -> Work:
     ids = publisher_ids(url)
     if "pii" in ids and (work := await crossref().by_pii.get(ids["pii"])):
         return await _prefer_pubmed(work)
-    if "book" in ids and (work := await pubmed().by_book.get(ids["book"])):
+    if "book" in ids and (work := await pubmed().by_accession.get(ids["book"])):
         return work
     page = await pages().get(url)
     if not page or (page.redirect and url != cited.url):

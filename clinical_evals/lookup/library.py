@@ -18,9 +18,11 @@ class Library:
 
     def __init__(self, rows: list[Work]) -> None:
         self.sha256 = fingerprint(*sorted(map(document_hash, rows)))
+        self.has_papers = any(row.pmid or row.pmcid or row.doi or row.other_names for row in rows)
+        """Whether a registry is asked about some documents, to learn of retractions."""
         self._by_identifier: defaultdict[str, list[Work]] = defaultdict(list)
         self._by_title: defaultdict[str, list[Work]] = defaultdict(list)
-        for document in _whole_documents(rows):
+        for document in _join_chunks(rows):
             for key in document.identifier_keys():
                 self._by_identifier[key].append(document)
             for key in title_keys(document):
@@ -30,7 +32,8 @@ class Library:
         """The document with the citation's identifier, or else with the title that it gives."""
         ids, text = cited.identifiers(), reference_text(cited)
         if documents := self._with_identifier(ids):
-            return matching_work(text, documents) or documents[0]
+            # A corpus may give the sections of one document their own titles.
+            return matching_work(text, documents) or _join_rows(documents)
         keys = dict.fromkeys(key for key, _, _ in possible_titles(text))
         titled = [document for key in keys for document in self._by_title.get(key, [])]
         return matching_work(text, [d for d in titled if ids_agree(ids, d.identifiers())])
@@ -38,7 +41,9 @@ class Library:
     def copy_of(self, work: Work) -> Work | None:
         """The document that shares an identifier with a registry's record."""
         documents = self._with_identifier(work.identifiers())
-        return matching_work(work.title, documents) or next(iter(documents), None)
+        return matching_work(work.title, documents) or (
+            _join_rows(documents) if documents else None
+        )
 
     def _with_identifier(self, ids: dict[str, str]) -> list[Work]:
         earlier: dict[str, str] = {}
@@ -61,16 +66,16 @@ def document_hash(row: Work) -> str:
     return fingerprint(*described, row.text, row.full_text, row.identifier_keys())
 
 
-def _whole_documents(rows: list[Work]) -> list[Work]:
+def _join_chunks(rows: list[Work]) -> list[Work]:
     """Join the rows of a corpus in chunks into one document each."""
     pieces: defaultdict[object, list[Work]] = defaultdict(list)
     for row in rows:
         pieces[row.title, row.authors, row.year, *row.identifier_keys()].append(row)
-    documents = map(_joined, pieces.values())
+    documents = map(_join_rows, pieces.values())
     return sorted(documents, key=lambda document: (document.title, document.identifier_keys()))
 
 
-def _joined(rows: list[Work]) -> Work:
+def _join_rows(rows: list[Work]) -> Work:
     first = rows[0]
     whole = {
         "title": markup_text(first.title),  # exports keep the <i> of "<i>H. pylori</i>"

@@ -1,4 +1,4 @@
-"""Reading a table of documents: in our own layout, or exported from Zotero, Embase or OpenAlex."""
+"""Reading a library's file: in our own layout, or as a reference manager exports it."""
 
 import re
 from pathlib import Path
@@ -8,6 +8,7 @@ from clinical_evals.answers.source_fields import source_in
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, is_missing, plain_id, read_table
 from clinical_evals.files.text import user_path
+from clinical_evals.lookup.tagged_records import read_tagged_records
 from clinical_evals.lookup.work import Work
 from clinical_evals.sources.identifiers import ids_in_url
 
@@ -40,7 +41,9 @@ _YES, _NO = ("true", "yes", "y", "1", "retracted"), ("false", "no", "n", "0", ""
 
 def read_documents(path: str | Path) -> list[Work]:
     """A document for each row. docs/lookups.md lists the columns."""
-    return [_document(_in_our_layout(row)) for row in read_table(user_path(path), _REQUIRED)]
+    file = user_path(path)
+    rows = read_tagged_records(file) or read_table(file, _REQUIRED)
+    return [_document(_rename_columns(row)) for row in rows]
 
 
 def _document(row: Row) -> Work:
@@ -64,7 +67,7 @@ def _document(row: Row) -> Work:
     return Work.model_validate(ids | source.identifiers() | described)
 
 
-def _in_our_layout(row: Row) -> Row:
+def _rename_columns(row: Row) -> Row:
     cells = dict(row.cells)
     if isinstance(ids := cells.get("ids"), dict):  # OpenAlex's JSON
         cells |= {f"ids_{kind}": value for kind, value in ids.items()}

@@ -27,7 +27,7 @@ from clinical_evals.sources.reference import (
     split_parts,
     years,
 )
-from clinical_evals.sources.words import keywords, language, without_acronyms, words
+from clinical_evals.sources.words import keywords, language, may_be_english, without_acronyms, words
 
 # Each is a share of keywords. A "candidate" is a part of the reference that may be its title.
 _OF_THE_TITLE_IN_THE_REFERENCE = 0.7  # allows for a garbled word or two
@@ -87,9 +87,14 @@ def _is_another_title(candidate: str, text: str, work: Work, lenient: bool) -> b
 
 
 def _is_translation(candidate: str, text: str, work: Work) -> bool:
-    has_its_year = bool(work.year and years(text)) and not has_another_year(text, work)
-    is_the_work = names_first_author(text, work.authors) and has_its_year
-    return is_the_work and language(candidate) != language(work.title)
+    """Whether the title is in another language, and the reference has nothing else wrong."""
+    has_its_author = names_first_author(text, work.authors)
+    if has_another_year(text, work) or (personal_names(text) and not has_its_author):
+        return False
+    # A few English words can pass for another language, so it takes the author and year as well.
+    if not (has_its_author and work.year and years(text)) and may_be_english(candidate):
+        return False
+    return language(candidate) != language(work.title)
 
 
 def _has_other_authors(text: str, work: Work) -> bool:

@@ -10,7 +10,7 @@ import httpx
 from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.pubmed_xml import pmc_articles, pubmed_articles
 from clinical_evals.lookup.queries import matching_hit, pubmed_queries
-from clinical_evals.lookup.service import Refused, Service, contact
+from clinical_evals.lookup.service import Refused, Request, Service, contact
 from clinical_evals.lookup.work import Uncheckable, Work
 from clinical_evals.per_run import per_run
 
@@ -25,46 +25,39 @@ _BAD_QUERY = re.compile("invalid query|empty term|syntax", re.IGNORECASE)
 class PubMed:
     def __init__(self) -> None:
         self._key = os.environ.get("NCBI_API_KEY", "")
-        self._service = Service(
+        self._known_record = self._request("efetch", _articles, db="pubmed", id="1", retmode="xml")
+        self.service = Service(
             "PubMed",
             "CLINICAL_EVALS_PUBMED_URL",
             "https://eutils.ncbi.nlm.nih.gov/entrez/eutils",
             per_second=10 if self._key else 3,
             at_once=3,
+            probe=self._known_record,
         )
-        url = self._service.url
+        url = self.service.url
         self.by_pmid = Loader(f"{url} pmid", self._abstracts, batch=200)
         self.by_pmcid = Loader(f"{url} pmcid", self._full_texts, batch=20)
         self.by_doi = Loader(f"{url} doi", one_by_one(self._with_doi))
-        self.by_book = Loader(f"{url} book", one_by_one(self._with_book))
+        self.by_accession = Loader(f"{url} book", one_by_one(self._with_accession))
         self.by_reference = Loader(f"{url} reference", one_by_one(self._with_reference))
-
-    async def check(self) -> None:
-        """Raise Unreachable unless PubMed answers, or did so a few minutes ago."""
-        await self._service.check(self._ask_for_a_known_record)
 
     async def search(self, term: str, most: int) -> list[Work]:
         """The best hits. Raises Unreachable in an outage, and Uncheckable in private mode."""
-
-        def pmids(response: httpx.Response) -> list[str]:
-            result = response.json()["esearchresult"]
-            if _BAD_QUERY.search(result.get("ERROR", "")):
-                return []
-            if "ERROR" in result:
-                raise ValueError("an error with status 200")
-            return [str(int(pmid)) for pmid in result["idlist"]]
-
-        query = {"term": term, "retmax": str(most), "sort": "relevance", "retmode": "json"}
-        hits = await self._post("esearch", pmids, db="pubmed", **query)
+        query = {"db": "pubmed", "retmax": str(most), "sort": "relevance", "retmode": "json"}
+        hits = await self.service.request(
+            self._request("esearch", _pmids, term=term, **query),
+            probe=self._request("esearch", _pmids, term="1[uid]", **query),
+        )
         return [work for work in await self.by_pmid.get_all(hits[:most]) if work]
 
     async def _with_doi(self, doi: str) -> Work | None:
         hits = await self._hits('"{}"[doi]'.format(doi.replace('"', " ")), 3)
         return next((hit for hit in hits if (hit.doi or "").lower() == doi), None)
 
-    async def _with_book(self, accession: str) -> Work | None:
+    async def _with_accession(self, accession: str) -> Work | None:
+        """The record with a Bookshelf id, or with a PMCID that PMC itself does not give out."""
         hits = await self._hits(accession, _HITS_TO_CHECK)
-        return next((hit for hit in hits if accession in hit.other_names.split()), None)
+        return next((h for h in hits if accession in (h.pmcid, *h.other_names.split())), None)
 
     async def _with_reference(self, text: str) -> Work | None:
         for term in pubmed_queries(text):
@@ -94,24 +87,37 @@ class PubMed:
             return articles(_content(response))
 
         try:
-            return await self._post("efetch", read, db=db, id=",".join(ids), retmode="xml")
+            return await self.service.request(
+                self._request("efetch", read, db=db, id=",".join(ids), retmode="xml")
+            )
         except Refused:
             await self._ask_for_a_known_record()
             raise Uncheckable(f"{_DATABASES[db]} does not give out this record") from None
 
     async def _ask_for_a_known_record(self) -> None:
         """A bad identifier and a bad API key both get a 400. Only a bad key also fails this."""
+        await self.service.request(self._known_record)
 
-        def read(response: httpx.Response) -> object:
-            return pubmed_articles(_content(response))
-
-        await self._post("efetch", read, db="pubmed", id="1", retmode="xml")
-
-    async def _post(self, utility: str, read: Callable[[httpx.Response], T], **form: str) -> T:
+    def _request(
+        self, utility: str, read: Callable[[httpx.Response], T], **form: str
+    ) -> Request[T]:
         # Always POST: httpx logs each address, and a query string would hold the key.
         form |= {"tool": "clinical-evals", "email": contact(), "api_key": self._key}
         given = {name: value for name, value in form.items() if value}
-        return await self._service.request(f"{utility}.fcgi", read, form=given)
+        return Request(f"{utility}.fcgi", read, form=given)
+
+
+def _pmids(response: httpx.Response) -> list[str]:
+    result = response.json()["esearchresult"]
+    if _BAD_QUERY.search(result.get("ERROR", "")):
+        return []
+    if "ERROR" in result:
+        raise ValueError("an error with status 200")
+    return [str(int(pmid)) for pmid in result["idlist"]]
+
+
+def _articles(response: httpx.Response) -> object:
+    return pubmed_articles(_content(response))
 
 
 def _content(response: httpx.Response) -> bytes:

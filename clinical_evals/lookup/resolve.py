@@ -1,8 +1,8 @@
 """Giving each of an answer's sources its status and its real text."""
 
-import contextlib
 import functools
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import anyio
 
 from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
-from clinical_evals.lookup.find import find, with_more_text
+from clinical_evals.lookup.find import find, find_published, with_more_text
 from clinical_evals.lookup.library import Library, document_hash
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
 from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
@@ -19,8 +19,14 @@ from clinical_evals.sources.same_work import WorkList, combine_sources
 
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
 _READ_FROM_A_RECORD = {
-    *("real_title", "real_text", "full_text", "note", "from_library", "document_hash")
+    *("real_title", "real_text", "full_text", "note", "from_library", "document_hash", "was_down")
 }
+
+# "RETRACTED: Title", "RETRACTED ARTICLE: Title", "Title [Retracted]", "(Retracted article. See"
+_RETRACTED_TITLE = re.compile(
+    r"^\W*retracted(?: article| publication)?\s*[:\]]|[(\[]retracted(?: article\b| in\b|[)\]])",
+    re.IGNORECASE,
+)
 
 
 class LookedUp(NamedTuple):
@@ -84,7 +90,7 @@ async def _check_identifiers(cited: Citation, library: Library | None) -> list[C
     for extra in extra_identifiers(source, work):
         other = await _look_up(extra, library)
         if work and other.work and is_same_study(work, other.work):
-            retracted = source.retracted or other.work.retracted
+            retracted = source.retracted or other.source.retracted
             source = source.model_copy(update={"retracted": retracted})
         # If neither can be checked, splitting them would count one unverified work twice.
         elif not (source.status == other.source.status == "unverified"):
@@ -106,34 +112,51 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
         return _without_record(cited, "unverified", error)
     if is_mismatched(cited, work, lenient=not (document or work.is_paper)):
         return _mismatched(cited, work, bool(document))
-    if library and not document:
+    if document:
+        work = await _published_version(document)
+    elif library:
         document = library.copy_of(work)
-    read = await (_with_registry_text(document, cited) if document else with_more_text(work, cited))
+    read, was_down = document or work, False
+    try:
+        read = await (_add_registry_text(read, cited) if document else with_more_text(work, cited))
+    except PageDown:
+        was_down = True
     identified = read.model_copy(update=work.identifiers() | read.identifiers())
+    titles = (read.title, work.title, cited.title or "", cited.link_title or "")
     found = {
         "status": "verified",
         "real_identifiers": tuple(identified.identifier_keys()),
         "note": None if read.has_text else "the record has no abstract",
-        "retracted": read.retracted or work.retracted,
+        "retracted": read.retracted or work.retracted or any(map(_RETRACTED_TITLE.search, titles)),
         "real_title": read.title,
         "real_text": read.text or None,
         "full_text": read.full_text or None,
         "from_library": bool(document),
         "document_hash": document and document_hash(document),
+        "was_down": was_down,
     }
     return LookedUp(cited.model_copy(update=found), identified)
 
 
-async def _with_registry_text(document: Work, cited: Citation) -> Work:
+async def _published_version(document: Work) -> Work:
+    """The registry's record of a library's paper, which alone knows of a later retraction."""
+    record = None if document.retracted else await find_published(document)
+    return record if record and not has_another_title(record, document.title) else document
+
+
+async def _add_registry_text(document: Work, cited: Citation) -> Work:
     """A library document, with the registry's text if its row has none."""
     if document.has_text:
         return document
     for asked in (Citation.model_validate(document.identifiers()), cited):
-        with contextlib.suppress(NotFound, Uncheckable):
-            record = await with_more_text(await find(asked), asked)
-            if not has_another_title(record, document.title):
-                found = record.model_dump(include={"text", "full_text", "retracted"})
-                return document.model_copy(update={name: v for name, v in found.items() if v})
+        try:
+            record = await find(asked)
+        except (NotFound, Uncheckable):
+            continue
+        if not has_another_title(record, document.title):
+            record = await with_more_text(record, asked)
+            found = record.model_dump(include={"text", "full_text", "retracted"})
+            return document.model_copy(update={name: v for name, v in found.items() if v})
     return document
 
 
@@ -144,7 +167,7 @@ def _without_record(cited: Citation, status: Status, reason: Exception) -> Looke
 
 def _mismatched(cited: Citation, work: Work, from_library: bool) -> LookedUp:
     found = {"real_title": work.title, "real_text": work.text or None, "from_library": from_library}
-    if cited.identifiers().keys() == {"url"} and not from_library:
+    if (work.url or cited.identifiers().keys() == {"url"}) and not from_library:
         found |= {"status": "unverified", "note": "the page does not look like the work named"}
     else:
         found |= {"status": "mismatched", "note": "the identifier belongs to another work"}

@@ -1,9 +1,11 @@
-"""An HTTP client for one registry, with a rate limit, retries and a circuit breaker."""
+"""An HTTP client for one registry: a rate limit, retries, a wait for outages, a circuit breaker."""
 
+import contextlib
 import os
 import time
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import anyio
 import httpx
@@ -21,6 +23,9 @@ BAD_REQUEST = (400, 414)
 _ATTEMPTS = 3
 REQUEST_SECONDS = 20.0
 BACKOFF_SECONDS = 1.0
+"""The wait after a first failed attempt, and the unit of the two waits below."""
+_BETWEEN_PROBES = 5
+_PATIENCE = 180  # for all of one registry's outages in a run
 _LONGEST_RETRY_AFTER = 60
 _FAILURES_UNTIL_PAUSE = 3
 _PAUSE_SECONDS = 30
@@ -39,6 +44,10 @@ class Refused(Unreachable):
 class _Failed(Exception):
     """One attempt failed. The message never holds an address or a body: both can hold the key."""
 
+    def __init__(self, reason: str, may_pass: bool) -> None:
+        super().__init__(reason)
+        self.may_pass = may_pass
+
 
 class _BadRequest(_Failed):
     pass
@@ -52,7 +61,20 @@ class Throttle:
         self.next_request = 0.0
 
 
+@dataclass(frozen=True)
+class Request(Generic[T]):
+    path: str
+    read: Callable[[httpx.Response], T]
+    """Parses a 200, 400, 404 or 414 reply. If it raises, the request is sent again."""
+    query: dict[str, str] | None = None
+    form: dict[str, str] | None = None
+    throttle: Throttle | None = None
+    """A stricter rate limit for this kind of request."""
+
+
 class Service:
+    """One registry. `probe` asks for a known record, to tell an outage from a bad request."""
+
     def __init__(
         self,
         name: str,
@@ -60,6 +82,7 @@ class Service:
         url: str,
         per_second: float,
         at_once: int,
+        probe: Request[Any],
         client: Client = through_httpx,
     ) -> None:
         self.name = name
@@ -67,61 +90,71 @@ class Service:
         self._client = client
         self._throttle = Throttle(per_second)
         self._slots = anyio.Semaphore(at_once)
+        self._probe = probe
+        self._waiting = anyio.Lock()
+        self._patience = _PATIENCE * BACKOFF_SECONDS
+        self._has_answered = False
+        self._recovered_at = 0.0
         self._failures = 0
         self._paused_until = 0.0
 
-    async def check(self, ask: Callable[[], Awaitable[object]]) -> None:
-        """Raise Unreachable unless `ask` gets an answer, or got one a few minutes ago."""
+    async def check(self) -> None:
+        """Raise Unreachable unless the registry answers now, or did so a few minutes ago."""
         key = f"{self.url} {self.name} check"
         try:
             cache.read(key)
         except KeyError:
-            await ask()
+            await self.request(self._probe, wait=False)
             cache.write(key, None, _CHECK_HOLDS_SECONDS)
+        self._has_answered = True
 
     async def request(
-        self,
-        path: str,
-        read: Callable[[httpx.Response], T],
-        *,
-        query: dict[str, str] | None = None,
-        form: dict[str, str] | None = None,
-        throttle: Throttle | None = None,
+        self, request: Request[T], probe: Request[Any] | None = None, wait: bool = True
     ) -> T:
-        """Send a request, and parse a 200, 400, 404 or 414 reply with `read`.
+        """Send a request, waiting out an outage while the run's patience lasts.
 
-        Other replies, and those on which `read` raises, are retried. `throttle` adds a stricter
-        rate limit for this kind of request.
+        `probe` replaces the usual one, for a part of the registry that can be down on its own.
         """
         refuse_if_private()
-        throttles = [self._throttle, throttle] if throttle else [self._throttle]
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(_Failed),
-            stop=tenacity.stop_after_attempt(_ATTEMPTS),
-            wait=tenacity.wait_exponential(BACKOFF_SECONDS),
-            reraise=True,
-        )
         async with self._slots:
             try:
-                result: T = await retrying(self._attempt, path, read, query, form, throttles)
+                result = await self._send_patiently(request, probe or self._probe, wait)
             except _BadRequest as failure:
                 raise Refused(f"{self.name} {failure}") from None
             except _Failed as failure:
-                self._failures += 1
+                if not (failure.may_pass and self._patience > 0):  # or else the probe was answered
+                    self._failures += 1
                 if self._failures >= _FAILURES_UNTIL_PAUSE:
                     self._paused_until = time.monotonic() + _PAUSE_SECONDS
                 raise Unreachable(f"{self.name} {failure}") from None
         self._failures = 0
         return result
 
-    async def _attempt(
-        self,
-        path: str,
-        read: Callable[[httpx.Response], T],
-        query: dict[str, str] | None,
-        form: dict[str, str] | None,
-        throttles: list[Throttle],
-    ) -> T:
+    async def _send_patiently(self, request: Request[T], probe: Request[Any], wait: bool) -> T:
+        retrying = retrying_on(_Failed)
+        for _ in range(_ATTEMPTS - 1 if wait else 0):
+            try:
+                return await retrying(self._attempt, request)
+            except _Failed as failure:
+                if not (failure.may_pass and await self._wait_until_up(probe)):
+                    raise
+        return await retrying(self._attempt, request)
+
+    async def _wait_until_up(self, probe: Request[Any]) -> bool:
+        """Whether the registry answers before patience runs out. One caller probes for all."""
+        failed_at = time.monotonic()
+        async with self._waiting:
+            while self._recovered_at < failed_at and self._patience > 0:
+                started = time.monotonic()
+                await anyio.sleep(_BETWEEN_PROBES * BACKOFF_SECONDS)
+                with contextlib.suppress(_Failed):
+                    await self._attempt(probe)
+                    self._recovered_at = time.monotonic()
+                self._patience -= time.monotonic() - started
+        return self._recovered_at >= failed_at
+
+    async def _attempt(self, request: Request[T]) -> T:
+        throttles = [self._throttle, *filter(None, [request.throttle])]
         if time.monotonic() < self._paused_until:
             raise Unreachable(f"{self.name} keeps failing, or asked for a long pause")
         while (wait := max(throttle.next_request for throttle in throttles) - time.monotonic()) > 0:
@@ -130,32 +163,51 @@ class Service:
             throttle.next_request = time.monotonic() + throttle.gap
         agent = f"clinical-evals (mailto:{contact()})" if contact() else "clinical-evals"
         try:
-            request = httpx.Request(
-                "POST" if form else "GET",
-                f"{self.url}/{path}",
-                params=_sendable(query),
-                data=_sendable(form),
+            sent = httpx.Request(
+                "POST" if request.form else "GET",
+                f"{self.url}/{request.path}",
+                params=_sendable(request.query),
+                data=_sendable(request.form),
                 headers={"User-Agent": agent},
             )
             with anyio.fail_after(REQUEST_SECONDS):
-                response = await self._client(request, REQUEST_SECONDS)
+                response = await self._client(sent, REQUEST_SECONDS)
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-            raise _Failed(f"did not answer ({type(error).__name__})") from None
-        if response.status_code not in (200, 404, *BAD_REQUEST):
+            # If it has never answered, this machine is more likely offline or behind a firewall.
+            raise _Failed(f"did not answer ({type(error).__name__})", self._has_answered) from None
+        self._has_answered, status = True, response.status_code
+        if status not in (200, 404, *BAD_REQUEST):
             self._back_off(retry_after(response.headers) or 0)
-            raise _Failed(f"answered with HTTP {response.status_code}")
+            raise _Failed(f"answered with HTTP {status}", is_temporary(status))
         try:
-            return read(response)
+            return request.read(response)
         except (AttributeError, LookupError, SyntaxError, TypeError, ValueError):
-            failure = _BadRequest if response.status_code in BAD_REQUEST else _Failed
-            raise failure(f"sent an unreadable reply (HTTP {response.status_code})") from None
+            failure = _BadRequest if status in BAD_REQUEST else _Failed
+            raise failure(f"sent an unreadable reply (HTTP {status})", status == 200) from None
 
     def _back_off(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
-        if seconds > _LONGEST_RETRY_AFTER:
-            self._paused_until = until
-        else:
-            self._throttle.next_request = max(self._throttle.next_request, until)
+        """Honour a Retry-After: by waiting while patience lasts, or else by sending nothing."""
+        now = time.monotonic()
+        if seconds > max(_LONGEST_RETRY_AFTER, self._patience):
+            self._paused_until = now + seconds
+        elif (longer := now + seconds - max(self._throttle.next_request, now)) > 0:
+            self._throttle.next_request = now + seconds
+            self._patience -= longer
+
+
+def retrying_on(failure: type[Exception]) -> tenacity.AsyncRetrying:
+    """Make a few attempts at a call, with a growing wait between them."""
+    return tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception_type(failure),
+        stop=tenacity.stop_after_attempt(_ATTEMPTS),
+        wait=tenacity.wait_exponential(BACKOFF_SECONDS),
+        reraise=True,
+    )
+
+
+def is_temporary(status: int) -> bool:
+    """Whether an HTTP error is of a kind that passes."""
+    return status >= 500 or status in (408, 429)
 
 
 def _sendable(fields: dict[str, str] | None) -> dict[str, str] | None:

@@ -1,5 +1,6 @@
-"""ClinicalTrials.gov: a trial's registered population, arms and results, as text."""
+"""ClinicalTrials.gov: a trial's registered population, arms, results and harms, as text."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ import httpx
 
 from clinical_evals.lookup.clients import through_urllib
 from clinical_evals.lookup.loader import Loader, one_by_one
-from clinical_evals.lookup.service import Service
+from clinical_evals.lookup.service import Request, Service
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 
@@ -18,25 +19,28 @@ _KNOWN_TRIAL = "NCT04280705"
 
 class Trials:
     def __init__(self) -> None:
-        self._service = Service(
+        self.service = Service(
             "ClinicalTrials.gov",
             "CLINICAL_EVALS_TRIALS_URL",
-            "https://clinicaltrials.gov/api/v2",
+            "https://clinicaltrials.gov",
             per_second=50 / 60,
             at_once=1,
+            probe=_request(_KNOWN_TRIAL),
             client=through_urllib,
         )
-        self.by_nct = Loader(f"{self._service.url} trial", one_by_one(self._study))
-
-    async def check(self) -> None:
-        await self._service.check(lambda: self._study(_KNOWN_TRIAL))
+        self.service.url = self.service.url.removesuffix("/api/v2")  # a mirror's may have it
+        # The cache holds text, so its name changes whenever more of a record is written out.
+        self.by_nct = Loader(f"{self.service.url} trial with harms", one_by_one(self._study))
 
     async def _study(self, nct: str) -> Work | None:
-        route = "studies" if self._service.url.endswith("/api/v2") else "api/v2/studies"
-        return await self._service.request(f"{route}/{nct}", _read)
+        return await self.service.request(_request(nct))
 
 
 trials = per_run(Trials)
+
+
+def _request(nct: str) -> Request[Work | None]:
+    return Request(f"api/v2/studies/{nct}", _read)
 
 
 def _read(response: httpx.Response) -> Work | None:
@@ -47,13 +51,12 @@ def _read(response: httpx.Response) -> Work | None:
     study = response.json()
     protocol = study["protocolSection"]
     names = protocol["identificationModule"]
-    results = (study.get("resultsSection") or {}).get("outcomeMeasuresModule", {})
-    posted = results.get("outcomeMeasures", [])
+    results = study.get("resultsSection") or {}
     return Work(
         title=names["briefTitle"],
         other_names=f"{names.get('officialTitle', '')} {names.get('acronym', '')}",
-        text=_as_lines(_overview(protocol, bool(posted))),
-        full_text=_as_lines(_details(protocol, posted)),
+        text=_as_lines(_overview(protocol, bool(results))),
+        full_text=_as_lines(_details(protocol, results)),
         nct=names.get("nctId"),
     )
 
@@ -72,47 +75,123 @@ def _overview(protocol: Json, has_results: bool) -> Iterator[str]:
         yield f"Arm: {_fields(arm, 'label', 'name', 'interventionNames', 'description')}"
 
 
-def _details(protocol: Json, posted: list[Json]) -> Iterator[str]:
+def _details(protocol: Json, results: Json) -> Iterator[str]:
     yield "Summary"
     yield _module(protocol, "description").get("briefSummary", "Not given.")
     yield "Eligibility"
     yield _module(protocol, "eligibility").get("eligibilityCriteria", "Not given.")
-    yield "Results" if posted else "Planned outcomes"
-    for outcome in sorted(posted, key=lambda outcome: outcome.get("type") != "PRIMARY"):
-        yield from _result(outcome)
-    for kind in () if posted else ("primary", "secondary"):
+    if results:
+        yield from _posted_results(results)
+        return
+    yield "Planned outcomes"
+    for kind in ("primary", "secondary"):
         for outcome in _module(protocol, "outcomes").get(f"{kind}Outcomes", []):
             yield f"Planned {kind} outcome: {_fields(outcome, 'measure', 'timeFrame')}"
 
 
-def _module(protocol: Json, name: str) -> Json:
-    return dict(protocol.get(f"{name}Module", {}))
+def _posted_results(results: Json) -> Iterator[str]:
+    """Each line is one sentence that stands alone, since judges may see it without the others."""
+    yield "Baseline characteristics"
+    baseline = _module(results, "baselineCharacteristics")
+    for measure in baseline.get("measures", []):
+        yield from _measurements("At baseline", baseline | measure)
+    yield "Results"
+    outcomes = _module(results, "outcomeMeasures").get("outcomeMeasures", [])
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.get("type") != "PRIMARY"):
+        kind = f"{outcome.get('type', 'Other').replace('_', ' ').capitalize()} outcome"
+        yield from _measurements(kind, outcome)
+        yield from _analyses(kind, outcome)
+    yield from _harms(_module(results, "adverseEvents"))
+
+
+def _measurements(kind: str, measure: Json) -> Iterator[str]:
+    """A line for each subgroup and category, with each arm's value and denominator."""
+    arms = {group["id"]: group["title"] for group in measure.get("groups", [])}
+    statistic = _fields(measure, "paramType", "unitOfMeasure", "dispersionType").replace("_", " ")
+    for subgroup in measure.get("classes", []):
+        sizes = {
+            count["groupId"]: f" in {count.get('value')} {denominator.get('units', '').lower()}"
+            for denominator in subgroup.get("denoms") or measure.get("denoms", [])
+            for count in denominator.get("counts", [])
+        }
+        for category in subgroup.get("categories", []):
+            values = [
+                f"{arms.get(m['groupId'])}: {_value(m)}{sizes.get(m['groupId'], '')}"
+                for m in category.get("measurements", [])
+            ]
+            labels = [measure.get("title"), subgroup.get("title"), category.get("title")]
+            yield _sentence(kind, *labels, measure.get("timeFrame"), statistic, *values)
+    if analysed := measure.get("populationDescription"):
+        yield _sentence(kind, measure.get("title"), f"who was analysed: {analysed}")
+
+
+def _value(measurement: Json) -> str:
+    spread = measurement.get("spread") or _range(measurement, "lowerLimit", "upperLimit")
+    return f"{measurement.get('value')} ({spread})" if spread else str(measurement.get("value"))
+
+
+def _analyses(kind: str, outcome: Json) -> Iterator[str]:
+    """A line for each comparison. Its `groupDescription` is what names its subgroup."""
+    arms = {group["id"]: group["title"] for group in outcome.get("groups", [])}
+    for analysis in outcome.get("analyses", []):
+        interval = _range(analysis, "ciLowerLimit", "ciUpperLimit")
+        yield _sentence(
+            kind,
+            _fields(outcome, "title", "timeFrame"),
+            analysis.get("groupDescription"),
+            "comparing " + " and ".join(arms.get(id, id) for id in analysis.get("groupIds", [])),
+            f"{analysis.get('paramType', '')} {analysis.get('paramValue', '')}",
+            interval and f"{analysis.get('ciPctValue', '')}% CI {interval}",
+            analysis.get("pValue") and f"p-value {analysis['pValue']}",
+            analysis.get("estimateComment"),
+        )
+
+
+def _harms(events: Json) -> Iterator[str]:
+    """Each arm's deaths and adverse events, in all and then one by one."""
+    if not (groups := events.get("eventGroups", [])):
+        return
+    yield "Adverse events"
+    yield _sentence("Adverse events were collected over", events.get("timeFrame"))
+    totals = {
+        "deaths": "Deaths from any cause",
+        "serious": "Any serious adverse event",
+        "other": "Any non-serious adverse event",
+    }
+    for kind, name in totals.items():
+        yield _sentence(name, *(_affected(g["title"], g, f"{kind}Num") for g in groups))
+    arms = {group["id"]: group["title"] for group in groups}
+    for kind, name in (("serious", "Serious"), ("other", "Non-serious")):
+        for event in events.get(f"{kind}Events", []):
+            counts = [_affected(arms.get(s["groupId"]), s, "num") for s in event.get("stats", [])]
+            yield _sentence(f"{name} adverse event: {event.get('term')}", *counts)
+
+
+def _affected(arm: str | None, counts: Json, prefix: str) -> str:
+    affected, at_risk = counts.get(f"{prefix}Affected"), counts.get(f"{prefix}AtRisk")
+    if affected is None:
+        return f"{arm}: not reported"
+    return f"{arm}: {affected} of {at_risk or 'an unknown number of'} participants"
+
+
+def _range(entry: Json, lower: str, upper: str) -> str:
+    has_limit = lower in entry or upper in entry
+    return f"{entry.get(lower, 'NA')} to {entry.get(upper, 'NA')}" if has_limit else ""
+
+
+def _sentence(*parts: str | None) -> str:
+    """The parts as one sentence, without the full stops at which it would be cut into passages."""
+    text = "; ".join(" ".join(part.split()).rstrip(".") for part in parts if part and part.strip())
+    return re.sub(r"\. (?=[A-Z])", ", ", text) + "."
+
+
+def _module(section: Json, name: str) -> Json:
+    return dict(section.get(f"{name}Module", {}))
 
 
 def _as_lines(paragraphs: Iterator[str]) -> str:
     lines = "\n".join(paragraphs).splitlines()
     return "\n".join(filter(None, map(str.strip, lines)))
-
-
-def _result(outcome: Json) -> Iterator[str]:
-    """Each line names its outcome, since it may be shown without its neighbours."""
-    heading = ("type", "title", "timeFrame", "paramType", "unitOfMeasure", "dispersionType")
-    groups = {group["id"]: group["title"] for group in outcome.get("groups", [])}
-    rows = []
-    for stratum in outcome.get("classes", []):
-        for category in stratum.get("categories", []):
-            values = [
-                f"{groups.get(m['groupId'])}: {_fields(m, 'value', 'spread')}"
-                + (f" ({m['lowerLimit']} to {m.get('upperLimit')})" if "lowerLimit" in m else "")
-                for m in category.get("measurements", [])
-            ]
-            named = [stratum.get("title"), category.get("title"), *values]
-            rows.append("; ".join(filter(None, named)))
-    for analysis in outcome.get("analyses", []):
-        shown = ("paramType", "paramValue", "ciPctValue", "ciLowerLimit", "ciUpperLimit", "pValue")
-        rows.append("Analysis: " + ", ".join(f"{k} {analysis[k]}" for k in shown if k in analysis))
-    yield " | ".join([f"Result: {_fields(outcome, *heading)}", *rows[:1]])
-    yield from (f"{outcome.get('title', 'Result')} | {row}" for row in rows[1:])
 
 
 def _fields(entry: Json, *names: str) -> str:

@@ -9,6 +9,7 @@ import anyio
 import httpx
 
 from clinical_evals.limits import PAGE_BYTES
+from clinical_evals.lookup import service
 from clinical_evals.lookup.clients import tls
 from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.work import PageDown, Uncheckable, Work
@@ -68,11 +69,12 @@ def transport() -> httpx.AsyncBaseTransport:
 
 async def _read_page(address: str) -> Work:
     """The page's title, text and DOI. Behind a paywall there may be a DOI and no text."""
+    retrying = service.retrying_on(PageDown)
     try:
         with anyio.fail_after(PAGE_SECONDS):
             url = httpx.URL(address)
             for _ in range(_REDIRECTS + 1):
-                response, body = await _get(url)
+                response, body = await retrying(_get, url)
                 if not response.has_redirect_location:
                     break
                 url = url.join(response.headers["Location"])
@@ -108,8 +110,7 @@ async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
         if reply.has_redirect_location:
             return reply, b""
         if reply.status_code not in (200, *_PAYWALL_STATUSES):
-            is_temporary = reply.is_server_error or reply.status_code in (408, 429)
-            raise (PageDown if is_temporary else Uncheckable)(
+            raise (PageDown if service.is_temporary(reply.status_code) else Uncheckable)(
                 f"the site answered with HTTP {reply.status_code}"
             )
         is_text = re.search("html|text/plain", reply.headers.get("Content-Type", "html"))

@@ -5,6 +5,8 @@ import re
 import unicodedata
 
 _FUNCTION_WORDS = frozenset(["a", "an", "and", "for", "in", "of", "on", "the", "to"])
+_ONLY_ENGLISH = frozenset(["after", "among", "and", "from", "of", "the", "with", "without"])
+_WORDS_TO_TELL_A_LANGUAGE = 6
 _STOP_WORDS = """
     a about after among an and are as at be between by can do does during for from how in into is it
     its of on or than that the their this to under versus via vs was were what which with without
@@ -51,6 +53,15 @@ def language(text: str) -> str:
 
     code: str = py3langid.classify(text.lower())[0]
     return "en" if code == "la" else code  # English that is full of drug names passes for Latin
+
+
+def may_be_english(text: str) -> bool:
+    """Whether it is short, has an English function word, or is classified or disguised as such."""
+    found = words(text)
+    if len(found) < _WORDS_TO_TELL_A_LANGUAGE or not _ONLY_ENGLISH.isdisjoint(found):
+        return True
+    is_disguised = any(_LATIN_WORD.fullmatch(word) and not word.isascii() for word in found)
+    return is_disguised or language(text) == "en"
 
 
 @functools.cache

@@ -7,12 +7,13 @@ from pathlib import Path
 import anyio
 import pytest
 
+from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.errors import InputError
 from clinical_evals.lookup.library import read_library
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.sources.citation import Citation
-from stand_ins.public_data import DATA
+from stand_ins.public_data import DATA, lines
 from stand_ins.server import Http
 from tests.needs import needs_data
 
@@ -46,23 +47,24 @@ def look_up(rows=ROWS, **cited):
         {"reference": f"**{TITLE}**: the main source."},
     ],
 )
-def test_a_document_is_judged_by_the_librarys_text_with_no_request(registries, cited):
+def test_a_document_is_judged_by_the_librarys_text(registries, cited):
+    registries.add(PAPER)
     found = look_up(text="It cured everyone.", **cited)
     assert found.status == "verified"
     assert found.from_library
     assert found.real_title == TITLE
     assert found.real_text == "It helped."
     assert found.full_text == "Methods\nWe asked."
-    assert registries.calls == []
 
 
 @pytest.mark.parametrize(
     "cited", [{"title": "Sepsis protocol"}, {"url": "http://wiki.test/sepsis?utm_source=x"}]
 )
-def test_a_document_with_only_text_has_no_abstract(cited):
+def test_an_internal_document_is_read_with_no_request(registries, cited):
     found = look_up(**cited)
     assert found.real_text is None
     assert found.full_text == "Give fluids."
+    assert registries.calls == []
 
 
 @pytest.mark.parametrize(
@@ -96,6 +98,33 @@ def test_a_documents_title_does_not_vouch_for_another_identifier():
 def test_a_retracted_document_is_flagged():
     assert look_up(doi="10.5555/z").retracted
     assert not look_up(pmid="7").retracted
+
+
+@pytest.mark.parametrize("row", [{"pmid": "7"}, {"doi": "10.5555/D"}, {"journal": "Gut Notes"}])
+def test_a_row_with_text_does_not_hide_its_papers_retraction(registries, row):
+    rows = [{"title": TITLE, "abstract": "Ours."} | row]
+    registries.add(PAPER | {"retracted": True})
+    registries.override = lambda call: Http(503)
+    assert look_up(rows, title=TITLE).status == "unreachable"
+    registries.override = lambda call: None
+    found = look_up(rows, title=TITLE)
+    assert (found.status, found.retracted, found.real_text) == ("verified", True, "Ours.")
+
+
+def test_a_rows_title_can_say_that_it_is_retracted():
+    assert look_up([{"title": f"RETRACTED: {TITLE}", "abstract": "Ours."}], title=TITLE).retracted
+
+
+def test_a_cited_documents_hash_follows_its_own_rows_alone():
+    cited = look_up(title=TITLE).document_hash
+    assert look_up(ROWS[:1], title=TITLE).document_hash == cited
+    assert look_up([ROWS[0] | {"text": "New."}], title=TITLE).document_hash not in (cited, None)
+
+
+def test_an_address_that_several_sections_share_cites_them_all():
+    url = "https://wiki.test/sepsis"
+    rows = [{"title": title, "text": f"On {title}.", "url": url} for title in ("Doses", "Signs")]
+    assert look_up(rows, url=url).full_text == "On Doses.\nOn Signs."
 
 
 def test_rows_that_are_passages_of_one_document_are_joined():
@@ -215,6 +244,66 @@ def test_an_export_is_the_same_library_as_our_own_layout(row):
 )
 def test_an_export_as_json_is_the_same_library_too(row):
     assert library([row]).sha256 == library([OURS]).sha256
+
+
+NBIB = f"""PMID- 7
+DP  - 2024 Mar
+TI  - {TITLE}
+LID - 10.5555/d [doi]
+AB  - It
+      helped.
+FAU - Okafor, Nora B
+AU  - Okafor NB
+FAU - Berg, Per
+PT  - Journal Article
+JT  - Gut Notes
+PMC - PMC70"""
+RIS = f"""Provider: A database
+
+TY  - JOUR
+DB  - PubMed
+AN  - 7
+AU  - Okafor, Nora B.
+AU  - Berg, Per
+T1  - {TITLE}
+JO  - Gut Notes
+PY  - 2024/03//
+AB  - It
+helped.
+DO  - https://doi.org/10.5555/d
+ER  -
+"""
+
+
+def tagged(text):
+    Path("export.txt").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    return read_library("export.txt")
+
+
+def test_nbib_and_ris_files_are_the_same_library_too():
+    assert tagged(NBIB).sha256 == library([OURS]).sha256
+    assert tagged(RIS).sha256 == library([OURS | {"pmcid": None}]).sha256
+
+
+@pytest.mark.parametrize("line", ["PT  - Retracted Publication", "RIN - Gut Notes. 2025;1:2"])
+def test_an_nbib_record_shows_its_retraction(line):
+    documents = tagged(f"{NBIB}\n\nPMID- 8\nTI  - Gout\nAB  - It hurt.\n{line}\n")
+    assert [documents.find(Citation(pmid=pmid)).retracted for pmid in "78"] == [False, True]
+
+
+@pytest.mark.parametrize("text", [f"{NBIB}\n{NBIB}", RIS.replace("ER  -", "") + RIS])
+def test_records_that_run_together_are_refused(text):
+    with pytest.raises(InputError, match=r"export\.txt"):
+        tagged(text)
+
+
+@needs_data
+def test_the_nbib_export_that_was_refused_is_read():
+    (case,) = (c for c in lines("failing_inputs/statements.jsonl") if "library_file" in c)
+    attached = [Source(pmid=pmid) for pmid in case["sources"]]
+    cited = read_answer(case["answer"], attached).sources
+    found = anyio.run(resolve, cited, tagged(case["library_file"]["text"]))
+    assert sum(source.was_read for source in found) == case["right"]["verified"]
 
 
 def test_a_title_with_an_exports_markup_is_found():

@@ -186,6 +186,12 @@ def test_a_translated_title_passes_only_with_the_right_authors(registries, title
     assert look_up(reference=f"{authors}. {title}. Eur Heart J. 2018.", pmid="7").status == status
 
 
+@pytest.mark.parametrize("title", TRANSLATIONS)
+def test_a_translated_title_with_no_authors_is_not_accused(registries, title):
+    registries.add(PAPER)
+    assert look_up(reference=f"{title}. PMID 7", pmid="7").status == "verified"
+
+
 def test_authors_and_year_after_a_translated_title_are_no_date_of_access(registries):
     registries.add(PAPER)
     reference = f"{TRANSLATIONS[1]}. Ng A, Müller K, 2018. PMID: 7"

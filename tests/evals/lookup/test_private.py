@@ -45,7 +45,10 @@ def test_a_source_outside_the_library_is_unverified(cited):
 
 
 def test_the_library_is_read_as_it_is():
-    rows = [{"title": TITLE, "pmid": "7", "abstract": ""}, {"title": "Gout", "abstract": "Ours."}]
+    rows = [
+        {"title": TITLE, "pmid": "7", "abstract": ""},
+        {"title": "Gout", "abstract": "Ours.", "doi": "10.1000/a"},
+    ]
     Path("library.json").write_text(json.dumps(rows))
     cited = [Citation(number=1, pmid="7"), Citation(number=2, title="Gout", pmid="8")]
     found = anyio.run(resolve, cited, read_library("library.json"))

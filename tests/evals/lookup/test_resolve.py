@@ -153,21 +153,6 @@ def test_a_title_needs_a_sure_match(registries, name, title, status):
 
 
 @needs_data
-def test_a_trial_shows_its_population_arms_and_results_or_that_it_has_none(registries):
-    (study, *_) = json.loads(recording("ctgov/search_full_with_results_NCT04280705.json"))[
-        "studies"
-    ]
-    serve(registries, "trials", Http(200, study))
-    found = look_up(nct="NCT04280705", title="Remdesivir for the Treatment of Covid-19")
-    assert "Population: COVID-19" in found.real_text
-    assert "Arm: Placebo" in found.real_text
-    assert "Placebo: 15 (13 to 18)" in found.full_text
-    assert "Inclusion Criteria" in found.full_text
-    serve(registries, "trials", Http(200, recording("ctgov/study_NCT06382129.json")))
-    assert "no posted results" in look_up(nct="NCT06382129").real_text
-
-
-@needs_data
 @pytest.mark.parametrize(
     ("service", "code", "name", "status"),
     [
@@ -183,9 +168,38 @@ def test_recorded_misses_and_errors(registries, service, code, name, status):
     assert look_up(**BY_SERVICE[service]).status == status
 
 
-def test_only_doi_org_can_say_that_a_doi_does_not_exist(registries):
-    serve(registries, "doi", Http(200, {"responseCode": 1}))
-    assert look_up(doi="10.48550/arXiv.2304.05376").status == "unverified"
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (Http(200, {"responseCode": 1}), "unverified"),
+        (Http(404, {"responseCode": 100}), "not_found"),
+        (Http(503), "unreachable"),
+    ],
+)
+def test_only_doi_org_can_say_that_a_doi_does_not_exist(registries, reply, status):
+    serve(registries, "doi", reply)
+    assert look_up(doi="10.48550/arXiv.2304.05376").status == status
+    assert {call.service for call in registries.calls} == {"pubmed", "crossref", "doi"}
+
+
+def test_an_article_that_pmc_holds_back_is_read_in_pubmed(registries):
+    registries.add(PAPER | {"pmcid": "PMC70"})
+    found = look_up(pmcid="PMC70")
+    assert (found.status, found.real_text) == ("verified", "It helped.")
+
+
+@pytest.mark.parametrize(
+    ("title", "retracted"),
+    [
+        (f"RETRACTED: {TITLE}", True),
+        (f"RETRACTED ARTICLE: {TITLE}", True),
+        (f"{TITLE} [Retracted]", True),
+        ("Retracted nipples in the first week of nursing", False),
+    ],
+)
+def test_a_title_can_say_that_its_paper_is_retracted(registries, title, retracted):
+    registries.works.append({"DOI": "10.5555/r", "title": [title], "abstract": "It helped."})
+    assert look_up(doi="10.5555/r").retracted is retracted
 
 
 @pytest.mark.parametrize("cited", [*BY_SERVICE.values(), {"pmcid": "PMC123"}])

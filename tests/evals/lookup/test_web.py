@@ -5,8 +5,10 @@ import httpx
 import pytest
 
 from clinical_evals.lookup import web
+from clinical_evals.lookup.crossref import Crossref
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.sources.citation import Citation
+from stand_ins.server import Http
 
 PUBLIC = "93.184.215.14"
 TEXT = "Pancreatic enzymes help people to digest fat after surgery, and are taken with meals. " * 5
@@ -103,11 +105,42 @@ def test_only_a_page_that_was_down_is_fetched_again(site, monkeypatch, status, w
     assert not second.was_down
 
 
-def test_those_who_wait_for_a_page_that_is_down_share_one_try(site):
+def test_those_who_wait_for_a_page_that_is_down_share_its_attempts(site):
     site.pages["/"] = httpx.Response(503)
     found = anyio.run(resolve, [Citation(url="https://a.test/")] * 5)
     assert all(source.was_down for source in found)
-    assert len(site.requests) == 1
+    assert len(site.requests) == 3
+
+
+def doi_at(registries, monkeypatch, site, page):
+    """A DOI that only doi.org knows, and whose landing page redirects to `page`."""
+    monkeypatch.setattr(Crossref, "landing_page", lambda self, doi: "https://a.test/doi")
+    registries.override = lambda call: (
+        Http(200, {"responseCode": 1}) if call.service == "doi" else None
+    )
+    site.pages["/doi"] = httpx.Response(302, headers={"Location": "/"})
+    site.pages["/"] = page
+    return "10.48550/arXiv.2304.05376"
+
+
+@pytest.mark.parametrize(
+    ("title", "status"),
+    [(None, "verified"), ("Yoga improves the sleep of nurses on night shifts", "unverified")],
+)
+def test_a_doi_that_crossref_lacks_has_its_page_read(site, registries, monkeypatch, title, status):
+    doi = doi_at(registries, monkeypatch, site, httpx.Response(200, html=ARTICLE))
+    (found,) = anyio.run(resolve, [Citation(doi=doi, title=title)])
+    assert (found.status, found.was_read) == (status, status == "verified")
+
+
+def test_a_record_without_an_abstract_is_read_once_its_page_is_back(site, registries, monkeypatch):
+    doi = doi_at(registries, monkeypatch, site, httpx.Response(503))
+    registries.works.append({"DOI": doi, "title": ["Enzymes"]})
+    (first,) = anyio.run(resolve, [Citation(doi=doi)])
+    assert (first.status, first.was_read, first.was_down) == ("verified", False, True)
+    site.pages["/"] = httpx.Response(200, html=ARTICLE)
+    (second,) = anyio.run(resolve, [first])
+    assert (second.was_read, second.was_down) == (True, False)
 
 
 @pytest.mark.parametrize(
