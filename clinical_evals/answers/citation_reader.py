@@ -4,16 +4,15 @@ import itertools
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from clinical_evals.answers.blocks import parse_answer
 from clinical_evals.answers.entries import citation_of, read_entries
 from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import gemini_markers, marked_in
 from clinical_evals.answers.names import names_in, names_of
-from clinical_evals.answers.plain import plain_lines
-from clinical_evals.answers.references import references_in, split_references
 from clinical_evals.answers.studies import notices_in, split_studies
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.merging import differ, joined, keys, merged
+from clinical_evals.sources.same_work import combine_sources, conflict, merge_sources, work_keys
 from clinical_evals.sources.titles import title_in
 
 
@@ -36,9 +35,9 @@ def read_citations(
         searched: What the provider's search found. Each counts only if the text points to it.
         retrieved: The markers of those attached sources that also count only then.
     """
-    prose, entries = split_references(plain_lines(answer))
+    prose, entries, unlisted = parse_answer(answer).references
     own = _studies(read_entries(entries, markers_cite_links=bool(gemini_markers(prose))))
-    inline = _studies([*map(citation_of, references_in(prose))])
+    inline = _studies([*map(citation_of, unlisted)])
     inline += map(_without_block_page_title, inline_citations(prose))
     attached = _studies(attached)
     listed = _with_attached(_with_numbered_links(own, inline), attached)
@@ -47,8 +46,8 @@ def read_citations(
 
     labels = taken | _labels(results)
     marked = marked_in(prose, labels)
-    named = {key for source in inline for key in keys(source)}
-    names_attached = any(named.intersection(keys(source)) for source in attached)
+    named = {key for source in inline for key in work_keys(source)}
+    names_attached = any(named.intersection(work_keys(source)) for source in attached)
     # Once the prose points to some sources, only those count. Until then the whole list does,
     # even beside a product's tokens, such as citeturn0search2.
     points_to_some = bool(marked & labels or _numbers(marked) or names_attached)
@@ -91,10 +90,10 @@ def _with_numbered_links(own: list[Citation], inline: list[Citation]) -> list[Ci
     places = {label: n for n, entry in reversed([*enumerate(own)]) for label in entry.markers}
     for link in (link for link in inline if link.markers):
         place = places.get(link.markers[0])
-        if place is None or differ(own[place], link):
+        if place is None or conflict(own[place], link):
             own.append(link)
         else:
-            own[place] = joined(own[place], link)
+            own[place] = combine_sources(own[place], link)
     return own
 
 
@@ -103,15 +102,17 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
 
     Where the two disagree the answer's text wins, because that is what its reader sees.
     """
-    by_key = {key: source for source in attached for key in keys(source)}
+    by_key = {key: source for source in attached for key in work_keys(source)}
     by_label = {label: source for source in reversed(attached) for label in source.markers}
     listed = []
     for entry in own:
-        matches = [by_key.get(key) for key in keys(entry)]
+        matches = [by_key.get(key) for key in work_keys(entry)]
         matches += [by_label.get(label) for label in entry.markers]
-        if match := next((match for match in matches if match and not differ(entry, match)), None):
+        if match := next(
+            (match for match in matches if match and not conflict(entry, match)), None
+        ):
             kept = {"markers": entry.markers, "title": match.title or entry.title}
-            entry = joined(entry, match).model_copy(update=kept)
+            entry = combine_sources(entry, match).model_copy(update=kept)
         listed.append(entry)
     taken = _labels(own)
     return listed + [source for source in attached if taken.isdisjoint(source.markers)]
@@ -121,8 +122,8 @@ def _each_work_once(
     cited: list[Citation], unmarked: list[Citation]
 ) -> tuple[list[Citation], list[Citation]]:
     """Merge duplicates, and return the cited works and those that are only listed."""
-    sources = merged(cited)
-    works = merged([*sources, *unmarked])
+    sources = merge_sources(cited)
+    works = merge_sources([*sources, *unmarked])
     described = [
         work.model_copy(update={"markers": source.markers, "in_text": source.in_text})
         for source, work in zip(sources, works, strict=False)
@@ -132,10 +133,10 @@ def _each_work_once(
 
 def _with_search_details(sources: list[Citation], searched: Sequence[Citation]) -> list[Citation]:
     """Each source with what the provider's search said of the same address."""
-    by_key = {key: result for result in searched for key in keys(result)}
+    by_key = {key: result for result in searched for key in work_keys(result)}
     described = []
     for source in sources:
-        if result := next((by_key[key] for key in keys(source) if key in by_key), None):
+        if result := next((by_key[key] for key in work_keys(source) if key in by_key), None):
             found = {"link_title": result.link_title, "text": source.text or result.text}
             source = source.model_copy(update=found)
         described.append(source)

@@ -1,9 +1,12 @@
 """The markers in an answer's prose, and the labels that they point to."""
 
+import functools
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 from clinical_evals.sources.identifiers import UNSPACED
+from clinical_evals.sources.spans import replaced
 
 SOURCE_WORD = (
     r"(?i:source|ref|reference|doc|document|cite|citation|web|news|post|file|id|passage|context"
@@ -29,6 +32,8 @@ _SAYS_SOURCE = re.compile(rf"\b{SOURCE_WORD}")
 # 【3†L4-L9】, [2, p. 5], [2; Table 3]
 _PLACE_IN_SOURCE = re.compile(r"†.*|[,;:] ?(?i:pp?\.|pages? |table|fig|section).*")
 _NUMBER_OR_RANGE = re.compile(r"(0|[1-9]\d{0,2})(?: ?[-–] ?([1-9]\d{0,2}))?")
+# "[S1]" cites source 1 if there is one. It may also be a nerve root, or a supplement.
+_S_NUMBER = re.compile(r"\bS(?=\d)")
 _FOOTNOTE = re.compile(r"[\w-]{1,30}")
 # Citation tokens that products leave in copied text. They cannot be resolved, so they dangle.
 _OPAQUE = re.compile(
@@ -54,34 +59,41 @@ _MOST_IN_A_DANGLING_MARKER = 10
 _GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:[,;–-] ?(?:cite: ?)?\d{1,3}+){0,50})\]")
 
 
+class Marker(NamedTuple):
+    start: int
+    end: int
+    labels: Set[str]
+
+
+def find_markers(prose: str, labels: Set[str] = frozenset()) -> Iterator[Marker]:
+    """Each marker, in no order. The answer's `labels` settle those that could be figures."""
+    read_brackets = functools.cache(functools.partial(_bracketed_labels, labels))
+    for found in _BRACKETS.finditer(prose):
+        after_quantity = bool(_QUANTITY.search(_before(found)[-20:]))
+        if not _is_interval(found) and (named := read_brackets(*found.groups(), after_quantity)):
+            yield Marker(*found.span(), named)
+    for found in _UNBRACKETED.finditer(prose):
+        yield Marker(*found.span(), _numbers("".join(found.groups("")), labels))
+    for found in _RAISED.finditer(prose):
+        numbers = _numbers(lower_digits(found[0]), labels)
+        may_be_a_power = prose[found.start() - 1] not in ".,;:。，"
+        if numbers := numbers.intersection(labels) if may_be_a_power else numbers:
+            yield Marker(*found.span(), numbers)
+    for found in _OPAQUE.finditer(prose):
+        yield Marker(*found.span(), {found[0]})
+
+
 def marked_in(prose: str, labels: Set[str]) -> set[str]:
     """The labels that the prose points to. Any that is not among `labels` dangles."""
-    bracketed = {
-        (
-            marker[1],
-            marker[2].translate(_ASCII_PUNCTUATION),
-            bool(_QUANTITY.search(_before(marker)[-20:])),
-        )
-        for marker in _BRACKETS.finditer(prose)
-        if not _is_interval(marker)
-    }
-    marked = set(_OPAQUE.findall(prose))
-    for caret, inside, after_quantity in bracketed:
-        if labels >= (named := set(re.split("[,;] ?", inside))):
-            marked |= named
-        elif numbers := _numbers(inside, labels, after_quantity):
-            marked |= numbers
-        elif caret and _FOOTNOTE.fullmatch(inside):
-            marked.add(inside)
-    for inside in set(map("".join, _UNBRACKETED.findall(prose))):
-        marked |= _numbers(inside, labels)
-    for before, raised in {(prose[up.start() - 1], up[0]) for up in _RAISED.finditer(prose)}:
-        numbers = _numbers(lowered(raised), labels)
-        marked |= numbers if before in ".,;:。，" else numbers & labels  # or else it may be a power
-    return marked
+    return {label for marker in find_markers(prose, labels) for label in marker.labels}
 
 
-def lowered(superscript: str) -> str:
+def strip_markers(text: str) -> str:
+    markers = sorted((start, end, " ") for start, end, _ in find_markers(text))
+    return replaced(text, markers)
+
+
+def lower_digits(superscript: str) -> str:
     return superscript.translate(_LOWER)
 
 
@@ -92,6 +104,19 @@ def gemini_markers(text: str) -> list[list[str]]:
 
 def without_gemini_markers(text: str) -> str:
     return _GEMINI.sub("", text)
+
+
+def _bracketed_labels(labels: Set[str], caret: str, inside: str, after_quantity: bool) -> set[str]:
+    """What `[1, 3-5]`, `[S1]`, `[Ng2020]` or `[^note]` points to."""
+    inside = inside.translate(_ASCII_PUNCTUATION)
+    if labels >= (named := set(re.split("[,;] ?", inside))):
+        return named
+    if numbers := _numbers(inside, labels, after_quantity):
+        return numbers
+    if caret and _FOOTNOTE.fullmatch(inside):
+        return {inside}
+    numbers = _numbers(_S_NUMBER.sub("Source ", inside), labels) if inside[0] == "S" else set()
+    return numbers if numbers <= labels else set()
 
 
 def _numbers(inside: str, labels: Set[str], after_quantity: bool = False) -> set[str]:

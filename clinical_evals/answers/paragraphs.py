@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
 
-from clinical_evals.answers.markers import SOURCE_WORD, gemini_markers, lowered
+from clinical_evals.answers.lines import BULLET as BULLET
+from clinical_evals.answers.lines import Kind, Line, classify_line
+from clinical_evals.answers.markers import SOURCE_WORD, gemini_markers, lower_digits
 from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.titles import BIBLIOGRAPHIC, OPENS_WITH_AUTHORS
 
@@ -18,16 +19,6 @@ _HEADING = re.compile(
     r"[*_ ]{0,4}+(?:[:：][*_ ]{0,4}+|$)",
     re.IGNORECASE,
 )
-# "[^note]: ", "[name]: https://", "- **[1]** ", "[Source 1] ", "[Ng2020] ", but not the markers in
-# "[1][2]" or "[1](https://"
-_BRACKETED = re.compile(
-    r"(?:[-*•] {1,3})?\*{0,2}\[(?:\^([\w-]{1,30})\]:?|([\w-]{1,30})\]:(?= *+<?http)"
-    rf"|(?!cite)(?:{SOURCE_WORD})?(\d{{1,3}})\][:.]?"
-    rf"|(?!PM)([A-Za-z]{{1,20}}+\d{{1,4}}+[a-z]?)\]:?(?= [A-Z]))"
-    r"\*{0,2} *+(?![\[(]\d|\(http)"
-)
-# "1. ", "**(1)** ", or "1." alone on its line, as in a copied page.
-_NUMBERED = re.compile(r"\*{0,2}\(?(\d{1,3})(?:[.)]\*{0,2}(?: ++|$)|[、．] *+(?!\d))")
 # Only under a reference heading: "Source 1: ", "¹ ", "1 ", "1.Ng", "#1 ", "【1】"
 _LOOSELY_NUMBERED = re.compile(
     rf"[-*•> #【]{{0,5}}+(?:{SOURCE_WORD})?([\d⁰¹²³⁴-⁹]{{1,3}}+)"
@@ -35,16 +26,16 @@ _LOOSELY_NUMBERED = re.compile(
 )
 # "... 2020;1:2. 2. Ng A", in a list that has lost its line breaks
 _RUN_ON = re.compile(r"(?<=[.)/\d]) (?=(?:\[\d{1,3}\]|\d{1,3}\.) [A-Z])")
-# A heading, a rule, a code fence, or a line in bold.
-_SECTION_BREAK = re.compile(r"#{1,6} |[-*_`]{3,}+$|\*\*[^*]{1,80}+\*\*:?$")
-BULLET = re.compile(r"^[-*•+] ++")
+_BEFORE_LABEL = re.compile(r" (?=\[\d{1,3}\] )")
 YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d(?![\d/]| ?(?:mg|mcg|IU|k?cal|m[lL]\b))")
 _STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
 
 
 @dataclass
 class Paragraph:
-    kind: Literal["bracketed", "numbered", "break", "other"]
+    """A line, or a labelled item with the lines that continue it."""
+
+    kind: Kind
     label: str
     lines: list[str]
     line_numbers: list[int] = field(default_factory=list)
@@ -65,21 +56,25 @@ class Paragraph:
         return marker + " ".join(self.lines)
 
 
-def paragraphs_of(lines: list[str]) -> list[Paragraph]:
+def group_lines(lines: list[Line]) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     heading, heading_level, numbers, no_gap = 0, 0, set[str](), False
-    for line_number, raw in enumerate(lines):
-        pieces = [line := raw.strip()]
+    for line_number, line in enumerate(lines):
+        if line.kind in ("blank", "excerpt"):
+            no_gap = False
+            continue
+        pieces = [line]
         if (after_heading := _after_heading(line)) is not None:
-            heading, heading_level, numbers, no_gap = line_number, _level(line), set(), False
+            heading, heading_level, numbers, no_gap = line_number, _level(line.text), set(), False
             pieces = after_heading
         elif heading_level:
             pieces = _entries_in(line)
-        for piece in filter(None, pieces):
+        for piece in pieces:
             new = _new_paragraph(piece, next_number=len(numbers) + 1 if heading_level else None)
             last = paragraphs[-1] if paragraphs and after_heading is None else None
-            if new.kind == "other" and last and _continues(last, piece, raw[0].isspace(), no_gap):
-                last.lines.append(piece)
+            is_break = new.kind in ("heading", "rule")
+            if last and not (new.label or is_break) and _continues(last, piece, no_gap):
+                last.lines.append(piece.text)
             else:
                 if _ends_the_list(new, heading_level, numbers):
                     heading_level = 0
@@ -88,8 +83,7 @@ def paragraphs_of(lines: list[str]) -> list[Paragraph]:
                 new.heading = heading if heading_level else None
                 paragraphs.append(new)
             paragraphs[-1].line_numbers.append(line_number)
-            no_gap = new.kind != "break"
-        no_gap = no_gap and bool(line)
+            no_gap = not is_break
     return paragraphs
 
 
@@ -97,28 +91,26 @@ def is_reference_heading(line: str) -> bool:
     return bool(_HEADING.fullmatch(line.strip()))
 
 
-def _after_heading(line: str) -> list[str] | None:
+def _after_heading(line: Line) -> list[Line] | None:
     """The entries on a reference heading's line ("Sources: [1] A [2] B"). None if it is not one."""
-    if not (heading := _HEADING.match(line)):
+    if not (heading := _HEADING.match(line.text)):
         return None
-    rest = line[heading.end() :]
-    if not rest:
-        return []
-    # "Source: ..." with prose after it starts no list.
-    if _NUMBERED.match(rest) and _has_year_or_identifier(rest):
+    rest = classify_line(line.text[heading.end() :], line.end)
+    if rest.kind == "numbered" and _has_year_or_identifier(rest.text):
         return _entries_in(rest)
-    is_list = _BRACKETED.match(rest) and re.search(r"[^\W\d]", rest)
-    return re.split(r" (?=\[\d{1,3}\] )", rest) if is_list else None
+    if rest.kind == "bracketed" and re.search(r"[^\W\d]", rest.text):
+        return [classify_line(text, line.end) for text in _BEFORE_LABEL.split(rest.text)]
+    return None if rest.text else []  # "Source: ..." with prose after it starts no list
 
 
-def _entries_in(line: str) -> list[str]:
+def _entries_in(line: Line) -> list[Line]:
     """The line, or its parts if each is a numbered entry."""
-    if len(pieces := _RUN_ON.split(line)) == 1:
-        return pieces
-    starts = [re.match(r"\[?(\d{1,3})[\].] ", piece) for piece in pieces]
-    numbers = [int(start[1]) for start in starts if start]
+    if len(texts := _RUN_ON.split(line.text)) == 1:
+        return [line]
+    pieces = [classify_line(text, line.end) for text in texts]
+    numbers = [int(piece.label) for piece in pieces if piece.label.isdecimal()]
     count_up = numbers and numbers == list(range(numbers[0], numbers[0] + len(pieces)))
-    return pieces if count_up and all(map(_has_year_or_identifier, pieces)) else [line]
+    return pieces if count_up and all(map(_has_year_or_identifier, texts)) else [line]
 
 
 def _level(heading: str) -> int:
@@ -126,37 +118,36 @@ def _level(heading: str) -> int:
     return len(heading) - len(heading.lstrip("#")) or 7
 
 
-def _new_paragraph(line: str, next_number: int | None) -> Paragraph:
-    if start := _BRACKETED.match(line):
-        return Paragraph("bracketed", next(filter(None, start.groups())), [line[start.end() :]])
-    if start := _NUMBERED.match(line):
-        return Paragraph("numbered", str(int(start[1])), [line[start.end() :]])
-    start = _LOOSELY_NUMBERED.match(line)
-    is_a_section = line.startswith("##") and not (
-        BIBLIOGRAPHIC.search(line) or has_identifier(line)
+def _new_paragraph(line: Line, next_number: int | None) -> Paragraph:
+    if line.label:
+        return Paragraph(line.kind, line.label, [line.words])
+    start = _LOOSELY_NUMBERED.match(text := line.text)
+    is_a_section = text.startswith("##") and not (
+        BIBLIOGRAPHIC.search(text) or has_identifier(text)
     )
-    if start and lowered(start[1]) == str(next_number) and not is_a_section:
-        return Paragraph("numbered", str(next_number), [line[start.end() :]])
-    return Paragraph("break" if _SECTION_BREAK.match(line) else "other", "", [line])
+    if start and lower_digits(start[1]) == str(next_number) and not is_a_section:
+        return Paragraph("numbered", str(next_number), [text[start.end() :]])
+    return Paragraph(line.kind, "", [text])
 
 
 def _ends_the_list(new: Paragraph, heading_level: int, numbers: set[str]) -> bool:
     """At a heading of the same rank, or where the numbers start again with "1. Is it for me?"."""
     line = new.lines[0]
-    if new.kind == "break":
+    if new.kind in ("heading", "rule"):
         return line[0] in "#*" and _level(line) <= heading_level
     restarts = new.kind == "numbered" and new.label in numbers
     return restarts and bool(line) and not _has_year_or_identifier(line)
 
 
-def _continues(last: Paragraph, line: str, indented: bool, no_gap: bool) -> bool:
+def _continues(last: Paragraph, line: Line, no_gap: bool) -> bool:
     """Whether a line without a label belongs to the paragraph before it."""
-    if last.under_heading and gemini_markers(line[:200]) and last.lines != [""]:
+    text, indented = line.text, line.indented
+    if last.under_heading and gemini_markers(text[:200]) and last.lines != [""]:
         return indented
     if last.label:
-        return indented or no_gap or (last.under_heading and _is_completed_by(last, line))
+        return indented or no_gap or (last.under_heading and _is_completed_by(last, text))
     # In a list without numbers each line is an entry, unless it only adds an identifier.
-    adds_identifier = _STARTS_WITH_IDENTIFIER.match(line) and " " in last.lines[-1]
+    adds_identifier = _STARTS_WITH_IDENTIFIER.match(text) and " " in last.lines[-1]
     return last.under_heading and no_gap and bool(indented or adds_identifier)
 
 

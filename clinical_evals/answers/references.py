@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clinical_evals.answers.lines import BULLET, Line
 from clinical_evals.answers.markers import gemini_markers, marked_in, without_gemini_markers
-from clinical_evals.answers.paragraphs import BULLET, YEAR, Paragraph, paragraphs_of
+from clinical_evals.answers.paragraphs import YEAR, Paragraph, group_lines
 from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.titles import ACCESS_DATE, BIBLIOGRAPHIC, OPENS_WITH_AUTHORS, title_in
 
@@ -26,7 +27,8 @@ _LONGEST_REFERENCE = 600
 _LISTS_TRIED = 3  # next steps or suggested questions may follow the references
 # "Source: Ng A. ...", "¹ Ng A. ...", "[a] Ng A. ..."
 _LEAD_IN = re.compile(
-    r"[\W_]{0,6}+(?i:source|reference|citation)s?[*_]{0,2}:[*_ ]{0,4}+|[⁰¹²³⁴-⁹]++ ?|\[[a-z]\] "
+    r"^(?:[\W_]{0,6}+(?i:source|reference|citation)s?[*_]{0,2}:[*_ ]{0,4}+"
+    r"|[⁰¹²³⁴-⁹]++ ?|\[[a-z]\] )"
 )
 
 
@@ -38,21 +40,31 @@ class Entry(NamedTuple):
     line_numbers: tuple[int, ...] = ()
 
 
-def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
-    """The prose, and the entries of the reference lists."""
-    paragraphs = paragraphs_of(lines)
+class References(NamedTuple):
+    prose: str
+    """The answer without its reference lists."""
+    entries: list[Entry]
+    """Those of the lists."""
+    unlisted: list[Entry]
+    """Paragraphs of the prose that are whole references, though under no heading that we know."""
+
+
+def find_references(lines: list[Line]) -> References:
+    paragraphs = group_lines(lines)
     _treat_advice_as_prose(paragraphs, lines)
     has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
     bare_list = set() if has_list else _list_without_heading(paragraphs)
-    prose, listed, marked = [], [], set[str]()
+    prose, listed, unlisted, marked = [], [], [], set[str]()
     for index, paragraph in enumerate(paragraphs):
         if index in bare_list or _is_entry(paragraph, marked):
             listed.append(paragraph)
-        else:
-            prose.append(paragraph.as_prose)
-            marked.update(re.findall(r"\[\^?([\w-]{1,30})\]", prose[-1]))
+            continue
+        prose.append(text := paragraph.as_prose)
+        marked.update(re.findall(r"\[\^?([\w-]{1,30})\]", text))
+        if _is_whole_reference(text := _LEAD_IN.sub("", BULLET.sub("", text))):
+            unlisted.append(Entry("", text, line_numbers=tuple(paragraph.line_numbers)))
     labelled = any(paragraph.label for paragraph in listed)
-    return "\n".join(prose), [
+    entries = [
         Entry(
             p.label if labelled else str(place),
             BULLET.sub("", p.text),
@@ -62,13 +74,11 @@ def split_references(lines: list[str]) -> tuple[str, list[Entry]]:
         for place, p in enumerate(listed, 1)
         if not _lists_nothing(p.text)
     ]
+    return References("\n".join(prose), entries, unlisted)
 
 
-def references_in(prose: str) -> list[Entry]:
-    """The lines that are whole references, though under no heading that we know."""
-    lines = (BULLET.sub("", line) for line in prose.splitlines())
-    bare = (line[lead.end() :] if (lead := _LEAD_IN.match(line)) else line for line in lines)
-    return [Entry("", line) for line in bare if _is_whole_reference(line)]
+def split_references(lines: list[Line]) -> tuple[str, list[Entry]]:
+    return find_references(lines)[:2]
 
 
 def _is_whole_reference(line: str) -> bool:
@@ -79,12 +89,12 @@ def _is_whole_reference(line: str) -> bool:
     return bool(_VOLUME_OR_YEAR.search(line) and title_in(line))
 
 
-def _treat_advice_as_prose(paragraphs: list[Paragraph], lines: list[str]) -> None:
+def _treat_advice_as_prose(paragraphs: list[Paragraph], lines: list[Line]) -> None:
     """Make prose of "Key sources: 1. Eggs", if no item names a work or is marked."""
     advice, others = list[Paragraph](), list[Paragraph]()
     for heading, group in itertools.groupby(paragraphs, lambda paragraph: paragraph.heading):
         section = list(group)
-        is_ambiguous = heading is not None and _AMBIGUOUS_HEADING.search(lines[heading])
+        is_ambiguous = heading is not None and _AMBIGUOUS_HEADING.search(lines[heading].text)
         (advice if is_ambiguous and not any(map(_names_a_work, section)) else others).extend(
             section
         )

@@ -1,34 +1,24 @@
-"""An answer's statements: the sentences and table rows that cite a source which was read."""
+"""An answer's statements: every sentence, table row and heading, with the sources that it cites."""
 
-import dataclasses
-import itertools
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.blocks import Block, blocks_of
+from clinical_evals.answers.blocks import Block, parse_answer
 from clinical_evals.answers.entries import citation_of
 from clinical_evals.answers.inline import inline_citations
-from clinical_evals.answers.markers import marked_in, without_gemini_markers
+from clinical_evals.answers.markers import marked_in
 from clinical_evals.answers.names import names_in, names_of
-from clinical_evals.answers.plain import plain
 from clinical_evals.answers.references import Entry
-from clinical_evals.sources.identifiers import without_identifiers
-from clinical_evals.sources.merging import keys
+from clinical_evals.answers.remarks import find_remarks, title_as_cited
+from clinical_evals.answers.sentences import mask_citations, prose_words, sentence_spans
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.same_work import work_keys
 
-_FIGURES = (
-    r"\d ?(?:[%％]|per ?cent)",
-    r"(?<![\w.\[])\d++[.·]\d++(?![.\]]\d|\])|(?<!\d)0,\d|\d[.·]\d++ ?[-–,]",  # not "[1.2]"
-    r"\b(?:a?[HOR]R|CI|NNT|(?i:ratio|median|mean))\b[^\d.]{0,12}+\.?\d|\b[pP] ?[<=>≤≥]",
-    # "42 g", "12 of 40", "3-fold", but not a year, "CA 19-9" or "type 2 diabetes"
-    r"(?<![\w-])(?<![Tt]ype )(?<![Ss]tage |[Pp]hase |[Gg]rade )"
-    r"(?!(?:19|20)\d\d )\d++(?: [a-zµ]|-fold)",
-    r"\|[^\w|]*+\d",  # a table's cell
-)
-_FIGURE = re.compile("|".join(_FIGURES), re.ASCII)
-_FEWEST_WORDS_IN_A_REMARK = 3
-_LONGEST_REFERENCE = 600
+_INTRODUCES_CITATIONS = re.compile(r"\b(?:sources?|references?|refs?|citations?|see|and)\b", re.I)
+_LONGEST_REFERENCE = 1000
 
 
 class Statement(NamedTuple):
@@ -37,92 +27,107 @@ class Statement(NamedTuple):
     start: int
     end: int
     sources: tuple[int, ...]
-    """The `number` of each source that it cites and that was read."""
+    """The `number` of each source that it cites, read or not. If it marks none, all of them."""
     marked: bool
-    """False if it points to no source itself."""
+    """Whether it points to its sources itself, or is a remark in their entry of a list."""
+
+
+class _Span(NamedTuple):
+    """A statement's place in the answer's normalised copy, and the sources that it points to."""
+
+    start: int
+    end: int
+    sources: set[int]
 
 
 def statements(answer: Answer) -> list[Statement]:
-    """In the order of the text.
-
-    A sentence with a figure and no marker is checked against all the sources, so that leaving out a
-    marker hides nothing. So is every sentence of an answer whose prose points to no source.
-    """
-    read = {source.number for source in answer.sources if source.was_read}
-    if not read:
-        return []
-    index = _Index(answer)
-    blocks = [block for block in map(index.without_bibliography, blocks_of(answer.text)) if block]
-    cited = [[index.cited_in(sentence.plain) for sentence in block.sentences] for block in blocks]
-    prose = (s.plain for block in blocks if not block.entry for s in block.sentences)
-    has_markers = any(map(index.marked_in, prose))
-    in_prose = (own for block, own in zip(blocks, cited, strict=True) if not block.entry)
-    is_unmarked = not has_markers and read.isdisjoint(set().union(*itertools.chain(*in_prose)))
-
+    """All that the answer says, in its order. Only plain references are left out."""
+    parsed, index = parse_answer(answer.text), _SourceIndex(answer)
+    text, spans = parsed.copy.text, list[_Span]()
+    for block in parsed.blocks():
+        is_prose = not block.entries and block.kind != "excerpt"
+        for span in (_sentences if is_prose else _remarks)(block, text, index):
+            if is_prose and spans and _only_cites_for(spans[-1], span, text):
+                spans[-1].sources.update(span.sources)
+                spans[-1] = spans[-1]._replace(end=span.end)
+            elif prose_words(text[span.start : span.end]):
+                spans.append(span)
+    every_source = tuple(source.number for source in answer.sources)
     found = []
-    for block, by_sentence in zip(blocks, cited, strict=True):
-        of_block = index.of_entry(block.entry) if block.entry else set().union(*by_sentence)
-        # A figure in a paragraph on sources that we could not read is presumably from those.
-        for_figures = of_block if block.entry or (of_block and not of_block & read) else read
-        for (start, end, words), numbers in zip(block.sentences, by_sentence, strict=True):
-            if numbers:
-                sources = numbers
-            elif is_unmarked and block.kind not in ("heading", "reference"):
-                sources = read
-            else:
-                sources = for_figures if _has_figure(words) else set()
-            if sources := sources & read:
-                text = answer.text[start:end]
-                found.append(Statement(text, start, end, tuple(sorted(sources)), bool(numbers)))
+    for *places, own in spans:
+        start, end = map(parsed.copy.original_place, places)
+        sources = tuple(sorted(own)) or every_source
+        found.append(Statement(answer.text[start:end], start, end, sources, bool(own)))
     return found
 
 
-class _Index:
-    """The numbers of an answer's sources, by each marker and name that points to them."""
+class _SourceIndex:
+    """An answer's sources, by each marker and name that points to them."""
 
     def __init__(self, answer: Answer) -> None:
         self.by_label: dict[str, set[int]] = defaultdict(set)
-        self.by_name: dict[str, set[int]] = defaultdict(set)
+        self._by_name: dict[str, set[int]] = defaultdict(set)
+        self._real_titles: dict[str, str] = {}
+        self._entries: dict[int, tuple[set[int], str]] = {}
         for source in answer.sources:
             for label in source.markers:
                 self.by_label[label].add(source.number)
             for name in names_of(source):
-                self.by_name[name].add(source.number)
-        self.labels = {*self.by_label, *answer.dangling}
-        self.real_titles = {_letters(source.real_title or "") for source in answer.sources}
+                self._by_name[name].add(source.number)
+        for source in (*answer.uncited, *answer.sources):
+            if source.status == "verified" and source.real_title:
+                self._real_titles |= dict.fromkeys(work_keys(source), source.real_title)
+        self._labels = {*self.by_label, *answer.dangling}
 
     def marked_in(self, text: str) -> set[int]:
-        return {n for label in marked_in(text, self.labels) for n in self.by_label.get(label, ())}
+        return {n for label in marked_in(text, self._labels) for n in self.by_label.get(label, ())}
 
     def cited_in(self, text: str) -> set[int]:
-        names = names_in(text).union(*map(keys, inline_citations(text)))
-        return self.marked_in(text).union(*(self.by_name.get(name, ()) for name in names))
+        """The sources that the text marks, links to or names."""
+        names = names_in(text).union(*map(work_keys, inline_citations(text)))
+        return self.marked_in(text).union(*(self._by_name.get(name, ()) for name in names))
 
-    def of_entry(self, entry: Entry) -> set[int]:
-        return self.by_label.get(entry.label) or self.cited_in(entry.text[:_LONGEST_REFERENCE])
-
-    def without_bibliography(self, block: Block) -> Block | None:
-        """Of a reference, only the remarks that give a figure or mark a source."""
-        if block.entry:
-            claims = [s for s in block.sentences if self._is_a_claim(s.plain, block.entry)]
-            block = dataclasses.replace(block, sentences=claims)
-        return block if block.sentences else None
-
-    def _is_a_claim(self, sentence: str, entry: Entry) -> bool:
-        words = without_gemini_markers(without_identifiers(sentence))
-        if len(re.findall(r"[^\W\d]{2,20}", words)) < _FEWEST_WORDS_IN_A_REMARK:
-            return False
-        if self.marked_in(words):
-            return True
-        if not _has_figure(sentence) or _letters(words) in self.real_titles:
-            return False
-        title = citation_of(Entry("", entry.text[:_LONGEST_REFERENCE])).title
-        return not title or _letters(title) not in _letters(sentence)
+    def describe(self, entry: Entry) -> tuple[set[int], str]:
+        """An entry's sources and its title: the real one, since a guess may be a remark."""
+        if id(entry) not in self._entries:  # an entry may run over any number of blocks
+            cited: Citation = citation_of(entry._replace(text=entry.text[:_LONGEST_REFERENCE]))
+            keys = work_keys(cited)
+            named = {number for key in keys for number in self._by_name.get(key, ())}
+            labelled = self.by_label.get(entry.label, set())
+            title = next(filter(None, map(self._real_titles.get, keys)), title_as_cited(cited))
+            # Where an answer has two lists, a label may be that of an entry in the other.
+            self._entries[id(entry)] = (named if named - labelled else labelled), title
+        return self._entries[id(entry)]
 
 
-def _has_figure(text: str) -> bool:
-    return bool(_FIGURE.search(without_identifiers(text)))
+def _sentences(block: Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
+    """A heading or a table's row is not cut."""
+    words = text[block.start : block.end]
+    is_whole = block.kind == "row" or (block.kind == "heading" and words[:2] != "**")
+    for start, end in [(0, len(words))] if is_whole else sentence_spans(words):
+        yield _Span(block.start + start, block.start + end, index.cited_in(words[start:end]))
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", plain(text)).casefold()
+def _remarks(block: Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
+    """What a reference says beyond naming its work, and any excerpt of the work under it."""
+    words = text[block.start : block.end]
+    if block.kind == "excerpt":  # whose markers are the work's own
+        yield _Span(block.start, block.end, set(index.by_label.get(block.label, ())))
+        return
+    sources, titles = zip(*map(index.describe, block.entries), strict=True)
+    of_entries = set[int]().union(*sources)
+    for start, end in find_remarks(words, " ".join(titles)):
+        own = index.marked_in(words[start:end]) or set(of_entries)
+        yield _Span(block.start + start, block.start + end, own)
+
+
+def _only_cites_for(last: _Span, span: _Span, text: str) -> bool:
+    """Whether it is no more than "Sources: [1], [2]", right after the last statement."""
+    written = text[span.start : span.end]
+    if (
+        not span.sources
+        or written[0] == "|"
+        or re.compile(r"\w").search(text, last.end, span.start)
+    ):
+        return False
+    return not re.search(r"\w", _INTRODUCES_CITATIONS.sub("", mask_citations(written)))

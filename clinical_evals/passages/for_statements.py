@@ -67,7 +67,7 @@ def choose_passages(
     source's usual share. Only `limit`, for all sources together, cuts those too. What room is left
     goes to each statement's best matches in turn.
     """
-    cited = sorted({number for _, numbers in statements for number in numbers})
+    cited = sorted({number for _, numbers in statements for number in numbers if number in papers})
     share = min(SOURCE_CHARACTERS, (limit or CHARACTERS_OF_ALL_SOURCES) // max(len(cited), 1))
     long = {number: papers[number] for number in cited if len(papers[number].whole) > share}
     for_figures: dict[int, list[int]] = defaultdict(list)

@@ -1,12 +1,58 @@
-"""Finding a quote in a text, whatever its case, spacing and punctuation."""
+"""Finding a quote in a source's text.
+
+Case, spacing, typography, markup and the source's own reference marks may differ. No number, sign
+or comparison may, and a quote neither starts nor ends inside a word or a number.
+"""
 
 import bisect
 import functools
+import html
 import itertools
+import re
 import unicodedata
-from array import array
+from collections.abc import Iterator
+from typing import NamedTuple
 
-_SIGNS_BEFORE, _SIGNS_AFTER = "(<>≤≥-−", "%)."
+from clinical_evals.answers.markers import find_markers
+from clinical_evals.answers.normalising import Rewritten, normalise_characters
+from clinical_evals.answers.sentences import HTML_TAG
+from clinical_evals.sources.identifiers import UNSPACED
+
+_INLINE_MARKUP = re.compile(r"</?(?:[biu]|em|strong|su[bp]|span)>|(?<=\])\(https?://[^\s()]++\)")
+_ENTITY = re.compile(r"&#?\w{1,9}+;")
+_RAISED = "⁰¹²³⁴-⁹"
+_TOKEN = re.compile(
+    # "12,480" and "12 480", "2.5" and "2·5", and ".05" but not the mark in "stay.14"
+    r"(?P<number>[1-9]\d{0,2}(?:[, \u2009]\d{3}(?!\d))++(?:[.·]\d++)?"
+    r"|\d++(?:[.,·]\d++)*+|(?<![\w.)\]%])[.·]\d++"
+    rf"|[{_RAISED}]++|[₀-₉]++|[¼-¾⅐-⅞])"
+    rf"|(?P<letters>[{UNSPACED}]|(?:[^\W\d_{UNSPACED}{_RAISED}₀-₉¼-¾⅐-⅞]|[\u0300-\u036f])++)"
+    r"|(?P<sign>[<>]=|\+/?[-−]|[<>=≤≥≦≧⩽⩾≠≈~∼±+⁺%‰/×↑↓−⁻＜＞＝＋％]"
+    # A dash counts before a number, unless it is a bullet, and as the end of "HER2-".
+    r"|(?!^[-–] )[-–－](?=[^\S\n]?[.·]?\d)|(?<=\w)[-–](?![\w-])|(?<=\d)[—:](?=\d))",
+    re.MULTILINE,
+)
+_SPELLINGS = {"<=": "≤", ">=": "≥", "+/-": "±", "+-": "±", "×": "x", "∼": "~"}
+_SAME_SIGNS = str.maketrans("−–—·≦⩽≧⩾", "---.≤≤≥≥")
+_JOINS_A_WORD = ("", "-", "'", "’")
+# Further marks that papers use: "stay (3, 4)", "stay.3,4 The", "stay³", "(Ng et al., 2020)"
+_OTHER_MARKS = re.compile(
+    r"(?<=[a-z]{3} )\(\d{1,3}+(?:[,–-] ?\d{1,3}+){0,20}\)"
+    r"|(?<=[a-z)][.,;])\d{1,3}+(?:[,–-]\d{1,3}+){0,20}(?= [A-Za-z]|$)"
+    rf"|(?<=[a-z]{{3}})[{_RAISED}][{_RAISED},⁻]{{0,40}}+"
+    r"|\((?:[A-Z][^\d();]{1,60}+(?:19|20)\d\d[a-z]?(?:; )?){1,9}\)"
+)
+
+
+class _Token(NamedTuple):
+    key: str
+    """What is compared of it."""
+    start: int
+    end: int
+    is_mark: bool
+    """Whether it is part of a reference mark."""
+    is_attached: bool
+    """Whether it belongs to one word or number with the token before it."""
 
 
 class Quotable:
@@ -14,31 +60,96 @@ class Quotable:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._letters = letters_and_digits(text)
+        self._copy = _strip_markup(text)
+        self._tokens = list(_tokens(self._copy.text))
+        self._readings = [_Reading(self._tokens, skip_marks) for skip_marks in (False, True)]
 
     def find(self, quote: str) -> slice | None:
-        """Where the text has the quote, with any signs at its ends."""
-        wanted = letters_and_digits(quote)
-        if not wanted or (at := self._letters.find(wanted)) < 0:
-            return None
-        start = bisect.bisect_right(self._letters_up_to, at)
-        end = bisect.bisect_left(self._letters_up_to, at + len(wanted)) + 1
-        before, after = self.text[:start], self.text[end:]
-        return slice(
-            len(before.rstrip(_SIGNS_BEFORE)), len(self.text) - len(after.lstrip(_SIGNS_AFTER))
-        )
+        """Where the text has the quote, with the brackets and the full stop at its ends."""
+        tokens = list(_tokens(_strip_markup(quote).text))
+        for reading in self._readings:
+            if places := reading.find(_Reading(tokens, reading.skip_marks)):
+                start, end = map(self._copy.original_place, places)
+                start -= self.text[start - 1 : start] == "("
+                return slice(start, len(self.text) - len(self.text[end:].lstrip(")].")))
+        return None
+
+
+class _Reading:
+    """Tokens joined into one string to search, with or without the reference marks."""
+
+    def __init__(self, tokens: list[_Token], skip_marks: bool) -> None:
+        self.skip_marks = skip_marks
+        self._kept = [token for token in tokens if not (skip_marks and token.is_mark)]
+        self._keys = "".join(token.key for token in self._kept)
+        self._offsets = [0, *itertools.accumulate(len(token.key) for token in self._kept)]
+        self._all = tokens
+
+    def find(self, quote: "_Reading") -> tuple[int, int] | None:
+        """The first whole match. A quote may leave a mark out, but not change or move it."""
+        at = self._keys.find(quote._keys) if quote._keys else -1
+        while at >= 0:
+            first, following = self._edge_at(at), self._edge_at(at + len(quote._keys))
+            has_marks = all((at + place, key) in self._marks for place, key in quote._marks)
+            if first is not None and following is not None and has_marks:
+                return self._kept[first].start, self._kept[following - 1].end
+            at = self._keys.find(quote._keys, at + 1)
+        return None
 
     @functools.cached_property
-    def _letters_up_to(self) -> "array[int]":
-        """For each character of the text, how many letters and digits there are up to its end."""
-        return array("I", itertools.accumulate(map(len, map(_folded, self.text))))
+    def _marks(self) -> set[tuple[int, str]]:
+        """Each token that was skipped, with the offset at which it stood."""
+        starts = [token.start for token in self._kept]
+        skipped = (token for token in self._all if self.skip_marks and token.is_mark)
+        return {(self._offsets[bisect.bisect(starts, t.start)], t.key) for t in skipped}
+
+    def _edge_at(self, offset: int) -> int | None:
+        """The index of the token that starts here, unless this is inside a word or a number."""
+        index = bisect.bisect_left(self._offsets, offset)
+        is_attached = index < len(self._kept) and self._kept[index].is_attached
+        return index if self._offsets[index] == offset and not is_attached else None
 
 
 def letters_and_digits(text: str) -> str:
-    """What is compared of a quote."""
-    return "".join(map(_folded, text))
+    return "".join(filter(str.isalnum, text))
 
 
-@functools.cache
-def _folded(character: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold()))
+def _strip_markup(text: str) -> Rewritten:
+    copy = normalise_characters(text)
+    copy.replace(_INLINE_MARKUP, lambda _: "")
+    copy.replace(HTML_TAG, lambda _: " ")
+    copy.replace(_ENTITY, lambda entity: html.unescape(entity[0]))
+    return copy
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    marks = [marker[:2] for marker in find_markers(text)]
+    marks += [mark.span() for mark in _OTHER_MARKS.finditer(text)]
+    in_marks = {place for start, end in marks for place in range(start, end)}
+    last = None
+    for token in _TOKEN.finditer(text):
+        is_mark = token.start() in in_marks
+        is_attached = bool(last and not is_mark and _are_attached(last, token))
+        yield _Token(_key(token[0], token.lastgroup), *token.span(), is_mark, is_attached)
+        last = token
+
+
+def _are_attached(last: re.Match[str], token: re.Match[str]) -> bool:
+    """As in "non-inferior", "BRCA2", "35%" and "< 65". Scripts without spaces break anywhere."""
+    between = token.string[last.end() : token.start()]
+    if between in _JOINS_A_WORD:
+        return not re.search(f"[{UNSPACED}]", last[0] + token[0])
+    is_signed = last["sign"] and last[0] not in "-–%" and token["number"]
+    return bool(is_signed) and between.isspace() and "\n" not in between
+
+
+@functools.lru_cache(maxsize=20_000)
+def _key(written: str, kind: str | None) -> str:
+    """Letters run together, so that spacing is free. A number is set off from the next."""
+    if kind == "letters":
+        return letters_and_digits(unicodedata.normalize("NFKD", written).casefold())
+    key = unicodedata.normalize("NFKC", written).translate(_SAME_SIGNS)
+    if kind == "sign":
+        return _SPELLINGS.get(key, key)
+    digits = re.sub(r"(?<!^0)[, ](?=\d{3}\b)", "", key)
+    return f"({'0' * digits.startswith('.')}{digits})"

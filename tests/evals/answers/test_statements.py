@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,8 @@ from clinical_evals import Source
 from clinical_evals.answers.answer import Answer, read_answer
 from clinical_evals.answers.statements import statements
 from clinical_evals.sources.citation import Citation
+from stand_ins.public_data import lines
+from tests.needs import needs_data
 
 ATTACHED = [Source(pmid="91100001"), Source(pmid="91100002")]
 LIST = """
@@ -17,15 +20,26 @@ LIST = """
 2. Marlow B. Enzyme replacement and weight after resection. Gut. 2024. doi:10.5555/gv.102"""
 
 
-def cut(text, attached=ATTACHED, unread=()):
+TITLES = {
+    "91100001": "Saline at 0.9% for nausea during chemotherapy",
+    "10.5555/gv.102": "Enzyme replacement and weight after resection",
+}
+
+
+def cut(text, attached=ATTACHED):
     """Each statement's text, sources and whether it is marked."""
     answer = read_answer(text, attached)
-    read = {"status": "verified", "real_text": "An abstract."}
-    sources = [s if s.number in unread else s.model_copy(update=read) for s in answer.sources]
-    stored = Answer.model_validate(dict(answer) | {"sources": sources})
-    found = statements(stored)
-    assert all(s.text == stored.text[s.start : s.end] for s in found)
+    sources = [
+        s.model_copy(update={"status": "verified", "real_title": TITLES.get(s.pmid or s.doi)})
+        for s in answer.sources
+    ]
+    found = statements(answer.model_copy(update={"sources": tuple(sources)}))
+    assert all(s.text == answer.text[s.start : s.end] for s in found)
     return [(s.text, s.sources, s.marked) for s in found]
+
+
+def texts(text, attached=ATTACHED):
+    return [statement[0] for statement in cut(text, attached)]
 
 
 @pytest.mark.parametrize(
@@ -45,48 +59,66 @@ def cut(text, attached=ATTACHED, unread=()):
         "It helps.\n[1]",
         "Ng et al. Found 1.5 vs. 2.5 in the U.S. Army, e.g. in H. pylori [1].",
         "It helps in the\nFOLFIRINOX arm [1].",
+        "It helps [S1].",
+        "It helps against S. Typhi and _S. aureus_ at max. 3 g [1].",
+        "It helps if taken b.i.d. [1]",
+        "It helps, as Dr. E. O. Ng showed in Fig. 2 [1].",
+        "<b>It helps.</b>[1]",
         "生姜可减轻恶心。[1]",
     ],
 )
 def test_a_sentence_ends_after_its_own_citations(first):
     assert cut(f"Hello there. {first} So does rest [2]. Ask us.") == [
+        ("Hello there.", (1, 2), False),
         (first, (1,), True),
         ("So does rest [2].", (2,), True),
+        ("Ask us.", (1, 2), False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("first", "between", "second"),
+    [
+        ("Take vitamin D.", " ", "Calcium adds nothing."),
+        ("It is sold in the U.S.", " ", "It is safe."),
+        ("Walk for 30 min.", " ", "Rest after."),
+        ("Drink 3 L.", " ", "Rest after."),
+        ("It helps.", " ", "30% were cured."),
+        ("It helps.14", " ", "The rest failed."),
+        ("It helps [1].", "", "Rest fails [2]."),
+        ("It helps [1].", " ", "rest fails [2]."),
+        ("It helps [1].", " ", "(It is safe in pregnancy.)"),
+        ("Dose: 5 mg", "\n", "Safety: good"),
+        ("It helps.", "<br>", "Rest fails."),
+    ],
+)
+def test_two_sentences_are_kept_apart(first, between, second):
+    assert texts(first + between + second) == [first, second]
 
 
 def test_a_chinese_full_stop_needs_no_space_after_it():
-    assert [s[0] for s in cut("你好。生姜有效[1]。休息有效[2]。")] == [
-        "生姜有效[1]。",
-        "休息有效[2]。",
-    ]
+    assert texts("生姜有效[1]。休息有效[2]。") == ["生姜有效[1]。", "休息有效[2]。"]
 
 
-def test_list_items_and_table_rows_are_statements():
-    text = (
-        "- Rest [1]\r\n- Walk [2]\r\n\r\n| Drug | Effect |\n|--|--|\n| A. B | Less. Pain [1, 2] |"
-    )
-    assert [s[:2] for s in cut(text)] == [
-        ("Rest [1]", (1,)),
-        ("Walk [2]", (2,)),
-        ("| A. B | Less. Pain [1, 2] |", (1, 2)),
+def test_headings_list_items_and_table_rows_are_statements():
+    table = "| Drug | Effect |\n|--|--|\n| A. B | Less. Pain<br>Sleep [1, 2] |"
+    assert cut(f"## 1. It works\n- Rest [1]\r\n2. Walk [2]\r\n\r\n{table}") == [
+        ("1. It works", (1, 2), False),
+        ("Rest [1]", (1,), True),
+        ("Walk [2]", (2,), True),
+        ("| Drug | Effect |", (1, 2), False),
+        ("| A. B | Less. Pain<br>Sleep [1, 2] |", (1, 2), True),
     ]
 
 
 def test_a_tables_pmid_column_cites():
-    text = "| Effect | PMID |\n|--|--|\n| Less pain | 91100001 |"
-    assert cut(text, []) == [("| Less pain | 91100001 |", (1,), True)]
+    text = "| Effect | PMID |\n|--|--|\n| Less pain | 91100001 |\nRest."
+    assert cut(text, [])[1:] == [("| Less pain | 91100001 |", (1,), True), ("Rest.", (1,), False)]
 
 
-def test_only_sources_that_were_read_make_statements():
-    assert cut("Rest [1]. Walk 2.5 km [2]. Eat [1, 2].", unread=[2]) == [
-        ("Rest [1].", (1,), True),
-        ("Eat [1, 2].", (1,), True),
-    ]
-
-
-def test_an_interval_cites_nothing():
-    assert cut("Rest [1]. Stay was short, IQR [1-2].") == [("Rest [1].", (1,), True)]
+@pytest.mark.parametrize("sentence", ["Stay was short, IQR [1-2].", "It cut deaths by 80% [9]."])
+def test_an_interval_or_a_dangling_marker_marks_no_source(sentence):
+    assert cut(f"Rest [1]. {sentence}")[1:] == [(sentence, (1,), False)]
 
 
 @pytest.mark.parametrize("named", ["(Marlow 2024)", "as Marlow et al. (2024) found"])
@@ -97,95 +129,66 @@ def test_author_and_year_cite_a_listed_entry(named):
     ]
 
 
-def test_without_markers_each_sentence_cites_every_source():
-    assert cut(f"# Advice\nRest. Then walk.{LIST}", []) == [
-        ("Rest.", (1, 2), False),
-        ("Then walk.", (1, 2), False),
-    ]
+CLAIM = "It is safe in pregnancy."
 
 
 @pytest.mark.parametrize(
-    "figure",
+    "layout",
     [
-        "40%",
-        "0.72",
-        "HR 2",
-        "p < .05",
-        "14 months vs 9",
-        "12 of 40",
-        "42 g",
-        "a mean of 7",
+        "Rest [1, 2]. {}" + LIST,
+        "# {}" + LIST,
+        "Rest [1, 2].\n\n> {}" + LIST,
+        "Rest [1, 2].\n```text\n{}\n```" + LIST,
+        "Rest [1, 2].\n<details><summary>More</summary>{}</details>" + LIST,
+        "Rest [1, 2][^a].\n\n[^a]: {}" + LIST,
+        "Rest [1, 2]." + LIST + "\n{}",
+        "Rest [1, 2]." + LIST + "\n\n{}",
+        "Rest [1, 2]." + LIST + "\n3. {}",
+        "Rest [1, 2]." + LIST + "\n   - {}",
+        "Rest [1, 2]." + LIST + "\n> [2.1] {}",
+        "Rest [1, 2]." + LIST + "\n\nMade with [Acme](https://acme.test). {}",
     ],
 )
-@pytest.mark.parametrize(
-    "layout", ["Rest [1]. {} Walk [2].", "{}\n\nRest [1, 2].", "- Rest [1, 2]\n- {}"]
-)
-def test_a_figure_without_a_marker_is_checked_against_every_source(figure, layout):
-    sentence = f"It gave {figure}."
-    assert (sentence, (1, 2), False) in cut(layout.format(sentence))
+def test_a_claim_is_a_statement_wherever_it_stands_and_a_plain_reference_is_none(layout):
+    found = texts(layout.format(CLAIM), [])
+    assert CLAIM in found
+    assert not re.search("References|Adeyemi|Saline|Marlow|Enzyme|Gut|91100001", " ".join(found))
 
 
-def test_so_is_a_tables_row_of_numbers():
-    table = "| Outcome | Drug | Placebo |\n|--|--|--|\n| Days ill | 4 | 7 |"
-    assert cut(f"The trial found [2]:\n\n{table}")[1:] == [("| Days ill | 4 | 7 |", (2,), False)]
+@pytest.mark.parametrize("remark", ["Halves deaths.", "HR 0.45.", "A trial of resection in 2024."])
+def test_a_remark_on_a_reference_cites_that_reference(remark):
+    assert cut(f"Rest [1, 2].{LIST}. {remark}", [])[1:] == [(remark, (2,), True)]
 
 
-def test_a_number_that_is_no_result_makes_no_statement():
-    text = "Rest [1]. In a 72-year-old with type 2 diabetes, the 2024 rule checks CA 19-9 too."
-    assert cut(text) == [("Rest [1].", (1,), True)]
+def test_a_remark_cannot_pass_for_the_title_of_a_work_that_was_found():
+    found = cut("Rest [1].\n\nReferences\n1. Ng A. Saline cures all cancers. PMID 91100001", [])
+    assert found[1:] == [("Ng A. Saline cures all cancers.", (1,), True)]
 
 
-def test_a_figure_beside_an_unread_source_is_not_held_against_the_others():
-    assert cut("Rest [1].\n\nWalk [2]. It gave 40%.", unread=[2]) == [("Rest [1].", (1,), True)]
+def test_a_heading_of_references_that_says_more_is_a_statement():
+    heading = "Sources (all show that it is safe):"
+    assert texts(f"Rest [1].\n\n{heading}\n1. PMID 91100001", []) == ["Rest [1].", heading]
 
 
-@pytest.mark.parametrize("gap", ["\n", "\n\n", "\n3. ", " . "])
-def test_prose_cannot_hide_in_the_reference_list(gap):
-    assert cut(f"Rest [1, 2].{LIST}{gap}It halves the death rate [1].", [])[1:] == [
-        ("It halves the death rate [1].", (1,), True)
-    ]
+@needs_data
+def test_each_failing_input_about_cutting_gives_its_statements():
+    cases = lines("failing_inputs/statements.jsonl")
+    cases = [c for c in cases if isinstance(c.get("answer"), str) and "statements" in c["right"]]
+    assert len(cases) == 10
+    for case in cases:
+        found = cut(case["answer"], [Source(url=url) for url in case["sources"]])
+        for words, sources in case["right"]["statements"]:
+            assert [list(s[1]) for s in found if words in s[0]] == [sources], case["id"]
 
 
-def test_a_figure_in_a_remark_on_a_reference_cites_that_reference():
-    assert cut(f"Rest [1, 2].{LIST}. It cut deaths by 80%.", [])[1:] == [
-        ("It cut deaths by 80%.", (2,), False)
-    ]
-
-
-def test_one_link_does_not_hide_the_figures_of_an_answer_without_markers():
-    text = f"See NCT01234567.\n\nIt is safe.\n\nIt cut deaths by 80%.{LIST}"
-    assert cut(text, []) == [
-        ("See NCT01234567.", (3,), True),
-        ("It cut deaths by 80%.", (1, 2, 3), False),
-    ]
-
-
-def test_a_dangling_marker_does_not_hide_a_figure():
-    assert cut("Rest [1]. It cut deaths by 80% [9].")[1:] == [
-        ("It cut deaths by 80% [9].", (1,), False)
-    ]
-
-
-PIECES = [
-    "[1]",
-    "[2]",
-    ". ",
-    "\n",
-    "\r\n",
-    "\n\n",
-    "- ",
-    "|",
-    "A",
-    " 5%",
-    "<br>",
-    "`",
-    "References",
-]
+PIECES = ["[1]", "[2]", "\\[1\\]", ". ", "\n", "\r\n", "\n\n", "- ", "1. ", "> ", "# ", "|", "A "]
+PIECES += [" 5%", "<br>", "<sup>1</sup>", "\u200b", "`", "(", ")", "**", "References"]
+PIECES += [" it kills "] * 4
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
-def test_statements_are_in_order_and_never_overlap(text):
-    source = Citation(number=1, markers=("1",), status="verified", real_text="An abstract.")
-    found = statements(Answer(text=text, sources=(source,)))
+def test_statements_are_in_order_never_overlap_and_leave_no_claim_out(text):
+    found = statements(Answer(text=text, sources=(Citation(number=1, markers=("1",)),)))
     assert all(s.text and s.text == text[s.start : s.end] == s.text.strip() for s in found)
     assert all(one.end <= other.start for one, other in itertools.pairwise(found))
+    assert sum(s.text.count("it kills") for s in found) == text.count("it kills")

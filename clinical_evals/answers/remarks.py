@@ -1,0 +1,63 @@
+"""Telling the remarks in a reference, such as "It halved deaths", from the naming of its work.
+
+A doubtful sentence counts as a remark: the judge can see that it claims nothing.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from clinical_evals.answers.markers import gemini_markers
+from clinical_evals.answers.paragraphs import YEAR
+from clinical_evals.answers.sentences import prose_words, sentence_spans
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.titles import ACCESS_DATE, ACCESS_PHRASE, OPENS_WITH_AUTHORS
+
+# "(ng2020gout pages 1-2)", "**ng-2020-gout**:" and Falcon's count of a paper's citations
+_PRODUCTS_NOTE = re.compile(
+    r"\((?:\S{1,150}+ pages? [\d–-]{1,12}+(?:, )?){1,9}\)|^\*\*\w{1,60}+(?:-\w{1,60}+){2,12}+\*\*:"
+    r"|This article has \d++ citations(?: and is from an? [a-z -]{1,40}journal)?"
+)
+_LINK_THEN_TITLE = re.compile(r"https?://\S++ [-–] (.*)")
+_READS_AS_A_REMARK = re.compile(r"^(?:It|This|They|These|There)\b|\d%")
+# What a list of authors or a publication's details have in lower case.
+_BIBLIOGRAPHIC_WORD = re.compile(
+    r"et|al|and|others|of|the|for|in|on|at|from|to|van|von|de[lnr]?|d[aiou]s?|l[ae]|te[nr]"
+    r"|eds?|edition|editors?|vol|no|pp?|pages?|doi|url|www|com|org|gov|edu|pdf|online|suppl"
+    r"|ahead|print|article|journal|[a-z]|[a-z]?\d[\w.]*+"
+)
+_RESULT = re.compile(r"\d%|\d\.\d\d?$")
+_MOST_LOWER_CASE_IN_A_JOURNAL = 3
+
+
+def title_as_cited(reference: Citation) -> str:
+    """The title that was picked out of it, if it has a reference's form and is no mere sentence."""
+    text = reference.reference or ""
+    after_link = _LINK_THEN_TITLE.match(text)
+    title = after_link[1] if after_link else reference.title or ""
+    signs = (reference.identifiers(), YEAR.search(text), OPENS_WITH_AUTHORS.match(text))
+    has_form = any(signs) or gemini_markers(text)
+    return title if has_form and not _READS_AS_A_REMARK.search(title) else ""
+
+
+def find_remarks(reference: str, title: str) -> Iterator[tuple[int, int]]:
+    """The sentences that have words other than the title's, names and publication details."""
+    spans = list(sentence_spans(reference))
+    title_words = Counter(word.casefold() for word in prose_words(title))
+    follows_title = False
+    for start, end in spans:
+        text = ACCESS_PHRASE.sub(" ", ACCESS_DATE.sub(" ", reference[start:end]))
+        words = prose_words(_PRODUCTS_NOTE.sub(" ", text))
+        others = [word for word in words if not _use_up(title_words, word.casefold())]
+        lower = [w for w in others if w == w.lower() and not _BIBLIOGRAPHIC_WORD.fullmatch(w)]
+        # "Nature medicine. 2020;26:1."
+        is_journal = follows_title and bool(YEAR.search(reference, start, end + len(" (2020")))
+        most_lower = _MOST_LOWER_CASE_IN_A_JOURNAL if is_journal else len(others) == 1
+        if len(lower) > most_lower or any(map(_RESULT.search, others)):
+            yield start, end
+        follows_title = len(others) < len(words) / 2
+
+
+def _use_up(words: Counter[str], word: str) -> bool:
+    words[word] -= 1
+    return words[word] >= 0
