@@ -16,7 +16,7 @@ from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import ids_in_url
 from clinical_evals.sources.source import Source
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Recorded in each log. Raise it when a change to the citation reader or to the look-ups changes
 which sources are found for the same answer, or their status or text."""
 

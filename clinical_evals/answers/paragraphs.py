@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from clinical_evals.answers.lines import BULLET as BULLET
 from clinical_evals.answers.lines import Kind, Line, classify_line
 from clinical_evals.answers.markers import SOURCE_WORD, gemini_markers, lower_digits
+from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
-from clinical_evals.sources.titles import BIBLIOGRAPHIC, OPENS_WITH_AUTHORS
+from clinical_evals.sources.reference import BIBLIOGRAPHIC, YEAR
 
 # "## 9. References", "**Key sources (with PMIDs):**", "12 references"
 _HEADING = re.compile(
@@ -27,7 +28,6 @@ _LOOSELY_NUMBERED = re.compile(
 # "... 2020;1:2. 2. Ng A", in a list that has lost its line breaks
 _RUN_ON = re.compile(r"(?<=[.)/\d]) (?=(?:\[\d{1,3}\]|\d{1,3}\.) [A-Z])")
 _BEFORE_LABEL = re.compile(r" (?=\[\d{1,3}\] )")
-YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d(?![\d/]| ?(?:mg|mcg|IU|k?cal|m[lL]\b))")
 _STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
 
 

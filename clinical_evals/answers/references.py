@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from clinical_evals.answers.lines import BULLET, Line
 from clinical_evals.answers.markers import gemini_markers, marked_in, without_gemini_markers
-from clinical_evals.answers.paragraphs import YEAR, Paragraph, group_lines
+from clinical_evals.answers.paragraphs import Paragraph, group_lines
+from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
-from clinical_evals.sources.titles import ACCESS_DATE, BIBLIOGRAPHIC, OPENS_WITH_AUTHORS, title_in
+from clinical_evals.sources.reference import ACCESS_DATE, BIBLIOGRAPHIC, YEAR, parse_reference
 
 _MARKER = re.compile(r"\[\d{1,3}\]")
 # "None found.", "No verifiable source is available."
@@ -86,7 +87,7 @@ def _is_whole_reference(line: str) -> bool:
         return False
     if _MARKER.search(line) or gemini_markers(line):  # it speaks of a source that is listed
         return False
-    return bool(_VOLUME_OR_YEAR.search(line) and title_in(line))
+    return bool(_VOLUME_OR_YEAR.search(line) and parse_reference(line).title)
 
 
 def _treat_advice_as_prose(paragraphs: list[Paragraph], lines: list[Line]) -> None:

@@ -8,22 +8,21 @@ from collections import Counter
 from collections.abc import Iterator
 
 from clinical_evals.answers.markers import gemini_markers
-from clinical_evals.answers.paragraphs import YEAR
 from clinical_evals.answers.sentences import prose_words, sentence_spans
+from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.titles import ACCESS_DATE, ACCESS_PHRASE, OPENS_WITH_AUTHORS
+from clinical_evals.sources.reference import YEAR, clean_reference
 
-# "(ng2020gout pages 1-2)", "**ng-2020-gout**:" and Falcon's count of a paper's citations
-_PRODUCTS_NOTE = re.compile(
-    r"\((?:\S{1,150}+ pages? [\d–-]{1,12}+(?:, )?){1,9}\)|^\*\*\w{1,60}+(?:-\w{1,60}+){2,12}+\*\*:"
-    r"|This article has \d++ citations(?: and is from an? [a-z -]{1,40}journal)?"
+# Falcon ends each entry so.
+_CITATION_COUNT = re.compile(
+    r"This article has \d++ citations(?: and is from [a-z -]{1,40}journal)?"
 )
 _LINK_THEN_TITLE = re.compile(r"https?://\S++ [-–] (.*)")
 _READS_AS_A_REMARK = re.compile(r"^(?:It|This|They|These|There)\b|\d%")
 # What a list of authors or a publication's details have in lower case.
 _BIBLIOGRAPHIC_WORD = re.compile(
     r"et|al|and|others|of|the|for|in|on|at|from|to|van|von|de[lnr]?|d[aiou]s?|l[ae]|te[nr]"
-    r"|eds?|edition|editors?|vol|no|pp?|pages?|doi|url|www|com|org|gov|edu|pdf|online|suppl"
+    r"|eds?|edition|editors?|vol|no|pp?|pages?|doi|pdf|online|suppl"
     r"|ahead|print|article|journal|[a-z]|[a-z]?\d[\w.]*+"
 )
 _RESULT = re.compile(r"\d%|\d\.\d\d?$")
@@ -46,8 +45,7 @@ def find_remarks(reference: str, title: str) -> Iterator[tuple[int, int]]:
     title_words = Counter(word.casefold() for word in prose_words(title))
     follows_title = False
     for start, end in spans:
-        text = ACCESS_PHRASE.sub(" ", ACCESS_DATE.sub(" ", reference[start:end]))
-        words = prose_words(_PRODUCTS_NOTE.sub(" ", text))
+        words = prose_words(clean_reference(_CITATION_COUNT.sub("", reference[start:end])))
         others = [word for word in words if not _use_up(title_words, word.casefold())]
         lower = [w for w in others if w == w.lower() and not _BIBLIOGRAPHIC_WORD.fullmatch(w)]
         # "Nature medicine. 2020;26:1."

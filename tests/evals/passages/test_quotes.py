@@ -26,6 +26,7 @@ def found(quote, text):
         ("the ward trial helped", "the [ward **trial**](https://a.test/1) helped"),
         ("walking shortened it", "walking [14, 15] shortened it"),
         ("walking shortened it", "walking<sup>14</sup> shortened it"),
+        ("10⁹ cells helped. Rest failed", "10^9 cells helped.^(3,4) Rest^5 failed"),
         ("walking shortened it", "walking (3-5) shortened it"),
         ("walking shortened it", "walking (Ng et al., 2020; Li, 2019) shortened it"),
         ("it helped. Rest failed", "it helped.14,15 Rest failed"),
