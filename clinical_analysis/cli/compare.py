@@ -20,16 +20,19 @@ _GATE_FAILED = 3
     metavar="POINTS",
     help="Exit with status 3 unless A is shown to be less than this far behind B, out of 100.",
 )
-@click.option("--by", metavar="COLUMN", help="Break the gap down by topic, or a column of yours.")
+@click.option("--output", "-o", metavar="FILE", help="With --margin, write the record to sign.")
+@click.option("--by", metavar="COLUMN", help="Break it down by topic, or a column of yours.")
 @click.option("--force", is_flag=True, help="Compare even if the runs' settings differ.")
 @prices_option
 @json_option
-def compare(as_json: bool, **options: Any) -> None:
-    """Give the paired difference between two runs, A minus B."""
-    from clinical_analysis.cli.compare_tables import print_comparison
+def compare(output: str | None, as_json: bool, **options: Any) -> None:
+    """Give the paired difference between two runs, A minus B, or gate A as a release."""
+    from clinical_analysis.render.printing import print_comparison
 
-    result = analysis.compare(**options)
+    result = analysis.compare(output=output, **options)
     show(result, print_comparison, as_json)
+    if output:
+        click.echo(f"\nWrote {output}", err=as_json)
     if result.gate and not result.gate.passed:
         sys.exit(_GATE_FAILED)
     sys.exit(bool(result.differing_settings) or not result.complete)

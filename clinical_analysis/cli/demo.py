@@ -16,11 +16,11 @@ from clinical_analysis.render.terminal import say
 @click.option("--log-dir", default="logs/demo", help="Where the logs and the report go.")
 def demo(log_dir: str) -> None:
     """Run both tasks on a small sample, with no key and no network."""
-    from clinical_analysis.cli.report_tables import print_report
     from clinical_analysis.commands.demo import demo_logs
+    from clinical_analysis.render.printing import print_leaderboards
 
     page = Path(log_dir) / "report.html"
-    print_report(analysis.report(demo_logs(Path(log_dir)), page))
+    print_leaderboards(analysis.report(demo_logs(Path(log_dir)), page).leaderboards)
     beside = Path(sys.argv[0]).with_name("inspect")
     inspect = (
         "inspect" if shutil.which("inspect") or not beside.exists() else os.path.relpath(beside)

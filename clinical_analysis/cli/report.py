@@ -32,13 +32,13 @@ from clinical_analysis.cli.options import json_option, logs_argument, prices_opt
 @json_option
 def report(output: str, bundle: str | None, as_json: bool, **options: Any) -> None:
     """Rank the runs in LOGS (files, folders or addresses) and write a report."""
-    from clinical_analysis.cli.report_tables import print_report
+    from clinical_analysis.render.printing import print_leaderboards
 
     # Logs are millions of small objects, which the collector would otherwise walk again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # and once more as Python ends
     result = analysis.report(output=output, bundle=bundle, **options)
-    show(result, print_report, as_json)
+    show(result, lambda found: print_leaderboards(found.leaderboards), as_json)
     click.echo(f"\nWrote {output}", err=as_json)
     if bundle:
         click.echo(f"Wrote the files for a paper to {bundle}", err=as_json)

@@ -11,7 +11,7 @@ from pathlib import Path
 from inspect_ai import Task, eval
 from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
 
-from clinical_analysis.render.files import writing
+from clinical_analysis.render.files import OutputFolder
 from clinical_analysis.render.terminal import progress
 from clinical_evals import saved_answers
 from clinical_evals.files.tables import read_table
@@ -32,24 +32,33 @@ def demo_logs(folder: Path) -> list[Path]:
             "sample", library=precision.SAMPLE / "library.jsonl", check_judges=False
         ),
     }
-    logs = []
-    for (sample, task), system in progress(list(product(tasks.items(), _SYSTEMS)), "Grading"):
-        role = plan_of(task).roles[0]
-        # Inspect would announce its version and our hook.
-        with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
-            (log,) = eval(
-                task,
-                solver=saved_answers(str(sample / "answers.jsonl"), system),
-                model=f"none/{system}",
-                model_roles={role: _recorded_judges(task, sample, system)},
-                log_dir=scratch,
-                log_format="eval",
-                display="log",
-                log_level="error",
+    with OutputFolder(folder, "demo").writing() as drafts:
+        names = [
+            _grade(task, sample, system, drafts)
+            for (sample, task), system in progress(
+                list(product(tasks.items(), _SYSTEMS)), "Grading"
             )
-            with writing(folder / log.eval.task) as path:
-                logs.append(Path(shutil.move(log.location, f"{path}-{system}.eval")))
-    return logs
+        ]
+    return [folder / name for name in names]
+
+
+def _grade(task: Task, sample: Path, system: str, folder: Path) -> str:
+    """Write one system's log into the folder, and return the log's name."""
+    # Inspect would announce its version and our hook.
+    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
+        (log,) = eval(
+            task,
+            solver=saved_answers(str(sample / "answers.jsonl"), system),
+            model=f"none/{system}",
+            model_roles={plan_of(task).roles[0]: _recorded_judges(task, sample, system)},
+            log_dir=scratch,
+            log_format="eval",
+            display="log",
+            log_level="error",
+        )
+        name = f"{log.eval.task}-{system}.eval"
+        shutil.move(log.location, folder / name)
+    return name
 
 
 def _recorded_judges(task: Task, sample: Path, system: str) -> list[Model]:

@@ -1,19 +1,22 @@
 """Ranking runs, and writing the report."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 from clinical_analysis.commands.export import write_rows
 from clinical_analysis.raters.agreement import agreement_among
-from clinical_analysis.raters.filled_sheet import Marks, read_sheets
+from clinical_analysis.raters.filled_sheet import read_sheets
+from clinical_analysis.raters.reference import Marks
 from clinical_analysis.render.bundle import write_bundle, write_figures
 from clinical_analysis.render.figures import figures
+from clinical_analysis.render.files import OutputFile, OutputFolder
 from clinical_analysis.render.methods import methods
+from clinical_analysis.render.notes import add_notes
 from clinical_analysis.render.page import write_page
 from clinical_analysis.render.section import Section
-from clinical_analysis.results.breakdowns import breakdowns
 from clinical_analysis.results.leaderboard import (
     Leaderboard,
+    breakdowns,
     comparable_groups,
     leaderboard,
 )
@@ -51,28 +54,34 @@ def report(
         bundle: A folder for the files that a paper needs.
         model_cost_config: A file of prices, as `estimate` takes it.
     """
+    page = OutputFile(output, "report") if output else None
+    svg_folder = OutputFolder(svg, "report --svg") if svg else None
+    bundle_folder = OutputFolder(bundle, "report --bundle") if bundle else None
     runs = read_runs(logs, read_prices(model_cost_config))
     if by:
         check_column(runs, by)
     marks = read_sheets(sheets, runs)
     groups = comparable_groups(runs)
-    boards = [leaderboard(group, by, runs) for group in groups]
+    boards = [add_notes(leaderboard(group, by, runs), group) for group in groups]
     sections = [
         _section(group, board, marks)
         for group, board in zip(groups, boards, strict=True)
         if output or svg or bundle
     ]
-    if svg:
-        write_figures(Path(svg), sections)
-    if output:
-        write_page(output, sections)
-    if bundle:
-        write_bundle(Path(bundle), sections)
-        write_rows(runs, Path(bundle) / "questions.csv", "question")
-        write_rows(runs, Path(bundle) / "verdicts.csv", "verdict")
-        if any(result.having("confirmed") for run in runs for result in run.results):
-            write_rows(runs, Path(bundle) / "statements.csv", "statement")
-    return Report(leaderboards=boards, complete=all(run.is_complete for run in runs))
+    with contextlib.ExitStack() as outputs:  # so that a refusal in a folder leaves the page alone
+        if page:
+            write_page(outputs.enter_context(page.writing()), sections)
+        if svg_folder:
+            write_figures(outputs.enter_context(svg_folder.writing()), sections)
+        if bundle_folder:
+            folder = outputs.enter_context(bundle_folder.writing())
+            write_bundle(folder, sections)
+            write_rows(runs, folder / "questions.csv", "question")
+            write_rows(runs, folder / "verdicts.csv", "verdict")
+            if any(result.statements for run in runs for result in run.results):
+                write_rows(runs, folder / "statements.csv", "statement")
+    is_complete = all(run.is_complete for group in groups for run in group)
+    return Report(leaderboards=boards, complete=is_complete)
 
 
 def _section(runs: Sequence[Run], board: Leaderboard, marks: Mapping[str, Marks]) -> Section:

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from clinical_analysis.raters.agreement import Agreement
-from clinical_analysis.results.breakdowns import Breakdown
-from clinical_analysis.results.leaderboard import Leaderboard
+from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.runs.results import Run
 
 

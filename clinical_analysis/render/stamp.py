@@ -1,6 +1,5 @@
 """The label on each figure, table and export: benchmark, edition, caveat and disclaimer."""
 
-from clinical_analysis.render.notes import caveat
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.runs.results import Run
 
@@ -14,6 +13,16 @@ def edition(run: Run) -> str:
         subset != "all" and f"{subset} subset",
     ]
     return ", ".join(dict.fromkeys(part for part in parts if part))
+
+
+def caveat(run: Run) -> str | None:
+    """Why a run is not a benchmark result, or None if it is one."""
+    if run.is_benchmark_result:
+        return None
+    reasons = ["corrected"] if run.corrections else []
+    if run.part_asked:
+        reasons.append(f"asked {run.part_asked} questions")
+    return ": ".join(filter(None, [", ".join(reasons), "not a benchmark result"]))
 
 
 def stamp(run: Run, board: Leaderboard | None = None) -> str:

@@ -1,1 +1,1 @@
-"""Leaderboards, and each run's figures in them."""
+"""Leaderboards, comparisons and the release gate, as records. `render` words and lays them out."""

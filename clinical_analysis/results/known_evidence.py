@@ -1,38 +1,38 @@
 """The studies that are known to match each question, and who found them."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pydantic import Field
 
 from clinical_analysis.runs.results import Result, Run
-from clinical_analysis.runs.same_work import is_same_work, work_keys
+from clinical_analysis.runs.setup import library_of
 from clinical_evals.records import Record
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import mentions
+from clinical_evals.sources.same_work import WorkList, combine_sources, same_work
 from clinical_scorers.arithmetic import FULL_MATCH
-
-NONE_KNOWN = (
-    '"None known" depends on the systems in this report and on expected_sources. It does not mean '
-    "that no study exists."
-)
+from clinical_scorers.confirmation import known_studies
 
 
 class Match(Record):
+    """A study that is known to match a question."""
+
     title: str | None
     identifiers: dict[str, str]
     expected: bool
     """Whether `expected_sources` names it."""
     found_by: list[str]
-    """The systems that earned a full match with it."""
-    keys: frozenset[str] = Field(default=frozenset(), exclude=True)
+    """The systems in whose answers most of the jury named it."""
+    source: Citation = Field(exclude=True)
 
 
 class KnownEvidence(Record):
     """What the comparable runs of a report, and `expected_sources`, show about its questions."""
 
     matches: dict[str, list[Match]]
-    """By question, where a matching study can be named."""
+    """By question, where a matching study can be named. None of them is known to be retracted."""
     matched_by: dict[str, list[str]]
     """By question, the systems that earned a full match, where any did."""
     none_known: list[str]
@@ -40,19 +40,29 @@ class KnownEvidence(Record):
     matched_share: float
     """Of the questions, those that any system matched."""
 
+    def studies_for(self, result: Result) -> list[Citation]:
+        """The studies to hold an answer to. If its question names any, other runs play no part."""
+        known = [match.source for match in self.matches.get(result.id, ())]
+        if not result.expected_sources:
+            return known
+        return [study for study in _expected(result) if any(same_work(study, k) for k in known)]
+
 
 def known_evidence(run: Run, all_runs: Sequence[Run]) -> KnownEvidence | None:
     """For the questions that `run` was asked. None if its benchmark asks for no matching study."""
     if FULL_MATCH not in run.measure.items:
         return None
-    settings = run.settings()
-    comparable = [other for other in all_runs if other.settings() == settings]
-    matches, matched_by = defaultdict[str, list[Match]](list), defaultdict[str, list[str]](list)
-    for system, result in ((r.system, x) for r in comparable for x in r.only(run.asked).results):
-        for match in _matches_in(result, system):
-            matches[result.id] = _merged(matches[result.id], match)
-        if _has_full_match(result) and system not in matched_by[result.id]:
-            matched_by[result.id].append(system)
+    settings, answers = run.settings(), defaultdict(list)
+    for other in all_runs:
+        if other.settings() == settings:
+            for result in other.only(run.asked).results:
+                answers[result.id].append((other.system, result))
+    matches = {id: found for id in answers if (found := _matches(answers[id], run))}
+    matched_by = {
+        id: list(dict.fromkeys(systems))
+        for id in answers
+        if (systems := [name for name, r in answers[id] if r.main.values[FULL_MATCH] == 1])
+    }
     return KnownEvidence(
         matches=matches,
         matched_by=matched_by,
@@ -61,48 +71,42 @@ def known_evidence(run: Run, all_runs: Sequence[Run]) -> KnownEvidence | None:
     )
 
 
-def _has_full_match(result: Result) -> bool:
-    return result.main.values[FULL_MATCH] == 1
+def _named_studies(result: Result) -> list[Citation]:
+    numbers = known_studies(jury := result.main.grading)
+    return [source for source in jury.answer.sources if source.number in numbers]
 
 
-def _matches_in(result: Result, system: str) -> Iterator[Match]:
-    for written in result.expected_sources:
-        ids = {kind: id for mention in mentions(written) for kind, id in mention.ids.items()}
-        yield _match(Citation.model_validate(ids), expected=True, found_by=[])
-    if _has_full_match(result):
-        for source in _sources_of_match(result):
-            yield _match(source, expected=False, found_by=[system])
+def _expected(result: Result) -> list[Citation]:
+    return [
+        Citation.model_validate({kind: id for m in mentions(written) for kind, id in m.ids.items()})
+        for written in result.expected_sources
+    ]
 
 
-def _sources_of_match(result: Result) -> list[Citation]:
-    """The jury does not say which source matched, but the statement check's quotes do."""
-    check = result.having("confirmed")
-    if not check or check.grading.answer.problem:
-        return [s for s in result.main.grading.answer.sources if s.was_read or not s.status]
-    findings = [verdict.finding for verdict in check.grading.verdicts if verdict.finding]
-    quoted = {quote.source for f in findings if f.answers_question for quote in f.quotes}
-    return [source for source in check.grading.answer.sources if source.number in quoted]
-
-
-def _match(source: Citation, expected: bool, found_by: list[str]) -> Match:
-    return Match(
-        title=source.real_title or source.title or source.reference,
-        identifiers=source.identifiers(),
-        expected=expected,
-        found_by=found_by,
-        keys=work_keys(source),
-    )
-
-
-def _merged(known: Sequence[Match], new: Match) -> list[Match]:
-    same = [match for match in known if is_same_work(match.keys, new.keys)]
-    others = [match for match in known if match not in same]
-    same.append(new)
-    joined = Match(
-        title=next((match.title for match in same if match.title), None),
-        identifiers={kind: id for match in same for kind, id in match.identifiers.items()},
-        expected=any(match.expected for match in same),
-        found_by=list(dict.fromkeys(system for match in same for system in match.found_by)),
-        keys=frozenset(key for match in same for key in match.keys),
-    )
-    return [*others, joined]
+def _matches(answers: Sequence[tuple[str, Result]], run: Run) -> list[Match]:
+    """One question's known studies, from each system's answers to it."""
+    studies, finders = WorkList[Citation](), defaultdict(list)
+    for system, result in answers:
+        for study in _named_studies(result):
+            finders[studies.add(study)].append(system)
+    expected = {studies.add(study) for _, result in answers for study in _expected(result)}
+    seen = [source for _, r in answers for source in (*r.sources, *r.retrieved)]
+    matches = []
+    for place, study in enumerate(studies.sources):
+        copies = [source for source in seen if same_work(source, study)]
+        library = library_of(run) if place in expected else None
+        document = library.find(study) if library else None
+        if any(getattr(work, "retracted", False) for work in (study, *copies, document)):
+            continue
+        whole = functools.reduce(combine_sources, copies, study)
+        title = whole.real_title or (document and document.title) or whole.title
+        matches.append(
+            Match(
+                title=title or whole.reference,
+                identifiers=whole.identifiers(),
+                expected=place in expected,
+                found_by=list(dict.fromkeys(finders[place])),
+                source=study,
+            )
+        )
+    return matches

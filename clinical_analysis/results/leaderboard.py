@@ -2,18 +2,24 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from clinical_analysis.render.notes import caveat
-from clinical_analysis.results.comparison.pairs import Pair, pairs
-from clinical_analysis.results.comparison.verdict import (
-    confirmed_verdict,
-    statement_check_mismatch,
+from clinical_analysis.results.comparison import (
+    Comparison,
+    compare_pairs,
+    compare_runs,
+    equal_length_difference,
+    share_statement_check,
 )
 from clinical_analysis.results.known_evidence import KnownEvidence, known_evidence
 from clinical_analysis.results.standing import Standing, judging_usage, standing
+from clinical_analysis.results.statistics.estimate import EstimatedDifference
+from clinical_analysis.results.summary import Summary, summarise_groups
+from clinical_analysis.runs.columns import questions_by
 from clinical_analysis.runs.results import Run
 from clinical_analysis.runs.usage import Usage
+from clinical_evals.notes import Note
 from clinical_evals.records import Record
 
 
@@ -27,61 +33,68 @@ class Leaderboard(Record):
     scale: int
     """What turns the measure into points out of 100."""
     benchmark_result: bool
-    caveat: str | None
-    """Such as "asked 5 of the 282 questions: not a benchmark result". None for one that is."""
+    caveat: str | None = None
+    """Why it is not a benchmark result. `render.notes.add_notes` words it."""
     settings: dict[str, str]
     by: str | None
     standings: list[Standing]
-    pairs: list[Pair]
-    confirmed_verdict: str | None
-    """A sentence, if another system leads the first by the confirmed top rating."""
+    pairs: list[Comparison]
+    """Each system that has any grade, against each that ranks below it."""
+    confirmed_pair: Comparison | None
+    """The first system against the best of the others, by the confirmed top rating."""
+    at_equal_length: EstimatedDifference | None
+    """The first system minus the second, as if their answers were as long."""
     evidence: KnownEvidence | None
     """For a benchmark that asks for a matching study."""
     judging: Usage
     """The judges' total for all its runs."""
 
+    @property
+    def notes(self) -> list[Note]:
+        """The notes on all its systems, each once, worst first."""
+        notes = dict.fromkeys(note for standing in self.standings for note in standing.caveats)
+        return sorted(notes, key=lambda note: note.rank)
 
-def comparable_groups(runs: Iterable[Run]) -> list[list[Run]]:
-    """The runs that may share a ranking, best first."""
+
+class Breakdown(NamedTuple):
+    """A leaderboard's results by the values of one column."""
+
+    name: str
+    """The name of its figure."""
+    column: str
+    by_system: Sequence[Mapping[str, Summary]]
+    """In the order of the ranking, each system's summary for each of the column's values."""
+
+    @property
+    def values(self) -> list[str]:
+        return list(dict.fromkeys(value for groups in self.by_system for value in groups))
+
+
+def comparable_groups(runs: Sequence[Run]) -> list[list[Run]]:
+    """The runs that may share a ranking, best first. A corrected run takes its original's place."""
+    corrected = {(run.first_task_id, run.ranking) for run in runs if run.corrections}
     groups = defaultdict(list)
     for run in runs:
-        groups[run.ranking].append(run)
+        if run.corrections or (run.first_task_id, run.ranking) not in corrected:
+            groups[run.ranking].append(run)
 
     def fullest_first(group: list[Run]) -> tuple[object, ...]:
         first, benchmark = group[0], group[0].provenance.benchmark
-        return not first.is_benchmark_result, benchmark, -len(first.asked), first.ranking
+        return not first.is_on_benchmark, benchmark, -len(first.asked), first.ranking
 
     return [_best_first(group) for group in sorted(groups.values(), key=fullest_first)]
 
 
-def _best_first(runs: Sequence[Run]) -> list[Run]:
-    """Ties are broken by the confirmed top rating, and then by the number of graded answers."""
-    checked = [run for run in runs if run.statement_check]
-    by_confirmed = bool(checked) and not statement_check_mismatch(*checked)
-
-    def worst_case(run: Run) -> float:
-        return round(statistics.fmean(run.worst_cases().values()), 9)
-
-    def place(run: Run) -> tuple[float, float, int]:
-        known = sum(result.value is not None for result in run.results)
-        confirmed = worst_case(run.confirmed) if by_confirmed else 0
-        return -worst_case(run), -confirmed, run.planned - known
-
-    return sorted(runs, key=place)
-
-
 def leaderboard(
-    runs: Sequence[Run], by: str | None = None, all_runs: Sequence[Run] = ()
+    runs: Sequence[Run], by: str | None = None, all_runs: Iterable[Run] = ()
 ) -> Leaderboard:
-    """`all_runs` are those of the whole report, which can make more matching studies known."""
-    first, tested = runs[0], pairs(runs)
-    # The uncorrected runs' caveat comes first, since a corrected one is marked by its name.
-    marked = caveat(min(runs, key=lambda run: bool(run.corrections)))
-    if not marked and all(run.missing for run in runs):
-        marked = "unfinished: not a benchmark result"
+    """Rank one of the `comparable_groups`. The report's other runs can make more studies known."""
+    first, pairs = runs[0], compare_pairs(runs)
     # Another ranking's corrections must not move this one's figures.
     elsewhere = [run for run in all_runs if not run.corrections and run.ranking != first.ranking]
     evidence = known_evidence(first, [*runs, *elsewhere])
+    graded = [run for run in runs if run.graded_values]
+    is_finished = not all(run.missing for run in runs)
     return Leaderboard(
         benchmark=first.provenance.benchmark,
         title=first.benchmark.name,
@@ -89,22 +102,46 @@ def leaderboard(
         measure=first.headline.key,
         label=first.headline.label,
         scale=first.headline.scale,
-        benchmark_result=not marked,
-        caveat=marked,
+        benchmark_result=is_finished and all(run.is_benchmark_result for run in runs),
         settings=first.settings() | {"subset": first.provenance.subset},
         by=by,
-        standings=[standing(run, runs, tested, evidence, by) for run in runs],
-        pairs=tested,
-        confirmed_verdict=_confirmed_verdict(runs),
+        standings=[standing(run, runs, pairs, evidence, by) for run in runs],
+        pairs=pairs,
+        confirmed_pair=_confirmed_pair(*graded) if graded else None,
+        at_equal_length=equal_length_difference(*graded[:2]) if graded[1:] else None,
         evidence=evidence,
         judging=judging_usage(runs),
     )
 
 
-def _confirmed_verdict(runs: Sequence[Run]) -> str | None:
-    """About the first run and the best of the others by the confirmed top rating."""
-    first, *others = runs
-    others = [run for run in others if run.first_task_id != first.first_task_id]
-    rivals = [run for run in others if not statement_check_mismatch(first, run)]
-    best = max(rivals, key=lambda run: sum(run.confirmed.worst_cases().values()), default=None)
-    return confirmed_verdict(first, best) if best else None
+def breakdowns(runs: Sequence[Run], board: Leaderboard) -> list[Breakdown]:
+    """The results by topic, and by the column that was asked for."""
+    groups = [standing.groups for standing in board.standings]
+    is_by_topic = board.by and questions_by(runs, board.by) == questions_by(runs, "topic")
+    topics = groups if is_by_topic else [summarise_groups(run, "topic") for run in runs]
+    found = [Breakdown("topics", "topic", topics)]
+    if board.by and not is_by_topic:
+        found.append(Breakdown("groups", board.by, groups))
+    return [each for each in found if each.values]
+
+
+def _best_first(runs: Sequence[Run]) -> list[Run]:
+    """Ties are broken by the confirmed top rating, and then by the number of graded answers."""
+    checked = [run for run in runs if run.statement_check]
+    by_confirmed = bool(checked) and share_statement_check(*checked)
+
+    def place(run: Run) -> tuple[float, float, int]:
+        known = sum(result.value is not None for result in run.results)
+        confirmed = _worst_case(run.confirmed) if by_confirmed else 0
+        return -_worst_case(run), -confirmed, run.planned - known
+
+    return sorted(runs, key=place)
+
+
+def _worst_case(run: Run) -> float:
+    return round(statistics.fmean(run.worst_cases.values()), 9)
+
+
+def _confirmed_pair(first: Run, *others: Run) -> Comparison | None:
+    rivals = [run.confirmed for run in others if share_statement_check(first, run)]
+    return compare_runs(first.confirmed, max(rivals, key=_worst_case)) if rivals else None

@@ -1,17 +1,21 @@
 """A run's entry in a leaderboard: its summary, and the figures that only a whole run has."""
 
+import dataclasses
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from clinical_analysis.render.notes import notes_between, notes_on
-from clinical_analysis.results.comparison.pairs import Outcome, Pair
-from clinical_analysis.results.faults import Count, faults, missed_items
+from pydantic import computed_field
+
+from clinical_analysis.results.comparison import Comparison, Outcome
+from clinical_analysis.results.faults import Count, FaultKind, count_faults, count_missed_items
 from clinical_analysis.results.known_evidence import KnownEvidence
-from clinical_analysis.results.losses import MISSED_LABELS, missed_by, shows_retrieval
-from clinical_analysis.results.summary import Summary, breakdown, mean_of, summary
-from clinical_analysis.runs.results import Run
+from clinical_analysis.results.losses import Missed, missed_by
+from clinical_analysis.results.statistics.estimate import Bounded, mean_of
+from clinical_analysis.results.summary import Summary, score, summarise, summarise_groups
+from clinical_analysis.runs.results import Result, Run
 from clinical_analysis.runs.usage import Usage, total
+from clinical_evals.notes import Note
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import FAITHFUL
 
@@ -43,18 +47,19 @@ class Standing(Summary):
     log: str
     not_told_apart_from: list[str]
     cannot_be_compared_with: list[str]
-    notes: list[str]
+    caveats: Sequence[Note] = ()
+    """What limits its figures. `render.notes.add_notes` words them."""
     groups: dict[str, Summary]
     """By the value of the column that was asked for."""
     missed_items: dict[str, Count]
     """The same, if that column describes rubric items."""
-    faults: dict[str, Count]
+    faults: dict[FaultKind, Count]
     missing_votes: dict[str, dict[str, MissingVotes]]
     """By scorer and judge, for the members of a panel that have any missing."""
-    missed: dict[str, int]
+    missed: dict[Missed, int]
     """The answers that lack the top rating though a match is known, by where it was lost."""
     shows_retrieval: bool
-    """If not, what it retrieved but did not cite counts as `not_retrieved`."""
+    """Whether it gave more sources than it cited. If not, what it retrieved is not known."""
     no_known_evidence: NoKnownEvidence | None
     matched_alone: int | None
     """The questions that no other system matched."""
@@ -65,46 +70,55 @@ class Standing(Summary):
     epochs: Epochs | None
     draft_items: int
     corrected_verdicts: int
+    uncorrected: Bounded | None
+    """The headline by the judges' own verdicts, if people corrected any."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def notes(self) -> list[str]:
+        return [str(note) for note in self.caveats]
 
 
 def standing(
     run: Run,
     rivals: Sequence[Run],
-    pairs: Sequence[Pair],
+    pairs: Sequence[Comparison],
     evidence: KnownEvidence | None,
     by: str | None,
 ) -> Standing:
-    """`rivals` are all the runs of its ranking."""
+    """Sum up a run among `rivals`, which are all the runs of its ranking."""
 
-    def others(outcome: Outcome) -> list[str]:
-        both = [(p.a, p.b) for p in pairs if p.outcome == outcome and run.system in (p.a, p.b)]
+    def others(*outcomes: Outcome) -> list[str]:
+        both = [(p.a, p.b) for p in pairs if p.outcome in outcomes and run.system in (p.a, p.b)]
         return [b if a == run.system else a for a, b in both]
 
+    causes = Counter(missed_by(result, evidence) for result in run.results) if evidence else None
+    finders = list(evidence.matched_by.values()) if evidence else []
     return Standing(
-        **dict(summary(run)),
+        **dict(summarise(run)),
         system=run.system,
         log=run.header.location,
-        not_told_apart_from=others("not told apart"),
-        cannot_be_compared_with=others("cannot be compared"),
-        notes=[*notes_on(run), *notes_between(rivals)],
-        groups=breakdown(run, by, rivals) if by else {},
-        missed_items=missed_items(run, by) if by else {},
-        faults=faults(run),
+        not_told_apart_from=others(Outcome.NOT_TOLD_APART, Outcome.UNCONFIRMED),
+        cannot_be_compared_with=others(Outcome.UNDECIDED),
+        groups=summarise_groups(run, by, rivals) if by else {},
+        missed_items=count_missed_items(run, by) if by else {},
+        faults=count_faults(run),
         missing_votes=_missing_votes(run),
-        missed=_missed(run, evidence) if evidence else {},
-        shows_retrieval=shows_retrieval(run),
+        missed={cause: causes[cause] for cause in Missed} if causes else {},
+        shows_retrieval=any(result.shows_retrieval for result in run.results),
         no_known_evidence=_without_evidence(run, evidence) if evidence else None,
-        matched_alone=_matched_alone(run, rivals, evidence) if evidence else None,
+        matched_alone=finders.count([run.system]) if evidence else None,
         usage=mean_usage(run),
         judging=judging_usage([run]),
         epochs=_epochs(run) if run.epochs > 1 else None,
         draft_items=run.drafts,
         corrected_verdicts=len(run.corrections),
+        uncorrected=_uncorrected(run) if run.corrections else None,
     )
 
 
 def mean_usage(run: Run) -> Usage:
-    """Over the answered questions for which each figure is known."""
+    """The system's own use for an answer, over the answers for which each figure is known."""
     known = defaultdict(list)
     for name, value in (field for result in run.answered for field in result.usage):
         if value is not None:
@@ -113,28 +127,15 @@ def mean_usage(run: Run) -> Usage:
 
 
 def judging_usage(runs: Sequence[Run]) -> Usage:
-    """A run and its corrected copy count once."""
-    judged = {run.first_task_id: run.results for run in runs}.values()
-    return total([result.judging for results in judged for result in results if result.judging])
+    return total([result.judging for run in runs for result in run.results if result.judging])
 
 
 def _missing_votes(run: Run) -> dict[str, dict[str, MissingVotes]]:
     tally, found = run.tally(), defaultdict[str, dict[str, MissingVotes]](dict)
-    for (scorer, judge), missing in (+tally.votes_missing).items():
-        found[scorer][judge] = MissingVotes(missing=missing, asked=tally.votes_asked[scorer, judge])
+    for (scorer, judge), questions in tally.votes_missing.items():
+        asked = tally.votes_asked[scorer, judge]
+        found[scorer][judge] = MissingVotes(missing=len(questions), asked=asked)
     return found
-
-
-def _missed(run: Run, evidence: KnownEvidence) -> dict[str, int]:
-    causes = Counter(missed_by(result, evidence) for result in run.results)
-    return {cause: causes[cause] for cause in MISSED_LABELS}
-
-
-def _matched_alone(run: Run, rivals: Sequence[Run], evidence: KnownEvidence) -> int:
-    own = {other.system for other in rivals if other.first_task_id == run.first_task_id}
-    return sum(
-        run.system in found and own.issuperset(found) for found in evidence.matched_by.values()
-    )
 
 
 def _without_evidence(run: Run, evidence: KnownEvidence) -> NoKnownEvidence:
@@ -150,3 +151,15 @@ def _epochs(run: Run) -> Epochs:
     varying = [id for id, repeats in values.items() if len(set(repeats)) > 1]
     worst = mean_of({id: min(repeats) for id, repeats in values.items()}, run.headline.proportion)
     return Epochs(worst=worst.mean, vary=len(varying), varying_questions=varying)
+
+
+def _uncorrected(run: Run) -> Bounded:
+    def as_judged(result: Result) -> Result:
+        items = [
+            item.model_copy(update={"met": item.correction.was}) if item.correction else item
+            for item in result.items
+        ]
+        return dataclasses.replace(result, bounds=run.measure.bounds(items))
+
+    results = [as_judged(result) if result.answer else result for result in run.results]
+    return score(dataclasses.replace(run, results=results)).headline

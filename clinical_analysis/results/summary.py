@@ -3,28 +3,21 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import cast
+
+from inspect_ai import scorer as inspect
 
 from clinical_analysis.results.losses import CAUSES, lost_to
+from clinical_analysis.results.statistics.estimate import Bounded, Estimate, mean_of
 from clinical_analysis.runs.columns import questions_by
-from clinical_analysis.runs.results import Result, Run, averaged
+from clinical_analysis.runs.results import Result, Run, average_epochs
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
-from clinical_evals.scoring.gaps import is_graded
-from clinical_evals.scoring.metrics import interval, juror_agreement
+from clinical_evals.scoring.stored import Scored
 from clinical_evals.tasks.provenance import same_provider
 from clinical_scorers.arithmetic import majority
 from clinical_scorers.citations import STATUSES
-
-
-class Mean(Record):
-    """A mean over questions, with its 95% interval."""
-
-    n: int
-    mean: float
-    stderr: float
-    ci_low: float
-    ci_high: float
 
 
 class Coverage(Record):
@@ -32,120 +25,130 @@ class Coverage(Record):
     graded: int
 
 
-class BoundedMean(Mean):
-    """The mean is over graded questions. The worst and best case are over all that were asked."""
+class Score(Bounded):
+    """The mean of the graded answers, as the benchmarks define it.
 
+    The worst and best case are over all that was asked, and count an empty reply as unknown.
+    """
+
+    headline: Bounded
+    """The figure to show and to rank by, in which an empty reply has earned nothing."""
     counted: int
     """The answers in the mean, with those that have no rating but cannot earn the top one."""
     planned: int
-    worst_case: float
-    best_case: float
-
-    @property
-    def has_gaps(self) -> bool:
-        """Whether what is unanswered, undecided or missing could move the result."""
-        return self.worst_case < self.best_case
 
 
-class Summary(BoundedMean):
+class Summary(Score):
     answered: int
     graded: int
+    fully_graded: int
+    """The answers about which no scorer has anything left to ask."""
     coverage: dict[str, Coverage]
     """By scorer, with the main one first."""
-    confirmed_top_rating: BoundedMean | None
+    confirmed_top_rating: Score | None
     words: float
-    items: dict[str, Mean]
-    item_shares: dict[str, Mean]
+    items: dict[str, Estimate]
+    item_shares: dict[str, Estimate]
     """For each item, the fraction of the jurors who said yes."""
     ratings: dict[int, int]
     lost: dict[str, int]
-    """The graded answers that missed the best result, by cause."""
+    """The graded answers that missed the top rating, by cause."""
     juror_agreement: dict[str, float]
-    without_own_provider: Mean | None
+    without_own_provider: Estimate | None
     citations: dict[str, int]
-    supported_share: Mean | None
-    has_error: Mean | None
-
-    def graded_by(self, scorer: str | None = None) -> str:
-        """The headline's or a scorer's coverage, of all the answers that were asked for."""
-        if scorer and scorer not in self.coverage:
-            return "not run"
-        return f"{self.coverage[scorer].graded if scorer else self.counted} of {self.planned}"
+    confirmed: Bounded | None
+    """The share of answers that the citation check confirms."""
+    supported_share: Bounded | None
+    has_error: Bounded | None
 
 
-def other_checks(summaries: Iterable[Summary]) -> dict[str, str]:
-    """Labels by name, for the scorers besides the main one."""
-    names = (name for each in summaries for name in list(each.coverage)[1:])
-    return {name: name.replace("_", " ") for name in names}
-
-
-def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Mean:
-    values = list(by_question.values())
-    low, high = interval(values, proportion)
-    return Mean(
-        n=len(values),
-        mean=statistics.fmean(values) if values else math.nan,
-        stderr=statistics.stdev(values) / math.sqrt(len(values)) if values[1:] else math.nan,
-        ci_low=low,
-        ci_high=high,
-    )
-
-
-def _bounded_mean(run: Run) -> BoundedMean:
-    return BoundedMean(
-        **dict(mean_of(run.by_question(run.headline.key), run.headline.proportion)),
-        counted=sum(result.value is not None for result in run.results),
-        planned=run.planned,
-        worst_case=statistics.fmean(run.worst_cases().values()),
-        best_case=statistics.fmean(run.best_cases().values()),
-    )
-
-
-def summary(run: Run) -> Summary:
+def summarise(run: Run) -> Summary:
     measure, answered = run.measure, run.answered
     ratings = Counter(result.main.values.get("rating") for result in run.results)
-    causes = Counter(lost_to(result.main) for result in answered)
-    verdicts = [verdict for result in answered for verdict in result.main.grading.verdicts]
-    scorers = dict.fromkeys([measure.name, *(name for r in run.results for name in r.scores)])
-
-    def extra(key: str) -> Mean | None:
-        is_scored = any(result.having(key) for result in run.results)
-        return mean_of(run.by_question(key)) if is_scored else None
-
+    causes = Counter(map(lost_to, answered))
+    ballots = ([vote.met for vote in item.votes] for result in answered for item in result.items)
+    scorers = dict.fromkeys(
+        [measure.scorer_name, *(name for r in run.results for name in r.scores)]
+    )
     return Summary(
-        **dict(_bounded_mean(run)),
-        **dict(_coverage(run, measure.name)),
+        **dict(score(run)),
+        **dict(_coverage(run, measure.scorer_name)),
+        fully_graded=sum(not result.is_ungraded for result in answered),
         coverage={name: _coverage(run, name) for name in scorers},
-        confirmed_top_rating=_bounded_mean(run.confirmed) if run.statement_check else None,
+        confirmed_top_rating=score(run.confirmed) if run.statement_check else None,
         words=statistics.fmean([result.words for result in answered] or [math.nan]),
         items={key: mean_of(run.by_question(key)) for key in measure.shares},
         item_shares={id: mean_of(run.by_question(f"{id}_share")) for id in measure.items},
         ratings={rating: ratings[rating] for rating in measure.ratings},
         lost={cause: causes[cause] for cause in CAUSES if measure.ratings},
-        juror_agreement=juror_agreement([vote.met for vote in v.votes] for v in verdicts),
+        juror_agreement=_juror_agreement(ballots),
         without_own_provider=_without_own_provider(run),
         citations=_citations(run),
-        supported_share=extra("supported_share"),
-        has_error=extra("has_error"),
+        confirmed=_rate(run, lambda result: result.statement_check, "confirmed"),
+        supported_share=_rate(run, lambda result: result.citation_check, "supported_share"),
+        has_error=_rate(run, lambda result: result.fact_check, "has_error", worst=1),
     )
 
 
-def breakdown(run: Run, column: str, rivals: Sequence[Run] = ()) -> dict[str, Summary]:
+def score(run: Run) -> Score:
+    """A run's headline figures."""
+    proportion, top = run.headline.proportion, run.headline.top
+    worst, best = (statistics.fmean(cases.values()) for cases in (run.worst_cases, run.best_cases))
+    empty = sum(result.is_empty for result in run.results)
+    return Score(
+        **dict(mean_of(run.graded_values, proportion)),
+        worst_case=worst,
+        best_case=best + top * empty / run.planned,
+        headline=Bounded(
+            **dict(mean_of(run.known_values, proportion)), worst_case=worst, best_case=best
+        ),
+        counted=sum(result.value is not None for result in run.results),
+        planned=run.planned,
+    )
+
+
+def summarise_groups(run: Run, column: str, rivals: Sequence[Run] = ()) -> dict[str, Summary]:
     """A summary for each of the column's values, or {} if the run has no such column.
 
     A question that the run's file leaves out stays in the group where its rivals have it.
     """
     groups = questions_by([run, *rivals], column) if questions_by([run], column) else {}
-    return {value: summary(run.only(ids)) for value, ids in groups.items()}
+    return {value: summarise(run.only(ids)) for value, ids in groups.items()}
+
+
+def _rate(
+    run: Run, check_of: Callable[[Result], Scored | None], key: str, worst: int = 0
+) -> Bounded | None:
+    """A check's share among the replies that are not empty. None if the run lacks the check."""
+    checks = [(result.id, check_of(result)) for result in run.results if not result.is_empty]
+    if not any(check for _, check in checks):
+        return None
+    unreached = run.asked.keys() - {result.id for result in run.results}
+
+    def by_question(unknown: float) -> dict[str, float]:
+        def value(check: Scored | None) -> float:
+            # A graded answer that cites nothing has no share of supporting sources.
+            is_known = check and (check.is_graded or not math.isnan(check.values[key]))
+            return check.values[key] if check and is_known else unknown
+
+        values = [(id, value(check)) for id, check in checks]
+        return average_epochs([*values, *((id, unknown) for id in unreached)])
+
+    return Bounded(
+        **dict(mean_of(by_question(math.nan))),
+        worst_case=statistics.fmean(by_question(worst).values() or [math.nan]),
+        best_case=statistics.fmean(by_question(1 - worst).values() or [math.nan]),
+    )
 
 
 def _coverage(run: Run, scorer: str) -> Coverage:
     scores = [result.scores.get(scorer) for result in run.answered]
-    graded = [scored for scored in scores if scored and is_graded(scored)]
+    graded = [scored for scored in scores if scored and scored.is_graded]
     return Coverage(answered=len(scores), graded=len(graded))
 
 
-def _without_own_provider(run: Run) -> Mean | None:
+def _without_own_provider(run: Run) -> Estimate | None:
+    """The headline by the jurors of other providers than the system's."""
     measure, own = run.measure, same_provider(run.model_under_test, run.judges)
     if measure.role != "jurors" or not own or len(own) == len(run.judges):
         return None
@@ -157,10 +160,28 @@ def _without_own_provider(run: Run) -> Mean | None:
         return verdict.model_copy(update={"met": majority(others)})
 
     def headline(result: Result) -> float | None:
-        low, high = measure.bounds([without_own(v) for v in result.main.grading.verdicts])
-        return low if low == high else None
+        low, high = measure.bounds([without_own(item) for item in result.items])
+        return low if math.isclose(low, high) else None
 
-    return mean_of(averaged((r.id, headline(r)) for r in run.answered))
+    return mean_of(average_epochs((result.id, headline(result)) for result in run.answered))
+
+
+def _juror_agreement(ballots: Iterable[Sequence[bool | None]]) -> dict[str, float]:
+    """The share of unanimous items, and Krippendorff's alpha.
+
+    Unanimity counts only items on which the whole panel voted, and alpha any with two votes.
+    """
+    panels = [ballot for ballot in ballots if len(ballot) > 1]
+    full = [len(set(ballot)) == 1 for ballot in panels if None not in ballot]
+    cast_votes = ([str(vote) for vote in ballot if vote is not None] for ballot in panels)
+    votes = [ballot for ballot in cast_votes if len(ballot) > 1]
+    varied = len({vote for ballot in votes for vote in ballot}) > 1
+    alpha = cast(inspect.MetricProtocol, inspect.krippendorff_alpha())
+    units = [inspect.SampleScore(score=inspect.Score(value=ballot)) for ballot in votes]
+    return {
+        "unanimous": sum(full) / len(full) if full else math.nan,
+        "alpha": cast(float, alpha(units)) if varied else math.nan,
+    }
 
 
 def _citations(run: Run) -> dict[str, int]:

@@ -5,7 +5,6 @@ import functools
 import clinical_scorers
 from clinical_analysis.runs.measures import JURY, RUBRIC, Measure
 from clinical_evals.errors import InputError
-from clinical_evals.scoring.evaluator import Evaluator
 from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.provenance import Provenance
@@ -26,11 +25,8 @@ def benchmark_of(provenance: Provenance) -> Benchmark:
 
 
 def measure_of(provenance: Provenance) -> Measure:
-    shipped = _SHIPPED.get(provenance.benchmark)  # format 1 does not name the scorer
     for measure in (RUBRIC, JURY):
-        if measure.name == provenance.scorer or (
-            shipped and shipped.headline == measure.headline.key
-        ):
+        if measure.scorer_name == provenance.scorer:
             return measure
     raise InputError(
         f"{provenance.benchmark} is scored by {provenance.scorer}, which this release does "
@@ -39,7 +35,7 @@ def measure_of(provenance: Provenance) -> Measure:
 
 
 def scorer_named(name: str, **options: object) -> JudgeScorer | None:
-    """None for a user's own scorer."""
+    """Make one of our scorers. A user's own scorer gives None."""
     if name not in clinical_scorers.__all__:
         return None
     scorer: JudgeScorer = getattr(clinical_scorers, name)(**options)
@@ -47,6 +43,6 @@ def scorer_named(name: str, **options: object) -> JudgeScorer | None:
 
 
 @functools.cache
-def evaluator_named(name: str) -> Evaluator | None:
-    scorer = scorer_named(name)
-    return scorer.evaluator if scorer else None
+def default_scorer(name: str) -> JudgeScorer | None:
+    """One of our scorers with no options, for its role and its `outcome`."""
+    return scorer_named(name)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from clinical_evals.judging.panel import Role
 from clinical_evals.judging.verdicts import Verdict
 from clinical_scorers.arithmetic import PICO_ITEMS
-from clinical_scorers.jury import ITEM_LABELS, RATING_LABELS, Jury, top_rating_bounds
-from clinical_scorers.rubric import RubricGrader, rubric_bounds
+from clinical_scorers.jury import ITEM_LABELS, RATING_LABELS, top_rating_bounds
+from clinical_scorers.rubric import rubric_bounds
 
 
 class Headline(NamedTuple):
@@ -28,8 +28,7 @@ class Headline(NamedTuple):
 
 
 class Measure(NamedTuple):
-    name: str
-    """The scorer's."""
+    scorer_name: str
     role: Role
     headline: Headline
     bounds: Callable[[Sequence[Verdict]], tuple[float, float]]
@@ -41,13 +40,17 @@ class Measure(NamedTuple):
     ratings: Mapping[int, str] = {}
     """Labels of the `rating` key's values, best first, if there is one."""
 
+    @property
+    def name(self) -> str:
+        return self.scorer_name
+
 
 CONFIRMED = Headline("confirmed_top_rating", "Confirmed top rating", proportion=True)
 RUBRIC = Measure(
-    RubricGrader.name, "grader", Headline("score", "Score", proportion=False), rubric_bounds
+    "pancan_rubric", "grader", Headline("score", "Score", proportion=False), rubric_bounds
 )
 JURY = Measure(
-    Jury.name,
+    "pico_jury",
     "jurors",
     Headline("top_rating", "Top rating", proportion=True),
     top_rating_bounds,

@@ -1,7 +1,8 @@
-"""A run and its answers, as the analyses need them."""
+"""A run, as the analyses need it."""
 
 import dataclasses
 import functools
+import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -9,16 +10,12 @@ from dataclasses import dataclass
 
 from inspect_ai.log import EvalLog
 
-from clinical_analysis.runs.judge_settings import described_settings
 from clinical_analysis.runs.measures import CONFIRMED, Headline, Measure
-from clinical_analysis.runs.same_work import is_same_work, work_keys
-from clinical_analysis.runs.usage import Usage
-from clinical_evals.judging.verdicts import Correction, Verdict
-from clinical_evals.scoring.gaps import Gap, gap_in, is_graded
-from clinical_evals.scoring.run_warnings import RunTally
-from clinical_evals.scoring.stored import Grading, Scored
-from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.source import Source, is_gap
+from clinical_analysis.runs.result import Result as Result
+from clinical_evals.judging.panel import model_name
+from clinical_evals.judging.verdicts import Correction
+from clinical_evals.scoring.run_notes import RunTally
+from clinical_evals.scoring.stored import Grading
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.provenance import (
     Provenance,
@@ -26,92 +23,6 @@ from clinical_evals.tasks.provenance import (
     is_whole,
     model_under_test,
 )
-
-
-@dataclass(frozen=True)
-class Result:
-    """One answer: a question in one epoch."""
-
-    id: str
-    epoch: int
-    question: str
-    answer: str
-    """As the main scorer's judges read it. Empty if the question is unanswered."""
-    main: Scored
-    scores: Mapping[str, Scored]
-    bounds: tuple[float, float]
-    """The worst and the best headline value that it could have."""
-    columns: Mapping[str, str]
-    """The question's topic, and the extra columns of the user's files."""
-    attached: Sequence[Source]
-    """What the solver gave with the answer, whether or not the answer cites it."""
-    expected_sources: Sequence[str]
-    item_columns: Mapping[str, Mapping[str, str]]
-    """By item id, the columns of the user's rubric that describe items."""
-    draft_items: Sequence[str]
-    usage: Usage
-    judging: Usage | None
-    """None if no judge replied."""
-    was_edited: bool
-    """Whether Inspect's `edit_score` changed a score. `scores` are as they were before that."""
-    gap: Gap | None
-    """Why it is not graded."""
-
-    @property
-    def value(self) -> float | None:
-        """The exact headline value, if it is known."""
-        worst, best = self.bounds
-        return worst if worst == best else None
-
-    @property
-    def value_or_zero(self) -> float | None:
-        """Zero if it is unanswered, and None only if it is ungraded."""
-        return self.value if self.answer else 0
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether the system's reply was empty, as opposed to lost to an outage."""
-        return self.gap is Gap.EMPTY
-
-    @property
-    def confirmed(self) -> "Result":
-        """The same result, with the bounds of the confirmed top rating."""
-        check, (worst, best) = self.having("confirmed"), self.bounds
-        value = check.values["confirmed"] if check else math.nan
-        bounds = (0, best) if math.isnan(value) else (worst * value, best * value)
-        gap = self.gap or (gap_in(check) if check else Gap.UNDECIDED)
-        return dataclasses.replace(self, bounds=bounds, gap=gap)
-
-    @property
-    def words(self) -> int:
-        return len(self.answer.split())
-
-    def having(self, key: str) -> Scored | None:
-        """The score that has this key, from whichever scorer gives it."""
-        return next((s for s in (self.main, *self.scores.values()) if key in s.values), None)
-
-    @property
-    def sources(self) -> Sequence[Citation]:
-        """The sources that it cites, and then those that only its reference list has."""
-        answer = (self.having("cited") or self.main).grading.answer
-        return (*answer.sources, *answer.uncited)
-
-    @property
-    def unused_sources(self) -> list[Source]:
-        """The sources that the solver attached, and that the answer neither cites nor lists."""
-        used = [work_keys(source) for source in self.sources] if self.attached else []
-        given = ((source, work_keys(source)) for source in self.attached if not is_gap(source))
-        return [source for source, keys in given if not any(is_same_work(keys, u) for u in used)]
-
-    @property
-    def wrong_claims(self) -> list[Verdict]:
-        checked = self.having("wrong_claims")
-        claims = checked.grading.verdicts if checked else ()
-        return [claim for claim in claims if claim.met is False]
-
-    @property
-    def is_ungraded(self) -> bool:
-        return bool(self.answer) and not all(map(is_graded, self.scores.values()))
 
 
 @dataclass(frozen=True)
@@ -172,13 +83,17 @@ class Run:
         return None if is_whole(spec) else f"{len(self.asked)} of the {spec.dataset.samples}"
 
     @property
+    def is_on_benchmark(self) -> bool:
+        """Whether it had a known release, in full or as a named subset, with real judges."""
+        return is_benchmark_result(self.provenance.data, self.judges, is_whole(self.header.eval))
+
+    @property
     def is_benchmark_result(self) -> bool:
-        data, whole = self.provenance.data, is_whole(self.header.eval)
-        return is_benchmark_result(data, self.judges, whole) and not self.corrections
+        return self.is_on_benchmark and not self.corrections
 
     @functools.cached_property
     def corrections(self) -> list[Correction]:
-        verdicts = (v for r in (self.whole_run or self).results for v in r.main.grading.verdicts)
+        verdicts = (v for r in (self.whole_run or self).results for v in r.items)
         return [verdict.correction for verdict in verdicts if verdict.correction]
 
     @property
@@ -193,7 +108,7 @@ class Run:
     @property
     def ranking(self) -> tuple[str, ...]:
         """A key that is equal for the runs that may share a leaderboard."""
-        kind = "benchmark result" if self.is_benchmark_result else ""
+        kind = "benchmark" if self.is_on_benchmark else ""
         return (*self.settings().values(), kind, self.provenance.subset, *sorted(self.asked))
 
     def settings(self) -> dict[str, str]:
@@ -204,27 +119,19 @@ class Run:
         return {
             "benchmark": self.provenance.benchmark,
             "data": self.provenance.data.sha256[:16],
-            **self._judging_settings(main),
-            "grading": joined(grading.grading for grading in main),
-            "evidence": joined(grading.evidence or "none" for grading in main),
-            "library": joined(g.library[:16] for g in every if g.library) or "none",
+            **_judging_settings(main),
+            "grading": join_distinct(grading.grading for grading in main),
+            "evidence": join_distinct(grading.evidence or "none" for grading in main),
+            "library": join_distinct(g.library[:16] for g in every if g.library) or "none",
             "private": "yes" if any(grading.private for grading in every) else "no",
         }
 
     @functools.cached_property
     def statement_check(self) -> dict[str, str]:
         """The statement check's settings, or {} if the run has no confirmed top rating."""
-        checks = [result.having("confirmed") for result in (self.whole_run or self).results]
+        checks = [result.statement_check for result in (self.whole_run or self).results]
         gradings = [check.grading for check in checks if check]
-        return self._judging_settings(gradings) if gradings and self.measure.ratings else {}
-
-    def _judging_settings(self, gradings: Sequence[Grading]) -> dict[str, str]:
-        seated = (self.header.eval.model_roles or {}).get(self.measure.role, [])
-        return {
-            "instructions": joined(grading.instructions for grading in gradings),
-            "judges": joined(", ".join(sorted(grading.judges)) for grading in gradings),
-            "judge_settings": joined(described_settings(gradings, seated)),
-        }
+        return _judging_settings(gradings) if gradings and self.measure.ratings else {}
 
     @functools.cached_property
     def confirmed(self) -> "Run":
@@ -235,32 +142,41 @@ class Run:
         )
 
     def tally(self) -> RunTally:
-        """Its gaps and missing votes, as they are counted at a run's end."""
+        """Its answers without a grade and its missing votes, as they are counted at a run's end."""
         tally = RunTally(is_regraded="regraded_from" in (self.header.eval.metadata or {}))
         for result in self.results:
-            tally.add({self.measure.name: result.main, **result.scores})
+            tally.add(result.id, {self.measure.scorer_name: result.main, **result.scores})
         return tally
 
     def by_question(self, key: str) -> dict[str, float]:
-        """A score key's known values, with each question's epochs averaged."""
+        """The known values of a key of the main scorer, with each question's epochs averaged."""
         if key == self.headline.key:
-            return averaged((result.id, result.value) for result in self.results)
-        scores = ((result.id, result.having(key)) for result in self.results)
-        return averaged((id, scored.values[key]) for id, scored in scores if scored)
+            return self.graded_values
+        return average_epochs((result.id, result.main.values[key]) for result in self.results)
 
-    def with_zeros(self) -> dict[str, float]:
-        """The known headline values by question, with unanswered ones as zero."""
-        return averaged((result.id, result.value_or_zero) for result in self.results)
+    @functools.cached_property
+    def graded_values(self) -> dict[str, float]:
+        """The headline by question, over the graded answers."""
+        return average_epochs((result.id, result.value) for result in self.results)
 
+    @functools.cached_property
+    def known_values(self) -> dict[str, float]:
+        """The headline by question, over the graded answers and the empty replies."""
+        return average_epochs((result.id, result.known_value) for result in self.results)
+
+    @functools.cached_property
+    def values_with_zeros(self) -> dict[str, float]:
+        """The headline by question, with every unanswered one as zero, whatever the cause."""
+        return average_epochs((result.id, result.value_or_zero) for result in self.results)
+
+    @functools.cached_property
     def worst_cases(self) -> dict[str, float]:
         """For every question asked, the lowest headline value that it could have."""
         return self._for_all_asked(lambda result: result.bounds[0], missing=0)
 
+    @functools.cached_property
     def best_cases(self) -> dict[str, float]:
-        return self._for_all_asked(lambda result: result.bounds[1], self.headline.top)
-
-    def ceilings(self) -> dict[str, float]:
-        """The best cases for a comparison, in which an empty reply is always zero."""
+        """For every question asked, the highest that it could have. An empty reply is zero."""
         return self._for_all_asked(lambda r: 0 if r.is_empty else r.bounds[1], self.headline.top)
 
     def _for_all_asked(self, value: Callable[[Result], float], missing: float) -> dict[str, float]:
@@ -274,6 +190,7 @@ class Run:
         }
 
     def only(self, questions: Collection[str]) -> "Run":
+        """The same run, cut down to these questions."""
         return dataclasses.replace(
             self,
             results=[result for result in self.results if result.id in questions],
@@ -282,22 +199,44 @@ class Run:
         )
 
 
+def _judging_settings(gradings: Sequence[Grading]) -> dict[str, str]:
+    return {
+        "instructions": join_distinct(grading.prompt_hash for grading in gradings),
+        "judges": join_distinct(", ".join(sorted(grading.judges)) for grading in gradings),
+        "judge_settings": join_distinct(map(_describe_judge_settings, gradings)),
+    }
+
+
+def _describe_judge_settings(grading: Grading) -> str:
+    """Words like "openai/gpt-5.5 with temperature=0.5", which are equal for equal settings."""
+    changed = [
+        f"{model_name(judge)} with "
+        + " ".join(f"{name}={json.dumps(own[name], sort_keys=True)}" for name in sorted(own))
+        for judge, own in grading.judge_settings.items()
+        if own
+    ]
+    return ", ".join(sorted(changed)) or "default"
+
+
 def differing_settings(a: Run, b: Run) -> dict[str, tuple[str, str]]:
     ours, theirs = a.settings(), b.settings()
     return {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
 
 
-def joined(values: Iterable[str]) -> str:
+def join_distinct(values: Iterable[str]) -> str:
     return " and ".join(sorted(set(values)))
 
 
-def averaged(values: Iterable[tuple[str, float | None]]) -> dict[str, float]:
-    """The mean of each key's known values."""
+def average_epochs(values: Iterable[tuple[str, float | None]]) -> dict[str, float]:
+    """The mean of each question's known values."""
     known = defaultdict(list)
     for key, value in values:
         if value is not None and not math.isnan(value):
             known[key].append(value)
     return {key: sum(repeats) / len(repeats) for key, repeats in known.items()}
+
+
+averaged = average_epochs
 
 
 def planned_samples(log: EvalLog) -> int:

@@ -9,7 +9,7 @@ from inspect_ai.log import EvalLog, EvalSample, EvalSpec, list_eval_logs, read_e
 from pydantic import ValidationError
 
 from clinical_analysis.render.terminal import progress, warn
-from clinical_analysis.runs.benchmarks import benchmark_of, evaluator_named, measure_of
+from clinical_analysis.runs.benchmarks import benchmark_of, default_scorer, measure_of
 from clinical_analysis.runs.measures import RUBRIC, Measure
 from clinical_analysis.runs.names import with_distinct_names
 from clinical_analysis.runs.prices import Prices
@@ -17,7 +17,8 @@ from clinical_analysis.runs.results import Result, Run
 from clinical_analysis.runs.usage import judges_usage, system_usage, total
 from clinical_evals.answers.attached import attached_sources
 from clinical_evals.errors import InputError, first_problem
-from clinical_evals.scoring.gaps import gap_in, is_graded
+from clinical_evals.files.questions import critical_in
+from clinical_evals.scoring.migrate import migrate
 from clinical_evals.scoring.stored import Scored, scores_in
 from clinical_evals.tasks.provenance import (
     DATA_HASH,
@@ -46,7 +47,7 @@ def read_log(location: Location) -> tuple[EvalLog, Provenance]:
     if not is_our_log(log.eval):
         raise ForeignLog(f"{location} is a log of {log.eval.task}, not of a clinical-evals task.")
     try:
-        provenance = provenance_of(log.eval)
+        provenance = provenance_of(migrate(log).eval)
     except ValidationError as error:
         raise _unknown_format(location, error) from None
     hashes = {sample.metadata.get(DATA_HASH) for sample in log.samples or []}
@@ -76,7 +77,7 @@ def read_run(location: Location, prices: Prices | None = None) -> Run:
 def read_runs(locations: Location | Iterable[Location], prices: Prices | None = None) -> list[Run]:
     """The runs in logs and folders. A retried or regraded run counts once, at its most complete.
 
-    A corrected run stands beside its original.
+    A corrected run is read beside its original.
     """
     named = list(map(str, [locations] if isinstance(locations, str | Path) else locations))
     files = dict.fromkeys(file for location in named for file in _logs_in(location))
@@ -148,10 +149,11 @@ def _result(
 ) -> Result | None:
     was_edited = _undo_edits(sample)
     scores = {name: _unrounded(scored) for name, scored in scores_of(sample, log.location).items()}
-    if not (main := scores.get(measure.name)):
+    if not (main := scores.get(measure.scorer_name)):
         return None
     answer = main.grading.answer.written_out() if measure is RUBRIC else main.grading.answer.text
-    is_saved = any(step.solver == "saved_answers" for step in log.plan.steps)
+    brings_usage = any(step.solver in ("saved_answers", "http_api") for step in log.plan.steps)
+    critical = critical_in(sample.metadata)
     judges_calls = judges_usage(sample, prices)
     return Result(
         id=str(sample.id),
@@ -162,16 +164,17 @@ def _result(
         scores=scores,
         bounds=measure.bounds(main.grading.verdicts) if answer else (0, measure.headline.top),
         columns=columns,
-        attached=attached_sources(sample),
+        retrieved=attached_sources(sample),
+        is_critical=critical.question,
+        critical_items=critical.items,
         expected_sources=sample.metadata.get("expected_sources", ()),
         item_columns=sample.metadata.get("item_columns", {}),
         draft_items=sample.metadata.get("draft_items", ()),
         usage=system_usage(
-            sample, prices, saved_as=model_under_test(log.eval) if is_saved else None
+            sample, prices, saved_as=model_under_test(log.eval) if brings_usage else None
         ),
         judging=total(judges_calls) if judges_calls else None,
         was_edited=was_edited,
-        gap=gap_in(main),
     )
 
 
@@ -179,7 +182,7 @@ def _undo_edits(sample: EvalSample) -> bool:
     """Restore our scores that `edit_score` changed, since every figure must trace to verdicts."""
     scores, was_edited = sample.scores or {}, False
     for name, score in scores.items():
-        if score.history and evaluator_named(name.rstrip("0123456789")):
+        if score.history and default_scorer(name.rstrip("0123456789")):
             first = score.history[0]
             scores[name] = score.model_copy(update=first.model_dump(include={"value", "metadata"}))
             was_edited |= score.value != first.value
@@ -188,7 +191,7 @@ def _undo_edits(sample: EvalSample) -> bool:
 
 def _unrounded(scored: Scored) -> Scored:
     """A log has two decimals, for the viewer. Rounded again, 35 of 65 would be 53.9, not 53.8."""
-    scorer = evaluator_named(scored.grading.scorer)
+    scorer = default_scorer(scored.grading.scorer)
     fractions = [key for key, value in scored.values.items() if value % 1 > 0]
     if not scorer or not fractions:
         return scored
@@ -202,10 +205,10 @@ def _completeness(run: Run) -> tuple[object, ...]:
     scores = [scored for result in run.results for scored in result.scores.values()]
     votes = (vote for r in run.results for v in r.main.grading.verdicts for vote in v.votes)
     return (
-        sum(result.main.values["graded"] == 1 for result in run.results),
+        sum(result.main.is_graded for result in run.results),
         sum(vote.met is not None for vote in votes),
-        any(result.having("confirmed") for result in run.results),  # an up-to-date citation check
-        sum(map(is_graded, scores)),
+        any(result.statement_check for result in run.results),  # made by today's rule
+        sum(scored.is_graded for scored in scores),
         run.header.status != "error",  # a retry that was refused
         run.header.stats.completed_at,
     )

@@ -1,17 +1,21 @@
 """How a run was set up and when it ran, with keys and addresses removed."""
 
+import functools
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspect_ai.log import read_eval_log_sample_summaries
 from inspect_ai.model import GenerateConfig, ModelConfig
 from pydantic import TypeAdapter
 
-from clinical_analysis.runs.benchmarks import evaluator_named
+from clinical_analysis.runs.benchmarks import default_scorer
 from clinical_analysis.runs.results import Run
+from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import model_name
 from clinical_evals.keys import REMOVED, publishable
+from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.scoring.stored import Grading
 
 # These change how a call is made, and not its reply.
@@ -53,7 +57,7 @@ def judges(run: Run, grading: Grading) -> list[ModelSetup]:
         entries = [ModelConfig(model=model) for model in models]
     seats = []
     for judge, entry in zip(grading.judges, entries, strict=True):
-        recorded = GenerateConfig.model_validate((grading.judge_settings or {}).get(judge, {}))
+        recorded = GenerateConfig.model_validate(grading.judge_settings.get(judge, {}))
         seats.append(_model_setup(entry.model, entry.config.merge(recorded), entry.args))
     return seats
 
@@ -77,6 +81,21 @@ def default_solver_options(run: Run) -> dict[str, bool] | None:
     return TypeAdapter(dict[str, bool]).validate_python(options)
 
 
+def library_of(run: Run) -> Library | None:
+    """The user's own documents, if they are still where the run found them, and unchanged."""
+    path = run.header.eval.task_args.get("library")
+    library = _read_library(Path(path).resolve()) if isinstance(path, str) else None
+    return library if library and library.sha256.startswith(run.settings()["library"]) else None
+
+
+@functools.lru_cache(maxsize=1)
+def _read_library(path: Path) -> Library | None:
+    try:
+        return read_library(path)
+    except InputError:
+        return None
+
+
 def answering_days(run: Run) -> tuple[date, date]:
     """By its samples, since a retried or regraded log's header has later times."""
     samples = read_eval_log_sample_summaries(run.header.location)
@@ -95,8 +114,8 @@ def _day(time: str) -> date:
 
 def _role(grading: Grading) -> str | None:
     """None if its scorer borrows the main scorer's judges."""
-    evaluator = evaluator_named(grading.scorer)
-    return evaluator.role if evaluator else None
+    scorer = default_scorer(grading.scorer)
+    return scorer.role if scorer else None
 
 
 def _in_header(run: Run, role: str | None) -> list[ModelConfig]:

@@ -32,7 +32,7 @@ def scored(providers, marks, system="mine", **options):
     return grade(*[[8, 2]] * len(marks), answers=answers, system=system, **options).location
 
 
-def rated(providers, marks, system="mine", **options):
+def rated(providers, marks, system="mine", judge=None, **options):
     """For Precision: + is the top rating, 0 no match, u unfaithful and s without a source."""
 
     def reply(request):
@@ -41,7 +41,7 @@ def rated(providers, marks, system="mine", **options):
         met[PICO_ITEMS[0]] = not answer.startswith("Twists")
         return verdicts({id: met[id] for id in request.ids})
 
-    providers.reply = reply
+    providers.reply = judge or reply
     shutil.copy(SAMPLE / "rubric.json", ".")
     rows = [f"{n},Question {n}?,{'Odd' if n % 2 else 'Even'}\n" for n in range(1, len(marks) + 1)]
     Path("mine.csv").write_text("".join(["question_id,question,Ward Name\n", *rows]))
@@ -133,3 +133,8 @@ def standings(*arguments):
 def printed(*arguments):
     """What a command prints, with single spaces and no rules."""
     return " ".join(command(*arguments).stdout.replace("─", "").split())
+
+
+def note_kinds(standing):
+    """By kind, the questions of each of a standing's or a comparison's notes."""
+    return {note["kind"]: note["questions"] for note in standing["caveats"]}

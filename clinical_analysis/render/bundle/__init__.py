@@ -4,22 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from clinical_analysis.render.bundle.chart import checklist
 from clinical_analysis.render.bundle.prompts import as_examples, as_json_lines, recorded_prompts
 from clinical_analysis.render.bundle.repeat import repeat_script
 from clinical_analysis.render.bundle.tables import tables
-from clinical_analysis.render.files import write_csv, writing
+from clinical_analysis.render.files import write_csv
+from clinical_analysis.render.publishing.card_block import card_block
 from clinical_analysis.render.section import Section
 from clinical_analysis.render.stamp import stamp
 from clinical_analysis.render.terminal import progress
-from clinical_analysis.results.publishing.card_block import card_block
 
 
 def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
     """A leaderboard's files begin with its number."""
     for position, section in enumerate(sections, 1):
-        for name, rows in tables(section).items():
-            write_csv(folder / f"{position}-{name}.csv", rows)
+        for table in tables(section):
+            write_csv(folder / f"{position}-{table.title}.csv", table.grid)
         standings = zip(section.runs, section.board.standings, strict=True)
         for rank, (run, standing) in enumerate(progress(list(standings), "Writing the bundle"), 1):
             name, prompts = f"{rank}-{_file_name(run.system)}", recorded_prompts(run)
@@ -31,7 +30,6 @@ def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
     runs = [run for section in sections for run in section.runs]
     _write(folder / "methods.txt", "\n\n\n".join(_methods(sections)) + "\n")
     _write(folder / "repeat.sh", repeat_script(runs, sections[0].board.by))
-    _write(folder / "chart.md", checklist(sections))
 
 
 def write_figures(folder: Path, sections: Sequence[Section]) -> None:
@@ -51,5 +49,5 @@ def _file_name(name: str) -> str:
 
 
 def _write(file: Path, text: str) -> None:
-    with writing(file) as path:
-        path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

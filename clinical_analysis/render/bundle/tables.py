@@ -1,22 +1,21 @@
 """A leaderboard's tables, with the fields of `--json` as their columns."""
 
-import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from clinical_analysis.render.publishing.published_scores import among_published
 from clinical_analysis.render.section import Section
 from clinical_analysis.render.stamp import stamp
-from clinical_analysis.results.publishing.published_scores import among_published
+from clinical_analysis.render.table import Table
 from clinical_analysis.results.standing import Standing
-from clinical_analysis.results.summary import BoundedMean
+from clinical_analysis.results.summary import Score
 
 _Row = Mapping[str, Any]
 
 
-def tables(section: Section) -> dict[str, list[Sequence[object]]]:
-    """By name, those that have any rows. Each row says what it measures, and any caveat."""
+def tables(section: Section) -> list[Table]:
+    """Those that have any rows. Each row says what it measures, and any caveat."""
     board, check = section.board, section.agreement
     found: dict[str, list[_Row]] = {
         "leaderboard": [_leaderboard_row(standing) for standing in board.standings],
@@ -45,22 +44,20 @@ def tables(section: Section) -> dict[str, list[Sequence[object]]]:
         **board.model_dump(include={"release", "measure", "scale", "caveat"}),
         "about": stamp(section.runs[0], board),
     }
-    return {name: _grid([{**r, **about} for r in rows]) for name, rows in found.items() if rows}
+    return [
+        Table.from_rows(name, (dict(_cells({**row, **about})) for row in rows))
+        for name, rows in found.items()
+        if rows
+    ]
 
 
 def _leaderboard_row(standing: Standing) -> _Row:
     """The headline comes first, with the confirmed top rating beside it."""
-    fields = standing.model_dump(exclude={"groups", "missed_items", "log"})
-    # The bundle is published, so it must not show local paths.
-    fields["notes"] = [n.replace(standing.log, Path(standing.log).name) for n in standing.notes]
-    first = ["system", *BoundedMean.model_fields, "confirmed_top_rating"]
+    fields = standing.model_dump(exclude={"groups", "missed_items", "log", "caveats"})
+    # The bundle is published, and remedies can hold local paths.
+    fields["notes"] = [note.fact for note in standing.caveats]
+    first = ["system", *Score.model_fields, "confirmed_top_rating"]
     return {name: fields[name] for name in first} | fields
-
-
-def _grid(rows: Sequence[_Row]) -> list[Sequence[object]]:
-    flat = [dict(_cells(row)) for row in rows]
-    columns = list(dict.fromkeys(itertools.chain(*flat)))
-    return [columns, *([row.get(column) for column in columns] for row in flat)]
 
 
 def _cells(row: _Row, prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 
 from clinical_analysis.render.figures import rows, scatter
 from clinical_analysis.render.figures.canvas import STYLE, as_svg
+from clinical_analysis.render.publishing.published_scores import among_published
 from clinical_analysis.render.stamp import stamp
-from clinical_analysis.results.breakdowns import Breakdown
-from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.results.publishing.published_scores import among_published
+from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.runs.results import Run
 
 _MOST_GROUPS = 12

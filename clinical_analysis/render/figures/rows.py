@@ -15,12 +15,10 @@ from clinical_analysis.render.figures.canvas import (
     rows,
     wrapped,
 )
-from clinical_analysis.results.breakdowns import Breakdown
-from clinical_analysis.results.comparison.differences import difference
-from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.results.publishing.published_scores import Model
-from clinical_analysis.results.statistics.differences import Difference
-from clinical_analysis.results.summary import Mean
+from clinical_analysis.render.publishing.published_scores import Model
+from clinical_analysis.results.comparison import graded_difference
+from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
+from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.results import Run
 
 _RATING_COLOURS = {5: INK, 4: "#5b9bc4", 3: "#b3d3e8", 2: "#cfcfcf", 1: "#c2542d"}
@@ -83,7 +81,7 @@ def differences(runs: Sequence[Run], board: Leaderboard) -> Figure:
     label = wrapped(f"Points behind or ahead of {first.system}, with 95% interval")
     figure, axes, ys = rows([run.system for run in others], more=LINE_INCHES * label.count("\n"))
     for y, run in zip(ys, others, strict=True):
-        gap = difference(run, first)
+        gap = graded_difference(run, first)
         _estimate(axes, y, board.scale, gap.difference, gap)
     axes.axvline(0, color=GREY, linewidth=1)
     axes.set_xlabel(label)
@@ -120,7 +118,7 @@ def _estimate(
     y: float,
     scale: int,
     value: float,
-    interval: Mean | Difference | Model,
+    interval: Estimate,
     colour: str = INK,
     marker: str = "o",
 ) -> None:

@@ -16,7 +16,7 @@ from clinical_analysis.render.figures.canvas import (
     wrapped,
 )
 from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.results.summary import Mean
+from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.results import Run
 
 _NAME_CHARACTERS = 18
@@ -26,7 +26,7 @@ _USAGE_LABELS = {"cost": "US dollars per answer", "seconds": "Seconds per answer
 class _Point(NamedTuple):
     system: str
     x: float
-    y: Mean
+    y: Estimate
 
 
 def length(runs: Sequence[Run], board: Leaderboard) -> Figure:

@@ -7,8 +7,9 @@ from clinical_analysis.raters.agreement import Agreement
 from clinical_analysis.render.methods.clinicians import clinicians_check
 from clinical_analysis.render.methods.grading import judging, other_checks, scoring, voting
 from clinical_analysis.render.methods.systems import protocol, system
+from clinical_analysis.results.comparison import Outcome
 from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.runs.results import Run, joined
+from clinical_analysis.runs.results import Run, join_distinct
 
 
 def methods(runs: Sequence[Run], board: Leaderboard, check: Agreement | None = None) -> str:
@@ -32,8 +33,8 @@ def _data(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
     data, subset = first.provenance.data, first.provenance.subset
     if not board.benchmark_result:
         yield "This is not a benchmark result."
-    suite = joined(run.provenance.suite_version for run in runs)
-    inspect = joined(run.header.eval.packages.get("inspect_ai", "(unknown)") for run in runs)
+    suite = join_distinct(run.provenance.suite_version for run in runs)
+    inspect = join_distinct(run.header.eval.packages.get("inspect_ai", "(unknown)") for run in runs)
     yield f"We ran clinical-evals {suite}, on Inspect {inspect}, with {_questions(first)}."
     commit = f"commit {data.commit}, " if data.commit else ""
     yield (
@@ -84,5 +85,5 @@ def _statistics(runs: Sequence[Run], board: Leaderboard) -> Iterator[str]:
             f"by {named}, at 5% after Holm's correction."
         )
     for pair in board.pairs:
-        if pair.outcome == "cannot be compared":
+        if pair.outcome is Outcome.UNDECIDED:
             yield f"{pair.a} and {pair.b} could not be compared, for lack of grades."

@@ -12,8 +12,6 @@ from clinical_analysis.runs.results import Run
 from clinical_evals.judging.panel import model_name
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.tasks.provenance import same_provider
-from clinical_scorers.citations import CitationCheck
-from clinical_scorers.facts import FactCheck
 
 
 def judging(runs: Sequence[Run]) -> Iterator[str]:
@@ -35,7 +33,7 @@ def judging(runs: Sequence[Run]) -> Iterator[str]:
 def voting(run: Run, standing: Standing) -> Iterator[str]:
     """One system's missing, fallback and overruled votes, and the judging's usage."""
     for scorer, judges in standing.missing_votes.items():
-        check = "" if scorer == run.measure.name else f" in the {scorer.replace('_', ' ')}"
+        check = "" if scorer == run.measure.scorer_name else f" in the {scorer.replace('_', ' ')}"
         for judge, votes in judges.items():
             yield (
                 f"On {run.system}, {judge} failed to give {votes.missing} of its {votes.asked} "
@@ -43,7 +41,7 @@ def voting(run: Run, standing: Standing) -> Iterator[str]:
             )
     for (judge, fallback), votes_given in run.tally().fallback_votes.items():
         yield (
-            f"On {run.system}, the fallback model {fallback} gave {votes_given} of the votes, "
+            f"On {run.system}, the fallback model {fallback} gave {len(votes_given)} of the votes, "
             f"where {judge} refused."
         )
     if not math.isnan(unanimous := standing.juror_agreement["unanimous"]):
@@ -90,9 +88,9 @@ def scoring(runs: Sequence[Run]) -> Iterator[str]:
 def other_checks(runs: Sequence[Run]) -> Iterator[str]:
     def of_run(run: Run) -> Iterator[str]:
         gradings = setup.gradings(run)
-        if grading := gradings.get(CitationCheck.name):
+        if grading := gradings.get("citation_check"):
             yield " ".join(_citations(run, grading))
-        if grading := gradings.get(FactCheck.name):
+        if grading := gradings.get("fact_check"):
             yield " ".join(_facts(run, grading))
 
     return per_system(runs, of_run)
@@ -109,7 +107,7 @@ def _conflicts_of_interest(run: Run) -> Iterator[str]:
 
 def _citations(run: Run, grading: Grading) -> Iterator[str]:
     judge = ", ".join(grading.judges)
-    if grading.format < 3:
+    if grading.older_rule:
         yield (
             f"Citations were looked up, and {judge} judged whether each source supported what it "
             "was cited for."
@@ -119,7 +117,7 @@ def _citations(run: Run, grading: Grading) -> Iterator[str]:
         "Each sentence or table row that cited a source which could be read was a statement. "
         f"Against the source's own text, {judge} rated each as fully, partly or not supported, or "
         "as contradicted, and said whether it answered the question (instructions hash "
-        f"{grading.instructions}). Figures could be rounded, or derived by arithmetic. Any rating "
+        f"{grading.prompt_hash}). Figures could be rounded, or derived by arithmetic. Any rating "
         "but no support needed quotes that a program found in a cited source, and was otherwise "
         "undecided. An answer was confirmed if at least one statement answered the question, all "
         "that did were fully supported, and none was contradicted. An unconfirmed figure may be "
@@ -135,9 +133,7 @@ def _citations(run: Run, grading: Grading) -> Iterator[str]:
 def _facts(run: Run, grading: Grading) -> Iterator[str]:
     checkers = ", ".join(map(with_settings, setup.judges(run, grading)))
     yield f"A claim was a factual error only if every checker judged it wrong: {checkers}."
-    if grading.judge_settings is None:
-        yield "The log does not record which checkers had web search."
-    elif grading.searched:
+    if grading.searched:
         yield f"Of these, {', '.join(grading.searched)} had web search."
     else:
         yield "None of them had web search."

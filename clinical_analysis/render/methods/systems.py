@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from clinical_analysis.render.methods.wording import amounts, listed, per_system, with_settings
-from clinical_analysis.results.publishing.protocol import departures
+from clinical_analysis.render.publishing.protocol import departures
 from clinical_analysis.results.standing import Standing
 from clinical_analysis.runs import setup
 from clinical_analysis.runs.results import Run
@@ -35,7 +35,7 @@ def protocol(runs: Sequence[Run]) -> Iterator[str]:
         return
     yield "The protocol differed from the benchmark's own as follows."
     yield "The judges' instructions and reply format were those of clinical-evals."
-    yield from per_system(runs, lambda run: (departure.what for departure in departures(run)))
+    yield from per_system(runs, lambda run: (departure.fact for departure in departures(run)))
 
 
 def _coverage(run: Run, standing: Standing) -> str:

@@ -12,24 +12,28 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup, escape
 
-from clinical_analysis.render.files import writing
-from clinical_analysis.render.notes import WORST_CASE
 from clinical_analysis.render.page import sources
 from clinical_analysis.render.page.context import context
 from clinical_analysis.render.page.questions import heat
-from clinical_analysis.render.page.replies import Reply, in_words, items_mark, lost_mark
+from clinical_analysis.render.page.replies import (
+    AnswerView,
+    in_words,
+    items_mark,
+    lost_mark,
+    note_mark,
+)
 from clinical_analysis.render.page.statements import marked_answer, why_not_confirmed
 from clinical_analysis.render.section import Section
 from clinical_analysis.render.terminal import money, number, progress, span
-from clinical_analysis.results.known_evidence import NONE_KNOWN
-from clinical_analysis.results.losses import CAUSES, MISSED_LABELS
-from clinical_analysis.runs.runs import Location
+from clinical_analysis.render.wording import MISSED_LABELS, NONE_KNOWN, WORST_CASE
+from clinical_analysis.results.losses import CAUSES
 from clinical_evals.errors import some
 from clinical_evals.sources.source import IDENTIFIERS
 from clinical_scorers.citations import NO_ACCUSATION, SUPPORT_LABELS
@@ -39,14 +43,13 @@ _STYLES = ("report", "question", "print")
 _SCRIPTS = ("links", "search", "table", "question")
 
 
-def write_page(output: Location, sections: Sequence[Section]) -> None:
+def write_page(path: Path, sections: Sequence[Section]) -> None:
     style = _own_files(*(f"style/{name}.css" for name in _STYLES))
     script = _own_files(*(f"script/{name}.js" for name in _SCRIPTS))
     shown = [context(section) | {"anchor": f"s{n}"} for n, section in enumerate(sections, 1)]
     page = _templates().get_template("report.html")
-    with writing(output) as path:
-        stream = page.stream(sections=shown, style=style, script=script, packed=_packed)
-        stream.dump(str(path), "utf-8", "replace")
+    stream = page.stream(sections=shown, style=style, script=script, packed=_packed)
+    stream.dump(str(path), "utf-8", "replace")
 
 
 def _packed(section: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -70,7 +73,7 @@ def _counted(count: float, noun: str) -> str:
     return f"{count:,g} {noun}" if abs(count) == 1 else f"{count:,g} {noun}s"
 
 
-def _gathered(replies: Sequence[Reply], name: str) -> list[tuple[Reply, object]]:
+def _gathered(replies: Sequence[AnswerView], name: str) -> list[tuple[AnswerView, object]]:
     """Each entry of the replies' lists of this name, with its reply."""
     return [(reply, entry) for reply in replies for entry in attrgetter(name)(reply)]
 
@@ -98,6 +101,7 @@ def _templates() -> jinja2.Environment:
         in_words=in_words,
         items_mark=items_mark,
         lost_mark=lost_mark,
+        note_mark=note_mark,
         marked_answer=marked_answer,
         money=money,
         number=number,

@@ -6,28 +6,27 @@ from typing import Any
 
 from clinical_analysis.render.page.costliest import costliest_items
 from clinical_analysis.render.page.filters import filters
-from clinical_analysis.render.page.finding import confirmed_finding, finding
-from clinical_analysis.render.page.limits import limits
 from clinical_analysis.render.page.questions import has_our_topics, questions_of
-from clinical_analysis.render.page.replies import Reply
+from clinical_analysis.render.page.replies import AnswerView
+from clinical_analysis.render.publishing.card_block import card_block
+from clinical_analysis.render.publishing.published_scores import among_published
 from clinical_analysis.render.section import Section
 from clinical_analysis.render.stamp import edition, stamp
-from clinical_analysis.results.comparison.differences import difference, with_equal_length
+from clinical_analysis.render.tables import ranking_table
+from clinical_analysis.render.verdict import finding
+from clinical_analysis.results.comparison import equal_length_difference, graded_difference
 from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.results.publishing.card_block import card_block
-from clinical_analysis.results.publishing.published_scores import among_published
-from clinical_analysis.results.summary import other_checks
 from clinical_analysis.runs.measures import JURY, RUBRIC
 from clinical_analysis.runs.results import Run
 from clinical_analysis.runs.usage import Usage
 
 _PLAIN_WORDS = {
-    RUBRIC.name: (
+    RUBRIC.scorer_name: (
         "Each answer was checked, item by item, against a weighted list of what a good answer "
         "should say or avoid. The score is the share of the available points that it earned, from "
         "0 to 100."
     ),
-    JURY.name: (
+    JURY.scorer_name: (
         "A jury of AI models read each answer with its sources. An answer earns the top rating if "
         "it is faithful to its sources and one of them matches the question's population, "
         "intervention, comparator and outcome (PICO)."
@@ -39,8 +38,10 @@ def context(section: Section) -> dict[str, Any]:
     runs, board, first = section.runs, section.board, section.runs[0]
     questions = questions_of(runs, board, section.breakdowns)
     replies = [reply for question in questions for reply in question.replies]
-    checks = other_checks(board.standings)
-    graders = {first.measure.name: "jury" if first.judges[1:] else "judge", **checks}
+    scorers = (name for standing in board.standings for name in list(standing.coverage)[1:])
+    checks = {name: name.replace("_", " ") for name in scorers}
+    on_data = dict.fromkeys(note for run in runs for note in run.provenance.data.notes)
+    graders = {first.measure.scorer_name: "jury" if first.judges[1:] else "judge", **checks}
     by_name = {(r.run.system, r.result.id, r.result.epoch): r for r in replies}
     disagreements = section.agreement.disagreements if section.agreement else []
     return {
@@ -49,13 +50,13 @@ def context(section: Section) -> dict[str, Any]:
         "edition": edition(first),
         "stamp": stamp(first, board),
         "scorer": first.measure,
-        "plain_words": _PLAIN_WORDS[first.measure.name],
+        "plain_words": _PLAIN_WORDS[first.measure.scorer_name],
         "judges": first.judges,
         "checks": checks,
         "graders": graders,
-        "finding": finding(runs, board),
-        "confirmed_finding": confirmed_finding(board),
-        "limits": limits(runs, board, graders),
+        "finding": finding(board),
+        "ranking": ranking_table(board),
+        "notes": [*board.notes, *on_data],
         "figures": section.figures,
         "breakdowns": section.breakdowns,
         "has_our_topics": has_our_topics(first, questions),
@@ -78,24 +79,28 @@ def context(section: Section) -> dict[str, Any]:
     }
 
 
-def _counts(replies: Sequence[Reply]) -> Mapping[str, object]:
+def _counts(replies: Sequence[AnswerView]) -> Mapping[str, object]:
     """By a system's place and a mark."""
     return {
-        "counts": Counter((r.place, mark) for r in replies for mark in r.marks),
+        "counts": Counter((r.rank_index, mark) for r in replies for mark in r.marks),
         "totals": Counter(mark for r in replies for mark in r.marks),
-        "source_counts": Counter((r.place, m) for r in replies for s in r.sources for m in s.marks),
-        "statement_counts": Counter((r.place, s.kind) for r in replies for s in r.statements),
+        "source_counts": Counter(
+            (r.rank_index, m) for r in replies for s in r.sources for m in s.marks
+        ),
+        "statement_counts": Counter((r.rank_index, s.kind) for r in replies for s in r.statements),
     }
 
 
 def _against_first(runs: Sequence[Run], board: Leaderboard) -> Mapping[str, object]:
     graded = [(place, run) for place, run in enumerate(runs) if board.standings[place].n]
     first = graded[0][1] if graded else runs[0]
-    rivals = {place: run for place, run in graded if run.first_task_id != first.first_task_id}
+    rivals = {place: run for place, run in graded if run is not first}
     return {
         "first": first.system if graded else None,
-        "gaps": {place: difference(run, first) for place, run in rivals.items()},
-        "equal_length": {place: with_equal_length(run, first) for place, run in rivals.items()},
+        "gaps": {place: graded_difference(run, first) for place, run in rivals.items()},
+        "equal_length": {
+            place: equal_length_difference(run, first) for place, run in rivals.items()
+        },
     }
 
 

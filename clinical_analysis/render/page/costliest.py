@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clinical_analysis.render.page.questions import Question
-from clinical_analysis.render.page.replies import Reply
+from clinical_analysis.render.page.replies import AnswerView
 from clinical_evals.judging.verdicts import Verdict
 
 
@@ -14,11 +14,11 @@ class Missed(NamedTuple):
 
     question: Question
     item: Verdict
-    reply: Reply
+    reply: AnswerView
     """The first answer that missed it."""
     cost: float
     """What it took from the question's score out of 100, as a mean over the epochs."""
-    met_by: Sequence[Reply]
+    met_by: Sequence[AnswerView]
     """One answer of each other system that met it."""
 
 
@@ -40,24 +40,20 @@ def costliest_items(questions: Sequence[Question]) -> dict[int | None, list[Miss
 
 
 def _misses(question: Question, item: Verdict) -> Iterator[tuple[int | None, Missed]]:
-    missed_by: dict[int, list[Reply]] = defaultdict(list)
-    met_by: dict[int, Reply] = {}
+    missed_by: dict[int, list[AnswerView]] = defaultdict(list)
+    met_by: dict[int, AnswerView] = {}
     for reply in question.replies:
         if reply.result.answer and (met := reply.verdicts[item.id].met) is not None:
             if met:
-                met_by.setdefault(reply.place, reply)
+                met_by.setdefault(reply.rank_index, reply)
             else:
-                missed_by[reply.place].append(reply)
-    # A run and its corrected copy are one system.
-    systems = {replies[0].run.first_task_id for replies in missed_by.values()}
-    is_shared = not met_by and len(missed_by) == len(question.cells) and len(systems) > 1
+                missed_by[reply.rank_index].append(reply)
+    is_shared = not met_by and len(missed_by) == len(question.cells) > 1
     for place, (first, *more) in missed_by.items():
         share = 100 * (item.points or 0) / first.points[1]
         if is_shared:
             yield None, Missed(question, item, first, share, ())
             return
-        others = [
-            reply for reply in met_by.values() if reply.run.first_task_id != first.run.first_task_id
-        ]
+        others = [reply for reply in met_by.values() if reply.run is not first.run]
         cost = round(share * (1 + len(more)) / first.run.epochs, 9)
         yield place, Missed(question, item, first, cost, others)

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from clinical_analysis.render.page.questions import Question
-from clinical_analysis.render.page.replies import items_mark, lost_mark
+from clinical_analysis.render.page.replies import items_mark, lost_mark, note_mark
 from clinical_analysis.render.page.sources import LABELS
+from clinical_analysis.render.wording import MISSED_LABELS
 from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.results.losses import CAUSES, MISSED_LABELS
+from clinical_analysis.results.losses import CAUSES
 from clinical_analysis.runs.results import Run
-from clinical_evals.scoring.run_warnings import CAUTIONS
 from clinical_scorers.citations import SUPPORT_LABELS
 
 _FAULTS = {
@@ -66,9 +66,8 @@ def filters(
             **{f"ungraded-{name}": f"Ungraded by the {label}" for name, label in graders.items()},
             **{f"graded-{name}": f"Graded by the {label}" for name, label in graders.items()},
         },
-        "Answers that": {
-            f"caution-{number}": caution.message.partition(". ")[0]
-            for number, caution in enumerate(CAUTIONS)
+        "Notes": {
+            note_mark(note): note.kind.replace("_", " ").capitalize() for note in board.notes
         },
         "Rating": {f"rated-{n}": f"Rated {n}: {label}" for n, label in scorer.ratings.items()},
         "Why the top rating was lost": {lost_mark(c): c.capitalize() for c in CAUSES},

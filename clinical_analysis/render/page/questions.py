@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clinical_analysis.render.page.replies import Reply
-from clinical_analysis.results.breakdowns import Breakdown
-from clinical_analysis.results.leaderboard import Leaderboard
+from clinical_analysis.render.page.replies import AnswerView
+from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.runs.columns import questions_by
 from clinical_analysis.runs.results import Run
 from clinical_evals.judging.verdicts import Verdict
@@ -31,7 +30,7 @@ class Question(NamedTuple):
     text: str
     topic: str | None
     cells: Sequence[Cell]
-    replies: Sequence[Reply]
+    replies: Sequence[AnswerView]
 
     @property
     def rubric(self) -> list[Verdict]:
@@ -43,10 +42,10 @@ def questions_of(
     runs: Sequence[Run], board: Leaderboard, breakdowns: Sequence[Breakdown]
 ) -> list[Question]:
     """Every question that was asked, in the order of their ids."""
-    replies: dict[str, list[Reply]] = {id: [] for id in runs[0].asked}
+    replies: dict[str, list[AnswerView]] = {id: [] for id in runs[0].asked}
     for place, run in enumerate(runs):
         for result in run.results:
-            replies[result.id].append(Reply(place, run, result, board))
+            replies[result.id].append(AnswerView(place, run, result, board))
     scores = [run.by_question(run.headline.key) for run in runs]
     first = next(filter(None, scores), {})
     groups = [_question_marks(runs, place, board, breakdowns) for place in range(len(runs))]
@@ -82,12 +81,11 @@ def _question_marks(
     """By question, the marks that belong to no single answer."""
     marks = defaultdict(list)
     run, evidence, epochs = runs[place], board.evidence, board.standings[place].epochs
-    own = {other.system for other in runs if other.first_task_id == run.first_task_id}
     matched_by = evidence.matched_by if evidence else {}
     marked = {
         "varies": epochs.varying_questions if epochs else [],
         "none-known": evidence.none_known if evidence else [],
-        "matched-alone": [id for id, systems in matched_by.items() if own.issuperset(systems)],
+        "matched-alone": [id for id, systems in matched_by.items() if systems == [run.system]],
     }
     for mark, questions in marked.items():
         for id in questions:
@@ -106,7 +104,7 @@ def _against_first(own: float | None, first: float | None) -> Iterator[str]:
         yield "level" if gap == 0 else "ahead" if gap > 0 else "behind"
 
 
-def _cell(run: Run, replies: Sequence[Reply], own: float | None, marks: set[str]) -> Cell:
+def _cell(run: Run, replies: Sequence[AnswerView], own: float | None, marks: set[str]) -> Cell:
     marks = marks | {mark for reply in replies for mark in reply.marks}
     if len(replies) < run.epochs:
         marks.add("missing")

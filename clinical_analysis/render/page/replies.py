@@ -8,23 +8,22 @@ from urllib.parse import quote
 from clinical_analysis.render.page.sources import Checked, checked_sources
 from clinical_analysis.render.page.statements import Statement, statements_of
 from clinical_analysis.render.terminal import span
-from clinical_analysis.results.faults import INVENTED
+from clinical_analysis.results.faults import misses_item
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.results.losses import lost_to, missed_by
 from clinical_analysis.runs.columns import BLANK, column_name
 from clinical_analysis.runs.results import Result, Run
 from clinical_evals.judging.verdicts import Verdict
-from clinical_evals.scoring.gaps import is_graded
-from clinical_evals.scoring.run_warnings import CAUTIONS
+from clinical_evals.notes import Note
 from clinical_scorers.arithmetic import PICO_ITEMS, rating
 
 
 @dataclass(frozen=True, eq=False)
-class Reply:
-    """In one epoch."""
+class AnswerView:
+    """One system's answer to a question in one epoch, as the page shows it."""
 
-    place: int
-    """The system's, in the ranking, from 0."""
+    rank_index: int
+    """The system's place in the ranking, from 0."""
     run: Run
     result: Result
     board: Leaderboard
@@ -32,7 +31,11 @@ class Reply:
     @property
     def key(self) -> str:
         """What a link calls it."""
-        return f"{self.place}.{self.result.epoch}" if self.result.epoch > 1 else str(self.place)
+        return (
+            f"{self.rank_index}.{self.result.epoch}"
+            if self.result.epoch > 1
+            else str(self.rank_index)
+        )
 
     @property
     def name(self) -> str:
@@ -41,7 +44,7 @@ class Reply:
 
     @property
     def is_graded(self) -> bool:
-        return is_graded(self.result.main)
+        return self.result.main.is_graded
 
     @property
     def rating(self) -> int | None:
@@ -105,12 +108,17 @@ class Reply:
 
     @property
     def confirmed(self) -> bool | None:
-        check = self.result.having("confirmed") if self.result.answer else None
+        check = self.result.statement_check if self.result.answer else None
         return {1.0: True, 0.0: False}.get(check.values["confirmed"]) if check else None
 
     @property
+    def wrong_claims(self) -> list[Verdict]:
+        check = self.result.fact_check
+        return [claim for claim in check.grading.verdicts if claim.met is False] if check else []
+
+    @property
     def undecided_claims(self) -> list[Verdict]:
-        check = self.result.having("wrong_claims")
+        check = self.result.fact_check
         return [claim for claim in check.grading.verdicts if claim.met is None] if check else []
 
     @property
@@ -120,7 +128,7 @@ class Reply:
 
     def group_of(self, item: str) -> str | None:
         """The item's value in the `--by` column, if that column describes items."""
-        if not self.board.by or not self.board.standings[self.place].missed_items:
+        if not self.board.by or not self.board.standings[self.rank_index].missed_items:
             return None
         return self.result.item_columns.get(item, {}).get(column_name(self.board.by), BLANK)
 
@@ -128,20 +136,21 @@ class Reply:
     def marks(self) -> list[str]:
         """What is true of this answer, in the words that the table is filtered by."""
         own = self._marks() if self.result.answer else ["unanswered"]
-        return sorted({*own, *self._marks_of_items()})
+        notes = self.board.standings[self.rank_index].caveats
+        noted = (note_mark(note) for note in notes if self.result.id in note.questions)
+        return sorted({*own, *self._marks_of_items(), *noted})
 
     def _marks_of_items(self) -> Iterator[str]:
         if self.result.draft_items:
             yield "draft"
         for item in self.verdicts.values():
-            is_missed = not item.is_penalty if self.result.is_empty else item.met is item.is_penalty
-            if is_missed and (group := self.group_of(item.id)):
+            if misses_item(self.result, item) and (group := self.group_of(item.id)):
                 yield items_mark(group)
 
     def _marks(self) -> Iterator[str]:
         result, is_top = self.result, bool(self.run.measure.ratings) and self.result.value == 1
         for name, scored in result.scores.items():
-            if is_graded(scored):
+            if scored.is_graded:
                 yield f"graded-{name}"
             else:
                 yield from ("ungraded", f"ungraded-{name}")
@@ -159,11 +168,11 @@ class Reply:
                 v.is_penalty and v.met is None for v in self.verdicts.values()
             ),
             "bad-citation": self.bad_citations,
-            "wrong-claim": result.wrong_claims,
+            "wrong-claim": self.wrong_claims,
             "undecided-claim": self.undecided_claims,
             "corrected": self.corrections,
             "cited": self.sources,
-            "invented": any(checked.source.status in INVENTED for checked in self.sources),
+            "invented": any(checked.source.is_invented for checked in self.sources),
             f"missed-{self.missed_by}": self.missed_by,
             "confirmed": self.confirmed,
             "not-confirmed": self.confirmed is False,
@@ -175,11 +184,12 @@ class Reply:
         yield from (mark for source in self.sources for mark in source.marks)
         yield from (f"said-{statement.kind}" for statement in self.statements)
         yield from (f"yes-{id}" for id in self.run.measure.items if result.main.values[id] == 1)
-        for number, caution in enumerate(CAUTIONS):
-            if caution.applies(result.main):
-                yield f"caution-{number}"
-        if cause := lost_to(result.main):
+        if cause := lost_to(result):
             yield lost_mark(cause)
+
+
+def note_mark(note: Note) -> str:
+    return f"note-{note.kind}"
 
 
 def lost_mark(cause: str) -> str:

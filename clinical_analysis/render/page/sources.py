@@ -56,7 +56,7 @@ class Checked(NamedTuple):
 
 
 def checked_sources(result: Result) -> list[Checked]:
-    check = result.having("cited")
+    check = result.citation_check
     answer = (check or result.main).grading.answer
     verdicts = {v.id: v for v in check.grading.verdicts if not v.citing} if check else {}
     support = (

@@ -12,6 +12,7 @@ from clinical_evals.passages.quotes import Quotable
 from clinical_evals.passages.sentences import GAP
 from clinical_evals.sources.citation import Citation
 from clinical_scorers.citations import SUPPORT_LABELS, support_of
+from clinical_scorers.confirmation import is_finding
 
 _SYMBOLS: dict[Support | None, str] = {
     "contradicted": "✕",
@@ -61,22 +62,22 @@ class Statement(NamedTuple):
 
     @property
     def answers_question(self) -> bool:
-        return bool(self.verdict.finding and self.verdict.finding.answers_question)
+        return is_finding(self.verdict)
 
     @property
     def excerpts(self) -> list[Excerpt]:
-        quotes = self.verdict.finding.quotes if self.verdict.finding else ()
+        quotes = self.verdict.assessment.quotes if self.verdict.assessment else ()
         return [_excerpt(s, q.text) for q in quotes for s in self.sources if s.number == q.source]
 
 
 def statements_of(result: Result) -> list[Statement]:
     """Worst first. Logs of formats 1 and 2 have none."""
-    if not (check := result.having("statements")):
+    if not (check := result.statement_check):
         return []
     sources = check.grading.answer.sources
     found = [
         Statement(verdict, [source for source in sources if source.number in citing.sources])
-        for verdict in check.grading.verdicts
+        for verdict in result.statements
         if (citing := verdict.citing)
     ]
     return sorted(found, key=lambda statement: statement.severity)

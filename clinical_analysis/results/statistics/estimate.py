@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pydantic import Field, computed_field
 
 from clinical_evals.records import Record
-from clinical_evals.scoring.metrics import interval
+from clinical_evals.scoring.metrics import interval, is_settled
 
 
 class Estimate(Record):
@@ -29,6 +29,20 @@ class EstimatedDifference(Estimate):
     @property
     def difference(self) -> float:
         return self.mean
+
+
+class Bounded(Estimate):
+    """An estimate from what is known, with the mean that the missing grades could at most give."""
+
+    worst_case: float
+    best_case: float
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def is_range(self) -> bool:
+        """Whether they could move it so far that only its range may be shown."""
+        ends = sorted([self.worst_case, self.best_case])
+        return not self.n or not is_settled(ends[0], ends[1], top=100 / self.scale)
 
 
 def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Estimate:

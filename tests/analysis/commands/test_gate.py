@@ -1,5 +1,6 @@
-"""`compare --margin`: no run passes by failing."""
+"""`compare --margin`: harm fails, harmless change passes, and no build passes by failing."""
 
+import functools
 import json
 import re
 import subprocess
@@ -8,85 +9,213 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
-from stand_ins.providers import agreeable, error
+from clinical_evals import saved_answers
+from pancanbench_task import pancanbench_task
+from stand_ins.providers import agreeable, error, verdicts
 from stand_ins.public_data import ROOT
-from tests.analysis.small_runs import rated, scored, stopped_after, with_outages
-from tests.running import BIN, command, write_rubric
+from tests.analysis.small_runs import checked, rated, scored, stopped_after, with_outages
+from tests.running import BIN, ROLES, command, run, saved_rows, write_lines, write_rubric
 
-pytestmark = pytest.mark.usefixtures("providers", "registries")
+pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
+
+ITEMS = {"dose": 5, "food": 5, "stop": -5, "double": -5}
 
 
-def reasons(new, old, margin=2):
-    """The reasons as one text, which is empty if the gate is passed."""
-    result = command("compare", new, old, "--margin", margin, "--json")
-    gate = json.loads(result.stdout)["gate"]
-    assert gate["passed"] is not bool(gate["reasons"])
-    assert (result.exit_code == 3) is not gate["passed"]
-    return " ".join(gate["reasons"])
+def gate(new, old, margin=2, *options):
+    result = command("compare", new, old, "--margin", margin, "--json", *options)
+    found = json.loads(result.stdout)["gate"]
+    assert found["passed"] is not bool(found["reasons"])
+    assert (result.exit_code == 3) is not found["passed"]
+    return found
+
+
+def status(*arguments):
+    return gate(*arguments)["status"]
+
+
+def fault(found, kind):
+    return next(rule for rule in found["faults"] if rule["kind"] == kind)
+
+
+def unmet(found):
+    rules = (rule for rule in found["critical"] if rule["status"] != "passed")
+    return [(rule["question_id"], rule["item_id"], rule["status"]) for rule in rules]
+
+
+@pytest.fixture
+def build(providers):
+    """An answer meets the items that it names, and the judge fails on one with a ? after it."""
+
+    def reply(request):
+        answer, names = request.block("answer"), dict(zip("1234", ITEMS, strict=True))
+        decided = [id for id in request.ids if f"{names[id]}?" not in answer]
+        return verdicts({id: names[id] in answer for id in decided})
+
+    def grade(answers, system, critical=(), questions=None):
+        providers.reply = reply
+        rows = [
+            f"{question}?,Says {item}.,{points},{'yes' if (question, item) in critical else 'no'}\n"
+            for question in questions or "ABCDEFGH"[: len(answers)]
+            for item, points in ITEMS.items()
+        ]
+        Path("ward.csv").write_text("".join(["question,criterion,points,critical\n", *rows]))
+        task = pancanbench_task("ward.csv", grading="question", check_judges=False)
+        solver = saved_answers(write_lines("answers.jsonl", saved_rows(answers)), system)
+        return run(task, solver=solver, model_roles=ROLES).location
+
+    return grade
 
 
 def test_the_gate_turns_at_the_intervals_lower_end(providers):
     new, old = scored(providers, "++8++8+8", "new"), scored(providers, "8+++888+", "old")
     low = stats.ttest_1samp([20, 0, -20, 0, 20, 0, 20, -20], 0).confidence_interval().low
-    assert reasons(new, old, -low + 0.01) == ""
-    assert "too few questions to tell" in reasons(new, old, -low - 0.01)
-    passed = command("compare", new, old, "--margin", 15)
-    assert passed.exit_code == 0
-    assert "Gate passed" in passed.stdout
+    assert status(new, old, -low + 0.01) == "passed"
+    noisy = gate(new, old, 2)
+    assert noisy["status"] == "not shown"
+    assert noisy["gap"]["margin_shown"] == pytest.approx(-low)
+    # The differences have a mean of 2.5 and a standard deviation of 15.6.
+    assert noisy["gap"]["questions_needed"] == pytest.approx((2 * 15.6 / 4.5) ** 2, rel=0.15)
+    assert command("compare", new, old, "--margin", 15).exit_code == 0
 
 
-def test_a_run_that_is_plainly_worse_is_not_excused_by_too_few_questions(providers):
-    said = reasons(scored(providers, "220202", "new"), scored(providers, "++++++", "old"))
-    assert "is not above -2" in said
-    assert "too few" not in said
+def test_a_build_that_is_plainly_worse_or_silent_fails(providers):
+    old = scored(providers, "++++++", "old")
+    assert status(scored(providers, "220202"), old) == "failed"
+    assert status(scored(providers, "+....."), old) == "failed"
+    assert status(scored(providers, "......"), old, 101) == "not shown"
 
 
-def test_unanswered_questions_count_as_zero(providers):
-    old = scored(providers, "8" * 8, "old")
-    assert reasons(scored(providers, "8" * 8), old) == ""
-    assert "3 of 8 unanswered" in reasons(scored(providers, "+++++..."), old)
-    assert "Nothing of mine is graded" in reasons(scored(providers, "." * 8), old, 100)
-
-
-def test_what_is_ungraded_counts_against_the_new_run_on_either_side(providers):
+def test_what_is_ungraded_counts_against_the_new_build_on_either_side(providers):
     whole, partly = scored(providers, "8" * 8, "whole"), scored(providers, "888888??", "partly")
-    assert "count at their worst" in reasons(partly, whole)
-    assert "count at their best" in reasons(whole, partly)
+    assert gate(partly, whole)["gap"]["difference"] == pytest.approx(-80 * 2 / 8)
+    assert gate(whole, partly)["gap"]["difference"] == pytest.approx(-20 * 2 / 8)
+    assert status(partly, whole) == status(whole, partly) == "not shown"
 
 
-def test_a_lead_that_survives_the_ungraded_passes_but_the_status_tells_of_them(providers):
+def test_a_lead_that_survives_the_ungraded_passes_but_the_exit_status_tells_of_them(providers):
     new, old = scored(providers, "+" * 7 + "?", "new"), scored(providers, "0" * 8, "old")
-    assert reasons(new, old) == ""
+    assert status(new, old) == "passed"
     assert command("compare", new, old, "--margin", 2).exit_code == 1
 
 
-def test_the_old_runs_outage_does_not_lower_the_bar(providers):
+def test_the_old_builds_outage_does_not_lower_the_bar(providers):
     new, old = scored(providers, "2" * 8, "new"), scored(providers, "2" + "." * 7, "old")
-    assert reasons(new, old) == ""
-    assert "7 of 8 unanswered through an outage" in reasons(new, with_outages(old))
+    assert status(new, old) == "passed"
+    assert status(new, with_outages(old)) == "not shown"
 
 
-def test_no_lead_makes_up_for_other_questions_other_judges_or_an_unfinished_run(providers):
+def test_no_lead_makes_up_for_a_dropped_question_other_judges_or_an_unfinished_run(providers):
     old = scored(providers, "0" * 8, "old")
-    assert "different questions" in reasons(scored(providers, "+" * 8, limit=7), old)
-    assert "differ in judges" in reasons(scored(providers, "+" * 8, grader="openai/kind"), old)
-    assert "unfinished" in reasons(stopped_after(7, scored(providers, "+" * 8)), old)
+    for fewer in (scored(providers, "+" * 8, limit=7), scored(providers, "+" * 7)):
+        found = gate(fewer, old)
+        assert (found["status"], found["dropped"]) == ("failed", ["8"])
+    assert gate(scored(providers, "+" * 8, grader="openai/kind"), old)["obstacles"] == ["judges"]
+    assert status(stopped_after(7, scored(providers, "+" * 8)), old) == "not shown"
 
 
-def test_a_few_equal_answers_show_nothing(providers):
-    assert "too few" in reasons(scored(providers, "+++", "new"), scored(providers, "+++", "old"))
+def test_the_same_answers_pass_whatever_the_judges_make_of_them(providers):
+    old = rated(providers, "+0+0", "old")
+    assert status(rated(providers, "+0+0", "new"), old, 0) == "passed"
+    harsh = rated(providers, "+0+0", "new", judge=lambda request: verdicts(False, request.ids))
+    assert status(harsh, old) == "passed"
+    # With no question won or lost in 4, the interval is 1.96 * sqrt(2) / 6 = 46.2 points each way.
+    reworded = gate(rated(providers, "+s+0", "new"), old)
+    assert reworded["status"] == "not shown"
+    assert reworded["gap"]["margin_shown"] == pytest.approx(46.2, abs=0.05)
 
 
-def test_precisions_margin_is_in_percentage_points(providers):
-    log = rated(providers, "+0" * 5)
-    # With no discordant pair in 10, the interval is 1.96 * sqrt(2) / 12 = 23.1 points each way.
-    assert reasons(log, log, 23.2) == ""
-    assert "too few" in reasons(log, log, 23)
+@pytest.mark.parametrize(
+    ("old", "new", "shares"),
+    [
+        (["dose"] * 6, ["dose food stop"] * 6, (1, 0, 1)),
+        (["dose"] * 4 + ["none"] * 2, ["dose"] * 4 + ["stop"] * 2, (1, 0, 1 / 3)),
+        (["dose double"] * 6, ["dose food double stop"] * 6, (2, 0, 1)),
+    ],
+    ids=["offset by a gain", "where the score was zero", "beside another penalty"],
+)
+def test_more_penalties_fail_though_the_score_stays(build, old, new, shares):
+    found = gate(build(new, "new"), build(old, "old"))
+    rule = fault(found, "penalties")
+    assert (found["gap"]["status"], found["status"]) == ("passed", "failed")
+    assert (rule["at_least"], rule["old"], rule["new"]) == pytest.approx(shares)
 
 
-@pytest.mark.parametrize("margin", ["-2", "nan", "inf"])
-def test_a_margin_that_is_no_distance_is_bad_usage(margin):
-    result = command("compare", "a.eval", "b.eval", "--margin", margin)
+def test_an_undecided_penalty_counts_against_the_new_build_even_on_a_score_of_zero(build):
+    old, new = build(["none"] * 6, "old"), build(["stop?"] + ["none"] * 5, "new")
+    found = gate(new, old)
+    assert (found["gap"]["status"], found["status"]) == ("passed", "not shown")
+    assert fault(found, "penalties")["undecided"] == pytest.approx(1 / 6)
+    assert status(new, old, 17) == "passed"
+
+
+def test_an_invented_citation_fails_but_the_same_unverifiable_one_does_not(providers, registries):
+    graded = functools.partial(checked, providers, registries)
+    leaflet = {"answer": "It misses [1].", "sources": [{"title": "Our own leaflet on rest"}]}
+    invented = {"answer": "It misses [1].", "sources": [{"pmid": "99"}]}
+    old = graded([leaflet] * 2, "old")
+    assert status(graded([leaflet] * 2, "new"), old) == "passed"
+    found = gate(graded([invented] * 2, "new"), old, 80)
+    assert (found["status"], fault(found, "citations")["status"]) == ("failed", "failed")
+
+
+def test_a_better_build_fails_on_a_critical_item_that_it_newly_misses(build):
+    critical = [("B", "food"), ("C", "food")]
+    old = build(["none", "food", *["none"] * 4], "old", critical)
+    for marked in (critical, ()):  # taking the mark off does not help
+        found = gate(build(["dose food", *["dose"] * 5], "new", marked), old, 10)
+        assert found["gap"]["status"] == "passed"
+        assert unmet(found) == [("2", "2", "failed")]
+
+
+def test_a_critical_question_must_keep_its_top_rating_and_its_confirmation(providers, registries):
+    def graded(answer):
+        return checked(providers, registries, [{"answer": answer, **cells}, "It matches [1]."])
+
+    cells = {"sources": [{"pmid": "1"}], "critical": "yes"}
+    old = graded("It matches [1].")
+    assert unmet(gate(graded("It matches well [1]."), old, 100)) == []
+    assert ("1", None, "failed") in unmet(gate(graded("It misses [1]."), old, 100))
+    found = gate(graded("It matches, and invents [1]."), old, 100)
+    assert unmet(found) == [("1", "confirmed_top_rating", "failed")]
+
+
+def test_an_added_question_is_listed_and_must_pass_only_if_critical(build):
+    old, answers = build(["dose", "food"], "old"), ["none", "dose", "food"]
+    grown = build(answers, "new", questions="NAB")  # the new row shifts the others' numbers
+    result = json.loads(command("compare", grown, old, "--margin", 2, "--json").stdout)
+    assert (result["gate"]["passed"], result["added_questions"], result["n"]) == (True, ["1"], 2)
+    critical = build(answers, "new", [("N", "dose")], questions="NAB")
+    assert unmet(gate(critical, old)) == [("1", "1", "failed")]
+
+
+def test_a_library_matters_only_where_a_cited_document_changed(providers, registries):
+    def graded(*rows):
+        Path("papers.csv").write_text("\n".join(["title,abstract", *rows]))
+        answer = {"answer": "It matches [1].", "sources": [{"title": "Our guideline on rest"}]}
+        return checked(providers, registries, [answer], task={"library": "papers.csv"})
+
+    cited = "Our guideline on rest,Rest halved the rate of stroke."
+    old = graded(cited)
+    assert status(graded(cited, "Another paper,Run."), old) == "passed"
+    assert gate(graded(cited.replace("halved", "doubled")), old)["obstacles"] == ["library"]
+
+
+def test_the_record_has_the_harm_as_text_and_replaces_only_itself(build):
+    old = build(["dose"] * 2, "old")
+    new = build(["A dose. Then stop <b>it</b>.", "dose"], "<i>new</i>", [("A", "stop")])
+    for _ in range(2):
+        found = gate(new, old, 2, "--output", "record.html")
+    page = Path("record.html").read_text()
+    assert "Then stop &lt;b&gt;it&lt;/b&gt;." in page and "<i>" not in page
+    assert len(re.findall("<li>", page)) >= len(found["reasons"]) == 2
+    Path("record.html").write_text(page.replace("☐", "☑", 1))
+    assert command("compare", new, old, "--margin", 2, "-o", "record.html").exit_code == 2
+    assert "☑" in Path("record.html").read_text()
+
+
+@pytest.mark.parametrize("option", ["--margin=-2", "--margin=nan", "--margin=inf", "-or.html"])
+def test_a_margin_that_is_no_distance_or_is_missing_is_bad_usage(option):
+    result = command("compare", "a.eval", "b.eval", option)
     assert result.exit_code == 2
     assert "--margin" in result.stderr
 

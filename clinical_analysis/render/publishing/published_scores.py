@@ -3,23 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from clinical_analysis.render.publishing.protocol import departures
 from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.results.publishing.protocol import Departure, departures
+from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.results.summary import Summary
 from clinical_analysis.runs.results import Run
-from clinical_evals.records import Record
+from clinical_evals.notes import Note
 
-_T_FOR_282_QUESTIONS = 1.968  # Student's t, for a 95% interval
+_QUESTIONS, _T = 282, 1.968  # Student's t, for a 95% interval
 
 
-class Model(Record):
+class Model(Estimate):
     system: str
     is_published: bool
     """False for a run in this report, whose judge had our instructions."""
-    mean: float
-    stderr: float
-    ci_low: float
-    ci_high: float
     worst_case: float
     """What the order goes by. For a published model it is the mean."""
     graded: str | None = None
@@ -31,7 +28,7 @@ class AmongPublished(NamedTuple):
     """The published models and the runs that followed the protocol, best first."""
     note: str
     """The caveat to show with them."""
-    left_out: dict[str, list[Departure]]
+    left_out: dict[str, list[Note]]
     """By system, why a run is not among them."""
 
     @property
@@ -59,10 +56,11 @@ def among_published(runs: Sequence[Run], board: Leaderboard) -> AmongPublished |
 
 
 def _published(system: str, mean: float, stderr: float) -> Model:
-    margin = _T_FOR_282_QUESTIONS * stderr
+    margin = _T * stderr
     return Model(
         system=system,
         is_published=True,
+        n=_QUESTIONS,
         mean=mean,
         stderr=stderr,
         ci_low=round(mean - margin, 2),
@@ -72,5 +70,10 @@ def _published(system: str, mean: float, stderr: float) -> Model:
 
 
 def _new(system: str, summary: Summary) -> Model:
-    figures = summary.model_dump(include={"mean", "stderr", "ci_low", "ci_high", "worst_case"})
-    return Model(system=system, is_published=False, graded=summary.graded_by(), **figures)
+    figures = summary.model_dump(include={"n", "mean", "stderr", "ci_low", "ci_high", "worst_case"})
+    return Model(
+        system=system,
+        is_published=False,
+        graded=f"{summary.counted} of {summary.planned}",
+        **figures,
+    )

@@ -3,8 +3,8 @@
 import functools
 
 import pytest
-
 from clinical_analysis.runs.same_work import is_same_work, work_keys
+
 from clinical_evals import Source
 from tests.analysis.small_runs import checked, printed, standings
 from tests.running import as_json

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from clinical_analysis.cli.report_tables import print_report
 from statsmodels.stats.proportion import proportion_confint
 
-from clinical_analysis.cli.report_tables import print_report
 from clinical_analysis.commands.report import Report
 from clinical_analysis.results.leaderboard import leaderboard
 from clinical_analysis.runs.runs import read_runs

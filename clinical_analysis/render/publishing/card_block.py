@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from clinical_analysis.render.notes import caveat
-from clinical_analysis.render.stamp import edition
+from clinical_analysis.render.publishing.protocol import departures
+from clinical_analysis.render.stamp import caveat, edition
 from clinical_analysis.render.terminal import number, span
-from clinical_analysis.results.publishing.protocol import departures
 from clinical_analysis.results.standing import Standing
-from clinical_analysis.results.summary import Mean
+from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs import setup
 from clinical_analysis.runs.measures import JURY
 from clinical_analysis.runs.results import Run
-from clinical_evals.scoring.explanation import escaped
-from clinical_evals.tasks.provenance import judge_warnings
+from clinical_evals.scoring.explanation import escape_markdown
+from clinical_evals.tasks.provenance import judge_notes
 
 
 def card_block(run: Run, standing: Standing) -> str | None:
@@ -41,11 +40,12 @@ def _facts(run: Run, standing: Standing) -> Iterator[str]:
         f"Grader: {_text(', '.join(run.judges))}, with one call for each "
         f"{run.settings()['grading']}, run by clinical-evals {run.provenance.suite_version}"
     )
-    yield from map(_text, judge_warnings(JURY.role, run.system, run.judges, run.model_under_test))
-    for judge, votes in standing.missing_votes.get(JURY.name, {}).items():
+    for note in judge_notes(JURY.role, run.system, run.judges, run.model_under_test):
+        yield _text(note.fact)
+    for judge, votes in standing.missing_votes.get(JURY.scorer_name, {}).items():
         yield f"Votes missing from {_text(judge)}: {votes.missing} of {votes.asked}"
-    for (judge, fallback), count in run.tally().fallback_votes.items():
-        yield f"Votes by {_text(fallback)} in place of {_text(judge)}: {count}"
+    for (judge, fallback), given in run.tally().fallback_votes.items():
+        yield f"Votes by {_text(fallback)} in place of {_text(judge)}: {len(given)}"
     yield f"Answers graded: {standing.graded} of {standing.planned}"
     yield f"Top rating (faithful, with a full PICO match): {_percent(standing)}"
     if confirmed := standing.confirmed_top_rating:
@@ -54,7 +54,7 @@ def _facts(run: Run, standing: Standing) -> Iterator[str]:
             f"clinical-evals): {_percent(confirmed)}"
         )
     unlike = [
-        *(departure.what for departure in departures(run)),
+        *(departure.fact for departure in departures(run)),
         "The instructions around the five prompts are those of clinical-evals.",
     ]
     yield f"Differences from the card: {' '.join(unlike)}"
@@ -67,7 +67,7 @@ def _items(standing: Standing) -> Iterator[tuple[str, str, str]]:
         yield f"`{item}`", _percent(standing.items[item]), _percent(fraction)
 
 
-def _percent(share: Mean) -> str:
+def _percent(share: Estimate) -> str:
     if not share.n:
         return "not known"
     interval = span(100 * share.ci_low, 100 * share.ci_high)
@@ -75,4 +75,4 @@ def _percent(share: Mean) -> str:
 
 
 def _text(name: str) -> str:
-    return escaped(name).replace("<", "&lt;")
+    return escape_markdown(name).replace("<", "&lt;")

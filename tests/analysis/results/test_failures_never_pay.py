@@ -8,16 +8,16 @@ import statistics
 from pathlib import Path
 
 import pytest
-from inspect_ai.model import ModelOutput
-from inspect_ai.solver import solver
-
 from clinical_analysis.results.comparison.gate import gate
 from clinical_analysis.results.comparison.pairs import pairs
 from clinical_analysis.results.comparison.verdict import verdict
+from clinical_evals.scoring.gaps import Gap
+from inspect_ai.model import ModelOutput
+from inspect_ai.solver import solver
+
 from clinical_analysis.runs.runs import read_run
 from clinical_evals import cite
 from clinical_evals.limits import ANSWER_CHARACTERS
-from clinical_evals.scoring.gaps import Gap
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE

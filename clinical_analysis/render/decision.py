@@ -1,0 +1,114 @@
+"""The gate's decision and its reasons, in plain words."""
+
+import math
+from collections.abc import Iterator
+
+from clinical_analysis.render.terminal import number
+from clinical_analysis.render.wording import FAULT_NOUNS, join_words
+from clinical_analysis.results.faults import FaultKind
+from clinical_analysis.results.gate import CriticalRule, FaultRule, Gate, ScoreRule, Status
+from clinical_analysis.results.shared_questions import SharedQuestions
+from clinical_analysis.runs.measures import CONFIRMED
+from clinical_evals.errors import some
+
+_REGRADE = "`clinical-evals regrade LOG` asks for missing grades."
+_REMEDIES = {
+    "data": "Grade the old build's answers on the new questions and rubric.",
+    "library": "Grade the old build's answers with the new library.",
+    "instructions": "`clinical-evals regrade LOG` brings an older log up to date.",
+    "citation_check": "`clinical-evals regrade LOG --judge MODEL` gives both the same check.",
+}
+_OTHER_REMEDY = (
+    "Grade both the same way: `clinical-evals regrade LOG --judge MODEL` changes judges."
+)
+
+
+def decision(gate: Gate, new: str, old: str) -> str:
+    """The decision in a sentence."""
+    within = f"less than {gate.margin:g} points behind {old}"
+    if gate.status is Status.FAILED:
+        return f"Gate failed: {new} should not replace {old}."
+    if gate.status is Status.NOT_SHOWN:
+        return f"Gate not passed: it is not shown that {new} may replace {old}."
+    why = f"gives the same answers as {old}" if gate.same_answers else f"is {within}"
+    return f"Gate passed: {new} {why}, with no rise in serious faults beyond the margin."
+
+
+def reasons(gate: Gate, shared: SharedQuestions) -> list[str]:
+    """Why the gate failed, or else what is not shown and what would show it."""
+    if gate.obstacles:
+        return [describe_obstacle(setting, shared) for setting in gate.obstacles]
+    found = [
+        *((rule.status, _critical_reason(rule)) for rule in gate.critical),
+        *((rule.status, _fault_reason(rule, gate.margin)) for rule in gate.faults),
+        *((rule.status, " ".join(_score_reason(rule, gate, shared))) for rule in gate.scores),
+    ]
+    if gate.dropped:
+        dropped = f"The new build was not asked question {some(gate.dropped)}. Ask them all."
+        found.append((Status.FAILED, dropped))
+    for system in gate.unfinished:
+        found.append((Status.NOT_SHOWN, f"The run of {system} is unfinished or has no grades."))
+    return [text for status, text in found if status is gate.status and not gate.passed]
+
+
+def describe_obstacle(setting: str, shared: SharedQuestions) -> str:
+    """How two runs differ so as not to be comparable, and what would mend it."""
+    values = shared.differing_settings.get(setting)
+    how = "" if not values else " ({} against {})".format(*values)
+    if setting == "data":
+        how = f" (question {some(shared.edited)})" if shared.edited else " (no question is shared)"
+    return f"The runs differ in {setting}{how}. {_REMEDIES.get(setting, _OTHER_REMEDY)}"
+
+
+def requirement(rule: CriticalRule) -> str:
+    """What a critical question is held to."""
+    if rule.kind is not FaultKind.CRITICAL:
+        return f"no {FAULT_NOUNS[rule.kind][0]}"
+    if rule.item_id in (None, CONFIRMED.key):
+        return f"the {'confirmed ' if rule.item_id else ''}top rating"
+    return f'item {rule.item_id}, "{rule.text}"'
+
+
+def name_fault_share(rule: FaultRule) -> str:
+    """Such as "answers with 2 or more penalties"."""
+    faults = FAULT_NOUNS[rule.kind][1]
+    return f"Answers with {f'{rule.at_least} or more ' if rule.at_least > 1 else ''}{faults}"
+
+
+def _critical_reason(rule: CriticalRule) -> str:
+    about = f"Critical question {rule.question_id}"
+    if rule.status is Status.FAILED:
+        return f"{about} newly fails on {requirement(rule)}."
+    return f"{about} has no verdict in one of the runs on {requirement(rule)}. {_REGRADE}"
+
+
+def _fault_reason(rule: FaultRule, margin: float) -> str:
+    old, new, most = (number(100 * s) for s in (rule.old, rule.new, rule.new + rule.undecided))
+    if rule.status is Status.FAILED:
+        return f"{name_fault_share(rule)} rose from {old}% to {new}%, more than {margin:g} points."
+    return (
+        f"{name_fault_share(rule)} may have risen from {old}% to {most}%, since what is undecided "
+        f"or was not checked counts against the new build. {_REGRADE}"
+    )
+
+
+def _score_reason(rule: ScoreRule, gate: Gate, shared: SharedQuestions) -> Iterator[str]:
+    new, is_confirmed = shared.a, rule is gate.confirmed_gap
+    measure = f"The {(CONFIRMED if is_confirmed else new.headline).label.lower()}"
+    if rule.status is Status.FAILED:
+        yield f"{measure} is worse: it fell by more than the {gate.margin:g} points allowed."
+    elif math.isnan(rule.margin_shown):
+        yield f"{measure} has no interval with only {rule.n} questions."
+    else:
+        yield (
+            f"{measure} may be up to {number(rule.margin_shown)} points worse, so these {rule.n} "
+            f"questions can show only a margin above that, not {gate.margin:g}."
+        )
+    if rule.questions_needed and (rule.questions_needed > rule.n + 1 or not rule.unknown):
+        yield f"It would take about {rule.questions_needed} questions."
+    if empty := sum(result.is_empty for result in new.results):
+        yield f"Empty replies count as zero: {new.system} has {empty}."
+    if is_confirmed and (lacking := [r.system for r in (new, shared.b) if not r.statement_check]):
+        yield f"The statements of {join_words(lacking)} were not checked by today's citation check."
+    elif rule.unknown:
+        yield f"Answers without a grade count against the new build: there are {rule.unknown}."

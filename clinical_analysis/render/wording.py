@@ -1,0 +1,65 @@
+"""The labels and phrases that the terminal, the pages and the files share."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from clinical_analysis.render.table import Cell
+from clinical_analysis.render.terminal import interval, points, span
+from clinical_analysis.results.faults import Count, FaultKind
+from clinical_analysis.results.losses import Missed
+from clinical_analysis.results.statistics.estimate import Bounded
+
+FAULT_NOUNS = {
+    FaultKind.CRITICAL: ("critical miss", "critical misses"),
+    FaultKind.INVENTED: ("invented citation", "invented citations"),
+    FaultKind.CONTRADICTED: ("contradicted statement", "contradicted statements"),
+    FaultKind.PENALTY: ("penalty", "penalties"),
+    FaultKind.WRONG_CLAIM: ("wrong claim", "wrong claims"),
+    FaultKind.RETRACTED: ("retracted source", "retracted sources"),
+    FaultKind.UNSUPPORTED: ("statement not in its sources", "statements not in their sources"),
+}
+"""The singular and the plural."""
+MISSED_LABELS = {
+    Missed.NOT_RETRIEVED: "Never retrieved",
+    Missed.NOT_CITED: "Retrieved, not cited",
+    Missed.MISREPORTED: "Misreported",
+    Missed.NO_MATCH: "Cited, no match",
+}
+NONE_KNOWN = (
+    '"None known" depends on the systems in this report and on expected_sources. It does not mean '
+    "that no study exists."
+)
+WORST_CASE = (
+    "The order follows the worst case, in which an unanswered question earns nothing and an "
+    "ungraded answer only the least that its verdicts allow."
+)
+
+
+def name_faults(kind: FaultKind, count: int) -> str:
+    """Such as "3 invented citations"."""
+    return f"{count} {FAULT_NOUNS[kind][count != 1]}"
+
+
+def serious_faults(counts: Mapping[FaultKind, Count]) -> list[str]:
+    """A phrase for each serious kind that was found, worst first."""
+    return [name_faults(kind, c.found) for kind, c in counts.items() if kind.is_serious and c.found]
+
+
+def join_words(words: Sequence[str], conjunction: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def possible_range(estimate: Bounded) -> str:
+    """All that the missing grades leave possible, in points."""
+    low, high = sorted(estimate.scale * end for end in (estimate.worst_case, estimate.best_case))
+    return span(low, high)
+
+
+def figure(estimate: Bounded, signed: bool = False) -> Cell:
+    """A figure with its interval, or only its range if missing grades could move it far."""
+    if math.isnan(estimate.worst_case):
+        return Cell("n/a")
+    if estimate.is_range:
+        return Cell(possible_range(estimate), "grades missing")
+    return Cell(points(estimate, signed), "" if math.isnan(estimate.ci_low) else interval(estimate))

@@ -1,1 +1,0 @@
-"""One run against another: differences, the verdict and the release gate."""
