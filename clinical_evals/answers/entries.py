@@ -16,7 +16,7 @@ def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citatio
     A product may add its own list of links below the list that its model wrote. An entry and a
     link become one citation if the entry's marker points to the link, and never by position.
     """
-    read = _without_shared_link_ids([citation_of(entry) for entry in entries])
+    read = _drop_borrowed_ids([citation_of(entry) for entry in entries])
     places = {
         entry.label: place
         for place, entry in enumerate(entries)
@@ -35,11 +35,11 @@ def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citatio
         fitting = (t for t in targets if t in unpaired and not conflict(citation, links[t]))
         if target := next(fitting, None):
             unpaired.remove(target)
-            links[target] = combine_sources(_with_markers(citation), links[target])
+            links[target] = combine_sources(_set_markers(citation), links[target])
         elif not entry.bracketed and cited_links.intersection(targets or [entry.label]):
-            written[place] = _with_markers(citation)
+            written[place] = _set_markers(citation)
         else:
-            written[place] = _with_markers(citation, *(targets or citation.markers))
+            written[place] = _set_markers(citation, *(targets or citation.markers))
     by_place = written | {places[label]: link for label, link in links.items()}
     return [by_place[place] for place in sorted(by_place)]
 
@@ -59,7 +59,7 @@ def _is_link(entry: Entry, markers_cite_links: bool) -> bool:
     return bool(link and not re.search(r"\w", entry.text[: link.start] + entry.text[link.end :]))
 
 
-def _without_shared_link_ids(citations: list[Citation]) -> list[Citation]:
+def _drop_borrowed_ids(citations: list[Citation]) -> list[Citation]:
     """If two works share a link, the later one does not take the identifiers in that link."""
     owners: dict[str, Citation] = {}
     kept = []
@@ -73,7 +73,7 @@ def _without_shared_link_ids(citations: list[Citation]) -> list[Citation]:
     return kept
 
 
-def _with_markers(citation: Citation, *labels: str) -> Citation:
+def _set_markers(citation: Citation, *labels: str) -> Citation:
     return citation.model_copy(update={"markers": labels})
 
 

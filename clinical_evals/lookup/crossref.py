@@ -43,7 +43,7 @@ class Crossref:
             f"{self.works.url} crossref reference", one_by_one(self._with_reference)
         )
         self.by_pii = Loader(f"{self.works.url} crossref pii", one_by_one(self._with_pii))
-        self.registered = Loader(f"{self.handles.url} handle", one_by_one(self._registered))
+        self.registered = Loader(f"{self.handles.url} handle", one_by_one(self._find_handle))
 
     def landing_page(self, doi: str) -> str:
         return f"{self.handles.url}/{_path(doi)}"
@@ -73,7 +73,7 @@ class Crossref:
         query = {**query, "rows": "10", **self._mailto}
         return await self.works.request(Request("works", read, query, throttle=self._searches))
 
-    async def _registered(self, doi: str) -> Work | None:
+    async def _find_handle(self, doi: str) -> Work | None:
         return Work(title="", doi=doi) if await self.handles.request(_handle_request(doi)) else None
 
 

@@ -65,14 +65,14 @@ async def find_published(document: Work) -> Work | None:
         if document.pmid or document.pmcid:
             return await find(Citation(pmid=document.pmid, pmcid=document.pmcid))
         if document.doi and _is_well_formed("doi", document.doi):
-            return await _described_doi(document.doi.lower())
+            return await _find_record_of_doi(document.doi.lower())
         if document.other_names:
             written = f"{', '.join(document.authors[:1])}. {document.title}. {document.year or ''}"
             return await find(Citation(reference=written.strip(". ")))
     return None
 
 
-async def with_more_text(work: Work, cited: Citation) -> Work:
+async def add_more_text(work: Work, cited: Citation) -> Work:
     """The work with PMC's full text or, if it has no text at all, with that of its DOI's page.
 
     Raises PageDown if that page is down for the moment.
@@ -149,14 +149,14 @@ async def _by_pmcid(pmcid: str) -> Work:
 async def _by_doi(doi: str, *alternatives: str) -> Work:
     spellings = [bare_doi(doi), doi.rstrip("."), *alternatives]
     for spelling in dict.fromkeys(s for s in spellings if _is_well_formed("doi", s)):
-        if work := await _described_doi(spelling):
+        if work := await _find_record_of_doi(spelling):
             return work
         if await crossref().registered.get(spelling):
             raise _OnlyRegistered(spelling)
     raise NotFound(f"doi.org has no DOI {doi}")
 
 
-async def _described_doi(doi: str) -> Work | None:
+async def _find_record_of_doi(doi: str) -> Work | None:
     return await pubmed().by_doi.get(doi) or await crossref().by_doi.get(doi)
 
 
@@ -197,7 +197,7 @@ async def _by_link(url: str, cited: Citation) -> Work:
             paper = await _by_doi(page.doi.lower())
             # A news item may carry the DOI of the paper that it reports on.
             if not (page.text and has_another_title(paper, page.title)):
-                paper = await with_more_text(paper, Citation()) if paper.pmcid else paper
+                paper = await add_more_text(paper, Citation()) if paper.pmcid else paper
                 return paper.model_copy(update={"full_text": paper.full_text or page.text})
     if not page.text:
         raise Uncheckable(BLOCKED)

@@ -1,6 +1,7 @@
 """Reading a library's file: in our own layout, or as a reference manager exports it."""
 
 import re
+import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -103,7 +104,8 @@ def _family_names(authors: object) -> tuple[str, ...]:
     """Okafor and Vries, from "Okafor NB; Per de Vries", from a list, or from a list of objects."""
     if isinstance(authors, list):
         authors = [*map(_name_in, authors)]
-    people = re.split(r"[,;|&]| and ", re.sub(r"\bet al\b", "", str(authors or "")))
+    written = unicodedata.normalize("NFC", str(authors or ""))
+    people = re.split(r"[,;|&]| and ", re.sub(r"\bet al\b", "", written))
     spelled_out = [re.findall(r"[^\W\d_]*[^\W\d_A-Z][^\W\d_]*", person) for person in people]
     return tuple(names[-1] for names in spelled_out if names)
 

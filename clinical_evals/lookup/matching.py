@@ -14,7 +14,7 @@ from clinical_evals.sources.authors import (
     strip_authors,
 )
 from clinical_evals.sources.reference import PART_END, split_parts, years
-from clinical_evals.sources.words import keywords, title_key, without_acronyms, words
+from clinical_evals.sources.words import keywords, strip_acronyms, title_key, words
 
 DISTINCTIVE_TITLE = 8
 """In words. A shorter one may also be a journal's name, or a web page's."""
@@ -115,7 +115,7 @@ def _fit(text: str, places: dict[str, tuple[int, int]], work: Work) -> _Fit | No
 def _has_another_subtitle(after: str, work: Work) -> bool:
     if _ASIDE.search(work.title) and _ANOTHER_ASIDE.match(after):
         return True
-    following = without_journal(next(iter(split_parts(after)), ""), work)
+    following = strip_journal(next(iter(split_parts(after)), ""), work)
     return len(keywords(following) & keywords(work.title)) >= 2
 
 
@@ -125,7 +125,7 @@ def _title_starts_earlier(before: str, work: Work) -> bool:
         return False
     lead = strip_authors(split_parts(before)[-1], work.authors)
     is_people = is_list_of_names(lead) and len(words(lead)) > 1
-    return bool(keywords(without_acronyms(lead))) and not is_people and not personal_names(before)
+    return bool(keywords(strip_acronyms(lead))) and not is_people and not personal_names(before)
 
 
 def _names_other_authors(before: str, after: str, work: Work) -> bool:
@@ -134,7 +134,7 @@ def _names_other_authors(before: str, after: str, work: Work) -> bool:
         return False
     names = personal_names(f"{before} | {after}")
     names += [part for part in split_parts(before) if is_list_of_names(part) and not part.isupper()]
-    return any(keywords(without_journal(without_acronyms(name), work)) for name in names)
+    return any(keywords(strip_journal(strip_acronyms(name), work)) for name in names)
 
 
 def _follows_a_title(before: str, work: Work) -> bool:
@@ -152,7 +152,7 @@ def has_another_year(text: str, work: Work) -> bool:
     return min(gaps, default=0) > 1
 
 
-def without_journal(text: str, work: Work) -> str:
+def strip_journal(text: str, work: Work) -> str:
     """The words that are not the work's journal or group, whole or cut short as in "Engl"."""
     own = words(work.other_names)
     return " ".join(word for word in words(text) if not any(o.startswith(word) for o in own))

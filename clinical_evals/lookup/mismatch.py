@@ -8,8 +8,8 @@ import re
 from clinical_evals.lookup.matching import (
     has_another_year,
     possible_titles,
+    strip_journal,
     title_keys,
-    without_journal,
 )
 from clinical_evals.lookup.work import Work
 from clinical_evals.sources.authors import (
@@ -27,7 +27,7 @@ from clinical_evals.sources.reference import (
     split_parts,
     years,
 )
-from clinical_evals.sources.words import keywords, language, may_be_english, without_acronyms, words
+from clinical_evals.sources.words import keywords, language, may_be_english, strip_acronyms, words
 
 # Each is a share of keywords. A "candidate" is a part of the reference that may be its title.
 _OF_THE_TITLE_IN_THE_REFERENCE = 0.7  # allows for a garbled word or two
@@ -65,7 +65,7 @@ def is_mismatched(cited: Citation, work: Work, lenient: bool = False) -> bool:
 
 
 def has_another_title(work: Work, title: str) -> bool:
-    """The same test for a bare title, such as a page's or a library row's."""
+    """Whether a bare title, such as a page's or a library row's, is not the work's."""
     return is_mismatched(Citation(title=title), work, lenient=True)
 
 
@@ -78,7 +78,7 @@ def _is_another_title(candidate: str, text: str, work: Work, lenient: bool) -> b
     in_record = keywords(f"{work.title} {body}")
     found = _share(stems, in_record)
     if len(stems) < 3:  # too few keywords, unless a full-length title has no more
-        with_acronyms = stems | keywords(candidate) - keywords(without_acronyms(candidate))
+        with_acronyms = stems | keywords(candidate) - keywords(strip_acronyms(candidate))
         is_whole = len(with_acronyms) >= 2 and len(words(candidate)) >= _WORDS_IN_A_WHOLE_TITLE
         return is_whole and with_acronyms.isdisjoint(in_record)
     if lenient or (names_first_author(text, work.authors) and work.year in years(text)):
@@ -98,7 +98,7 @@ def _is_translation(candidate: str, text: str, work: Work) -> bool:
 
 
 def _has_other_authors(text: str, work: Work) -> bool:
-    """As in "Okafor N, Berg P. Lancet. 2024", for a paper of 2018 by Ng and Li.
+    """Whether it is like "Okafor N, Berg P. Lancet. 2024", for a paper of 2018 by Ng and Li.
 
     Wrong authors alone may be a slip, so the year must be wrong too, or the title unreadable.
     """
@@ -139,7 +139,7 @@ def _title_candidates(text: str, work: Work) -> list[str]:
 
 
 def _title_keywords(candidate: str, work: Work) -> set[str]:
-    rest = without_journal(without_acronyms(candidate), work)
+    rest = strip_journal(strip_acronyms(candidate), work)
     return keywords(rest) - keywords(" ".join(work.authors))
 
 

@@ -16,7 +16,8 @@ _CHARACTER_REFERENCE = re.compile(r"&#(?:x([\da-fA-F]{4})|(\d{5}));")
 
 
 def pubmed_articles(xml: bytes) -> dict[str, Work | None]:
-    root = _parsed(xml)
+    """The records in PubMed's reply, by PMID. Raises ValueError if it is an error."""
+    root = _parse(xml)
     if root.tag != "PubmedArticleSet" or root.find("ERROR") is not None:
         raise ValueError("not a set of articles")
     works = [_pubmed(entry) for entry in root if entry.tag.endswith("Article")]
@@ -24,7 +25,8 @@ def pubmed_articles(xml: bytes) -> dict[str, Work | None]:
 
 
 def pmc_articles(xml: bytes) -> dict[str, Work | None]:
-    root = _parsed(xml)
+    """The articles in PMC's reply, by PMCID. Raises ValueError if it is an error."""
+    root = _parse(xml)
     errors = [element_text(entry) for entry in root if entry.tag.lower() == "error"]
     if root.tag != "pmc-articleset" or not all("not available" in error for error in errors):
         raise ValueError("not a set of articles")
@@ -32,7 +34,7 @@ def pmc_articles(xml: bytes) -> dict[str, Work | None]:
     return {str(work.pmcid): work for work in works}
 
 
-def _parsed(xml: bytes) -> Element:
+def _parse(xml: bytes) -> Element:
     """Parse with lone surrogates replaced: they are invalid XML, and would fail a whole batch."""
 
     def without_surrogate(reference: re.Match[str]) -> str:

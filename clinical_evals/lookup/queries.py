@@ -49,6 +49,8 @@ def pubmed_queries(text: str) -> list[str]:
 
 
 def matching_hit(text: str, hits: list[Work]) -> Work | None:
+    """The search hit that the reference names. One with a short title needs its first author."""
+
     def is_distinctive(hit: Work) -> bool:
         return len(words(hit.title)) >= _WORDS_IN_A_TITLE or names_first_author(text, hit.authors)
 

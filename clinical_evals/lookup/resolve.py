@@ -4,20 +4,23 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import anyio
 
-from clinical_evals.lookup.extra_identifiers import extra_identifiers, is_same_study, with_reference
-from clinical_evals.lookup.find import find, find_published, with_more_text
+from clinical_evals.lookup.find import add_more_text, find, find_published
 from clinical_evals.lookup.library import Library, document_hash
+from clinical_evals.lookup.matching import matching_work
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
 from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
 from clinical_evals.sources.citation import Citation, Status
+from clinical_evals.sources.identifiers import identifier_key, ids_in_url
 from clinical_evals.sources.same_work import WorkList, combine_sources
+from clinical_evals.sources.words import keywords
 
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
+_KEYWORDS_TO_COMPARE = 3
 _READ_FROM_A_RECORD = {
     *("real_title", "real_text", "full_text", "note", "from_library", "document_hash", "was_down")
 }
@@ -50,7 +53,7 @@ async def resolve(
         try:
             results[index] = await _check_identifiers(cited, library)
         except Unreachable as outage:
-            results[index] = [_without_record(cited, "unreachable", outage).source]
+            results[index] = [_mark_without_record(cited, "unreachable", outage).source]
 
     pending = [n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down]
     if not pending:
@@ -87,19 +90,59 @@ async def _check_identifiers(cited: Citation, library: Library | None) -> list[C
     """The source, and then a new source for each of its identifiers that is not the work's own."""
     source, work = await _look_up(cited, library)
     split_off = []
-    for extra in extra_identifiers(source, work):
+    for extra in _extra_identifiers(source, work):
         other = await _look_up(extra, library)
-        if work and other.work and is_same_study(work, other.work):
+        if work and other.work and _is_same_study(work, other.work):
             retracted = source.retracted or other.source.retracted
             source = source.model_copy(update={"retracted": retracted})
         # If neither can be checked, splitting them would count one unverified work twice.
         elif not (source.status == other.source.status == "unverified"):
-            named = with_reference(extra, source)
+            named = _add_reference(extra, source)
             if other.work and is_mismatched(named, other.work, lenient=not other.work.is_paper):
-                other = _mismatched(named, other.work, other.source.from_library)
+                other = _mark_mismatched(named, other.work, other.source.from_library)
             source = source.model_copy(update=dict.fromkeys(extra.identifiers()))
             split_off.append(other.source)
     return [source, *split_off]
+
+
+def _extra_identifiers(source: Citation, work: Work | None) -> Iterator[Citation]:
+    """A bare citation for each identifier that neither the look-up used nor the record lists."""
+    ids = [(kind, value) for kind, value in source.identifiers().items() if kind != "url"]
+    linked = ids_in_url(source.url)
+    place = source.model_dump(include={"number", "markers", "in_text"})
+    # Registries are asked for the first identifier. The library may have matched by title.
+    for kind, value in ids if source.from_library else ids[1:]:
+        if not (work and _is_listed(kind, value, work)):
+            url = source.url if linked.get(kind) == value else None
+            yield Citation.model_validate(place | {kind: value, "url": url})
+
+
+def _add_reference(extra: Citation, source: Citation) -> Citation:
+    """The extra identifier with the source's title and reference, to test it for a mismatch."""
+    if source.status == "verified" and extra.url and not re.search("doi.org/|NCT", extra.url):
+        return extra  # products often link to a review in which they read of the paper
+    return extra.model_copy(update={"title": source.title, "reference": source.reference})
+
+
+def _is_same_study(work: Work, other: Work) -> bool:
+    """Whether `other` is the same paper, another version of it, or its trial's registration."""
+    if any(_is_listed(k, v, work) for k, v in other.identifiers().items() if k != "url"):
+        return True
+    if other.nct and not other.authors:
+        # Registrations are titled quite unlike their papers, so any word in common will do.
+        named = keywords(f"{other.title} {other.other_names}")
+        shared = named & keywords(f"{work.title} {work.text or work.full_text}")
+        return bool(shared) or len(named) < _KEYWORDS_TO_COMPARE
+    if matching_work(other.title, [work]) or matching_work(work.title, [other]):
+        return True
+    # PubMed translates titles and may lack the DOI, while Crossref keeps the original title.
+    same_authors = bool(work.authors) and work.authors == other.authors
+    return same_authors and work.year == other.year and not (work.doi or other.pmid)
+
+
+def _is_listed(kind: str, value: str, work: Work) -> bool:
+    is_own_trial = kind == "nct" and value.upper() in f"{work.title} {work.other_names} {work.text}"
+    return is_own_trial or identifier_key(kind, value) in work.identifier_keys()
 
 
 async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
@@ -107,18 +150,18 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
         document = library.find(cited) if library else None
         work = document or await find(cited)
     except NotFound as error:
-        return _without_record(cited, "not_found", error)
+        return _mark_without_record(cited, "not_found", error)
     except Uncheckable as error:
-        return _without_record(cited, "unverified", error)
+        return _mark_without_record(cited, "unverified", error)
     if is_mismatched(cited, work, lenient=not (document or work.is_paper)):
-        return _mismatched(cited, work, bool(document))
+        return _mark_mismatched(cited, work, bool(document))
     if document:
-        work = await _published_version(document)
+        work = await _find_published_version(document)
     elif library:
         document = library.copy_of(work)
     read, was_down = document or work, False
     try:
-        read = await (_add_registry_text(read, cited) if document else with_more_text(work, cited))
+        read = await (_add_registry_text(read, cited) if document else add_more_text(work, cited))
     except PageDown:
         was_down = True
     identified = read.model_copy(update=work.identifiers() | read.identifiers())
@@ -138,7 +181,7 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     return LookedUp(cited.model_copy(update=found), identified)
 
 
-async def _published_version(document: Work) -> Work:
+async def _find_published_version(document: Work) -> Work:
     """The registry's record of a library's paper, which alone knows of a later retraction."""
     record = None if document.retracted else await find_published(document)
     return record if record and not has_another_title(record, document.title) else document
@@ -154,18 +197,18 @@ async def _add_registry_text(document: Work, cited: Citation) -> Work:
         except (NotFound, Uncheckable):
             continue
         if not has_another_title(record, document.title):
-            record = await with_more_text(record, asked)
+            record = await add_more_text(record, asked)
             found = record.model_dump(include={"text", "full_text", "retracted"})
             return document.model_copy(update={name: v for name, v in found.items() if v})
     return document
 
 
-def _without_record(cited: Citation, status: Status, reason: Exception) -> LookedUp:
+def _mark_without_record(cited: Citation, status: Status, reason: Exception) -> LookedUp:
     found = {"status": status, "note": str(reason), "was_down": isinstance(reason, PageDown)}
     return LookedUp(cited.model_copy(update=found), None)
 
 
-def _mismatched(cited: Citation, work: Work, from_library: bool) -> LookedUp:
+def _mark_mismatched(cited: Citation, work: Work, from_library: bool) -> LookedUp:
     found = {"real_title": work.title, "real_text": work.text or None, "from_library": from_library}
     if (work.url or cited.identifiers().keys() == {"url"}) and not from_library:
         found |= {"status": "unverified", "note": "the page does not look like the work named"}

@@ -1,9 +1,14 @@
 """An HTTP client for one registry: a rate limit, retries, a wait for outages, a circuit breaker."""
 
 import contextlib
+import functools
+import http.client
 import os
+import ssl
 import time
-from collections.abc import Callable
+import urllib.error
+import urllib.request
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -12,7 +17,6 @@ import httpx
 import tenacity
 
 from clinical_evals.lookup import cache
-from clinical_evals.lookup.clients import Client, through_httpx
 from clinical_evals.lookup.work import Unreachable, refuse_if_private
 from clinical_evals.records import encodable
 from clinical_evals.retry_after import retry_after
@@ -31,6 +35,40 @@ _FAILURES_UNTIL_PAUSE = 3
 _PAUSE_SECONDS = 30
 _CHECK_HOLDS_SECONDS = 900
 _MARGIN = 1.1  # requests do not arrive as evenly as they leave
+
+
+Client = Callable[[httpx.Request, float], Awaitable[httpx.Response]]
+"""Takes a request and a timeout in seconds, and returns the reply after any redirects."""
+
+
+@functools.cache
+def tls_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+async def send_by_httpx(request: httpx.Request, seconds: float) -> httpx.Response:
+    async with httpx.AsyncClient(verify=tls_context(), timeout=seconds) as client:
+        request.headers = httpx.Headers({**client.headers, **request.headers})
+        return await client.send(request, follow_redirects=True)
+
+
+async def send_by_urllib(request: httpx.Request, seconds: float) -> httpx.Response:
+    """A GET for ClinicalTrials.gov, which is reported to answer httpx with 403."""
+
+    def get() -> httpx.Response:
+        agent = {"User-Agent": request.headers["User-Agent"]}
+        asked = urllib.request.Request(str(request.url), headers=agent)
+        try:
+            reply = urllib.request.build_opener().open(asked, timeout=seconds)
+        except urllib.error.HTTPError as error:
+            reply = error
+        with reply:
+            return httpx.Response(reply.status, headers=reply.headers.items(), content=reply.read())
+
+    try:
+        return await anyio.to_thread.run_sync(get, abandon_on_cancel=True)
+    except (http.client.HTTPException, ValueError) as error:
+        raise ConnectionError from error
 
 
 def contact() -> str:
@@ -83,7 +121,7 @@ class Service:
         per_second: float,
         at_once: int,
         probe: Request[Any],
-        client: Client = through_httpx,
+        client: Client = send_by_httpx,
     ) -> None:
         self.name = name
         self.url = (os.environ.get(setting) or url).rstrip("/")
@@ -166,8 +204,8 @@ class Service:
             sent = httpx.Request(
                 "POST" if request.form else "GET",
                 f"{self.url}/{request.path}",
-                params=_sendable(request.query),
-                data=_sendable(request.form),
+                params=_make_sendable(request.query),
+                data=_make_sendable(request.form),
                 headers={"User-Agent": agent},
             )
             with anyio.fail_after(REQUEST_SECONDS):
@@ -210,5 +248,5 @@ def is_temporary(status: int) -> bool:
     return status >= 500 or status in (408, 429)
 
 
-def _sendable(fields: dict[str, str] | None) -> dict[str, str] | None:
+def _make_sendable(fields: dict[str, str] | None) -> dict[str, str] | None:
     return fields and {name: encodable(value) for name, value in fields.items()}

@@ -11,6 +11,8 @@ from clinical_evals.files.tables import Row
 from clinical_evals.files.text import read_text
 from clinical_evals.files.workbooks import is_workbook
 
+# "TI  - ", also with the spaces and dash that a word processor puts in their place
+_TAG = re.compile(r"^([A-Z][A-Z\d][A-Z \xa0]{2})[-–—](?:[ \xa0]|$)", re.MULTILINE)
 _FIRST_TAG = re.compile(r"^(?:TY  |PMID)- ", re.MULTILINE)
 _LONGEST_PREAMBLE = 500  # some exports open with a few lines on their provider
 
@@ -29,10 +31,11 @@ class _NbibParser(rispy.RisParser):  # type: ignore[misc]
 def read_tagged_records(path: Path) -> list[Row]:
     """A row for each record. There are none if the file is in neither format."""
     text = "" if is_workbook(path) else read_text(path)
+    text = _TAG.sub(lambda found: f"{found[1].strip():4}- ", text)
     if not (first := _FIRST_TAG.search(text, endpos=_LONGEST_PREAMBLE)):
         return []
     is_nbib = first[0].startswith("PMID")
-    tags = {tag: tag for tag in re.findall(r"^([A-Z][A-Z\d]{1,3}) *-", text, re.MULTILINE)}
+    tags = {tag: tag for tag in map(str.strip, _TAG.findall(text))}
     records = rispy.loads(
         f"{text}\n\nER  - ",
         implementation=_NbibParser if is_nbib else rispy.RisParser,
@@ -88,5 +91,5 @@ def _text(record: dict[str, Any], *tags: str) -> str:
 
 
 def _family_names(record: dict[str, Any], *tags: str) -> list[str]:
-    names = next((record[tag] for tag in tags if tag in record), [])
+    names: list[str] = next((record[tag] for tag in tags if tag in record), [])
     return [name.partition(",")[0] for name in names]

@@ -9,9 +9,8 @@ import anyio
 import httpx
 
 from clinical_evals.limits import PAGE_BYTES
-from clinical_evals.lookup import service
-from clinical_evals.lookup.clients import tls
 from clinical_evals.lookup.loader import Loader, one_by_one
+from clinical_evals.lookup.service import is_temporary, retrying_on, tls_context
 from clinical_evals.lookup.work import PageDown, Uncheckable, Work
 from clinical_evals.per_run import per_run
 from clinical_evals.sources.block_pages import is_block_page
@@ -64,17 +63,17 @@ async def addresses(host: str) -> list[str]:
 
 
 def transport() -> httpx.AsyncBaseTransport:
-    return httpx.AsyncHTTPTransport(verify=tls())
+    return httpx.AsyncHTTPTransport(verify=tls_context())
 
 
 async def _read_page(address: str) -> Work:
     """The page's title, text and DOI. Behind a paywall there may be a DOI and no text."""
-    retrying = service.retrying_on(PageDown)
+    get = retrying_on(PageDown).wraps(_get)
     try:
         with anyio.fail_after(PAGE_SECONDS):
             url = httpx.URL(address)
             for _ in range(_REDIRECTS + 1):
-                response, body = await retrying(_get, url)
+                response, body = await get(url)
                 if not response.has_redirect_location:
                     break
                 url = url.join(response.headers["Location"])
@@ -110,7 +109,7 @@ async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
         if reply.has_redirect_location:
             return reply, b""
         if reply.status_code not in (200, *_PAYWALL_STATUSES):
-            raise (PageDown if service.is_temporary(reply.status_code) else Uncheckable)(
+            raise (PageDown if is_temporary(reply.status_code) else Uncheckable)(
                 f"the site answered with HTTP {reply.status_code}"
             )
         is_text = re.search("html|text/plain", reply.headers.get("Content-Type", "html"))

@@ -46,6 +46,6 @@ class NotFound(Exception):
 
 
 def refuse_if_private() -> None:
-    """Called before every request and every read of the cache."""
+    """Raise Uncheckable in private mode. It guards every request and every read of the cache."""
     if is_private():
         raise Uncheckable(f"private mode ({PRIVATE}) allows no look-up outside the library")

@@ -25,7 +25,7 @@ _BEFORE_THE_SITES_NAME = re.compile(r"\s[-–—|]\s")
 
 
 def is_block_page(title: str | None) -> bool:
-    """Such as "Just a moment...", or "Page not found | Acme", but not "Access denied: a survey"."""
+    """Whether it is like "Just a moment" or "Not found | Acme", not "Access denied: a survey"."""
     opening = _BEFORE_THE_SITES_NAME.split((title or "")[:300], maxsplit=1)[0].strip()
     words = re.findall(r"[^\W_]+", _SITE.sub("", opening).lower())
     # A longer title may also have one unknown word, a firm's name: "Radware Bot Manager Captcha".

@@ -119,11 +119,11 @@ def mentions(text: str) -> Iterator[Mention]:
         if target := match["target"]:
             found = grouped_by_work([ids_in_url(target.removesuffix(">")), *in_label])
         elif match["url"]:
-            found = [ids_in_url(_unpunctuated(match["url"]))]
+            found = [ids_in_url(_strip_punctuation(match["url"]))]
         elif match["bare"]:
             found = [ids_in_url(f"https://{match['bare']}")]
         elif match["doi"]:
-            found = [{"doi": bare_doi(_unpunctuated(match["doi"]))}]
+            found = [{"doi": bare_doi(_strip_punctuation(match["doi"]))}]
         elif pmids := match["pmid"] or match["bracketed"]:
             found = [{"pmid": _number(pmid)} for pmid in re.findall(r"[\dxX]+", pmids)]
         else:
@@ -142,7 +142,7 @@ def ids_in_url(url: str | None) -> dict[str, str]:
     """The address without tracking parameters, and the identifiers that it holds."""
     if not url:
         return {}
-    ids = {"url": _without_tracking(url)}
+    ids = {"url": _strip_tracking(url)}
     decoded = unquote(ids["url"])
     for kind, pattern in _IN_URL.items():
         if match := pattern.search(decoded):
@@ -158,7 +158,7 @@ def ids_in_url(url: str | None) -> dict[str, str]:
 def identifier_key(kind: str, value: str) -> str:
     """A normal form, equal for all spellings of one identifier. A library's hash depends on it."""
     if kind == "url":
-        return "url:" + re.sub(r"^https?://(www\.)?", "", _without_tracking(value)).rstrip("/")
+        return "url:" + re.sub(r"^https?://(www\.)?", "", _strip_tracking(value)).rstrip("/")
     return f"{kind}:{value.lower().rstrip('.')}"
 
 
@@ -208,7 +208,7 @@ def with_labels_only(text: str) -> str:
     )
 
 
-def _without_tracking(url: str) -> str:
+def _strip_tracking(url: str) -> str:
     if wrapped := _WRAPPED.match(url):
         url = unquote(wrapped[1])
     address, _, query = url.partition("#")[0].partition("?")
@@ -231,7 +231,7 @@ def _number(written: str) -> str:
     return str(int(written)) if written.isdecimal() else written
 
 
-def _unpunctuated(address: str) -> str:
+def _strip_punctuation(address: str) -> str:
     # Only one full stop is the sentence's: some DOIs end in one of their own.
     marks = ",;:!?*_'’"
     address = address.rstrip(marks)

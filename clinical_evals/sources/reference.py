@@ -179,6 +179,7 @@ def _before_remarks(text: str) -> str:
 def _label_parts(text: str, family_names: Sequence[str]) -> Iterator[tuple[_Kind, str]]:
     """Each part but remarks, with its kind. Authors who run on into a title are split off."""
     parts = [part for part in split_parts(text) if not _REMARK.match(part)]
+    before_volumes = [text[: found.start()] for found in re.finditer(rf"\W{{1,4}}{_VOLUME}", text)]
     for previous, part in itertools.pairwise(["", *parts]):
         rest = strip_authors(part, family_names)
         if re.match(r"[A-Z]\.", text) and _ends_in_initial(previous):
@@ -186,7 +187,7 @@ def _label_parts(text: str, family_names: Sequence[str]) -> Iterator[tuple[_Kind
             rest = min(rest, strip_authors(f"{previous[-1]}. {part}", family_names), key=len)
         if people := part.removesuffix(rest):
             yield _Kind.PEOPLE, people
-        if _is_journal(rest, text, follows_authors=bool(people)):
+        if _is_journal(rest, before_volumes, follows_authors=bool(people)):
             yield _Kind.JOURNAL, rest
         elif not is_name(rest):
             yield _Kind.PHRASE, rest
@@ -199,7 +200,7 @@ def _label_parts(text: str, family_names: Sequence[str]) -> Iterator[tuple[_Kind
 def _choose_title(labelled: list[tuple[_Kind, str]], text: str) -> str | None:
     """The first part that is quoted, a phrase before the journal, or a name after the authors."""
     kinds, previous = set[_Kind](), ""
-    for (kind, part), (next_kind, following) in itertools.pairwise([*labelled, (None, "")]):
+    for (kind, part), (next_kind, following) in itertools.pairwise([*labelled, (_Kind.NAME, "")]):
         before, _, after = text.partition(part)
         size = len(re.findall(r"[^\W\d]{2}\S*", part))
         is_title = size >= _WORDS_IN_A_TITLE and _Kind.JOURNAL not in kinds
@@ -223,14 +224,13 @@ def _ends_in_initial(part: str) -> bool:
     return bool(re.search(r"\b[A-Z]$", part))
 
 
-def _is_journal(part: str, text: str, follows_authors: bool) -> bool:
+def _is_journal(part: str, before_volumes: list[str], follows_authors: bool) -> bool:
     """Whether it is like "Frontiers in Pharmacology, 2021", or "N Engl J Med" before "2018;379"."""
     date = _ISSUE.search(part) or (follows_authors and YEAR.search(part))
     if date and _is_capitalised(part[: date.start()], _WORDS_IN_A_JOURNAL):
         return True
-    if not (part and _is_capitalised(part, _WORDS_IN_A_NAME)):
-        return False
-    return any(re.match(rf"\W{{1,4}}{_VOLUME}", after) for after in text.split(part)[1:])
+    has_volume = part and any(before.endswith(part.rstrip(")]")) for before in before_volumes)
+    return bool(has_volume) and _is_capitalised(part, _WORDS_IN_A_NAME)
 
 
 def _is_capitalised(part: str, most_words: int) -> bool:

@@ -35,10 +35,10 @@ def title_key(text: str) -> str:
     kept = [
         "vs" if word == "versus" else word for word in words(text) if word not in _FUNCTION_WORDS
     ]
-    return _american(" ".join(kept).translate(_SPELLED_OUT)).replace(" ", "")
+    return _americanise(" ".join(kept).translate(_SPELLED_OUT)).replace(" ", "")
 
 
-def without_acronyms(text: str) -> str:
+def strip_acronyms(text: str) -> str:
     """A trial's name, such as KEYNOTE-189, is often in neither its title nor its abstract."""
     return text if text.isupper() else re.sub(r"\b[A-Z][A-Z\d-]{2,}\b", "", text)
 
@@ -80,10 +80,10 @@ def _stem(word: str) -> str:
     import Stemmer
 
     # Six letters are enough to make "haematological" match "hematology".
-    return _american(Stemmer.Stemmer("english").stemWord(word))[:6]
+    return _americanise(Stemmer.Stemmer("english").stemWord(word))[:6]
 
 
-def _american(text: str) -> str:
+def _americanise(text: str) -> str:
     """One spelling for "oedema", "tumour", "randomised" and "centre", and their American twins."""
     for british, other in (("ae", "e"), ("oe", "e"), ("our", "or"), ("z", "s"), ("tre", "ter")):
         text = text.replace(british, other)

@@ -282,6 +282,7 @@ def tagged(text):
 
 def test_nbib_and_ris_files_are_the_same_library_too():
     assert tagged(NBIB).sha256 == library([OURS]).sha256
+    assert tagged(NBIB.replace("TI  - ", "TI\xa0 – ")).sha256 == library([OURS]).sha256
     assert tagged(RIS).sha256 == library([OURS | {"pmcid": None}]).sha256
 
 
@@ -304,6 +305,11 @@ def test_the_nbib_export_that_was_refused_is_read():
     cited = read_answer(case["answer"], attached).sources
     found = anyio.run(resolve, cited, tagged(case["library_file"]["text"]))
     assert sum(source.was_read for source in found) == case["right"]["verified"]
+
+
+def test_an_authors_accent_may_be_a_separate_character():
+    rows = ([OURS | {"authors": name}] for name in ("M\u00fcller K", "Mu\u0308ller K"))
+    assert len({library(row).sha256 for row in rows}) == 1
 
 
 def test_a_title_with_an_exports_markup_is_found():
