@@ -7,13 +7,12 @@ from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.attached import Attached, attached_in
 from clinical_evals.answers.citation_reader import read_citations
+from clinical_evals.answers.hidden import strip_hidden
 from clinical_evals.answers.native_citations import NativeCitations, with_native_markers
-from clinical_evals.answers.visible import visible
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.problems import Cause, Problem
 from clinical_evals.records import Record
-from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.identifiers import ids_in_url
+from clinical_evals.sources.citation import Citation, as_citation
 from clinical_evals.sources.source import Source
 
 READER_VERSION = 3
@@ -79,7 +78,7 @@ def read_answer(
     """The visible text and what it cites. In a plain list of sources, the first is [1]."""
     if not isinstance(attached, Attached):
         attached = Attached(dict(enumerate(attached, 1)))
-    text, removed, still_thinking = visible(text)
+    text, removed, still_thinking = strip_hidden(text)
     if still_thinking:
         return Answer(removed=removed, problem=_STILL_THINKING)
     if text.strip("[]. ").upper() in _NO_ANSWER:
@@ -90,11 +89,14 @@ def read_answer(
         problem = _over_limit(f"has {len(text):,} characters", ANSWER_CHARACTERS)
         return Answer(text=text, removed=removed, problem=problem)
     cited, searched = native or NativeCitations()
-    given = [_as_citation(source, markers=(str(n),)) for n, source in attached.by_number.items()]
+    given = [
+        as_citation(source).model_copy(update={"markers": (str(number),)})
+        for number, source in attached.by_number.items()
+    ]
     sources, uncited, dangling = read_citations(
         text,
-        [*given, *map(_as_citation, cited)],
-        [*map(_as_citation, searched)],
+        [*given, *map(as_citation, cited)],
+        [*map(as_citation, searched)],
         {*map(str, attached.retrieved)},
     )
     if len(sources) > SOURCES_PER_ANSWER:
@@ -120,9 +122,3 @@ def _over_limit(size: str, limit: int) -> Problem:
 def _used_reasoning(message: ChatMessageAssistant, output: ModelOutput) -> bool:
     shown = any(isinstance(content, ContentReasoning) for content in message.content)
     return shown or bool(output.usage and output.usage.reasoning_tokens)
-
-
-def _as_citation(source: Source, **more: object) -> Citation:
-    """The source with the identifiers in its address filled in."""
-    fields = source.model_dump(exclude_none=True, exclude={"url"})
-    return Citation.model_validate(ids_in_url(source.url) | fields | more)

@@ -69,9 +69,13 @@ def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     return ((start + first, start + last) for first, last in sentence_spans(text[start:end]))
 
 
+def strip_citations(text: str) -> str:
+    """The text without markers, addresses, identifiers and tags. A link keeps its words."""
+    return strip_markers(with_labels_only(HTML_TAG.sub(" ", text)))
+
+
 def prose_words(text: str) -> list[str]:
-    """Its words and numbers, without markers, addresses, identifiers and tags."""
-    return _WORD.findall(strip_markers(with_labels_only(HTML_TAG.sub(" ", text))))
+    return _WORD.findall(strip_citations(text))
 
 
 def mask_citations(text: str) -> str:

@@ -21,7 +21,7 @@ _TAG = re.compile(f"(?:{'|'.join(_PAIRS)})|({'|'.join(_PAIRS.values())})", re.IG
 _ANY_TAG = re.compile(r"<[^<>\s]{1,40}+>")
 
 
-def thinking_in(reply: str) -> list[tuple[int, int]] | None:
+def find_thinking(reply: str) -> list[tuple[int, int]] | None:
     """The spans of an answer's thinking and stray tags. None if it ends while still thinking."""
     outside_code = blanked(reply, code_in(reply), "<[◁")
     thoughts: list[tuple[int, int]] = []

@@ -10,10 +10,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from clinical_evals.answers.answer import Answer
+from clinical_evals.answers.sentences import strip_citations
 from clinical_evals.answers.statements import statements
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.figures import figures_backed_by, figures_stated_in
-from clinical_evals.passages.paper import ELISION, Paper, Scores
+from clinical_evals.passages.paper import Paper, Scores
 from clinical_evals.sources.citation import Citation
 
 METHOD = 2
@@ -21,7 +22,6 @@ METHOD = 2
 
 _SENTENCES_FOR_FIGURES = 4  # for each statement
 _POPULATION_SHARE = 0.18
-_FIGURES_SHARE = 0.4
 _LONGEST_QUERY = 4000
 
 
@@ -40,7 +40,8 @@ def choose_passages(
     long = {number: papers[number] for number in cited if len(papers[number].whole) > share}
     for_figures: dict[int, list[int]] = defaultdict(list)
     rankings: dict[int, list[list[int]]] = defaultdict(list)
-    for text, numbers in statements:
+    for written, numbers in statements:
+        text = strip_citations(written)
         scores = {number: long[number].relevance(text) for number in numbers if number in long}
         for number, index in _backing_its_figures(text, long, scores):
             for_figures[number].append(index)
@@ -68,14 +69,16 @@ def with_passages(question: str, answer: Answer, budget: int = CHARACTERS_OF_ALL
     papers = [Paper(s.real_text or "", body) for s, body in zip(sources, bodies, strict=True)]
     abstracts = [min(len(s.real_text or ""), SOURCE_CHARACTERS) for s in sources]
     for_abstracts = _equal_parts(abstracts, budget)
-    rests = [min(len(p.whole), SOURCE_CHARACTERS) - a for p, a in zip(papers, abstracts, strict=True)]
+    rests = [
+        min(len(p.whole), SOURCE_CHARACTERS) - a for p, a in zip(papers, abstracts, strict=True)
+    ]
     rests += [min(len(s.text or ""), SOURCE_CHARACTERS) for s in sources]
     for_rests = _equal_parts(rests, budget - sum(for_abstracts))
-    said = statements(answer) if any(p.whole for p in papers) or any(rests) else []
+    said = statements(answer) if any(abstracts) or any(rests) else []
 
     def cut(n: int, source: Citation) -> Citation:
         citing = [s.text for s in said if s.marked and source.number in s.sources]
-        query = " ".join(citing or (s.text for s in said))[:_LONGEST_QUERY]
+        query = strip_citations(" ".join(citing or (s.text for s in said))[:_LONGEST_QUERY])
         real = excerpt(papers[n], question, query, for_abstracts[n] + for_rests[n])
         own = excerpt(Paper("", source.text or ""), question, query, for_rests[len(sources) + n])
         texts = {"real_text": real or None, "full_text": None, "text": own or None}

@@ -1,9 +1,8 @@
 """The figures in a text, in one spelling, so that a statement's can be found in its source."""
 
+import functools
 import re
 from collections.abc import Iterator
-
-from clinical_evals.answers.markers import strip_markers
 
 NUMBER = r"[1-9]\d{0,2}(?:[, \u00a0\u2009\u202f]\d{3}(?!\d))++(?:[.·]\d++)?|\d++(?:[.,·]\d++)*+"
 """Such as "12,480", "12 480", "2.5" and "2·5"."""
@@ -23,21 +22,24 @@ _FIGURE = re.compile(
 
 
 def figures_stated_in(statement: str) -> set[str]:
-    """Its numbers, with a % sign on each percentage. Markers are none."""
-    return {number + unit for number, unit in _figures(strip_markers(statement))}
+    """Its numbers, with a % sign on each percentage."""
+    return {number + unit for number, unit in _figures(statement)}
 
 
 def figures_backed_by(sentence: str) -> set[str]:
     """What a statement may make of its numbers: 12.46 may be 12.5, and 0.72 be 72% or 28% less."""
-    backed = set()
-    for number, unit in _figures(sentence):
-        backed |= {form + sign for form in _roundings(number) for sign in ("", "%")}
-        if re.fullmatch(r"[01]\.\d+", number) and not unit:
-            percent = 100 * float(number)
-            backed |= {f"{f}%" for p in (percent, abs(100 - percent)) for f in _roundings(f"{p:g}")}
-        elif unit and number.count(".") <= 1:
-            backed.add(f"{float(number) / 100:g}")
-    return backed
+    return {form for figure in _figures(sentence) for form in _forms(*figure)}
+
+
+@functools.lru_cache(10_000)
+def _forms(number: str, unit: str) -> set[str]:
+    forms = {form + sign for form in _roundings(number) for sign in ("", "%")}
+    if re.fullmatch(r"[01]\.\d+", number) and not unit:
+        percent = 100 * float(number)
+        forms |= {f"{f}%" for p in (percent, abs(100 - percent)) for f in _roundings(f"{p:g}")}
+    elif unit and number.count(".") <= 1:
+        forms.add(f"{float(number) / 100:g}")
+    return forms
 
 
 def _figures(text: str) -> Iterator[tuple[str, str]]:

@@ -1,11 +1,10 @@
 """A source's text as sentences, from which those that decide a case are chosen."""
 
 import functools
-import itertools
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np

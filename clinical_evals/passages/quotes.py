@@ -16,15 +16,15 @@ from typing import NamedTuple
 from clinical_evals.answers.markers import find_markers
 from clinical_evals.answers.normalising import Rewritten, normalise_characters
 from clinical_evals.answers.sentences import HTML_TAG
+from clinical_evals.passages.figures import NUMBER
 from clinical_evals.sources.identifiers import UNSPACED
 
 _INLINE_MARKUP = re.compile(r"</?(?:[biu]|em|strong|su[bp]|span)>|(?<=\])\(https?://[^\s()]++\)")
 _ENTITY = re.compile(r"&#?\w{1,9}+;")
 _RAISED = "⁰¹²³⁴-⁹"
 _TOKEN = re.compile(
-    # "12,480" and "12 480", "2.5" and "2·5", and ".05" but not the mark in "stay.14"
-    r"(?P<number>[1-9]\d{0,2}(?:[, \u2009]\d{3}(?!\d))++(?:[.·]\d++)?"
-    r"|\d++(?:[.,·]\d++)*+|(?<![\w.)\]%])[.·]\d++"
+    # ".05" is a number, but not the mark in "stay.14".
+    rf"(?P<number>{NUMBER}|(?<![\w.)\]%])[.·]\d++"
     rf"|[{_RAISED}]++|[₀-₉]++|[¼-¾⅐-⅞])"
     rf"|(?P<letters>[{UNSPACED}]|(?:[^\W\d_{UNSPACED}{_RAISED}₀-₉¼-¾⅐-⅞]|[\u0300-\u036f])++)"
     r"|(?P<sign>[<>]=|\+/?[-−]|[<>=≤≥≦≧⩽⩾≠≈~∼±+⁺%‰/×↑↓−⁻＜＞＝＋％]"
@@ -111,10 +111,6 @@ class _Reading:
         return index if self._offsets[index] == offset and not is_attached else None
 
 
-def letters_and_digits(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
-
-
 def _strip_markup(text: str) -> Rewritten:
     copy = normalise_characters(text)
     copy.replace(_INLINE_MARKUP, lambda _: "")
@@ -148,7 +144,7 @@ def _are_attached(last: re.Match[str], token: re.Match[str]) -> bool:
 def _key(written: str, kind: str | None) -> str:
     """Letters run together, so that spacing is free. A number is set off from the next."""
     if kind == "letters":
-        return letters_and_digits(unicodedata.normalize("NFKD", written).casefold())
+        return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", written).casefold()))
     key = unicodedata.normalize("NFKC", written).translate(_SAME_SIGNS)
     if kind == "sign":
         return _SPELLINGS.get(key, key)

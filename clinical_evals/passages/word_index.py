@@ -1,5 +1,6 @@
 """BM25 over a list of texts."""
 
+import functools
 from collections.abc import Sequence
 
 
@@ -15,10 +16,15 @@ class WordIndex:
 
     def scores(self, query: str) -> list[float]:
         """How well each text matches."""
-        (wanted,) = _terms([query])
+        wanted = _query_terms(query)
         if self.is_empty or not wanted:
             return [0.0] * self._size
         return list(self._index.get_scores(wanted).tolist())
+
+
+@functools.lru_cache(100)  # a statement is held against each source that it cites
+def _query_terms(query: str) -> list[str]:
+    return _terms([query])[0]
 
 
 def _terms(texts: Sequence[str]) -> list[list[str]]:

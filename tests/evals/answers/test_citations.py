@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
+from clinical_evals.problems import Cause
 from clinical_evals.solvers.saved import read_saved_answers
 from stand_ins.public_data import ANSWERS, DATA, lines
 from tests.needs import needs_data
@@ -184,7 +185,8 @@ def test_two_papers_of_one_trial_stay_two_sources():
 def test_an_answer_past_a_limit_is_kept_whole_with_its_reason(text, problem):
     answer = read_answer(text)
     assert answer.text == text.strip()
-    assert problem in answer.problem
+    assert answer.problem.kind == Cause.OVER_LIMIT
+    assert problem in answer.problem.detail
 
 
 PIECES = [

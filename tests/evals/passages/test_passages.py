@@ -1,12 +1,14 @@
 import statistics
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.passages.excerpt import excerpt
-from clinical_evals.passages.sharing import with_passages
+from clinical_evals.passages.choosing import choose_passages, excerpt, with_passages
+from clinical_evals.passages.paper import Paper
 from clinical_evals.sources.citation import Citation
+from stand_ins.public_data import lines
 from stand_ins.quotes import open_papers, quotes_reached
 from tests.needs import needs_data
 
@@ -49,15 +51,56 @@ def test_the_abstract_the_population_and_the_finding_come_in_order_with_gaps_mar
     assert "[…]" in text[text.index(WHO) : text.index(BLEEDING)]
 
 
-def test_each_source_is_read_for_the_sentences_that_cite_it():
-    first, second = shown("It helps [1]. Sleep is the same [2-3].", paper(1), paper(2), budget=1000)
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It helps [1]. Sleep is the same [2-3].",
+        "It helps.¹ Sleep is the same.²",
+        "It helps (Source 1). Sleep is the same, IQR [1-4] <cite>2</cite>.",
+    ],
+)
+def test_each_source_is_read_for_the_sentences_that_cite_it(answer):
+    first, second = shown(answer, paper(1), paper(2), budget=1000)
     assert SLEEP not in first
     assert SLEEP in second
 
 
+def checked(statement, source):
+    """What the judge of statements is shown of the source."""
+    return source.text(choose_passages({1: source}, [(statement, [1, 2])])[1])
+
+
+@pytest.mark.parametrize(
+    ("stated", "written"),
+    [
+        ("12,480", "12\u2009480"),
+        ("12.5%", "12·46 percent"),
+        ("137", "One hundred and thirty-seven"),
+        ("thirty percent", "30%"),
+        ("42%", "0.42"),
+        ("0.42", "42%"),
+        ("28% lower", "0.72"),
+    ],
+)
+def test_the_sentence_with_a_statements_figure_is_shown_however_it_is_written(stated, written):
+    evidence = f"{written} was the count."
+    source = Paper(ABSTRACT, "Falls were logged by nurses. " * 300 + f"\nMethods\n{evidence}")
+    assert evidence in checked(f"Falls that nurses logged came to {stated} [1].", source)
+    assert evidence not in checked("Falls that nurses logged came to 9 [42].", source)
+
+
+@needs_data
+def test_each_failing_input_about_passages_reaches_the_judge():
+    cases = [c for c in lines("failing_inputs/statements.jsonl") if "judge_sees" in c["right"]]
+    assert len(cases) == 3
+    for case in cases:
+        (row,), (words,) = case["library"], case["right"]["judge_sees"]
+        assert words in checked(case["answer"], Paper(row["abstract"], row["text"])), case["id"]
+
+
 def test_a_tables_row_comes_with_its_header():
     table = "Results\nOutcome | Fictoxaban | Madeuparin\n" + "Rash | 1 | 2\n" * 900
-    text = excerpt("", f"{table}Major bleeding | 4% | 7%", ["major bleeding"], 200)
+    text = excerpt(Paper("", f"{table}Major bleeding | 4% | 7%"), "major bleeding", "", 200)
     assert "Outcome | Fictoxaban | Madeuparin" in text
     assert "Major bleeding | 4% | 7%" in text
 
@@ -98,9 +141,10 @@ def test_the_sources_order_does_not_change_what_is_shown_nor_does_choosing_again
 
 @given(st.text("ab .A|\n", max_size=300), st.text("ab .A|\n", max_size=900), st.integers(0, 400))
 def test_no_text_exceeds_its_budget_by_more_than_the_mark(abstract, body, budget):
-    assert len(excerpt(abstract, body, ["ab"], budget)) <= max(budget, len("[…]"))
+    assert len(excerpt(Paper(abstract, body), "ab", "", budget)) <= max(budget, len("[…]"))
 
 
+@pytest.mark.slow
 @needs_data
-def test_four_in_five_of_the_doctors_quotes_reach_the_juror():
-    assert statistics.fmean(quotes_reached(open_papers())) >= 0.8
+def test_most_of_the_doctors_quotes_reach_the_juror():
+    assert statistics.fmean(quotes_reached(open_papers())) >= 0.87

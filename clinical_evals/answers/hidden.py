@@ -1,7 +1,8 @@
-"""Removing from a reply what its reader would not see: thinking, comments and hidden HTML."""
+"""Removing from a reply what its reader would not see: thinking, widgets and hidden HTML."""
 
 import html
 import itertools
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,8 +11,7 @@ from typing import NamedTuple
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-from clinical_evals.answers.thinking import thinking_in
-from clinical_evals.answers.widgets import with_widgets_as_text
+from clinical_evals.answers.thinking import find_thinking
 from clinical_evals.records import encodable, fingerprint
 from clinical_evals.sources.spans import blanked, code_in, without
 
@@ -35,6 +35,10 @@ _DEFINITION = re.compile(
     re.MULTILINE,
 )
 _LINE = re.compile(r"[ \t>*+-]*+[\[(\"']?(.++)")
+# OpenEvidence's page draws JSON as tables or progress: REACTCOMPONENT!:!Table!:!{"table_text": ""}
+_WIDGET = re.compile(r"(REACTCOMPONENT!:!\w{1,60}+!:!\s{0,9}+)(?=[{\[])")
+_PROGRESS = re.compile("Think|Reason|Step")
+_DRAWN_FIELDS = ("table_text", "text", "caption", "name")
 _NEVER_SHOWN = {"noscript", "script", "style", "template"}
 _WITHOUT_CONTENT = {"br", "hr", "img", "input", "link", "meta"}
 _KEEP_HTML = Options.CMARK_OPT_UNSAFE
@@ -57,10 +61,10 @@ class Visible(NamedTuple):
     """The reply ended inside its thinking, before any answer."""
 
 
-def visible(reply: str) -> Visible:
+def strip_hidden(reply: str) -> Visible:
     """An answer without what its reader would not see. A tag that is not closed hides nothing."""
-    drawn = encodable(with_widgets_as_text(reply))
-    thoughts = thinking_in(drawn)
+    drawn = encodable(_draw_widgets(reply))
+    thoughts = find_thinking(drawn)
     said = "" if thoughts is None else without(drawn, thoughts)
     undrawn = _not_drawn(said, [*_hidden_html(said), *_markdown_comments(said)])
     shown = _TAG_CHARACTERS.sub("", without(said, undrawn))
@@ -71,6 +75,24 @@ def visible(reply: str) -> Visible:
     }
     notes = tuple(f"{count:,} characters of {kind}" for kind, count in lost.items() if count)
     return Visible(shown.strip(), notes, thoughts is None)
+
+
+def _draw_widgets(reply: str) -> str:
+    """Progress is left out, and a table, quote or figure gives its words. Any other stays."""
+    before, *pieces = _WIDGET.split(reply)
+    return "".join([before, *map(_draw_widget, pieces[::2], pieces[1::2])])
+
+
+def _draw_widget(opening: str, following: str) -> str:
+    try:
+        fields, end = json.JSONDecoder(strict=False).raw_decode(following)
+    except (RecursionError, ValueError):
+        return opening + following
+    if _PROGRESS.search(opening):
+        return following[end:]
+    drawn = (fields.get(name) for name in _DRAWN_FIELDS if isinstance(fields, dict))
+    words = next((text for text in drawn if text and isinstance(text, str)), None)
+    return f"\n{words}\n{following[end:]}" if words else opening + following
 
 
 def _not_drawn(text: str, candidates: list[_Candidate]) -> list[tuple[int, int]]:

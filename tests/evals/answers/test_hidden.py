@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_evals.answers.answer import read_answer
+from clinical_evals.answers.hidden import strip_hidden
 from clinical_evals.answers.thinking import without_thinking
-from clinical_evals.answers.visible import visible
+from clinical_evals.problems import Cause
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,7 @@ def test_an_unclosed_tag_does_not_uncover_what_is_hidden_after_it():
 def test_a_reply_that_ends_in_its_thinking_is_called_that(reply):
     answer = read_answer(reply)
     assert answer.text == ""
-    assert "cut off while thinking" in answer.problem
+    assert answer.problem.kind == Cause.STOPPED
 
 
 @pytest.mark.parametrize("reply", ['<think>{"met": true}', 'Well. <think>{"met": true}'])
@@ -100,7 +101,7 @@ PIECES = ["<think>", "</think>", "<b hidden>", "</b>", "<!--", "-->", "`", "\n``
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_nothing_is_removed_without_a_note(reply):
-    shown = visible(reply)
+    shown = strip_hidden(reply)
     assert bool(shown.removed) == (shown.text != reply.strip())
 
 
