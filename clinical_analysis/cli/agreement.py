@@ -132,6 +132,7 @@ def pairs_table(title: str, pairs: Sequence[RaterPair]) -> Table:
             "F1": number(p.f1, 3),
             "Sensitivity": number(p.sensitivity, 2),
             "Specificity": number(p.specificity, 2),
+            "More lenient": {p.a: "rater", p.b: "reference"}.get(p.more_lenient or "", ""),
         }
         for p in pairs
     )

@@ -35,8 +35,6 @@ class RaterPair(Record):
     kappa_high: float
     f1: float
     agreement: float
-    met_a: float
-    met_b: float
     more_lenient: str | None
     sensitivity: float
     """Of the items that B found met, the share that A did too."""
@@ -73,8 +71,6 @@ def rater_pair(
             kappa_high=high,
             f1=2 * both / (2 * both + only_a + only_b),
             agreement=total.trace() / total.sum(),
-            met_a=total[1].sum() / total.sum(),
-            met_b=total[:, 1].sum() / total.sum(),
             more_lenient=None if kinder == 0 else name_a if kinder > 0 else name_b,
             sensitivity=both / (both + only_b),
             specificity=neither / (neither + only_a),

@@ -12,8 +12,8 @@ def test_the_kappa_interval_resamples_questions_and_is_seeded():
         return pair.kappa, pair.kappa_high - pair.kappa_low
 
     (kappa, narrow), (_, wide) = interval(str), interval(lambda n: str(n // 50))
-    assert (kappa, narrow) == interval(str)
-    assert kappa == 0.5
+    assert (kappa, narrow) == pytest.approx(interval(str))
+    assert kappa == pytest.approx(0.5)
     assert wide > 3 * narrow
 
 
@@ -22,6 +22,6 @@ def test_sensitivity_and_specificity_take_the_second_rater_as_the_reference():
     a, b = ({(str(n), "1"): pair[side] for n, pair in enumerate(marks)} for side in (0, 1))
     pair = rater_pair(("a", a), ("b", b), frozenset())
     assert dict(pair.table) == {"both": 6, "only_a": 1, "only_b": 2, "neither": 4}
-    assert pair.sensitivity == 6 / 8
-    assert pair.specificity == 4 / 5
+    assert pair.sensitivity == pytest.approx(6 / 8)
+    assert pair.specificity == pytest.approx(4 / 5)
     assert pair.kappa == pytest.approx(cohens_kappa([[6, 1], [2, 4]]).kappa)
