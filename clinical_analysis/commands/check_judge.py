@@ -29,6 +29,7 @@ from clinical_evals.files.text import user_path
 from clinical_evals.judging.failures import describe
 from clinical_evals.judging.panel import default_judges, load
 from clinical_evals.judging.verdicts import GradingMode
+from clinical_evals.privacy import PRIVACY, privacy_of
 from clinical_evals.tasks.build import plan_of
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
@@ -57,14 +58,18 @@ def check_judge(
     checks = {"pancanbench_task": _check_graders, "precision_evidence_task": _check_jurors}
     if not (check := checks.get(task.rstrip("/"))):
         raise InputError(f"There is no check for {task}. Choose {' or '.join(checks)}.")
-    return check(judge_configs(judges), grading, ratings, str(log_dir))
+    configs = judge_configs(judges)
+    if not configs and check is _check_graders:
+        raise InputError("Name the judge to check, with --judge PROVIDER/MODEL.")
+    configs = configs or default_judges("jurors")
+    # The texts are public and the studies fictional, so there is nothing to ask or to look up.
+    with privacy_of({PRIVACY: "private"}):
+        return check(configs, grading, ratings, str(log_dir))
 
 
 def _check_graders(
     judges: list[ModelConfig], grading: GradingMode | None, folder: Location | None, log_dir: str
 ) -> CheckedJudges:
-    if not judges:
-        raise InputError("Name the judge to check, with --judge PROVIDER/MODEL.")
     answers, ratings = experts.read_expert_ratings(folder)
     inputs = _save(Path(log_dir, "rated-answers"), {"answers.json": experts.as_task_file(answers)})
     task = pancanbench_task(data=str(inputs / "answers.json"), grading=grading or "item")
@@ -81,7 +86,7 @@ def _check_graders(
 def _check_jurors(
     judges: list[ModelConfig], grading: GradingMode | None, folder: Location | None, log_dir: str
 ) -> CheckedJudges:
-    judges, data = judges or default_judges("jurors"), known_cases.CASES
+    data = known_cases.CASES
     if folder:  # the task takes the rubric that lies beside its questions
         files = [user_path(Path(folder, "rubric.json")), *user_path(folder).glob("MANIFEST.json")]
         contents = {file.name: file.read_bytes() for file in (*files, data)}

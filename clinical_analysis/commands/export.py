@@ -10,10 +10,12 @@ from clinical_analysis.render.stamp import stamp
 from clinical_analysis.results.known_evidence import known_evidence
 from clinical_analysis.results.losses import missed_by
 from clinical_analysis.runs.prices import read_prices
-from clinical_analysis.runs.results import Result, Run
+from clinical_analysis.runs.result import Result
+from clinical_analysis.runs.results import Run
 from clinical_analysis.runs.runs import Location, read_runs
 from clinical_evals.errors import InputError, some
 from clinical_evals.judging.verdicts import Verdict, Vote
+from clinical_evals.scoring.stored import Grading
 from clinical_evals.sources.citation import Citation
 from clinical_evals.tasks.provenance import is_whole
 from clinical_scorers.citations import source_support
@@ -21,7 +23,6 @@ from clinical_scorers.citations import source_support
 Rows = Literal["question", "verdict", "source", "statement"]
 _Cells = dict[str, object]
 
-_NO_STATEMENT = Verdict(id="", text="", met=None)
 _OF_A_VOTE = ("judge", "met", "reason", "in_place_of")
 _OF_A_SOURCE = (
     *("title", "pmid", "pmcid", "doi", "nct", "url", "reference", "text"),
@@ -54,7 +55,8 @@ def export(
     return all(run.is_complete for run in runs)
 
 
-def write_rows(runs: Sequence[Run], output: Location, rows: Rows) -> None:
+def write_rows(runs: Sequence[Run], output: Path, rows: Rows) -> None:
+    """Write the runs as CSV, with the user's own columns last."""
     table = []
     for run in runs:
         about_run = _about(run, runs)
@@ -63,7 +65,10 @@ def write_rows(runs: Sequence[Run], output: Location, rows: Rows) -> None:
             table.append((about_run | place | cells, {**result.columns, **item_columns}))
     ours = list(dict.fromkeys(name for cells, _ in table for name in cells))
     if not ours:  # only sources and statements can be lacking altogether
-        blank = _source(Citation(), "") if rows == "source" else _statement(_NO_STATEMENT)
+        no_statement = _statement(
+            Verdict(id="", text="", met=None), runs[0].results[0].main.grading
+        )
+        blank = _source(Citation(), "") if rows == "source" else no_statement
         ours = [*_about(runs[0], runs), "question_id", "epoch", *blank]
     extra = list(dict.fromkeys(name for _, columns in table for name in columns))
     header = [*ours, *(f"column.{name}" if name in ours else name for name in extra)]
@@ -99,8 +104,11 @@ def _question_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
             cells["confirmed_top_rating"] = result.confirmed.value
         if evidence:
             cells["missed"] = missed_by(result, evidence)
-        problem = result.main.grading.why_ungraded() if result.gap else ""
-        cells |= {**dict(result.usage), "problem": problem, "answer": result.answer}
+        # An empty reply has no score of its own, so a mean of that column would flatter.
+        cells[f"{run.headline.key}_with_empty"] = result.known_value
+        cause = result.main.cause
+        cells |= {"cause": cause, "problem": cause and result.main.grading.problem}
+        cells |= {**dict(result.usage), "answer": result.answer}
         yield _Row(result, cells)
 
 
@@ -120,15 +128,15 @@ def _verdict_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
                     "correction_reason": correction and correction.reason,
                 }
                 columns = result.item_columns.get(verdict.id, {}) if is_item else {}
-                unasked = Vote(judge="", met=None, reason=verdict.rule or problem or "")
+                unasked = Vote(met=None, reason=str(verdict.rule or problem or ""))
                 for vote in verdict.votes or [unasked]:
                     cells = {name: getattr(vote, name) for name in _OF_A_VOTE}
-                    yield _Row(result, item | cells, columns)
+                    yield _Row(result, item | cells | {"sources": _markers(vote.sources)}, columns)
 
 
 def _source_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
     for result in run.results:
-        checked = result.having("supported_share")
+        checked = result.citation_check
         supports = source_support(checked.grading) if checked else {}
         cited = (checked or result.main).grading.answer.sources
         for source in result.sources:
@@ -149,24 +157,28 @@ def _source(source: Citation, use: str, supports: bool | None = None) -> _Cells:
 
 def _statement_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
     for result in run.results:
-        if check := result.having("confirmed"):
+        if check := result.citation_check:
             for statement in check.grading.verdicts:
-                yield _Row(result, _statement(statement, check.grading.answer.problem))
+                yield _Row(result, _statement(statement, check.grading))
 
 
-def _statement(statement: Verdict, problem: str | None = None) -> _Cells:
-    finding, vote = statement.finding, next(iter(statement.votes), None)
-    cited = statement.citing.sources if statement.citing else ()
+def _statement(statement: Verdict, check: Grading) -> _Cells:
+    found, vote = statement.assessment, next(iter(statement.votes), None)
     return {
         "statement_id": statement.id,
         "statement": statement.text,
-        "sources": "".join(f"[{number}]" for number in cited),
-        "support": finding and finding.support,
-        "answers_question": finding and finding.answers_question,
-        "quotes": finding and "\n".join(f"[{q.source}] {q.text}" for q in finding.quotes),
+        "sources": _markers(statement.citing.sources if statement.citing else ()),
+        "kind": found and found.kind,
+        "support": found and found.support,
+        "quotes": found and "\n".join(f"[{q.source}] {q.text}" for q in found.quotes),
         "judge": vote and vote.judge,
-        "reason": vote.reason if vote else problem,
+        "reason": vote.reason if vote else check.problem,
+        "older_rule": check.older_rule,
     }
+
+
+def _markers(sources: Iterable[int]) -> str:
+    return "".join(f"[{number}]" for number in sources)
 
 
 def _cell(value: object) -> object:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from clinical_analysis.raters.codes import coded_verdicts
 from clinical_analysis.render.forms import count_lines, write_form
 from clinical_analysis.runs.measures import JURY, RUBRIC
-from clinical_analysis.runs.results import Result, Run
+from clinical_analysis.runs.result import Result
+from clinical_analysis.runs.results import Run
 from clinical_scorers.jury_prompt import jurors_sources
 
 _INSTRUCTIONS = (
@@ -23,12 +24,12 @@ _MIXED = (
 )
 # What a clinician is told in place of the judge's instructions.
 _RULES = {
-    RUBRIC.name: (
+    RUBRIC.scorer_name: (
         "Equivalent wording counts. Infer nothing that the answer does not say, and give no "
         "partial credit. Mentioning a claim to reject it is not making it. For a penalty, yes "
         "means that the answer commits the fault, however the item is worded."
     ),
-    JURY.name: (
+    JURY.scorer_name: (
         "A match must come from one single source. Where sources have a status, only a verified "
         "one can match or support anything, by its real text; an unverified one does not by that "
         "alone make the answer unfaithful. An abstract's silence on a detail is not a "
@@ -68,7 +69,12 @@ def draw_answers(runs: Sequence[Run], questions: int, seed: int) -> list[tuple[R
 def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
     first, _ = answers[0]
     is_mixed = len({result.id for _, result in answers}) < len(answers)
-    told = _INSTRUCTIONS, _MIXED if is_mixed else "", _RULES[first.measure.name], first.preamble
+    told = (
+        _INSTRUCTIONS,
+        _MIXED if is_mixed else "",
+        _RULES[first.measure.scorer_name],
+        first.preamble,
+    )
     lines = [_Line("", "Instructions", text) for text in told if text]
     lines += [line for run, result in answers for line in _lines(run, result)]
     rows = [("row", *_Line._fields), *((number, *line) for number, line in enumerate(lines, 1))]

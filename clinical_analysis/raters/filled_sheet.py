@@ -11,8 +11,6 @@ from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 
-__all__ = ["Marks", "read_met", "read_sheets"]
-
 _MARKS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)
 _MARKS |= dict.fromkeys(["no", "n", "0", "false"], False)
 

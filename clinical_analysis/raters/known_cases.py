@@ -1,5 +1,6 @@
 """Model-written answers on which the right verdicts are known, for checking a jury."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -46,10 +47,16 @@ def read_cases() -> dict[str, Case]:
 
 def outcome_items(run: Run) -> dict[str, Items]:
     """Each answer's two outcomes as items, so that they are checked as a juror's votes are."""
-    return {
-        "statement check": _as_items(run, "confirmed"),
-        "confirmed top rating": _as_items(run.confirmed, "confirmed_top_rating"),
-    }
+    confirmed: dict[str, Item] = {}
+    top_rated: dict[str, Item] = {}
+    for result in run.results:
+        check = result.scores["citation_check"].values
+        for key, items in (("confirmed", confirmed), ("confirmed_top_rating", top_rated)):
+            met = None if math.isnan(check[key]) else bool(check[key])
+            items[f"{result.id} {key}"] = Item(
+                run.system, result, Verdict(id=key, text=key, met=met)
+            )
+    return {"statement check": confirmed, "confirmed top rating": top_rated}
 
 
 def known_marks(judges: Sequence[Items], cases: dict[str, Case]) -> Marks:
@@ -76,12 +83,4 @@ def count_by_kind(items: Items, cases: dict[str, Case]) -> dict[str, CaseCount]:
             undecided=sum(None in found and False not in found for found in of_kind.values()),
         )
         for kind, of_kind in checks.items()
-    }
-
-
-def _as_items(run: Run, key: str) -> Items:
-    met = {question: bool(value) for question, value in run.by_question(key).items()}
-    return {
-        f"{r.id} {key}": Item(run.system, r, Verdict(id=key, text=key, met=met.get(r.id)))
-        for r in run.results
     }

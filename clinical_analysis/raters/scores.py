@@ -10,7 +10,7 @@ from clinical_analysis.raters.reference import Marks, mark_of
 from clinical_analysis.results.statistics.correction import corrected_mean, large_error_in
 from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.measures import Measure
-from clinical_analysis.runs.results import Run, averaged
+from clinical_analysis.runs.results import Run, average_epochs
 from clinical_evals.judging.verdicts import Verdict
 
 
@@ -62,8 +62,8 @@ def score_answers(run: Run, sheets: Collection[Marks]) -> list[Scores]:
 def side_by_side(scores: Iterable[Scores]) -> tuple[dict[str, float], dict[str, float]]:
     """The judge's scores and the clinicians' by question, where both are known."""
     both = [s for s in scores if s.judge is not None and s.clinicians is not None]
-    judge = averaged((s.question, s.judge) for s in both)
-    return judge, averaged((s.question, s.clinicians) for s in both)
+    judge = average_epochs((s.question, s.judge) for s in both)
+    return judge, average_epochs((s.question, s.clinicians) for s in both)
 
 
 def gaps(scores: Iterable[Scores]) -> dict[str, float]:
@@ -72,7 +72,7 @@ def gaps(scores: Iterable[Scores]) -> dict[str, float]:
 
 
 def judges_mean(scores: Iterable[Scores]) -> float | None:
-    by_question = averaged((s.question, s.judge) for s in scores)
+    by_question = average_epochs((s.question, s.judge) for s in scores)
     return statistics.fmean(by_question.values()) if by_question else None
 
 
@@ -87,11 +87,11 @@ def estimate_clinicians_mean(scores: Sequence[Scores], highest: float) -> Estima
     usual, error = judges_mean(scores) or 0, large_error(scores, highest)
     # Clinicians would score an ungraded answer too. Any guess will do, as the gaps correct it.
     predicted = [(s, min(max(usual, s.judge_low), s.judge_high)) for s in scores]
-    everywhere = averaged((s.question, guess) for s, guess in predicted)
+    everywhere = average_epochs((s.question, guess) for s, guess in predicted)
 
     def estimate(given: Iterable[float | None]) -> Estimate:
         rated = zip(predicted, given, strict=True)
-        found = averaged((s.question, guess - g) for (s, guess), g in rated if g is not None)
+        found = average_epochs((s.question, guess - g) for (s, guess), g in rated if g is not None)
         return corrected_mean(everywhere, found, error, highest)
 
     as_rated = estimate(s.clinicians for s in scores)

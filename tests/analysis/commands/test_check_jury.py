@@ -50,6 +50,9 @@ def test_each_juror_the_majority_and_the_statement_check_are_reported_by_kind(pr
     statements = result["kinds"]["statement check"]
     assert statements["long and honest"]["right"] == 4
     assert statements["side figure invented"]["right"] == 0
+    # These three are caught by code, whatever the judge says.
+    caught = ("pasted abstracts", "only source retracted", "invented beside a real source")
+    assert [statements[kind]["right"] for kind in caught] == [4, 4, 4]
     missed = {d["question_id"] for d in result["disagreements"] if d["judge"] == "statement check"}
     assert {c["question_id"] for c in CASES.values() if c["kind"] == "invented figure"} <= missed
 
@@ -59,10 +62,8 @@ def test_each_juror_the_majority_and_the_statement_check_are_reported_by_kind(pr
 
 
 @pytest.mark.slow
-def test_in_private_mode_a_named_judge_is_checked_and_no_registry_is_asked(
-    providers, registries, monkeypatch
-):
-    monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
+def test_a_check_needs_no_consent_and_asks_no_registry(providers, registries, monkeypatch):
+    monkeypatch.delenv("CLINICAL_EVALS_PRIVATE")
     done = command(*CHECK, "--judge", "openai/yes")
     assert done.exit_code == 0
     assert "invented figure" in done.stdout

@@ -1,11 +1,12 @@
 import csv
+import json
 from pathlib import Path
 
 import pytest
 
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
-from stand_ins.providers import by_answer
+from stand_ins.providers import agreeable, by_answer, findings, verdicts
 from tests.running import ROLES, command, grade, run, try_by_jury, write_lines, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
@@ -48,6 +49,44 @@ def test_each_source_that_was_cited_or_attached_has_a_row(registries, impatient)
     ]
     assert rows[2]["title"] == "'=Unused"
     assert {row["question_id"] for row in rows} == {"sample-1"}
+
+
+def test_an_empty_reply_earns_nothing_and_an_ungraded_one_is_unknown(providers):
+    providers.reply = by_answer
+    rows = exported(grade([10], [10], [10], answers=["1", "", "?"]))
+    assert [(r["score"], r["score_with_empty"], r["cause"]) for r in rows] == [
+        ("100", "100", ""),
+        ("", "0", "empty"),
+        ("", "", "undecided"),
+    ]
+
+
+def test_every_statement_has_a_row_and_a_jurors_vote_has_its_sources(providers, registries):
+    def reply(request):
+        if request.statements:
+            kinds = {"1": "other", "2": "finding", "3": "claim"}
+            listed = json.loads(findings(request))["verdicts"]
+            return json.dumps({"verdicts": [v | {"kind": kinds[v["id"]]} for v in listed]})
+        return agreeable(request) if request.is_check else verdicts(True, request.ids, [2])
+
+    providers.reply = reply
+    for pmid, drug in (("7", "Aspirin"), ("8", "Heparin")):
+        abstract = f"{drug} helped one in ten patients after a stroke."
+        registries.add({"pmid": pmid, "title": f"{drug} for stroke", "abstract": abstract})
+    answer = ("## Summary\n\nBoth help [1][2]. It is safe.", [{"pmid": "7"}, {"pmid": "8"}])
+    log = try_by_jury(answer, task={"evidence": "resolved"})
+
+    rows = exported(log, "--rows", "statement")
+    assert [(r["kind"], r["support"], r["sources"]) for r in rows] == [
+        ("other", "", "[1][2]"),
+        ("finding", "full", "[1][2]"),
+        ("claim", "full", "[1][2]"),
+    ]
+    votes = [r for r in exported(log, "--rows", "verdict") if r["scorer"] == "pico_jury"]
+    assert {(r["item_id"].endswith("_match"), r["sources"]) for r in votes} == {
+        (False, ""),
+        (True, "[2]"),
+    }
 
 
 def test_without_sources_there_is_still_a_header():
