@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # `--help` must not wait for Inspect
 
 T = TypeVar("T")
 
-_LONGEST_FIGURE = len("-100.00 to 100.00")
+_LONGEST_FIGURE = len("-100.0 (-100.0 to 100.0)")
 
 
 def number(value: float | None, digits: int = 1, signed: bool = False) -> str:

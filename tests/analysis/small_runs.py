@@ -73,7 +73,8 @@ def with_outages(location):
 
     def mark(log):
         for score in (score for sample in log.samples for score in sample.scores.values()):
-            score.metadata["answer"]["outage"] = not score.metadata["answer"]["text"]
+            if not score.metadata["answer"]["text"]:
+                score.metadata["answer"]["problem"] = {"kind": "outage", "detail": "503"}
 
     return edited(location, mark)
 
@@ -90,26 +91,30 @@ def paper(number):
 def by_words(request):
     """The jury and the statement judge go by these words of the answer.
 
-    "Matches" earns the full match, "twists" is unfaithful, "invents" is only partly borne out,
-    "denies" is contradicted, "aside" does not answer the question, and "stumps" gets no finding.
+    "Matches" earns the full match by the first source, "twists" is unfaithful, "invents" is not
+    borne out, "denies" is contradicted, "aside" is a claim and no finding, "nothing" needs no
+    support, and "stumps" gets no verdict.
     """
     if not request.statements:
         answer = request.block("answer").lower()
         met = dict.fromkeys(PICO_ITEMS, "matches" in answer) | {FAITHFUL: "twists" not in answer}
-        return verdicts({id: met[id] for id in request.ids})
+        first = re.findall(r"^<source-(\d+)-", request.text, re.M)[:1]
+        return verdicts({id: met[id] for id in request.ids}, sources=[*map(int, first)])
     listed = []
     for finding in json.loads(findings(request))["verdicts"]:
         text = re.search(rf'<criterion id="{finding["id"]}">\n(.*)', request.text)[1].lower()
-        support = "partial" if "invents" in text else "contradicted" if "denies" in text else "full"
+        support = "none" if "invents" in text else "contradicted" if "denies" in text else "full"
+        kind = "other" if "nothing" in text else "claim" if "aside" in text else "finding"
         if "stumps" not in text:
-            listed.append(finding | {"support": support, "answers_question": "aside" not in text})
+            quoted = bool(finding["quotes"]) and finding["support"] != "none"
+            listed.append(finding | {"support": support if quoted else "none", "kind": kind})
     return json.dumps({"verdicts": listed})
 
 
 def checked(providers, registries, rows, system="mine", jury="openai/a", task=None, **options):
     """Precision with look-ups and the statement check. A row is an answer that cites paper 1 as
     [1], or the cells of a saved answer."""
-    providers.reply = by_words
+    providers.reply = options.pop("judge", by_words)
     registries.add(*map(paper, range(1, 5)))
     shutil.copy(SAMPLE / "rubric.json", ".")
     questions = [f"{number},Question {number}?\n" for number in range(1, len(rows) + 1)]

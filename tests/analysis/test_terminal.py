@@ -28,13 +28,11 @@ def test_a_small_cost_is_not_shown_as_nothing():
     assert [*map(money, [0.00042, 12.345, 0, None])] == ["$0.00042", "$12.35", "$0.00", "n/a"]
 
 
-def test_at_80_columns_figures_stay_whole_and_ties_are_given_by_place(providers, monkeypatch):
+def test_at_80_columns_figures_stay_whole(providers, monkeypatch):
     for name, marks in {"a": "+8", "b": "88", "c": "8."}.items():
         scored(providers, marks, f"anthropic/claude-haiku-4-5-20251001 + evidence_rag_{name}")
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("FORCE_COLOR", "1")
     lines = re.sub(r"\x1b\[[\d;]*m", "", command("report", "logs").stdout).splitlines()
-    rows = [" ".join(line.split()) for line in lines if re.match(r"\d ", line)]
     assert max(map(len, lines)) <= 80
-    assert rows[0].endswith("90.0 0.0 to 100.0 2 of 2 1 2-3")
-    assert rows[1].endswith(" 1, 3")
+    assert any("90.0 (0.0 to 100.0)" in line for line in lines)

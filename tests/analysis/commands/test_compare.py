@@ -10,7 +10,7 @@ from pancanbench_task import pancanbench_task
 from pancanbench_task.topics import TOPICS
 from stand_ins.providers import by_answer, verdicts
 from stand_ins.public_data import ANSWERS, HUB, replay
-from tests.analysis.small_runs import rated, scored, with_outages
+from tests.analysis.small_runs import note_kinds, printed, rated, scored, with_outages
 from tests.needs import needs_data
 from tests.running import ROLES, as_json, command, grade, run, try_by_jury
 
@@ -37,7 +37,7 @@ def test_compare_pairs_the_questions_graded_in_both(providers):
         ("3", "1"),
     ]
     assert result.exit_code == 1
-    assert "cannot be told apart" in command("compare", a.location, b.location).stdout
+    assert gap["outcome"] == "not told apart"
 
 
 def test_compare_gives_each_item_for_precision(providers):
@@ -66,7 +66,7 @@ def test_runs_that_differ_are_refused_unless_the_user_insists(rubric, options, s
     logs = grade([10]).location, grade(rubric, **options).location
     refused = command("compare", *logs)
     assert refused.exit_code == 1
-    assert f"differ in {setting} " in refused.stderr
+    assert setting in refused.stderr
     assert list(as_json("compare", *logs, "--force")["differing_settings"]) == [setting]
     assert len(as_json("report", *logs)["leaderboards"]) == 2
 
@@ -74,35 +74,35 @@ def test_runs_that_differ_are_refused_unless_the_user_insists(rubric, options, s
 def test_four_wins_and_26_ties_are_no_lead_in_precision(providers):
     logs = rated(providers, "+" * 30, "new"), rated(providers, "0000" + "+" * 26, "old")
     gap = as_json("compare", *logs)
-    assert gap["p_value"] == 0.125
+    assert gap["p_value"] == pytest.approx(0.125)
     assert gap["ci_low"] < 0
-    assert gap["items"][PICO_ITEMS[1]]["p_value"] == 0.125
+    assert gap["items"][PICO_ITEMS[1]]["p_value"] == pytest.approx(0.125)
     assert gap["items"][PICO_ITEMS[0]]["ci_high"] > 0.05
-    assert gap["verdict"] == "These runs cannot be told apart (McNemar's exact test, p = 0.125)."
+    assert gap["outcome"] == "not told apart"
 
 
-def test_a_build_that_fails_on_7_of_30_is_behind_and_that_comes_first(providers):
+def test_a_build_that_fails_on_7_of_30_is_behind(providers):
     logs = scored(providers, "8" * 23 + "." * 7, "new"), scored(providers, "8" * 30, "old")
-    first, second, *_ = command("compare", *logs).stdout.splitlines()
-    assert first == "new answered 23 of 30, and old answered 30 of 30."
-    assert second.startswith("old is ahead, with unanswered questions as zero")
     gap = as_json("compare", *logs)
-    assert gap["difference"] == 0
+    assert (gap["outcome"], gap["answered"]) == ("behind", [23, 30])
+    assert gap["difference"] == pytest.approx(0)
     assert gap["unanswered_as_zero"]["difference"] == pytest.approx(-80 * 7 / 30)
 
 
 @pytest.mark.parametrize(
-    ("marks", "verdict"),
-    [
-        ("+" * 8, "new is ahead (sign test, p = 0.008)."),
-        ("++++++..", "No verdict: the lead of new does not hold with unanswered questions as zero"),
-        ("++++++??", "No verdict yet: what is ungraded or missing could undo the lead of new."),
-    ],
+    ("marks", "outcome"),
+    [("+" * 8, "ahead"), ("++++++..", "not told apart"), ("++++++??", "cannot be compared")],
 )
-def test_a_lead_must_hold_on_the_questions_without_a_grade(providers, marks, verdict):
+def test_a_lead_must_hold_on_the_questions_without_a_grade(providers, marks, outcome):
     logs = scored(providers, marks, "new"), scored(providers, "8" * 8, "old")
-    assert as_json("compare", *logs)["verdict"].startswith(verdict)
-    assert as_json("compare", *reversed(logs))["verdict"].startswith(verdict)
+    assert as_json("compare", *logs)["outcome"] == outcome
+    assert as_json("compare", *reversed(logs))["outcome"] == outcome.replace("ahead", "behind")
+
+
+def test_missing_grades_leave_a_range_and_no_single_difference(providers):
+    said = printed("compare", scored(providers, "++++++??"), scored(providers, "8" * 8, "old"))
+    assert "-5.0 to 20.0" in said
+    assert "+20.0" not in said
 
 
 def test_a_run_with_nothing_graded_is_not_compared(providers):
@@ -111,12 +111,12 @@ def test_a_run_with_nothing_graded_is_not_compared(providers):
     assert "not compared" in result.stderr
 
 
-def test_an_outage_and_the_scorers_cautions_are_told(providers):
+def test_an_outage_and_the_scorers_cautions_are_told_worst_first(providers):
     down = with_outages(scored(providers, "+.", "down"))
     dangling = grade([8, 2], [8, 2], answers=["1 [4]", "2"], task={"grading": "question"})
-    said = command("compare", down, dangling.location).stdout
-    assert f"inspect eval-retry {down}" in said
-    assert "mine: 1 of 2 answers have citation markers that point to no source" in said
+    notes = note_kinds(as_json("compare", dangling.location, down))
+    assert list(notes.items()) == [("outage", ["2"]), ("dangling_markers", ["1"])]
+    assert f"inspect eval-retry {down}" in command("compare", down, dangling.location).stdout
 
 
 def test_only_the_new_faults_are_listed(providers, registries, impatient):
@@ -141,7 +141,7 @@ def test_only_the_new_faults_are_listed(providers, registries, impatient):
     assert [fault["item_id"] for fault in gap["new_penalties"]] == ["3"]
     assert [fault["text"] for fault in gap["new_wrong_claims"]] == ["Rum cures"]
     assert [fault["text"] for fault in gap["new_invented_citations"]] == ["PMID 22"]
-    assert "New invented citations (1)" in command("compare", new, old).stdout
+    assert "PMID 22" in command("compare", new, old).stdout
     assert as_json("compare", old, new)["new_penalties"] == []
 
 
@@ -152,7 +152,6 @@ def test_the_gap_is_broken_down_by_a_column_of_the_users(providers):
     assert groups["Odd"]["difference"] == 1
     assert groups["Even"]["difference"] == -0.5
     assert groups["Even"]["unanswered_as_zero"]["n"] == 3
-    assert "Even, unanswered as zero" in command("compare", *logs, "--by", "ward_name").stdout
     unknown = command("compare", *logs, "--by", "topic")
     assert unknown.exit_code == 2
     assert "Choose from ward_name" in unknown.stderr
@@ -177,7 +176,6 @@ def test_groks_lead_is_gone_at_equal_length_and_haiku_is_too_short_to_say(provid
 
 def test_a_rerun_of_the_failures_is_said_to_flatter(providers):
     old = scored(providers, "22++", "old")
-    rerun = command("compare", scored(providers, "++++", "new", sample_id=[1, 2]), old).stdout
-    assert "new was asked only 2 of the 4 questions" in rerun
-    assert "flatters a rerun" in rerun
-    assert "flatters" not in command("compare", old, old).stdout
+    rerun = as_json("compare", scored(providers, "++++", "new", sample_id=[1, 2]), old)
+    assert note_kinds(rerun) == {"dropped_questions": ["3", "4"], "part_asked": []}
+    assert note_kinds(as_json("compare", old, old)) == {}

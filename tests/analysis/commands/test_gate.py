@@ -59,7 +59,7 @@ def build(providers):
             for item, points in ITEMS.items()
         ]
         Path("ward.csv").write_text("".join(["question,criterion,points,critical\n", *rows]))
-        task = pancanbench_task("ward.csv", grading="question", check_judges=False)
+        task = pancanbench_task("ward.csv", check_judges=False)
         solver = saved_answers(write_lines("answers.jsonl", saved_rows(answers)), system)
         return run(task, solver=solver, model_roles=ROLES).location
 

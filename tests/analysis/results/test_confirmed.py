@@ -6,8 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.small_runs import checked, edited, printed, standings
-from tests.running import as_json, command
+from clinical_analysis import report
+from clinical_analysis.render.verdict import finding
+from clinical_analysis.render.wording import name_faults
+from clinical_analysis.results.faults import FaultKind
+from stand_ins.providers import findings, verdicts
+from stand_ins.public_data import ROOT
+from tests.analysis.small_runs import checked, edited, note_kinds, printed, standings
+from tests.running import as_json, command, try_by_jury
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -23,16 +29,18 @@ def test_what_the_check_left_undecided_is_bounded_and_not_counted(graded):
     graded([HONEST, INVENTED, MISS, "It matches, and stumps [1].", ""])
     standing = standings()["mine"]
     confirmed = standing["confirmed_top_rating"]
-    assert standing["mean"] == 3 / 4
+    assert standing["mean"] == pytest.approx(3 / 4)
     assert (confirmed["mean"], confirmed["n"]) == (pytest.approx(1 / 3), 3)
-    assert (confirmed["worst_case"], confirmed["best_case"]) == (1 / 5, 3 / 5)
+    assert (confirmed["worst_case"], confirmed["best_case"]) == pytest.approx((1 / 5, 3 / 5))
     assert standing["faults"]["statements"] == {
         "found": 0,
         "decided": 3,
         "undecided": 1,
         "unchecked_answers": 0,
     }
-    assert "and confirmed 33.3 6.1 to 79.2 3 of 5 20.0 to 60.0" in printed("report", "logs")
+    said = printed("report", "logs")  # the empty reply has earned nothing
+    assert "20.0 to 40.0" in said
+    assert "33.3" not in said and "25.0" not in said
 
 
 @pytest.mark.slow
@@ -41,42 +49,59 @@ def test_invented_figures_lose_a_tie_and_fail_the_gate(graded):
     assert list(standings()) == ["honest", "inventor"]
     gap = as_json("compare", inventor, honest, "--margin", 50)
     assert (gap["difference"], gap["confirmed_top_rating"]["difference"]) == (0, -1)
-    assert "By the confirmed top rating, honest leads inventor by 100.0 points" in gap["verdict"]
-    assert gap["gate"]["reasons"][0].startswith("Confirmed top rating: The interval's lower end")
+    assert gap["confirmed_top_rating"]["outcome"] == "behind"
+    assert gap["gate"]["confirmed_gap"]["status"] == "failed"
     assert command("compare", honest, inventor, "--margin", 50).exit_code == 0
 
 
-def test_the_terminal_says_whose_statements_were_not_checked(graded):
-    def without_check(log):
-        for sample in log.samples:
-            del sample.scores["citation_check"]
-
-    graded([HONEST], "checked")
-    edited(graded([HONEST], "unchecked"), without_check)
-    said = printed("report", "logs")
-    assert said.count("and confirmed 100.0") == said.count("and confirmed not checked") == 1
-
-
-def test_the_terminal_counts_retracted_sources_among_the_faults(graded):
+def test_an_invention_and_a_retraction_are_serious_and_an_unsupported_remark_is_not(graded):
     def retract(log):
         log.samples[0].scores["citation_check"].metadata["answer"]["sources"][0]["retracted"] = True
 
-    assert "Retracted mine 0 of 1 0 of 1 1" in printed("report", edited(graded([HONEST]), retract))
+    made_up = {"answer": "It matches [1][2].", "sources": [{"pmid": "1"}, {"pmid": "99"}]}
+    graded([f"{HONEST} It invents an aside [1]."], "careful")
+    edited(graded([made_up], "inventor"), retract)
+    found = {
+        system: {kind: count["found"] for kind, count in s["faults"].items() if count["found"]}
+        for system, s in standings().items()
+    }
+    assert found == {"careful": {"unsupported": 1}, "inventor": {"citations": 1, "retracted": 1}}
+    (board,) = report(["logs"]).leaderboards
+    assert board.pairs[0].outcome == "not told apart"
+    assert f"inventor has {name_faults(FaultKind.INVENTED, 1)}" in finding(board)
+    assert name_faults(FaultKind.UNSUPPORTED, 1) not in finding(board)
 
 
-def test_a_lead_that_is_reversed_is_said_to_be(graded):
-    logs = graded([INVENTED, INVENTED], "inventor"), graded([HONEST, MISS], "honest")
-    sentence = "By the confirmed top rating the lead is reversed: honest leads inventor by 50.0"
-    assert list(standings()) == ["inventor", "honest"]
-    assert sentence in printed("report", "logs")
-    assert sentence in as_json("compare", *logs)["verdict"]
+def test_the_confirmed_top_rating_can_reverse_the_order(graded):
+    graded([INVENTED, INVENTED], "inventor"), graded([HONEST, MISS], "honest")
+    (board,) = as_json("report", "logs")["leaderboards"]
+    assert [standing["system"] for standing in board["standings"]] == ["inventor", "honest"]
+    assert board["confirmed_pair"]["difference"] == pytest.approx(-0.5)
+
+
+def test_leaving_the_markers_out_puts_no_run_ahead(graded):
+    def by_sources(request):
+        """Trial 2 matches wherever it is shown, but the answer's words are from trial 1."""
+        if request.statements:
+            return findings(request, quote="In trial 1, aspirin halved the rate of stroke.")
+        has_match = "Trial number 2" in request.text
+        return verdicts({id: has_match or "match" not in id for id in request.ids}, sources=[2])
+
+    def answers(text, system):
+        sources = [{"pmid": "1"}, {"pmid": "2"}]
+        return graded([{"answer": text, "sources": sources}] * 6, system, judge=by_sources)
+
+    gap = as_json("compare", answers("It helps.", "loose"), answers("It helps [1].", "exact"))
+    assert (gap["wins"], gap["confirmed_top_rating"]["wins"]) == (6, 0)
+    assert gap["outcome"] == "unconfirmed lead"
+    assert standings()["loose"]["not_told_apart_from"] == ["exact"]
 
 
 def test_a_failed_check_reverses_nothing_and_lowers_no_bar(graded):
     old, new = graded(["It matches, and stumps [1]."] * 2, "old"), graded([HONEST, MISS], "new")
     gap = as_json("compare", new, old, "--margin", 2)
-    assert "confirmed" not in gap["verdict"]
-    assert gap["gate"]["confirmed_gap"]["difference"] == -0.5
+    assert gap["confirmed_top_rating"]["best_case"] == pytest.approx(0.5)
+    assert gap["gate"]["confirmed_gap"]["difference"] == pytest.approx(-0.5)
 
 
 def other_check(**changes):
@@ -88,25 +113,31 @@ def other_check(**changes):
 
 
 @pytest.mark.parametrize(
-    ("task", "changes", "why"),
+    ("task", "changes", "kind"),
     [
-        ({"citation_check": False}, None, "the statements of new were not checked"),
-        (None, {"instructions": "other"}, "citation checks differ in instructions"),
-        (None, {"judges": ["openai/b"]}, "citation checks differ in judges"),
+        ({"citation_check": False}, None, "other_checks"),
+        (None, {"prompt_hash": "other"}, "other_checks"),
+        (None, {"judges": ["openai/b"]}, "other_checks"),
+        (None, {"older_rule": True}, "old_rule"),
     ],
 )
-def test_without_the_same_check_the_gate_says_that_it_went_by_the_headline(
-    graded, task, changes, why
-):
+def test_a_build_does_not_pass_by_having_another_check_or_none(graded, task, changes, kind):
     new, old = graded([INVENTED] * 2, "new", task=task), graded([HONEST] * 2, "old")
     if changes:
         edited(new, other_check(**changes))
-        assert list(standings()) == ["new", "old"]
     gap = as_json("compare", new, old, "--margin", 90)
-    assert gap["gate"]["passed"]
+    assert gap["gate"]["status"] == "not shown"
     assert gap["confirmed_top_rating"] is None
-    assert why in gap["gate"]["note"]
-    assert "went by the headline alone" in printed("compare", new, old, "--margin", 90)
+    assert kind in note_kinds(gap)
+
+
+def test_older_logs_confirm_nothing_and_rank_apart_from_new_ones(providers, registries):
+    old = ROOT / "tests/fixtures/format-3/precision.eval"
+    (standing,) = standings(old).values()
+    assert (standing["confirmed_top_rating"], standing["confirmed"]) == (None, None)
+    assert "old_rule" in note_kinds(standing)
+    new = try_by_jury("A.", task={"evidence": "resolved"}).location
+    assert "instructions" in as_json("compare", new, old, "--force")["differing_settings"]
 
 
 def test_each_statement_is_exported_with_its_quote_and_a_new_contradiction_is_listed(graded):

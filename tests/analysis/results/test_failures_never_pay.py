@@ -8,16 +8,16 @@ import statistics
 from pathlib import Path
 
 import pytest
-from clinical_analysis.results.comparison.gate import gate
-from clinical_analysis.results.comparison.pairs import pairs
-from clinical_analysis.results.comparison.verdict import verdict
-from clinical_evals.scoring.gaps import Gap
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import solver
 
+from clinical_analysis.results.comparison import compare_pairs
+from clinical_analysis.results.gate import gate
+from clinical_analysis.results.shared_questions import share_questions
 from clinical_analysis.runs.runs import read_run
 from clinical_evals import cite
 from clinical_evals.limits import ANSWER_CHARACTERS
+from clinical_evals.problems import Cause
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from precision_evidence_task.dataset import SAMPLE
@@ -25,8 +25,8 @@ from stand_ins.providers import verdicts
 from tests.analysis.small_runs import by_words, edited, paper
 from tests.running import JURY, ROLES, run, write_rubric
 
-OWN_FAILURES = {"empty": Gap.EMPTY, "crash": Gap.CRASH, "too long": Gap.OVER_LIMIT}
-OUTAGES = {"outage": Gap.OUTAGE, "no reply": Gap.NO_REPLY}
+OWN_FAILURES = {"empty": Cause.EMPTY, "crash": Cause.CRASH, "too long": Cause.OVER_LIMIT}
+OUTAGES = {"outage": Cause.OUTAGE, "no reply": Cause.NO_REPLY}
 MIXTURES = 120
 
 
@@ -91,7 +91,7 @@ class Menu:
         def mark_outage(log):
             sample = next(s for s in log.samples if int(s.id) == scripts.index("outage") + 1)
             for score in sample.scores.values():
-                score.metadata["answer"]["outage"] = True
+                score.metadata["answer"]["problem"] = {"kind": "outage", "detail": "503"}
 
         task = task(providers, registries, len(scripts))
         log = run(task, solver=acting_out(scripts), model_roles=ROLES | {"jurors": JURY})
@@ -99,7 +99,10 @@ class Menu:
         self.results = {scripts[int(result.id) - 1]: result for result in self.run.results}
 
     def dealt(self, scripts, system):
-        results = [dataclasses.replace(self.results[s], id=str(n)) for n, s in enumerate(scripts)]
+        results = [
+            dataclasses.replace(self.results[s], id=str(n), question="")
+            for n, s in enumerate(scripts)
+        ]
         asked = {result.id: {} for result in results}
         return dataclasses.replace(
             self.run, results=results, asked=asked, system=system, first_task_id=system
@@ -121,15 +124,15 @@ class Menu:
 )
 def test_no_failure_pays_or_makes_runs_alike(providers, registries, impatient, kind):
     menu, chance, outcomes = Menu(providers, registries, *kind), random.Random(0), set()
-    for script, gap in (OWN_FAILURES | OUTAGES).items():
-        assert menu.results[script].gap is gap
+    for script, cause in (OWN_FAILURES | OUTAGES).items():
+        assert menu.results[script].main.cause is cause
 
     def gate_gaps(new, old):
-        found = gate(menu.dealt(new, "new"), menu.dealt(old, "old"), margin=2)
+        found = gate(share_questions(menu.dealt(new, "new"), menu.dealt(old, "old")), margin=2)
         return [gap.difference for gap in (found.gap, found.confirmed_gap) if gap]
 
     def worst_case(scripts):
-        return statistics.fmean(menu.dealt(scripts, "new").worst_cases().values())
+        return statistics.fmean(menu.dealt(scripts, "new").worst_cases.values())
 
     def spoiled(scripts, rate, failure):
         return [failure(script) if chance.random() < rate else script for script in scripts]
@@ -161,9 +164,11 @@ def test_no_failure_pays_or_makes_runs_alike(providers, registries, impatient, k
         assert all(x <= y + 1e-9 for x, y in zip(harmed, unharmed, strict=True))
 
         seen = menu.dealt(new, "new"), menu.dealt(old, "old")
-        called = [pair.outcome for pair in pairs(seen)]
-        (truth,) = pairs([menu.dealt(true_new, "new"), menu.dealt(true_old, "old")]) or [None]
-        if truth and ("not told apart" in called or "cannot be told apart" in verdict(*seen)):
+        called = [pair.outcome for pair in compare_pairs(seen)]
+        (truth,) = compare_pairs([menu.dealt(true_new, "new"), menu.dealt(true_old, "old")]) or [
+            None
+        ]
+        if truth and "not told apart" in called:
             assert truth.outcome == "not told apart", (new, old)
         outcomes.update(called)
-    assert outcomes == {"told apart", "not told apart", "cannot be compared"}
+    assert outcomes == {"ahead", "behind", "not told apart", "cannot be compared"}

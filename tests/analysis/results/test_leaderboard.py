@@ -1,16 +1,14 @@
 import json
-from pathlib import Path
 
 import pytest
-from clinical_analysis.cli.report_tables import print_report
 from statsmodels.stats.proportion import proportion_confint
 
-from clinical_analysis.commands.report import Report
 from clinical_analysis.results.leaderboard import leaderboard
 from clinical_analysis.runs.runs import read_runs
 from stand_ins.providers import verdicts
 from tests.analysis.small_runs import (
     edited,
+    note_kinds,
     printed,
     rated,
     scored,
@@ -27,7 +25,7 @@ def test_systems_are_told_apart_only_after_the_correction(providers):
     providers.reply = lambda r: verdicts(r.block("answer") == "yes", r.ids)
     for system, right in {"best": 12, "next": 8, "worst": 0}.items():
         grade(*[[10]] * 12, answers=["yes"] * right + ["no"] * (12 - right), system=system)
-    (board,) = as_json("report", "logs", "--svg", "figures")["leaderboards"]
+    (board,) = as_json("report", "logs")["leaderboards"]
     assert [(s["system"], s["not_told_apart_from"]) for s in board["standings"]] == [
         ("best", []),
         ("next", []),
@@ -37,7 +35,8 @@ def test_systems_are_told_apart_only_after_the_correction(providers):
     grade(*[[10]] * 12, answers=["yes"] * 4 + ["no"] * 8, system="third")
     (board,) = as_json("report", "logs")["leaderboards"]
     assert board["standings"][0]["not_told_apart_from"] == ["next"]
-    assert "<svg" in Path("figures/1-scores.svg").read_text()
+    for pair in board["pairs"]:
+        assert (pair["ci_low"] > 0) is (pair["outcome"] == "ahead")
 
 
 def test_the_result_without_the_systems_own_juror_is_shown(providers):
@@ -46,7 +45,6 @@ def test_the_result_without_the_systems_own_juror_is_shown(providers):
     ((standing,),) = [board["standings"] for board in as_json("report", "logs")["leaderboards"]]
     assert standing["mean"] == 1
     assert standing["without_own_provider"]["mean"] == 0
-    assert "Without the juror from its own provider" in Path("report.html").read_text()
 
 
 def test_a_system_does_not_rise_by_leaving_questions_empty(providers):
@@ -59,7 +57,8 @@ def test_a_system_does_not_rise_by_leaving_questions_empty(providers):
     assert found["silent"]["worst_case"] == 30
     assert found["silent"]["best_case"] == 100
     assert "good" not in found["silent"]["not_told_apart_from"]
-    assert "3 of 10" in command("report", "logs").stdout
+    assert found["silent"]["headline"]["mean"] == pytest.approx(30)
+    assert "silent 30.0 " in printed("report", "logs")
 
 
 def test_the_worst_and_best_case_cover_what_an_unfinished_run_lacks(providers):
@@ -67,7 +66,9 @@ def test_the_worst_and_best_case_cover_what_an_unfinished_run_lacks(providers):
     (standing,) = standings().values()
     assert standing["worst_case"] == 60
     assert standing["best_case"] == 85
-    assert "unfinished: 1 answers are missing" in standing["notes"][0]
+    assert "unfinished" in note_kinds(standing)
+    said = printed("report", "logs")
+    assert "60.0 to 85.0" in said and "80.0" not in said
 
 
 def test_a_system_with_nothing_graded_is_not_compared(providers):
@@ -75,7 +76,7 @@ def test_a_system_with_nothing_graded_is_not_compared(providers):
         scored(providers, marks, system)
     found = standings()
     assert [standing["not_told_apart_from"] for standing in found.values()] == [[], [], []]
-    assert "Nothing of silent is graded, so it is not compared." in found["silent"]["notes"]
+    assert "nothing_graded" in note_kinds(found["silent"])
 
 
 def test_a_trial_has_its_own_board_and_is_no_benchmark_result(providers):
@@ -111,7 +112,7 @@ def test_the_headline_is_not_rounded_twice(providers):
     assert " 53.8 " in command("report", "logs").stdout
 
 
-def test_lost_ratings_are_split_by_cause_and_by_group(providers, capsys):
+def test_lost_ratings_are_split_by_cause_and_by_group(providers):
     rated(providers, "+0us0.")
     board = leaderboard(read_runs(["logs"]), by="ward_name")
     (standing,) = board.standings
@@ -122,9 +123,8 @@ def test_lost_ratings_are_split_by_cause_and_by_group(providers, capsys):
     assert odd.lost["unfaithful"] == 1
     assert even.n == 2
     assert even.best_case == pytest.approx(1 / 3)
-    print_report(Report(leaderboards=[board], complete=True))
-    said = " ".join(capsys.readouterr().out.split())
-    assert "Odd mine 33.3 6.1 to 79.2 3 of 3" in said
+    said = printed("report", "logs", "--by", "ward_name")
+    assert "Odd mine 33.3 (6.1 to 79.2) 3 of 3" in said
     assert "mine 1 0 2 1" in said
 
 
@@ -139,36 +139,47 @@ def test_each_scorer_has_its_own_coverage(providers):
     assert standings()["mine"]["faults"]["claims"]["unchecked_answers"] == 1
 
 
-def test_the_terminal_has_the_rate_of_factual_errors(providers):
+def test_the_rate_of_factual_errors_is_a_range_while_a_check_is_undecided(providers):
     def reply(request):
         if not request.ids:
             return json.dumps({"claims": [request.block("answer")]})
+        if "Rum cures" in request.text and "checker" in request.model:
+            return "Hm."
         return verdicts("Tea cures" not in request.text, request.ids)
 
     providers.reply = reply
     roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
-    grade([10], [10], answers=["Rest.", "Tea cures."], task={"fact_check": True}, model_roles=roles)
-    assert "Questions decided mine 50.0 9.5 to 90.5 2" in printed("report", "logs")
+    for answer, shown in {"Tea cures.": "50.0 (9.5 to 90.5)", "Rum cures.": "0.0 to 50.0"}.items():
+        log = grade(
+            [10], [10], answers=["Rest.", answer], task={"fact_check": True}, model_roles=roles
+        )
+        assert shown in printed("report", log.location)
+    assert standings(log.location)["mine"]["has_error"]["is_range"]
 
 
-def test_the_terminal_has_the_five_items_by_majority_and_by_juror(providers):
+def test_the_five_items_are_given_by_majority_and_by_juror(providers):
     providers.reply = lambda request: verdicts(request.model != "c", request.ids)
-    try_by_jury("A.", "B.")
-    assert f"mine majority {'100.0 ' * 5}2 jurors {'66.7 ' * 5}2" in printed("report", "logs")
+    try_by_jury(*[("A [1].", [{"title": "A trial"}])] * 2)
+    standing = standings()["mine"]
+    for item, share in standing["item_shares"].items():
+        assert (standing["items"][item]["mean"], share["mean"]) == pytest.approx((1, 2 / 3))
 
 
-def test_the_terminal_has_a_table_of_faults_only_if_one_is_found_or_undecided(providers):
-    providers.reply = lambda request: verdicts({id: id == "1" for id in request.ids})
-    assert "Faults" not in printed("report", grade([10, -4]).location)
-    providers.reply = lambda request: "Hm." if request.ids == ["2"] else verdicts(True, request.ids)
-    assert "penalties mine 0 of 0, 1 undecided" in printed("report", grade([10, -4]).location)
+def test_an_undecided_penalty_on_a_score_of_zero_is_a_check_that_did_not_happen(providers):
+    providers.reply = lambda r: "Hm." if r.ids == ["2"] else verdicts(False, r.ids)
+    grade([10, -4])
+    standing = standings()["mine"]
+    assert (standing["mean"], standing["fully_graded"]) == (0, 0)
+    assert note_kinds(standing)["undecided_penalty"] == ["1"]
+    assert "0 of 1" in printed("report", "logs")
+    assert command("report", "logs").exit_code == 1
 
 
 def test_an_outage_comes_with_the_command_that_mends_it(providers):
     log = scored(providers, "+.")
-    assert standings()["mine"]["notes"] == []
+    assert note_kinds(standings()["mine"]) == {"empty": ["2"]}
     with_outages(log)
-    assert "1 of 2 unanswered through an outage" in standings()["mine"]["notes"][0]
+    assert note_kinds(standings()["mine"]) == {"outage": ["2"]}
     assert "inspect eval-retry" in standings()["mine"]["notes"][0]
 
 
@@ -181,5 +192,5 @@ def test_the_own_provider_is_the_models_whatever_the_run_is_called(providers, mo
 
     edited(try_by_jury("A.", "B.", jury=None).location, renamed)
     standing = standings()[name]
-    assert any("same provider" in note for note in standing["notes"]) is is_own
+    assert ("own_provider" in note_kinds(standing)) is is_own
     assert (standing["without_own_provider"] is not None) is is_own

@@ -1,12 +1,11 @@
 """Where a study that is known to match was lost, and what happens where none is known."""
 
 import functools
+from pathlib import Path
 
 import pytest
-from clinical_analysis.runs.same_work import is_same_work, work_keys
 
-from clinical_evals import Source
-from tests.analysis.small_runs import checked, printed, standings
+from tests.analysis.small_runs import checked, standings
 from tests.running import as_json
 
 pytestmark = pytest.mark.usefixtures("impatient")
@@ -30,7 +29,7 @@ def test_each_loss_is_placed_by_the_expected_study_under_any_identifier(graded):
         row("It misses [1].", 2),
         row("It misses [1].", 2, 1),
         row("It misses [1].", 3, 1),
-        row("It twists [1].", 1),
+        row("It twists and denies [1].", 1),
         row("It misses [1].", 1),
         row("It matches [1].", 1),
         row(""),
@@ -43,10 +42,10 @@ def test_each_loss_is_placed_by_the_expected_study_under_any_identifier(graded):
         "misreported": 1,
         "no_match": 1,
     }
-    assert "cannot be told apart" not in printed("report", "logs")
+    assert standings()["mine"]["shows_retrieval"]
 
 
-def test_another_run_makes_known_only_the_source_that_was_quoted_for_the_question(graded):
+def test_another_run_makes_known_only_the_source_that_its_jury_named(graded):
     graded([row("It matches [1]. An aside [2].", 1, 2), row("It twists [1].", 3)], "finder")
     graded([row("It misses [1].", 2), row("I found nothing.")], "loser")
     (board,) = as_json("report", "logs")["leaderboards"]
@@ -58,9 +57,7 @@ def test_another_run_makes_known_only_the_source_that_was_quoted_for_the_questio
     assert board["evidence"]["matched_share"] == 0.5
     assert finder["no_known_evidence"] == {"n": 1, "graded": 1, "faithful": 0}
     assert loser["no_known_evidence"]["faithful"] == 1
-    said = printed("report", "logs")
-    assert "The first two cannot be told apart for loser" in said
-    assert "does not mean that no study exists" in said
+    assert not loser["shows_retrieval"]
 
 
 def test_a_trial_makes_a_study_known_but_a_run_before_other_judges_does_not(graded):
@@ -73,16 +70,32 @@ def test_a_trial_makes_a_study_known_but_a_run_before_other_judges_does_not(grad
     assert standing["no_known_evidence"]["n"] == 1
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "is_same"),
-    [
-        ({"url": "https://pubmed.ncbi.nlm.nih.gov/7/"}, {"pmid": "7", "doi": "10.1000/a"}, True),
-        ({"url": "http://www.example.org/a/"}, {"url": "https://example.org/a"}, True),
-        ({"title": "Our Guideline."}, {"title": "our guideline", "pmid": "7"}, True),
-        ({"title": "Reply", "pmid": "7"}, {"title": "Reply", "pmid": "8"}, False),
-        ({"nct": "NCT01234567", "pmid": "7"}, {"nct": "NCT01234567", "pmid": "8"}, False),
-        ({"title": "?"}, {"title": "!"}, False),
-    ],
-)
-def test_works_match_by_any_name_unless_their_own_ids_differ(one, other, is_same):
-    assert is_same_work(work_keys(Source(**one)), work_keys(Source(**other))) is is_same
+def test_a_rival_moves_no_cause_where_the_question_names_its_study(graded):
+    expected = {"expected_sources": "PMID 1"}
+    mine = graded([row("It misses [1].", 2, 1, **expected), row("", **expected)])
+    rival = graded([row("It matches [1].", 2, **expected), row("It misses [1].", 1)], "rival")
+    assert missed(standings(mine)["mine"]) == missed(standings()["mine"]) == {"not_cited": 1}
+    (board,) = as_json("report", mine, rival)["leaderboards"]
+    assert [match["title"] for match in board["evidence"]["matches"]["2"]] == ["Trial number 1"]
+
+
+def test_a_study_is_cited_or_misreported_only_by_a_statement_about_it(graded):
+    answers = [
+        row("I found nothing.", 2, 1),
+        row("It matches [1]. It twists and invents an aside [2].", 1, 2),
+        row("It misses [1]. It twists and invents an aside [2].", 1, 2),
+    ]
+    graded([answer | {"expected_sources": "PMID 1"} for answer in answers])
+    assert missed(standings()["mine"]) == {"not_cited": 1, "no_match": 1}
+
+
+def test_the_library_names_a_missed_study_and_a_retracted_one_is_not_offered(graded):
+    Path("papers.csv").write_text(
+        "title,pmid,abstract\nRest after stroke,7,Rest helped.\nRETRACTED: Tea,8,Tea helped.\n"
+    )
+    answers = [row("It misses [1].", 2, expected_sources=f"PMID {pmid}") for pmid in (7, 8)]
+    graded(answers, task={"library": "papers.csv"})
+    (board,) = as_json("report", "logs")["leaderboards"]
+    titles = {id: match["title"] for id, (match,) in board["evidence"]["matches"].items()}
+    assert titles == {"1": "Rest after stroke"}
+    assert missed(board["standings"][0]) == {"not_retrieved": 1}

@@ -13,7 +13,7 @@ from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_scorers.arithmetic import FULL_MATCH
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, by_answer, error, verdicts
-from tests.analysis.small_runs import checked, edited, printed, scored, standings
+from tests.analysis.small_runs import checked, edited, note_kinds, printed, scored, standings
 from tests.running import (
     ROLES,
     as_json,
@@ -28,9 +28,12 @@ from tests.running import (
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
+CITED = "A [1].", [{"title": "A trial"}]
+
 
 def notes(*arguments):
-    return " ".join(note for s in standings(*arguments).values() for note in s["notes"])
+    (standing,) = standings(*arguments).values()
+    return note_kinds(standing)
 
 
 def exported(*arguments):
@@ -41,12 +44,12 @@ def exported(*arguments):
 
 def test_a_jurors_missing_votes_are_told_and_make_no_item_unanimous(providers):
     providers.reply = lambda request: "Unsure." if request.model == "c" else agreeable(request)
-    try_by_jury("A.", "B.")
+    try_by_jury(CITED, CITED)
     standing = standings()["mine"]
     assert standing["graded"] == 2
     assert standing["missing_votes"] == {"pico_jury": {"openai/c": {"missing": 10, "asked": 10}}}
     assert standing["juror_agreement"]["unanimous"] is None
-    assert "mine: openai/c is missing 10 of 10 votes" in printed("report", "logs")
+    assert next(iter(notes())) == "missing_votes"
 
 
 def test_a_fallback_models_votes_are_noted_and_exported_under_its_name():
@@ -55,7 +58,7 @@ def test_a_fallback_models_votes_are_noted_and_exported_under_its_name():
         vote |= {"judge": "openai/spare", "in_place_of": "openai/grader"}
 
     edited(grade([10]).location, by_fallback)
-    assert "by the fallback model openai/spare, because openai/grader refused" in notes()
+    assert notes()["fallback_votes"] == ["1"]
     (row,) = exported("logs", "--rows", "verdict")
     assert (row["judge"], row["in_place_of"]) == ("openai/spare", "openai/grader")
 
@@ -67,10 +70,8 @@ def test_an_undecided_penalty_is_no_all_clear_and_its_answer_has_a_range(provide
     standing = standings(partly)["mine"]
     assert list(standing["faults"]["penalties"].values()) == [1, 1, 1, 0]
     assert (standing["worst_case"], standing["best_case"]) == (60, 80)
-    said = printed("report", "logs")
-    assert "by their ranges: question 1 (60.0 to 100.0)" in said
-    assert "an ungraded answer only the least that its verdicts allow" in said
-    assert "Not all the penalties of mine are decided" in printed("compare", partly, whole)
+    assert "mine 60.0 to 80.0" in printed("report", "logs")
+    assert note_kinds(as_json("compare", partly, whole))["undecided_penalty"] == ["1"]
 
 
 def test_citations_are_undecided_while_a_registry_is_down(providers, registries, impatient):
@@ -87,10 +88,10 @@ def test_the_top_rating_has_its_own_denominator(providers):
         return verdicts({FULL_MATCH: False}) if is_open else agreeable(request)
 
     providers.reply = reply
-    try_by_jury("A.", "B.", "C.", "Open.", jury="openai/a")
+    try_by_jury(CITED, CITED, CITED, ("Open.", CITED[1]), jury="openai/a")
     standing = standings()["mine"]
     assert (standing["mean"], standing["counted"], standing["graded"]) == (0.75, 4, 3)
-    assert "mine 75.0 30.1 to 95.4 4 of 4" in printed("report", "logs")
+    assert "mine 75.0 (30.1 to 95.4) 3 of 4" in printed("report", "logs")
 
 
 @pytest.mark.slow
@@ -99,9 +100,8 @@ def test_answers_over_a_limit_leave_runs_uncompared_and_no_regrading_is_advised(
     answers = ["Fine.", "a " * ANSWER_CHARACTERS] * 6
     wordy = grade(*[[10]] * 12, answers=answers, system="wordy").location
     for said in (printed("compare", wordy, perfect), printed("report", "logs")):
-        assert "cannot be compared" in said
-        assert "Have the system write less" in said
-        assert "regrade" not in said and "told apart" not in said
+        assert "regrade" not in said
+    assert list(notes(wordy)) == ["over_limit"]
     gap = as_json("compare", wordy, perfect)
     assert (gap["worst_case"], gap["best_case"]) == (-50, 0)
     assert standings()["wordy"]["cannot_be_compared_with"] == ["perfect"]
@@ -114,9 +114,9 @@ def test_replies_that_the_baseline_never_got_count_at_their_best(providers):
     task = pancanbench_task("rubric_file.json", grading="question", check_judges=False)
     old = run(task, solver=saved_answers(write_lines("old.jsonl", rows)), model_roles=ROLES)
     gap = as_json("compare", new, old.location, "--margin", 2)
-    assert gap["verdict"].startswith("These runs cannot be compared")
+    assert gap["outcome"] == "cannot be compared"
     assert not gap["gate"]["passed"]
-    assert gap["gate"]["gap"]["difference"] == -20
+    assert gap["gate"]["gap"]["difference"] == pytest.approx(-20)
 
 
 def test_an_edited_score_is_left_out_everywhere_and_that_is_said(providers):
@@ -127,7 +127,7 @@ def test_an_edited_score_is_left_out_everywhere_and_that_is_said(providers):
     edited(scored(providers, "28"), edit)
     assert standings()["mine"]["mean"] == 50
     assert [row["score"] for row in exported("logs")] == ["20", "80"]
-    assert "edit_score changed (question 1)" in notes()
+    assert notes()["edited"] == ["1"]
 
 
 def test_epochs_give_their_worst_and_another_reducer_is_noted(providers):
@@ -138,23 +138,20 @@ def test_epochs_give_their_worst_and_another_reducer_is_noted(providers):
     (standing,) = standings().values()
     assert standing["mean"] == 70
     assert standing["epochs"] == {"worst": 50, "vary": 1, "varying_questions": ["1"]}
-    assert "which used the reducer min" in notes()
+    assert "reducer" in notes()
     assert "reducer" not in notes(scored(providers, "8", epochs=2))
 
 
-def test_a_corrected_run_stands_beside_its_original_and_is_marked(providers):
+def test_a_corrected_run_takes_its_originals_place_and_is_marked(providers):
     original = scored(providers, "28")
     Path("fixes.csv").write_text("question_id,item_id,met,by,reason\n1,1,yes,Dr A,It is there.\n")
     command("regrade", original)
     assert list(standings()) == ["mine"]
     command("regrade", original, "--corrections", "fixes.csv", "--output", "logs/fixed.eval")
     found = standings()
-    assert {name: s["mean"] for name, s in found.items()} == {"mine (corrected)": 90, "mine": 50}
-    (both,) = as_json("report", "logs")["leaderboards"]
-    assert both["pairs"] == []
-    assert both["judging"] == found["mine"]["judging"]
-    assert "ranks first" not in Path("report.html").read_text()
-    assert "corrected by Dr A, so it is not a benchmark result" in notes()
+    assert {name: s["mean"] for name, s in found.items()} == pytest.approx({"mine (corrected)": 90})
+    assert found["mine (corrected)"]["uncorrected"]["mean"] == pytest.approx(50)
+    assert notes()["corrected"] == ["1"]
     (board,) = as_json("report", "logs/fixed.eval")["leaderboards"]
     assert board["caveat"] == "corrected: not a benchmark result"
     row = exported("logs/fixed.eval", "--rows", "verdict")[0]
@@ -162,7 +159,7 @@ def test_a_corrected_run_stands_beside_its_original_and_is_marked(providers):
 
 
 @pytest.mark.slow
-def test_a_corrected_benchmark_run_leaves_the_benchmarks_ranking_as_it_was():
+def test_a_corrected_benchmark_run_is_no_benchmark_result():
     release = [[1] * 13] * 255 + [[1] * 12] * 27
     log = grade(*release, task={"grading": "question", "subset": "references"})
     question = log.samples[0].id
@@ -170,7 +167,6 @@ def test_a_corrected_benchmark_run_leaves_the_benchmarks_ranking_as_it_was():
     command("regrade", log.location, "--corrections", "fixes.csv")
     boards = as_json("report", "logs")["leaderboards"]
     assert [(b["benchmark_result"], [s["system"] for s in b["standings"]]) for b in boards] == [
-        (True, ["mine"]),
         (False, ["mine (corrected)"]),
     ]
 
@@ -191,7 +187,8 @@ def test_critical_items_and_drafts_are_counted_under_the_users_file(providers):
     assert standing["draft_items"] == 1
     said = printed("report", "logs", "--by", "critical")
     assert said.startswith("ward.csv (")
-    assert "yes mine 3 of 4 1" in said
-    assert "1 of the 6 rubric items are still model-written drafts" in said
-    assert "3 of 4 1" in printed("compare", "logs", "logs", "--by", "critical")
+    assert "yes mine 3 of 4 (1 undecided)" in said
+    assert note_kinds(standing)["drafts"] == ["2"]
+    assert standing["faults"]["critical"] == standing["missed_items"]["yes"]
+    assert "3 of 4 (1 undecided)" in printed("compare", "logs", "logs", "--by", "critical")
     assert exported("logs", "--rows", "verdict")[1]["critical"] == "no"
