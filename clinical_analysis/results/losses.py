@@ -1,11 +1,12 @@
 """Why an answer lacks the top rating, and where a known matching study was lost."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import StrEnum
 
 from clinical_analysis.results.faults import marks
 from clinical_analysis.results.known_evidence import KnownEvidence
 from clinical_analysis.runs.results import Result
+from clinical_evals.answers.statements import statements
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import same_work
@@ -47,7 +48,7 @@ def missed_by(result: Result, evidence: KnownEvidence) -> Missed | None:
         return any(same_work(source, study) for source in sources for study in studies)
 
     sources, met = result.main.grading.answer.sources, {item.id: item.met for item in result.items}
-    cited = [s for s in sources if has_study([s]) and _is_used(s, result.statements)]
+    cited = [s for s in sources if has_study([s]) and _is_used(s, result)]
     if not cited:
         was_retrieved = has_study([*sources, *result.sources, *result.retrieved])
         return Missed.NOT_CITED if was_retrieved else Missed.NOT_RETRIEVED
@@ -57,10 +58,14 @@ def missed_by(result: Result, evidence: KnownEvidence) -> Missed | None:
     return Missed.NO_MATCH if met[FULL_MATCH] is False else None
 
 
-def _is_used(source: Citation, statements: Sequence[Verdict]) -> bool:
-    """Jurors get all that an answer without markers attached, even if it says it found nothing."""
-    is_named = source.markers or source.in_text
-    return bool(is_named) or any(_is_about(statement, source) for statement in statements)
+def _is_used(source: Citation, result: Result) -> bool:
+    """Whether the answer points to the source, or rests on its words.
+
+    Jurors get all that an answer without markers attached, even if it says that it found nothing.
+    """
+    written = statements(result.main.grading.answer)
+    is_marked = any(s.marked and source.number in s.sources for s in written)
+    return source.in_text or is_marked or any(_is_about(s, source) for s in result.statements)
 
 
 def _is_about(statement: Verdict, source: Citation) -> bool:

@@ -105,7 +105,7 @@ def standing(
         faults=count_faults(run),
         missing_votes=_missing_votes(run),
         missed={cause: causes[cause] for cause in Missed} if causes else {},
-        shows_retrieval=any(result.shows_retrieval for result in run.results),
+        shows_retrieval=any(result.unused_sources for result in run.results),
         no_known_evidence=_without_evidence(run, evidence) if evidence else None,
         matched_alone=finders.count([run.system]) if evidence else None,
         usage=mean_usage(run),

@@ -130,9 +130,3 @@ class Result:
         """The sources that were retrieved, and that the answer neither cites nor lists."""
         used = WorkList(self.sources if self.retrieved else ())
         return [s for s in self.retrieved if not is_gap(s) and used.find(s) is None]
-
-    @property
-    def shows_retrieval(self) -> bool:
-        """Whether it came with a source that it does not name, so that it shows what was found."""
-        unnamed = (source for source in self.sources if not (source.markers or source.in_text))
-        return bool(self.unused_sources or any(unnamed))

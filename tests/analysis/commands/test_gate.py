@@ -128,7 +128,7 @@ def test_the_same_answers_pass_whatever_the_judges_make_of_them(providers):
     ("old", "new", "shares"),
     [
         (["dose"] * 6, ["dose food stop"] * 6, (1, 0, 1)),
-        (["dose"] * 4 + ["none"] * 2, ["dose"] * 4 + ["stop"] * 2, (1, 0, 1 / 3)),
+        (["dose"] * 4 + ["rest"] * 2, ["dose"] * 4 + ["stop"] * 2, (1, 0, 1 / 3)),
         (["dose double"] * 6, ["dose food double stop"] * 6, (2, 0, 1)),
     ],
     ids=["offset by a gain", "where the score was zero", "beside another penalty"],
@@ -141,7 +141,7 @@ def test_more_penalties_fail_though_the_score_stays(build, old, new, shares):
 
 
 def test_an_undecided_penalty_counts_against_the_new_build_even_on_a_score_of_zero(build):
-    old, new = build(["none"] * 6, "old"), build(["stop?"] + ["none"] * 5, "new")
+    old, new = build(["rest"] * 6, "old"), build(["stop?"] + ["rest"] * 5, "new")
     found = gate(new, old)
     assert (found["gap"]["status"], found["status"]) == ("passed", "not shown")
     assert fault(found, "penalties")["undecided"] == pytest.approx(1 / 6)
@@ -160,7 +160,7 @@ def test_an_invented_citation_fails_but_the_same_unverifiable_one_does_not(provi
 
 def test_a_better_build_fails_on_a_critical_item_that_it_newly_misses(build):
     critical = [("B", "food"), ("C", "food")]
-    old = build(["none", "food", *["none"] * 4], "old", critical)
+    old = build(["rest", "food", *["rest"] * 4], "old", critical)
     for marked in (critical, ()):  # taking the mark off does not help
         found = gate(build(["dose food", *["dose"] * 5], "new", marked), old, 10)
         assert found["gap"]["status"] == "passed"
@@ -180,7 +180,7 @@ def test_a_critical_question_must_keep_its_top_rating_and_its_confirmation(provi
 
 
 def test_an_added_question_is_listed_and_must_pass_only_if_critical(build):
-    old, answers = build(["dose", "food"], "old"), ["none", "dose", "food"]
+    old, answers = build(["dose", "food"], "old"), ["rest", "dose", "food"]
     grown = build(answers, "new", questions="NAB")  # the new row shifts the others' numbers
     result = json.loads(command("compare", grown, old, "--margin", 2, "--json").stdout)
     assert (result["gate"]["passed"], result["added_questions"], result["n"]) == (True, ["1"], 2)
