@@ -78,8 +78,8 @@ def checks_of(result: Result) -> dict[FaultKind, list[Check]]:
         claims = result.fact_check.grading.verdicts
         add(FaultKind.WRONG_CLAIM, ((claim, _is_missed(claim)) for claim in claims))
     supports = [(statement, support_of(statement)) for statement in result.statements]
-    # An older rule's contradictions stand, but it did not look at every statement.
-    if result.statement_check or any(support == "contradicted" for _, support in supports):
+    # An older rule's contradictions stand, if its verdicts are on words of the answer.
+    if result.citation_check and all(s.citing and s.citing.end for s in result.statements):
         add(FaultKind.CONTRADICTED, ((s, was and was == "contradicted") for s, was in supports))
     if result.statement_check:
         add(FaultKind.UNSUPPORTED, ((s, was and was == "none") for s, was in supports))

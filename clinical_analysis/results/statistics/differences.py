@@ -180,12 +180,3 @@ def _sign_test(counts: Difference) -> float:
     """On values of 0 and 1, this is McNemar's exact test."""
     fewer, differing = min(counts.wins, counts.losses), counts.wins + counts.losses
     return min(1.0, 2 * float(special.bdtr(fewer, differing, 0.5)))
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values corrected for being tested together."""
-    corrected, highest = [1.0] * len(p_values), 0.0
-    for rank, index in enumerate(np.argsort(p_values)):
-        highest = max(highest, min(1, (len(p_values) - rank) * p_values[index]))
-        corrected[index] = highest
-    return corrected

@@ -8,7 +8,6 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from clinical_analysis.results.statistics.differences import (
-    holm,
     holm_levels,
     most_significant_lead,
     paired,
@@ -26,14 +25,13 @@ def test_the_interval_covers_the_truth_95_times_in_100():
     assert 0.935 <= covered / 2000 <= 0.965
 
 
-def test_the_paired_test_is_scipys_and_holm_is_the_textbooks():
+def test_the_paired_test_is_scipys():
     a, b = [80, 60, 75, 90], [70, 62, 60, 71]
     ours, theirs = paired(dict(enumerate(a)), dict(enumerate(b))), stats.ttest_rel(a, b)
     assert (ours.p_value, ours.ci_low) == pytest.approx(
         (theirs.pvalue, theirs.confidence_interval().low)
     )
-    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert paired({1: 1, 2: 1}, {1: 0, 2: 0}).p_value == 0.5
+    assert paired({1: 1, 2: 1}, {1: 0, 2: 0}).p_value == pytest.approx(0.5)
 
 
 def from_counts(wins, ties, losses, size=1, alpha=0.05):
@@ -69,7 +67,7 @@ def test_that_interval_covers_the_truth_at_30_questions(win, loss):
 
 def test_proportions_averaged_over_epochs_get_t_only_if_enough_questions_differ():
     few, many = from_counts(4, 26, 0, size=0.5), from_counts(9, 19, 2, size=0.5)
-    assert few.p_value == 0.125
+    assert few.p_value == pytest.approx(0.125)
     assert few.ci_low < 0
     assert many.p_value == pytest.approx(stats.ttest_1samp([1] * 9 + [0] * 19 + [-1] * 2, 0).pvalue)
 
@@ -77,13 +75,8 @@ def test_proportions_averaged_over_epochs_get_t_only_if_enough_questions_differ(
 @pytest.mark.parametrize(("n", "has_interval"), [(0, False), (1, False), (5, False), (6, True)])
 def test_equal_gaps_have_an_interval_only_where_the_sign_test_has_one(n, has_interval):
     gap = paired(dict.fromkeys(range(n), 80), dict.fromkeys(range(n), 70))
-    assert (gap.ci_low == 10) is has_interval
+    assert (gap.ci_low == pytest.approx(10)) is has_interval
     assert (gap.p_value < 0.05) is has_interval
-
-
-def test_holm_is_statsmodels():
-    p_values = np.random.default_rng(0).beta(1, 12, 15)
-    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 def test_an_interval_stays_within_what_is_possible():
