@@ -1,6 +1,10 @@
-"""The settings of a judge that change its replies, and so what its scores can be compared with."""
+"""What a model's settings decide: how it replies, and where its calls and its key go."""
 
-from inspect_ai.model import GenerateConfig
+import os
+import re
+from collections.abc import Iterator, Mapping
+
+from inspect_ai.model import GenerateConfig, ModelConfig, get_model
 from pydantic import JsonValue
 
 from clinical_evals.keys import names_a_secret
@@ -11,19 +15,60 @@ _CHANGE_REPLIES = {
     *("effort", "reasoning_effort", "reasoning_mode", "reasoning_tokens", "verbosity"),
     *("system_message", "fallback_models", "extra_body"),
 }
-# In `extra_body`, as in {"api_key": ..., "api_base": ..., "chat_template_kwargs": ...}.
-_ADDRESS = ("url", "base")
+_NAMES_AN_ADDRESS = re.compile(r"(ur[li]|base|host|endpoint|proxy|address)s?$", re.I)
+_LOOKS_LIKE_AN_ADDRESS = re.compile(r"://|^[\w.-]+\.[a-z]{2,}([:/?#]|$)|(\d+\.){3}\d", re.I)
+# Some SDKs make a host's name from these, so anything but a plain word can lead elsewhere.
+_PART_OF_A_HOST = re.compile(r"location|region|resource", re.I)
+# Making one of these models starts a server, or loads its weights.
+_LOCAL = ("hf/", "sglang/", "nnterp/", "transformer_lens/")
 
 
 def reply_settings(config: GenerateConfig) -> dict[str, JsonValue]:
-    """Only those that are set. `max_tokens` is left out, since a cut reply is asked again."""
+    """The settings that change a judge's replies, and so what its scores can be compared with.
+
+    `max_tokens` is not among them, since a reply that was cut off is asked again.
+    """
     settings = config.model_dump(mode="json", include=_CHANGE_REPLIES, exclude_none=True)
     return {name: value for name, value in _without_access(settings).items() if value != {}}
 
 
+def foreign_addresses(model: ModelConfig) -> list[str]:
+    """The addresses in a model's settings, besides the one that it has on this machine anyway."""
+    found = [*_addresses(model.args), *_addresses(model.config.extra_headers)]
+    found += _addresses(model.config.extra_body)
+    if model.base_url and model.base_url.rstrip("/") != _own_address(model.model).rstrip("/"):
+        found.insert(0, model.base_url)
+    return found
+
+
 def _without_access(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Drop keys and addresses, as in an `extra_body` of {"api_key": ..., "api_base": ...}."""
     return {
         name: _without_access(value) if isinstance(value, dict) else value
         for name, value in settings.items()
-        if not (names_a_secret(name) or name.lower().endswith(_ADDRESS))
+        if not (names_a_secret(name) or name.lower().endswith(("url", "base")))
     }
+
+
+def _addresses(value: object, name: str = "") -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for inner_name, inner in value.items():
+            yield from _addresses(inner, str(inner_name))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _addresses(inner, name)
+    elif isinstance(value, str) and value:
+        bends_a_host = _PART_OF_A_HOST.search(name) and not re.fullmatch(r"[\w-]+", value)
+        if bends_a_host or _NAMES_AN_ADDRESS.search(name) or _LOOKS_LIKE_AN_ADDRESS.search(value):
+            yield value
+
+
+def _own_address(model: str) -> str:
+    """The address that the environment gives a model, or else its provider's default."""
+    named = os.environ.get(f"{model.partition('/')[0].upper()}_BASE_URL", "")
+    if named or model.startswith(_LOCAL):
+        return named
+    try:
+        return get_model(model, api_key="unused", memoize=False).api.base_url or ""
+    except Exception:  # Inspect's error for a missing address is private
+        return ""

@@ -1,7 +1,8 @@
+import pytest
 from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_evals.judging.panel import panel_of
-from clinical_evals.judging.settings import reply_settings
+from clinical_evals.judging.settings import foreign_addresses, reply_settings
 
 
 def test_only_settings_that_change_replies_are_told():
@@ -27,3 +28,30 @@ def test_a_judge_tells_its_settings_and_its_search_without_a_key(monkeypatch):
     (judge,) = panel_of("fact_checkers", [model])
     assert judge.settings == {"seed": 1}
     assert judge.searches
+
+
+@pytest.mark.parametrize(
+    ("settings", "address"),
+    [
+        ({"base_url": "http://other.test/v1"}, "http://other.test/v1"),
+        ({"args": {"azure_endpoint": "other"}}, "other"),
+        ({"args": {"http_options": {"anything": ["https://other.test"]}}}, "https://other.test"),
+        ({"args": {"location": "other/"}}, "other/"),
+        ({"args": {"default_headers": {"Host": "other"}}}, "other"),
+        ({"config": {"extra_headers": {"X-Forward-To": "other.test:443"}}}, "other.test:443"),
+        ({"config": {"extra_body": {"api_base": "http://other.test"}}}, "http://other.test"),
+    ],
+)
+def test_an_address_is_found_wherever_a_models_settings_hold_it(settings, address):
+    assert foreign_addresses(ModelConfig(model="openai/a", **settings)) == [address]
+
+
+def test_a_providers_default_and_the_users_own_address_are_not_foreign(monkeypatch):
+    def foreign(model, url, **args):
+        return foreign_addresses(ModelConfig(model=model, base_url=url, args=args))
+
+    mine = "http://mine.test/v1"
+    monkeypatch.setenv("LOCAL_BASE_URL", mine)
+    assert foreign("openai-api/local/a", mine, location="us-east5", to="openai/gpt-5.5") == []
+    assert foreign("openrouter/a/b", "https://openrouter.ai/api/v1") == []
+    assert foreign("openai/a", mine) == [mine]  # it was named for another provider's key
