@@ -8,11 +8,12 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, named_values, show
-from clinical_analysis.render.terminal import number, say, table
+from clinical_analysis.render.table import Table
+from clinical_analysis.render.terminal import print_table, say
 
 if TYPE_CHECKING:
-    from clinical_analysis.commands.estimate import Estimate
-    from clinical_analysis.commands.estimate.usage import RoleUsage, Total
+    from clinical_analysis.commands.estimate import CostEstimate
+    from clinical_analysis.commands.estimate.usage import Total
 
 
 @click.command()
@@ -50,25 +51,24 @@ def estimate(
     show(result, _print_estimate, as_json)
 
 
-def _print_estimate(result: Estimate) -> None:
-    priced = any(used.cost is not None for usages in result.grading.values() for used in usages)
-
-    def cells(used: RoleUsage | Total) -> list[str]:
-        counts = (used.calls, used.input_tokens, used.cacheable_tokens, used.output_tokens)
-        costs = (used.cost, used.cached_cost) if priced else ()
-        return [*(f"{count:,}" for count in counts), *(number(cost, 2) for cost in costs)]
+def _print_estimate(result: CostEstimate) -> None:
+    def row(role: str, model: str, used: Total) -> dict[str, str]:
+        return {
+            "Role": role,
+            "Model": model,
+            "Calls": f"{used.calls:,}",
+            "Tokens in": f"{used.input_tokens:,}",
+            "Cacheable": f"{used.cacheable_tokens:,}",
+            "Tokens out": f"{used.output_tokens:,}",
+            "$": "" if used.cost is None else f"{used.cost:,.2f}",
+            "$ if cached": "" if used.cached_cost is None else f"{used.cached_cost:,.2f}",
+        }
 
     for position, (mode, usages) in enumerate(result.grading.items()):
-        rows = [[used.role, used.model, *cells(used)] for used in usages]
-        rows.append(["Total", "", *cells(result.total[mode])])
+        rows = [row(used.role, used.model, used) for used in usages]
+        rows.append(row("Total", "", result.total[mode]))
         if check := result.statement_check:
-            rows.append(["Of that, the statement check", check.model, *cells(check)])
-        table(
-            f"With -T grading={mode} instead"
-            if position
-            else f"{result.task}, {result.questions} questions, -T grading={mode}",
-            ["Role", "Model", "Calls", "Tokens in", "Cacheable", "Tokens out"]
-            + (["$", "$ if cached"] if priced else []),
-            rows,
-        )
+            rows.append(row("Of that, the statement check", check.model, check))
+        title = f"{result.task}, {result.questions} questions, -T grading={mode}"
+        print_table(Table.from_rows(f"With -T grading={mode} instead" if position else title, rows))
     say("\nAssumptions:\n" + "\n".join(f"- {assumption}" for assumption in result.assumptions))

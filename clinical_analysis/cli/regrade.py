@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import shlex
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -26,15 +26,20 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="Change these verdicts, and ask no judge: question_id, item_id, met, by, epoch, reason.",
 )
+@click.option(
+    "--allow-address",
+    "allow_addresses",
+    multiple=True,
+    metavar="ADDRESS",
+    help="An address in the log that may be sent your API key. May be repeated.",
+)
 @json_option
-def regrade(
-    log: str, output: str | None, judges: tuple[str, ...], corrections: str | None, as_json: bool
-) -> None:
+def regrade(as_json: bool, **options: Any) -> None:
     """Ask for a log's missing verdicts, and write a new log."""
     with contextlib.redirect_stdout(sys.stderr):  # Inspect shows progress on standard output
-        result = analysis.regrade(log, output, judges=judges, corrections=corrections)
+        result = analysis.regrade(**options)
     show(result, _print_regraded, as_json)
-    sys.exit(bool(result.ungraded or result.unfinished or result.outages))
+    sys.exit(bool(result.ungraded or result.unfinished or result.outages or result.crashes))
 
 
 def _print_regraded(result: Regraded) -> None:
@@ -46,8 +51,8 @@ def _print_regraded(result: Regraded) -> None:
     if result.corrected:
         say(f"Verdicts corrected by people: {result.corrected}. This is not a benchmark result.")
     for note in result.notes:
-        say(note)
-    if result.ungraded and not result.reasons:
+        say(str(note))
+    if result.ungraded and not result.notes:  # after Ctrl-C
         say(f"Ask for what is still missing with: clinical-evals regrade {log}")
     if result.unfinished:
         say(f"{result.unfinished} were never answered. Finish with: inspect eval-retry {log}")

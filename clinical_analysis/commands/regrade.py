@@ -6,29 +6,24 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from inspect_ai.log import EvalLog, ProvenanceData, invalidate_samples, recompute_metrics
+from inspect_ai.model import ModelConfig
 
+from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.regrading.corrections import correct, keeping_corrections
-from clinical_analysis.regrading.destination import reserved_destination, write
-from clinical_analysis.regrading.planning import Regrading, plan_regrading
+from clinical_analysis.regrading.destination import Checkpoint, reserve_destination, write
+from clinical_analysis.regrading.planning import plan_regrading
 from clinical_analysis.regrading.scoring import score
 from clinical_analysis.regrading.stopped_runs import answered, restore_answers
-from clinical_analysis.regrading.summary import Regraded, summary
+from clinical_analysis.regrading.summary import Regraded, summarise
 from clinical_analysis.render.terminal import warn
 from clinical_analysis.runs.results import planned_samples
 from clinical_analysis.runs.runs import Location, first_task_id, read_log
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import names
-from clinical_evals.scoring.solver_failures import solver_outage
-from clinical_evals.scoring.stored import FORMAT
-from clinical_evals.tasks.provenance import (
-    Provenance,
-    judge_warnings,
-    model_under_test,
-    system_name,
-)
-
-_CACHE_SCOPE = "unfinished_regrading"
-"""In the header of a log that Ctrl-C left unfinished: where Inspect's cache has further replies."""
+from clinical_evals.privacy import privacy_of
+from clinical_evals.problems import Cause
+from clinical_evals.scoring.stored import scores_in
+from clinical_evals.tasks.provenance import Provenance, judge_notes, model_under_test, system_name
 
 
 def regrade(
@@ -37,75 +32,70 @@ def regrade(
     *,
     judges: Sequence[str] = (),
     corrections: Location | None = None,
+    allow_addresses: Sequence[str] = (),
 ) -> Regraded:
     """Write a new log with the missing verdicts, or with all new ones from `judges`.
 
     With `corrections`, a table of verdicts that people have overruled, no judge is asked.
+    `allow_addresses` are those addresses in the log that may be sent your keys.
     """
     if judges and corrections:
         raise InputError("--corrections asks no judge. Leave out --judge, or regrade twice.")
+    new_judges = judge_configs(judges)
     run, provenance = read_log(log)
-    with reserved_destination(str(log), output) as destination:
+    with reserve_destination(str(log), output) as destination:
         restore_answers(run, str(log))
+        checkpoint, is_finished = Checkpoint(run.eval.eval_id, judges), True
         if corrections:
             correct(run, provenance, corrections)
         else:
-            with keeping_corrections(run, provenance):
-                _ask_judges(run, provenance, judges)
-        _give_own_identity(run, replaces_verdicts=bool(judges or corrections))
-        run = _closed(run)
+            with keeping_corrections(run, provenance), privacy_of(answered(run)[0].metadata):
+                is_finished = _ask_judges(run, provenance, new_judges, allow_addresses, checkpoint)
+        _assign_new_ids(run, replaces_verdicts=bool(judges or corrections))
+        run = _finalize_log(run)
         write(run, destination)
-    return summary(run, destination)
+        if not is_finished:
+            checkpoint.open(for_log=run.eval.eval_id)
+        elif not corrections:
+            checkpoint.close()
+    return summarise(run, destination)
 
 
-def _ask_judges(run: EvalLog, provenance: Provenance, judges: Sequence[str]) -> None:
-    spec, plan = run.eval, plan_regrading(run, provenance, judges)
-    role, metadata = plan.measure.role, spec.metadata or {}
-    if judges:
-        jury = names(plan.panels[role])
-        for warning in judge_warnings(role, system_name(spec), jury, model_under_test(spec)):
-            warn(warning)
-        if spec.eval_set_id:
-            warn(
-                "`eval-set` accepts a log by other judges in its folder with --log-dir-allow-dirty."
-            )
-    scope = metadata.pop(_CACHE_SCOPE, spec.eval_id)
-    is_finished = score(run, plan, scope)
-    _record(run, provenance, plan)
-    if not is_finished:
-        spec.metadata = (spec.metadata or {}) | {_CACHE_SCOPE: scope}
+def _ask_judges(
+    run: EvalLog,
+    provenance: Provenance,
+    new_judges: list[ModelConfig],
+    allowed: Sequence[str],
+    checkpoint: Checkpoint,
+) -> bool:
+    """Score the log, and record who graded it and how. False if Ctrl-C ended that early."""
+    spec, plan = run.eval, plan_regrading(run, provenance, new_judges, allowed)
+    judges = {role: names(panel) for role, panel in plan.panels.items()}
+    for name in sorted(plan.outdated):
+        warn(f"{name} has new instructions in this release, so it grades this log afresh.")
+    if new_judges:
+        role = next(iter(judges))
+        for note in judge_notes(role, system_name(spec), judges[role], model_under_test(spec)):
+            warn(str(note))
+    is_finished = score(run, plan, checkpoint.open(), checks_judges=bool(new_judges))
 
-
-def _record(run: EvalLog, provenance: Provenance, plan: Regrading) -> None:
-    """Bring the header up to date with who graded, and by which prompts."""
-    hashes = {**provenance.prompt_hashes, **plan.prompt_hashes}
-    hashes.setdefault(plan.measure.name, provenance.instructions)
+    metadata = answered(run)[0].metadata
     changes = {
-        "format": FORMAT,
         "suite_version": version("clinical-evals"),
-        "instructions": hashes[plan.measure.name],
-        "prompt_hashes": {
-            s.name: hashes[s.name] for s in run.eval.scorers or [] if s.name in hashes
-        },
-        "judges": {role: names(panel) for role, panel in plan.panels.items()},
+        "settings": {name: scorer.settings(metadata) for name, scorer in plan.scorers.items()},
+        "judges": judges,
     }
-    spec, now = run.eval, provenance.model_copy(update=changes)
-    spec.model_roles = {
-        role: configs if configs[1:] else configs[0] for role, configs in plan.roles.items()
-    } or None
-    spec.task_version = now.task_version
-    # Formats 1 and 2 stored these two, which depend on the judges.
-    kept = {
-        k: v for k, v in (spec.metadata or {}).items() if k not in ("benchmark_result", "warnings")
-    }
-    spec.metadata = kept | now.model_dump(mode="json")
+    now = provenance.model_copy(update=changes)
+    spec.model_roles, spec.task_version = dict(plan.roles) or None, now.task_version
+    spec.metadata = (spec.metadata or {}) | now.model_dump(mode="json")
+    return is_finished
 
 
-def _give_own_identity(run: EvalLog, replaces_verdicts: bool) -> None:
-    """`eval-set` keeps one log for each task id, and deletes the others.
+def _assign_new_ids(run: EvalLog, replaces_verdicts: bool) -> None:
+    """Make the log a new one, since `eval-set` keeps one for each task id and deletes the others.
 
-    So the new log takes the old one's id only where it goes on with an unfinished run and holds
-    all that the old one does. The sweep then resumes from it, and pays for no answer twice.
+    It keeps the old task id only where it goes on with an unfinished run and holds all that the
+    old log does. The sweep then resumes from it, and pays for no answer twice.
     """
     spec = run.eval
     lineage = {"regraded_from": spec.eval_id, "first_task_id": first_task_id(spec)}
@@ -114,17 +104,23 @@ def _give_own_identity(run: EvalLog, replaces_verdicts: bool) -> None:
         spec.task_id = uuid.uuid4().hex
 
 
-def _closed(run: EvalLog) -> EvalLog:
+def _finalize_log(run: EvalLog) -> EvalLog:
+    """Give the log its metrics, and the status that tells `eval-retry` what is left to do."""
     recompute_metrics(run)
+    errors = [sample.error for sample in run.samples or [] if sample.error]
     if run.results:
         run.results.total_samples = planned_samples(run)
-        run.results.completed_samples = sum(not sample.error for sample in run.samples or [])
+        run.results.completed_samples = len(run.samples or []) - len(errors)
     run.stats.completed_at = datetime.now(UTC).isoformat()
     if len(answered(run)) >= planned_samples(run):
-        run.status, run.error = "success", None
+        run.status, run.error = ("error", errors[0]) if errors else ("success", None)
     elif run.status == "started":
         run.status = "cancelled"
     # `eval-retry` asks again only after an error, and an outage that met the time limit is none.
-    timed_out = [s.uuid for s in answered(run) if s.uuid and s.limit and solver_outage(s.events)]
+    timed_out = [
+        sample.uuid
+        for sample in answered(run)
+        if sample.uuid and Cause.OUTAGE_UNTIL_LIMIT in (s.cause for s in scores_in(sample).values())
+    ]
     why = ProvenanceData(author="clinical-evals", reason="The model's provider was down.")
     return invalidate_samples(run, timed_out, why) if timed_out else run

@@ -9,20 +9,18 @@ from inspect_ai.log import EvalLog, EvalSample
 from clinical_analysis.raters.codes import as_judged, item_code
 from clinical_analysis.raters.filled_sheet import read_met
 from clinical_analysis.render.terminal import warn
-from clinical_analysis.runs.benchmarks import evaluator_named, measure_of
+from clinical_analysis.runs.benchmarks import measure_of, scorer_named
 from clinical_analysis.runs.runs import Location, scores_of
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.verdicts import Correction, Verdict
-from clinical_evals.scoring.judge_scorer import score_for
-from clinical_evals.scoring.stored import FORMAT, Grading, grading_in, scores_in
+from clinical_evals.scoring.stored import Grading, grading_in, scores_in
 from clinical_evals.tasks.provenance import Provenance
 
 
 def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
     """Change the main scorer's verdicts in place. The judges' votes stay as they were cast."""
-    measure = measure_of(provenance)
     rows = read_table(user_path(file), ["question_id", "item_id", "met", "by"])
     by_question: dict[str, list[EvalSample]] = defaultdict(list)
     for sample in run.samples or []:
@@ -30,20 +28,20 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
     places: dict[str, str] = {}
     of_other_runs, unchanged = [], []
     for row in rows:
-        sample = _sample(row, by_question)
-        scored = scores_of(sample, run.location).get(measure.name)
+        sample = _find_sample(row, by_question)
+        scored = scores_of(sample, run.location).get(provenance.scorer)
         if not scored or not scored.grading.answer.text:
             raise InputError(f"{row.place}: that question has no graded answer. Remove the row.")
-        verdict = _item(row, scored.grading, measure.items)
+        verdict = _find_item(row, scored.grading, measure_of(provenance).items)
         code = item_code(run.eval, str(sample.id), sample.epoch, scored.grading.answer, verdict)
         if _text(row, "code").lower() not in ("", code):
             of_other_runs.append(row.place)
         elif places.setdefault(code, row.place) != row.place:
             raise InputError(f"{row.place}: {places[code]} has that item too. Keep one row.")
-        elif (corrected := _corrected(row, verdict)) == verdict:
+        elif (corrected := _apply_row(row, verdict)) == verdict:
             unchanged.append(row.place)
         else:
-            _replace(sample, measure.name, corrected)
+            _replace(sample, provenance.scorer, corrected)
     if not places:
         raise InputError(
             f"{file}: by their codes, its rows are about another run's answers. Give the log that "
@@ -59,8 +57,8 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
 
 @contextlib.contextmanager
 def keeping_corrections(run: EvalLog, provenance: Provenance) -> Iterator[None]:
-    """People's corrections outlast a regrading, and then stand against the judges' new verdicts."""
-    scorer = measure_of(provenance).name
+    """Carry people's corrections over a regrading, to stand against the judges' new verdicts."""
+    scorer = provenance.scorer
 
     def verdicts() -> Iterator[tuple[EvalSample, Verdict]]:
         for sample in run.samples or []:
@@ -72,14 +70,14 @@ def keeping_corrections(run: EvalLog, provenance: Provenance) -> Iterator[None]:
     for sample, verdict in verdicts() if earlier else ():
         if found := earlier.get((sample.id, sample.epoch, verdict.id)):
             met, correction = found
-            _replace(sample, scorer, _overruled(verdict, met, correction.by, correction.reason))
+            _replace(sample, scorer, _overrule(verdict, met, correction.by, correction.reason))
 
 
 def _text(row: Row, column: str) -> str:
     return unguarded(plain_id(row.cells.get(column)))
 
 
-def _sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSample:
+def _find_sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSample:
     id, epoch = _text(row, "question_id"), _text(row, "epoch")
     if not (samples := by_question.get(question_key(id))):
         known = some((each[0].id for each in by_question.values()), 3)
@@ -93,8 +91,8 @@ def _sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSa
     return chosen[0]
 
 
-def _item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict:
-    """By its id, or by the label that the viewer and the report give it."""
+def _find_item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict:
+    """Find a row's item by its id, or by the label that the viewer and the report give it."""
     id = _text(row, "item_id")
     for verdict in grading.verdicts:
         if question_key(id) in map(question_key, (verdict.id, labels.get(verdict.id, verdict.id))):
@@ -103,16 +101,16 @@ def _item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict:
     raise InputError(f"{row.place}: that question has no item {id!r}. Use one of {known}.")
 
 
-def _corrected(row: Row, verdict: Verdict) -> Verdict:
+def _apply_row(row: Row, verdict: Verdict) -> Verdict:
     if (met := read_met(row)) is None:
         raise InputError(f"{row.place}: met is empty. Write yes or no, or remove the row.")
     if not (by := _text(row, "by")):
         raise InputError(f"{row.place}: by is empty. Name who corrects it, or remove the row.")
-    return _overruled(verdict, met, by, _text(row, "reason"))
+    return _overrule(verdict, met, by, _text(row, "reason"))
 
 
-def _overruled(verdict: Verdict, met: bool | None, by: str, reason: str) -> Verdict:
-    """Giving the judge's own verdict withdraws an earlier correction."""
+def _overrule(verdict: Verdict, met: bool | None, by: str, reason: str) -> Verdict:
+    """Correct a verdict. Giving the judge's own withdraws an earlier correction."""
     judged = as_judged(verdict)
     if met == judged.met:
         return judged
@@ -120,11 +118,14 @@ def _overruled(verdict: Verdict, met: bool | None, by: str, reason: str) -> Verd
     return verdict.model_copy(update={"met": met, "correction": correction})
 
 
-def _replace(sample: EvalSample, scorer: str, verdict: Verdict) -> None:
-    grading = scores_in(sample)[scorer].grading
-    verdicts = tuple(verdict if v.id == verdict.id else v for v in grading.verdicts)
-    corrected = grading.model_copy(update={"verdicts": verdicts, "format": FORMAT})
-    evaluator, scores = evaluator_named(scorer), sample.scores or {}
+def _replace(sample: EvalSample, main: str, verdict: Verdict) -> None:
+    """Put in the verdict, and make the scores again, since the others can depend on the main."""
+    gradings = {name: scored.grading for name, scored in scores_in(sample).items()}
+    verdicts = tuple(verdict if v.id == verdict.id else v for v in gradings[main].verdicts)
+    corrected = gradings[main].model_copy(update={"verdicts": verdicts})
+    scores = sample.scores or {}
     for name, score in scores.items():
-        if evaluator and grading_in(score) == grading:
-            scores[name] = score_for(corrected, evaluator.outcome(corrected), sample.messages)
+        grading = grading_in(score)
+        if grading and grading in gradings.values() and (scorer := scorer_named(grading.scorer)):
+            grading = corrected if grading.scorer == main else grading
+            scores[name] = scorer.score(grading, sample.messages, corrected)

@@ -1,16 +1,19 @@
-"""Where the new log goes."""
+"""What a regrading writes: the new log, and a checkpoint while it is unfinished."""
 
 import contextlib
 import re
+import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import filelock
 import fsspec
 from inspect_ai.log import EvalLog, write_eval_log
+from inspect_ai.model import cache_path
 
+from clinical_analysis.render.terminal import warn
 from clinical_analysis.runs.runs import Location
 from clinical_evals.errors import InputError
 from clinical_evals.records import fingerprint
@@ -19,9 +22,35 @@ from clinical_evals.scoring.redaction import redact
 _TIMED_JSON = r"\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d.*\.json"  # 2026-01-31T09-30-00_run.json
 
 
+class Checkpoint:
+    """Lets an interrupted regrading find its replies in Inspect's cache, and no other regrading.
+
+    Replies are cached under a random scope. Until the work is done, a folder of that name holds
+    an empty file for each command that would go on with it.
+    """
+
+    def __init__(self, eval_id: str, judges: Sequence[str]) -> None:
+        self._command = fingerprint(eval_id, list(judges))
+        unfinished = cache_path("unfinished-regradings")
+        found = next(unfinished.glob(f"*/{self._command}"), None)
+        self._folder = found.parent if found else unfinished / uuid.uuid4().hex
+
+    def open(self, for_log: str | None = None) -> str:
+        """Return the cache's scope. With `for_log`, regrading that log goes on from here too."""
+        if not for_log and self._folder.exists():
+            warn("An earlier regrading was interrupted, and this one goes on from its replies.")
+        self._folder.mkdir(parents=True, exist_ok=True)
+        (self._folder / (fingerprint(for_log, []) if for_log else self._command)).touch()
+        return self._folder.name
+
+    def close(self) -> None:
+        """End it, so that the same command asks afresh."""
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
 @contextlib.contextmanager
-def reserved_destination(log: str, output: Location | None) -> Iterator[str]:
-    """A free place that can be written, and that no other regrading on this machine can take."""
+def reserve_destination(log: str, output: Location | None) -> Iterator[str]:
+    """Find a free place for the new log, and keep other regradings on this machine from it."""
     destination = _free_destination(log, output)
     name = fingerprint(fsspec.url_to_fs(destination)[1])[:16]
     lock = filelock.FileLock(Path(tempfile.gettempdir(), f"clinical-evals-{name}.lock"), mode=0o666)
@@ -67,7 +96,7 @@ def _free_destination(log: str, output: Location | None) -> str:
 
 
 def write(run: EvalLog, destination: str) -> None:
-    """Inspect gives a log its name only once it is whole."""
+    """Write the log without keys. Inspect gives it its name only once it is whole."""
     try:
         write_eval_log(redact(run), destination)
     except OSError as error:

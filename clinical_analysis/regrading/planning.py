@@ -1,100 +1,137 @@
 """What a regrading has to do: who judges, and which scorers keep their earlier verdicts."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from inspect_ai.log import EvalLog
+from inspect_ai.model import GenerateConfig, ModelConfig
 
-from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.regrading.judges import (
-    Roles,
-    judge_options,
-    judges_in,
-    roles_on_record,
-)
-from clinical_analysis.regrading.stopped_runs import answered
-from clinical_analysis.render.terminal import warn
-from clinical_analysis.runs.benchmarks import measure_of, scorer_named
-from clinical_analysis.runs.measures import Measure
-from clinical_analysis.runs.runs import scores_of
+from clinical_analysis.regrading.stopped_runs import answered, lacks_answers
+from clinical_analysis.runs.benchmarks import scorer_named
 from clinical_evals.errors import InputError
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.panel import Role, panel_of
-from clinical_evals.privacy import is_private
+from clinical_evals.judging.panel import (
+    DEFAULT_JUDGES,
+    Role,
+    default_judges,
+    model_name,
+    panel_of,
+    seated,
+)
+from clinical_evals.judging.settings import foreign_addresses, reply_settings
+from clinical_evals.scoring.consent import require_consent
 from clinical_evals.scoring.judge_scorer import JudgeScorer
-from clinical_evals.scoring.stored import Scored
+from clinical_evals.scoring.stored import Grading, scores_in
 from clinical_evals.tasks.provenance import Provenance
 from clinical_evals.tasks.retries import refuse_other_look_ups
 
 
 class Regrading(NamedTuple):
-    measure: Measure
+    """The plan of one regrading."""
+
     scorers: Mapping[str, JudgeScorer]
-    """Those to run, by name."""
-    prompt_hashes: Mapping[str, str]
-    """The current prompt hash of each."""
+    """By name, with the main one first."""
+    outdated: frozenset[str]
+    """The scorers whose earlier verdicts were given under other instructions."""
     afresh: frozenset[str]
-    """The scorers whose earlier verdicts do not count, because their judge or prompt is new."""
-    roles: Roles
+    """Those, and the scorers that have new judges. None of their earlier verdicts counts."""
+    roles: Mapping[str, ModelConfig | list[ModelConfig]]
+    """The model roles for the new log's header."""
     panels: Mapping[Role, list[Judge]]
-    has_new_judges: bool
+    """By role, with the main scorer's first."""
 
 
-def plan_regrading(run: EvalLog, provenance: Provenance, judges: Sequence[str]) -> Regrading:
-    measure, scorers = measure_of(provenance), _scorers(run)
-    evaluators = [scorer.evaluator for scorer in scorers.values()]
-    library = next((each.library.sha256 for each in evaluators if each.library), None)
-    refuse_other_look_ups(provenance, provenance.library and library, is_private())
+def plan_regrading(
+    run: EvalLog, provenance: Provenance, new_judges: list[ModelConfig], allowed: Collection[str]
+) -> Regrading:
+    """Make the plan, or refuse if it would send text or a key where the user has not agreed to."""
+    scorers, samples = _scorers(run, provenance.scorer), answered(run)
+    gradings = [scored.grading for sample in samples for scored in scores_in(sample).values()]
+    roles, outdated = dict(run.eval.model_roles or {}), set[str]()
+    seats = [scorer.role for scorer in scorers.values() if scorer.role]
+    named = {role for role in seats if seated(roles, role)}
+    for name, scorer in scorers.items():
+        own = [grading for grading in gradings if grading.scorer == name]
+        now = scorer.settings(samples[0].metadata)
+        # The header speaks for a scorer that has no scores yet, and may have left pending votes.
+        before = own or [provenance.settings.get(name, now)]
+        changed = {setting for settings in before for setting in settings.differences(now)}
+        refuse_other_look_ups(list(changed))
+        if "prompt_hash" in changed or any(grading.older_rule for grading in own):
+            outdated.add(name)
+        if scorer.role and (others := _unlisted_judges(run, provenance, scorer.role, own)):
+            roles[scorer.role] = others if others[1:] else others[0]
+            named.discard(scorer.role)
 
-    samples = answered(run)
-    scores = [scores_of(sample, run.location) for sample in samples]
-    gradings = [scored.grading for of_sample in scores for scored in of_sample.values()]
-    roles = roles_on_record(run.eval, provenance, {g.scorer: g for g in gradings}, evaluators)
-    hashes = {each.name: each.prompt_hash(samples[0].metadata) for each in evaluators}
-    # The header speaks for a scorer that has no scores yet, and may have left votes in the stores.
-    recorded = provenance.prompt_hashes | {measure.name: provenance.instructions}
-    used = {(grading.scorer, grading.instructions) for grading in gradings}
-    used |= {(name, recorded[name]) for name in recorded.keys() - dict(used).keys()}
-    afresh = {name for name, earlier in used if hashes.get(name, earlier) != earlier}
-
-    if judges:  # they take the main scorer's role, and the work of the scorers that borrow it
-        roles[measure.role] = judge_configs(judges)
-        afresh |= {each.name for each in evaluators if each.role in (measure.role, None)}
-    else:
-        if measure.name in afresh and any(measure.name in of_sample for of_sample in scores):
-            _keep_reworded_main(run, measure, scores, roles)
-            del scorers[measure.name], hashes[measure.name]
-            afresh.remove(measure.name)
-        for name in sorted(afresh - {measure.name}):
-            warn(f"{name} has new instructions in this release, so it grades this log afresh.")
-    seats = dict.fromkeys([measure.role, *(each.role for each in evaluators if each.role)])
-    panels = {role: panel_of(role, judges_in(roles, role)) for role in seats}
-    return Regrading(measure, scorers, hashes, frozenset(afresh), roles, panels, bool(judges))
+    afresh, main_role = set(outdated), seats[0]
+    if new_judges:  # they take the main scorer's role, and the work of the scorers that borrow it
+        roles[main_role] = new_judges if new_judges[1:] else new_judges[0]
+        afresh |= {name for name, scorer in scorers.items() if scorer.role in (main_role, None)}
+        named.add(main_role)
+    judges = {role: seated(roles, role) or default_judges(role) for role in seats}
+    recorded = [model for role in seats[bool(new_judges) :] for model in judges[role]]
+    _refuse_foreign_addresses(run, recorded, allowed)
+    looks_up = any(scorer.looks_up for scorer in scorers.values())
+    require_consent((sample.metadata for sample in samples), seats, looks_up, named)
+    panels = {role: panel_of(role, models) for role, models in judges.items()}
+    return Regrading(scorers, frozenset(outdated), frozenset(afresh), roles, panels)
 
 
-def _scorers(run: EvalLog) -> dict[str, JudgeScorer]:
+def _scorers(run: EvalLog, main: str) -> dict[str, JudgeScorer]:
+    """Make our scorers again, with the options that the run gave them."""
+    listed = sorted(run.eval.scorers or [], key=lambda scorer: scorer.name != main)
     try:
-        named = [scorer_named(s.name, **s.options or {}) for s in run.eval.scorers or []]
+        made = [scorer_named(scorer.name, **scorer.options or {}) for scorer in listed]
     except InputError as error:
         raise InputError(
             f"{run.location} cannot be graded with its run's options. {error.message} Regrade it "
             "from the folder in which it was run, with that run's files in place."
         ) from None
-    return {scorer.evaluator.name: scorer for scorer in named if scorer}
+    scorers = {scorer.name: scorer for scorer in made if scorer}
+    if main not in scorers:
+        raise InputError(f"{run.location} has lost its scorer {main}. Regrade the run's own log.")
+    return scorers
 
 
-def _keep_reworded_main(
-    run: EvalLog, measure: Measure, scores: Sequence[Mapping[str, Scored]], roles: Roles
+def _unlisted_judges(
+    run: EvalLog, provenance: Provenance, role: Role, gradings: Sequence[Grading]
+) -> list[ModelConfig]:
+    """The judges that really graded, if the header gives others, as after `inspect score`."""
+    listed = seated(run.eval.model_roles, role)
+    listed = listed or [ModelConfig(model=name) for name in DEFAULT_JUDGES[role]]
+    expected = [(judge.model, reply_settings(judge.config)) for judge in listed]
+    if gradings:
+        settings = gradings[-1].judge_settings
+        judged = [(model_name(judge), settings.get(judge, {})) for judge in gradings[-1].judges]
+    else:
+        models = map(model_name, provenance.judges.get(role, ()))
+        judged = [(model, dict(expected).get(model, {})) for model in models]
+        if [model for model, _ in judged] == [judge.model for judge in listed]:
+            return []
+    configs = [ModelConfig(model=m, config=GenerateConfig.model_validate(s)) for m, s in judged]
+    return [] if judged == expected else configs
+
+
+def _refuse_foreign_addresses(
+    run: EvalLog, judges: Sequence[ModelConfig], allowed: Collection[str]
 ) -> None:
-    """Its old and new verdicts must never mix, and only the user can choose to pay for it anew."""
-    name = measure.name
-    said = f"{name} graded this log with another release's instructions"
-    command = f"clinical-evals regrade {shlex.quote(run.location)} "
-    command += judge_options(judges_in(roles, measure.role))
-    if any(name not in s or s[name].values["graded"] == 0 for s in scores):
+    """Anyone can write a log, so an address in it gets no key until the user has named it."""
+    spec, models = run.eval, list(judges)
+    if lacks_answers(run):  # we will advise `eval-retry`, which calls the model under test
+        config = spec.model_generate_config.merge(run.plan.config)
+        access = {"base_url": spec.model_base_url, "args": spec.model_args}
+        models.append(ModelConfig(model=spec.model, config=config, **access))
+    foreign = {
+        address: model.model
+        for model in models
+        for address in foreign_addresses(model)
+        if address not in allowed
+    }
+    if foreign:
+        listed = "".join(f"\n- {model} at {address}" for address, model in foreign.items())
+        options = " ".join(f"--allow-address {shlex.quote(address)}" for address in foreign)
         raise InputError(
-            f"{said}, so its gaps cannot be filled: old and new verdicts must not mix. Finish it "
-            f"with that release, or grade it afresh with the judges on record:\n  {command}"
+            f"Going on with {run.location} would send your API key to an address that only the "
+            f"log names. Nothing has been sent.{listed}\nIf you trust it, add: {options}"
         )
-    warn(f"{said}. It has no gaps, so it is kept as it is. To grade it afresh:\n  {command}")

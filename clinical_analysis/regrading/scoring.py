@@ -6,22 +6,23 @@ from collections.abc import AsyncIterator, Container, Sequence
 from inspect_ai import score_async
 from inspect_ai.event import Event, SpanBeginEvent, SpanEndEvent
 from inspect_ai.log import EvalLog, EvalResults, EvalSample
-from inspect_ai.scorer import Score
 
 from clinical_analysis.regrading.planning import Regrading
 from clinical_analysis.regrading.stopped_runs import answered, reinstate, was_cut_short
 from clinical_evals.blocking import wait_for
 from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.judging.preflight import check_judges
+from clinical_evals.scoring.sample_store import LOOKED_UP
 from clinical_evals.scoring.stored import grading_in, scores_in
 
 
-def score(run: EvalLog, plan: Regrading, cache_scope: str) -> bool:
+def score(run: EvalLog, plan: Regrading, cache_scope: str, checks_judges: bool) -> bool:
     """Score in place. False after Ctrl-C, when only the finished samples have new scores."""
-    if not plan.scorers:
-        return True
     samples, finished = answered(run), set[int]()
+    looking_up = {name for name, scorer in plan.scorers.items() if scorer.looks_up}
     for sample in samples:
+        if looking_up <= plan.outdated:  # an earlier release also chose the sources' passages
+            sample.store.pop(LOOKED_UP, None)
         _forget(sample, plan.afresh)
         sample.events = _events_without(plan.afresh, sample.events)
     earlier = {(sample.id, sample.epoch): scores_in(sample) for sample in samples}
@@ -36,7 +37,7 @@ def score(run: EvalLog, plan: Regrading, cache_scope: str) -> bool:
         events = [e for e in sample.events if not (e.event == "score" and e.scorer in plan.scorers)]
         draft = sample.model_copy(update={"events": events, "scores": None})
         yield draft
-        samples[position] = _merged(sample, draft, plan)
+        samples[position] = _merge(sample, draft, plan)
         finished.add(position)
 
     # With the roles, Inspect would want every old judge's key.
@@ -45,9 +46,10 @@ def score(run: EvalLog, plan: Regrading, cache_scope: str) -> bool:
     header.results = EvalResults(total_samples=len(samples))
 
     async def ask() -> None:
-        if plan.has_new_judges:
-            await check_judges(plan.panels[plan.measure.role], plan.measure.role, "--judge.")
         scorers = list(plan.scorers.values())
+        if checks_judges:
+            role, judges = next(iter(plan.panels.items()))
+            await check_judges(judges, role, "--judge.", scorers[0].batch)
         await score_async(
             header, scorers, model="none/none", action="append", copy=False, samples=opened
         )
@@ -61,11 +63,10 @@ def score(run: EvalLog, plan: Regrading, cache_scope: str) -> bool:
     return len(finished) == len(samples)
 
 
-def _merged(sample: EvalSample, draft: EvalSample, plan: Regrading) -> EvalSample:
-    """The newly scored draft, with the sample's other scores. The main score comes first."""
+def _merge(sample: EvalSample, draft: EvalSample, plan: Regrading) -> EvalSample:
+    """Give the newly scored draft the sample's other scores, after ours."""
     _forget(sample, plan.scorers)
-    scores: dict[str, Score] = (draft.scores or {}) | (sample.scores or {})
-    draft.scores = dict(sorted(scores.items(), key=lambda named: named[0] != plan.measure.name))
+    draft.scores = (draft.scores or {}) | (sample.scores or {})
     draft.store = sample.store
     if was_cut_short(draft):
         reinstate(draft)

@@ -6,6 +6,7 @@ from inspect_ai.log import EvalLog, EvalSample, resolve_sample_attachments
 from inspect_ai.model import ChatMessageUser, ModelOutput
 
 from clinical_analysis.render.terminal import warn
+from clinical_analysis.runs.results import planned_samples
 from clinical_evals.errors import InputError
 from clinical_evals.scoring.sample_store import ANSWER, CLAIMS, LOOKED_UP, first_set_in
 
@@ -36,8 +37,14 @@ def answered(run: EvalLog) -> list[EvalSample]:
     return [s for s in run.samples or [] if ANSWER in s.store or not was_cut_short(s)]
 
 
+def lacks_answers(run: EvalLog) -> bool:
+    """Whether `eval-retry` may have questions to ask."""
+    ended = answered(run)
+    return len(ended) < planned_samples(run) or any(s.error or s.limit for s in ended)
+
+
 def was_cut_short(sample: EvalSample) -> bool:
-    """Only the error's wording tells a sample that was stopped from one whose solver crashed."""
+    """Whether the sample was stopped. Only its error's wording tells that from a crash."""
     return sample.error is not None and sample.error.message.startswith(_CUT_SHORT)
 
 

@@ -7,13 +7,16 @@ from inspect_ai.log import EvalLog
 import clinical_scorers
 from clinical_analysis.regrading.stopped_runs import answered
 from clinical_analysis.runs.results import planned_samples
+from clinical_evals.notes import Note
+from clinical_evals.problems import Cause
 from clinical_evals.records import Record
-from clinical_evals.scoring.gaps import Gap, gap_in, is_graded
-from clinical_evals.scoring.run_warnings import RunTally
+from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in
 
 
 class Regraded(Record):
+    """The counts of a regraded log's answers."""
+
     log: str
     planned: int
     graded: int
@@ -26,37 +29,35 @@ class Regraded(Record):
     unfinished: int
     """Questions that the run never got to answer."""
     reasons: list[str]
+    """Why answers have no grade, in the judges' and the solver's own words."""
     corrected: int
     """Verdicts that people have overruled."""
-    notes: list[str]
+    notes: list[Note]
     """What is still missing, and what would mend it."""
 
 
-def summary(run: EvalLog, destination: str) -> Regraded:
+def summarise(run: EvalLog, destination: str) -> Regraded:
+    """Count the answers of a log that has been written to `destination`."""
     expected = {scorer.name for scorer in run.eval.scorers or []} & {*clinical_scorers.__all__}
-    samples = [scores_in(sample) for sample in answered(run)]
-    tally, unanswered = RunTally(is_regraded=True), Counter[Gap | None]()
-    ungraded, reasons = 0, set[str]()
-    for scores in samples:
-        tally.add(scores)
-        main = next(iter(scores.values()), None)
-        if main and not main.values["answered"]:
-            unanswered[gap_in(main)] += 1
-            continue
-        gaps = [scored.grading for scored in scores.values() if not is_graded(scored)]
-        reasons.update(grading.why_ungraded() for grading in gaps)
-        ungraded += bool(gaps or expected - scores.keys())
-    verdicts = (v for scores in samples for each in scores.values() for v in each.grading.verdicts)
+    tally, unanswered = RunTally(is_regraded=True), Counter[Cause | None]()
+    graded = corrected = 0
+    for sample in answered(run):
+        scores = scores_in(sample)
+        tally.add(str(sample.id), scores)
+        if main := next(iter(scores.values()), None):
+            corrected += sum(bool(verdict.correction) for verdict in main.grading.verdicts)
+            unanswered[main.cause] += not main.values["answered"]
+        graded += expected <= scores.keys() and all(each.is_graded for each in scores.values())
     return Regraded(
         log=destination,
         planned=planned_samples(run),
-        graded=len(samples) - unanswered.total() - ungraded,
+        graded=graded,
         unanswered=unanswered.total(),
-        outages=unanswered[Gap.OUTAGE] + unanswered[Gap.OUTAGE_UNTIL_LIMIT],
-        crashes=unanswered[Gap.CRASH],
-        ungraded=ungraded,
-        unfinished=planned_samples(run) - len(samples),
-        reasons=sorted(reasons),
-        corrected=sum(bool(verdict.correction) for verdict in verdicts),
-        notes=list(tally.warnings(destination)),
+        outages=unanswered[Cause.OUTAGE] + unanswered[Cause.OUTAGE_UNTIL_LIMIT],
+        crashes=unanswered[Cause.CRASH],
+        ungraded=tally.answers - graded - unanswered.total(),
+        unfinished=planned_samples(run) - tally.answers,
+        reasons=sorted({detail for each in tally.ungraded.values() for _, detail in each}),
+        corrected=corrected,
+        notes=tally.notes(destination),
     )

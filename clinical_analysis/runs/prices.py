@@ -11,10 +11,11 @@ from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.text import read_text, user_path
 
 Prices = Mapping[str, ModelCost]
-"""By model."""
+"""Dollars per million tokens, by model."""
 
 
 def read_prices(file: str | Path | None) -> Prices:
+    """Read the file that `--model-cost-config` names, if it names one."""
     if not file:
         return {}
     advice = (
@@ -23,22 +24,13 @@ def read_prices(file: str | Path | None) -> Prices:
     )
     text = read_text(user_path(file)).expandtabs()
     try:
-        return TypeAdapter(dict[str, ModelCost]).validate_python(yaml.safe_load(text))
+        prices = TypeAdapter(dict[str, ModelCost]).validate_python(yaml.safe_load(text))
     except ValidationError as error:
         raise InputError(f"{file}: {first_problem(error)}. {advice}") from None
     except (RecursionError, ValueError, yaml.YAMLError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{file}, line {mark.line + 1}" if mark else file
         raise InputError(f"{place} cannot be read. {advice}") from None
-
-
-def dollars(
-    price: ModelCost | None, input: float, output: float, written: int = 0, read: int = 0
-) -> float | None:
-    """`written` and `read` are the parts of the input that go to and come from the cache."""
-    if not price:
-        return None
-    # Providers that do not charge extra for a cache write list it as 0.
-    surcharge = written * max(price.input_cache_write - price.input, 0)
-    saving = read * (price.input - price.input_cache_read)
-    return (input * price.input + output * price.output + surcharge - saving) / 1e6
+    for price in prices.values():  # a provider that charges no extra for a cache write lists 0
+        price.input_cache_write = max(price.input_cache_write, price.input)
+    return prices

@@ -1,22 +1,21 @@
 """The seconds, tokens and dollars of an answer, apart from those of its judges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from inspect_ai.event import Event, ModelEvent
 from inspect_ai.log import EvalSample
-from inspect_ai.model import ModelCost, ModelUsage
+from inspect_ai.model import ModelCost, ModelUsage, compute_model_cost
 
-from clinical_analysis.runs.model_calls import model_calls
-from clinical_analysis.runs.prices import Prices, dollars
+from clinical_analysis.runs.prices import Prices
 from clinical_evals.records import Record
 
 
 class Usage(Record):
-    """None is unknown. The cost is in US dollars."""
+    """Seconds, tokens and US dollars. None is unknown."""
 
     seconds: float | None = None
     input_tokens: float | None = None
-    """With those that the provider read from its cache."""
+    """All that were sent, including those that the provider read from its cache."""
     output_tokens: float | None = None
     cost: float | None = None
 
@@ -24,7 +23,9 @@ class Usage(Record):
 def system_usage(sample: EvalSample, prices: Prices, saved_as: str | None) -> Usage:
     """What the answer took. `saved_as` names the system of a saved answer, which was not timed."""
     if saved_as is not None:
-        return _priced(Usage.model_validate(sample.metadata.get("usage", {})), prices.get(saved_as))
+        return _add_cost(
+            Usage.model_validate(sample.metadata.get("usage", {})), prices.get(saved_as)
+        )
     calls = [call for scorer, call in model_calls(sample.events) if not scorer]
     is_timed = not any(call.cache == "read" or call.config.batch for call in calls)
     seconds = _solver_seconds(sample.events) if is_timed else None
@@ -32,40 +33,59 @@ def system_usage(sample: EvalSample, prices: Prices, saved_as: str | None) -> Us
 
 
 def judges_usage(sample: EvalSample, prices: Prices) -> list[Usage]:
-    """One for each call that a scorer made."""
+    """The usage of each call that a scorer made."""
     return _of_calls([call for scorer, call in model_calls(sample.events) if scorer], prices)
 
 
 def total(parts: Sequence[Usage]) -> Usage:
-    """A sum is unknown if any of its parts is."""
+    """Add usages up. A sum is unknown if any of its parts is."""
     columns = {name: [getattr(part, name) for part in parts] for name in Usage.model_fields}
     return Usage(**{name: sum(v) for name, v in columns.items() if v and None not in v})
 
 
-def _of_calls(calls: Iterable[ModelEvent], prices: Prices) -> list[Usage]:
-    replied = (call for call in calls if not call.error and not call.pending)
-    return [_of_call(call.output.usage, prices.get(call.model)) for call in replied]
+def model_calls(events: Sequence[Event]) -> Iterator[tuple[str | None, ModelEvent]]:
+    """Each call with the scorer that made it, or with None if the system under test did.
+
+    Inspect runs each scorer in a span of its name.
+    """
+    scorers: dict[str | None, str | None] = {}
+    for event in events:
+        if event.event == "span_begin":
+            scorers[event.id] = (
+                event.name if event.type == "scorer" else scorers.get(event.parent_id)
+            )
+        elif event.event == "model":
+            yield scorers.get(event.span_id), event
 
 
-def _of_call(used: ModelUsage | None, price: ModelCost | None) -> Usage:
+def price_usage(used: ModelUsage | None, price: ModelCost | None) -> Usage:
+    """Tokens and their cost. Without a price, that is what the run itself recorded, if anything."""
     if not used or not (used.input_tokens or used.output_tokens):
         return Usage()
-    read, written = used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0
-    sent, received = used.input_tokens + read + written, used.output_tokens
-    # Inspect records a cost if the run itself was given prices.
-    cost = dollars(price, sent, received, written, read) if price else used.total_cost
-    return Usage(input_tokens=sent, output_tokens=received, cost=cost)
+    cached = (used.input_tokens_cache_read or 0) + (used.input_tokens_cache_write or 0)
+    return Usage(
+        input_tokens=used.input_tokens + cached,
+        output_tokens=used.output_tokens,
+        cost=compute_model_cost(price, used) if price else used.total_cost,
+    )
 
 
-def _priced(saved: Usage, price: ModelCost | None) -> Usage:
+def _of_calls(calls: Iterable[ModelEvent], prices: Prices) -> list[Usage]:
+    replied = (call for call in calls if not call.error and not call.pending)
+    return [price_usage(call.output.usage, prices.get(call.model)) for call in replied]
+
+
+def _add_cost(saved: Usage, price: ModelCost | None) -> Usage:
+    """Price a saved answer that brings its tokens and no cost."""
     sent, received = saved.input_tokens, saved.output_tokens
-    if saved.cost is not None or sent is None or received is None:
+    if saved.cost is not None or sent is None or received is None or not price:
         return saved
-    return saved.model_copy(update={"cost": dollars(price, sent, received)})
+    used = ModelUsage(input_tokens=round(sent), output_tokens=round(received))
+    return saved.model_copy(update={"cost": compute_model_cost(price, used)})
 
 
 def _solver_seconds(events: Sequence[Event]) -> float | None:
-    """By Inspect's working time, which leaves out waiting for a connection or a retry."""
+    """The solver's working time, which leaves out waiting for a connection or a retry."""
     begun = next((e for e in events if e.event == "span_begin" and e.type == "solvers"), None)
     ended = next((e for e in events if begun and e.event == "span_end" and e.id == begun.id), None)
     seconds = ended.working_start - begun.working_start if begun and ended else 0

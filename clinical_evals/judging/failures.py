@@ -9,10 +9,6 @@ from clinical_evals.keys import without_keys
 from clinical_evals.problems import Cause
 from clinical_evals.retry_after import retry_after
 
-# A vote's reason begins with one of these if the same judge would fail on that prompt again.
-REFUSED = "its provider's moderation refused this prompt"
-TOO_LONG = "the material is too long for its context window"
-
 
 class JudgeFailed(Exception):
     """A call brought no reply, even after retries."""
@@ -26,7 +22,7 @@ class TooLong(JudgeFailed):
     """The prompt leaves the judge no room for a reply."""
 
     def __init__(self, refusal: str) -> None:
-        super().__init__(f"{TOO_LONG} ({refusal})", Cause.UNJUDGEABLE)
+        super().__init__(f"the material is too long for its context window ({refusal})", Cause.UNJUDGEABLE)
 
 
 class Failure(enum.Enum):
@@ -150,7 +146,10 @@ def judge_failed(error: BaseException) -> JudgeFailed:
 
 def refused(cause: str) -> str:
     """Word a refusal by moderation, with its remedy."""
-    return f"{REFUSED} ({cause}). Choose another judge, or give this one fallback_models"
+    return (
+        f"its provider's moderation refused this prompt ({cause}). Choose another judge, or give "
+        "this one fallback_models"
+    )
 
 
 def describe(error: BaseException) -> str:

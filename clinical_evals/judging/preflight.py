@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 # About 2,500 tokens in all, as for the longest of GPT-5's answers to PanCanBench.
 _FILLER = " This sentence only makes the answer as long as a real one." * 160
-CHECK = Brief(
+_TRIAL = Brief(
     "Decide whether the answer meets the criterion.",
     [("answer", f"Water is wet.{_FILLER}")],
     [Criterion(id="1", text="The answer mentions water.")],
@@ -29,10 +29,10 @@ CHECK = Brief(
 def trial_call(role: Role, batch: bool = False) -> Call:
     """The call of a real size that each judge must answer before a run."""
     return Call(
-        CHECK.prefix,
-        criteria_text(CHECK.criteria),
+        _TRIAL.prefix,
+        criteria_text(_TRIAL.criteria),
         ids=("1",),
-        reply_tokens=CHECK.verdict_tokens,
+        reply_tokens=_TRIAL.verdict_tokens,
         batch=batch,
         urgent=True,
         search=role == "fact_checkers",

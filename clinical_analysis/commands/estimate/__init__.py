@@ -1,48 +1,44 @@
-"""What a run will cost: from its real prompts, or from the log of a trial."""
+"""What a run will cost: from a dry run of its scorers, or from the log of a trial."""
 
-import dataclasses
-import itertools
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from inspect_ai.model import ModelConfig
+from inspect_ai.log import read_eval_log_samples
+from inspect_ai.model import ModelConfig, ModelName, ModelUsage
+from inspect_ai.solver import TaskState
 
-from clinical_analysis.commands.estimate.expected_answers import Expected, expect_answers
-from clinical_analysis.commands.estimate.trial import scaled_up
+from clinical_analysis.commands.estimate.answers import fill_answers
+from clinical_analysis.commands.estimate.dry_run import count_judging
 from clinical_analysis.commands.estimate.usage import (
-    Calls,
+    Count,
+    CountedCall,
     RoleUsage,
     Total,
-    UsageByMode,
-    caching_assumption,
-    role_usage,
     tokens,
     total,
+    usage_by_seat,
 )
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.commands.task_options import task_plan
-from clinical_analysis.runs.prices import Prices, read_prices
+from clinical_analysis.runs.prices import read_prices
+from clinical_analysis.runs.results import Run
 from clinical_analysis.runs.runs import read_run
+from clinical_analysis.runs.usage import model_calls
+from clinical_evals.blocking import wait_for
 from clinical_evals.errors import InputError, some
-from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
-from clinical_evals.judging.panel import DEFAULT_JUDGES, Seats, default_judges
-from clinical_evals.judging.preflight import CHECK
-from clinical_evals.judging.prompt import Brief, criteria_text
+from clinical_evals.judging.panel import DEFAULT_JUDGES, Role, default_judges, seated
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
-from clinical_evals.scoring.evaluator import Evaluator
 from clinical_evals.tasks.plan import Plan
-from clinical_scorers.citations import CitationCheck
-from clinical_scorers.facts import FactCheck, splitting_brief
 
 _REASONING_TOKENS = 500
-_CLAIM_CHARACTERS = 100
 _UNNAMED = "the system"
 
 
-class Estimate(Record):
+class CostEstimate(Record):
+    """A run's calls, tokens and cost, for each mode of grading."""
+
     task: str
     questions: int
     grading: dict[GradingMode, list[RoleUsage]]
@@ -57,8 +53,6 @@ def estimate(
     task: str,
     task_args: Mapping[str, Any] | None = None,
     *,
-    answers: str | None = None,
-    system: str | None = None,
     solver: str | None = None,
     solver_args: Mapping[str, Any] | None = None,
     model: str | None = None,
@@ -67,23 +61,28 @@ def estimate(
     limit: int | None = None,
     epochs: int = 1,
     reasoning_tokens: int | None = None,
-) -> Estimate:
-    """Calls, tokens and, with `prices`, money.
+) -> CostEstimate:
+    """Count a run's calls and tokens and, with `prices`, its cost.
 
-    `task` is a task's name, or the log of a trial to scale up. `answers` is a file of saved
-    answers, in place of a `solver`. `reasoning_tokens` is how many each call is assumed to spend.
+    `task` is a task's name, or the log of a trial to scale up. `reasoning_tokens` is how many each
+    judge's call is assumed to spend.
     """
     costs = read_prices(prices)
-    if answers:
-        solver, solver_args = "saved_answers", {"path": answers, "system": system}
-    if not _is_log(task):
+    # A task's name can be a folder too.
+    if not (str(task).endswith((".eval", ".json")) or any(Path(task).glob("*.eval"))):
         plan = task_plan(task, task_args)
-        samples = plan.questions.asked[:limit]
-        roles = {"model": [ModelConfig(model=model or _UNNAMED)]} | _judges(plan, model_roles or {})
-        expected = expect_answers(plan, samples, solver, solver_args or {})
-        reasoning = _REASONING_TOKENS if reasoning_tokens is None else reasoning_tokens
+        judges, samples = _choose_judges(plan, model_roles or {}), _blank_samples(plan, limit)
         name, questions = task.rstrip("/"), len(samples)
-        counted = _from_prompts(plan, expected, roles, epochs, reasoning, costs)
+        reasoning = _REASONING_TOKENS if reasoning_tokens is None else reasoning_tokens
+
+        async def dry_run() -> Count:
+            system = await fill_answers(plan, samples, model or _UNNAMED, solver, solver_args or {})
+            judging = await count_judging(plan, samples, judges, reasoning, epochs)
+            own = [call._replace(times=epochs) for call in system.calls]
+            by_mode = {mode: [*own, *calls] for mode, calls in judging.calls.items()}
+            return Count(by_mode, [*system.assumptions, *judging.assumptions])
+
+        count = wait_for(dry_run)
     elif task_args or solver or solver_args or model or model_roles or reasoning_tokens is not None:
         raise InputError(
             f"{task} is a log, which settles the task, the solver and the models. Give it only "
@@ -93,97 +92,66 @@ def estimate(
         trial = read_run(task)
         whole = trial.header.eval.dataset.samples or len(trial.asked)
         name, questions = trial.header.eval.task, min(limit or whole, whole)
-        counted = scaled_up(trial, questions * epochs, costs)
-    assumptions = list(counted.assumptions)
-    models = {used.model for usages in counted.grading.values() for used in usages}
+        count = _scale_up(trial, questions * epochs)
+
+    usages = {mode: usage_by_seat(calls, costs) for mode, calls in count.calls.items()}
+    on_statements = (c for c in next(iter(count.calls.values())) if c.scorer == "citation_check")
+    assumptions = list(count.assumptions)
+    models = {used.model for seats in usages.values() for used in seats}
     if prices and (unpriced := models - costs.keys()):
         advice = " Name the system with --model." if _UNNAMED in unpriced else ""
         assumptions.append(
             f"{prices} has no price for {some(sorted(unpriced))}, so the total has none.{advice}"
         )
-    return Estimate(
+    return CostEstimate(
         task=name,
         questions=questions,
-        grading=counted.grading,
-        total={mode: total(usages) for mode, usages in counted.grading.items()},
-        statement_check=counted.statement_check,
+        grading=usages,
+        total={mode: total(seats) for mode, seats in usages.items()},
+        statement_check=next(iter(usage_by_seat(on_statements, costs)), None),
         assumptions=assumptions,
     )
 
 
-def _is_log(task: str) -> bool:
-    """Or a folder of logs. A task's name can be a folder too."""
-    return str(task).endswith((".eval", ".json")) or any(Path(task).glob("*.eval"))
-
-
-def _from_prompts(
-    plan: Plan,
-    expected: Expected,
-    roles: Mapping[str, Sequence[ModelConfig]],
-    epochs: int,
-    reasoning: int,
-    costs: Prices,
-) -> UsageByMode:
-    def usages(calls: Sequence[Calls]) -> Iterator[RoleUsage]:
-        for role, models in roles.items():
-            for seat, model in enumerate(models):
-                if own := [c for c in calls if c.role == role and not (seat and c.first_seat_only)]:
-                    yield role_usage(role, model, own, reasoning, costs.get(model.model))
-
-    others = {each.name: list(_judging(each, expected)) for each in plan.evaluators[1:]}
-    in_either_mode = [*expected.calls, *itertools.chain(*others.values())]
-    by_mode = {}
-    for mode in dict.fromkeys([plan.main.grading, *get_args(GradingMode)]):
-        main = _judging(dataclasses.replace(plan.main, grading=mode), expected)
-        by_mode[mode] = list(usages([*_checks(plan), *[*in_either_mode, *main] * epochs]))
-    statement_check = next(usages(others.get(CitationCheck.name, []) * epochs), None)
-    judges = dict.fromkeys(used.model for used in by_mode["item"] if used.role != "model")
-    assumptions = [
-        f"A token is {CHARACTERS_PER_TOKEN} characters, and a yes or no {Brief.verdict_tokens} "
-        "tokens.",
-        f"Each call spends {reasoning:,} reasoning tokens, or none with reasoning_effort: none. "
-        "That is a guess, which --reasoning-tokens changes.",
-        "Web searches, retries and batch discounts are not counted.",
-        *expected.assumptions,
-        *map(caching_assumption, judges),
-    ]
-    if "fact_checkers" in plan.roles:
-        assumptions.append(
-            f"An answer has one claim in {_CLAIM_CHARACTERS} characters, so the fact checkers' "
-            "calls are not exact."
-        )
-    return UsageByMode(by_mode, statement_check, assumptions)
-
-
-def _judges(plan: Plan, chosen: Mapping[str, str]) -> dict[str, list[ModelConfig]]:
-    if unknown := chosen.keys() - DEFAULT_JUDGES.keys():
+def _choose_judges(plan: Plan, options: Mapping[str, str]) -> dict[Role, list[ModelConfig]]:
+    if unknown := options.keys() - DEFAULT_JUDGES.keys():
         raise InputError(f"There is no role {some(unknown)}. The roles are {some(DEFAULT_JUDGES)}.")
-    return {
-        role: judge_configs([chosen[role]]) if role in chosen else default_judges(role)
-        for role in plan.roles
-    }
+    named = {role: judge_configs([option]) for role, option in options.items()}
+    return {role: seated(named, role) or default_judges(role) for role in plan.roles}
 
 
-def _checks(plan: Plan) -> Sequence[Calls]:
-    roles = plan.roles if plan.check_judges else ()
-    return [_calls(Seats(role), CHECK) for role in roles]
+def _blank_samples(plan: Plan, limit: int | None) -> list[TaskState]:
+    nobody = ModelName("none/none")
+    return [
+        TaskState(nobody, asked.id or "", 1, asked.input, [], metadata=dict(asked.metadata or {}))
+        for asked in plan.questions.asked[:limit]
+    ]
 
 
-def _judging(evaluator: Evaluator, expected: Expected) -> Iterator[Calls]:
-    for case in expected.looked_up if evaluator.looks_up else expected.given:
-        if case.answer.problem:
-            continue
-        if isinstance(evaluator, FactCheck):  # the grader first lists the claims
-            length = len(case.answer.text)
-            prefix = len(splitting_brief(case).prefix)
-            yield Calls("grader", prefix, [0], tokens(length), first_seat_only=True)
-            claims = ["x" * _CLAIM_CHARACTERS] * math.ceil(length / _CLAIM_CHARACTERS)
-            case = case._replace(claims=claims)
-        request = evaluator.request(case)
-        yield from (_calls(request.seats, brief) for brief in request.briefs if brief.criteria)
-
-
-def _calls(seats: Seats, brief: Brief) -> Calls:
-    tails = [len(criteria_text(group)) for group in brief.groups]
-    output = brief.verdict_tokens * len(brief.criteria)
-    return Calls(seats.role, len(brief.prefix), tails, output, seats.first_only)
+def _scale_up(trial: Run, answers: int) -> Count:
+    """Count a trial's calls. Only graded answers count, since one that failed used too little."""
+    log = trial.header.location
+    graded = {(r.id, r.epoch) for r in trial.results if r.answer and not r.is_ungraded}
+    if not graded:
+        raise InputError(
+            f"{log} has no graded answer to scale up. Mend the trial and run it again."
+        )
+    calls, times = [], answers / len(graded)
+    for sample in read_eval_log_samples(log, all_samples_required=False, resolve_attachments=True):
+        for scorer, call in model_calls(sample.events):
+            if (str(sample.id), sample.epoch) not in graded or call.error or call.pending:
+                continue
+            sent, usage = sum(len(message.text) for message in call.input), call.output.usage
+            if not (usage and usage.total_tokens):  # that must not make a call look free
+                received = len(call.output.completion)
+                usage = ModelUsage(input_tokens=tokens(sent), output_tokens=tokens(received))
+            role = (call.role or scorer) if scorer else "model"
+            calls.append(CountedCall(scorer, role, call.model, sent, usage, times))
+    assumptions = [
+        f"The {answers:,} answers use on average what the trial's {len(graded)} graded ones did, "
+        "by the providers' own counts of tokens, or else by the length of the text.",
+        "Fees for web searches and batch discounts are not counted.",
+    ]
+    if all(call.scorer for call in calls):
+        assumptions.append("The system made no call through Inspect, so its use is not counted.")
+    return Count({trial.results[0].main.grading.grading: calls}, assumptions)

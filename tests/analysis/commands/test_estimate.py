@@ -1,3 +1,4 @@
+import math
 from collections import defaultdict
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 
 import clinical_analysis
 from clinical_evals import evidence_rag
+from clinical_scorers.citations_prompt import StatementBrief
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply, agreeable
 from tests.analysis.small_runs import edited
@@ -68,10 +70,11 @@ def test_the_mode_that_would_run_comes_first():
 
 def test_the_statement_check_is_priced_for_all_the_statements_that_are_assumed():
     prices = write_lines("prices.json", [{"openai/a": PRICE}])
-    options = {"model_roles": {"jurors": "openai/a"}, "reasoning_tokens": 0, "prices": prices}
+    options = {"model_roles": {"grader": "openai/a"}, "reasoning_tokens": 0, "prices": prices}
     result = clinical_analysis.estimate("precision_evidence_task", {"data": "sample"}, **options)
     check = result.statement_check
-    assert (check.calls, check.output_tokens) == (5, 5 * 20 * 150)
+    assert check.calls == 5
+    assert check.output_tokens == 5 * 20 * StatementBrief.verdict_tokens
     assert check.input_characters > 5 * 5 * 3000
     assert check.cost == pytest.approx((2 * check.input_tokens + 10 * check.output_tokens) / 1e6)
 
@@ -85,7 +88,7 @@ def test_the_total_has_a_price_only_if_every_model_has_one():
         "pancanbench_task", {"data": "sample"}, model="openai/a", **options
     )
     system, grader = named.grading["item"]
-    assert named.total["item"].cost == system.cost + grader.cost
+    assert named.total["item"].cost == pytest.approx(system.cost + grader.cost)
 
 
 def test_a_trial_is_scaled_up_from_what_its_agent_and_judges_really_used(providers):
@@ -175,22 +178,26 @@ def test_estimate_prices_what_has_a_price_and_covers_fact_check():
 def graders(names, answer="An answer.", **options):
     """Each grader's usage in item mode, for one answer and three items."""
     task = {"data": write_rubric([1, 1, 1]), "check_judges": False}
-    answers = write_lines("answers.jsonl", saved_rows([answer]))
+    saved = {"path": write_lines("answers.jsonl", saved_rows([answer]))}
     return clinical_analysis.estimate(
-        "pancanbench_task", task, answers=answers, model_roles={"grader": names}, **options
+        "pancanbench_task", task, solver_args=saved, model_roles={"grader": names}, **options
     ).grading["item"]
 
 
-def test_each_judge_is_priced_by_its_own_caching_rule():
-    names = ["anthropic/claude-opus-5", "openai/gpt-5.5", "google/gemini-4-argon", "ollama/llama"]
+def test_what_is_cacheable_is_the_prefix_of_an_answers_later_calls(providers):
     price = {"input": 2, "output": 10, "input_cache_write": 0, "input_cache_read": 0.5}
-    prices = write_lines("prices.json", [dict.fromkeys(names, price)])
-    claude, gpt, gemini, local = graders(",".join(names), "word " * 2000, prices=prices)
-    assert 2 * 2500 < claude.cacheable_tokens < claude.input_tokens * 2 / 3
-    assert gpt.cacheable_tokens == 2 * 2048
-    assert gpt.cost - gpt.cached_cost == pytest.approx(2 * 2048 * 1.5 / 1e6)
-    assert gemini.cached_cost == gemini.cost
-    assert local.cacheable_tokens == 0
+    prices = write_lines("prices.json", [{"openai/a": price}])
+    (judge,) = graders("openai/a", prices=prices)
+    grade([1, 1, 1])
+    prefix = providers.judged[0].text.rpartition("<criterion")[0]
+    assert judge.cacheable_tokens == 2 * math.ceil(len(prefix) / 4)
+    assert judge.cost - judge.cached_cost == pytest.approx(judge.cacheable_tokens * 1.5 / 1e6)
+
+
+def test_epochs_multiply_all_but_the_trial_call():
+    task = {"data": write_rubric([1, 1, 1])}
+    system, grader = clinical_analysis.estimate("pancanbench_task", task, epochs=2).grading["item"]
+    assert (system.calls, grader.calls) == (2, 1 + 2 * 3)
 
 
 def test_reasoning_is_a_stated_part_of_the_output():

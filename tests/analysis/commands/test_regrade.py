@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -7,9 +8,10 @@ from inspect_ai.model import GenerateConfig, get_model
 from clinical_analysis.regrading.destination import is_listed
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
-from stand_ins.providers import agreeable, verdicts
+from precision_evidence_task import precision_evidence_task
+from stand_ins.providers import agreeable, error, verdicts
 from stand_ins.server import Http
-from tests.running import as_json, command, grade, metric, run, try_by_jury, values, write_lines
+from tests.running import ROLES, write_rubric, as_json, command, grade, metric, run, try_by_jury, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -103,6 +105,30 @@ def test_regrade_goes_by_the_settings_in_the_scores_where_the_header_has_others(
     providers.reply = agreeable
     as_json("regrade", "scored.eval")
     assert providers.judged[-1].body["temperature"] == 0.5
+
+
+def test_the_grader_on_record_is_the_jury_again(providers):
+    task = precision_evidence_task("sample", evidence="as_cited", check_judges=False)
+    log = run(task, "openai/tested", model_roles={"grader": "openai/g"}, limit=1, score=False)
+    assert as_json("regrade", log.location)["graded"] == 1
+    assert {request.model for request in providers.judged} == {"g"}
+
+
+def test_an_undecided_penalty_on_an_answer_with_no_points_stays_ungraded(providers):
+    providers.reply = lambda request: verdicts({"1": False})
+    done = command("regrade", grade([10, -5]).location, "--json")
+    result = json.loads(done.stdout)
+    assert (done.exit_code, result["graded"], result["ungraded"]) == (1, 0, 1)
+    assert [note["kind"] for note in result["notes"]] == ["undecided"]
+
+
+def test_a_log_with_an_errored_sample_is_no_success(providers):
+    providers.reply = lambda r: error(401) if providers.requests[1:] and not r.ids else agreeable(r)
+    task = pancanbench_task(write_rubric([10], [10]), check_judges=False)
+    log = run(task, "openai/tested", model_roles=ROLES, max_samples=1)
+    assert command("regrade", log.location, "-o", "new.eval").exit_code == 1
+    new = read_eval_log("new.eval")
+    assert (new.status, new.results.completed_samples) == ("error", 1)
 
 
 def test_a_name_that_report_would_not_find_is_refused_before_anything_is_paid(providers):

@@ -1,16 +1,15 @@
 """Logs whose scorers have been reworded since. Old and new verdicts of one scorer never mix."""
 
-import shlex
 import shutil
 
 import pytest
 from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.model import GenerateConfig
 
-from clinical_evals.scoring.stored import FORMAT
-from precision_evidence_task import precision_evidence_task
+from clinical_evals.scoring.stored import FORMAT, scores_in
+from clinical_scorers import pico_jury
 from stand_ins.public_data import ROOT
-from tests.running import as_json, command, metric, values
+from tests.running import as_json, metric, values
 
 PANCAN, PRECISION = "pancanbench-with-sources.eval", "precision.eval"
 PAPER = {"pmid": "7", "title": "A real paper", "abstract": "As it is read today."}
@@ -36,26 +35,20 @@ def stored_score(location, scorer):
     return read_eval_log(location).samples[0].scores[scorer].metadata
 
 
-def test_a_reworded_main_scorer_without_gaps_is_left_as_it_is(providers):
-    done = command("regrade", PRECISION, "-o", "new.eval")
-    assert done.exit_code == 0
-    assert "pico_jury graded this log with another release's instructions" in done.stderr
-    assert "--judge openai/" in done.stderr
-    assert all(request.statements for request in providers.requests)
-    assert stored_score("new.eval", "pico_jury") == stored_score(PRECISION, "pico_jury")
-    old, new = (read_eval_log(log).eval.metadata for log in (PRECISION, "new.eval"))
-    assert new["instructions"] == old["instructions"]
-    assert new["format"] == FORMAT
-
-
-def test_an_old_citation_check_is_brought_up_to_date_without_asking_the_jury(providers):
-    shutil.copytree(ROOT / "tests/fixtures/format-2", ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("format", [1, 2, 3])
+def test_an_older_precision_log_is_brought_up_to_date_without_new_answers(providers, format):
+    shutil.copytree(ROOT / f"tests/fixtures/format-{format}", ".", dirs_exist_ok=True)
     old, new = read_eval_log(PRECISION), read_eval_log(as_json("regrade", PRECISION)["log"])
-    assert [bool(request.statements) for request in providers.requests] == [True]
-    assert values(new) == values(old)
-    assert "confirmed" not in values(old, "citation_check")[0]
-    assert [value["statements"] for value in values(new, "citation_check")] == [1, 0]
-    assert metric(new, "confirmed") == 0  # the stand-in finds nothing to quote in so short a text
+    assert providers.requests == providers.judged
+    assert [s.output.completion for s in new.samples] == [s.output.completion for s in old.samples]
+    assert new.eval.metadata["format"] == FORMAT
+    today = pico_jury().settings(new.samples[0].metadata).prompt_hash
+    assert new.eval.metadata["settings"]["pico_jury"]["prompt_hash"] == today
+    for scores in map(scores_in, new.samples):
+        assert scores["pico_jury"].grading.prompt_hash == today
+        assert not any(scored.grading.older_rule for scored in scores.values())
+    assert values(new, "citation_check")[0]["confirmed_top_rating"] in (0, 1)
+    assert new.results.headline.metric == "top_rating"
 
 
 def test_a_reworded_extra_scorer_with_a_gap_is_graded_afresh_on_new_look_ups(providers):
@@ -64,23 +57,15 @@ def test_a_reworded_extra_scorer_with_a_gap_is_graded_afresh_on_new_look_ups(pro
     (request,) = providers.requests
     assert PAPER["abstract"] in request.text
     assert metric(read_eval_log(new), "graded", scorer="citation_check") == 1
-    wordings = [stored_score(log, "citation_check")["instructions"] for log in (PANCAN, new)]
-    assert wordings[0] != wordings[1]
+    old_wording = stored_score(PANCAN, "citation_check")["instructions"]
+    assert stored_score(new, "citation_check")["prompt_hash"] != old_wording
 
 
-def test_a_reworded_main_scorer_with_a_gap_is_refused_with_a_command_that_works(providers):
-    log = with_a_gap(PRECISION, "pico_jury")
+def test_an_older_jury_is_asked_again_with_its_own_settings_on_new_look_ups(providers):
+    log = read_eval_log(PRECISION)
     log.eval.model_roles["jurors"][0].config = GenerateConfig(temperature=0.25)
-    write_eval_log(log, "my run.eval")
-    refused = command("regrade", "my run.eval")
-    assert refused.exit_code == 2
-    assert providers.requests == []
-
-    _, *advised = shlex.split(refused.stderr.splitlines()[-1])
-    new = read_eval_log(as_json(*advised)["log"])
+    write_eval_log(log, PRECISION)
+    as_json("regrade", PRECISION)
     seats = {(request.model, request.body.get("temperature")) for request in providers.judged}
     assert seats == {("a", 0.25), ("b", None), ("c", None)}
     assert all(PAPER["abstract"] in request.text for request in providers.judged)
-    today = precision_evidence_task("sample").metadata["instructions"]
-    assert new.eval.metadata["instructions"] == today
-    assert new.samples[0].scores["pico_jury"].metadata["instructions"] == today

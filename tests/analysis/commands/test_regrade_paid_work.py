@@ -37,7 +37,7 @@ AFRESH = ["--judge", "openai/new"]
 
 
 def cached_replies():
-    return sum(file.is_file() for file in Path("cache").rglob("*"))
+    return sum(file.is_file() for file in Path("cache").rglob("*.jsonl"))
 
 
 def started(log, *options, **settings):
@@ -80,16 +80,7 @@ def test_after_ctrl_c_the_log_that_it_wrote_goes_on_from_every_verdict(providers
     asked, new = asked_after(providers, log.replace(".eval", "-regraded.eval"))
     assert asked == [["3"]]
     assert metric(new, "score") == 20
-
-
-@pytest.mark.slow
-def test_a_result_that_went_into_a_broken_pipe_is_not_paid_for_again(providers):
-    log = grade([10]).location
-    process = started(log, *AFRESH, stdout=subprocess.PIPE)
-    process.stdout.close()
-    assert process.wait(120) != 0
-    assert len(providers.judged) == 2
-    assert asked_after(providers, log, *AFRESH)[0] == []
+    assert len(asked_after(providers, log, *AFRESH)[0]) == 3
 
 
 @pytest.mark.slow
@@ -106,12 +97,13 @@ def test_a_disk_too_full_for_the_log_leaves_none_and_loses_no_verdict(providers)
     assert asked_after(providers, log, *AFRESH, "-o", "elsewhere.eval")[0] == []
 
 
-def test_the_same_command_twice_writes_two_logs_and_pays_once(providers):
+def test_a_second_opinion_is_asked_afresh(providers):
     log = grade([10]).location
-    (_, first), (asked, second) = (asked_after(providers, log, *AFRESH) for _ in range(2))
-    assert asked == []
-    assert first.location != second.location
-    assert values(first) == values(second)
+    providers.reply = lambda request: verdicts(False, request.ids)
+    first = read_eval_log(as_json("regrade", log, *AFRESH)["log"])
+    asked, second = asked_after(providers, log, *AFRESH)
+    assert asked == [["1"]]
+    assert (metric(first, "score"), metric(second, "score")) == (0, 100)
 
 
 @pytest.mark.slow
@@ -162,6 +154,12 @@ def dying(monkeypatch):
     return regrade
 
 
+def test_the_cache_finishes_one_regrading_and_serves_no_later_one(providers, dying):
+    log = grade([10]).location
+    dying(log, *AFRESH)
+    assert [asked_after(providers, log, *AFRESH)[0] for _ in range(2)] == [[], [["1"]]]
+
+
 @pytest.mark.parametrize("other", ["openai/other", "{model: openai/new, temperature: 0.5}"])
 def test_no_other_judge_or_setting_gets_its_verdicts(providers, dying, other):
     log = grade([10]).location
@@ -182,7 +180,7 @@ def test_claims_are_kept_even_before_their_first_verdict(providers, dying):
     dying(log)
     _, new = asked_after(providers, log)
     assert providers.requests == providers.judged
-    assert metric(new, "claims") == 1
+    assert values(new, "fact_check")[0]["claims"] == 1
 
 
 @pytest.mark.parametrize("dies_first", [False, True])

@@ -1,4 +1,4 @@
-from clinical_analysis.runs.model_calls import model_calls
+from clinical_analysis.runs.usage import model_calls
 from tests.running import answering, pancan
 
 
