@@ -22,7 +22,9 @@ class TooLong(JudgeFailed):
     """The prompt leaves the judge no room for a reply."""
 
     def __init__(self, refusal: str) -> None:
-        super().__init__(f"the material is too long for its context window ({refusal})", Cause.UNJUDGEABLE)
+        super().__init__(
+            f"the material is too long for its context window ({refusal})", Cause.UNJUDGEABLE
+        )
 
 
 class Failure(enum.Enum):

@@ -115,8 +115,9 @@ def test_disagreements_become_corrections_that_leave_the_judges_agreement_alone(
     assert new["corrected"] == 1
     assert sorted(scores(read_eval_log(new["log"]))) == [60, 60, 60, 100]
     after = as_json("agreement", new["log"], sheet)
-    for field in ("pairs", "gap", "corrected"):
-        assert after[field] == before[field]
+    assert after["pairs"] == before["pairs"]
+    for field in ("gap", "corrected"):
+        assert after["systems"][0][field] == before["systems"][0][field]
     assert [(d["judge_met"], d["correction"]) for d in after["disagreements"]] == [
         (False, {"by": "Dr Lee", "reason": "- implied", "was": False}),
         (False, None),

@@ -6,7 +6,6 @@ import pytest
 
 import clinical_analysis
 from clinical_evals import evidence_rag
-from clinical_scorers.citations_prompt import StatementBrief
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply, agreeable
 from tests.analysis.small_runs import edited
@@ -74,7 +73,7 @@ def test_the_statement_check_is_priced_for_all_the_statements_that_are_assumed()
     result = clinical_analysis.estimate("precision_evidence_task", {"data": "sample"}, **options)
     check = result.statement_check
     assert check.calls == 5
-    assert check.output_tokens == 5 * 20 * StatementBrief.verdict_tokens
+    assert check.output_tokens == 5 * 20 * 150
     assert check.input_characters > 5 * 5 * 3000
     assert check.cost == pytest.approx((2 * check.input_tokens + 10 * check.output_tokens) / 1e6)
 

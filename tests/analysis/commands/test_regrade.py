@@ -11,7 +11,18 @@ from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import agreeable, error, verdicts
 from stand_ins.server import Http
-from tests.running import ROLES, write_rubric, as_json, command, grade, metric, run, try_by_jury, values, write_lines
+from tests.running import (
+    ROLES,
+    as_json,
+    command,
+    grade,
+    metric,
+    run,
+    try_by_jury,
+    values,
+    write_lines,
+    write_rubric,
+)
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 

@@ -90,8 +90,17 @@ def test_estimate_looks_own_answers_up_only_with_consent(
     registries, impatient, monkeypatch, private, exit_code
 ):
     monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", private)
-    letter = {"question_id": 1, "answer": "Rest [1].", "sources": [{"title": "Clinic letter on Jo"}]}
+    letter = {
+        "question_id": 1,
+        "answer": "Rest [1].",
+        "sources": [{"title": "Clinic letter on Jo"}],
+    }
     options = ["-T", f"data={write_rubric([10])}", "-T", "citation_check=true"]
-    options += ["--model-role", "grader=openai/mine", "-S", f"path={write_lines('a.jsonl', [letter])}"]
+    options += [
+        "--model-role",
+        "grader=openai/mine",
+        "-S",
+        f"path={write_lines('a.jsonl', [letter])}",
+    ]
     assert command("estimate", "pancanbench_task", *options).exit_code == exit_code
     assert bool(registries.calls) == (private == "0")

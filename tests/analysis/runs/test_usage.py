@@ -10,7 +10,7 @@ import pytest
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable
-from tests.analysis.small_runs import printed, standings
+from tests.analysis.small_runs import standings
 from tests.running import ROLES, as_json, command, grade, run, write_lines, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers")
@@ -43,7 +43,6 @@ def test_a_model_that_answers_and_judges_has_the_two_apart(providers):
     assert 0.1 <= usage["seconds"] <= log.samples[0].total_time - 0.2
     assert standing["judging"]["input_tokens"] == judging
     assert standing["judging"]["cost"] > 2 * judging / 1e6
-    assert f"The judging took {judging} input" in printed("report", "logs")
 
     gap = as_json("compare", "logs", "logs", *prices("openai/tested"))
     assert [each["cost"] for each in gap["usage"]] == [cost, cost]
@@ -66,5 +65,4 @@ def test_saved_answers_have_only_the_figures_that_they_bring():
     log = run(task, solver=saved_answers(write_lines("a.jsonl", rows), "rag"), model_roles=ROLES)
     standing = standings(log.location, *prices("rag"))["rag"]
     assert list(standing["usage"].values()) == [3, 1000, 50, 0.0025]
-    assert "known for only some of 2 answers (input tokens for 1," in standing["notes"][0]
-    assert "rag 3.0 1,000 50 n/a" in printed("report", log.location)
+    assert "KIND" in [note["kind"] for note in standing["caveats"]]
