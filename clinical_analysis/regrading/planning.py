@@ -22,7 +22,7 @@ from clinical_evals.judging.panel import (
 from clinical_evals.judging.settings import foreign_addresses, reply_settings
 from clinical_evals.scoring.consent import require_consent
 from clinical_evals.scoring.judge_scorer import JudgeScorer
-from clinical_evals.scoring.stored import Grading, scores_in
+from clinical_evals.scoring.stored import Grading, GradingSettings, scores_in
 from clinical_evals.tasks.provenance import Provenance
 from clinical_evals.tasks.retries import refuse_other_look_ups
 
@@ -55,7 +55,7 @@ def plan_regrading(
         own = [grading for grading in gradings if grading.scorer == name]
         now = scorer.settings(samples[0].metadata)
         # The header speaks for a scorer that has no scores yet, and may have left pending votes.
-        before = own or [provenance.settings.get(name, now)]
+        before: Sequence[GradingSettings] = own or [provenance.settings.get(name, now)]
         changed = {setting for settings in before for setting in settings.differences(now)}
         refuse_other_look_ups(list(changed))
         if "prompt_hash" in changed or any(grading.older_rule for grading in own):
@@ -120,8 +120,8 @@ def _refuse_foreign_addresses(
     spec, models = run.eval, list(judges)
     if lacks_answers(run):  # we will advise `eval-retry`, which calls the model under test
         config = spec.model_generate_config.merge(run.plan.config)
-        access = {"base_url": spec.model_base_url, "args": spec.model_args}
-        models.append(ModelConfig(model=spec.model, config=config, **access))
+        url, arguments = spec.model_base_url, spec.model_args
+        models.append(ModelConfig(model=spec.model, config=config, base_url=url, args=arguments))
     foreign = {
         address: model.model
         for model in models

@@ -3,7 +3,7 @@
 import contextvars
 import copy
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from inspect_ai.model import GenerateConfig, Model, ModelConfig, get_model
 from inspect_ai.tool import Tool, web_search
@@ -25,7 +25,7 @@ _SEARCHES: dict[_Search, str] = {
 }
 
 
-def load(judge: ModelConfig, role: str | None = None, **client_options: int) -> Model:
+def load(judge: ModelConfig, role: str | None = None, **client_options: Any) -> Model:
     """Make a new model, whose calls Inspect logs under `role`."""
     # In the run's own context, Inspect would return the model that is bound to the role.
     return contextvars.Context().run(

@@ -65,4 +65,4 @@ def test_saved_answers_have_only_the_figures_that_they_bring():
     log = run(task, solver=saved_answers(write_lines("a.jsonl", rows), "rag"), model_roles=ROLES)
     standing = standings(log.location, *prices("rag"))["rag"]
     assert list(standing["usage"].values()) == [3, 1000, 50, 0.0025]
-    assert "KIND" in [note["kind"] for note in standing["caveats"]]
+    assert "usage" in [note["kind"] for note in standing["caveats"]]
