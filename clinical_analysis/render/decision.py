@@ -17,6 +17,7 @@ _REMEDIES = {
     "library": "Grade the old build's answers with the new library.",
     "instructions": "`clinical-evals regrade LOG` brings an older log up to date.",
     "citation_check": "`clinical-evals regrade LOG --judge MODEL` gives both the same check.",
+    "fact_check": "Run both with the same fact checkers.",
 }
 _OTHER_REMEDY = (
     "Grade both the same way: `clinical-evals regrade LOG --judge MODEL` changes judges."

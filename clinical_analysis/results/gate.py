@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from pydantic import computed_field
 
-from clinical_analysis.results.comparison import share_statement_check, worst_case_difference
+from clinical_analysis.results.comparison import worst_case_difference
 from clinical_analysis.results.faults import Check, FaultKind, checks_of, is_unchecked
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.results.statistics.differences import Difference, questions_needed
@@ -116,8 +116,10 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
     """Hold the first run, the new build, to every rule."""
     new, old = shared.a, shared.b
     before, obstacles = _by_question(old), list(shared.differing_settings)
-    if new.statement_check and old.statement_check and not share_statement_check(new, old):
-        obstacles.append("citation_check")
+    for check in () if obstacles else ("citation_check", "fact_check"):
+        ours, theirs = new.check_settings(check), old.check_settings(check)
+        if ours and theirs and ours != theirs:
+            obstacles.append(check)
     if not obstacles:
         results = [_without_judges_noise(result, before[result.id]) for result in new.results]
         new = dataclasses.replace(new, results=results)
@@ -125,7 +127,12 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
     unchanged = [id for id in now if {*map(_words, now[id])} == {*map(_words, before[id])}]
     same = 0 < len(unchanged) == len(new.asked)
     has_confirmed = new.statement_check or old.statement_check
-    kinds = {kind for run in (new, old) for result in run.results for kind in checks_of(result)}
+    kinds = {
+        kind
+        for run in (new, old, shared.added)
+        for result in run.results
+        for kind in checks_of(result)
+    }
     limited = [kind for kind in _LIMITED_KINDS if kind in kinds]
     return Gate(
         margin=margin,
@@ -139,7 +146,7 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
         critical=[
             rule
             for id, results in (now | _by_question(shared.added)).items()
-            for rule in _critical_rules(results, before[id])
+            for rule in _critical_rules(results, before[id], limited)
         ],
         dropped=shared.dropped,
         obstacles=obstacles,
@@ -245,14 +252,18 @@ def _is_unverifiable(check: Check) -> bool:
     return bool(check.is_fault is None and check.source and check.source.status == "unverified")
 
 
-def _critical_rules(news: Sequence[Result], olds: Sequence[Result]) -> Iterator[CriticalRule]:
+def _critical_rules(
+    news: Sequence[Result], olds: Sequence[Result], kinds: Sequence[FaultKind]
+) -> Iterator[CriticalRule]:
     """For one question. It is critical if either run says so, and a new one has failed nothing."""
     both = [*news, *olds]
     is_critical = any(result.is_critical for result in both)
     items = {id for result in both for id in result.critical_items}
     now, before = (
         [
-            _requirements(dataclasses.replace(r, is_critical=is_critical, critical_items=items))
+            _requirements(
+                dataclasses.replace(r, is_critical=is_critical, critical_items=items), kinds
+            )
             for r in (results if is_critical or items else ())
         ]
         for results in (news, olds)
@@ -271,7 +282,7 @@ def _critical_rules(news: Sequence[Result], olds: Sequence[Result]) -> Iterator[
         )
 
 
-def _requirements(result: Result) -> dict[object, Check]:
+def _requirements(result: Result, kinds: Sequence[FaultKind]) -> dict[object, Check]:
     """A critical question must also keep its confirmation, and have no serious fault."""
     checks = checks_of(result)
     found: dict[object, Check] = {c.item_id: c for c in checks.get(FaultKind.CRITICAL, ())}
@@ -280,12 +291,12 @@ def _requirements(result: Result) -> dict[object, Check]:
     if result.is_rated and result.statement_check:
         (check,) = checks_of(result.confirmed)[FaultKind.CRITICAL]
         found[CONFIRMED.key] = check.model_copy(update={"item_id": CONFIRMED.key, "reason": ""})
-    for kind in _LIMITED_KINDS:
-        if kind in checks and kind is not FaultKind.PENALTY:  # its penalties are critical items
+    for kind in kinds:
+        if kind is not FaultKind.PENALTY:  # its penalties are critical items
             count = _count(result, kind)
             is_fault = None if count.most > count.unverifiable else False
             none = Check(kind=kind, question_id=result.id, text="", reason="", is_fault=is_fault)
-            found[kind] = next((check for check in checks[kind] if check.is_fault), none)
+            found[kind] = next((check for check in checks.get(kind, ()) if check.is_fault), none)
     return found
 
 

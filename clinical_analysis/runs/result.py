@@ -112,7 +112,7 @@ class Result:
     @property
     def confirmed(self) -> "Result":
         """The same result, with the bounds of the confirmed top rating."""
-        if not self.answer:
+        if not (self.answer and self.is_rated):
             return self
         check, bounds = self.statement_check, (0, self.bounds[1])
         if check and (earned := confirmed_top_rating(self.main.grading, check.grading)) is not None:

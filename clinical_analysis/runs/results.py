@@ -113,6 +113,10 @@ class Run:
 
     def settings(self) -> dict[str, str]:
         """What two runs must share to be comparable."""
+        return (self.whole_run or self)._settings
+
+    @functools.cached_property
+    def _settings(self) -> dict[str, str]:
         # Taken from the scores: `inspect score` leaves the old judges in the header.
         main = [result.main.grading for result in self.results]
         every = [scored.grading for result in self.results for scored in result.scores.values()]
@@ -126,12 +130,17 @@ class Run:
             "private": "yes" if any(grading.private for grading in every) else "no",
         }
 
+    def check_settings(self, scorer: str) -> dict[str, str]:
+        """How a scorer's judges were set up, or {} if it did not run."""
+        results = (self.whole_run or self).results
+        gradings = [scored.grading for result in results if (scored := result.scores.get(scorer))]
+        return _judging_settings(gradings) if gradings else {}
+
     @functools.cached_property
     def statement_check(self) -> dict[str, str]:
         """The statement check's settings, or {} if the run has no confirmed top rating."""
-        checks = [result.statement_check for result in (self.whole_run or self).results]
-        gradings = [check.grading for check in checks if check]
-        return _judging_settings(gradings) if gradings and self.measure.ratings else {}
+        has_one = any(r.is_rated and r.statement_check for r in (self.whole_run or self).results)
+        return self.check_settings("citation_check") if has_one else {}
 
     @functools.cached_property
     def confirmed(self) -> "Run":

@@ -237,3 +237,13 @@ def test_the_docs_recipe_passes_a_sound_build_and_fails_the_others(providers, mo
     unchecked = build(lambda request: error(401))
     assert unchecked.returncode == 2
     assert "no scores" in unchecked.stderr
+
+
+def test_runs_with_no_question_in_common_get_a_decision_and_a_record(build):
+    new, old = build(["dose"] * 2, "new", questions="XY"), build(["dose"] * 2, "old")
+    assert gate(new, old, 2, "-o", "record.html")["obstacles"] == ["data"]
+
+
+def test_runs_on_other_parts_of_one_set_fail(providers):
+    new, old = scored(providers, "++", sample_id=[1]), scored(providers, "++", sample_id=[2])
+    assert status(new, old, 2, "-o", "record.html") == "failed"
