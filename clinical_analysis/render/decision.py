@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from clinical_analysis.render.terminal import number
 from clinical_analysis.render.wording import FAULT_NOUNS, join_words
 from clinical_analysis.results.faults import FaultKind
-from clinical_analysis.results.gate import CriticalRule, FaultRule, Gate, ScoreRule, Status
+from clinical_analysis.results.gate import Gate
+from clinical_analysis.results.gate.critical import CriticalRule
+from clinical_analysis.results.gate.margins import FaultRule, ScoreRule, Status
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.measures import CONFIRMED
 from clinical_evals.errors import some
@@ -95,7 +97,7 @@ def _fault_reason(rule: FaultRule, margin: float) -> str:
 
 def _score_reason(rule: ScoreRule, gate: Gate, shared: SharedQuestions) -> Iterator[str]:
     new, is_confirmed = shared.a, rule is gate.confirmed_gap
-    measure = f"The {(CONFIRMED if is_confirmed else new.headline).label.lower()}"
+    measure = f"The {rule.label.lower()}"
     if rule.status is Status.FAILED:
         yield f"{measure} is worse: it fell by more than the {gate.margin:g} points allowed."
     elif math.isnan(rule.margin_shown):

@@ -16,9 +16,10 @@ from clinical_analysis.render.terminal import interval, number, points
 from clinical_analysis.render.wording import FAULT_NOUNS, figure, name_faults
 from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check, FaultKind
-from clinical_analysis.results.gate import CriticalRule, Gate, Status
+from clinical_analysis.results.gate import Gate
+from clinical_analysis.results.gate.critical import CriticalRule
+from clinical_analysis.results.gate.margins import Status
 from clinical_analysis.results.shared_questions import SharedQuestions
-from clinical_analysis.results.summary import score
 from clinical_analysis.runs import setup
 from clinical_analysis.runs.results import Run
 from clinical_evals.answers.statements import statements
@@ -51,7 +52,7 @@ def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQue
         stamp=stamp(new),
         licence=new.benchmark.licence,
         today=datetime.now(UTC).date(),
-        rules=_rules_table(gate, shared),
+        rules=_rules_table(gate),
         runs=_runs_table(new, old),
         critical=_critical_table(gate.critical, result.added_questions),
         faults=_group_faults(result.new_faults, new),
@@ -64,21 +65,20 @@ def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQue
     path.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _rules_table(gate: Gate, shared: SharedQuestions) -> Table:
+def _rules_table(gate: Gate) -> Table:
     rows: list[Sequence[object]] = []
-    builds = [(shared.b, shared.a), (shared.b.confirmed, shared.a.confirmed)]
-    for rule, runs in zip(gate.scores, builds, strict=False):
-        old, new = (figure(score(run).headline).text if run.asked else "n/a" for run in runs)
+    for rule in gate.scores:
+        old, new = (figure(own).text if own else "n/a" for own in (rule.old, rule.new))
         sure = "" if gate.same_answers else f"95% interval {interval(rule)}"
         change = Cell(f"{'at worst ' if rule.unknown else ''}{points(rule, signed=True)}", sure)
-        rows.append((runs[0].headline.label, old, new, change, _RULE_LABELS[rule.status]))
+        rows.append((rule.label, old, new, change, _RULE_LABELS[rule.status]))
     for fault in gate.faults:
         undecided = f"{number(100 * fault.undecided)}% more undecided" if fault.undecided else ""
         old, new = (f"{number(100 * share)}%" for share in (fault.old, fault.new))
         change = Cell(number(100 * (fault.new - fault.old), signed=True), undecided)
         rows.append((name_fault_share(fault), old, new, change, _RULE_LABELS[fault.status]))
     note = (
-        f"On the {len(shared.a.asked)} questions that both builds were asked, no score may fall, "
+        f"On the {gate.gap.n} questions that both builds were asked, no score may fall, "
         f"and no share of answers with a fault may rise, by more than {gate.margin:g} points out "
         "of 100. What is not known counts against the new build. An answer that did not change "
         "keeps its earlier grades."

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from clinical_analysis.results.faults import marks
 from clinical_analysis.results.known_evidence import KnownEvidence
-from clinical_analysis.runs.results import Result
+from clinical_analysis.runs.result import Result
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.sources.citation import Citation

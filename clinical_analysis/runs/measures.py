@@ -40,10 +40,6 @@ class Measure(NamedTuple):
     ratings: Mapping[int, str] = {}
     """Labels of the `rating` key's values, best first, if there is one."""
 
-    @property
-    def name(self) -> str:
-        return self.scorer_name
-
 
 CONFIRMED = Headline("confirmed_top_rating", "Confirmed top rating", proportion=True)
 RUBRIC = Measure(

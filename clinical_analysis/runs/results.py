@@ -245,8 +245,5 @@ def average_epochs(values: Iterable[tuple[str, float | None]]) -> dict[str, floa
     return {key: sum(repeats) / len(repeats) for key, repeats in known.items()}
 
 
-averaged = average_epochs
-
-
 def planned_samples(log: EvalLog) -> int:
     return len(log.eval.dataset.sample_ids or []) * (log.eval.config.epochs or 1)

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from clinical_analysis.runs.benchmarks import default_scorer
 from clinical_analysis.runs.results import Run
 from clinical_evals.errors import InputError
-from clinical_evals.judging.panel import model_name
+from clinical_evals.judging.panel import model_name, seated
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.scoring.stored import Grading
@@ -119,8 +119,7 @@ def _role(grading: Grading) -> str | None:
 
 
 def _in_header(run: Run, role: str | None) -> list[ModelConfig]:
-    bound = (run.header.eval.model_roles or {}).get(role or "", [])
-    return bound if isinstance(bound, list) else [bound]
+    return seated(run.header.eval.model_roles, role) if role else []
 
 
 def _model_setup(model: str, config: GenerateConfig, arguments: Mapping[str, Any]) -> ModelSetup:

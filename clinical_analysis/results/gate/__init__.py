@@ -1,0 +1,128 @@
+"""The release gate of `compare --margin`. All that is unknown counts against the new build."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pydantic import computed_field
+
+from clinical_analysis.results.faults import FaultKind, checks_of
+from clinical_analysis.results.gate.critical import CriticalRule, critical_rules
+from clinical_analysis.results.gate.margins import (
+    FaultRule,
+    ScoreRule,
+    Status,
+    fault_rule,
+    score_rule,
+)
+from clinical_analysis.results.shared_questions import SharedQuestions
+from clinical_analysis.runs.result import Result
+from clinical_analysis.runs.results import Run
+from clinical_evals.records import Record
+
+
+class Gate(Record):
+    """The decision on a new build, with each rule that it was held to."""
+
+    margin: float
+    """In points out of 100."""
+    same_answers: bool
+    """Whether every answer is word for word the old one, which leaves nothing to chance."""
+    unchanged: list[str]
+    """The questions whose answers did not change."""
+    gap: ScoreRule
+    confirmed_gap: ScoreRule | None
+    faults: list[FaultRule]
+    critical: list[CriticalRule]
+    dropped: list[str]
+    obstacles: list[str]
+    """The settings that keep the runs from being comparable."""
+    unfinished: list[str]
+    """The systems whose run is unfinished, or has nothing graded."""
+    reasons: Sequence[str] = ()
+    """Why it did not pass. `render.decision.reasons` words them."""
+
+    @property
+    def scores(self) -> list[ScoreRule]:
+        return [self.gap, self.confirmed_gap] if self.confirmed_gap else [self.gap]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Status:
+        if self.obstacles:
+            return Status.NOT_SHOWN
+        rules: list[ScoreRule | FaultRule | CriticalRule]
+        rules = [*self.scores, *self.faults, *self.critical]
+        found = {rule.status for rule in rules}
+        if self.dropped or Status.FAILED in found:
+            return Status.FAILED
+        return Status.NOT_SHOWN if self.unfinished or Status.NOT_SHOWN in found else Status.PASSED
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return self.status is Status.PASSED
+
+
+def gate(shared: SharedQuestions, margin: float) -> Gate:
+    """Hold the first run, the new build, to every rule."""
+    new, old = shared.a, shared.b
+    before, obstacles = _by_question(old), list(shared.differing_settings)
+    for check in () if obstacles else ("citation_check", "fact_check"):
+        ours, theirs = new.check_settings(check), old.check_settings(check)
+        if ours and theirs and ours != theirs:
+            obstacles.append(check)
+    if not obstacles:
+        results = [_without_judges_noise(result, before[result.id]) for result in new.results]
+        new = dataclasses.replace(new, results=results)
+    now = _by_question(new)
+    unchanged = [id for id in now if {*map(_words, now[id])} == {*map(_words, before[id])}]
+    same = 0 < len(unchanged) == len(new.asked)
+    has_confirmed = new.statement_check or old.statement_check
+    answers = (*new.results, *old.results, *shared.added.results)
+    checked = {kind for result in answers for kind in checks_of(result)} - {FaultKind.CRITICAL}
+    limited = [kind for kind in FaultKind if kind in checked and kind.is_serious]
+    return Gate(
+        margin=margin,
+        same_answers=same,
+        unchanged=unchanged,
+        gap=score_rule(new, old, margin, same),
+        confirmed_gap=(
+            score_rule(new.confirmed, old.confirmed, margin, same) if has_confirmed else None
+        ),
+        faults=[fault_rule(kind, new, old, margin) for kind in limited],
+        critical=[
+            rule
+            for id, results in (now | _by_question(shared.added)).items()
+            for rule in critical_rules(results, before[id], limited)
+        ],
+        dropped=shared.dropped,
+        obstacles=obstacles,
+        unfinished=[
+            run.system
+            for run in (new.whole_run or new, old)
+            if run.missing or not run.graded_values
+        ],
+    )
+
+
+def _by_question(run: Run) -> defaultdict[str, list[Result]]:
+    results = defaultdict(list)
+    for result in run.results:
+        results[result.id].append(result)
+    return results
+
+
+def _words(result: Result) -> tuple[str, ...]:
+    """All that the system gave its judges to read."""
+    sources = result.main.grading.answer.sources
+    return result.answer, *(f"{s.number} {s.as_cited()} {s.text}" for s in sources)
+
+
+def _without_judges_noise(new: Result, olds: Sequence[Result]) -> Result:
+    """An answer that did not change keeps its old grades, since it cannot have got worse."""
+    for old in sorted(olds, key=lambda old: old.epoch != new.epoch):
+        is_whole = not (new.is_ungraded or old.is_ungraded) and [*new.scores] == [*old.scores]
+        if new.answer and is_whole and _words(new) == _words(old):
+            return dataclasses.replace(new, main=old.main, scores=old.scores, bounds=old.bounds)
+    return new

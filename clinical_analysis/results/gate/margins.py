@@ -1,0 +1,142 @@
+"""The gate's rules on scores and on faults, each of which allows a margin."""
+
+import statistics
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from clinical_analysis.results.comparison import worst_case_difference
+from clinical_analysis.results.faults import Check, FaultKind, checks_of, is_unchecked
+from clinical_analysis.results.statistics.differences import Difference, questions_needed
+from clinical_analysis.results.statistics.estimate import Bounded
+from clinical_analysis.results.summary import score
+from clinical_analysis.runs.result import Result
+from clinical_analysis.runs.results import Run
+from clinical_evals.records import Record
+
+_ROUNDING = 1e-9
+
+
+class Status(StrEnum):
+    """How a build stands against one of the gate's rules, or against them all. Worst first."""
+
+    FAILED = "failed"
+    NOT_SHOWN = "not shown"
+    """More questions, or the missing grades, could yet let it pass."""
+    PASSED = "passed"
+
+
+class ScoreRule(Difference):
+    """The new build minus the old at its worst. It must be shown to be within the margin."""
+
+    label: str
+    status: Status
+    old: Bounded | None
+    new: Bounded | None
+    """Each build's own figure, unless they share no question."""
+    unknown: int
+    """The answers of either build whose value is not known."""
+    margin_shown: float
+    """The margin, in points, beyond which these questions would let it pass."""
+    questions_needed: int | None
+    """If it is not shown, about how many questions would show it."""
+
+
+class FaultRule(Record):
+    """The share of answers with one kind of fault. It must not rise by more than the margin."""
+
+    kind: FaultKind
+    status: Status
+    at_least: int
+    """The shares are of answers with this many such faults or more: the share that rose most."""
+    old: float
+    new: float
+    undecided: float
+    """The further share of the new build's answers that may have the fault."""
+
+
+class AnswerCount(NamedTuple):
+    """The faults of one kind in one answer."""
+
+    found: int = 0
+    most: int = 0
+    """With those that are undecided."""
+    unverifiable: int = 0
+    """The undecided sources that no look-up could settle."""
+
+
+def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRule:
+    """Hold the new build to the margin. With the same answers, no interval is needed."""
+    worst, opposite = worst_case_difference(new, old), worst_case_difference(old, new)
+    scale, needed = new.headline.scale, None
+    behind = 0 - scale * (worst.mean if same_answers else worst.ci_low)
+    if behind < margin - _ROUNDING or (same_answers and behind < _ROUNDING):
+        status = Status.PASSED
+    elif opposite.shows_lead and scale * opposite.mean >= margin:
+        status = Status.FAILED
+    else:
+        status = Status.NOT_SHOWN
+        ours, theirs = new.known_values, old.known_values
+        if known := [ours[id] - theirs[id] for id in ours if id in theirs]:
+            needed = questions_needed(known, new.headline.proportion, margin / scale)
+    return ScoreRule(
+        **dict(worst),
+        label=new.headline.label,
+        status=status,
+        old=score(old).headline if old.asked else None,
+        new=score(new).headline if new.asked else None,
+        unknown=sum(
+            run.planned - sum(r.known_value is not None for r in run.results) for run in (new, old)
+        ),
+        margin_shown=behind,
+        questions_needed=needed,
+    )
+
+
+def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
+    """Hold one kind of fault to the margin.
+
+    An answer that already had one such fault can still get worse, so each number is tested.
+    """
+    ours, theirs = ([count_in_answer(result, kind) for result in run.results] for run in (new, old))
+    rules = []
+    for at_least in range(1, max([1, *(count.found for count in ours)]) + 1):
+
+        def share(counts: Iterable[int], at_least: int = at_least) -> float:
+            return statistics.fmean([count >= at_least for count in counts] or [0])
+
+        now, may_be = share(c.found for c in ours), share(c.most for c in ours)
+        before = share(c.found for c in theirs)
+        may_have_been = share(c.most - c.unverifiable for c in theirs)
+        # A source that cannot be verified stays undecided, so the old build's offset the new's.
+        unverifiable = share(c.found + c.unverifiable for c in theirs)
+        worst = max(now - before, may_be - unverifiable)
+        status = status_of(100 * worst - margin, 100 * (now - may_have_been) - margin)
+        fields = {"old": before, "new": now, "undecided": may_be - now}
+        rules.append((worst, FaultRule(kind=kind, status=status, at_least=at_least, **fields)))
+    return min(rules, key=lambda rule: (list(Status).index(rule[1].status), -round(rule[0], 9)))[1]
+
+
+def count_in_answer(result: Result, kind: FaultKind) -> AnswerCount:
+    """Count one kind of fault. An answer that was lost, or not checked, may have it."""
+    if result.is_empty:
+        return AnswerCount()
+    if (checks := checks_of(result).get(kind)) is None:
+        penalties = sum(item.is_penalty for item in result.items)
+        return AnswerCount(most=penalties if kind is FaultKind.PENALTY else 1)
+    return AnswerCount(
+        found=sum(check.is_fault is True for check in checks),
+        most=sum(check.is_fault is not False for check in checks) or is_unchecked(result, kind),
+        unverifiable=sum(_is_unverifiable(check) for check in checks),
+    )
+
+
+def _is_unverifiable(check: Check) -> bool:
+    return bool(check.is_fault is None and check.source and check.source.status == "unverified")
+
+
+def status_of(worst_excess: float, best_excess: float) -> Status:
+    """The status of a figure, by how far it is over its limit in the worst and the best case."""
+    if worst_excess < _ROUNDING:
+        return Status.PASSED
+    return Status.FAILED if best_excess > _ROUNDING else Status.NOT_SHOWN
