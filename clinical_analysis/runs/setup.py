@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from clinical_analysis.runs.benchmarks import default_scorer
 from clinical_analysis.runs.results import Run
 from clinical_evals.errors import InputError
-from clinical_evals.judging.panel import model_name, seated
+from clinical_evals.judging.panel import Role, model_name, seated
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.scoring.stored import Grading
@@ -40,19 +40,18 @@ def tested_model(run: Run) -> ModelSetup:
 
 def roles(run: Run) -> dict[str, list[ModelSetup]]:
     """The judges by their role, and the models in any role of the solver's."""
-    bound = {
-        role: [
-            _model_setup(entry.model, entry.config, entry.args) for entry in _in_header(run, role)
-        ]
-        for role in run.header.eval.model_roles or {}
-    }
+    bound = {}
+    for role, given in (run.header.eval.model_roles or {}).items():
+        entries = given if isinstance(given, list) else [given]
+        bound[role] = [_model_setup(entry.model, entry.config, entry.args) for entry in entries]
     return bound | {role: judges(run, g) for g in gradings(run).values() if (role := _role(g))}
 
 
 def judges(run: Run, grading: Grading) -> list[ModelSetup]:
     """The judges that graded: `inspect score` leaves the old ones in the header."""
     models = [model_name(judge) for judge in grading.judges]
-    entries = _in_header(run, _role(grading))
+    role = _role(grading)
+    entries = seated(run.header.eval.model_roles, role) if role else []
     if models != [entry.model for entry in entries]:
         entries = [ModelConfig(model=model) for model in models]
     seats = []
@@ -112,14 +111,10 @@ def _day(time: str) -> date:
     return datetime.fromisoformat(time).astimezone(UTC).date()
 
 
-def _role(grading: Grading) -> str | None:
+def _role(grading: Grading) -> Role | None:
     """None if its scorer borrows the main scorer's judges."""
     scorer = default_scorer(grading.scorer)
     return scorer.role if scorer else None
-
-
-def _in_header(run: Run, role: str | None) -> list[ModelConfig]:
-    return seated(run.header.eval.model_roles, role) if role else []
 
 
 def _model_setup(model: str, config: GenerateConfig, arguments: Mapping[str, Any]) -> ModelSetup:
