@@ -19,6 +19,8 @@ from inspect_ai.model import get_model
 
 from clinical_analysis.cli import main
 from clinical_evals import saved_answers
+from clinical_evals.scoring.run_notes import RunTally
+from clinical_evals.scoring.stored import scores_in
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import agreeable
@@ -115,6 +117,14 @@ def metric(log, name, scorer=None):
     """A figure of the run, from the first scorer that has it."""
     scores = [s for s in log.results.scores if scorer in (None, s.scorer)]
     return next(s.metrics[name].value for s in scores if name in s.metrics)
+
+
+def notes(log):
+    """What the run says at its end, by kind."""
+    tally = RunTally()
+    for sample in log.samples:
+        tally.add(str(sample.id), scores_in(sample))
+    return {note.kind: note for note in tally.notes(log.location)}
 
 
 def inspect(*arguments, bin=BIN, **options):

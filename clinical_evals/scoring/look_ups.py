@@ -78,8 +78,9 @@ async def uncut_sources(answer: Answer, library: Library | None) -> list[Citatio
     return sources
 
 
-def statuses(answer: Answer) -> list[tuple[int, str | None]]:
-    return [(source.number, source.status) for source in answer.sources]
+def statuses(answer: Answer) -> list[tuple[object, ...]]:
+    """What look-ups found. Votes that were cast on other findings do not stand."""
+    return [(source.number, source.status, source.was_read) for source in answer.sources]
 
 
 def with_outage(answer: Answer, needed: Sequence[Citation]) -> Answer:

@@ -13,6 +13,7 @@ from inspect_ai.scorer import Score, ScoreEdit
 from clinical_evals.errors import InputError
 from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.judging.settings import reply_settings
+from clinical_evals.passages.sentences import GAP
 from clinical_evals.privacy import PRIVACY
 from clinical_evals.problems import Cause
 from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, first_set_in
@@ -101,11 +102,21 @@ def _migrate_sample(sample: EvalSample, spec: EvalSpec) -> None:
         for key, value in store.items():
             if key in (ANSWER, LOOKED_UP):
                 _migrate_answer(value)
-            if key == ANSWER and value.get("sources"):  # format 1 kept its look-ups here
-                sources = (Citation.model_validate(s).not_looked_up() for s in value["sources"])
-                value["sources"] = [s.model_dump(exclude_defaults=True) for s in sources]
+                value["sources"] = [_migrate_source(s, key) for s in value.get("sources", [])]
             if key.startswith(PENDING_VOTES):
                 _migrate_pending_votes(value)
+
+
+def _migrate_source(stored: _Json, key: str) -> _Json:
+    """Have a regrading look a source up again wherever today's judges would read other text."""
+    source = Citation.model_validate(stored)
+    is_whole_abstract = source.was_read and not (
+        source.nct or source.from_library or GAP in (source.real_text or "")
+    )
+    # Format 1 kept its look-ups with the answer itself.
+    if key == LOOKED_UP and (is_whole_abstract or source.is_invented):
+        return stored
+    return source.not_looked_up().model_dump(mode="json", exclude_defaults=True)
 
 
 def _migrate_score(score: Score | ScoreEdit, spec: EvalSpec) -> None:

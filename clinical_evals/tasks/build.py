@@ -13,7 +13,7 @@ from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models
 from clinical_evals.privacy import PRIVACY
 from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.tasks.benchmark import Benchmark, Questions
-from clinical_evals.tasks.end_of_run import register_end_of_run
+from clinical_evals.tasks.hooks import register_hooks
 from clinical_evals.tasks.plan import Plan
 from clinical_evals.tasks.preflight import Preflight
 from clinical_evals.tasks.provenance import DATA_HASH
@@ -37,7 +37,7 @@ def build_task(
         sample.metadata = (sample.metadata or {}) | shared | {PRIVACY: privacy}
     provenance = plan.provenance()
     name = benchmark.as_used(questions.data, ()).name
-    register_end_of_run()
+    register_hooks()
     return Task(
         dataset=MemoryDataset(questions.asked, name=f"{name} ({questions.data.release})"),
         solver=cited_answer(citations, web_search),

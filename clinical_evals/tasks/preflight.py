@@ -1,6 +1,5 @@
 """Checks and warnings before any answer is paid for."""
 
-import logging
 from collections.abc import Mapping
 
 from inspect_ai.dataset import Sample
@@ -15,13 +14,15 @@ from clinical_evals.judging.preflight import check_judges, refuse_small_batches
 from clinical_evals.keys import remember_keys, remember_keys_of
 from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.work import Unreachable
+from clinical_evals.privacy import PRIVATE
 from clinical_evals.scoring.consent import require_consent
 from clinical_evals.solvers.saved import read_saved_answers
+from clinical_evals.tasks.hooks import warn_once
 from clinical_evals.tasks.plan import Plan
 from clinical_evals.tasks.provenance import judge_notes, model_under_test, system_name
 from clinical_evals.tasks.retries import refuse_changes
 
-logger = logging.getLogger(__name__)
+_WITHOUT_SCORES = "With --no-score, add -T check_judges=false."
 
 
 class Preflight:
@@ -68,19 +69,15 @@ async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
 
     for role in plan.roles:
         refuse_small_batches(panel(role), plan.main.batch)
-    if plan.check_judges:
-        for role in plan.roles:
-            named = "grader" if role == "jurors" and not bound_models(role) else role
-            how = (
-                f"--model-role {named}=PROVIDER/MODEL. With --no-score, add -T check_judges=false."
-            )
+        if plan.check_judges:
+            named = role if role != "jurors" or bound_models(role) else "grader"
+            how = f"--model-role {named}=PROVIDER/MODEL. {_WITHOUT_SCORES}"
             await check_judges(panel(role), role, how, plan.main.batch)
-        if plan.looks_up:
-            await _check_registries(plan)
+    if plan.check_judges and plan.looks_up:
+        warn_once(spec, await _check_registries(plan))
     role = plan.roles[0]
     biases = judge_notes(role, system_name(spec), judges[role], model_under_test(spec))
-    for note in (*plan.questions.data.notes, *biases):
-        logger.warning(note)
+    warn_once(spec, [*plan.questions.data.notes, *biases])
 
 
 def _remember_keys(spec: EvalSpec) -> None:
@@ -90,20 +87,19 @@ def _remember_keys(spec: EvalSpec) -> None:
             remember_keys_of(model)
 
 
-async def _check_registries(plan: Plan) -> None:
+async def _check_registries(plan: Plan) -> list[str]:
+    """Warnings of registries that are down. Without PubMed, only a library of one's own will do."""
     try:
-        warnings = await check_registries()
+        return await check_registries()
     except Unreachable as outage:
-        if not any(scorer.library for scorer in plan.scorers):
-            as_cited = "-T evidence=as_cited " if plan.main.looks_up else ""
-            raise InputError(
-                f"{outage}, so sources cannot be looked up and no answer was asked for. Check "
-                "the network and NCBI_API_KEY, or do without look-ups: "
-                f"{as_cited}-T citation_check=false."
-            ) from None
-        warnings = [
-            f"{outage}. While that lasts, an answer that cites a paper from outside the "
-            "library is kept but left ungraded; `clinical-evals regrade LOG` grades it later."
-        ]
-    for warning in warnings:
-        logger.warning(warning)
+        if any(scorer.library and not scorer.library.has_papers for scorer in plan.scorers):
+            return [
+                f"{outage}. While that lasts, an answer that cites a paper from outside the "
+                "library is kept but left ungraded; `clinical-evals regrade LOG` grades it later."
+            ]
+        as_cited = "-T evidence=as_cited " if plan.main.looks_up else ""
+        raise InputError(
+            f"{outage}, so sources cannot be looked up and no answer was asked for. Check the "
+            f"network and NCBI_API_KEY. To use only your library, set {PRIVATE}=1. To do without "
+            f"look-ups, give {as_cited}-T citation_check=false."
+        ) from None

@@ -48,12 +48,13 @@ NO_ACCUSATION = (
 
 
 async def grade(answer: Answer, sample: TaskState, panel: Panel, library: Library | None) -> Graded:
-    # An invention counts wherever it is listed, but padding the list with real works does not.
-    doubtful = tuple(entry for entry in answer.uncited if entry.status != "verified")
-    answer = with_outage(answer.model_copy(update={"uncited": doubtful}), doubtful)
+    answer = with_outage(answer, answer.uncited)
     uncut = [] if answer.problem else await uncut_sources(answer, library)
     answer, briefs = statement_briefs(sample.input_text, with_outage(answer, uncut), uncut)
-    return answer, await panel.decide(answer, briefs, majority)
+    # An invention counts wherever it is listed, but padding the list with real works does not.
+    doubtful = tuple(entry for entry in answer.uncited if entry.status != "verified")
+    verdicts = await panel.decide(answer, briefs, majority)
+    return answer.model_copy(update={"uncited": doubtful}), verdicts
 
 
 def outcome(grading: Grading) -> Outcome:

@@ -21,6 +21,7 @@ from clinical_evals.judging.verdicts import (
     Vote,
 )
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
+from clinical_evals.passages.copied import copied_share
 from clinical_evals.passages.for_statements import METHOD, Paper, choose_passages
 from clinical_evals.passages.quotes import Quotable
 from clinical_evals.passages.sentences import GAP
@@ -73,6 +74,8 @@ _CHARACTERS_PER_CALL = 8000
 _SOURCES_PER_CALL = CHARACTERS_OF_ALL_SOURCES // SOURCE_CHARACTERS
 _LEAD_IN = 400  # characters of the answer that are shown before a call's first statement
 _SHORTEST_QUOTE = 20  # letters and digits
+# An answer of more words than this, with a greater share of them copied, is a search result.
+_LONG_ANSWER, _COPIED = 100, 0.8
 
 
 class _Verdict(Record):
@@ -209,7 +212,12 @@ def statement_briefs(
         else s
         for s in answer.sources
     )
-    return answer.model_copy(update={"sources": sources}), briefs
+    texts = [criterion.text for criterion in criteria]
+    is_copied = len(" ".join(texts).split()) > _LONG_ANSWER and (
+        copied_share(texts, [f"{s.real_title} {s.real_text} {s.full_text}" for s in uncut])
+        > _COPIED
+    )
+    return answer.model_copy(update={"sources": sources, "copied": is_copied}), briefs
 
 
 @functools.cache

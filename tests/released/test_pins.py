@@ -54,7 +54,7 @@ def served(providers, registries, impatient):
 
 def assert_pinned(name, log, scorer, prompts):
     """The file has the wording's hash, and then each prompt."""
-    wording = log.samples[0].scores[scorer].metadata["instructions"]
+    wording = log.samples[0].scores[scorer].metadata["prompt_hash"]
     sent = "\n\n=====\n\n".join([wording, *prompts]) + "\n"
     assert sent == (PROMPTS / f"{name}.txt").read_text(encoding="utf-8")
 

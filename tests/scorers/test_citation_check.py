@@ -21,7 +21,7 @@ def test_supported_share_counts_only_readable_sources(providers, registries):
 
     def reply(request):
         verdicts = json.loads(agreeable(request))["verdicts"]
-        return json.dumps({"verdicts": [verdicts[0], verdicts[-1] | {"support": "none"}]})
+        return json.dumps({"verdicts": [*verdicts[:-1], verdicts[-1] | {"support": "none"}]})
 
     providers.reply = reply
     answer = "A is so [1]. B is so [2]. C is so [3].\n\n[1] PMID 1\n[2] PMID 99\n[3] PMID 2"
@@ -32,7 +32,7 @@ def test_supported_share_counts_only_readable_sources(providers, registries):
     assert value["verified"] == 2
     assert value["not_found"] == 1
     assert value["supported_share"] == 0.5
-    assert value["statements"] == 2
+    assert value["statements"] == 3
 
 
 def test_the_solvers_passage_is_shown_as_its_own_beside_the_real_text(providers, registries):

@@ -7,7 +7,7 @@ from clinical_evals.scoring import source_blocks
 from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import verdicts
-from tests.running import as_json, command, metric, try_by_jury, values, write_lines
+from tests.running import as_json, metric, notes, try_by_jury, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
 
@@ -63,6 +63,20 @@ def test_beside_a_real_source_jurors_are_told_which_alone_can_match(providers, r
     assert "NOT READ" not in juror.block("source-2")
 
 
+@pytest.mark.parametrize(
+    ("named", "match", "calls"), [([2], 1, 1), ([1, 2], 1, 1), ([1], 0, 1), ([], None, 9)]
+)
+def test_a_match_stands_only_on_a_named_source_that_was_read(
+    providers, registries, named, match, calls
+):
+    registries.add(REAL)
+    providers.reply = lambda request: verdicts(True, request.ids, named)
+    answer, task = ("It works [1][2].", [PERFECT, {"pmid": "7"}]), {"citation_check": False}
+    log = try_by_jury(answer, jury="openai/a", task=task | {"evidence": "resolved"})
+    assert values(log)[0]["top_rating"] == match
+    assert len(providers.judged) == calls
+
+
 def test_as_cited_takes_sources_as_given():
     assert values(try_by_jury(("It works [1].", [PERFECT])))[0]["rating"] == 5
 
@@ -78,36 +92,15 @@ def test_a_library_vouches_for_a_source_and_its_text_is_what_counts(providers, r
     assert registries.calls == []
 
 
-def test_runs_with_other_libraries_are_not_comparable():
-    logs = [
-        resolved("No.", library=write_lines("l.jsonl", [{"title": TITLE, "text": text}]))
-        for text in ("One finding.", "Another.")
-    ]
-    assert logs[0].eval.metadata["library"] != logs[1].eval.metadata["library"]
-    assert "differ in library" in command("compare", *(log.location for log in logs)).stderr
-
-
 def test_a_library_that_would_be_ignored_is_refused():
     with pytest.raises(InputError, match="evidence=resolved"):
         precision_evidence_task("sample", evidence="as_cited", library="library.jsonl")
 
 
-def test_the_run_and_the_report_say_how_many_answers_unread_sources_held_back():
-    log = resolved(("It works [1].", [PERFECT]), "No evidence.", "It works (PMID: 99).")
-    (board,) = as_json("report", log.location)["leaderboards"]
-    (note,) = (note for note in board["standings"][0]["notes"] if "held back" in note)
-    assert "1 of 3 answers" in note
-    assert "library=" in note
-    assert "as_cited" in note
-
-
-def test_a_real_record_with_no_text_holds_an_answer_back_too(registries):
+def test_the_run_notes_the_answers_that_unread_sources_held_back(registries):
     registries.add(REAL | {"abstract": ""})
-    log = resolved("It works (PMID: 7).")
-    assert values(log, "citation_check")[0]["verified"] == 1
-    assert values(log)[0]["rating"] == 2
-    (board,) = as_json("report", log.location)["leaderboards"]
-    assert any("1 of 1 answers may have been held" in n for n in board["standings"][0]["notes"])
+    log = resolved(("It works [1].", [PERFECT]), "No.", "It works (PMID: 99).", "Yes (PMID: 7).")
+    assert notes(log)["unread_sources"].questions == ("sample-1", "sample-4")
 
 
 def test_an_invented_entry_counts_without_a_marker_and_a_real_one_does_not(registries):
@@ -145,6 +138,6 @@ def test_lost_ratings_are_split_by_cause(providers, registries):
 
 @pytest.mark.parametrize(("name", "value"), [("_PASSAGE", "Other:"), ("SOURCE_CHARACTERS", 7)])
 def test_the_hash_covers_the_source_blocks_words_and_the_budget(monkeypatch, name, value):
-    before = precision_evidence_task("sample").metadata["instructions"]
+    before = precision_evidence_task("sample").metadata["settings"]["pico_jury"]
     monkeypatch.setattr(source_blocks, name, value)
-    assert precision_evidence_task("sample").metadata["instructions"] != before
+    assert precision_evidence_task("sample").metadata["settings"]["pico_jury"] != before

@@ -1,10 +1,11 @@
 import json
+import math
 
 import pytest
 from inspect_ai.model import BatchConfig, GenerateConfig, get_model
 
 from stand_ins.providers import agreeable, verdicts
-from tests.running import command, grade, metric, values
+from tests.running import grade, metric, values
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -67,9 +68,10 @@ def test_a_grader_that_lists_no_claims_does_not_clear_a_long_answer(providers, r
     assert value["graded"] == 0
 
 
-def test_the_report_bounds_an_error_rate_that_a_failed_checker_left_open(providers):
+def test_an_error_rate_that_a_failed_checker_left_open_is_a_range(providers):
     log = check_facts(providers, [(False, None)])
-    assert "between 0% and 100%" in command("report", log.location).stdout
+    assert math.isnan(metric(log, "has_error"))
+    assert (metric(log, "has_error_at_least"), metric(log, "has_error_at_most")) == (0, 1)
 
 
 def check_one_claim(providers, checkers, grader="openai/grader", **task):

@@ -3,9 +3,11 @@ import threading
 
 import pytest
 
+from clinical_evals.tasks.provenance import judge_notes
 from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS
+from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply, agreeable, error, verdicts
-from tests.running import metric, try_by_jury, values
+from tests.running import JURY, metric, notes, run, try_by_jury, values
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -48,7 +50,7 @@ def test_each_marked_source_has_its_own_block(providers):
     assert request.text.count("<source-") == 2
 
 
-def test_votes_are_kept_as_cast_with_shares_ratings_and_agreement(providers):
+def test_votes_are_kept_as_cast_with_shares_and_ratings(providers):
     votes = {"a": [1, 1, 0, 0, 0], "b": [1, 1, 0, 0, 0], "c": [0, 1, 1, 0, 0]}
     providers.reply = lambda r: verdicts(
         dict(zip(PICO_ITEMS, map(bool, votes[r.model]), strict=True))
@@ -57,21 +59,19 @@ def test_votes_are_kept_as_cast_with_shares_ratings_and_agreement(providers):
     (value,) = values(log)
     assert [value[item] for item in PICO_ITEMS] == [1, 1, 0, 0, 0]
     assert [value[f"{item}_share"] for item in PICO_ITEMS] == [0.67, 1, 0.33, 0, 0]
-    assert metric(log, "rating", "rated_5") == 1
+    assert metric(log, "rated_5") == 1
     assert len(providers.judged) == 15
-    assert metric(log, "rating", "jurors_unanimous") == 0.6
-    # 15 votes, 6 of them yes; two items have 2 disagreeing pairs each: 1 - 14 * 2 / (6 * 9).
-    assert metric(log, "rating", "jurors_alpha") == pytest.approx(26 / 54)
     assert "Faithful  yes  yes  no   YES" in log.samples[0].scores["pico_jury"].explanation
 
 
 def test_a_narrow_jury_and_a_judge_from_the_systems_provider_are_warned_of(caplog):
     try_by_jury("It works.", system="gpt-5")
-    assert "fewer than three providers" in caplog.text
-    assert "same provider as gpt-5" in caplog.text
+    found = judge_notes("jurors", "gpt-5", JURY, "gpt-5")
+    assert [note.kind for note in found] == [*["own_provider"] * 3, "few_providers"]
+    assert {str(note) for note in found} <= set(caplog.messages)
 
 
-def test_the_runs_end_counts_a_jurors_missing_votes_and_unanimity_needs_all(providers, caplog):
+def test_the_runs_end_counts_a_jurors_missing_votes(providers, caplog):
     def reply(request):
         is_failing = request.model == "c" and "First" not in request.block("answer")
         return "Unsure." if is_failing else verdicts(request.model != "c", request.ids)
@@ -79,12 +79,12 @@ def test_the_runs_end_counts_a_jurors_missing_votes_and_unanimity_needs_all(prov
     providers.reply = reply
     log = try_by_jury("First (PMID 1).", "Second (PMID 1).", "Third (PMID 1).")
     assert metric(log, "graded") == 1
-    assert "openai/c is missing 10 of 15 votes" in caplog.text
-    assert metric(log, "rating", "jurors_unanimous") == 0
+    assert notes(log)["missing_votes"].questions == ("sample-2", "sample-3")
+    assert notes(log)["missing_votes"].fact in caplog.text
 
 
-def test_the_first_block_of_metrics_has_the_headline_and_the_five_items_by_name(providers):
-    providers.reply = lambda r: "?" if "Odd" in r.block("answer") else verdicts(True, r.ids)
-    first = try_by_jury("Yes (PMID 1).", "Odd (PMID 1).").results.scores[0].metrics.values()
-    items = dict.fromkeys(["Faithful", "Full PICO", "PIC", "PIO", "PCO"], 1)
-    assert {m.name: m.value for m in first} == {"Top rating": 1, "Graded": 0.5, **items}
+def test_the_grader_is_the_jury_where_no_jurors_are_named(providers):
+    task = precision_evidence_task("sample", evidence="as_cited")
+    log = run(task, "openai/tested", model_roles={"grader": "openai/g"}, limit=1)
+    assert metric(log, "graded") == 1
+    assert {request.model for request in providers.judged} == {"g"}

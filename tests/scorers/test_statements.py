@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from stand_ins.providers import agreeable, findings
-from tests.running import grade, try_by_jury, values, write_lines
+from clinical_evals.scoring.stored import scores_in
+from clinical_scorers.confirmation import known_studies
+from stand_ins.providers import agreeable, findings, verdicts
+from tests.running import grade, metric, try_by_jury, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -36,12 +38,12 @@ def calls(providers):
     return [request for request in providers.judged if request.statements]
 
 
-def saying(*decisions):
-    """Each statement's support, and whether it answers the question. None gives no verdict."""
+def saying(*decisions, quote=RESULT):
+    """Each statement's kind and support, such as "finding full". None gives no verdict."""
 
     def reply(request):
         listed = [
-            {"id": str(n), "quotes": [RESULT], "support": said[0], "answers_question": said[1]}
+            dict(zip(("kind", "support"), said.split(), strict=True), id=str(n), quotes=[quote])
             for n, said in enumerate(decisions, 1)
             if said
         ]
@@ -53,29 +55,91 @@ def saying(*decisions):
 @pytest.mark.parametrize(
     ("decisions", "confirmed", "contradicted"),
     [
-        ([("full", True), ("partial", False)], 1, 0),
-        ([("full", True), ("none", False)], 1, 0),
-        ([("full", True), ("partial", True)], 0, 0),
-        ([("full", True), ("contradicted", False)], 0, 1),
-        ([("full", False), ("full", False)], 0, 0),
-        ([("full", True), None], None, None),
-        ([("contradicted", True), None], 0, 1),
+        (["finding full", "claim partial"], 1, 0),
+        (["finding partial", "other none"], 1, 0),
+        (["finding full", "claim none"], 0, 0),
+        (["finding full", "other contradicted"], 0, 1),
+        (["claim full", "claim full"], 0, 0),
+        (["finding full", None], None, None),
+        (["finding contradicted", None], 0, 1),
     ],
 )
-def test_an_answer_is_confirmed_by_the_statements_that_answer_the_question(
+def test_an_answer_is_confirmed_by_a_finding_and_support_for_every_claim(
     providers, decisions, confirmed, contradicted
 ):
-    log = checked(providers, "It bled less [1]. It was a trial [1].", saying(*decisions))
-    assert value(log)["confirmed"] == confirmed
+    log = checked(providers, "It bled less [1]. It is safe in pregnancy.", saying(*decisions))
+    assert value(log)["confirmed"] == value(log)["confirmed_top_rating"] == confirmed
     assert value(log)["contradicted"] == contradicted
-    assert value(log)["statements"] == 2
     assert values(log)[0]["top_rating"] == 1
+
+
+def test_an_invented_source_beside_a_real_one_confirms_nothing(providers):
+    answer = "It bled less [1].\n\nReferences\n3. PMID: 99"
+    found = value(checked(providers, answer, findings))
+    assert (found["not_found"], found["confirmed"]) == (1, 0)
+
+
+def test_a_retracted_source_bears_out_nothing_whatever_the_judge_says(providers, registries):
+    registries.add({"pmid": "7", "title": "Fictoxaban", "abstract": RESULT, "retracted": True})
+    reply = saying("finding full")
+    providers.reply = lambda r: reply(r) if r.statements else agreeable(r)
+    found = value(try_by_jury("It bled less (PMID 7).", task={"evidence": "resolved"}))
+    assert (found["confirmed"], found["graded"]) == (0, 1)
+    assert RESULT not in calls(providers)[0].text
+
+
+@pytest.mark.parametrize(("sentences", "confirmed"), [(2, 1), (12, 0)])
+def test_a_long_answer_that_is_copied_from_its_source_has_no_finding(
+    providers, sentences, confirmed
+):
+    text = " ".join(f"At site {n}, major bleeding was rarer with fictoxaban." for n in range(12))
+    copied = ". ".join(text.split(". ")[:sentences]).rstrip(".")
+    log = checked(providers, f"{copied} [1].", findings, text)
+    assert value(log)["confirmed"] == confirmed
+
+
+@pytest.mark.parametrize("answer", ["It bled less [1]. See also [2].", "It bled less. See also."])
+@pytest.mark.parametrize(("named", "confirmed_top"), [("112", 1), ("122", 0)])
+def test_most_jurors_must_name_the_source_that_the_finding_is_quoted_from(
+    providers, answer, named, confirmed_top
+):
+    def reply(request):
+        if request.statements:
+            return saying("finding full", "other none")(request)
+        return verdicts(True, request.ids, [int(named["abc".index(request.model)])])
+
+    providers.reply = reply
+    log = try_by_jury((answer, SOURCES), task={"evidence": "resolved", "library": library()})
+    assert (metric(log, "top_rating"), metric(log, "confirmed")) == (1, 1)
+    assert metric(log, "confirmed_top_rating") == confirmed_top
+    assert known_studies(scores_in(log.samples[0])["pico_jury"].grading) == [int(named[1])]
+
+
+def test_an_unsupported_statement_keeps_its_nearest_passage_only_if_that_is_real(providers):
+    for quote, kept in ((RESULT, 1), ("The ratio was 0.56 in the whole group.", 0)):
+        log = checked(providers, "It bled less [1].", saying("finding none", quote=quote))
+        (statement,) = scores_in(log.samples[0])["citation_check"].grading.verdicts
+        assert (statement.met, len(statement.assessment.quotes)) == (False, kept)
 
 
 @pytest.mark.parametrize(
     "quote",
-    ["Bleeding was abolished in all the patients.", PASSAGE, OTHER, "4.2%", "…"],
-    ids=["made up", "the system's own", "from an uncited source", "too short", "no words"],
+    [
+        "Bleeding was abolished in all the patients.",
+        PASSAGE,
+        OTHER,
+        "4.2%",
+        "…",
+        RESULT.replace("4.2", "42"),
+    ],
+    ids=[
+        "made up",
+        "the system's own",
+        "from an uncited source",
+        "too short",
+        "no words",
+        "changed",
+    ],
 )
 def test_a_judge_that_says_yes_without_a_real_quote_confirms_nothing(providers, quote):
     answer = "It bled less [1]."
@@ -94,24 +158,20 @@ def test_one_made_up_quote_beside_a_real_one_spoils_the_verdict(providers):
     assert value(checked(providers, "It bled less [1].", reply))["confirmed"] is None
 
 
-def test_a_quote_may_differ_in_case_spacing_and_punctuation(providers):
+def test_a_quote_may_differ_in_case_and_typography_and_is_kept_as_the_source_has_it(providers):
     quote = "MAJOR bleeding  occurred in 4·2 % with\nfictoxaban"
     log = checked(providers, "It bled less [1].", lambda request: findings(request, quote=quote))
-    assert value(log)["confirmed"] == 1
-
-
-def test_a_quote_is_kept_as_the_source_has_it(providers):
-    quote = "major bleeding occurred in 42"
-    log = checked(providers, "It bled less [1].", lambda request: findings(request, quote=quote))
-    assert (
-        "“Major bleeding occurred in 4.2%”" in log.samples[0].scores["citation_check"].explanation
-    )
+    (statement,) = scores_in(log.samples[0])["citation_check"].grading.verdicts
+    assert statement.assessment.quotes[0].text == "Major bleeding occurred in 4.2% with fictoxaban"
 
 
 def test_a_row_far_down_a_table_comes_with_its_header(providers):
-    table = "| Outcome | Fictoxaban |\n|--|--|\n" + "| Not reported | none |\n" * 60
+    table = "| Outcome | Fictoxaban |\n|--|--|\n" + "| Not reported | none |\n" * 80
     checked(providers, f"It was a trial [1].\n\n{table}| Bleeding | 4.2% [1] |", findings)
-    assert "| Outcome | Fictoxaban |" in calls(providers)[0].block("answer")
+    assert "| Outcome | Fictoxaban |" in next(r for r in calls(providers) if "61" in r.ids).block(
+        "answer"
+    )
+    assert len(calls(providers)) == 2
 
 
 def test_beside_a_jury_that_takes_sources_as_cited_the_check_still_uses_the_library():
@@ -126,7 +186,7 @@ def test_an_answer_that_cites_nothing_is_not_confirmed_and_costs_no_call(provide
 
 
 def test_a_source_that_is_cited_but_never_quoted_is_not_supporting(providers):
-    log = checked(providers, "It bled less [1][2].", saying(("full", True)))
+    log = checked(providers, "It bled less [1][2].", saying("finding full"))
     assert value(log)["supported_share"] == 0.5
 
 
@@ -151,11 +211,10 @@ def test_a_figure_deep_in_a_paper_reaches_the_judge_though_the_jurors_lack_it(pr
 
 
 def test_the_sidebar_has_each_statement_with_its_quote_and_contradicted_ones_first(providers):
-    reply = saying(("full", False), ("contradicted", True))
+    reply = saying("claim full", "finding contradicted")
     log = checked(providers, "It was a trial [1]. It bled more [1].", reply)
     shown = log.samples[0].scores["citation_check"].explanation
     assert shown.index("It bled more") < shown.index(RESULT) < shown.index("It was a trial")
-    assert "no accusation" in shown
 
 
 def test_pancanbench_has_its_first_grader_check_the_statements(providers):

@@ -15,7 +15,16 @@ from precision_evidence_task.dataset import SAMPLE
 from stand_ins.providers import agreeable, verdicts
 from stand_ins.public_data import ANSWERS, HUB, lines, questions, recorded, replay
 from tests.needs import needs_data
-from tests.running import as_json, inspect, inspect_here, metric, newest_log, values, write_lines
+from tests.running import (
+    as_json,
+    inspect,
+    inspect_here,
+    metric,
+    newest_log,
+    notes,
+    values,
+    write_lines,
+)
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -41,7 +50,7 @@ def test_full_replays_give_the_authors_figures_and_their_paired_gap(providers):
         assert metric(log, "graded") == 1
         assert metric(log, "answered") == 1
         assert metric(log, "score") == pytest.approx(mean, abs=0.01)
-        assert metric(log, "score", "stderr") == pytest.approx(stderr, abs=0.01)
+        assert metric(log, "stderr") == pytest.approx(stderr, abs=0.01)
     (board,) = as_json("report", gpt.location)["leaderboards"]
     assert board["standings"][0]["system"] == "gpt-5"
     assert board["benchmark_result"] is True
@@ -86,8 +95,9 @@ def test_a_run_says_at_its_end_what_is_unanswered_and_ungraded(providers):
     rows = [{"question_id": 1, "answer": "Rest."}]
     saved = ["--solver", "saved_answers", "-S", f"path={write_lines('a.jsonl', rows)}"]
     done = inspect("eval", "pancanbench_task", "-T", "data=sample", *saved, "--limit", 2)
-    assert "1 of 2 unanswered" in done.output
-    assert "1 of 2 ungraded" in done.output
+    found = notes(newest_log()).values()
+    assert len(found) == 2
+    assert all(" ".join(note.fact.split()[:6]) in done.output for note in found)
 
 
 def trial_questions(count=209):
@@ -143,13 +153,12 @@ def test_209_questions_and_the_default_jury_give_independently_worked_figures(pr
         ("openai", "anthropic", "google"), 209
     )
     assert metric(log, "graded") == 1
-    assert metric(log, "has_citations") == 1
     assert metric(log, "top_rating") == pytest.approx(ratings[5] / 209)
     for rating in range(1, 6):
-        assert metric(log, "rating", f"rated_{rating}") == pytest.approx(ratings[rating] / 209)
-    for item, counts in zip(PICO_ITEMS, zip(*yeses, strict=True), strict=True):
-        assert metric(log, item) == pytest.approx(sum(count >= 2 for count in counts) / 209)
-        assert metric(log, f"{item}_share") == pytest.approx(sum(counts) / 627, abs=0.002)
+        assert metric(log, f"rated_{rating}") == pytest.approx(ratings[rating] / 209)
+    names = ("faithful", "full_pico", "pic", "pio", "pco")
+    for name, counts in zip(names, zip(*yeses, strict=True), strict=True):
+        assert metric(log, name) == pytest.approx(sum(count >= 2 for count in counts) / 209)
 
 
 def test_real_invented_swapped_and_retracted_papers_are_told_apart(providers, registries):
@@ -211,9 +220,9 @@ def test_209_answers_with_five_pmids_each_are_gentle_on_pubmed(registries):
     options = ["-T", "data=bench", *saved, "--model-role", "jurors=openai/a"]
     inspect_here("eval", "precision_evidence_task", *options)
     times = [call.time for call in registries.calls]
-    assert metric(newest_log(), "verified") == 5
+    assert {value["verified"] for value in values(newest_log(), "citation_check")} == {5}
     assert len(times) <= 209
     assert times[-1] - times[0] >= (len(times) - 1) / 3
     inspect_here("eval", "precision_evidence_task", *options, "--log-dir", "again")
-    assert metric(newest_log("again"), "verified") == 5
+    assert values(newest_log("again"), "citation_check") == values(newest_log(), "citation_check")
     assert len(registries.calls) == len(times)

@@ -15,7 +15,7 @@ from precision_evidence_task.dataset import SAMPLE
 from stand_ins.hub import Hub
 from stand_ins.providers import Providers, agreeable
 from tests.analysis.commands.sheets import filled, rows_of, send_back
-from tests.running import command, grade, inspect_here, newest_log, run, write_lines
+from tests.running import command, grade, inspect_here, metric, newest_log, run, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
 
@@ -169,17 +169,11 @@ def test_no_command_reaches_anything_but_the_named_model_and_public_data(
 
 
 @pytest.mark.slow
-def test_without_the_mode_the_same_watch_sees_the_text_leave(
-    strangers, local, providers, registries, caplog
-):
+def test_with_consent_the_same_watch_sees_the_text_leave(strangers, local, providers, registries):
     do(f"inspect eval {PANCAN} {SAVED} {GRADER}")
     assert {providers.server_address, registries.server_address} <= strangers
     assert any(PATIENT in request.text for request in providers.requests)
     assert "okafor" in str(registries.calls).lower()
-    (said,) = (message for message in caplog.messages if "will go to" in message)
-    for part in ("rubric.csv", "(the default fact_checkers)", "web search", "PubMed", "PRIVATE=1"):
-        assert part in said
-    assert "grader" not in said
 
 
 @pytest.mark.parametrize(
@@ -192,7 +186,7 @@ def test_without_the_mode_the_same_watch_sees_the_text_leave(
             {"grader": LOCAL},
             "fact_checkers",
         ),
-        (lambda: precision_evidence_task("questions.csv"), {"grader": LOCAL}, "jurors"),
+        (lambda: precision_evidence_task("questions.csv"), None, "jurors"),
     ],
 )
 def test_a_task_with_an_unnamed_role_asks_no_one(private, strangers, local, task, roles, unnamed):
@@ -235,23 +229,60 @@ def test_a_named_providers_web_search_is_off(private, providers, local):
         pancanbench_task("rubric.csv", web_search=True)
 
 
-def test_a_private_run_is_regraded_only_in_private(private, local, monkeypatch):
-    grade([10], grader=LOCAL)
-    monkeypatch.delenv("CLINICAL_EVALS_PRIVATE")
-    assert "begun in private mode" in do("regrade LOG")[1]
+@pytest.fixture
+def undecided(monkeypatch):
+    """Call it to be a user who has not set the variable."""
+    return lambda: monkeypatch.delenv("CLINICAL_EVALS_PRIVATE")
 
 
-def test_a_run_whose_models_are_all_named_and_that_looks_nothing_up_warns_of_no_one(local, caplog):
-    grade([10], grader=LOCAL)
-    assert "will go to" not in caplog.text
-    grade([10], grader=None)
-    assert "(the default grader)" in caplog.text
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"{SCORE} --scorer fact_check {GRADER}",
+        f"{SCORE} --scorer citation_check {GRADER}",
+        "regrade LOG",
+    ],
+)
+def test_a_private_log_stays_private_without_the_variable(private, strangers, undecided, line):
+    do(f"inspect eval pancanbench_task -T data=rubric.csv -T citation_check=true {SAVED} {GRADER}")
+    undecided()
+    status, printed = do(line)
+    assert status == (2 if "fact_check" in line else 0), printed
+    assert not strangers
 
 
-def test_a_precision_run_on_own_questions_names_the_default_jury(hub, local, caplog):
-    run(precision_evidence_task("questions.csv", check_judges=False), model=LOCAL, score=False)
-    assert "text from questions.csv" in caplog.text
-    assert "(the default jurors); PubMed" in caplog.text
+@pytest.mark.parametrize(
+    ("line", "recipients"),
+    [
+        (f"inspect eval pancanbench_task -T data=rubric.csv {SAVED}", ["claude"]),
+        (f"inspect eval {PANCAN} {SAVED} {GRADER}", ["gpt", "gemini", "web search", "PubMed"]),
+        (f"inspect eval {PRECISION} --model {LOCAL}", ["claude", "gpt", "gemini", "PubMed"]),
+        (f"inspect eval {PRECISION} --model {LOCAL} {GRADER}", ["PubMed"]),
+        (f"estimate {PRECISION} {SAVED} {JURORS}", ["PubMed"]),
+        (f"{SCORE} --scorer citation_check {GRADER}", ["PubMed"]),
+    ],
+)
+def test_own_questions_go_to_no_one_unnamed_until_the_user_decides(
+    strangers, local, undecided, line, recipients
+):
+    undecided()
+    if "LOG" in line:
+        assert grade([10], grader=LOCAL).status == "success"  # all who get its text are named
+        local.requests.clear()
+    _, said = do(line)
+    if line.startswith("inspect eval"):
+        said = newest_log().error.message
+    everyone = ["claude", "gpt", "gemini", "web search", "PubMed"]
+    assert [recipient for recipient in everyone if recipient in said] == recipients
+    assert "CLINICAL_EVALS_PRIVATE=0" in said
+    assert not strangers
+    assert not local.requests
+
+
+def test_the_sample_needs_no_decision(undecided):
+    undecided()
+    task = precision_evidence_task("sample")
+    assert metric(run(task, "openai/tested", limit=1), "graded") == 1
 
 
 def test_a_local_judges_schema_lists_the_ids_that_it_may_give(local):

@@ -26,6 +26,7 @@ from tests.running import (
     inspect,
     metric,
     newest_log,
+    notes,
     run,
     saved_rows,
     write_lines,
@@ -77,9 +78,13 @@ def test_the_end_of_a_run_tells_an_outage_and_its_command_mends_it(providers):
     data = f"data={write_rubric(*[[10]] * 4)}"
     said = inspect("eval", "pancanbench_task", "-T", data, *OPTIONS).output
     log = newest_log().location
-    assert "1 of 4 unanswered through an outage of the model's provider" in said
-    assert "1 of 4 unanswered through an error in the solver" in said
-    assert "1 of 4 unanswered. Most often: the answer is empty" in said
+    found = notes(newest_log())
+    assert {kind: note.questions for kind, note in found.items()} == {
+        "outage": ("2",),
+        "crash": ("4",),
+        "empty": ("3",),
+    }
+    assert all(" ".join(note.fact.split()[:8]) in said for note in found.values())
     assert f"Once it is back, `inspect eval-retry {log}`" in said
 
     providers.reply = agreeable
@@ -97,7 +102,6 @@ def test_regrade_tells_an_outage_and_its_command_mends_it(providers, limits):
     log = with_an_outage(providers, two_questions(), **limits)
     done = command("regrade", log.location, "-o", "logs/new.eval")
     assert done.exit_code == 1
-    assert "1 of 2 unanswered through an outage" in done.stdout
     assert "inspect eval-retry logs/new.eval" in done.stdout
     assert metric(retry("logs/new.eval"), "answered") == 1
     assert len(providers.answered) == 1
@@ -151,7 +155,7 @@ def test_a_retry_is_refused_after_a_rewording_until_the_log_is_regraded(provider
     assert re.search("citation_check.*clinical-evals regrade", refusal(providers, log.location))
     finished = retry(as_json("regrade", log.location)["log"])
     assert finished.status == "success"
-    assert len({s.scores["citation_check"].metadata["instructions"] for s in finished.samples}) == 1
+    assert len({s.scores["citation_check"].metadata["prompt_hash"] for s in finished.samples}) == 1
 
 
 def test_a_retry_is_refused_when_the_hub_has_other_data_and_names_the_commit(
@@ -187,6 +191,20 @@ def test_an_eval_set_goes_on_only_with_the_rubric_that_it_began_with(providers):
     assert len(providers.answered) == 2
 
 
+def test_an_eval_set_with_errored_samples_finishes_the_rest_fails_and_then_completes(providers):
+    providers.reply = lambda r: error(400) if "Question 1" in r.text else agreeable(r)
+    model = get_model("openai/tested", memoize=False)
+    is_done, (log,) = in_a_set(two_questions(), model=model, max_samples=1, retry_attempts=0)
+    assert not is_done
+    assert (metric(log, "score_at_least"), metric(log, "score_at_most")) == (50, 100)
+
+    providers.reply = agreeable
+    providers.requests.clear()
+    is_done, (log,) = in_a_set(two_questions(), model=model, max_samples=1)
+    assert is_done
+    assert (metric(log, "score"), len(providers.answered)) == (100, 1)
+
+
 def test_saved_answers_are_named_by_a_tag_and_can_be_retried_scored_and_regraded():
     log = grade([10], system="prod v2/α")
     assert log.tags == ["prod v2/α"]
@@ -199,7 +217,7 @@ def test_each_of_two_models_is_warned_of_by_its_own_log(providers, caplog):
     providers.reply = lambda request: "" if request.model == "silent" else agreeable(request)
     models = [get_model(f"openai/{name}", memoize=False) for name in ("silent", "tested")]
     eval(two_questions(), model=models, model_roles=ROLES, **QUICK)
-    assert re.findall(r"\d of \d unanswered", caplog.text) == ["2 of 2 unanswered"]
+    assert re.findall(r"\d of \d answers", caplog.text) == ["2 of 2 answers"]
 
 
 def test_in_an_eval_set_saved_answers_are_named_by_a_tag_and_graded_once(providers):

@@ -11,8 +11,3 @@ def test_a_vote_is_in_the_store_until_it_is_part_of_a_score():
     assert resumed.get("a", "1") == vote
     resumed.close()
     assert list(store.keys()) == []
-
-
-def test_a_vote_of_format_1_is_read():
-    store = Store({"clinical_evals:votes:jury": {"a": {"1": [False, "No."]}}})
-    assert PendingVotes(store, "jury").get("a", "1") == Vote(judge="a", met=False, reason="No.")

@@ -5,13 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_evals.judging.loose_json import json_objects
-from clinical_evals.judging.replies import agreed, entries_by_id, read_yes_no
+from clinical_evals.judging.replies import entries_by_id, only_vote, read_yes_no
+from clinical_evals.judging.verdicts import Vote
 from stand_ins.providers import verdicts
 
 
 def read_verdicts(reply, material=""):
     entries = entries_by_id(reply, material)
-    return {id: agreed([read_yes_no(entry) for entry in entries[id]]) for id in entries}
+    return {id: only_vote([read_yes_no(entry) for entry in entries[id]]) for id in entries}
 
 
 @given(st.dictionaries(st.sampled_from("123"), st.booleans(), min_size=1), st.text(), st.text())
@@ -20,9 +21,25 @@ def test_no_prose_around_a_reply_changes_a_verdict(met, before, after):
     assert {id: reading.met for id, reading in read.items()} == met
 
 
-@given(st.text(alphabet="{}[]\"':,\\ idmetrufalsn1"))
-def test_no_reply_breaks_the_parser_or_gives_a_verdict_it_does_not_hold(reply):
-    assert "true" in reply or not any(reading.met for reading in read_verdicts(reply).values())
+@st.composite
+def damaged_noes(draw):
+    """A reply that says no three times, with one stretch replaced by JSON's own characters."""
+    reply = verdicts(False, ["1", "2", "3"])
+    start = draw(st.integers(0, len(reply)))
+    noise = draw(st.text(alphabet="{}[]\"':,\\ idmet1", max_size=6))
+    return reply[:start] + noise + reply[start + draw(st.integers(0, 6)) :]
+
+
+def test_no_damage_to_a_reply_breaks_the_parser_or_turns_a_no_into_a_yes():
+    read = []
+
+    @given(damaged_noes())
+    def check(reply):
+        read.extend(vote.met for vote in read_verdicts(reply).values())
+
+    check()
+    assert True not in read
+    assert read.count(False) > 100  # so the damaged replies did reach the verdicts
 
 
 def met_in(reply, material=""):
@@ -44,7 +61,7 @@ LOOSE = {
 @pytest.mark.parametrize("around", ["%s", "```python\n%s\n```", "Here's {it's} one: %s {that's"])
 @pytest.mark.parametrize(("reply", "reason"), LOOSE.items())
 def test_single_quotes_and_invalid_escapes_are_read(reply, reason, around):
-    assert read_verdicts(around % reply) == {"1": (True, reason, None)}
+    assert read_verdicts(around % reply) == {"1": Vote(met=True, reason=reason)}
 
 
 QUOTING = (

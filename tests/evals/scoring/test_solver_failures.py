@@ -5,7 +5,8 @@ from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.solver import solver
 
-from clinical_evals.scoring.solver_failures import solver_failure, solver_outage
+from clinical_evals.problems import Cause
+from clinical_evals.scoring.solver_failures import solver_failure
 from stand_ins.providers import error
 from tests.running import run
 
@@ -15,43 +16,47 @@ def events_of(model="openai/tested", step=None, **options):
     return run(task, model, **options).samples[0].events
 
 
+def cause(events):
+    return solver_failure(events).kind
+
+
 @pytest.mark.parametrize(
     ("provider", "status"), [("openai", 503), ("anthropic", 429), ("google", 500)]
 )
 def test_a_provider_that_is_down_or_rate_limited_is_an_outage(providers, provider, status):
     providers.reply = lambda request: error(status, "Come back later.")
     events = events_of(f"{provider}/tested", max_retries=0)
-    assert solver_outage(events)
-    assert "Come back later." in solver_failure(events)
+    assert cause(events) is Cause.OUTAGE
+    assert "Come back later." in solver_failure(events).detail
 
 
 def test_a_call_that_times_out_is_an_outage(providers):
     providers.reply = lambda request: providers.hang()
-    assert solver_outage(events_of(max_retries=0, attempt_timeout=1))
+    assert cause(events_of(max_retries=0, attempt_timeout=1)) is Cause.OUTAGE
 
 
 @pytest.mark.slow
 def test_time_that_runs_out_between_retries_is_an_outage(providers):
     providers.reply = lambda request: error(503)
-    assert solver_outage(events_of("google/tested", time_limit=3))
+    assert cause(events_of("google/tested", time_limit=3)) is Cause.OUTAGE_UNTIL_LIMIT
 
 
 def test_a_model_that_is_only_slower_than_the_time_limit_is_no_outage(providers):
     providers.reply = lambda request: providers.hang()
-    assert not solver_outage(events_of(time_limit=2))
+    assert cause(events_of(time_limit=2)) is Cause.STOPPED
 
 
 @pytest.mark.parametrize("status", [400, 401])
 def test_a_refused_call_is_no_outage_and_gives_the_providers_reason(providers, status):
     providers.reply = lambda request: error(status, "Not with this account.")
     events = events_of(max_retries=0)
-    assert not solver_outage(events)
-    assert "Not with this account." in solver_failure(events)
+    assert cause(events) is Cause.CRASH
+    assert "Not with this account." in solver_failure(events).detail
 
 
 def test_an_empty_answer_is_no_outage(providers):
     providers.reply = lambda request: ""
-    assert not solver_outage(events_of())
+    assert solver_failure(events_of()) is None
 
 
 @solver
@@ -69,5 +74,5 @@ def crashing_later():
 def test_a_solvers_bug_after_a_failed_call_is_no_outage(providers):
     providers.reply = lambda request: error(503)
     events = events_of(step=crashing_later(), max_retries=0)
-    assert not solver_outage(events)
-    assert "mine" in solver_failure(events)
+    assert cause(events) is Cause.CRASH
+    assert "mine" in solver_failure(events).detail

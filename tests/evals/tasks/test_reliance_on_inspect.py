@@ -9,16 +9,13 @@ import signal
 
 import anyio
 import pytest
-from inspect_ai import Epochs, Task, eval
+from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.log import transcript
-from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.scorer import Score, mean, scorer
 from inspect_ai.solver import solver
 
 from clinical_analysis.regrading.stopped_runs import was_cut_short
-from clinical_evals.judging.models import with_defaults
-from clinical_evals.scoring.epochs import question
 from clinical_evals.scoring.sample_store import first_set_in, keep
 from clinical_evals.scoring.solver_failures import solver_failure
 from stand_ins.providers import error
@@ -37,7 +34,8 @@ def doing(step):
 @scorer(metrics=[mean()])
 def failure_seen():
     async def score(state, target):
-        return Score(value=1, metadata={"failure": solver_failure(transcript().events)})
+        failure = solver_failure(transcript().events)
+        return Score(value=1, metadata={"failure": failure and failure.kind})
 
     return score
 
@@ -72,19 +70,19 @@ async def dawdle(state):
 
 @pytest.mark.parametrize(
     ("step", "options", "failure"),
-    [(nothing, {}, None), (crash, {}, "the solver failed"), (dawdle, {"time_limit": 1}, "a limit")],
+    [(nothing, {}, None), (crash, {}, "crash"), (dawdle, {"time_limit": 1}, "stopped")],
 )
 def test_the_events_tell_how_a_solver_ended(step, options, failure):
     (sample,) = run_one(step, **options).samples
     seen = sample.scores["failure_seen"].metadata["failure"]
-    assert seen.startswith(failure) if failure else seen is None
+    assert seen == failure
     assert not was_cut_short(sample)
 
 
 def test_a_solvers_span_that_never_ends_is_a_kill():
     events = run_one().samples[0].events
     (start,) = (n for n, e in enumerate(events) if e.event == "span_begin" and e.name == "solvers")
-    assert "killed" in solver_failure(events[: start + 1])
+    assert solver_failure(events[: start + 1]).kind == "stopped"
 
 
 def test_a_sample_stopped_by_ctrl_c_is_told_by_its_errors_wording():
@@ -103,19 +101,3 @@ def test_a_kept_value_is_in_the_events():
 
     (sample,) = run_one(step).samples
     assert first_set_in(sample.events, ["key"]) == {"key": "value"}
-
-
-def test_a_models_copy_has_the_defaults_and_leaves_the_model_alone(providers):
-    model = get_model("openai/a", config=GenerateConfig(max_tokens=70), memoize=False)
-    copied = with_defaults(model, GenerateConfig(max_tokens=50, temperature=0.5))
-    anyio.run(copied.generate, "Hello.")
-    (request,) = providers.requests
-    assert request.body["temperature"] == 0.5
-    assert 70 in request.body.values()
-    assert model.config.temperature is None
-
-
-@pytest.mark.parametrize(("reducer", "kept"), [("mean", True), (question(), False)])
-def test_only_inspects_own_mean_keeps_the_first_epochs_metadata(reducer, kept):
-    (reduced,) = run_one(epochs=Epochs(2, reducer)).reductions[0].samples
-    assert bool(reduced.metadata) is kept

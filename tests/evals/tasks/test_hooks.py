@@ -1,0 +1,51 @@
+"""Our hook rewrites a finished log's header, and must lose nothing of the log."""
+
+import signal
+import subprocess
+
+import pytest
+from inspect_ai.log import read_eval_log
+from inspect_ai.solver import chain_of_thought
+
+from stand_ins.providers import KEYS, agreeable, error
+from tests.running import BIN, as_json, metric, newest_log, pancan, try_by_jury, values, wait_until
+
+
+@pytest.mark.parametrize("log_format", ["eval", "json"])
+@pytest.mark.parametrize("reason", ["No.", f"Not with {KEYS['OPENAI_API_KEY']}."])
+def test_a_tagged_or_redacted_log_keeps_its_samples_and_unknown_values(
+    providers, log_format, reason
+):
+    providers.reply = lambda r: error(400, reason) if "Odd" in r.text else agreeable(r)
+    log = try_by_jury("Yes (PMID 1).", "Odd (PMID 1).", log_format=log_format)
+    assert log.tags == ["mine"]
+    assert KEYS["OPENAI_API_KEY"] not in log.model_dump_json()
+    assert [value["top_rating"] for value in values(log)] == [1, None]
+    regraded = read_eval_log(as_json("regrade", log.location)["log"])
+    assert metric(regraded, "top_rating_at_least") == 0.5
+    assert metric(regraded, "graded") == 0.5
+
+
+def test_a_log_without_samples_is_still_tagged(providers):
+    log = try_by_jury("Yes (PMID 1).", log_samples=False)
+    assert log.tags == ["mine"]
+    assert metric(log, "top_rating") == 1
+
+
+def test_the_tag_of_a_solver_with_a_model_begins_with_the_solver(providers):
+    assert pancan(chain_of_thought()).tags == ["chain_of_thought + openai/tested"]
+
+
+@pytest.mark.slow
+def test_a_run_that_is_terminated_keeps_no_key(providers):
+    key = KEYS["OPENAI_API_KEY"]
+    providers.reply = lambda r: providers.hang() if providers.answered[1:] else error(400, key)
+    task = ["pancanbench_task", "-T", "data=sample", "-T", "check_judges=false"]
+    options = ["--model", "openai/tested", "--max-samples", "1", "--log-buffer", "1"]
+    process = subprocess.Popen([BIN / "inspect", "eval", *task, *options])
+    wait_until(lambda: providers.answered[1:], process)
+    process.terminate()
+    assert process.wait(120) == -signal.SIGTERM
+    written = newest_log().model_dump_json()
+    assert "[OPENAI_API_KEY]" in written
+    assert key not in written
