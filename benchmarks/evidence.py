@@ -9,7 +9,7 @@ from benchmarks.processes import Rows
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.prompt import Brief, criteria_text
 from clinical_evals.limits import SOURCE_CHARACTERS
-from clinical_evals.passages.sharing import with_passages
+from clinical_evals.passages.choosing import with_passages
 from clinical_evals.sources.citation import Citation
 from clinical_scorers.citations_prompt import statement_briefs
 from clinical_scorers.jury_prompt import jury_brief
@@ -20,7 +20,7 @@ from stand_ins.quotes import claim, open_papers, question, quotes_reached
 _QUESTIONS, _JURORS, _PAPERS = 209, 3, 5
 _ANSWER_CHARACTERS = 4500
 # What the citation check sent for the same cases at ed9fb04, which left unmarked sentences out.
-_FOR_MARKED = 0
+_FOR_MARKED = 9_310_482
 
 _Case = tuple[str, Answer, Sequence[Citation]]
 """A question, its answer, and that answer's sources with all their text."""

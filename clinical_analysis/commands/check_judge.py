@@ -27,7 +27,8 @@ from clinical_evals import InputError, saved_answers
 from clinical_evals.blocking import wait_for
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.failures import describe
-from clinical_evals.judging.panel import default_judges, load
+from clinical_evals.judging.models import load
+from clinical_evals.judging.panel import default_judges
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.privacy import PRIVACY, privacy_of
 from clinical_evals.tasks.build import plan_of

@@ -17,7 +17,7 @@ from clinical_evals.errors import InputError
 from clinical_evals.files.tables import question_key
 from clinical_evals.files.text import read_bytes, user_path
 from clinical_evals.judging.failures import describe
-from clinical_evals.judging.panel import load
+from clinical_evals.judging.models import load
 from clinical_evals.keys import remember_keys, without_keys
 from clinical_evals.records import Record, fingerprint
 from pancanbench_task.rubrics import read_rubrics

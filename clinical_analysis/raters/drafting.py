@@ -6,7 +6,7 @@ from inspect_ai.model import GenerateConfig, Model, ResponseSchema
 from inspect_ai.util import json_schema
 from pydantic import ConfigDict, ValidationError, model_validator
 
-from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.thinking import strip_thinking
 from clinical_evals.errors import first_problem
 from clinical_evals.judging.loose_json import json_objects
 from clinical_evals.judging.prompt import Brief
@@ -64,7 +64,7 @@ async def draft(model: Model, question: str) -> list[DraftItem]:
         if output.choices and output.stop_reason not in ("stop", "unknown"):
             raise NoDraft(f"the reply was cut off or refused ({output.stop_reason})")
         try:
-            return _items(without_thinking(output.completion))
+            return _items(strip_thinking(output.completion))
         except NoDraft as error:
             problem = error
     raise problem

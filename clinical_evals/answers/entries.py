@@ -2,7 +2,7 @@
 
 import re
 
-from clinical_evals.answers.markers import gemini_markers, without_gemini_markers
+from clinical_evals.answers.markers import gemini_markers, strip_gemini_markers
 from clinical_evals.answers.references import Entry
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import ids_in_url, mentions
@@ -79,7 +79,7 @@ def _set_markers(citation: Citation, *labels: str) -> Citation:
 
 def citation_of(entry: Entry) -> Citation:
     """The entry's title, and its first identifier of each kind. studies.py finds any others."""
-    parsed = parse_reference(without_gemini_markers(entry.text).removeprefix("****").strip())
+    parsed = parse_reference(strip_gemini_markers(entry.text).removeprefix("****").strip())
     fields = {
         "title": parsed.title,
         "reference": entry.text.replace("\n", " "),

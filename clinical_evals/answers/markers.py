@@ -102,7 +102,7 @@ def gemini_markers(text: str) -> list[list[str]]:
     return [re.findall(r"\d+", inside) for inside in _GEMINI.findall(text)]
 
 
-def without_gemini_markers(text: str) -> str:
+def strip_gemini_markers(text: str) -> str:
     return _GEMINI.sub("", text)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clinical_evals.answers.lines import BULLET, Line
-from clinical_evals.answers.markers import gemini_markers, marked_in, without_gemini_markers
+from clinical_evals.answers.markers import gemini_markers, marked_in, strip_gemini_markers
 from clinical_evals.answers.paragraphs import Paragraph, group_lines
 from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
@@ -178,7 +178,7 @@ def _is_entry(paragraph: Paragraph, marked: set[str]) -> bool:
         return True
     if gemini_markers(text):  # "[cite: 3] Gout flares. *Joint Reports*.", but not "Rest [cite: 3]."
         leads = BULLET.sub("", text).lstrip("*").startswith("[cite:")
-        return bool(without_gemini_markers(text).strip()) and (leads or bool(YEAR.search(text)))
+        return bool(strip_gemini_markers(text).strip()) and (leads or bool(YEAR.search(text)))
     return bool(BULLET.match(text) and YEAR.search(text))
 
 

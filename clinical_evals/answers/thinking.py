@@ -45,7 +45,7 @@ def find_thinking(reply: str) -> list[tuple[int, int]] | None:
     return thoughts
 
 
-def without_thinking(text: str) -> str:
+def strip_thinking(text: str) -> str:
     """For a judge's reply. It also cuts unclosed thinking, so that a draft is never a verdict."""
     kept: list[str] = []
     start, inside, first = 0, False, True

@@ -1,7 +1,6 @@
 """The Inspect model behind a judge: connecting to it, and what its provider offers."""
 
 import contextvars
-import copy
 import re
 from typing import Any, Literal
 
@@ -88,9 +87,3 @@ def own_search(model: ModelConfig) -> Tool | None:
         if re.match(name, model.model) and not turned_off:
             return web_search(provider)
     return None
-
-
-def with_defaults(model: Model, defaults: GenerateConfig) -> Model:
-    copied = copy.copy(model)
-    copied.config = defaults.merge(model.config)
-    return copied

@@ -9,7 +9,6 @@ from inspect_ai.model import Model, ModelConfig, model_roles
 from clinical_evals.errors import InputError
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.models import config_of
-from clinical_evals.judging.models import load as load
 from clinical_evals.per_run import per_run
 from clinical_evals.privacy import PRIVATE, is_private
 

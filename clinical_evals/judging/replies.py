@@ -8,7 +8,7 @@ from typing import Any
 from inspect_ai.model import ModelOutput
 from pydantic import ConfigDict
 
-from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.thinking import strip_thinking
 from clinical_evals.files.tables import plain_id
 from clinical_evals.judging.failures import refused
 from clinical_evals.judging.loose_json import json_objects, quotable_objects
@@ -33,7 +33,7 @@ class YesNoReply(Record):
 
 def entries_by_id(reply: str, material: str = "") -> dict[str, list[dict[str, Any]]]:
     """The reply's verdicts as it wrote them, without any that it only quotes from the material."""
-    reply = without_thinking(reply)
+    reply = strip_thinking(reply)
     found = [entry for entry in json_objects(reply) if "id" in entry]
     if found and not _is_bare_json(reply):
         planted = {_signature(entry) for entry in quotable_objects(material, "id")}

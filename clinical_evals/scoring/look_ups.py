@@ -8,8 +8,8 @@ from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.passages.sentences import GAP
-from clinical_evals.passages.sharing import with_passages
+from clinical_evals.passages.choosing import with_passages
+from clinical_evals.passages.paper import ELISION
 from clinical_evals.per_run import per_run
 from clinical_evals.problems import Cause, Problem
 from clinical_evals.scoring.sample_store import (
@@ -67,7 +67,7 @@ async def uncut_sources(answer: Answer, library: Library | None) -> list[Citatio
     """
     sources = []
     for source in (source for source in answer.sources if source.was_read):
-        if GAP in (source.real_text or ""):
+        if ELISION in (source.real_text or ""):
             again = (await resolve([source.not_looked_up()], library))[0]
             if again.was_read:
                 texts = {"real_text": again.real_text, "full_text": again.full_text}

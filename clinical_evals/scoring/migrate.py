@@ -13,7 +13,7 @@ from inspect_ai.scorer import Score, ScoreEdit
 from clinical_evals.errors import InputError
 from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.judging.settings import reply_settings
-from clinical_evals.passages.sentences import GAP
+from clinical_evals.passages.paper import ELISION
 from clinical_evals.privacy import PRIVACY
 from clinical_evals.problems import Cause
 from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, first_set_in
@@ -111,7 +111,7 @@ def _migrate_source(stored: _Json, key: str) -> _Json:
     """Have a regrading look a source up again wherever today's judges would read other text."""
     source = Citation.model_validate(stored)
     is_whole_abstract = source.was_read and not (
-        source.nct or source.from_library or GAP in (source.real_text or "")
+        source.nct or source.from_library or ELISION in (source.real_text or "")
     )
     # Format 1 kept its look-ups with the answer itself.
     if key == LOOKED_UP and (is_whole_abstract or source.is_invented):

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
-from clinical_evals.passages.sentences import GAP
-from clinical_evals.passages.sharing import METHOD
+from clinical_evals.passages.choosing import METHOD
+from clinical_evals.passages.paper import ELISION
 from clinical_evals.sources.citation import Citation
 
 EXCERPTS = (
-    f"A long text is shown in passages, in its own order, and {GAP} marks where some is left out. "
-    "What you do not see is unknown, not absent."
+    f"A long text is shown in passages, in its own order, and {ELISION} marks where some is left "
+    "out. What you do not see is unknown, not absent."
 )
 SHORTENED = "The sources' texts were cut further than usual, to fit your context."
 _UNREAD = "NOT READ, so it matches nothing and supports nothing"

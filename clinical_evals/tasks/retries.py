@@ -28,8 +28,8 @@ def refuse_changes(spec: EvalSpec, now: Provenance) -> None:
         if "prompt_hash" in changed:
             raise InputError(
                 f"{scorer} graded this run with another release's instructions, and old and new "
-                "verdicts must not mix. `clinical-evals regrade LOG` grades it afresh, or gives "
-                "the command that does. Then retry the log that it writes."
+                "verdicts must not mix. `clinical-evals regrade LOG` grades it afresh. Then "
+                "retry the log that it writes."
             )
 
 

@@ -21,10 +21,10 @@ from clinical_evals.judging.verdicts import (
     Vote,
 )
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
+from clinical_evals.passages.choosing import METHOD, choose_passages
 from clinical_evals.passages.copied import copied_share
-from clinical_evals.passages.for_statements import METHOD, Paper, choose_passages
+from clinical_evals.passages.paper import ELISION, Paper
 from clinical_evals.passages.quotes import Quotable
-from clinical_evals.passages.sentences import GAP
 from clinical_evals.records import Record
 from clinical_evals.scoring.source_blocks import (
     EXCERPTS,
@@ -59,7 +59,7 @@ Being on the same topic is not support, and a source that is retracted or not re
 Check every number, interval and p value in turn.
 "quotes" are the words of the real text that decide it, from each source that does; with "none", \
 the nearest passage, if there is one. Copy each exactly, as one unbroken passage of at least five \
-words, and never across {GAP}. A program checks them.
+words, and never across {ELISION}. A program checks them.
 
 {EXCERPTS}"""
 _REPLY = (
@@ -119,7 +119,7 @@ class _StatementBrief(Brief):
     def as_shown(self, source: Citation) -> Citation:
         """The source with its chosen passages, and without the system's own."""
         paper = self.papers.get(source.number)
-        text = (paper.text(self.passages[source.number]) or GAP) if paper else None
+        text = (paper.text(self.passages[source.number]) or ELISION) if paper else None
         return source.model_copy(update={"real_text": text, "full_text": None, "text": None})
 
     def shortened(self, characters: int) -> Self:
@@ -165,7 +165,10 @@ class _StatementBrief(Brief):
         """By source, its unbroken parts. No quote may span two."""
         cited = self.papers.keys() & _cited(self.criteria)
         parts = {
-            source.number: [source.real_title or "", *self.papers[source.number].whole.split(GAP)]
+            source.number: [
+                source.real_title or "",
+                *self.papers[source.number].whole.split(ELISION),
+            ]
             for source in self.answer.sources
             if source.number in cited
         }
@@ -207,16 +210,15 @@ def statement_briefs(
         for number, chosen in passages.items():
             shown.setdefault(number, set()).update(chosen)
     sources = tuple(
-        s.model_copy(update={"real_text": papers[s.number].text(shown[s.number]) or GAP})
+        s.model_copy(update={"real_text": papers[s.number].text(shown[s.number]) or ELISION})
         if s.number in shown
         else s
         for s in answer.sources
     )
     texts = [criterion.text for criterion in criteria]
-    is_copied = len(" ".join(texts).split()) > _LONG_ANSWER and (
-        copied_share(texts, [f"{s.real_title} {s.real_text} {s.full_text}" for s in uncut])
-        > _COPIED
-    )
+    originals = [f"{s.real_title}\n{s.real_text}\n{s.full_text}" for s in uncut]
+    is_long = len(" ".join(texts).split()) > _LONG_ANSWER
+    is_copied = is_long and copied_share(texts, originals) > _COPIED
     return answer.model_copy(update={"sources": sources, "copied": is_copied}), briefs
 
 
@@ -258,7 +260,7 @@ def _surroundings(text: str, criteria: Sequence[Criterion]) -> str:
     start = max(places[0].start - _LEAD_IN, 0)
     block = text.rfind("\n\n", 0, places[0].start) + 1
     opening = text[block : min(block + _LEAD_IN, start)]
-    return f"{opening}{f' {GAP} ' if start else ''}{text[start : places[-1].end]}".strip()
+    return f"{opening}{f' {ELISION} ' if start else ''}{text[start : places[-1].end]}".strip()
 
 
 def _cited(criteria: Sequence[Criterion]) -> list[int]:

@@ -7,7 +7,7 @@ from inspect_ai.solver import TaskState
 from pydantic import ConfigDict
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.thinking import strip_thinking
 from clinical_evals.judging.asking import Panel, ask_until_usable
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.failures import JudgeFailed
@@ -134,7 +134,7 @@ async def _list_claims(answer: Answer, sample: TaskState, panel: Panel) -> list[
 
 def _read_claims(reply: str, answer: Answer) -> list[str]:
     planted = list(json_objects(answer.text))
-    found = [entry for entry in json_objects(without_thinking(reply)) if entry not in planted]
+    found = [entry for entry in json_objects(strip_thinking(reply)) if entry not in planted]
     lists = [entry["claims"] for entry in found if isinstance(entry.get("claims"), list)]
     if len(lists) == 1 and all(isinstance(claim, str) for claim in lists[0]):
         claims = list(dict.fromkeys(filter(None, (encodable(c).strip() for c in lists[0]))))

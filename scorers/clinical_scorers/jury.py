@@ -13,7 +13,7 @@ from clinical_evals.errors import InputError
 from clinical_evals.judging.asking import Panel
 from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
 from clinical_evals.lookup.library import read_library
-from clinical_evals.passages.sharing import with_passages
+from clinical_evals.passages.choosing import with_passages
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, source_entry, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer

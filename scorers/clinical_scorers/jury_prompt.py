@@ -10,7 +10,7 @@ from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
 from clinical_evals.judging.replies import no_vote, read_yes_no
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
-from clinical_evals.passages.sharing import with_passages
+from clinical_evals.passages.choosing import with_passages
 from clinical_evals.records import Record
 from clinical_evals.scoring.source_blocks import (
     EXCERPTS,

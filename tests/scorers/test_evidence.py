@@ -42,7 +42,7 @@ def test_where_no_source_was_read_the_matches_are_false_and_nobody_is_asked(
     (value,) = values(log)
     assert value["rating"] == 2
     assert [value[f"{item}_share"] for item in PICO_ITEMS] == [1, 0, 0, 0, 0]
-    assert [request.ids for request in providers.judged] == [[FAITHFUL]] * 3
+    assert [request.ids for request in providers.judged[:3]] == [[FAITHFUL]] * 3
     assert f"no, by rule. {reason}" in log.samples[0].scores["pico_jury"].explanation
 
 

@@ -47,9 +47,7 @@ def test_an_epoch_without_a_grade_is_not_hidden_by_the_other(providers):
 
 
 def test_failed_citation_checks_leave_a_range(providers, registries):
-    registries.add(
-        {"pmid": "7", "title": "Rest", "abstract": "Rest halved relapses in all groups."}
-    )
+    registries.add({"pmid": "7", "title": "Rest", "abstract": "Rest halved relapses in everyone."})
     providers.reply = lambda r: "?" if r.statements and "Odd" in r.text else agreeable(r)
     log = try_by_jury("Rest (PMID 7).", "Odd (PMID 7).", task={"evidence": "resolved"})
     for name in ("confirmed", "confirmed_top_rating"):

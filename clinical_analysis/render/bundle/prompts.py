@@ -10,8 +10,8 @@ from inspect_ai.log import read_eval_log_samples
 from inspect_ai.model import ChatMessage
 
 from clinical_analysis.runs import setup
-from clinical_analysis.runs.model_calls import model_calls
 from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.usage import model_calls
 from clinical_evals.keys import without_keys
 
 _SYSTEM = "system"

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from clinical_analysis.render.page.markdown import Span, as_html
 from clinical_analysis.runs.results import Result
 from clinical_evals.judging.verdicts import Support, Verdict
+from clinical_evals.passages.paper import ELISION
 from clinical_evals.passages.quotes import Quotable
-from clinical_evals.passages.sentences import GAP
 from clinical_evals.sources.citation import Citation
 from clinical_scorers.citations import SUPPORT_LABELS, support_of
 from clinical_scorers.confirmation import is_finding
@@ -112,8 +112,8 @@ def _excerpt(source: Citation, quote: str) -> Excerpt:
     for text in (source.real_text or "", source.real_title or ""):
         if place := Quotable(text).find(quote):
             start, end = place.start, place.stop
-            before = text[max(start - _CONTEXT, 0) : start].rpartition(GAP)[2]
-            after = text[end : end + _CONTEXT].partition(GAP)[0]
+            before = text[max(start - _CONTEXT, 0) : start].rpartition(ELISION)[2]
+            after = text[end : end + _CONTEXT].partition(ELISION)[0]
             if len(before) < start:
                 before = "… " + before.partition(" ")[2]
             if end + len(after) < len(text):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.hidden import strip_hidden
-from clinical_evals.answers.thinking import without_thinking
+from clinical_evals.answers.thinking import strip_thinking
 from clinical_evals.problems import Cause
 
 
@@ -93,7 +93,7 @@ def test_a_reply_that_ends_in_its_thinking_is_called_that(reply):
 
 @pytest.mark.parametrize("reply", ['<think>{"met": true}', 'Well. <think>{"met": true}'])
 def test_a_judges_draft_in_unclosed_thinking_is_dropped(reply):
-    assert "met" not in without_thinking(reply)
+    assert "met" not in strip_thinking(reply)
 
 
 PIECES = ["<think>", "</think>", "<b hidden>", "</b>", "<!--", "-->", "`", "\n```\n", "a", " "]

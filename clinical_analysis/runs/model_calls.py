@@ -1,1 +1,0 @@
-from clinical_analysis.runs.usage import model_calls as model_calls
