@@ -9,6 +9,8 @@ from benchmarks.processes import Rows
 from clinical_evals.answers.answer import Answer, read_answer
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.replies import entries_by_id
+from clinical_evals.passages.copied import copied_share
+from clinical_evals.passages.quotes import Quotable
 from clinical_evals.sources.citation import Citation
 
 _TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
@@ -36,7 +38,8 @@ _LANGUAGES = ["PMID为", "http://a.test/胰/", ", a 1 ", "。[1]", "Sources\n1. 
 _SENTENCES = ["A 1.5% [1]. ", "A. [1] ", "Ng et al. (2020) ", "A b c 5%. ", "|a|[1]|\n", "<sup>"]
 _STUDIES = ["PMID 1; Ng A. A b c. ", 'REACTCOMPONENT!:!A!:!{"a":', "[a]: # (b)\n"]
 _DRAWN = ["a <!-- b -->", "[a]: #\nb\n", "<b hidden>a</b>\n\n", "１．", ".²", "Erratum in: PMID 1 "]
-_UNITS += _DRAWN + _ATTRIBUTES + _LOOSE + _LANGUAGES + _SENTENCES + _STUDIES
+_QUOTED = ["1,", "1 000", "a (1)", "(Ng, ", "(A b", "a^1", "&lt;", "> ", "S. A", "[1]\n\n", "one "]
+_UNITS += _QUOTED + _DRAWN + _ATTRIBUTES + _LOOSE + _LANGUAGES + _SENTENCES + _STUDIES
 _READ = Citation(number=1, markers=("1",), status="verified", real_text="An abstract.")
 
 
@@ -47,6 +50,8 @@ def measure(scratch: Path) -> Rows:
             statements(Answer(text=written, sources=(_READ,)))
             for written in (text, f"References\n1. {text}")
         ],
+        "Quote check": lambda text: Quotable(text).find(f"{text[:200]}a"),
+        "Copied share": lambda text: copied_share([text], [text]),
         "Reply parser": lambda text: entries_by_id(text, text),
     }
     for name, read in readers.items():
