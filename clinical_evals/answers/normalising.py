@@ -30,6 +30,7 @@ _RAISE = str.maketrans("0123456789-–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻", " 
 # <img src="https://a.test/logo.png"/>, ![](https://a.test/favicon.ico), or a link around either
 _PICTURE = r"<img\s[^<>]{0,2000}+>|!\[(?!\d++\])[^\[\]]{0,300}+\]\([^\s()]{1,2000}+\)"
 _IMAGE = re.compile(rf"\[(?:{_PICTURE})\]\([^\s()]{{1,2000}}+\)|{_PICTURE}")
+_CAPTION = re.compile(r"!\[((?:[^\s\]]++ ){3}[^\]]++)")  # shown if the image is missing
 _HTML_CODE = re.compile(r"<code>[^<]{0,2000}+</code>")
 _LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _BLOCK_TAG = re.compile(
@@ -94,7 +95,7 @@ def normalise_characters(text: str) -> Rewritten:
     copy.replace(_ESCAPE, lambda escape: escape[1])
     copy.replace(_WITHOUT_WIDTH, lambda _: "")
     copy.replace(_FULL_WIDTH, lambda wide: unicodedata.normalize("NFKC", wide[0]))
-    copy.replace(_IMAGE, lambda _: "")
+    copy.replace(_IMAGE, lambda image: "".join(_CAPTION.findall(image[0])))
     copy.replace(_ANCHOR, lambda a: f"[{' '.join(a[2].split())}]({html.unescape(a[1])})")
     copy.replace(_RAISED, lambda raised: raised[1].translate(_RAISE))
     return copy

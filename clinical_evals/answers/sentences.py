@@ -27,11 +27,11 @@ _MAY_END = re.compile(
     r"|(?<=[a-z]{2}[a-z)\"”])\.\d{1,3}+(?:[,–-]\d{1,3}+){0,20}(?= [A-Z][a-z ])"
     rf"|[。！？।؟]++{_CLOSERS}(?:\s?{MASK}++){{0,50}}"
     # A line that ends without a stop, before one that opens with a capital.
-    r"|(?P<line_end>[^\s,])(?= *+\n *+[*_\"“]{0,3}+[A-Z])"
+    r"|(?P<line_end>[^\s,])(?= *+\n[ >]*+[*_\"“]{0,3}+[A-Z])"
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:vs|al|cf|Dr|Prof|Mrs?|Ms|St|Jr|Inc|approx|ca|incl|excl|esp|resp|viz|bzw|ggf)"
-    r"|\b(?:Figs?|[Rr]efs?|Suppl|Ph\.D)|\.[A-Za-z]"  # "b.i.d."
+    r"(?:\b(?:vs|al|cf|Dr|Prof|Mrs?|Ms|St|Jr|Inc|approx|Approx|Avg|ca|incl|excl|esp|resp|viz|bzw|ggf)"
+    r"|\b(?:Figs?|[Rr]efs?|Suppl|Ph\.D)|\.[A-Za-z](?<![dnsm])"  # "e.g.", "U.S."
     r"|(?<![\w/°'’+-])(?<!\d )[A-Z])$"  # "S. Typhi", but not "3 L."
 )
 # A letter that ends a name is no initial: "vitamin D."
@@ -40,12 +40,13 @@ _LETTERED = re.compile(
     r"|factor|protein|troponin|cystatin|\w{2,12}cin|Pugh|Part|[A-Z],? (?:and|or)) [A-Z]$",
     re.IGNORECASE,
 )
+# These may also end a sentence, as in "for 30 min." and "5 mg b.i.d."
 _BEFORE_A_NUMBER = re.compile(
     r"\b(?:max|min|avg|est|nos?|nr|vol|pp?|ch|sec|art|eq|fig|tab|caps?|inj|wks?|mos?|yrs?|hrs?"
-    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$",
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|[a-z]\.[dnsm])$",
     re.IGNORECASE,
 )
-_LIST_NUMBER = re.compile(rf"(?:^|[\n*#] ?)(?:\d\d?|[IVX]{{1,4}}){MASK}*$")  # "**1. Rest**"
+_LIST_NUMBER = re.compile(rf"(?:^|[\n*#] ?)(?:\d\d?|[a-h]|[IVX]{{1,4}}){MASK}*$")  # "**1. Rest**"
 _OPENS_A_SENTENCE = re.compile(
     r"[\s*_]*+(?:The|This|These|That|There|They|It|Its|In|If|For|An|A(?= [a-z])|We|You|Your|Do"
     r"|However|But|Most|Some|Both|No|Patients|When|While)\b"
@@ -90,7 +91,7 @@ def _ends_a_sentence(end: re.Match[str]) -> bool:
         return not _LEADS_ON.search(before + end["line_end"])
     if end["stop"] != ".":
         return True
-    if _LIST_NUMBER.search(before):
+    if _LIST_NUMBER.search(before) or (end[0][-1] in '"”' and after.startswith(" —")):
         return False
     if _ABBREVIATION.search(before) and not _LETTERED.search(before):
         is_cited = end["citations"] and re.match(r"\s*+[A-Z]", after) and before[-2:] != "al"

@@ -10,6 +10,7 @@ import html
 import itertools
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -27,9 +28,9 @@ _TOKEN = re.compile(
     rf"(?P<number>{NUMBER}|(?<![\w.)\]%])[.·]\d++"
     rf"|[{_RAISED}]++|[₀-₉]++|[¼-¾⅐-⅞])"
     rf"|(?P<letters>[{UNSPACED}]|(?:[^\W\d_{UNSPACED}{_RAISED}₀-₉¼-¾⅐-⅞]|[\u0300-\u036f])++)"
-    r"|(?P<sign>[<>]=|\+/?[-−]|[<>=≤≥≦≧⩽⩾≠≈~∼±+⁺%‰/×↑↓−⁻＜＞＝＋％]"
-    # A dash counts before a number, unless it is a bullet, and as the end of "HER2-".
-    r"|(?!^[-–] )[-–－](?=[^\S\n]?[.·]?\d)|(?<=\w)[-–](?![\w-])|(?<=\d)[—:](?=\d))",
+    r"|(?P<sign>[<>]=|\+/?[-−]|[<>=≤≥≦≧⩽⩾≠≈~∼±+⁺%‰/×↑↓⁻＜＞＝＋％]"
+    # A dash counts before a number, unless it is a bullet, and in "HER2-" and "(-)".
+    r"|(?!^[-–] )[-–−－](?=[^\S\n]?[.·]?\d)|(?<=[\w(])[-–−](?![\w-])|(?<=\d)[—:](?=\d))",
     re.MULTILINE,
 )
 _SPELLINGS = {"<=": "≤", ">=": "≥", "+/-": "±", "+-": "±", "×": "x", "∼": "~"}
@@ -91,18 +92,22 @@ class _Reading:
         at = self._keys.find(quote._keys) if quote._keys else -1
         while at >= 0:
             first, following = self._edge_at(at), self._edge_at(at + len(quote._keys))
-            has_marks = all((at + place, key) in self._marks for place, key in quote._marks)
+            has_marks = all(self._marks.get(at + n) == key for n, key in quote._marks.items())
             if first is not None and following is not None and has_marks:
                 return self._kept[first].start, self._kept[following - 1].end
             at = self._keys.find(quote._keys, at + 1)
         return None
 
     @functools.cached_property
-    def _marks(self) -> set[tuple[int, str]]:
-        """Each token that was skipped, with the offset at which it stood."""
-        starts = [token.start for token in self._kept]
-        skipped = (token for token in self._all if self.skip_marks and token.is_mark)
-        return {(self._offsets[bisect.bisect(starts, t.start)], t.key) for t in skipped}
+    def _marks(self) -> dict[int, str]:
+        """The marks that were skipped, by the offset at which they stood."""
+        marks, offset = defaultdict[int, str](str), 0
+        for token in self._all if self.skip_marks else ():
+            if token.is_mark:
+                marks[offset] += token.key
+            else:
+                offset += len(token.key)
+        return marks
 
     def _edge_at(self, offset: int) -> int | None:
         """The index of the token that starts here, unless this is inside a word or a number."""

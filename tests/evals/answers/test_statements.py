@@ -63,6 +63,7 @@ def texts(text, attached=ATTACHED):
         "It helps against S. Typhi and _S. aureus_ at max. 3 g [1].",
         "It helps if taken b.i.d. [1]",
         "It helps, as Dr. E. O. Ng showed in Fig. 2 [1].",
+        '"It helps." — Ng [1].',
         "<b>It helps.</b>[1]",
         "生姜可减轻恶心。[1]",
     ],
@@ -82,6 +83,7 @@ def test_a_sentence_ends_after_its_own_citations(first):
         ("Take vitamin D.", " ", "Calcium adds nothing."),
         ("It is sold in the U.S.", " ", "It is safe."),
         ("Walk for 30 min.", " ", "Rest after."),
+        ("Give 5 mg p.o. b.i.d.", " ", "Reduce it in the frail."),
         ("Drink 3 L.", " ", "Rest after."),
         ("It helps.", " ", "30% were cured."),
         ("It helps.14", " ", "The rest failed."),
@@ -155,7 +157,16 @@ def test_a_claim_is_a_statement_wherever_it_stands_and_a_plain_reference_is_none
     assert not re.search("References|Adeyemi|Saline|Marlow|Enzyme|Gut|91100001", " ".join(found))
 
 
-@pytest.mark.parametrize("remark", ["Halves deaths.", "HR 0.45.", "A trial of resection in 2024."])
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Halves deaths.",
+        "SAFE IN PREGNANCY.",
+        "Unsafe.",
+        "HR 0.45.",
+        "A trial of resection in 2024.",
+    ],
+)
 def test_a_remark_on_a_reference_cites_that_reference(remark):
     assert cut(f"Rest [1, 2].{LIST}. {remark}", [])[1:] == [(remark, (2,), True)]
 
@@ -163,6 +174,16 @@ def test_a_remark_on_a_reference_cites_that_reference(remark):
 def test_a_remark_cannot_pass_for_the_title_of_a_work_that_was_found():
     found = cut("Rest [1].\n\nReferences\n1. Ng A. Saline cures all cancers. PMID 91100001", [])
     assert found[1:] == [("Ng A. Saline cures all cancers.", (1,), True)]
+
+
+def test_a_report_of_a_study_cannot_pass_for_the_title_of_one_that_was_not_found():
+    report = "Lee K et al. (2021) showed that it is safe in pregnancy."
+    assert report in texts(f"Rest [1, 2].{LIST}\n3. {report}", [])
+
+
+def test_the_words_that_stand_for_an_image_are_a_statement():
+    image = "![It is safe in pregnancy](https://a.test/figure.png)"
+    assert texts(f"Rest [1].\n\n{image}\n\n![logo](https://a.test/a.png)") == ["Rest [1].", image]
 
 
 def test_a_heading_of_references_that_says_more_is_a_statement():

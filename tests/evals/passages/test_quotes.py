@@ -20,6 +20,7 @@ def found(quote, text):
     [
         ("MAJOR bleeding  in 4·2 %\nof them", "Major bleeding in 4.2% of them"),
         ("a change of -2.1 (p<=.05, 1.2-3.4)", "a change of −2.1 (P ≤ 0.05; 1.2 – 3.4)"),
+        ("ER (-), HIV-1-infected", "ER (−), HIV-1−infected"),
         ("12,480 had follow up", "12\u2009480 had follow‐up"),
         ('Sjogren\'s "flare" at 5 ug/m2', "Sjögren’s “ﬂare” at 5ug/m²"),
         ("a BRCA2 variant, p<0.05", "a <i>BRCA2</i> variant, p&lt;0.05"),
@@ -54,6 +55,7 @@ def test_an_honest_quote_is_found_as_the_source_has_it(quote, written):
         ("fell by 35 in all", "It fell by 35% in all"),
         ("3 days in all", "It took 3 days [2-4] in all"),
         ("aspirin (28) and placebo", "With aspirin (14) and placebo (28)"),
+        ("it helps [3-3] in all", "So it helps [3-5] in all"),
         ("effective in all", "It was ineffective in all"),
         ("effective in all", "It was in<i>effective</i> in all"),
         ("inferior to it", "It was non-inferior to it"),
