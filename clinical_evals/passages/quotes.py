@@ -62,19 +62,40 @@ class Quotable:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._copy = _strip_markup(text)
-        self._tokens = list(_tokens(self._copy.text))
-        self._readings = [_Reading(self._tokens, skip_marks) for skip_marks in (False, True)]
 
     def find(self, quote: str) -> slice | None:
         """Where the text has the quote, with the brackets and the full stop at its ends."""
+        places = self._find_in_its_lines(quote) or self._search(quote)
+        if not places:
+            return None
+        start, end = places
+        start -= self.text[start - 1 : start] == "("
+        return slice(start, len(self.text) - len(self.text[end:].lstrip(")].")))
+
+    def _find_in_its_lines(self, quote: str) -> tuple[int, int] | None:
+        """Most quotes are copied exactly, and then the rest of the text need not be read."""
+        before, exact, after = self.text.partition(quote or "\0")
+        start = before.rfind("\n") + 1
+        places = exact and Quotable(before[start:] + exact + after.partition("\n")[0])._search(
+            quote
+        )
+        return (start + places[0], start + places[1]) if places else None
+
+    def _search(self, quote: str) -> tuple[int, int] | None:
         tokens = list(_tokens(_strip_markup(quote).text))
         for reading in self._readings:
             if places := reading.find(_Reading(tokens, reading.skip_marks)):
-                start, end = map(self._copy.original_place, places)
-                start -= self.text[start - 1 : start] == "("
-                return slice(start, len(self.text) - len(self.text[end:].lstrip(")].")))
+                return self._copy.original_place(places[0]), self._copy.original_place(places[1])
         return None
+
+    @functools.cached_property
+    def _copy(self) -> Rewritten:
+        return _strip_markup(self.text)
+
+    @functools.cached_property
+    def _readings(self) -> list["_Reading"]:
+        tokens = list(_tokens(self._copy.text))
+        return [_Reading(tokens, skip_marks) for skip_marks in (False, True)]
 
 
 class _Reading:

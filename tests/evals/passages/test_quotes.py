@@ -36,7 +36,7 @@ def found(quote, text):
     ],
 )
 def test_an_honest_quote_is_found_as_the_source_has_it(quote, written):
-    assert found(quote, f"In short, {written} overall") == written
+    assert found(quote, f"Results\nIn short, {written} overall\nMore") == written
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,7 @@ def test_an_honest_quote_is_found_as_the_source_has_it(quote, written):
         ("65 years", "Aged < 65 years"),
         ("carried BRCA", "They carried BRCA2"),
         ("...", "Anything ..."),
+        ("", "Anything"),
     ],
 )
 def test_a_quote_that_changes_the_meaning_is_refused(quote, text):
