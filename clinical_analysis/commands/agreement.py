@@ -6,7 +6,7 @@ from clinical_analysis.raters.agreement import Agreement, agreement_with, runs_t
 from clinical_analysis.raters.filled_sheet import read_sheets
 from clinical_analysis.raters.reference import YES_NO, Disagreement
 from clinical_analysis.render.files import OutputFile
-from clinical_analysis.render.forms import write_form
+from clinical_analysis.render.forms import Rows, write_form
 from clinical_analysis.runs.runs import Location
 
 _WIDTHS = (12, 30, 8, 30, 7, 11, 30, 16, 6, 30, 20, 16, 7, 17)
@@ -31,7 +31,7 @@ def agreement(
     result = agreement_with(runs, read_sheets(sheets, runs))
     if file and result.disagreements:
         rows = [_correction_row(item) for item in result.disagreements]
-        grid = [list(rows[0]), *(list(row.values()) for row in rows)]
+        grid: Rows = [list(rows[0]), *(list(row.values()) for row in rows)]
         with file.writing() as draft:
             write_form(draft, "Corrections", grid, _WIDTHS, "by", _INSTRUCTIONS)
     return result

@@ -1,6 +1,7 @@
 """Measuring judges before their scores are trusted, through the real task and prompt."""
 
 import functools
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -72,9 +73,10 @@ def _check_graders(
     judges: list[ModelConfig], grading: GradingMode | None, folder: Location | None, log_dir: str
 ) -> CheckedJudges:
     answers, ratings = experts.read_expert_ratings(folder)
-    inputs = _save(Path(log_dir, "rated-answers"), {"answers.json": experts.as_task_file(answers)})
-    task = pancanbench_task(data=str(inputs / "answers.json"), grading=grading or "item")
-    run = _grade(task, inputs / "answers.json", "expert-rated answers", judges, log_dir)
+    contents = {"answers.json": json.dumps(answers).encode()}
+    data = _save(Path(log_dir, "rated-answers"), contents) / "answers.json"
+    task = pancanbench_task(data=str(data), grading=grading or "item")
+    run = _grade(task, data, "expert-rated answers", judges, log_dir)
     items = items_by_code([run])
     marks = {
         rater: {code: Mark(met[item.result.id, item.verdict.id]) for code, item in items.items()}

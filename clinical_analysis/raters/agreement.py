@@ -52,7 +52,6 @@ class GapDifference(EstimatedDifference):
 
 
 class Agreement(JudgeCheck):
-    measure: str
     scale: int
     """What turns a score into points out of 100."""
     unfilled: dict[str, int]
@@ -91,7 +90,6 @@ def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreemen
     return Agreement(
         pairs=rater_pairs(judges, sheets),
         disagreements=list(find_disagreements(deciding, items, sheets)),
-        measure=headline.key,
         scale=headline.scale,
         unfilled={
             name: sum(m.met is None and not items[code].verdict.rule for code, m in marks.items())

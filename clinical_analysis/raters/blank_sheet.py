@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinical_analysis.raters.codes import coded_verdicts
-from clinical_analysis.render.forms import count_lines, write_form
+from clinical_analysis.render.forms import Rows, count_lines, write_form
 from clinical_analysis.runs.measures import JURY, RUBRIC
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.results import Run
@@ -77,7 +77,10 @@ def write_sheet(path: Path, answers: Sequence[tuple[Run, Result]]) -> None:
     )
     lines = [_Line("", "Instructions", text) for text in told if text]
     lines += [line for run, result in answers for line in _lines(run, result)]
-    rows = [("row", *_Line._fields), *((number, *line) for number, line in enumerate(lines, 1))]
+    rows: Rows = [
+        ("row", *_Line._fields),
+        *((number, *line) for number, line in enumerate(lines, 1)),
+    ]
     questions = [number for number, line in enumerate(lines, 1) if line.part == "Question"]
     widths = (6, 12, 14, _TEXT_WIDTH, 8, 30, 10, 17)
     write_form(path, "Review", rows, widths, "met", choices=("yes", "no"), headings=questions)

@@ -1,10 +1,9 @@
 """The PanCanBench study's 40 answers, each item rated by two experts and by the study's judge."""
 
-import json
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -34,54 +33,38 @@ _SHA256 = {
 _PARTS = re.compile(r"^\*\*(?:Question Text|Response|Rubric):\*\*$", re.MULTILINE)
 _ITEM = re.compile(r"^\d+\. (.+?) \(Points: (-?\d+)-(\d+)\)$", re.MULTILINE | re.DOTALL)
 
-
-class RatedAnswer(NamedTuple):
-    id: str
-    question: str
-    answer: str
-    items: list[tuple[str, int, int]]
-    """Description, min_points and max_points."""
+Rows = list[dict[str, Any]]
+"""In the form of both a rubric file and a file of saved answers."""
 
 
-def read_expert_ratings(folder: str | Path | None) -> tuple[list[RatedAnswer], dict[str, Ratings]]:
-    """Items are numbered by position: the Markdown file's numbers have gaps, the ratings' none."""
+def read_expert_ratings(folder: str | Path | None) -> tuple[Rows, dict[str, Ratings]]:
+    """Read the answers, and each rater's ratings. With no folder, the files are downloaded."""
     source = user_path(folder) if folder else _download()
-    answers = _answers(user_path(source / _ANSWERS))
-    items = {(a.id, str(n)) for a in answers for n in range(1, len(a.items) + 1)}
+    rows = _answers(user_path(source / _ANSWERS))
+    items = {
+        (row["question_number"], i["item_number"]) for row in rows for i in row["rubric_items"]
+    }
     raters = {name: _ratings(user_path(source / file), items) for name, file in _RATERS.items()}
-    return answers, raters
+    return rows, raters
 
 
-def as_task_file(answers: list[RatedAnswer]) -> bytes:
-    """JSON that is both a rubric file and a file of saved answers."""
-    questions = [
-        {
-            "question_number": answer.id,
-            "question_text": answer.question,
-            "answer": answer.answer,
-            "rubric_items": [
-                {"item_number": n, "description": text, "min_points": low, "max_points": high}
-                for n, (text, low, high) in enumerate(answer.items, 1)
-            ],
-        }
-        for answer in answers
-    ]
-    return json.dumps(questions).encode()
-
-
-def _answers(path: Path) -> list[RatedAnswer]:
+def _answers(path: Path) -> Rows:
+    """Items are numbered by position: the Markdown file's numbers have gaps, the ratings' none."""
     _, *sections = re.split(r"^## Question (\d+)$(?=\s+\*\*Model:)", read_text(path), flags=re.M)
-    answers = []
+    rows = []
     for id, section in zip(sections[::2], sections[1::2], strict=True):
         _, *parts = (part.strip() for part in _PARTS.split(section))
-        if len(parts) != 3 or not (items := _ITEM.findall(parts[2])):
+        if len(parts) != 3 or not (found := _ITEM.findall(parts[2])):
             raise InputError(f"{path}, question {id}: needs Question Text, Response and Rubric.")
-        answers.append(
-            RatedAnswer(id, parts[0], parts[1], [(t, int(lo), int(hi)) for t, lo, hi in items])
-        )
-    if not answers:
+        items = [
+            {"item_number": str(n), "description": text, "min_points": low, "max_points": high}
+            for n, (text, low, high) in enumerate(found, 1)
+        ]
+        question = {"question_number": id, "question_text": parts[0], "rubric_items": items}
+        rows.append(question | {"answer": parts[1]})
+    if not rows:
         raise InputError(f"{path} has no '## Question N' sections. Use the authors' file.")
-    return answers
+    return rows
 
 
 def _ratings(path: Path, items: set[tuple[str, str]]) -> Ratings:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from clinical_analysis.raters.codes import Item, as_judged
-from clinical_analysis.results.statistics.agreement import RaterPair, rater_pair
+from clinical_analysis.results.statistics.agreement import RaterPair, Ratings, rater_pair
 from clinical_evals.judging.verdicts import Correction
 from clinical_evals.records import Record
 
@@ -25,6 +25,7 @@ class Mark(NamedTuple):
 
 Items = Mapping[str, Item]
 Marks = Mapping[str, Mark]
+_Rater = tuple[str, Ratings]
 
 
 class ReferenceMark(Record):
@@ -89,7 +90,10 @@ def rater_pairs(judges: Mapping[str, Items], references: Mapping[str, Marks]) ->
         for name, marks in references.items()
     ]
     penalties = frozenset(key for key, verdict in every.items() if verdict.is_penalty)
-    pairs = [*itertools.product(judged, marked), *itertools.combinations(marked, 2)]
+    pairs: list[tuple[_Rater, _Rater]] = [
+        *itertools.product(judged, marked),
+        *itertools.combinations(marked, 2),
+    ]
     return [rater_pair(a, b, penalties) for a, b in pairs]
 
 

@@ -30,7 +30,7 @@ def test_a_judge_that_repeats_expert_1_agrees_fully_beside_the_authors_figures(
             (r["Question ID"], r["Rubric Item"]): r["Meet Criterion"] == "1"
             for r in csv.DictReader(file)
         }
-    ids = {answer.question: f"Q{answer.id}" for answer in read_expert_ratings(RATINGS)[0]}
+    ids = {a["question_text"]: "Q" + a["question_number"] for a in read_expert_ratings(RATINGS)[0]}
 
     def reply(request):
         if request.is_check or request.model == "lenient":

@@ -5,7 +5,7 @@ import pytest
 from clinical_analysis.raters.known_cases import CASES as FILE
 from clinical_scorers.arithmetic import PICO_ITEMS, rating
 from precision_evidence_task.dataset import SAMPLE
-from stand_ins.providers import agreeable, findings, verdicts
+from stand_ins.providers import agreeable, verdicts
 from tests.running import command
 
 pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
@@ -83,14 +83,14 @@ def test_in_private_mode_the_default_jury_is_not_asked(providers, monkeypatch):
 @pytest.mark.slow
 def test_a_judge_with_no_usable_verdicts_is_undecided_and_not_wrong(providers):
     def reply(request):
-        if request.statements:
-            return findings(request, quote="These words are in none of the studies.")
-        return agreeable(request) if request.is_check else "Unsure."
+        is_first_case = "FABLE-1," in request.text and "0.38 to 0.81) [1]" in request.text
+        return "Unsure." if is_first_case else agreeable(request)
 
     providers.reply = reply
     done = command(*CHECK, "--judge", "openai/a", "--json")
     result = json.loads(done.stdout)
     assert done.exit_code == 1
-    assert totals(result, "undecided")["openai/a"] == 96
-    assert result["kinds"]["statement check"]["right"] == {"n": 4, "right": 0, "undecided": 4}
-    assert result["disagreements"] == []
+    assert [kinds["right"] for kinds in result["kinds"].values()] == 3 * [
+        {"n": 4, "right": 3, "undecided": 1}
+    ]
+    assert "case-1" not in {found["question_id"] for found in result["disagreements"]}

@@ -155,7 +155,12 @@ def test_the_intervals_of_several_pairs_hold_together():
 def study_scores():
     """The study judge's scores of the 40 answers, its experts' mean, and an item's effect."""
     answers, raters = read_expert_ratings(DATA / "pancanbench/expert_ratings")
-    points = {answer.id: [low or high for _, low, high in answer.items] for answer in answers}
+    points = {
+        a["question_number"]: [
+            int(i["min_points"]) or int(i["max_points"]) for i in a["rubric_items"]
+        ]
+        for a in answers
+    }
 
     def scores(rater):
         def score(id):
