@@ -9,7 +9,7 @@ from pathlib import Path
 
 from inspect_ai.hooks import Hooks, RunEnd, TaskEnd, TaskStart, hooks
 from inspect_ai.log import (
-    EvalPlanStep,
+    EvalPlan,
     EvalSample,
     EvalSpec,
     ProvenanceData,
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 _SAMPLES_IN_MEMORY = 25
 
 
-solver_steps: dict[str, list[EvalPlanStep]] = {}
+solver_plans: dict[str, EvalPlan] = {}
 """By `eval_id`, for the preflight. Its spec names no solver that was given by `task_with`."""
 
 
@@ -43,7 +43,7 @@ class _Hooks(Hooks):
     async def on_task_start(self, data: TaskStart) -> None:
         if not is_our_log(data.spec):
             return
-        solver_steps[data.eval_id] = data.plan.steps
+        solver_plans[data.eval_id] = data.plan
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
             signal.signal(signal.SIGTERM, self._terminate)

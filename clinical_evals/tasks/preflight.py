@@ -17,8 +17,9 @@ from clinical_evals.lookup.work import Unreachable
 from clinical_evals.privacy import PRIVATE
 from clinical_evals.scoring.consent import require_consent
 from clinical_evals.solvers.saved import read_saved_answers
-from clinical_evals.tasks.hooks import warn_once
+from clinical_evals.tasks.hooks import solver_plans, warn_once
 from clinical_evals.tasks.plan import Plan
+from clinical_evals.tasks.protocol import departures, summarise_departures
 from clinical_evals.tasks.provenance import judge_notes, model_under_test, system_name
 from clinical_evals.tasks.retries import refuse_changes
 
@@ -56,6 +57,7 @@ class Preflight:
 
 
 async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
+    solver = solver_plans.pop(spec.eval_id)
     _remember_keys(spec)
     refuse_changes(spec, plan.provenance())
     require_consent((sample.metadata or {} for sample in samples), plan.roles, plan.looks_up)
@@ -78,6 +80,9 @@ async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
     role = plan.roles[0]
     biases = judge_notes(role, system_name(spec), judges[role], model_under_test(spec))
     warn_once(spec, [*plan.questions.data.notes, *biases])
+    if plan.questions.data.is_known_release:
+        found = departures(plan.benchmark, spec, solver, judges[role])
+        warn_once(spec, [summarise_departures(plan.benchmark, found)])
 
 
 def _remember_keys(spec: EvalSpec) -> None:

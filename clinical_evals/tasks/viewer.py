@@ -49,7 +49,10 @@ _UNUSED = ("sampleStatus", "sampleUuid", "target", "tokens", "duration", "retrie
 
 
 def heat_map(scorers: Sequence[str]) -> ViewerConfig:
-    """Ungraded answers come first, then the rest by the first column."""
+    """Ungraded answers come first, then the rest by the first column.
+
+    The viewer cannot be told to hide a score's other keys, so they follow, off the screen.
+    """
     main = scorers[0]
     placed = [(scorer, column) for scorer in scorers for column in _COLUMNS[scorer]]
     columns = [column for _, column in placed]

@@ -48,8 +48,11 @@ def test_a_review_sheet_still_comes_back():
     assert pair["undecided"] == 1
 
 
-def test_a_precision_run_is_comparable_with_a_new_one(providers):
+def test_a_precision_run_is_comparable_with_a_new_one_once_it_is_regraded(providers):
     task = {"evidence": "resolved", "library": "library.jsonl"}
-    gap = as_json("compare", try_by_jury("No.", "No.", task=task).location, "precision.eval")
+    new = try_by_jury("No.", "No.", task=task).location
+    assert command("compare", new, "precision.eval").exit_code == 1
+    gap = as_json("compare", new, as_json("regrade", "precision.eval")["log"])
     assert gap["differing_settings"] == {}
     assert gap["n"] == 2
+    assert providers.answered == []
