@@ -59,13 +59,14 @@ def find_remarks(reference: str, title: str) -> Iterator[tuple[int, int]]:
             telling = [word for word in telling if word == word.lower()]  # the rest are names
         # "Nature medicine. 2020;26:1."
         is_journal = follows_title and YEAR.search(reference, start, end + len(" (2020"))
-        allowed = _MOST_LOWER_CASE_IN_A_JOURNAL if is_journal else int(is_title)
+        allowed = _MOST_LOWER_CASE_IN_A_JOURNAL if is_journal else 0
         if len(telling) > allowed or any(map(_RESULT.search, others)):
             yield start, end
         follows_title = is_title
 
 
 def _use_up(words: Counter[str], word: str) -> bool:
+    """Take one of this word from the count, if any is left."""
     is_left = words[word] > 0
     words[word] -= is_left
     return is_left

@@ -30,8 +30,8 @@ _MAY_END = re.compile(
     r"|(?P<line_end>[^\s,])(?= *+\n[ >]*+[*_\"“]{0,3}+[A-Z])"
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:vs|al|cf|Dr|Prof|Mrs?|Ms|St|Jr|Inc|approx|Approx|Avg|ca|incl|excl|esp|resp|viz|bzw|ggf)"
-    r"|\b(?:Figs?|[Rr]efs?|Suppl|Ph\.D)|\.[A-Za-z](?<![dnsm])"  # "e.g.", "U.S."
+    r"(?:\b(?:vs|al|cf|Dr|Prof|Mrs?|Ms|St|Jr|Inc|[Aa]pprox|Avg|ca|incl|excl|esp|resp|viz"
+    r"|bzw|ggf|Figs?|[Rr]efs?|Suppl|Ph\.D)|\.[A-Za-z](?<![dnsm])"  # "e.g.", "U.S."
     r"|(?<![\w/°'’+-])(?<!\d )[A-Z])$"  # "S. Typhi", but not "3 L."
 )
 # A letter that ends a name is no initial: "vitamin D."
@@ -76,6 +76,7 @@ def strip_citations(text: str) -> str:
 
 
 def prose_words(text: str) -> list[str]:
+    """The words and numbers of a text, without its citations."""
     return _WORD.findall(strip_citations(text))
 
 

@@ -14,10 +14,10 @@ from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.references import Entry
 from clinical_evals.answers.remarks import find_remarks, title_as_cited
 from clinical_evals.answers.sentences import mask_citations, prose_words, sentence_spans
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import work_keys
 
 _INTRODUCES_CITATIONS = re.compile(r"\b(?:sources?|references?|refs?|citations?|see|and)\b", re.I)
+_LETTER = re.compile(r"\w")
 _LONGEST_REFERENCE = 1000
 
 
@@ -90,7 +90,7 @@ class _SourceIndex:
     def describe(self, entry: Entry) -> tuple[set[int], str]:
         """An entry's sources and its title: the real one, since a guess may be a remark."""
         if id(entry) not in self._entries:  # an entry may run over any number of blocks
-            cited: Citation = citation_of(entry._replace(text=entry.text[:_LONGEST_REFERENCE]))
+            cited = citation_of(entry._replace(text=entry.text[:_LONGEST_REFERENCE]))
             keys = work_keys(cited)
             named = {number for key in keys for number in self._by_name.get(key, ())}
             labelled = self.by_label.get(entry.label, set())
@@ -124,10 +124,6 @@ def _remarks(block: Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
 def _only_cites_for(last: _Span, span: _Span, text: str) -> bool:
     """Whether it is no more than "Sources: [1], [2]", right after the last statement."""
     written = text[span.start : span.end]
-    if (
-        not span.sources
-        or written[0] == "|"
-        or re.compile(r"\w").search(text, last.end, span.start)
-    ):
+    if not span.sources or written[0] == "|" or _LETTER.search(text, last.end, span.start):
         return False
-    return not re.search(r"\w", _INTRODUCES_CITATIONS.sub("", mask_citations(written)))
+    return not _LETTER.search(_INTRODUCES_CITATIONS.sub("", mask_citations(written)))
