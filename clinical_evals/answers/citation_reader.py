@@ -12,7 +12,13 @@ from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.studies import notices_in, split_studies
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.same_work import combine_sources, conflict, merge_sources, work_keys
+from clinical_evals.sources.same_work import (
+    WorkList,
+    combine_sources,
+    conflict,
+    merge_sources,
+    work_keys,
+)
 from clinical_evals.sources.titles import title_in
 
 
@@ -102,11 +108,11 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
 
     Where the two disagree the answer's text wins, because that is what its reader sees.
     """
-    by_key = {key: source for source in attached for key in work_keys(source)}
+    works = WorkList(attached)
     by_label = {label: source for source in reversed(attached) for label in source.markers}
     listed = []
     for entry in own:
-        matches = [by_key.get(key) for key in work_keys(entry)]
+        matches = [None if (place := works.find(entry)) is None else attached[place]]
         matches += [by_label.get(label) for label in entry.markers]
         if match := next(
             (match for match in matches if match and not conflict(entry, match)), None
@@ -132,11 +138,11 @@ def _each_work_once(
 
 
 def _with_search_details(sources: list[Citation], searched: Sequence[Citation]) -> list[Citation]:
-    """Each source with what the provider's search said of the same address."""
-    by_key = {key: result for result in searched for key in work_keys(result)}
-    described = []
+    """Each source with what the provider's search said of the same work."""
+    results, described = WorkList(searched), []
     for source in sources:
-        if result := next((by_key[key] for key in work_keys(source) if key in by_key), None):
+        if (place := results.find(source)) is not None:
+            result = searched[place]
             found = {"link_title": result.link_title, "text": source.text or result.text}
             source = source.model_copy(update=found)
         described.append(source)
