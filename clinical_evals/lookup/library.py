@@ -5,7 +5,7 @@ from pathlib import Path
 
 from clinical_evals.lookup.library_file import read_documents
 from clinical_evals.lookup.matching import matching_work, possible_titles, title_keys
-from clinical_evals.lookup.work import Work
+from clinical_evals.lookup.work import Work, says_retracted
 from clinical_evals.records import fingerprint
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import identifier_key, ids_agree, ids_in_url
@@ -81,7 +81,7 @@ def _join_rows(rows: list[Work]) -> Work:
         "title": markup_text(first.title),  # exports keep the <i> of "<i>H. pylori</i>"
         "text": "\n".join(dict.fromkeys(row.text for row in rows if row.text)),
         "full_text": "\n".join(dict.fromkeys(row.full_text for row in rows if row.full_text)),
-        "retracted": any(row.retracted for row in rows),
+        "retracted": any(row.retracted or says_retracted(row.title) for row in rows),
         "doi": first.doi or ids_in_url(first.url).get("doi"),
     }
     return first.model_copy(update=whole)

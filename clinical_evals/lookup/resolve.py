@@ -13,7 +13,14 @@ from clinical_evals.lookup.find import add_more_text, find, find_published
 from clinical_evals.lookup.library import Library, document_hash
 from clinical_evals.lookup.matching import matching_work
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
-from clinical_evals.lookup.work import NotFound, PageDown, Uncheckable, Unreachable, Work
+from clinical_evals.lookup.work import (
+    NotFound,
+    PageDown,
+    Uncheckable,
+    Unreachable,
+    Work,
+    says_retracted,
+)
 from clinical_evals.sources.citation import Citation, Status
 from clinical_evals.sources.identifiers import identifier_key, ids_in_url
 from clinical_evals.sources.same_work import WorkList, combine_sources
@@ -24,12 +31,6 @@ _KEYWORDS_TO_COMPARE = 3
 _READ_FROM_A_RECORD = {
     *("real_title", "real_text", "full_text", "note", "from_library", "document_hash", "was_down")
 }
-
-# "RETRACTED: Title", "RETRACTED ARTICLE: Title", "Title [Retracted]", "(Retracted article. See"
-_RETRACTED_TITLE = re.compile(
-    r"^\W*retracted(?: article| publication)?\s*[:\]]|[(\[]retracted(?: article\b| in\b|[)\]])",
-    re.IGNORECASE,
-)
 
 
 class LookedUp(NamedTuple):
@@ -170,7 +171,7 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
         "status": "verified",
         "real_identifiers": tuple(identified.identifier_keys()),
         "note": None if read.has_text else "the record has no abstract",
-        "retracted": read.retracted or work.retracted or any(map(_RETRACTED_TITLE.search, titles)),
+        "retracted": read.retracted or work.retracted or any(map(says_retracted, titles)),
         "real_title": read.title,
         "real_text": read.text or None,
         "full_text": read.full_text or None,

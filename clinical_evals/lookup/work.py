@@ -1,7 +1,15 @@
 """The record that a look-up returns, and the ways in which it can fail."""
 
+import re
+
 from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.sources.source import Identifiers
+
+# "RETRACTED: Title", "RETRACTED ARTICLE: Title", "Title [Retracted]", "(Retracted article. See"
+_RETRACTED_TITLE = re.compile(
+    r"^\W*retracted(?: article| publication)?\s*[:\]]|[(\[]retracted(?: article\b| in\b|[)\]])",
+    re.IGNORECASE,
+)
 
 
 class Work(Identifiers):
@@ -27,6 +35,11 @@ class Work(Identifiers):
     @property
     def is_paper(self) -> bool:
         return not (self.url or self.nct)
+
+
+def says_retracted(title: str) -> bool:
+    """Whether a publisher or a reference manager has marked the title as a retracted paper's."""
+    return bool(_RETRACTED_TITLE.search(title))
 
 
 class Unreachable(Exception):

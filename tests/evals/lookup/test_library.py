@@ -112,7 +112,9 @@ def test_a_row_with_text_does_not_hide_its_papers_retraction(registries, row):
 
 
 def test_a_rows_title_can_say_that_it_is_retracted():
-    assert look_up([{"title": f"RETRACTED: {TITLE}", "abstract": "Ours."}], title=TITLE).retracted
+    rows = [{"title": f"RETRACTED: {TITLE}", "abstract": "Ours."}]
+    assert look_up(rows, title=TITLE).retracted
+    assert library(rows).find(Citation(title=TITLE)).retracted
 
 
 def test_a_cited_documents_hash_follows_its_own_rows_alone():

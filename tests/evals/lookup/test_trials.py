@@ -8,7 +8,8 @@ import pytest
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.lookup.work import Work
-from clinical_evals.passages.excerpt import excerpt
+from clinical_evals.passages.choosing import excerpt
+from clinical_evals.passages.paper import Paper
 from clinical_evals.sources.citation import Citation
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
@@ -53,7 +54,7 @@ def test_a_trial_shows_its_population_and_arms_and_whether_it_has_results():
 )
 def test_a_result_reaches_judges_with_its_subgroup_and_denominators(statement, in_one_line):
     found = look_up(ACTT)
-    shown = excerpt(found.real_text, found.full_text, [statement], 6000).splitlines()
+    shown = excerpt(Paper(found.real_text, found.full_text), statement, "", 6000).splitlines()
     assert any(all(words in line for words in in_one_line) for line in shown)
 
 
