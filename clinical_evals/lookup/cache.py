@@ -38,22 +38,18 @@ def read(key: str) -> Work | None:
 def write(key: str, work: Work | None, seconds: float | None = None) -> None:
     seconds = seconds or (_FOUND_SECONDS if work else _MISSING_SECONDS)
     entry = {"expires": time.time() + seconds, "work": work.model_dump() if work else None}
+    # It is written under another name first, so that another process never reads half a file.
+    partial = _file(key).with_name(f"{uuid.uuid4().hex}.partial")
     try:
-        write_whole(_file(key), json.dumps(entry).encode())
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(json.dumps(entry))
+        partial.replace(_file(key))
     except OSError as error:
         warn_once(
             logger,
             f"Sources cannot be cached in {cache_folder()} ({error.strerror}). "
             "Set CLINICAL_EVALS_CACHE_DIR to a folder that can be written.",
         )
-
-
-def write_whole(file: Path, content: bytes) -> None:
-    """Write atomically, so that another process never reads half a file."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f"{uuid.uuid4().hex}.partial")
-    partial.write_bytes(content)
-    partial.replace(file)
 
 
 def _file(key: str) -> Path:

@@ -34,10 +34,6 @@ _WELL_FORMED = {
 }
 
 
-class _OnlyRegistered(Uncheckable):
-    """The DOI in the message exists, but neither PubMed nor Crossref describes it."""
-
-
 async def find(cited: Citation) -> Work:
     """The work with the citation's first identifier, or else the one that its reference names.
 
@@ -54,22 +50,6 @@ async def find(cited: Citation) -> Work:
     if work := await crossref().by_reference.get(text):
         return await _prefer_pubmed(work)
     raise Uncheckable("it has no identifier, and no work surely fits the reference")
-
-
-async def find_published(document: Work) -> Work | None:
-    """The registry's record of a library's document, if that is a paper. Raises Unreachable.
-
-    A title is searched for only if the row names a journal, since others may be internal.
-    """
-    with contextlib.suppress(NotFound, Uncheckable):
-        if document.pmid or document.pmcid:
-            return await find(Citation(pmid=document.pmid, pmcid=document.pmcid))
-        if document.doi and _is_well_formed("doi", document.doi):
-            return await _find_record_of_doi(document.doi.lower())
-        if document.other_names:
-            written = f"{', '.join(document.authors[:1])}. {document.title}. {document.year or ''}"
-            return await find(Citation(reference=written.strip(". ")))
-    return None
 
 
 async def add_more_text(work: Work, cited: Citation) -> Work:
@@ -100,10 +80,7 @@ async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
         return await _by_pmcid("PMC" + (pmcid.upper().removeprefix("PMC").lstrip("0") or "0"))
     if doi := ids.get("doi", "").lower():
         if not _is_guessed_doi(ids, cited):
-            try:
-                return await _by_doi(doi)
-            except _OnlyRegistered as registered:
-                return await _by_landing_page(str(registered))
+            return await _by_doi(doi)
         with contextlib.suppress(NotFound, Uncheckable):
             return await _by_doi(doi, doi.rpartition("/")[0])
     elif nct := ids.get("nct", "").upper():
@@ -149,21 +126,12 @@ async def _by_pmcid(pmcid: str) -> Work:
 async def _by_doi(doi: str, *alternatives: str) -> Work:
     spellings = [bare_doi(doi), doi.rstrip("."), *alternatives]
     for spelling in dict.fromkeys(s for s in spellings if _is_well_formed("doi", s)):
-        if work := await _find_record_of_doi(spelling):
+        if work := await pubmed().by_doi.get(spelling) or await crossref().by_doi.get(spelling):
             return work
-        if await crossref().registered.get(spelling):
-            raise _OnlyRegistered(spelling)
+        if await crossref().registered.get(spelling):  # with another agency, as arXiv's are
+            page = await _read_page(crossref().landing_page(spelling))
+            return Work(title=page.title, full_text=page.text, doi=spelling, url=page.url)
     raise NotFound(f"doi.org has no DOI {doi}")
-
-
-async def _find_record_of_doi(doi: str) -> Work | None:
-    return await pubmed().by_doi.get(doi) or await crossref().by_doi.get(doi)
-
-
-async def _by_landing_page(doi: str) -> Work:
-    """The page to which a DOI leads, for one of another agency than Crossref, such as arXiv's."""
-    page = await _read_page(crossref().landing_page(doi))
-    return Work(title=page.title, full_text=page.text, doi=doi, url=page.url)
 
 
 async def _read_page(url: str) -> Work:
@@ -198,7 +166,9 @@ async def _by_link(url: str, cited: Citation) -> Work:
             # A news item may carry the DOI of the paper that it reports on.
             if not (page.text and has_another_title(paper, page.title)):
                 paper = await add_more_text(paper, Citation()) if paper.pmcid else paper
-                return paper.model_copy(update={"full_text": paper.full_text or page.text})
+                return paper.model_copy(
+                    update={"full_text": max(paper.full_text, page.text, key=len)}
+                )
     if not page.text:
         raise Uncheckable(BLOCKED)
     return Work(title=page.title, full_text=page.text, url=page.url or url)

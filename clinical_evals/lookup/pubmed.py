@@ -101,7 +101,7 @@ class PubMed:
     def _request(
         self, utility: str, read: Callable[[httpx.Response], T], **form: str
     ) -> Request[T]:
-        # Always POST: httpx logs each address, and a query string would hold the key.
+        # Always POST: a query string would hold the key, and proxies log addresses.
         form |= {"tool": "clinical-evals", "email": contact(), "api_key": self._key}
         given = {name: value for name, value in form.items() if value}
         return Request(f"{utility}.fcgi", read, form=given)

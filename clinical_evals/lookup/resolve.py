@@ -1,5 +1,6 @@
 """Giving each of an answer's sources its status and its real text."""
 
+import contextlib
 import functools
 import itertools
 import re
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 import anyio
 
-from clinical_evals.lookup.find import add_more_text, find, find_published
+from clinical_evals.lookup.find import add_more_text, find
 from clinical_evals.lookup.library import Library, document_hash
 from clinical_evals.lookup.matching import matching_work
 from clinical_evals.lookup.mismatch import has_another_title, is_mismatched
@@ -157,14 +158,17 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     if is_mismatched(cited, work, lenient=not (document or work.is_paper)):
         return _mark_mismatched(cited, work, bool(document))
     if document:
-        work = await _find_published_version(document)
+        work = await _find_original(document, cited)
     elif library:
         document = library.copy_of(work)
-    read, was_down = document or work, False
+    was_down = False
     try:
-        read = await (_add_registry_text(read, cited) if document else add_more_text(work, cited))
+        work = work if document and document.has_text else await add_more_text(work, cited)
     except PageDown:
         was_down = True
+    read = document or work
+    if not read.has_text:
+        read = read.model_copy(update={"text": work.text, "full_text": work.full_text})
     identified = read.model_copy(update=work.identifiers() | read.identifiers())
     titles = (read.title, work.title, cited.title or "", cited.link_title or "")
     found = {
@@ -182,25 +186,23 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     return LookedUp(cited.model_copy(update=found), identified)
 
 
-async def _find_published_version(document: Work) -> Work:
-    """The registry's record of a library's paper, which alone knows of a later retraction."""
-    record = None if document.retracted else await find_published(document)
-    return record if record and not has_another_title(record, document.title) else document
+async def _find_original(document: Work, cited: Citation) -> Work:
+    """The registry's record of a library's document, or else the document itself.
 
-
-async def _add_registry_text(document: Work, cited: Citation) -> Work:
-    """A library document, with the registry's text if its row has none."""
-    if document.has_text:
-        return document
-    for asked in (Citation.model_validate(document.identifiers()), cited):
-        try:
-            record = await find(asked)
-        except (NotFound, Uncheckable):
-            continue
-        if not has_another_title(record, document.title):
-            record = await add_more_text(record, asked)
-            found = record.model_dump(include={"text", "full_text", "retracted"})
-            return document.model_copy(update={name: v for name, v in found.items() if v})
+    The record has the text that a row may lack, and alone knows of a later retraction.
+    """
+    if not document.has_text:
+        asked = [Citation.model_validate(document.identifiers()), cited]
+    elif document.pmid or document.pmcid or document.doi:
+        asked = [Citation(pmid=document.pmid, pmcid=document.pmcid, doi=document.doi)]
+    else:
+        # Only a row that names a journal is searched for, since any other may be internal.
+        written = f"{''.join(document.authors[:1])}. {document.title}. {document.year or ''}"
+        asked = [Citation(reference=written.strip(". "))] if document.other_names else []
+    for citation in asked:
+        with contextlib.suppress(NotFound, Uncheckable):
+            if not has_another_title(record := await find(citation), document.title):
+                return record
     return document
 
 

@@ -8,17 +8,18 @@ import ssl
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
 
 import anyio
 import httpx
 import tenacity
+from anyio.to_thread import run_sync
 
 from clinical_evals.lookup import cache
 from clinical_evals.lookup.work import Unreachable, refuse_if_private
-from clinical_evals.records import encodable
 from clinical_evals.retry_after import retry_after
 
 T = TypeVar("T")
@@ -37,38 +38,9 @@ _CHECK_HOLDS_SECONDS = 900
 _MARGIN = 1.1  # requests do not arrive as evenly as they leave
 
 
-Client = Callable[[httpx.Request, float], Awaitable[httpx.Response]]
-"""Takes a request and a timeout in seconds, and returns the reply after any redirects."""
-
-
 @functools.cache
 def tls_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
-
-
-async def send_by_httpx(request: httpx.Request, seconds: float) -> httpx.Response:
-    async with httpx.AsyncClient(verify=tls_context(), timeout=seconds) as client:
-        request.headers = httpx.Headers({**client.headers, **request.headers})
-        return await client.send(request, follow_redirects=True)
-
-
-async def send_by_urllib(request: httpx.Request, seconds: float) -> httpx.Response:
-    """A GET for ClinicalTrials.gov, which is reported to answer httpx with 403."""
-
-    def get() -> httpx.Response:
-        agent = {"User-Agent": request.headers["User-Agent"]}
-        asked = urllib.request.Request(str(request.url), headers=agent)
-        try:
-            reply = urllib.request.build_opener().open(asked, timeout=seconds)
-        except urllib.error.HTTPError as error:
-            reply = error
-        with reply:
-            return httpx.Response(reply.status, headers=reply.headers.items(), content=reply.read())
-
-    try:
-        return await anyio.to_thread.run_sync(get, abandon_on_cancel=True)
-    except (http.client.HTTPException, ValueError) as error:
-        raise ConnectionError from error
 
 
 def contact() -> str:
@@ -121,11 +93,9 @@ class Service:
         per_second: float,
         at_once: int,
         probe: Request[Any],
-        client: Client = send_by_httpx,
     ) -> None:
         self.name = name
         self.url = (os.environ.get(setting) or url).rstrip("/")
-        self._client = client
         self._throttle = Throttle(per_second)
         self._slots = anyio.Semaphore(at_once)
         self._probe = probe
@@ -199,18 +169,10 @@ class Service:
             await anyio.sleep(wait)
         for throttle in throttles:
             throttle.next_request = time.monotonic() + throttle.gap
-        agent = f"clinical-evals (mailto:{contact()})" if contact() else "clinical-evals"
         try:
-            sent = httpx.Request(
-                "POST" if request.form else "GET",
-                f"{self.url}/{request.path}",
-                params=_make_sendable(request.query),
-                data=_make_sendable(request.form),
-                headers={"User-Agent": agent},
-            )
             with anyio.fail_after(REQUEST_SECONDS):
-                response = await self._client(sent, REQUEST_SECONDS)
-        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+                response = await run_sync(_send, self.url, request, abandon_on_cancel=True)
+        except (http.client.HTTPException, OSError, ValueError) as error:
             # If it has never answered, this machine is more likely offline or behind a firewall.
             raise _Failed(f"did not answer ({type(error).__name__})", self._has_answered) from None
         self._has_answered, status = True, response.status_code
@@ -248,5 +210,17 @@ def is_temporary(status: int) -> bool:
     return status >= 500 or status in (408, 429)
 
 
-def _make_sendable(fields: dict[str, str] | None) -> dict[str, str] | None:
-    return fields and {name: encodable(value) for name, value in fields.items()}
+def _send(url: str, request: Request[Any]) -> httpx.Response:
+    """Send with urllib, because ClinicalTrials.gov is reported to answer httpx with 403."""
+    query, form = (
+        urlencode(fields or {}, errors="replace") for fields in (request.query, request.form)
+    )
+    agent = f"clinical-evals (mailto:{contact()})" if contact() else "clinical-evals"
+    address = f"{url}/{request.path}?{query}".removesuffix("?")
+    asked = urllib.request.Request(address, form.encode() or None, {"User-Agent": agent})
+    try:
+        reply = urllib.request.urlopen(asked, timeout=REQUEST_SECONDS, context=tls_context())
+    except urllib.error.HTTPError as error:
+        reply = error
+    with reply:
+        return httpx.Response(reply.status, headers=reply.headers.items(), content=reply.read())

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from clinical_evals.lookup.loader import Loader, one_by_one
-from clinical_evals.lookup.service import Request, Service, send_by_urllib
+from clinical_evals.lookup.service import Request, Service
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 
@@ -25,7 +25,6 @@ class Trials:
             per_second=50 / 60,
             at_once=1,
             probe=_request(_KNOWN_TRIAL),
-            client=send_by_urllib,
         )
         self.service.url = self.service.url.removesuffix("/api/v2")  # a mirror's may have it
         # The cache holds text, so its name changes whenever more of a record is written out.

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Generic
 
 from clinical_evals.sources.citation import Citation, as_citation
-from clinical_evals.sources.identifiers import identifier_key, identifier_keys, ids_agree
+from clinical_evals.sources.identifiers import identifier_key, ids_agree
 from clinical_evals.sources.source import S, Source
 from clinical_evals.sources.words import title_key
 
@@ -53,7 +53,7 @@ def conflict(one: Source, other: Source) -> bool:
 def work_keys(source: Source) -> list[str]:
     """The keys under which to find a work: its identifiers, titles and entry, or else its text."""
     source = as_citation(source)
-    keys = [key.lower() for key in identifier_keys(_known_ids(source))]
+    keys = [identifier_key(*named).lower() for named in _known_ids(source).items()]
     # One paper is listed again for each passage: "(ng2020 pages 1-2): Ng A. Gout. Gut, 2020."
     entry = re.sub(r"pages? [\d–-]+\)", "", source.reference or "")
     # A short title that was picked out of an entry, or a link's text, may be any work's.
