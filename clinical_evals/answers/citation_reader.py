@@ -12,6 +12,7 @@ from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.studies import notices_in, split_studies
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.reference import parse_reference
 from clinical_evals.sources.same_work import (
     WorkList,
     combine_sources,
@@ -19,7 +20,6 @@ from clinical_evals.sources.same_work import (
     merge_sources,
     work_keys,
 )
-from clinical_evals.sources.titles import title_in
 
 
 class Cited(NamedTuple):
@@ -84,8 +84,9 @@ def _without_block_page_title(source: Citation) -> Citation:
     """Drop a title such as "Checking your browser", which a crawler got in place of the page's."""
     if not (source.title and is_block_page(source.title) and source.identifiers()):
         return source
+    # "Just a moment. Yoga cures gout." has a title after the block page's.
     following = (source.reference or "").partition(f"{source.title}. ")[2]
-    if title := title_in(following.partition("http")[0]):  # "Just a moment. Yoga cures gout."
+    if title := parse_reference(following.partition("http")[0]).title:
         return source.model_copy(update={"title": title})
     return source.model_copy(update={"title": None, "reference": None, "link_title": source.title})
 
