@@ -3,6 +3,7 @@
 from clinical_evals.answers.attached import add_sources, cite
 from clinical_evals.errors import InputError
 from clinical_evals.solvers.cited import cited_answer
+from clinical_evals.solvers.http_api import http_api
 from clinical_evals.solvers.saved import saved_answers
 from clinical_evals.solvers.search import paper_search
 from clinical_evals.sources.source import Source
@@ -18,6 +19,7 @@ __all__ = [
     "cite",
     "cited_answer",
     "evidence_rag",
+    "http_api",
     "paper_search",
     "saved_answers",
 ]

@@ -8,7 +8,9 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, named_values, show
-from clinical_analysis.render.terminal import say, table
+from clinical_analysis.render.table import Table
+from clinical_analysis.render.terminal import print_table, say
+from clinical_evals.notes import Severity
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.preview import Example, Preview, SystemPreview
@@ -39,21 +41,18 @@ def preview(answers: str, solver_args: tuple[str, ...], output: str | None, as_j
 
 
 def _print_preview(result: Preview) -> None:
-    table(
-        "What would be graded",
-        ["System", "Answers", "Unanswered", "With sources", "Sources", "With an identifier"],
-        [
-            [
-                s.system,
-                s.answers,
-                s.unanswered,
-                s.answers_with_sources,
-                s.sources,
-                s.identified_sources,
-            ]
-            for s in result.systems
-        ],
+    rows = (
+        {
+            "System": system.system,
+            "Answers": system.answers,
+            "Unanswered": system.unanswered,
+            "With sources": system.answers_with_sources,
+            "Sources": system.sources,
+            "With an identifier": system.identified_sources,
+        }
+        for system in result.systems
     )
+    print_table(Table.from_rows("What would be graded", rows))
     if len(result.systems) > 1:
         say("\nA run grades one system. Choose it with -S system=NAME.")
     for system in result.systems:
@@ -70,8 +69,8 @@ def _print_system(system: SystemPreview, examples: int | None) -> None:
         say(f"\nNothing doubtful was found for {system.system}.")
         return
     say(f"\nDoubtful for {system.system}, worst first:")
-    for number, doubt in enumerate(system.doubts, 1):
-        say(f"{number}. {doubt}")
+    for number, note in enumerate(system.doubts, 1):
+        say(f"{number}. {'This stops a run. ' * (note.severity is Severity.SERIOUS)}{note}")
 
 
 def _print_example(example: Example) -> None:

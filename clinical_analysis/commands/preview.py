@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from clinical_analysis.render.files import write_csv
+from clinical_analysis.render.files import OutputFile, write_csv
 from clinical_evals.answers.answer import Answer
-from clinical_evals.errors import InputError
-from clinical_evals.files.text import user_path
+from clinical_evals.notes import Note
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved import SavedAnswers, read_systems
-from clinical_evals.solvers.saved.doubts import Doubt, find_doubts
 from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.source import IDENTIFIERS
 
@@ -41,8 +39,8 @@ class SystemPreview(Record):
     columns: tuple[str, ...]
     """The other columns that are kept, for `--by`."""
     examples: tuple[Example, ...]
-    doubts: tuple[Doubt, ...]
-    """Worst first."""
+    doubts: tuple[Note, ...]
+    """The signs of misreading, worst first. A serious one stops a run."""
 
 
 class Preview(Record):
@@ -66,16 +64,16 @@ def preview(
         system: Whose answers to read. By default, those of every system in the file.
         first_marker: The marker of each row's first source, 0 or 1. By default it is inferred.
     """
-    if output and Path(output).expanduser().resolve() == user_path(answers).resolve():
-        raise InputError(f"{output} is the file of answers. Choose another with --output.")
+    file = OutputFile(output, "preview") if output else None
     systems = []
     rows: list[Sequence[object]] = [("system", "question_id", "use", *_SOURCE_FIELDS)]
     for saved in read_systems(answers, system, first_marker):
         graded = saved.as_graded()
         systems.append(_summary(saved, graded))
         rows += _source_rows(saved.system, graded)
-    if output:
-        write_csv(output, rows)
+    if file:
+        with file.writing() as draft:
+            write_csv(draft, rows)
     return Preview(
         answers=sum(one.answers for one in systems),
         sources=sum(one.sources for one in systems),
@@ -106,12 +104,12 @@ def _summary(saved: SavedAnswers, graded: _Graded) -> SystemPreview:
             )
             for row, answer in shown
         ),
-        doubts=tuple(find_doubts(graded, saved.numbering)),
+        doubts=tuple(saved.notes()),
     )
 
 
 def _source_rows(system: str, graded: _Graded) -> Iterator[Sequence[object]]:
-    """A source is "listed" if it is in the answer's own reference list, but nothing cites it."""
+    """A row for each source. One is "listed" if the answer's own list has it, but no marker."""
     for row, answer in graded:
         for use, sources in (("cited", answer.sources), ("listed", answer.uncited)):
             for source in sources:

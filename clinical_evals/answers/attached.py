@@ -1,6 +1,5 @@
 """The sources that a solver attaches to a sample, and the numbers that its answer marks them by."""
 
-import itertools
 import threading
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, NamedTuple
@@ -11,8 +10,8 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import Store, store
 
 from clinical_evals.answers.source_lists import listed_sources, unnumbered_sources
-from clinical_evals.sources.identifiers import identifier_key, ids_agree
-from clinical_evals.sources.source import ListedSource, Source, combined
+from clinical_evals.sources.same_work import WorkList, combine_sources, merge_sources, same_work
+from clinical_evals.sources.source import ListedSource, Source, is_gap
 
 # Keys of the sample's store.
 _CITED = "clinical_evals:sources"
@@ -24,9 +23,9 @@ _ADDING = threading.Lock()  # an agent framework may run its tools in threads
 class Attached(NamedTuple):
     by_number: Mapping[int, Source]
     retrieved: Set[int] = frozenset()
-    """The numbers from `add_sources`, which count as cited only if the answer points to them."""
-    displaced: tuple[Source, ...] = ()
-    """Retrieved sources whose numbers a later `cite` gave to other works."""
+    """The numbers of retrieved sources, which count as cited only if the answer points to them."""
+    unnumbered: tuple[Source, ...] = ()
+    """Retrieved sources that no marker can point to, since the cited ones have the numbers."""
 
 
 def cite(state: TaskState | AgentState, sources: Iterable[object]) -> None:
@@ -54,22 +53,23 @@ def add_sources(sources: Iterable[object]) -> list[int]:
     """
     added = unnumbered_sources("add_sources", sources)
     with _ADDING:
-        works = dict(attached_in(store()).by_number)
-        free = itertools.count(max(works, default=0) + 1)
-        by_key = {key: n for n in reversed(works) for key in _keys(works[n])}
-        records, numbers = list(store().get(_RETRIEVED) or []), []
+        by_number = attached_in(store()).by_number
+        works, numbers = WorkList(by_number.values()), list(by_number)
+        given = []
         for source in added:
-            candidates = (by_key[key] for key in _keys(source) if key in by_key)
-            number = next((n for n in candidates if _is_same_work(works[n], source)), None)
-            number = next(free) if number is None else number
-            work = combined(works.get(number, source), source)
-            if work != works.get(number) or not any(r["number"] == number for r in records):
-                records.append({"number": number, "source": source.model_dump(exclude_none=True)})
-            works[number] = work
-            by_key.update(dict.fromkeys(_keys(work) - by_key.keys(), number))
-            numbers.append(number)
-        store().set(_RETRIEVED, records)
-    return numbers
+            if (place := works.add(source)) == len(numbers):
+                numbers.append(max(numbers, default=0) + 1)
+            given.append(numbers[place])
+        attach_retrieved(store(), zip(given, added, strict=True))
+    return given
+
+
+def attach_retrieved(sample_store: Store, sources: Iterable[tuple[int | None, Source]]) -> None:
+    """Record what was retrieved, each source after the number that marks it, if one does."""
+    earlier = sample_store.get(_RETRIEVED) or []
+    records = [{"number": n, "source": s.model_dump(exclude_none=True)} for n, s in sources]
+    if new := [record for record in records if record["source"] and record not in earlier]:
+        sample_store.set(_RETRIEVED, [*earlier, *new])
 
 
 def attached_in(sample_store: Store | Mapping[str, Any]) -> Attached:
@@ -77,33 +77,21 @@ def attached_in(sample_store: Store | Mapping[str, Any]) -> Attached:
     stored = dict(sample_store.items())
     cited = map(ListedSource.model_validate, stored.get(_CITED, []))
     works: dict[int, Source] = dict(enumerate(cited, stored.get(_FIRST_MARKER, 1)))
-    retrieved, displaced = set(), []
+    retrieved, unnumbered = set(), []
     for record in stored.get(_RETRIEVED, []):
-        number, source = record["number"], ListedSource.model_validate(record["source"])
-        if number not in works:
+        number, source = record.get("number"), ListedSource.model_validate(record["source"])
+        if number in retrieved or (number in works and same_work(works[number], source)):
+            works[number] = combine_sources(works[number], source)
+        elif number is None or number in works:
+            unnumbered.append(source)
+        else:
             works[number] = source
             retrieved.add(number)
-        elif _is_same_work(works[number], source):
-            works[number] = combined(works[number], source)
-        else:
-            displaced.append(source)
-    return Attached(works, retrieved, tuple(displaced))
+    return Attached(works, retrieved, tuple(unnumbered))
 
 
 def attached_sources(state: TaskState | EvalSample) -> list[Source]:
-    """All that was attached, cited or not, in the order of their numbers."""
+    """Each work that was retrieved or attached, cited or not, in the order of their numbers."""
     attached = attached_in(state.store)
-    sources = [source for _, source in sorted(attached.by_number.items())]
-    keys = {key for source in sources for key in _keys(source)}
-    return sources + [source for source in attached.displaced if keys.isdisjoint(_keys(source))]
-
-
-def _keys(source: Source) -> set[str]:
-    """Its PMID, PMCID and DOI, or else all its fields, since works can share a link or a trial."""
-    ids = source.identifiers()
-    keys = {identifier_key(kind, ids[kind]) for kind in ("pmid", "pmcid", "doi") if kind in ids}
-    return keys or {str(source.model_dump(exclude={"text"} if ids else None, exclude_none=True))}
-
-
-def _is_same_work(one: Source, other: Source) -> bool:
-    return bool(_keys(one) & _keys(other)) and ids_agree(one.identifiers(), other.identifiers())
+    numbered = [source for _, source in sorted(attached.by_number.items())]
+    return merge_sources(s for s in (*numbered, *attached.unnumbered) if not is_gap(s))

@@ -1,23 +1,30 @@
-"""A reply's text with the citations that its provider attached to it."""
+"""Writing a provider's citations into its reply as markers, for Inspect's and saved replies."""
 
+import bisect
 import itertools
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeGuard
 
 from inspect_ai.model import (
     ChatMessageAssistant,
+    Content,
     ContentText,
     ContentToolUse,
     ModelOutput,
     UrlCitation,
 )
+from inspect_ai.model import Citation as ProviderCitation
 
+from clinical_evals.answers.sentences import sentences
 from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.source import combined
-from clinical_evals.sources.spans import replaced
+from clinical_evals.sources.same_work import combine_sources
+from clinical_evals.sources.spans import Span, replaced
 
 _LONGEST_PREAMBLE = 400
 _UNTITLED = "A document given to the model"
+_INSIDE_A_WORD = re.compile(r"(?<=[A-Za-zÀ-ž\d])[A-Za-zÀ-ž\d]{1,40}")
+_AT_A_SENTENCES_END = re.compile(r"(?<=[.!?。\n])|(?<=[.!?] )|[.!?。\n]|\Z")
 
 
 class NativeCitations(NamedTuple):
@@ -30,44 +37,119 @@ class NativeCitations(NamedTuple):
 def with_native_markers(
     message: ChatMessageAssistant, output: ModelOutput, taken: int
 ) -> tuple[str, NativeCitations]:
-    """The text with a marker where each of the provider's citations ends, and their sources.
+    """The text with a marker after each sentence that the provider cites for, and the sources.
 
     The first `taken` numbers belong to the solver's own sources.
     """
-    blocks = _answer_blocks(message)
+    if isinstance(content := message.content, str):
+        return content, NativeCitations()
+    blocks = _answer_blocks(_relocate_segments(content) if "gemini" in output.model else content)
     if not any(block.citations for block in blocks):
         return "\n".join(block.text for block in blocks), NativeCitations()
+    text = "".join(block.text for block in blocks)
     searched = _search_results(blocks, output)
     numbers = {r.url: int(r.markers[0]) for r in searched if r.markers and not taken}
-    written = map(int, re.findall(r"(?<=[\[,: ])\d{1,3}(?=\])", "".join(b.text for b in blocks)))
+    written = map(int, re.findall(r"(?<=[\[,: ])\d{1,3}(?=\])", text))
     free = itertools.count(max([taken, *written, *numbers.values()]) + 1)
     cited: dict[int, Citation] = {}
-    pieces = []
+    markers: set[tuple[int, int]] = set()
+    for source, span in _cited_spans(blocks):
+        name = source.url or source.title
+        number = numbers[name] = numbers.get(name) or next(free)
+        known = cited.get(number, Citation(markers=(str(number),)))
+        cited[number] = combine_sources(known, source)
+        for start, end in _sentences_in(text, *span):
+            if f"[{number}]" not in text[start:end] and not text.endswith(f"[{number}]", 0, end):
+                markers.add((end, number))
+    marked = replaced(text, ((end, end, f" [{number}]") for end, number in sorted(markers)))
+    return marked, NativeCitations(tuple(cited.values()), searched)
+
+
+def locate_segment(parts: Sequence[str], span: Span, part: int = 0, words: str = "") -> Span:
+    """Where one of Gemini's grounding segments is in the joined parts, in characters.
+
+    Gemini's `span` counts UTF-8 bytes in the whole text or in one `part`, which not all replies
+    name. So the place is the one that has the segment's `words`, or else that cuts no word or
+    sentence.
+    """
+    text, encoded = "".join(parts), [each.encode(errors="replace") for each in parts]
+    whole, starts = b"".join(encoded), [0, *itertools.accumulate(map(len, encoded))]
+    roomy = [start for start, each in zip(starts, encoded, strict=False) if len(each) >= span[1]]
+    places = [
+        (_characters(whole[: origin + span[0]]), _characters(whole[: origin + span[1]]))
+        for origin in (starts[part : part + 1] if 0 < part < len(parts) else [0, *roomy])
+    ]
+    if words and (found := text.find(words)) >= 0:
+        places.append((found, found + len(words)))
+
+    def fit(place: Span) -> tuple[bool, bool, bool]:
+        has_words = bool(words) and text[slice(*place)].strip() == words.strip()
+        cuts_a_word = any(_INSIDE_A_WORD.match(text, edge) for edge in place)
+        return has_words, not cuts_a_word, bool(_AT_A_SENTENCES_END.match(text, place[1]))
+
+    return max(places, key=fit)
+
+
+def _characters(encoded: bytes) -> int:
+    return len(encoded.decode(errors="ignore"))
+
+
+def _relocate_segments(content: Sequence[Content]) -> list[Content]:
+    """Mend Gemini's spans. Inspect drops a segment's part and words, and counts from the start."""
+    texts = [block for block in content if isinstance(block, ContentText)]
+    parts = [block.text for block in texts]
+    text, starts = "".join(parts), [0, *itertools.accumulate(map(len, parts))]
+    moved: list[list[ProviderCitation]] = [[] for _ in texts]
+    for place, block in enumerate(texts):
+        for citation in block.citations or []:
+            if len(parts) == 1 or not isinstance(span := citation.cited_text, tuple):
+                moved[place].append(citation)
+                continue
+            first, last = (len(text[: starts[place] + n].encode(errors="replace")) for n in span)
+            start, end = locate_segment(parts, (first, last))
+            home = bisect.bisect_right(starts, start, hi=len(parts)) - 1
+            within = (start - starts[home], end - starts[home])
+            moved[home].append(citation.model_copy(update={"cited_text": within}))
+    mended = (ContentText(text=part, citations=own) for part, own in zip(parts, moved, strict=True))
+    return [next(mended) if isinstance(block, ContentText) else block for block in content]
+
+
+def _cited_spans(blocks: list[ContentText]) -> Iterator[tuple[Citation, Span]]:
+    """Each citation's source, and the span of the joined blocks that it is cited for."""
+    offset = 0
     for block in blocks:
-        ends: set[tuple[int, int]] = set()
         for citation in itertools.filterfalse(_is_search_result, block.citations or []):
-            # Anthropic quotes the source; OpenAI and Gemini give a span of the answer.
-            span = citation.cited_text
-            quote = span if span and isinstance(span, str) else None
+            # Anthropic quotes the source, for a whole block. OpenAI and Gemini give a span of the
+            # answer, and for a file OpenAI gives one place in it.
+            given, index = citation.cited_text, (citation.internal or {}).get("index")
+            quote = given if given and isinstance(given, str) else None
             if isinstance(citation, UrlCitation):
                 source = Citation(url=citation.url, link_title=citation.title, text=quote)
             else:
                 source = Citation(title=citation.title or _UNTITLED, text=quote)
-            name = source.url or source.title
-            number = numbers[name] = numbers.get(name) or next(free)
-            cited[number] = combined(cited.get(number, Citation(markers=(str(number),))), source)
-            end = span[1] if isinstance(span, tuple) else len(block.text.rstrip())
-            if not block.text.endswith(f"[{number}]", 0, end):
-                ends.add((end, number))
-        pieces.append(replaced(block.text, ((end, end, f" [{n}]") for end, n in sorted(ends))))
-    return "".join(pieces), NativeCitations(tuple(cited.values()), searched)
+            end = index if isinstance(index, int) else len(block.text)
+            start, end = given if isinstance(given, tuple) else (0 if quote else end, end)
+            yield source, (offset + start, offset + end)
+        offset += len(block.text)
 
 
-def _answer_blocks(message: ChatMessageAssistant) -> list[ContentText]:
+def _sentences_in(text: str, start: int, end: int) -> Iterator[Span]:
+    """The part of each sentence, list item or table row that a span covers, to a word's end."""
+    rest_of_word = _INSIDE_A_WORD.match(text, end)
+    end = rest_of_word.end() if rest_of_word else len(text[:end].rstrip())
+    spans = [
+        span
+        for line in re.compile(".+").finditer(text, start, end)
+        for span in sentences(text, *line.span())
+        if re.search(r"[^\W\d]", text[slice(*span)])  # and so not an item's "2."
+    ]
+    yield from spans[:-1]
+    yield spans[-1][0] if spans else end, end
+
+
+def _answer_blocks(content: Sequence[Content]) -> list[ContentText]:
     """The text blocks, without a short uncited preamble to a provider's search."""
-    if isinstance(message.content, str):
-        return [ContentText(text=message.content)]
-    between_tools = itertools.groupby(message.content, lambda c: isinstance(c, ContentToolUse))
+    between_tools = itertools.groupby(content, lambda c: isinstance(c, ContentToolUse))
     runs = [[c for c in run if isinstance(c, ContentText) and c.text] for _, run in between_tools]
     *earlier, last = [run for run in runs if run] or [[]]
     blocks: list[ContentText] = []

@@ -35,7 +35,7 @@ _ALIASES = {
 # These hold a reference, an address or a file's name.
 _ORIGINS = (
     *("reference", "citation", "source", "identifier"),
-    *("name", "file_name", "filename", "file_path", "document_name", "docnm_kwd"),
+    *("name", "file_name", "filename", "file_path", "filepath", "document_name", "docnm_kwd"),
 )
 # Where LangChain, LlamaIndex, Haystack and the providers keep the rest of a document.
 _NESTED = (

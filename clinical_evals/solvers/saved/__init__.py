@@ -10,16 +10,18 @@ from inspect_ai.model import Content, ModelName, ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from clinical_evals.answers.answer import Answer, answer_in
-from clinical_evals.answers.attached import attach
+from clinical_evals.answers.attached import attach, attach_retrieved
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, question_key, read_table
 from clinical_evals.files.text import user_path
+from clinical_evals.notes import Note, Severity
 from clinical_evals.records import Record
 from clinical_evals.registration import component
-from clinical_evals.solvers.saved.doubts import Doubt, find_doubts, is_plain_prose
+from clinical_evals.solvers import records_whole_paths
+from clinical_evals.solvers.saved.misreadings import find_misreadings, is_plain_prose
 from clinical_evals.solvers.saved.numbering import Numbering, infer_numbering
 from clinical_evals.solvers.saved.rows import REQUIRED, SavedAnswer, answers_in
-from clinical_evals.solvers.saved.sources import merged_sources
+from clinical_evals.solvers.saved.sources import read_sources
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +43,12 @@ class SavedAnswers(Record):
             state.metadata["no_reply"] = failure
         if not saved:
             return
-        if saved.sources:
-            attach(state, saved.sources, self.numbering.first_marker)
+        sources, first_marker = saved.sources, self.numbering.first_marker
+        if sources.only_if_marked:
+            attach_retrieved(state.store, enumerate(sources.numbered, first_marker))
+        else:
+            attach(state, sources.numbered, first_marker)
+        attach_retrieved(state.store, ((None, source) for source in sources.retrieved))
         if saved.columns:
             state.metadata["columns"] = saved.columns | state.metadata.get("columns", {})
         if saved.usage:
@@ -55,11 +61,11 @@ class SavedAnswers(Record):
         """Each row, with its answer as the scorers will read it."""
         return [(saved, self._read(saved)) for saved in self.by_question.values()]
 
-    def doubts(self) -> list[Doubt]:
-        """Signs of misreading. To keep a run's start quick, plain prose is not parsed."""
+    def notes(self) -> list[Note]:
+        """The signs of misreading. To keep a run's start quick, plain prose is not parsed."""
         rows = self.by_question.values()
-        read = ((saved, Answer() if is_plain_prose(saved) else self._read(saved)) for saved in rows)
-        return find_doubts(read, self.numbering)
+        read = [(saved, Answer() if is_plain_prose(saved) else self._read(saved)) for saved in rows]
+        return find_misreadings(read, self.numbering)
 
     def _read(self, saved: SavedAnswer) -> Answer:
         state = TaskState(ModelName("none/none"), saved.key, 1, "", messages=[])
@@ -75,19 +81,10 @@ class SavedAnswers(Record):
                     f"{saved.place}: the data has no question {key}. Its ids are "
                     f"{some(questions, 3)}. Correct the id, or remove the row."
                 )
-            given = _words(saved.question or "")
-            # Wording drifts between releases, so only a clearly different question is refused.
-            if given and (own := _overlap(given, asked[key])) < 0.8:
-                best = max(asked, key=lambda other: _overlap(given, asked[other]))
-                elsewhere = _overlap(given, asked[best]) > max(0.7, own + 0.15)
-                if elsewhere or own < 0.25:
-                    raise InputError(
-                        f"{saved.place}: the answer is filed under question {key}, but its "
-                        f"question text is {f'that of {best}' if elsewhere else 'another one'}: "
-                        f"{saved.question!r:.100}. Correct the id."
-                    )
+            _check_wording(saved, asked)
 
 
+@records_whole_paths
 @solver
 @component
 def saved_answers(
@@ -101,17 +98,27 @@ def saved_answers(
         first_marker: The marker of each row's first source, 0 or 1. By default it is inferred.
     """
     answers = read_saved_answers(path, system, first_marker)
-    for doubt in answers.doubts():
-        logger.warning(f"{path}: {doubt}")
+    notes = answers.notes()
+    if serious := [str(note) for note in notes if note.severity is Severity.SERIOUS]:
+        raise InputError(f"{path}: {' '.join(serious)}")
+    for note in notes:
+        logger.warning(f"{path}: {note}")
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        # A preflight cannot see this solver inside another, and then this is the only check.
+        if saved := answers.by_question.get(question_key(state.sample_id)):
+            _check_wording(saved, {saved.key: _words(state.input_text)})
         answers.fill(state)
-        # The viewer's transcript shows only events, and there was no model call.
-        absent = f"(no answer: {state.metadata.get('no_reply', 'the reply is empty')})"
-        transcript().info(state.output.completion or absent, source="Saved answer")
+        show_in_transcript(state, "Saved answer")
         return state
 
     return solve
+
+
+def show_in_transcript(state: TaskState, source: str) -> None:
+    """Log the answer as an event, since the viewer's transcript shows only those."""
+    absent = f"(no answer: {state.metadata.get('no_reply', 'the reply is empty')})"
+    transcript().info(state.output.completion or absent, source=source)
 
 
 def read_saved_answers(
@@ -128,8 +135,7 @@ def read_systems(
     path: str | Path, system: str | None, first_marker: int | str | None
 ) -> list[SavedAnswers]:
     """The answers of `system`, or of each system in the file."""
-    if str(first_marker) not in ("None", "0", "1"):
-        raise InputError(f"first_marker={first_marker} is not valid. Use 0 or 1.")
+    first = parse_first_marker(first_marker)
     file = user_path(path)
     by_system: dict[str, list[SavedAnswer]] = {}
     for row in read_table(file, REQUIRED):
@@ -143,7 +149,14 @@ def read_systems(
     if not by_system or (system and system not in by_system):
         raise _choose_one(path, sorted(by_system))
     names = [system] if system else sorted(by_system)
-    return [_with_sources(name, _by_question(by_system[name]), first_marker) for name in names]
+    return [collect_answers(name, by_system[name], first) for name in names]
+
+
+def parse_first_marker(given: int | str | None) -> int | None:
+    """Check the option `first_marker`, which the command line may give as text."""
+    if str(given) not in ("None", "0", "1"):
+        raise InputError(f"first_marker={given} is not valid. Use 0 or 1.")
+    return None if given is None else int(given)
 
 
 def _choose_one(path: str | Path, systems: list[str]) -> InputError:
@@ -153,21 +166,17 @@ def _choose_one(path: str | Path, systems: list[str]) -> InputError:
     )
 
 
-def _with_sources(
-    system: str, rows: dict[str, SavedAnswer], first_marker: int | str | None
-) -> SavedAnswers:
-    """Decide whether markers count from 0 or 1, and then parse each row's sources."""
-    if first_marker is None:
-        numbering = infer_numbering(rows.values())
-    else:
-        numbering = Numbering(first_marker=int(first_marker))
-    by_question = {}
-    for key, saved in rows.items():
+def collect_answers(system: str, rows: list[SavedAnswer], first_marker: int | None) -> SavedAnswers:
+    """Settle whether a system's markers count from 0 or 1, and then parse each row's sources."""
+    answers = _by_question(rows)
+    numbering = (
+        infer_numbering(answers.values()) if first_marker is None else Numbering(first_marker)
+    )
+    for key, saved in answers.items():
         lists = Row(saved.place, saved.source_cells)
-        sources, notes = merged_sources(lists, saved.answer or "", numbering.first_marker)
-        read = {"source_cells": {}, "sources": tuple(sources), "notes": (*saved.notes, *notes)}
-        by_question[key] = saved.model_copy(update=read)
-    return SavedAnswers(system=system, by_question=by_question, numbering=numbering)
+        sources = read_sources(lists, saved.answer or "", numbering.first_marker)
+        answers[key] = saved.model_copy(update={"source_cells": {}, "sources": sources})
+    return SavedAnswers(system=system, by_question=answers, numbering=numbering)
 
 
 def _by_question(entries: list[SavedAnswer]) -> dict[str, SavedAnswer]:
@@ -180,6 +189,21 @@ def _by_question(entries: list[SavedAnswer]) -> dict[str, SavedAnswer]:
                 "Keep one, or tell them apart in a system column."
             )
     return {saved.key: saved for saved in entries} | answered
+
+
+def _check_wording(saved: SavedAnswer, asked: Mapping[str, set[str]]) -> None:
+    """Refuse a row whose question is clearly another. Wording drifts between releases."""
+    given = _words(saved.question or "")
+    if not given or (own := _overlap(given, asked[saved.key])) >= 0.8:
+        return
+    best = max(asked, key=lambda other: _overlap(given, asked[other]))
+    elsewhere = _overlap(given, asked[best]) > max(0.7, own + 0.15)
+    if elsewhere or own < 0.25:
+        raise InputError(
+            f"{saved.place}: the answer is filed under question {saved.key}, but its question "
+            f"text is {f'that of {best}' if elsewhere else 'another one'}: "
+            f"{saved.question!r:.100}. Correct the id."
+        )
 
 
 def _words(text: str) -> set[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, is_missing, plain_id
-from clinical_evals.solvers.saved.replies import SavedReply, failed, read_reply
+from clinical_evals.solvers.saved.replies import SavedReply, failed_reply, read_reply
 
 # Fields that a provider writes, and that an answer which happens to be JSON would not have.
 _PROVIDER_FIELD = re.compile(
@@ -21,7 +21,7 @@ _SDK_ERROR = re.compile(r"Error code: [45]\d\d(?: - |$)|[45]\d\d [A-Z_]++\. \{")
 _FAILED_STATUS = re.compile(r"[45]\d\d\b|error|fail|expired|cancel|timed? ?out", re.IGNORECASE)
 
 
-def unquoted(cell: Any) -> Any:
+def decode_json_text(cell: Any) -> Any:
     """Undo the JSON encoding, once or twice, that exports such as Langfuse's give to text."""
     with contextlib.suppress(ValueError):
         while isinstance(cell, str) and cell.lstrip().startswith('"'):
@@ -30,20 +30,21 @@ def unquoted(cell: Any) -> Any:
 
 
 def reply_in(row: Row, column: str, cell: Any) -> SavedReply | None:
-    """The provider's whole reply or its error. None if the cell is plain text or merely empty."""
-    cell = _parsed_reply(cell) if isinstance(cell, str) else cell
+    """The provider's whole reply in a cell, or its error. None if the cell is text or empty."""
+    if isinstance(cell, str) and cell.startswith(("{", "[{")) and _PROVIDER_FIELD.search(cell):
+        cell = parse_object(cell)
     if isinstance(cell, list) and cell and isinstance(cell[-1], dict):
         cell = cell[-1] if cell[-1].get("role") == "assistant" else cell  # a trace's messages
     if isinstance(cell, dict) and (reply := read_reply(cell)):
         return reply
     if (column == "error" or is_empty(cell) or isinstance(cell, dict)) and (error := error_in(row)):
-        return failed(error)
+        return failed_reply(error)
     if isinstance(cell, dict):
         raise InputError(
             f"{row.place}: {column} is neither text nor a reply of OpenAI's, Anthropic's or "
             f"Gemini's API: {cell!r:.60}. Save the answer's text there."
         )
-    return failed(cell) if isinstance(cell, str) and _SDK_ERROR.match(cell) else None
+    return failed_reply(cell) if isinstance(cell, str) and _SDK_ERROR.match(cell) else None
 
 
 def error_in(row: Row) -> object:
@@ -61,9 +62,9 @@ def error_in(row: Row) -> object:
     return None
 
 
-def _parsed_reply(cell: str) -> Any:
-    """The reply that a cell holds as JSON or as pandas writes it, or else the cell's text."""
-    if cell.startswith(("{", "[{")) and _PROVIDER_FIELD.search(cell):
+def parse_object(cell: Any) -> Any:
+    """The object that a cell holds as JSON or as pandas writes it, or else the cell itself."""
+    if isinstance(cell, str) and cell.startswith(("{", "[{")):
         for parse in (json.loads, ast.literal_eval):
             with contextlib.suppress(
                 MemoryError, RecursionError, SyntaxError, TypeError, ValueError

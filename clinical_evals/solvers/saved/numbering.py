@@ -1,18 +1,18 @@
-"""Inferring whether the markers in a file of saved answers count from 0 or from 1.
+"""Telling whether the markers of saved answers count from 0 or from 1.
 
-Many answers that count from 0 have no [0], so one answer cannot tell. The whole file decides.
+Many answers that count from 0 have no [0], so this is settled for a system's answers together.
 """
 
 import contextlib
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from clinical_evals.answers.markers import marked_in
 from clinical_evals.answers.plain import plain_lines
 from clinical_evals.answers.references import split_references
 from clinical_evals.answers.source_lists import numbered_entries
 from clinical_evals.limits import ANSWER_CHARACTERS
-from clinical_evals.records import Record
 from clinical_evals.solvers.saved.rows import SavedAnswer
 
 _LONE_ZERO = re.compile(r"(?<![\d.])0(?!\.?\d)")
@@ -21,55 +21,48 @@ _RAGFLOW = re.compile(r"\[ID:\d{1,3}\]|##\d{1,3}\$\$")
 _MEDRAG = re.compile(r"\bDocuments? \[\d{1,3}\]")
 
 
-class Numbering(Record):
+class Numbering(NamedTuple):
     first_marker: int = 1
-    reason: str | None = None
-    """The evidence for it, if it was inferred and could be wrong."""
-    questions: tuple[str, ...] = ()
-    """The answers that point to counting from 0."""
+    left_open: tuple[tuple[str, str], ...] = ()
+    """Each question whose answer puts `first_marker` in doubt, with the sign of it."""
 
 
 def infer_numbering(answers: Iterable[SavedAnswer]) -> Numbering:
-    """A marker [0] needs counting from 0, and a marker [5] beside five sources needs 1."""
-    counted, from_zero = [], []
+    """Count from 1, unless a list numbered from 0 or RAGFlow's own markers say otherwise."""
+    counted = []
     for saved in answers:
         written = _written_numbers(saved)
         if 0 in written:
-            from_zero.append(saved.key)
-        elif written and not any(written) and len(saved.answer or "") <= ANSWER_CHARACTERS:
-            counted.append((saved, saved.answer or "", len(written)))
-    if from_zero:
-        reason = "a list of sources has an entry numbered 0"
-        return Numbering(first_marker=0, reason=reason, questions=tuple(from_zero))
-
-    zero = [saved.key for saved, text, count in counted if _cites_zero(text, count)]
-    ragflow = [saved.key for saved, text, _ in counted if _RAGFLOW.search(text)]
-    medrag = [saved.key for saved, text, _ in counted if _MEDRAG.search(text)]
-    if not (zero or ragflow or medrag):
-        return Numbering()
-    last = sum(str(count) in marked(text, count) for _, text, count in counted)
-    if zero:
-        reason = f"[0] is cited in {len(zero)} of the answers, and [n] of n sources in {last}"
-        return Numbering(first_marker=int(len(zero) <= last), reason=reason, questions=tuple(zero))
-    if last:
-        return Numbering()
-    if ragflow:
-        reason = "they are written as RAGFlow's, though no answer cites [0]"
-        return Numbering(first_marker=0, reason=reason, questions=tuple(ragflow))
-    reason = "no answer cites [0], though they are written as MedRAG's, which count from 0"
-    return Numbering(reason=reason, questions=tuple(medrag))
+            return Numbering(0)
+        if written and not any(written) and len(saved.answer or "") <= ANSWER_CHARACTERS:
+            counted.append((saved.key, saved.answer or "", len(written)))
+    ragflows = [(key, text, count) for key, text, count in counted if _RAGFLOW.search(text)]
+    if ragflows:
+        past = [(key, f"[{n}] of {n} sources") for key, text, n in ragflows if _cites_last(text, n)]
+        return Numbering(0, tuple(past))
+    if zero := [(key, "[0]") for key, text, count in counted if _cites_zero(text, count)]:
+        return Numbering(1, tuple(zero))
+    medrags = [(key, "MedRAG's Document [n]") for key, text, _ in counted if _MEDRAG.search(text)]
+    if medrags and not any(_cites_last(text, count) for _, text, count in counted):
+        return Numbering(1, tuple(medrags))
+    return Numbering()
 
 
-def marked(answer: str, last: int) -> set[str]:
+def markers_in(answer: str, last: int) -> set[str]:
     """The markers in an answer's prose, where its sources have numbers up to `last`."""
     prose, _ = split_references(plain_lines(answer))
     return marked_in(prose, {str(number) for number in range(last + 1)})
 
 
 def _cites_zero(answer: str, count: int) -> bool:
-    """A range such as [0-3] does not count, since it is more often a scale."""
+    """Whether it has a marker [0]. A range such as [0-3] is more often a scale."""
     text = _RANGE_FROM_ZERO.sub("", answer)
-    return bool(_LONE_ZERO.search(text)) and "0" in marked(text, count)  # the first is far quicker
+    return bool(_LONE_ZERO.search(text)) and "0" in markers_in(text, count)  # the first is quicker
+
+
+def _cites_last(answer: str, count: int) -> bool:
+    """Whether it cites [5] of five sources, which needs counting from 1."""
+    return str(count) in markers_in(answer, count)
 
 
 def _written_numbers(saved: SavedAnswer) -> list[int | None]:

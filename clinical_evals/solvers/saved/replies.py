@@ -8,9 +8,11 @@ from typing import Any
 from inspect_ai.model import Citation, ContentText, ContentToolUse, DocumentCitation, UrlCitation
 from pydantic import Field
 
+from clinical_evals.answers.native_citations import locate_segment
 from clinical_evals.files.tables import column_name
 from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
+from clinical_evals.solvers.saved.sources import source_cells
 from clinical_evals.solvers.saved.usage import reported_tokens
 
 _FINISHED = ("stop", "eos", "completed", "end_turn", "stop_sequence")
@@ -22,6 +24,8 @@ class SavedReply(Record):
     blocks: tuple[Block, ...] = ()
     failure: str | None = None
     """Why it holds no answer."""
+    stopped: bool = False
+    """Whether the failure is that a limit or a filter ended it, and not an error."""
     lists: dict[str, Any] = Field(default_factory=dict)
     """Its lists of sources, such as Perplexity's, by column name."""
     tokens: dict[str, int] = Field(default_factory=dict)
@@ -32,14 +36,14 @@ class SavedReply(Record):
 
 
 def read_reply(saved: dict[str, Any]) -> SavedReply | None:
-    """None if this is not a reply of OpenAI's, Anthropic's or Gemini's API."""
+    """Read a reply of OpenAI's, Anthropic's or Gemini's API, or LangChain's. None for any other."""
     try:
         return _parse(saved)
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
 
 
-def failed(error: Any) -> SavedReply:
+def failed_reply(error: Any) -> SavedReply:
     """A request that ended in this error, which is a message or a provider's error object."""
     while isinstance(error, dict) and (inner := error.get("error") or error.get("message")):
         error = inner
@@ -49,29 +53,38 @@ def failed(error: Any) -> SavedReply:
 def _parse(saved: dict[str, Any]) -> SavedReply:
     if "body" in saved:  # OpenAI's batch
         status, body = saved.get("status_code") or 200, saved["body"] or {}
-        return _parse(body) if status == 200 else failed(body.get("error") or f"HTTP {status}")
+        return (
+            _parse(body) if status == 200 else failed_reply(body.get("error") or f"HTTP {status}")
+        )
     if error := saved.get("error"):
-        return failed(error)
+        return failed_reply(error)
     if saved.get("type") in ("errored", "canceled", "expired"):  # Anthropic's batch
-        return failed(saved["type"])
+        return failed_reply(saved["type"])
     if saved.get("type") == "succeeded":
         return _parse(saved["message"])
+    if saved.get("type") in ("ai", "constructor") and "content" not in saved:  # LangChain's dumps
+        return _parse(saved.get("data") or saved["kwargs"])
     if "choices" in saved:
         return _openai_chat(saved)
     if saved.keys() & {"candidates", "promptFeedback", "prompt_feedback"}:
         return _gemini(_snake_case(saved))
-    return _openai_response(saved) if "output" in saved else _anthropic_message(saved)
+    return _openai_response(saved) if "output" in saved else _message(saved)
 
 
 def _openai_chat(body: dict[str, Any]) -> SavedReply:
     if len(body["choices"]) != 1:
-        return failed(f"it has {len(body['choices'])} choices, and an answer needs exactly one")
+        return failed_reply(
+            f"it has {len(body['choices'])} choices, and an answer needs exactly one"
+        )
     choice = body["choices"][0]
     message = choice["message"]
     content = message.get("content") or message.get("refusal") or ""
     parts = content if isinstance(content, list) else [message | {"text": content}]
     stop = "tool_calls" if message.get("tool_calls") else choice.get("finish_reason")
-    return _reply(stop, [_text(part) for part in parts if "text" in part], body)
+    # Azure lists all that it retrieved, whether or not the answer marks it as [doc1].
+    context = message.get("context")
+    found = {"retrieved": context.get("citations")} if isinstance(context, dict) else {}
+    return _reply(stop, [_text(part) for part in parts if "text" in part], found | body)
 
 
 def _openai_response(body: dict[str, Any]) -> SavedReply:
@@ -88,7 +101,8 @@ def _openai_response(body: dict[str, Any]) -> SavedReply:
     return _reply(stop, blocks, body)
 
 
-def _anthropic_message(body: dict[str, Any]) -> SavedReply:
+def _message(body: dict[str, Any]) -> SavedReply:
+    """Anthropic's reply, or a message alone. LangChain's has its provider's fields as metadata."""
     content = body["content"]
     whole = {"type": "text", "text": content, "annotations": body.get("annotations")}
     parts = [whole] if isinstance(content, str) else content
@@ -97,31 +111,41 @@ def _anthropic_message(body: dict[str, Any]) -> SavedReply:
         for part in parts
         if part["type"] == "text" or part["type"].endswith("tool_use")
     ]
-    return _reply(body.get("stop_reason"), blocks, body)
+    ending = body | (body.get("response_metadata") or {})
+    stops = [ending.get(name) for name in ("stop_reason", "finish_reason", "done_reason")]
+    stops.append((ending.get("incomplete_details") or {}).get("reason"))
+    stop = "tool_calls" if body.get("tool_calls") else next(filter(None, stops), None)
+    return _reply(stop, blocks, body)
 
 
 def _gemini(body: dict[str, Any]) -> SavedReply:
     if blocked := body.get("prompt_feedback", {}).get("block_reason"):
-        return failed(f"the prompt was blocked ({blocked})")
+        return failed_reply(f"the prompt was blocked ({blocked})")
     if len(candidates := body.get("candidates", [])) != 1:
-        return failed(f"it has {len(candidates)} candidates, and an answer needs exactly one")
+        return failed_reply(f"it has {len(candidates)} candidates, and an answer needs exactly one")
     parts = candidates[0].get("content", {}).get("parts", [])
-    text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
-    citations = _grounding(text, candidates[0].get("grounding_metadata", {}))
+    texts = ["" if part.get("thought") else part.get("text", "") for part in parts]
+    citations = _grounding(texts, candidates[0].get("grounding_metadata", {}))
     calls = any("function_call" in part for part in parts)
     stop = "function_call" if calls else candidates[0].get("finish_reason")
-    return _reply(stop, [ContentText(text=text, citations=citations or None)], body)
+    return _reply(stop, [ContentText(text="".join(texts), citations=citations or None)], body)
 
 
-def _grounding(text: str, metadata: dict[str, Any]) -> list[Citation]:
-    """Gemini ties spans of the answer, counted in UTF-8 bytes, to the pages that it read."""
-    encoded, citations = text.encode(errors="replace"), []
+def _grounding(parts: list[str], metadata: dict[str, Any]) -> list[Citation]:
+    """Gemini ties segments of the answer to the pages that it read."""
+    citations = []
     for support in metadata.get("grounding_supports", []):
-        end = len(encoded[: support.get("segment", {}).get("end_index")].decode(errors="ignore"))
+        segment = support.get("segment", {})
+        whole = len("".join(parts).encode(errors="replace"))
+        span = segment.get("start_index", 0), segment.get("end_index", whole)
+        start, end = locate_segment(
+            parts, span, segment.get("part_index", 0), segment.get("text", "")
+        )
         for index in support.get("grounding_chunk_indices", []):
             for chunk in metadata.get("grounding_chunks", [])[index : index + 1]:
                 page = chunk.get("web") or chunk.get("retrieved_context") or {}
-                citations.append(_citation(page | {"url": page.get("uri"), "end_index": end}))
+                place = {"url": page.get("uri"), "start_index": start, "end_index": end}
+                citations.append(_citation(page | place))
     return citations
 
 
@@ -135,10 +159,11 @@ def _snake_case(value: Any) -> Any:
 def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> SavedReply:
     tokens = reported_tokens(body.get("usage") or body.get("usage_metadata"))
     if stop and stop.lower() not in _FINISHED:
-        return SavedReply(failure=f"it stopped before its end ({stop})", tokens=tokens)
-    lists = {name: body.get(name) for name in ("sources", "citations", "references")}
-    lists["search_results"] = body.get("search_results") or body.get("citations")
-    lists = {name: listed for name, listed in lists.items() if listed}
+        failure = f"it stopped before its end ({stop})"
+        return SavedReply(failure=failure, stopped=True, tokens=tokens)
+    # Perplexity's `citations` are all that its search found.
+    searched = {"search_results": body.get("search_results") or body.get("citations")}
+    lists = {name: listed for name, listed in source_cells(body | searched).items() if listed}
     return SavedReply(blocks=tuple(blocks), lists=lists, tokens=tokens)
 
 

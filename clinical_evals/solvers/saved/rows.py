@@ -4,29 +4,39 @@ from collections.abc import Iterator
 from typing import Any
 
 from clinical_evals.answers.expected_sources import expected_sources
-from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row, plain_id, question_key
+from clinical_evals.errors import InputError, some
+from clinical_evals.files.tables import Row, column_name, plain_id, question_key
 from clinical_evals.records import Record
-from clinical_evals.solvers.saved.cells import error_in, is_empty, reply_in, unquoted
+from clinical_evals.solvers.saved.cells import (
+    decode_json_text,
+    error_in,
+    is_empty,
+    parse_object,
+    reply_in,
+)
 from clinical_evals.solvers.saved.replies import Block
-from clinical_evals.solvers.saved.sources import source_cells
+from clinical_evals.solvers.saved.sources import RowSources, source_cells
 from clinical_evals.solvers.saved.usage import usage_in
-from clinical_evals.sources.source import ListedSource
 
 _IDS = ("question_id", "question_number", "custom_id", "id")
 _ID_HOLDERS = ("metadata", "request")
 _ANSWERS = ("answer", "responses")
 _OTHER_NAMES = ("response", "output")
 _BATCH_RESULTS = ("result", "error", "status")
-_READ = {*_IDS, *_ANSWERS, *_OTHER_NAMES, "question", "question_text", "system", "expected_sources"}
+_QUESTIONS = ("question", "question_text", "user_input")
+_READ = {*_IDS, *_ANSWERS, *_OTHER_NAMES, *_QUESTIONS, "system", "expected_sources"}
+
+ANSWER_COLUMNS = ("answer", *_OTHER_NAMES)
 
 REQUIRED = [
     "|".join([*_IDS, "key", *_ID_HOLDERS]),
-    "|".join([*_ANSWERS, *_OTHER_NAMES, *_BATCH_RESULTS]),
+    "|".join([*_ANSWERS, *_OTHER_NAMES, "outputs", *_BATCH_RESULTS]),
 ]
 
 
 class SavedAnswer(Record):
+    """One system's answer to one question, as a row of a file or an endpoint's reply gives it."""
+
     place: str
     key: str
     system: str
@@ -36,9 +46,13 @@ class SavedAnswer(Record):
     """The answer with its native citations, if a provider's whole reply was saved."""
     failure: str | None
     """Why the request gave no reply. It is None for a reply that is merely empty."""
+    stopped: bool
+    """Whether the failure is that a limit or a filter ended the reply, and not an error."""
     source_cells: dict[str, Any]
-    """The lists of sources by column, until the file's first marker is known."""
-    sources: tuple[ListedSource, ...] = ()
+    """The lists of sources by column. They are parsed once the file's first marker is known."""
+    has_source_column: bool
+    """Whether it has a place for sources, even an empty one."""
+    sources: RowSources = RowSources()
     expected_sources: tuple[str, ...]
     usage: dict[str, int | float]
     columns: dict[str, str]
@@ -51,8 +65,8 @@ class SavedAnswer(Record):
 
 def answers_in(row: Row) -> Iterator[SavedAnswer]:
     """One answer, or in the PanCanBench authors' layout one for each system."""
-    row = Row(row.place, {name: unquoted(cell) for name, cell in row.cells.items()})
-    cells = row.cells
+    cells = _unnest({name: decode_json_text(cell) for name, cell in row.cells.items()})
+    row = Row(row.place, cells)
     id_column, key = _question_id(row)
     column, notes = _answer_column(row)
     responses = cells.get(column)
@@ -63,7 +77,7 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
     lists = source_cells(cells)
     read = {*_READ, id_column, column, *lists}
     filled = {name: cell for name, cell in cells.items() if cell and not is_empty(cell)}
-    lists = {name: cell for name, cell in lists.items() if name in filled}
+    filled_lists = {name: cell for name, cell in lists.items() if name in filled}
     ignored = {*read, "request"}  # a batch's line may repeat its request
     unread = {name: str(cell)[:2000] for name, cell in filled.items() if name not in ignored}
     usage = usage_in(row)
@@ -76,11 +90,13 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
             "place": row.place,
             "key": key,
             "system": system,
-            "question": cells.get("question") or cells.get("question_text"),
+            "question": next((q for n in _QUESTIONS if isinstance(q := filled.get(n), str)), None),
             "answer": reply.text if reply else None if is_empty(cell) else cell,
             "blocks": reply.blocks if reply else (),
             "failure": reply and reply.failure,
-            "source_cells": source_cells(reply.lists | lists) if reply else lists,
+            "stopped": bool(reply and reply.stopped),
+            "source_cells": source_cells(reply.lists | filled_lists) if reply else filled_lists,
+            "has_source_column": bool(lists),
             "expected_sources": expected_sources(row),
             "usage": reply.tokens | usage if reply else usage,
             "columns": row.labels(besides=read),
@@ -88,6 +104,21 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
             "notes": notes,
         }
         yield Row(row.place, fields).parse(SavedAnswer)
+
+
+def _unnest(cells: dict[str, Any]) -> dict[str, Any]:
+    """Make columns of the fields in LangSmith's `outputs`, and of the question in `inputs`."""
+    inputs, outputs = (parse_object(cells.get(name)) for name in ("inputs", "outputs"))
+    if not isinstance(outputs, dict) or cells.keys() & {*_ANSWERS, *_OTHER_NAMES}:
+        return cells
+    nested = {column_name(name): value for name, value in outputs.items()}
+    if nested.keys().isdisjoint(ANSWER_COLUMNS):
+        return cells
+    if isinstance(inputs, dict):
+        nested |= {name: inputs[name] for name in ("question_id", *_QUESTIONS) if name in inputs}
+    return nested | {
+        name: cell for name, cell in cells.items() if name not in ("inputs", "outputs")
+    }
 
 
 def _question_id(row: Row) -> tuple[str, str]:
@@ -112,10 +143,12 @@ def _answer_column(row: Row) -> tuple[str, list[str]]:
     others = [name for name in _OTHER_NAMES if name in cells]
     if own := next((name for name in reversed(_ANSWERS) if name in cells), None):
         filled = [name for name in others if not is_empty(cells[name])]
-        if filled and is_empty(cells[own]):
+        texts = [name for name in filled if isinstance(parse_object(cells[name]), str)]
+        rivals = [name for name in texts if str(cells[own]).strip() not in cells[name]]
+        if rivals := filled if is_empty(cells[own]) else rivals:
             raise InputError(
-                f"{row.place}: {own} is empty, but {filled[0]} is not. Keep the column that holds "
-                "the answers, and remove or rename the other."
+                f"{row.place}: {own} and {rivals[0]} differ, and either could be the answer. Keep "
+                "the column that holds the answers, and remove or rename the other."
             )
         return own, [f"{own} is graded, and {name} is not" for name in filled]
     if len(others) == 1:
@@ -125,7 +158,6 @@ def _answer_column(row: Row) -> tuple[str, list[str]]:
     if not others and error_in(row):
         return "error", []
     raise InputError(
-        f"{row.place}: it is not clear that the answer is in "
-        f"{' or '.join(others) or next(name for name in _BATCH_RESULTS if name in cells)}. "
-        "Rename the column that holds it to answer."
+        f"{row.place}: it is not clear which of {some(others or cells, 20)} holds the answer. "
+        "Put the answer's text in a column named answer."
     )

@@ -1,19 +1,37 @@
-"""Merging the source columns of a row of saved answers into one numbered list."""
+"""Reading the source columns of a saved answer: what it cites, and what was only retrieved."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.source_lists import listed_sources
+from clinical_evals.answers.source_fields import has_words_beside_identifiers
+from clinical_evals.answers.source_lists import listed_sources, numbered_entries
+from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id
-from clinical_evals.sources.identifiers import identifier_keys, ids_in_url
+from clinical_evals.records import Record
+from clinical_evals.sources.identifiers import grouped_by_work, mentions
+from clinical_evals.sources.same_work import WorkList, same_work
 from clinical_evals.sources.source import ListedSource, is_gap
 
+CITED_COLUMNS = ("sources", "citations", "references", "source_documents", "source_nodes")
+_PASSAGE_COLUMNS = ("retrieved_contexts", "contexts")  # ragas's
+RETRIEVED_COLUMNS = ("retrieved", *_PASSAGE_COLUMNS)
 _SEARCHED = "search_results"
-_COLUMNS = ("sources", "citations", "references", "source_documents", "source_nodes", _SEARCHED)
 _RAGFLOW = re.compile(r"""["'](?:chunks|document_name|docnm_kwd)["']:""")
 _COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
+
+
+class RowSources(Record):
+    """The sources that came with one answer."""
+
+    numbered: tuple[ListedSource, ...] = ()
+    """The list that its markers point to."""
+    only_if_marked: bool = False
+    """Whether that list is of what was retrieved, so that being in it is no citation."""
+    retrieved: tuple[ListedSource, ...] = ()
+    """What else was retrieved. No marker points to these."""
+    notes: tuple[str, ...] = ()
 
 
 def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -22,37 +40,55 @@ def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
     A column such as `citations` may only count them, or say yes or no.
     """
     # In other tools' files, `reference` is the ideal answer.
-    names = ["reference", *_COLUMNS] if _RAGFLOW.search(str(cells.get("reference"))) else _COLUMNS
+    ragflows = ["reference"] if _RAGFLOW.search(str(cells.get("reference"))) else []
     return {
         name: cells[name]
-        for name in names
+        for name in (*ragflows, *CITED_COLUMNS, _SEARCHED, *RETRIEVED_COLUMNS)
         if name in cells
         and (name == "sources" or not _COUNT_OR_FLAG.fullmatch(plain_id(cells[name])))
     }
 
 
-def merged_sources(
-    row: Row, answer: str, first_marker: int
-) -> tuple[list[ListedSource], list[str]]:
-    """The sources, and notes for the user. The first list gives the numbers; others add to it."""
-    lists = {
-        name: listed_sources(f"{row.place}, {name}", cell, first_marker)
-        for name, cell in row.cells.items()
-    }
+def read_sources(row: Row, answer: str, first_marker: int) -> RowSources:
+    """Parse a row's `source_cells`. The first list gives the numbers, and others add to it."""
+    lists = {name: _parse_list(row, name, first_marker) for name in row.cells}
+    found = [listed for name in RETRIEVED_COLUMNS if (listed := lists.pop(name, None))]
     results = [_as_search_result(source) for source in lists.pop(_SEARCHED, [])]
-    sources, notes = list[ListedSource](), []
+    cited, notes = list[ListedSource](), []
     for name, listed in lists.items():
-        described, others = _with_details(sources, listed)
-        if sources and others:
+        described, others = _add_details(cited, listed)
+        if cited and others:
             notes.append(f"{name} has further sources, which were numbered after the first list's")
-        sources = described + others if sources else listed
+        cited = described + others if cited else listed
+    numbered, others = _add_details(cited, results) if cited else (results, [])
     # Perplexity gives all its results under both names.
-    described, others = _with_details(sources, results)
-    only_results = bool(results) and (not sources or (not others and len(sources) == len(results)))
-    if only_results and not _cites_anything(answer):
-        notes.append("the answer marks no search result, so none counts as cited")
-        return [], notes
-    return described or results, notes
+    only_if_marked = not cited or (not others and len(cited) == len(results))
+    if found and not numbered and not _has_own_list(answer):
+        numbered = found.pop(0)
+    return RowSources(
+        numbered=tuple(numbered),
+        only_if_marked=only_if_marked,
+        retrieved=(*others, *(source for listed in found for source in listed)),
+        notes=tuple(notes),
+    )
+
+
+def _parse_list(row: Row, name: str, first_marker: int) -> list[ListedSource]:
+    place, cell = f"{row.place}, {name}", row.cells[name]
+    if name in _PASSAGE_COLUMNS:
+        try:
+            cell = [_as_passage(entry) for _, entry in numbered_entries(cell)]
+        except ValueError as error:
+            raise InputError(f"{place}: {error}.") from None
+    return listed_sources(place, cell, first_marker)
+
+
+def _as_passage(entry: object) -> object:
+    """Read words as a passage, not as a reference. It is of the work that it names, if only one."""
+    if not isinstance(entry, str) or not has_words_beside_identifiers(entry):
+        return entry
+    works = grouped_by_work([mention.ids for mention in mentions(entry)])
+    return ListedSource(text=entry, **(works[0] if len(works) == 1 else {}))
 
 
 def _as_search_result(source: ListedSource) -> ListedSource:
@@ -62,19 +98,15 @@ def _as_search_result(source: ListedSource) -> ListedSource:
     return source
 
 
-def _with_details(
+def _add_details(
     sources: list[ListedSource], more: list[ListedSource]
 ) -> tuple[list[ListedSource], list[ListedSource]]:
     """The sources with missing fields filled in from `more`, and the other works in `more`."""
-    described, others = list(sources), []
-    places: dict[str, list[int]] = {}
-    for place, source in enumerate(sources):
-        for key in _keys(source):
-            places.setdefault(key, []).append(place)
+    works, described, others = WorkList(sources), list(sources), []
     for position, source in enumerate(more):
-        same = next((places[key] for key in _keys(source) if key in places), [])
-        if same:
-            place = position if position in same else same[0]
+        # A work can be listed once for each of its passages, so its own position comes first.
+        is_in_step = position < len(sources) and same_work(sources[position], source)
+        if (place := position if is_in_step else works.find(source)) is not None:
             own = described[place].model_dump(exclude_none=True)
             described[place] = source.model_copy(update=own)
         elif not is_gap(source):
@@ -82,11 +114,6 @@ def _with_details(
     return described, others
 
 
-def _keys(source: ListedSource) -> list[str]:
-    ids = identifier_keys(source.identifiers() | ids_in_url(source.url))
-    return [name.lower() for name in [*ids, source.title or source.reference] if name]
-
-
-def _cites_anything(text: str) -> bool:
-    answer = read_answer(text)
-    return bool(answer.sources or answer.dangling)
+def _has_own_list(text: str) -> bool:
+    """Whether the answer's markers point to a reference list in its own text."""
+    return any(source.markers for source in read_answer(text).sources)

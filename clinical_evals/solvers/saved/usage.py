@@ -10,7 +10,7 @@ from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, is_missing
 
 # Each column, with the unit that may be typed beside its number, and an example.
-_COLUMNS = {
+USAGE_COLUMNS = {
     "seconds": (r"s|secs?|seconds?", "1.5"),
     "input_tokens": (r"tokens?", "1200"),
     "output_tokens": (r"tokens?", "300"),
@@ -36,7 +36,7 @@ _PLAIN = re.compile(r"(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d++)?")
 def usage_in(row: Row) -> dict[str, float]:
     """The figures that the row gives. A blank cell is left out, since unknown is not zero."""
     usage = {}
-    for name, (_, example) in _COLUMNS.items():
+    for name, (_, example) in USAGE_COLUMNS.items():
         cell = row.cells.get(name)
         if is_missing(cell) or str(cell).strip() in ("–", "—"):
             continue
@@ -67,7 +67,7 @@ def _number(name: str, cell: object) -> float:
     if name == "seconds" and isinstance(cell, datetime.timedelta):
         cell = cell.total_seconds()
     is_count = name.endswith("tokens")
-    unit = _COLUMNS[name][0]
+    unit = USAGE_COLUMNS[name][0]
     typed = unicodedata.normalize("NFKC", str(cell)).strip().lower()
     text = re.sub(rf"^(?:{unit})|(?:{unit})$", "", typed).strip()
     grouped = _GROUPED.fullmatch(text) if isinstance(cell, str) else None

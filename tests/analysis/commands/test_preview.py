@@ -1,10 +1,12 @@
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from clinical_analysis import preview
+from clinical_evals import InputError, saved_answers
 from clinical_evals.solvers.saved import read_saved_answers
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
@@ -19,11 +21,7 @@ def answers(*rows):
 
 
 def doubts(*rows):
-    """Those of a preview, which must also be those of a run."""
-    file = answers(*rows)
-    previewed = preview(file).systems[0].doubts
-    assert read_saved_answers(file).doubts() == list(previewed)
-    return previewed
+    return preview(answers(*rows)).systems[0].doubts
 
 
 def test_it_counts_and_shows_what_would_be_graded(providers, registries):
@@ -33,7 +31,7 @@ def test_it_counts_and_shows_what_would_be_graded(providers, registries):
     assert system["examples"][0]["sources"] == ["[2] PMID 11"]
     printed = command("preview", file).stdout
     assert "[2] PMID 11" in printed
-    assert "Nothing doubtful" in printed
+    assert system["doubts"] == []
     assert not providers.requests
 
 
@@ -52,7 +50,7 @@ def test_output_never_replaces_the_answers():
 
 def test_each_system_is_read_by_itself_unless_one_is_chosen():
     file = answers(
-        {"system": "x", "answer": "Eat [0].", "sources": PAPERS},
+        {"system": "x", "answer": "Eat [ID:0].", "sources": PAPERS},
         {"system": "y", "answer": "Eat [1].", "sources": PAPERS},
     )
 
@@ -69,7 +67,7 @@ def test_each_system_is_read_by_itself_unless_one_is_chosen():
 DOUBTFUL = [
     ("no_reply", {"answer": "", "error": "HTTP 503"}, "HTTP 503"),
     ("not_gradable", {"answer": "<think>Hm."}, "cut off while thinking"),
-    ("unread_sources", {"answer": "Eat.", "contexts": PAPERS}, "contexts"),
+    ("unread_sources", {"answer": "Eat.", "evidence": PAPERS}, "evidence"),
     ("dangling_markers", {"answer": "Eat [5].", "sources": PAPERS}, "[5]"),
     ("dangling_markers", {"answer": "Eat (Source 2)."}, "[2]"),
     ("dangling_markers", {"answer": "Eat ##2$$."}, "[2]"),
@@ -88,8 +86,32 @@ DOUBTFUL = [
 def test_a_doubt_names_its_question_and_what_was_found(kind, row, found):
     (doubt,) = doubts({"answer": "Rest."}, row)
     assert (doubt.kind, doubt.questions) == (kind, ("2",))
-    assert found in doubt.details[0]
+    assert found in doubt.fact
     assert doubt.remedy in command("preview", "a.jsonl").stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "row", "mended"),
+    [
+        ("unread_sources", {"answer": "Eat [1].", "docs": PAPERS}, {"sources": PAPERS}),
+        ("dangling_markers", {"answer": "Eat [1]."}, {"sources": None}),
+        ("unread_identifiers", {"answer": "Eat (PubMed no. 90000001)."}, {"sources": None}),
+        ("markup", {"answer": r"Eat.\n\nRest."}, {"answer": "Eat.\n\nRest."}),
+        ("markup", {"answer": json.dumps({"final": "Eat."})}, {"answer": "Eat."}),
+    ],
+)
+def test_a_misreading_of_the_whole_file_stops_a_run_until_it_is_mended(kind, row, mended):
+    worst = doubts(*[row] * 3)[0]
+    assert (worst.kind, worst.severity) == (kind, "serious")
+    with pytest.raises(InputError, match=re.escape(worst.remedy)):
+        saved_answers("a.jsonl")
+    saved_answers(answers(*[row | mended] * 3))
+
+
+def test_faults_of_single_answers_stop_no_run():
+    faulty = [row for kind, row, _ in DOUBTFUL if kind != "unread_sources"]
+    assert {note.severity for note in doubts(*faulty)} == {"caution"}
+    saved_answers("a.jsonl")
 
 
 def test_doubts_come_worst_first():
@@ -125,7 +147,8 @@ def test_a_json_encoded_cell_is_read_as_its_text():
 def test_a_products_markers_cite_the_right_papers(kind):
     cases = map(json.loads, (DATA / "failing_inputs/cases.jsonl").read_text().splitlines())
     case = next(case for case in cases if case["kind"] == kind)
-    ((_, answer),) = read_saved_answers(answers(case["input"])).as_graded()
+    first_marker = 0 if kind == "markers_count_from_zero" else None
+    ((_, answer),) = read_saved_answers(answers(case["input"]), None, first_marker).as_graded()
     got = {
         "count": len(answer.sources),
         "dangling": list(answer.dangling),
@@ -138,4 +161,4 @@ def test_a_products_markers_cite_the_right_papers(kind):
 @needs_data
 def test_published_answers_raise_no_doubt():
     file = DATA / "pancanbench/answers/gpt5_response.jsonl"
-    assert read_saved_answers(file).doubts() == []
+    assert read_saved_answers(file).notes() == []

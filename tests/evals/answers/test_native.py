@@ -1,3 +1,4 @@
+import anyio
 import pytest
 from inspect_ai.model import (
     ChatMessageUser,
@@ -6,10 +7,14 @@ from inspect_ai.model import (
     ModelName,
     ModelOutput,
     UrlCitation,
+    get_model,
 )
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import answer_in
+from clinical_evals.solvers.saved import read_saved_answers
+from stand_ins.server import Http
+from tests.running import write_lines
 
 PAGES = [f"https://a.test/{name}" for name in ("hip", "gout", "sleep")]
 
@@ -61,3 +66,60 @@ def test_a_providers_title_for_a_link_is_no_claim(title):
 def test_a_reply_with_reasoning_and_no_text_was_cut_off_while_thinking():
     answer = answered([ContentReasoning(reasoning="Perhaps")], stop_reason="max_tokens")
     assert "cut off while thinking" in answer.problem
+
+
+def cited_for(text, *spans):
+    pages = zip(PAGES, spans, strict=False)
+    return ContentText(text=text, citations=[UrlCitation(url=u, cited_text=s) for u, s in pages])
+
+
+@pytest.mark.parametrize(
+    ("text", "spans", "marked"),
+    [
+        ("Walk. Rest.", [(0, 6), (6, 11)], "Walk. [1] Rest. [2]"),
+        ("Walk. Rest. Eat.", [(0, 11)], "Walk. [1] Rest. [1] Eat."),
+        ("Walk. Rest.", ["A quote from the source."], "Walk. [1] Rest. [1]"),
+        ("Do:\n1. Walk\n2. Rest\n\nEat.", [(4, 21)], "Do:\n1. Walk [1]\n2. Rest [1]\n\nEat."),
+        ("Early walking helps.", [(0, 10)], "Early walking [1] helps."),
+    ],
+)
+def test_each_sentence_of_a_span_is_marked_and_no_other(text, spans, marked):
+    assert answered([cited_for(text, *spans)]).text == marked
+
+
+WALK, DRINK = "Early walking shortens the stay by ≥ 1 day.", "Protein drinks made no difference."
+
+
+@pytest.mark.parametrize("route", ["saved", "through Inspect"])
+@pytest.mark.parametrize(
+    ("parts", "segments"),
+    [
+        ([f"{WALK} ", DRINK], [(0, 45, None), (0, 34, 1)]),
+        (
+            ["I will look that up for you now.\n\n", f"{WALK} {DRINK}"],
+            [(0, 45, None), (46, 80, None)],
+        ),
+        ([WALK[:9], f"{WALK[9:]} ", DRINK], [(0, 45, None), (46, 80, None)]),
+    ],
+)
+def test_geminis_offsets_may_count_from_any_part(providers, route, parts, segments):
+    supports = [
+        {"segment": {"startIndex": s, "endIndex": e, "partIndex": p}, "groundingChunkIndices": [n]}
+        for n, (s, e, p) in enumerate(segments)
+    ]
+    chunks = [{"web": {"uri": url}} for url in PAGES]
+    candidate = {
+        "content": {"role": "model", "parts": [{"text": part} for part in parts]},
+        "finishReason": "STOP",
+        "groundingMetadata": {"groundingChunks": chunks, "groundingSupports": supports},
+    }
+    reply = {"candidates": [candidate]}
+    if route == "saved":
+        file = write_lines("a.jsonl", [{"id": 1, "response": reply}])
+        ((_, answer),) = read_saved_answers(file).as_graded()
+    else:
+        providers.reply = lambda request: Http(200, reply)
+        model = get_model("google/gemini-4-argon", memoize=False)
+        output = anyio.run(model.generate, "Why?")
+        answer = answered(output.message.content, output.model)
+    assert answer.text.endswith(f"{WALK} [1] {DRINK} [2]")

@@ -88,4 +88,4 @@ def test_a_run_warns_of_doubts_and_takes_first_marker(providers, caplog):
     row = {"id": 1, "answer": "Walk [1][7].", "sources": ["PMID 11", "PMID 12"]}
     pancan(saved_answers(write_lines("a.jsonl", [row]), first_marker=0), "none/none")
     assert providers.judged[0].block("answer").endswith("Sources:\n[1] PMID 12")
-    assert "a.jsonl: Markers point to no source, and earn nothing. In 1 answer: [7]" in caplog.text
+    assert "[7] (question 1)" in caplog.text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from clinical_evals import InputError
+from clinical_evals import InputError, saved_answers
 from clinical_evals.solvers.saved import read_saved_answers
 from tests.running import write_lines
 
@@ -19,19 +19,23 @@ def cited(answers):
     return [[source.pmid for source in answer.sources] for _, answer in answers.as_graded()]
 
 
-@pytest.mark.parametrize("form", ["[{}]", "Document [{}]", "[ID:{}]", "##{}$$"])
-def test_one_marker_0_decides_for_the_whole_file_and_is_said(form):
+@pytest.mark.parametrize("form", ["[ID:{}]", "##{}$$"])
+def test_ragflows_markers_count_from_0(form):
     answers = read(f"Walk {form.format(1)}.", f"Rest {form.format(0)} {form.format(2)}.")
     assert cited(answers) == [["11"], ["10", "12"]]
-    (doubt,) = answers.doubts()
-    assert "counting from 0" in str(doubt)
-    assert "-S first_marker=1" in str(doubt)
+    assert answers.notes() == []
 
 
-def test_a_stray_marker_0_does_not_shift_a_file_that_cites_its_last_sources():
-    answers = read("Walk [3].", "Rest [1, 3].", "Eat [0].")
-    assert cited(answers) == [["12"], ["10", "12"], []]
-    assert [doubt.kind for doubt in answers.doubts()] == ["first_marker", "dangling_markers"]
+@pytest.mark.parametrize(
+    "open_one", ["Grade 4 events: 0 [0].", "Rest [0, 2].", "Document [1] says so.", "Eat [ID:3]."]
+)
+def test_where_the_first_marker_is_left_open_a_run_stops_and_asks(open_one):
+    (note, *_) = read(*["Walk [1]."] * 19, open_one).notes()
+    assert (note.kind, note.severity, note.questions) == ("first_marker", "serious", ("20",))
+    with pytest.raises(InputError, match="first_marker"):
+        saved_answers("a.jsonl")
+    saved_answers("a.jsonl", first_marker=1)
+    assert cited(read_saved_answers("a.jsonl", first_marker=1))[:19] == [["10"]] * 19
 
 
 @pytest.mark.parametrize(
@@ -40,14 +44,14 @@ def test_a_stray_marker_0_does_not_shift_a_file_that_cites_its_last_sources():
 def test_a_0_that_is_no_marker_decides_nothing(zero):
     answers = read(f"It had {zero} in the trial [1].")
     assert cited(answers) == [["10"]]
-    assert answers.doubts() == []
+    assert answers.notes() == []
 
 
 @pytest.mark.parametrize(("first_marker", "pmid"), [(0, "11"), ("0", "11"), (1, "10")])
 def test_first_marker_settles_it_without_a_warning(first_marker, pmid):
     answers = read("Walk [ID:1].", first_marker=first_marker)
     assert cited(answers) == [[pmid]]
-    assert answers.doubts() == []
+    assert answers.notes() == []
 
 
 def test_ragflows_reply_counts_from_0_without_a_marker_0():
@@ -63,10 +67,9 @@ def test_ragflows_chunks_are_read_as_a_bare_list_and_under_their_older_names():
     assert [(source.reference, source.text) for source in answer.sources] == [("b.pdf", "So b.")]
 
 
-def test_medrags_wording_without_a_marker_0_is_only_warned_of():
-    answers = read("Document [1] says to walk.")
-    assert cited(answers) == [["10"]]
-    assert "counting from 1" in str(answers.doubts()[0])
+def test_medrags_wording_counts_from_1_if_the_last_source_is_cited():
+    answers = read("Document [1] says to walk.", "Document [3] says to rest.")
+    assert (cited(answers), answers.notes()) == ([["10"], ["12"]], [])
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,13 @@ def read(*lines):
         {"metadata": {"key": "Q1"}, "response": gemini() | {"prompt_feedback": None}},
         vertex(gemini()),
         {"id": 1, "output": json.dumps({"role": "assistant", "content": "Walk. Rest."})},
+        {
+            "id": 1,
+            "outputs": json.dumps({"answer": "Walk. Rest."}),
+            "status": "success",
+            "error": "",
+        },
+        {"id": "a-run", "inputs": {"question_id": 1}, "outputs": {"output": "Walk. Rest."}},
         {"id": '"1"', "output": json.dumps(json.dumps("Walk. Rest."))},
         {"id": 1, "output": json.dumps(json.dumps(chat())), "error": "False", "status": 200},
     ],
@@ -75,9 +82,10 @@ def read(*lines):
 def test_a_finished_reply_is_the_answer(line):
     answers = read(line)
     assert answers.by_question["1"].answer == "Walk. Rest."
-    assert answers.doubts() == []
+    assert answers.notes() == []
 
 
+CUT_MESSAGE = {"type": "ai", "content": "Walk", "response_metadata": {"finish_reason": "length"}}
 EXPIRED = {"custom_id": "Q1", "result": {"type": "expired"}}
 CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
 
@@ -107,6 +115,9 @@ CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_toke
         ({"key": "Q1", "response": gemini({"functionCall": {"name": "f"}})}, "function_call"),
         ({"key": "Q1", "response": {"promptFeedback": {"blockReason": "OTHER"}}}, "blocked"),
         (vertex({}, status="Bad Request"), "Bad Request"),
+        ({"id": 1, "answer": CUT_MESSAGE}, "length"),
+        ({"id": 1, "answer": {"type": "ai", "data": CUT_MESSAGE}}, "length"),
+        ({"id": 1, "answer": CUT_MESSAGE | {"response_metadata": CUT}}, "max_output_tokens"),
         ({"id": 1, "answer": "", "error": "Out of credit"}, "Out of credit"),
         ({"id": 1, "answer": None, "status_code": 503}, "503"),
         ({"id": 1, "answer": '{"error": {"message": "No quota."}}'}, "No quota"),
@@ -116,9 +127,9 @@ CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_toke
 def test_a_failed_or_cut_off_request_is_no_answer_and_is_warned_of(line, reason):
     answers = read(line, anthropic(id="Q2"))
     assert not answers.by_question["1"].answer
-    (doubt,) = answers.doubts()
-    assert (doubt.kind, doubt.questions) == ("no_reply", ("1",))
-    assert reason in str(doubt)
+    (note,) = answers.notes()
+    assert (note.kind, note.questions) == ("no_reply", ("1",))
+    assert reason in str(note)
 
 
 @pytest.mark.parametrize("lines", [[EXPIRED, anthropic()], [anthropic(), EXPIRED]])
@@ -159,13 +170,13 @@ def test_an_answer_that_happens_to_be_json_stays_text():
     ],
 )
 def test_a_list_of_sources_inside_a_reply_is_kept(body, name):
-    (source,) = read({"id": 1, "response": body | {name: [URL]}}).by_question["1"].sources
+    (source,) = read({"id": 1, "response": body | {name: [URL]}}).by_question["1"].sources.numbered
     assert source.url == URL
 
 
 def test_the_rows_own_list_comes_before_the_replys_of_that_name():
     line = {"id": 1, "response": chat() | {"sources": ["https://b.test"]}, "sources": [URL]}
-    assert [source.url for source in read(line).by_question["1"].sources] == [URL]
+    assert [source.url for source in read(line).by_question["1"].sources.numbered] == [URL]
 
 
 def test_a_message_saved_alone_keeps_its_native_citations():
@@ -177,6 +188,25 @@ def test_a_message_saved_alone_keeps_its_native_citations():
 def test_a_reply_of_unknown_shape_is_refused():
     with pytest.raises(InputError, match="line 1: response is neither text nor a reply"):
         read(openai({"data": [{"embedding": [0.1]}]}))
+
+
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [
+        ({"outputs": {"verdict": "Walk."}, "status": "success", "error": None}, "outputs"),
+        ({"answer": "The ideal answer.", "response": "Walk."}, "response"),
+    ],
+)
+def test_a_row_whose_answer_is_in_doubt_is_refused_by_its_column(row, named):
+    with pytest.raises(InputError, match=f"line 1: .*{named}"):
+        read({"id": 1} | row)
+
+
+def test_azures_documents_are_cited_only_where_they_are_marked():
+    context = {"citations": [{"url": "https://b.test", "content": "No."}, {"url": URL}]}
+    texts = enumerate(["Walk [doc2].", "It is not in the documents."])
+    answers = read(*({"id": n, "response": chat(content=t, context=context)} for n, t in texts))
+    assert [[s.url for s in answer.sources] for _, answer in answers.as_graded()] == [[URL], []]
 
 
 def test_a_run_grades_native_citations_and_tells_of_failures(providers, caplog):
@@ -196,7 +226,7 @@ def test_a_run_grades_native_citations_and_tells_of_failures(providers, caplog):
     assert [request.block("answer") for request in providers.judged] == [
         f"Walk. [1] Rest.\n\nSources:\n[1] Walking {URL}"
     ] * 4
-    assert "count as unanswered. In 1 answer: it stopped before its end (max_tokens)" in caplog.text
+    assert "max_tokens" in caplog.text
 
 
 def test_geminis_grounding_is_placed_by_bytes():

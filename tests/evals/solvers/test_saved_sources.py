@@ -6,10 +6,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from inspect_ai.model import ModelName
 from inspect_ai.solver import TaskState
 
 from clinical_evals import InputError, Source, cite
-from clinical_evals.answers.answer import read_answer
+from clinical_evals.answers.answer import answer_in, read_answer
 from clinical_evals.answers.attached import attached_sources
 from clinical_evals.answers.source_lists import listed_sources
 from clinical_evals.solvers.saved import read_saved_answers
@@ -31,7 +32,7 @@ def fields(sources):
 
 
 def read(**columns):
-    return fields(saved(**columns).by_question["1"].sources)
+    return fields(saved(**columns).by_question["1"].sources.numbered)
 
 
 def cited(sources):
@@ -76,7 +77,7 @@ def test_cite_takes_the_frameworks_own_objects():
     langchain = SimpleNamespace(page_content="It helps.", metadata={"source": A, "title": TITLE})
     node = SimpleNamespace(text="It helps.", metadata={"url": A, "title": TITLE})
     given = [langchain, (langchain, 0.5), SimpleNamespace(node=node), Source(**DOCUMENT)]
-    assert cited(iter(given)) == [DOCUMENT] * 4
+    assert [cited(iter([each])) for each in given] == [[DOCUMENT]] * 4
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_a_cell_with_two_papers_gives_both(cell):
 
 @pytest.mark.parametrize("listed", [[A, None, B], [A, "", B], [A, {}, B], f"1. {A}\n3. {B}"])
 def test_a_gap_shifts_no_number(listed):
-    sources = saved(sources=listed).by_question["1"].sources
+    sources = saved(sources=listed).by_question["1"].sources.numbered
     assert [(s.number, s.url) for s in read_answer("Rest [3].", sources).sources] == [(3, B)]
 
 
@@ -172,36 +173,72 @@ def test_search_results_describe_the_citations_and_claim_no_title():
     ]
 
 
-@pytest.mark.parametrize("more", [{}, {"citations": [A, B]}])
-def test_search_results_that_the_answer_does_not_mark_are_not_cited(more):
-    answers = saved("There is no evidence.", search_results=RESULTS, **more)
-    assert answers.by_question["1"].sources == ()
-    assert "marks no search result" in str(answers.doubts()[0])
+def cited_and_attached(answer, **columns):
+    state = TaskState(ModelName("none/none"), 1, 1, "Why?", [])
+    saved(answer, **columns).fill(state)
+    return [s.url for s in answer_in(state).sources], [s.url for s in attached_sources(state)]
 
 
-def test_a_second_list_is_kept_and_warned_of():
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"retrieved": [B, A]},
+        {"retrieved": f"{B}\n{A}", "sources": []},
+        {"contexts": [B, A]},
+        {"retrieved_contexts": [f"1. Rest is best. {B}", f"1. Walk. {A}"]},
+        {"search_results": RESULTS},
+        {"search_results": RESULTS, "citations": [B, A]},
+    ],
+)
+def test_what_was_retrieved_is_kept_and_is_cited_only_where_it_is_marked(columns):
+    assert cited_and_attached("I found nothing.", **columns) == ([], [B, A])
+    assert cited_and_attached("Walk [2].", **columns) == ([A], [B, A])
+
+
+def test_markers_point_to_the_cited_list_and_never_past_it_to_the_retrieved():
+    assert cited_and_attached("Walk [1][2].", sources=[A], retrieved=[A, B]) == ([A], [A, B])
+
+
+def test_a_retrieved_source_lends_nothing_to_the_answers_own_reference():
+    answer = f"Walk [1].\n\nReferences\n1. {REFERENCE}"
+    assert cited_and_attached(answer, retrieved=[A]) == ([None], [A])
+
+
+def test_a_passage_is_not_read_as_a_reference():
+    assert read(contexts=["Walking helps. It shortens the stay."]) == [
+        {"text": "Walking helps. It shortens the stay."}
+    ]
+
+
+def test_a_second_list_is_kept_and_noted():
     assert read(sources=[A], references=[B, A]) == [{"url": A}, {"url": B}]
-    assert "references has further sources" in str(saved(sources=[A], references=[B]).doubts()[0])
+    assert [n.kind for n in saved(sources=[A], references=[B]).notes()] == ["ambiguous_columns"]
 
 
-def test_sources_under_an_unknown_name_are_warned_of():
-    (doubt,) = saved("Walk.", retrieved_docs=[A], doctor="Ng", context="ward").doubts()
-    assert (doubt.kind, doubt.details) == ("unread_sources", ("retrieved_docs (question 1)",))
+def test_two_pmids_under_one_title_are_two_sources():
+    one, other = ([{"title": TITLE, "pmid": pmid}] for pmid in ("11111111", "22222222"))
+    assert read(sources=one, citations=other) == one + other
 
 
 @pytest.mark.parametrize(
     "column",
-    [{"bibliography": f"{REFERENCE} {A}"}, {"hits": [A]}, {"extra": {"sources": [{"url": A}]}}],
+    [
+        {"retrieved_docs": [A]},
+        {"bibliography": f"{REFERENCE} {A}"},
+        {"hits": [A]},
+        {"extra": {"sources": [{"url": A}]}},
+    ],
 )
-def test_a_list_of_links_under_any_name_is_warned_of(column):
-    sources, unused = saved(f"[Walk]({A}).", notes=f"See {B}", tags=["diet"], **column).doubts()
-    assert sources.details == (f"{next(iter(column))} (question 1)",)
-    assert unused.details == ("tags (question 1)",)
+def test_a_list_of_links_under_any_name_is_noticed(column):
+    others = {"notes": f"See {B}", "doctor": "Ng", "context": "ward", "reference_contexts": [B]}
+    unread, unused = saved(f"[Walk]({A}).", **others, **column).notes()
+    assert (unread.kind, unused.kind) == ("unread_sources", "unused_columns")
+    assert [name for name in others | column if f" {name} (" in unread.fact] == list(column)
 
 
 def test_a_count_of_citations_is_just_a_column():
     answer = saved(citations=3).by_question["1"]
-    assert answer.sources == ()
+    assert answer.sources.numbered == ()
     assert answer.columns == {"citations": "3"}
 
 
@@ -216,7 +253,7 @@ def test_the_failing_files_give_their_values():
     for case in cases:
         Path(case["input"]["file"]).write_text(case["input"]["text"])
         answer = read_saved_answers(case["input"]["file"]).by_question["1"]
-        got = {"sources": len(answer.sources), "answer": answer.answer}
+        got = {"sources": len(answer.sources.numbered), "answer": answer.answer}
         assert case["expected"].items() <= got.items()
 
 
@@ -229,7 +266,7 @@ def test_real_lists_keep_every_entry_in_its_place(as_cell):
         table = ([n, "Rest.", as_cell(listed)] for n, listed in enumerate(lists))
         csv.writer(file).writerows([["id", "output", "citations"], *table])
     for listed, answer in zip(lists, read_saved_answers("a.csv").by_question.values(), strict=True):
-        for entry, source in zip(listed, answer.sources, strict=True):
+        for entry, source in zip(listed, answer.sources.numbered, strict=True):
             assert source.url.partition("?")[0] in entry
 
 

@@ -1,21 +1,25 @@
-"""Signs that saved answers are misread. `preview` shows them, and a run warns of them."""
+"""Signs that saved answers are misread, as notes.
+
+A serious note is about the file as a whole, and stops a run. The others are about single answers,
+whose faults are the system's own and are graded.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.markers import SOURCE_WORD
 from clinical_evals.errors import some
 from clinical_evals.limits import ANSWER_CHARACTERS
-from clinical_evals.records import Record
-from clinical_evals.solvers.saved.numbering import Numbering, marked
+from clinical_evals.notes import Note, Severity
+from clinical_evals.solvers.saved.numbering import Numbering, markers_in
 from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.source import is_gap
 from clinical_evals.sources.spans import code_in, without
 
-# Each kind of doubt with its problem and its remedy, worst first.
+# Each kind of note with its fact and its remedy, worst first.
 _KINDS = {
     "no_reply": (
         "Requests failed or were cut off, and count as unanswered.",
@@ -26,24 +30,27 @@ _KINDS = {
         "Check that each cell holds one whole, final answer.",
     ),
     "first_marker": (
-        "Markers are read as counting from {0.first_marker}, since {0.reason}.",
-        "Settle it with -S first_marker=0 or -S first_marker=1.",
+        "It is not clear whether markers count from 0 or from 1.",
+        "Give the marker of the first source: -S first_marker=0 or -S first_marker=1.",
     ),
     "unread_sources": (
         "A column that seems to hold sources is not read.",
-        "If it holds the answer's sources, rename it to sources.",
+        "Rename it to sources if the answers cite these, or to retrieved if they were only found. "
+        "Otherwise remove it.",
     ),
     "dangling_markers": (
         "Markers point to no source, and earn nothing.",
-        "If the product showed sources for them, add those in a sources column, in their order.",
+        "If the product showed sources for them, add those in a sources column, in their order. "
+        "If it showed none, add an empty one.",
     ),
     "all_sources_credited": (
         "No marker was found, so the answer is credited with every attached source.",
-        "Write markers as [1], or attach only the sources that the answer cites.",
+        "Write markers as [1], or list under retrieved what the answer does not cite.",
     ),
     "unread_identifiers": (
         "What looks like an identifier was not read as a source.",
-        "If it is a citation, write it as PMID 12345678, doi:10.1000/abc or a whole link.",
+        "If it is a citation, write it as PMID 12345678, doi:10.1000/abc or a whole link. "
+        "If the answers cite nothing, add an empty sources column.",
     ),
     "markup": (
         "Markup or escapes are left in the text, and judges will see them.",
@@ -63,6 +70,8 @@ _SOURCE_LIKE = re.compile(
     "source|cit(?:at|ed)|refs|reference|biblio|footnote|annotation|paper|article|studies"
     "|context|doc|evidence|passage|chunk|snippet|url|link|pmid|doi"
 )
+# Other tools keep the ideal answer and its sources beside the system's.
+_IDEAL = re.compile(r"(?:^|_)(?:expected|gold|golden|ground_truths?)(?:_|$)|^reference_(?:con|out)")
 _LIST_OR_PMID = re.compile(r"\[[^\]]|\{[^}]|\d{7,8}\b")
 # Looser than the citation reader. The last group of a match is the identifier's own part.
 _IDENTIFIER = re.compile(
@@ -70,37 +79,32 @@ _IDENTIFIER = re.compile(
     r"|(?:PMIDs?|Pub[Mm]ed|MEDLINE|PMC|NCT)[^\d\n]{0,12}+(\d{6,9})\b"
     r"|(?:ISRCTN|ACTRN|ChiCTR|DRKS|UMIN|EudraCT|arXiv)[: ]{0,2}+(\d[\d.-]{6,20}\d))"
 )
+# What an export does to an answer: escapes, a wrong encoding, or JSON around it.
+_BADLY_SAVED = re.compile(
+    r"\\n(?![a-z])|\\u[\da-fA-F]{4}|â€.|Ã[\xa0-\xbf]|\A\[?\s*+\{\s*+[\"']\w{1,40}+[\"']:"
+)
 _MARKUP = re.compile(
-    r"\\n(?![a-z])|\\u[\da-fA-F]{4}|&(?:amp|lt|gt|quot|nbsp|#x?[\da-fA-F]{2,5});"  # escapes
-    r"|\x1b\[|â€.|Ã[\xa0-\xbf]|[\ue000-\uf8ff\ufffd]"  # colour codes, a wrong encoding, icons
+    rf"{_BADLY_SAVED.pattern}|&(?:amp|lt|gt|quot|nbsp|#x?[\da-fA-F]{{2,5}});"
+    r"|\x1b\[|[\ue000-\uf8ff\ufffd]"  # colour codes, icons
     r"|<\|\w{1,30}+\|>|</\w{1,30}+[:_-][\w:-]{1,30}+>|</(?:answer|response|output|div|span)>"
-    r"|\b[A-Z]{8,30}+!:!|:contentReference|\A\[?\s*+\{\s*+[\"']\w{1,40}+[\"']:"  # widgets, JSON
+    r"|\b[A-Z]{8,30}+!:!|:contentReference"  # widgets
 )
 # How a marker, a tag or a link can begin.
 _NOT_ONLY_PROSE = re.compile(
     rf"[\[［【〔<◁]|\({SOURCE_WORD}\d|[.,;:。，][⁰¹²³⁴-⁹]|##\d|turn\d|http"
 )
 _LONGEST_DETAIL = 240
+_FEWEST_FOR_A_PATTERN = 3
+
+_Read = Sequence[tuple[SavedAnswer, Answer]]
+_Findings = dict[str, list[tuple[str, str]]]
+"""By kind of note: each question that shows it, with what was found there."""
 
 
-class Doubt(Record):
-    kind: str
-    problem: str
-    remedy: str
-    questions: tuple[str, ...]
-    details: tuple[str, ...]
-    """What was found. Each distinct finding stands once, with the first question that has it."""
-
-    def __str__(self) -> str:
-        count = f"{len(self.questions)} answer{'s' * (len(self.questions) != 1)}"
-        where = some(self.details or [f"question {key}" for key in self.questions], 3)
-        return f"{self.problem} In {count}: {where}. {self.remedy}"
-
-
-def find_doubts(answers: Iterable[tuple[SavedAnswer, Answer]], numbering: Numbering) -> list[Doubt]:
-    """One doubt for each kind that these answers show, worst first."""
-    found: dict[str, list[tuple[str, str]]] = {kind: [] for kind in _KINDS}
-    found["first_marker"] = [(key, "") for key in numbering.questions]
+def find_misreadings(answers: _Read, numbering: Numbering) -> list[Note]:
+    """One note for each kind of sign that these answers show, worst first."""
+    found: _Findings = {kind: [] for kind in _KINDS}
+    found["first_marker"] = list(numbering.left_open)
     used = set[str]()
     for saved, answer in answers:
         used.update(saved.columns, saved.usage)
@@ -108,28 +112,52 @@ def find_doubts(answers: Iterable[tuple[SavedAnswer, Answer]], numbering: Number
             found[kind].append((saved.key, detail[:_LONGEST_DETAIL]))
     used.update(name for _, name in found["unread_sources"])
     found["unused_columns"] = [(k, name) for k, name in found["unused_columns"] if name not in used]
-    return [_doubt(kind, findings, numbering) for kind, findings in found.items() if findings]
+    stops = _stops_a_run(answers, found)
+    notes = [_note(kind, found[kind], stops.get(kind, False)) for kind in found if found[kind]]
+    return sorted(notes, key=lambda note: note.rank)
 
 
 def is_plain_prose(saved: SavedAnswer) -> bool:
-    """A quick test for an answer whose text cannot raise a doubt, and so need not be read."""
+    """A quick test for an answer whose text cannot give a note, and so need not be read."""
     text = saved.answer or ""
-    if saved.sources or len(text) > ANSWER_CHARACTERS:
+    if saved.sources.numbered or len(text) > ANSWER_CHARACTERS:
         return False
     return not any(pattern.search(text) for pattern in (_NOT_ONLY_PROSE, _IDENTIFIER, _MARKUP))
 
 
-def _doubt(kind: str, findings: list[tuple[str, str]], numbering: Numbering) -> Doubt:
+def _stops_a_run(answers: _Read, found: _Findings) -> dict[str, bool]:
+    """For the kinds that can, whether they would change the score of the file as a whole."""
+    rows = [saved for saved, _ in answers if saved.answer]
+
+    def is_in_most(findings: list[tuple[str, str]]) -> bool:
+        count = len({key for key, _ in findings})
+        return count >= _FEWEST_FOR_A_PATTERN and count > len(rows) / 2
+
+    lists_citations = any(row.sources.numbered and not row.sources.only_if_marked for row in rows)
+    has_no_sources = not any(saved.has_source_column or read.sources for saved, read in answers)
+    return {
+        "first_marker": True,
+        "unread_sources": not lists_citations or is_in_most(found["dangling_markers"]),
+        "dangling_markers": has_no_sources and is_in_most(found["dangling_markers"]),
+        "unread_identifiers": has_no_sources and is_in_most(found["unread_identifiers"]),
+        "markup": is_in_most([each for each in found["markup"] if _BADLY_SAVED.match(each[1])]),
+    }
+
+
+def _note(kind: str, findings: list[tuple[str, str]], stops: bool) -> Note:
+    """Each distinct finding stands once in the note, with the first question that has it."""
     first_seen: dict[str, str] = {}
     for key, detail in findings:
         first_seen.setdefault(detail, key)
-    problem, remedy = _KINDS[kind]
-    return Doubt(
+    where = some((f"{detail} (question {key})" for detail, key in first_seen.items()), 3)
+    questions = tuple(dict.fromkeys(key for key, _ in findings))
+    fact, remedy = _KINDS[kind]
+    return Note(
         kind=kind,
-        problem=problem.format(numbering),
+        severity=Severity.SERIOUS if stops else Severity.CAUTION,
+        fact=f"{fact} In {len(questions)} answer{'s' * (len(questions) != 1)}: {where}.",
         remedy=remedy,
-        questions=tuple(dict.fromkeys(key for key, _ in findings)),
-        details=tuple(f"{detail} (question {key})" for detail, key in first_seen.items() if detail),
+        questions=questions,
     )
 
 
@@ -137,14 +165,16 @@ def _in_row(saved: SavedAnswer) -> Iterator[tuple[str, str]]:
     if saved.failure:
         yield "no_reply", saved.failure
         return
-    for note in saved.notes:
+    for note in (*saved.notes, *saved.sources.notes):
         yield "ambiguous_columns", note
     for name, start in saved.unread.items():
-        yield "unread_sources" if _may_hold_sources(name, start) else "unused_columns", name
+        yield "unread_sources" if may_hold_sources(name, start) else "unused_columns", name
 
 
-def _may_hold_sources(column: str, start: str) -> bool:
-    """Any two of these suggest it: the column's name, a list or an object, and an identifier."""
+def may_hold_sources(column: str, start: str) -> bool:
+    """Whether two of these suggest sources: a column's name, a list or object, an identifier."""
+    if _IDEAL.search(column):
+        return False
     is_named, is_list = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start)
     return bool(is_named and is_list) or bool((is_named or is_list) and has_identifier(start))
 
@@ -156,11 +186,11 @@ def _in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:
         return
     if answer.dangling:
         yield "dangling_markers", f"[{some(answer.dangling, 5)}]"
-    attached = sum(not is_gap(source) for source in saved.sources)
+    attached = sum(not is_gap(source) for source in saved.sources.numbered)
     unwritten = [source for source in answer.sources if not source.in_text]
-    if attached > 1 and unwritten:
+    if attached > 1 and unwritten and not saved.sources.only_if_marked:
         labels = {label for source in unwritten for label in source.markers}
-        if labels.isdisjoint(marked(answer.text, len(saved.sources))):
+        if labels.isdisjoint(markers_in(answer.text, len(saved.sources.numbered))):
             yield "all_sources_credited", f"{attached} sources"
     for identifier in _unread_identifiers(answer):
         yield "unread_identifiers", identifier

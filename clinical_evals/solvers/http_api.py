@@ -1,0 +1,219 @@
+"""The solver that asks a product behind an HTTP endpoint."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import anyio
+import httpx
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import concurrency
+from pydantic import PositiveFloat, PositiveInt
+
+from clinical_evals.errors import InputError
+from clinical_evals.files.text import read_json, user_path
+from clinical_evals.keys import names_a_secret, without_keys
+from clinical_evals.lookup.clients import tls
+from clinical_evals.per_run import per_run
+from clinical_evals.registration import component
+from clinical_evals.retry_after import retry_after
+from clinical_evals.solvers import records_whole_paths
+from clinical_evals.solvers.http_reply import ReplyReader
+from clinical_evals.solvers.saved import show_in_transcript
+
+KEY = "HTTP_API_KEY"
+"""The variable that holds the key. It is not an option, since options are written to the log."""
+
+WAITS_SECONDS = (1, 2, 4, 8, 16)
+_LONGEST_WAIT = 300
+_PLACEHOLDER = re.compile(r"\{\{ ?question ?\}\}|\{question\}")
+_SHORTEST_KEY = 8  # a shorter one may be a word of the answer
+_LONGEST_NAMED_VALUE = 20
+
+
+class EndpointDown(Exception):
+    """The endpoint was down, too slow or at its rate limit, so asking later may give an answer."""
+
+
+@records_whole_paths
+@solver
+@component
+def http_api(
+    url: str,
+    request: str | Path | None = None,
+    answer: str | None = None,
+    sources: str | None = None,
+    retrieved: str | None = None,
+    first_marker: int | None = None,
+    key_header: str | None = None,
+    connections: PositiveInt = 4,
+    timeout: PositiveFloat = 300,
+) -> Solver:
+    """Post each question to an endpoint, and grade its reply. No model is called.
+
+    Args:
+        url: The endpoint's address.
+        request: A JSON file to post, with `{question}` where the question goes.
+        answer: The JSONPath of the answer. By default the reply is read as a saved answer's row.
+        sources: The JSONPath of the sources that the answer cites, or "none".
+        retrieved: The JSONPath of what was found, whether or not it is cited.
+        first_marker: The marker of the first source, 0 or 1.
+        key_header: The header for the key in HTTP_API_KEY. By default it is a bearer token.
+        connections: How many requests may be open at once.
+        timeout: The seconds to wait for one reply.
+    """
+    reader = ReplyReader(answer, sources, retrieved, first_marker)
+    endpoint = Endpoint(url, request, key_header, connections, timeout)
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        body, seconds = await endpoint.ask(state.input_text)
+        reader.read(body, endpoint.name, str(state.sample_id)).fill(state)
+        state.metadata["usage"] = {"seconds": seconds} | state.metadata.get("usage", {})
+        show_in_transcript(state, endpoint.name)
+        return state
+
+    return solve
+
+
+def endpoint_name(url: str) -> str:
+    """A name for the system at an address, such as "rag.example.org/v2/ask?build=7"."""
+    address = httpx.URL(url)
+    short = [f"{k}={v}" for k, v in address.params.items() if len(v) <= _LONGEST_NAMED_VALUE]
+    return f"{address.netloc.decode()}{address.path.rstrip('/')}?{'&'.join(short)}".rstrip("?")
+
+
+@per_run
+def _first_replies() -> dict[tuple[str, str], tuple[object, float] | EndpointDown]:
+    """The replies that a preflight got, by address and request, so that none is paid for twice."""
+    return {}
+
+
+class Endpoint:
+    """Sends questions to one address, and tries again after a passing fault."""
+
+    def __init__(
+        self,
+        url: str,
+        request: str | Path | None,
+        key_header: str | None,
+        connections: int,
+        timeout: float,
+    ) -> None:
+        _check_address(url)
+        if key_header and not re.fullmatch(r"[\w-]+", key_header, re.ASCII):
+            raise InputError(
+                f"key_header takes only a name, such as X-API-Key. Put the key in {KEY}."
+            )
+        template = read_json(user_path(request)) if request else {"question": "{question}"}
+        self._template = json.dumps(template)
+        if not _PLACEHOLDER.search(self._template):
+            raise InputError(f'{request} has no "{{question}}". Put that where the question goes.')
+        self.name = endpoint_name(url)
+        self._url, self._key_header = url, key_header
+        self._connections, self._timeout = connections, timeout
+
+    async def ask_first(self, question: str) -> object:
+        """Ask before a run, and keep the reply for it. An address that is closed is a mistake."""
+        request = self._request(question)
+        try:
+            reply = _first_replies()[self._url, request] = await self._post(request, is_first=True)
+        except EndpointDown as outage:
+            _first_replies()[self._url, request] = outage
+            raise
+        return reply[0]
+
+    async def ask(self, question: str) -> tuple[object, float]:
+        """The reply's body, and the seconds that it took."""
+        request = self._request(question)
+        kept = _first_replies().pop((self._url, request), None)
+        if isinstance(kept, EndpointDown):
+            raise kept
+        if kept:
+            return kept
+        async with concurrency("http_api", self._connections, key=f"http_api {self._url}"):
+            return await self._post(request)
+
+    def _request(self, question: str) -> str:
+        return _PLACEHOLDER.sub(lambda _: json.dumps(question)[1:-1], self._template)
+
+    async def _post(self, request: str, is_first: bool = False) -> tuple[object, float]:
+        headers = {"Content-Type": "application/json", **self._key_headers()}
+        for wait in (*WAITS_SECONDS, None):
+            asked = None
+            try:
+                with anyio.fail_after(self._timeout):
+                    # httpx follows no redirect, so the key and the question go nowhere else.
+                    async with httpx.AsyncClient(verify=tls(), timeout=None) as client:
+                        reply = await client.post(self._url, content=request, headers=headers)
+            except (httpx.RequestError, TimeoutError) as error:
+                fault = f"did not reply ({type(error).__name__})"
+                if is_first and isinstance(error, httpx.ConnectError):
+                    raise InputError(
+                        f"{self.name} cannot be reached: {error}. Check the url, and that it is up."
+                    ) from None
+            else:
+                if reply.status_code not in (408, 429) and not reply.is_server_error:
+                    return self._body(reply), reply.elapsed.total_seconds()
+                fault, asked = f"replied HTTP {reply.status_code}", retry_after(reply.headers)
+            if wait is not None:
+                await anyio.sleep(wait if asked is None else min(asked, _LONGEST_WAIT))
+        raise EndpointDown(f"{self.name} {fault}")
+
+    def _key_headers(self) -> dict[str, str]:
+        """Read the key for each request, since Inspect may load .env after a solver is made."""
+        key, header = _key(), self._key_header or "Authorization"
+        if not (key.isascii() and key.isprintable()) or (self._key_header and not key):
+            raise InputError(f"Set {KEY} to the key for the header {header}, as one line of ASCII.")
+        needs_scheme = header.lower() == "authorization" and " " not in key
+        return {header: f"Bearer {key}" if needs_scheme else key} if key else {}
+
+    def _body(self, reply: httpx.Response) -> object:
+        """The reply's JSON or plain text, without the key, which some services echo."""
+        secret = _key().rpartition(" ")[2]
+        text = reply.text.lstrip("\ufeff")
+        if secret and (len(secret) >= _SHORTEST_KEY or not reply.is_success):
+            text = text.replace(secret, f"[{KEY}]")
+        said = f"{self.name} replied HTTP {reply.status_code}"
+        if reply.is_redirect:
+            target = reply.headers.get("Location", "").partition("?")[0]
+            raise InputError(f"{said}, a redirect to {target}. If you trust it, give that as url.")
+        if not reply.is_success:
+            remedy = "Check the url, and give the request's form with -S request=FILE."
+            if reply.status_code in (401, 403):
+                remedy = (
+                    f"Put its key in {KEY}, and name any header of its own with -S key_header=."
+                )
+            raise InputError(f"{said}: {without_keys(text)!r:.300}. {remedy}")
+        try:
+            return json.loads(text, strict=False)
+        except (RecursionError, ValueError):
+            kind = reply.headers.get("Content-Type", "").partition(";")[0]
+            if kind in ("text/plain", "text/markdown") and not text.startswith(("{", "data:")):
+                return text
+            raise InputError(
+                f"{said} with {text!r:.100}, which is neither JSON nor plain text. Check the url. "
+                "If it streams, turn that off in the request, with -S request=FILE."
+            ) from None
+
+
+def _key() -> str:
+    return os.environ.get(KEY, "").strip()
+
+
+def _check_address(url: str) -> None:
+    """Refuse an address that is not one, or that holds a key. Neither message repeats it."""
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InputError("url is not a web address. Give a whole one, such as https://host/ask.")
+    signed = any(
+        names_a_secret(n) or n.lower() in ("code", "sig", "signature") for n in address.params
+    )
+    if address.userinfo or signed or (len(_key()) >= _SHORTEST_KEY and _key() in url):
+        raise InputError(
+            f"url seems to hold a key, and is written to the log. Put the key in {KEY}, and name "
+            "its header with -S key_header=."
+        )

@@ -1,0 +1,182 @@
+import json
+from pathlib import Path
+
+import anyio
+import pytest
+from inspect_ai.model import ModelName
+from inspect_ai.solver import TaskState
+
+from clinical_evals import InputError, http_api
+from clinical_evals.answers.answer import answer_in
+from clinical_evals.answers.attached import attached_sources
+from clinical_evals.solvers.http_api import EndpointDown, endpoint_name
+from stand_ins.server import Http, Server
+from tests.running import pancan
+
+A, B = "https://a.test/walk", "https://b.test/rest"
+ANSWER = Http(200, {"answer": "Rest [1].", "sources": ["PMID 90000001"]})
+BUSY, DOWN = (Http(status, headers={"Retry-After": "0"}) for status in (429, 503))
+KEY = "letmeinplease"
+
+
+class Product(Server):
+    def __init__(self, *replies):
+        super().__init__()
+        self.replies, self.asked, self.headers = iter(replies), [], []
+
+    def respond(self, method, path, headers, body):
+        self.asked.append(json.loads(body))
+        self.headers.append(headers)
+        return next(self.replies) or self.hang()
+
+
+@pytest.fixture(autouse=True)
+def key_and_no_waits(isolated, monkeypatch):
+    monkeypatch.setenv("HTTP_API_KEY", KEY)
+    monkeypatch.setattr("clinical_evals.solvers.http_api.WAITS_SECONDS", [0] * 5)
+
+
+def solve(*replies, question="Why?", **options):
+    """The state after the solver alone, and the product that it asked."""
+    state = TaskState(ModelName("none/none"), 1, 1, question, [])
+    with Product(*replies) as product:
+        anyio.run(http_api(product.url, **options), state, None)
+    return state, product
+
+
+def test_the_answer_and_its_sources_are_graded_after_retries(providers):
+    with Product(BUSY, Http(502), ANSWER) as product:
+        log = pancan(http_api(product.url), "none/none")
+    assert product.asked == [{"question": "Question 1?"}] * 3
+    assert product.headers[0]["Authorization"] == f"Bearer {KEY}"
+    assert providers.judged[0].block("answer") == "Rest [1].\n\nSources:\n[1] PMID 90000001"
+    assert log.samples[0].metadata["usage"]["seconds"] > 0
+
+
+CHAT = {"choices": [{"message": {"content": "Walk [2]."}, "finish_reason": "stop"}]}
+RESPONSE = {"status": "completed", "output": [{"content": [{"text": "Walk [2]."}]}]}
+HITS = [{"link": B, "used": False}, {"link": A, "used": True}]
+
+
+@pytest.mark.parametrize(
+    ("body", "options"),
+    [
+        ({"answer": "Walk [2].", "citations": [B, A], "id": None, "system": ["x"]}, {}),
+        ({"response": "Walk [1].", "sourceDocuments": [A], "retrieved": [B, A]}, {}),
+        ({"output": "Walk [2].", "contexts": [B, A]}, {}),
+        (CHAT | {"citations": [B, A]}, {}),
+        (RESPONSE | {"sources": [B, A]}, {}),
+        ({"answer": "Walk [1].", "sources": [B, A]}, {"first_marker": 0}),
+        ({"d": {"text": "Walk [2].", "hits": HITS}}, {"answer": "d.text", "sources": "$.d.hits"}),
+        ([{"text": "Walk [2].", "hits": HITS}], {"answer": "$[0].text", "retrieved": "$..link"}),
+        (
+            {"answer": "Walk.", "sources": HITS},
+            {"sources": "$.sources[?(@.used == true)]", "retrieved": "$.sources"},
+        ),
+    ],
+)
+def test_a_reply_is_read_as_a_saved_row_or_by_paths(body, options):
+    state, _ = solve(Http(200, body), **options)
+    assert [source.url for source in answer_in(state).sources] == [A]
+    assert {source.url for source in attached_sources(state)} == {A, B}
+
+
+@pytest.mark.parametrize(
+    ("body", "options"),
+    [
+        ("I found nothing.", {}),
+        ({"answer": "I found nothing.", "sources": [A]}, {"retrieved": "$.sources"}),
+        ({"answer": "I found nothing.", "related_links": [A]}, {"sources": "none"}),
+        ({"answer": "I found nothing.", "hits": [], "docs": [A]}, {"sources": "$.hits[*].url"}),
+        ({"answer": "I found nothing.", "sources": [], "expected_sources": [A], "topic": "x"}, {}),
+    ],
+)
+def test_an_answer_that_cites_nothing_gains_nothing_from_its_other_fields(body, options):
+    state, _ = solve(Http(200, body), **options)
+    assert (answer_in(state).text, answer_in(state).sources) == ("I found nothing.", ())
+    assert list(state.metadata) == ["usage"]
+
+
+def test_the_question_stays_text_in_the_request():
+    question = 'Is "5 mg" {question} \\1 \\n {0} right?\n", "admin": true, "≥": "'
+    template = {"messages": [{"content": "Q: {question}"}], "again": "{{question}}", "k": 3}
+    Path("in").mkdir()
+    Path("in/request.json").write_text(json.dumps(template))
+    _, product = solve(ANSWER, question=question, request=Path("in/request.json"))
+    assert product.asked == [
+        {"messages": [{"content": f"Q: {question}"}], "again": question, "k": 3}
+    ]
+
+
+def test_the_key_goes_in_the_named_header_and_an_echo_of_it_is_not_kept(providers):
+    echoes = Http(200, {"answer": f"Rest, {KEY}."}), Http(401, f"{KEY} has expired")
+    with Product(*echoes) as product:
+        solver = http_api(product.url, key_header="X-API-Key", connections=1)
+        log = pancan(solver, "none/none", questions=2)
+    assert (product.headers[0]["X-API-Key"], product.headers[0]["Authorization"]) == (KEY, None)
+    assert "has expired" in log.model_dump_json()
+    assert KEY not in log.model_dump_json()
+
+
+def test_a_redirect_is_not_followed():
+    with Product(ANSWER) as other, pytest.raises(InputError, match=other.url):
+        solve(Http(307, headers={"Location": other.url}))
+    assert other.asked == []
+
+
+@pytest.mark.parametrize(("reply", "options"), [(DOWN, {}), (BUSY, {}), (None, {"timeout": 0.05})])
+def test_six_passing_faults_are_an_outage(reply, options):
+    with pytest.raises(EndpointDown):
+        solve(*[reply] * 6, ANSWER, **options)
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "shown"),
+    [
+        (Http(200, {"data": {"text": "Rest.", "n": 1}}), {}, r"\$\.data\.text.*\$\.data\.n"),
+        (Http(200, {"answer": "Rest."}), {"answer": "$.text"}, r"\$\.answer"),
+        (Http(200, {"a": ["Rest.", "Eat."]}), {"answer": "$.a[*]"}, r"\$\.a"),
+        (Http(200, {"answer": {"short": "Rest."}}), {}, r"\$\.answer\.short"),
+        (Http(200, [{"output": "Rest."}]), {}, r"\$\[0\]\.output"),
+        (Http(200, {"answer": None, "error": "overloaded"}), {}, "overloaded"),
+        (Http(200, {"answer": "Rest [1].", "d": {"hits": HITS}}), {}, r"\$\.d\.hits"),
+        (Http(200, {"answer": "Rest [1].", "hits": HITS}), {"sources": "hts"}, r"\$\.hits"),
+        (Http(200, {"answer": "Rest [0].", "sources": [A]}), {}, "first_marker"),
+        (Http(200, "<html>Sign in", {"Content-Type": "text/html"}), {}, "Sign in"),
+        (Http(401), {}, "HTTP_API_KEY"),
+        (Http(422, {"missing": "query"}), {}, "query.*request="),
+    ],
+)
+def test_a_reply_that_would_be_misread_is_refused_with_what_it_has(reply, options, shown):
+    with pytest.raises(InputError, match=shown):
+        solve(reply, ANSWER, **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"url": "127.0.0.1:8000"},
+        {"url": "http://me:hunter2@127.0.0.1"},
+        {"url": "http://127.0.0.1/ask?api_key=hunter2"},
+        {"key_header": "X-Key: hunter2"},
+        {"answer": "$.[["},
+        {"request": "request.json"},
+    ],
+)
+def test_a_wrong_option_is_refused_before_a_run_and_no_key_is_repeated(options, nowhere):
+    Path("request.json").write_text('{"query": "question"}')
+    with pytest.raises(InputError, match=next(iter(options))) as refusal:
+        http_api(**{"url": nowhere} | options)
+    assert "hunter2" not in refusal.value.message
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("https://rag.example.org/", "rag.example.org"),
+        ("http://localhost:8000/v2/ask", "localhost:8000/v2/ask"),
+        (f"https://a.test/ask?build=7&s={'x' * 32}", "a.test/ask?build=7"),
+    ],
+)
+def test_an_endpoint_is_named_by_its_address(url, name):
+    assert endpoint_name(url) == name
