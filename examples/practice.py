@@ -1,24 +1,31 @@
-"""Grade answers to the samples' questions with no key.
+"""Try the tools with no key. Each SYSTEM's answers are graded into logs/practice.
 
-    python examples/practice.py FILE                    # PanCanBench
-    python examples/practice.py FILE --library PAPERS   # Precision Evidence Bench
+\b
+    python examples/practice.py v1 v2                   # builds of the practice product
+    python examples/practice.py URL                     # an endpoint, on the same questions
+    python examples/practice.py FILE                    # saved answers to PanCanBench's sample
+    python examples/practice.py FILE --library PAPERS   # and to Precision Evidence Bench's
 
 Its judges only compare words. That is enough to try the tools, and no measure of quality.
 """
 
 import json
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
-from inspect_ai import eval
+import product
+from inspect_ai import Task, eval
 from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
+from inspect_ai.solver import Solver
 
-from clinical_evals import InputError, saved_answers
+from clinical_evals import InputError, http_api, saved_answers
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 
+QUESTIONS = os.path.relpath(Path(__file__).parent / "questions/first.csv")
 FILLER = {"response", "says", "states", "explains", "names", "mentions", "that", "should"}
 Verdicts = Iterator[dict[str, object]]
 
@@ -75,18 +82,22 @@ def statement_judge(prompt: str) -> Verdicts:
             "quotes": [text.rpartition(". ")[2]],
             "rationale": f"Numbers that the source lacks: {', '.join(lacking) or 'none'}.",
             "support": "none" if lacking else "full",
-            "kind": "finding" if "%" in statement else "other",
+            "kind": "finding" if "%" in statement else "claim" if lacking else "other",
         }
 
 
-def juror_or_statement_judge(prompt: str) -> Verdicts:
-    """The first juror also checks the statements."""
-    return statement_judge(prompt) if block("criteria-and-their-sources", prompt) else juror(prompt)
+def any_judge(prompt: str) -> Verdicts:
+    """One model plays every part, which it tells from the prompt."""
+    if block("criteria-and-their-sources", prompt):
+        return statement_judge(prompt)
+    return (
+        juror(prompt) if re.search(r'id="(faithful_to|single_source)_', prompt) else grader(prompt)
+    )
 
 
-def as_model(judge: Callable[[str], Verdicts]) -> Model:
+def word_counter() -> Model:
     def reply(messages: list[ChatMessage], *_: object) -> ModelOutput:
-        verdicts = list(judge("".join(message.text for message in messages)))
+        verdicts = list(any_judge("".join(message.text for message in messages)))
         output = ModelOutput.from_content("word-counter", json.dumps({"verdicts": verdicts}))
         output.usage = ModelUsage()  # or mockllm downloads a tokenizer to count with
         return output
@@ -94,29 +105,48 @@ def as_model(judge: Callable[[str], Verdicts]) -> Model:
     return get_model("mockllm/word-counter", custom_outputs=reply)
 
 
+def grade(task: Task, solver: Solver, name: str) -> None:
+    (log,) = eval(
+        task,
+        solver=solver,
+        model="none/none",
+        model_roles={"grader": word_counter()},
+        metadata={"system": name},
+        log_dir="logs/practice",
+        display="none",
+    )
+    written = Path(log.location)
+    if log.error:
+        written.unlink()
+        raise InputError(log.error.message)
+    print("Wrote", written.replace(f"logs/practice/{name}{written.suffix}"))
+
+
 @click.command(help=__doc__)
-@click.argument("files", nargs=-1, required=True)
+@click.argument("systems", nargs=-1, required=True)
+@click.option("--questions", help="Precision questions, with a rubric.json beside them.")
 @click.option("--library", help="The papers that the answers cite.")
-def practice(files: tuple[str, ...], library: str | None) -> None:
-    for file in files:
-        if library:
-            task = precision_evidence_task("sample", library=library, check_judges=False)
-            roles = {"jurors": as_model(juror_or_statement_judge)}
-        else:
-            task, roles = pancanbench_task("sample"), {"grader": as_model(grader)}
-        (log,) = eval(
-            task,
-            solver=saved_answers(file),
-            model="none/none",
-            model_roles=dict(roles),
-            log_dir="logs/practice",
-            display="none",
-        )
-        written = Path(log.location)
-        if log.error:
-            written.unlink()
-            raise InputError(log.error.message)
-        print("Wrote", written.replace(f"logs/practice/{Path(file).stem}{written.suffix}"))
+@click.option("--name", help="The name of the system and of its log.")
+def practice(
+    systems: tuple[str, ...], questions: str | None, library: str | None, name: str | None
+) -> None:
+    if name and len(systems) > 1:
+        raise click.UsageError("--name is for one system.")
+    os.environ["CLINICAL_EVALS_PRIVATE"] = "1"  # so that nothing is looked up outside the library
+    with product.serving(port=0) as address:
+        for system in systems:
+            url = f"{address}/{system}" if system in product.BUILDS else system
+            if url.startswith(("http://", "https://")):
+                solver, data, papers = http_api(url), QUESTIONS, library or product.PAPERS
+            else:
+                solver, data, papers = saved_answers(system), "sample", library
+            if papers or questions:
+                task = precision_evidence_task(
+                    questions or data, library=papers, check_judges=False
+                )
+            else:
+                task = pancanbench_task("sample")
+            grade(task, solver, name or Path(system).stem)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.model import Citation as ProviderCitation
 
-from clinical_evals.answers.sentences import sentences
+from clinical_evals.answers.sentences import sentence_spans
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import combine_sources
 from clinical_evals.sources.spans import Span, replaced
@@ -138,10 +138,10 @@ def _sentences_in(text: str, start: int, end: int) -> Iterator[Span]:
     rest_of_word = _INSIDE_A_WORD.match(text, end)
     end = rest_of_word.end() if rest_of_word else len(text[:end].rstrip())
     spans = [
-        span
+        (line.start() + first, line.start() + last)
         for line in re.compile(".+").finditer(text, start, end)
-        for span in sentences(text, *line.span())
-        if re.search(r"[^\W\d]", text[slice(*span)])  # and so not an item's "2."
+        for first, last in sentence_spans(line[0])
+        if re.search(r"[^\W\d]", line[0][first:last])  # and so not an item's "2."
     ]
     yield from spans[:-1]
     yield spans[-1][0] if spans else end, end

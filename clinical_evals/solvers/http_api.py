@@ -14,7 +14,7 @@ from pydantic import PositiveFloat, PositiveInt
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import read_json, user_path
 from clinical_evals.keys import names_a_secret, without_keys
-from clinical_evals.lookup.clients import tls
+from clinical_evals.lookup.service import tls_context
 from clinical_evals.per_run import per_run
 from clinical_evals.registration import component
 from clinical_evals.retry_after import retry_after
@@ -144,7 +144,7 @@ class Endpoint:
             try:
                 with anyio.fail_after(self._timeout):
                     # httpx follows no redirect, so the key and the question go nowhere else.
-                    async with httpx.AsyncClient(verify=tls(), timeout=None) as client:
+                    async with httpx.AsyncClient(verify=tls_context(), timeout=None) as client:
                         reply = await client.post(self._url, content=request, headers=headers)
             except (httpx.RequestError, TimeoutError) as error:
                 fault = f"did not reply ({type(error).__name__})"

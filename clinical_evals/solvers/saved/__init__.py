@@ -25,6 +25,9 @@ from clinical_evals.solvers.saved.sources import read_sources
 
 logger = logging.getLogger(__name__)
 
+# As in UGT1A1*28/*28, which Markdown would set in italics.
+_ALLELES_STAR = re.compile(r"(?<=[\w/])\*(?=\w)")
+
 
 class SavedAnswers(Record):
     """One system's answers in a file."""
@@ -118,7 +121,7 @@ def saved_answers(
 def show_in_transcript(state: TaskState, source: str) -> None:
     """Log the answer as an event, since the viewer's transcript shows only those."""
     absent = f"(no answer: {state.metadata.get('no_reply', 'the reply is empty')})"
-    transcript().info(state.output.completion or absent, source=source)
+    transcript().info(_ALLELES_STAR.sub(r"\\*", state.output.completion) or absent, source=source)
 
 
 def read_saved_answers(

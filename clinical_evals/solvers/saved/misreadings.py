@@ -13,6 +13,7 @@ from clinical_evals.answers.markers import SOURCE_WORD
 from clinical_evals.errors import some
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.notes import Note, Severity
+from clinical_evals.problems import Cause
 from clinical_evals.solvers.saved.numbering import Numbering, markers_in
 from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.identifiers import has_identifier
@@ -181,7 +182,7 @@ def may_hold_sources(column: str, start: str) -> bool:
 
 def _in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:
     if answer.problem:
-        if answer.text or answer.removed or answer.problem.kind == "stopped":
+        if answer.text or answer.removed or answer.problem.kind is Cause.STOPPED:
             yield "not_gradable", str(answer.problem)
         return
     if answer.dangling:

@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from clinical_evals.answers.blocks import parse_answer
 from clinical_evals.answers.markers import marked_in
-from clinical_evals.answers.plain import plain_lines
-from clinical_evals.answers.references import split_references
 from clinical_evals.answers.source_lists import numbered_entries
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.solvers.saved.rows import SavedAnswer
@@ -50,7 +49,7 @@ def infer_numbering(answers: Iterable[SavedAnswer]) -> Numbering:
 
 def markers_in(answer: str, last: int) -> set[str]:
     """The markers in an answer's prose, where its sources have numbers up to `last`."""
-    prose, _ = split_references(plain_lines(answer))
+    prose = parse_answer(answer).references.prose
     return marked_in(prose, {str(number) for number in range(last + 1)})
 
 

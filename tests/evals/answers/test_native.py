@@ -65,7 +65,7 @@ def test_a_providers_title_for_a_link_is_no_claim(title):
 
 def test_a_reply_with_reasoning_and_no_text_was_cut_off_while_thinking():
     answer = answered([ContentReasoning(reasoning="Perhaps")], stop_reason="max_tokens")
-    assert "cut off while thinking" in answer.problem
+    assert answer.problem.kind == "stopped"
 
 
 def cited_for(text, *spans):
