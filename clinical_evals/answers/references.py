@@ -78,10 +78,6 @@ def find_references(lines: list[Line]) -> References:
     return References("\n".join(prose), entries, unlisted)
 
 
-def split_references(lines: list[Line]) -> tuple[str, list[Entry]]:
-    return find_references(lines)[:2]
-
-
 def _is_whole_reference(line: str) -> bool:
     if len(line) > _LONGEST_REFERENCE or not OPENS_WITH_AUTHORS.match(line):
         return False

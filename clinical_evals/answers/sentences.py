@@ -66,10 +66,6 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
             yield end - len(written.lstrip()), start + len(written.rstrip())
 
 
-def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    return ((start + first, start + last) for first, last in sentence_spans(text[start:end]))
-
-
 def strip_citations(text: str) -> str:
     """The text without markers, addresses, identifiers and tags. A link keeps its words."""
     return strip_markers(with_labels_only(HTML_TAG.sub(" ", text)))
