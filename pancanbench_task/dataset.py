@@ -9,7 +9,6 @@ from inspect_ai.dataset import Sample
 from clinical_evals.errors import InputError
 from clinical_evals.files import hub
 from clinical_evals.files.text import read_bytes, user_path
-from clinical_evals.notes import Note
 from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data
@@ -24,7 +23,7 @@ CURRENT_FILE_SHA256 = "1110778292c21fa43feff078ec4f1b43d00ce1201b3e66d1c9274efe2
 Subset = Literal["all", "references"]
 
 _FILE = "rubrics_all_questions_final_version.json"
-_PREPRINT, _CUSTOM = "3,130 items", "custom rubric"
+_PREPRINT = "3,130 items"
 _PREPRINT_SHA256 = "8abecb178d317a568882d424af395d923d17622eb4083d0f648679dc907b78c5"  # of content
 _RELEASES = {(282, 3639): CURRENT_RELEASE, (282, 3130): _PREPRINT}
 # The questions whose rubrics ask for sources, as Zhao et al. list them.
@@ -45,7 +44,7 @@ def load_questions(
     else:
         path = SAMPLE / "rubrics.json" if data == "sample" else user_path(data)
     file = _file_in(path) if path.is_dir() else path
-    samples, assumptions = read_rubrics(file)
+    samples, notes = read_rubrics(file)
     counts = len(samples), sum(len((sample.metadata or {})["rubric"]) for sample in samples)
     if subset == "references" and len(samples) != 282:
         raise InputError(
@@ -53,36 +52,29 @@ def load_questions(
             f"has {len(samples)}. Leave it out, or pick questions with --sample-id."
         )
     sha256 = _content_hash(samples)
-    release, warnings = _release(data, file, counts, sha256)
+    # Counts tell the Hub's releases apart, but a user's copy may have its words changed.
+    release = _release_by_hash(file, sha256) or (_RELEASES.get(counts) if data is None else None)
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
-        kind="sample" if data == "sample" else "own" if release == _CUSTOM else "release",
-        release=release,
+        kind="sample" if data == "sample" else "release" if release else "own",
+        release=release or ("sample" if data == "sample" else "custom rubric"),
         questions=counts[0],
         items=counts[1],
         sha256=sha256,
-        notes=tuple(Note(kind="data", fact=fact) for fact in (*warnings, *assumptions)),
+        notes=tuple(notes),
     )
     return Questions(samples, loaded, subset, _REFERENCES if subset == "references" else None)
 
 
-def _release(
-    data: str | Path | None, file: Path, counts: tuple[int, int], sha256: str
-) -> tuple[str, tuple[str, ...]]:
-    """The release's name, and warnings. A user's file may be a release with its words changed."""
+def _release_by_hash(file: Path, content_hash: str) -> str | None:
     if hashlib.sha256(read_bytes(file)).hexdigest() == CURRENT_FILE_SHA256:
-        return CURRENT_RELEASE, ()
-    release = "sample" if data == "sample" else _RELEASES.get(counts, _CUSTOM)
-    if data is not None and release == _PREPRINT and sha256 != _PREPRINT_SHA256:
-        return _CUSTOM, ()
-    if data is not None and release == CURRENT_RELEASE:
-        return release, (f"Only its counts show that {data} is the release with {release}.",)
-    return release, ()
+        return CURRENT_RELEASE
+    return _PREPRINT if content_hash == _PREPRINT_SHA256 else None
 
 
 def _content_hash(samples: list[Sample]) -> str:
-    """Runs are comparable only if this agrees, so its fields must never change."""
+    """Hash the questions and rubrics. Runs compare only if it agrees, so it must never change."""
 
     def rubric(sample: Sample) -> list[dict[str, object]]:
         items = (sample.metadata or {})["rubric"]

@@ -8,7 +8,7 @@ from inspect_ai.dataset import Sample
 from clinical_evals.answers.expected_sources import expected_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files import hub
-from clinical_evals.files.questions import read_labels
+from clinical_evals.files.questions import read_labels, refuse_unasked_context, refuse_withdrawn
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.notes import Note
@@ -24,10 +24,6 @@ SAMPLE = Path(__file__).parent / "sample"
 _QUESTIONS, _RUBRIC = "questions.csv", "rubric.json"
 _COLUMNS = ("question_id", "question")
 _READ = {*_COLUMNS, "expected_sources"}
-_KINDS: dict[str, Literal["release", "own_questions"]] = {
-    "official rubric": "release",
-    "own questions, official rubric": "own_questions",
-}
 
 
 def load_questions(data: str | Path | None, revision: str | None) -> Questions:
@@ -47,15 +43,20 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
 
     published = file == folder / _QUESTIONS
     files = [_RUBRIC, _QUESTIONS] if published else [_RUBRIC]
-    checked, warnings = check_manifest(folder, files, len(questions) if published else None)
+    unchecked = check_manifest(folder, files, len(questions) if published else None)
+    notes = [] if data == "sample" else list(rubric.notes)
+    kind: Literal["release", "sample", "own", "own_questions"]
     if rubric.unofficial:
-        release = "unofficial rubric"
-        warnings = [f"This {_RUBRIC} is our own wording, not Atropos Health's official rubric."]
-    elif commit or checked:
+        kind, release = "sample" if data == "sample" else "own", "unofficial rubric"
+        fact = f"This {_RUBRIC} is our own wording, not Atropos Health's official rubric."
+        notes.append(Note(kind="unofficial_rubric", fact=fact))
+    elif commit or not unchecked:
+        kind = "release" if published else "own_questions"
         release = "official rubric" if published else "own questions, official rubric"
     else:
-        release = "local rubric"
-        warnings.append(f"Nothing shows that {folder / _RUBRIC} is the official rubric.")
+        kind, release = "own", "local rubric"
+        fact = f"No {MANIFEST} shows that this {' and '.join(unchecked)} came from the benchmark."
+        notes.append(Note(kind="unofficial_rubric", fact=fact))
 
     metadata = {
         "rubric": [{"id": item.id, "text": item.text} for item in rubric.criteria],
@@ -67,12 +68,12 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=commit,
-        kind="sample" if data == "sample" else _KINDS.get(release, "own"),
+        kind=kind,
         release=release,
         questions=len(samples),
         items=len(rubric.criteria),
         sha256=fingerprint(questions, {"audience": "clinician", **metadata}),
-        notes=tuple(Note(kind="data", fact=fact) for fact in (*warnings, *rubric.warnings)),
+        notes=tuple(notes),
     )
     return Questions(samples, loaded)
 
@@ -89,9 +90,12 @@ def _download(revision: str | None, only_for_rubric: bool) -> Path:
 
 
 def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, Any]]]:
-    """By id: each question's text, and the metadata from its other columns, which is not hashed."""
+    """Read each question's text by its id, and apart from it the metadata that is not hashed."""
     questions, extras, places = {}, dict[str, dict[str, Any]](), dict[str, str]()
-    for row in read_table(file, _COLUMNS):
+    rows = read_table(file, _COLUMNS)
+    refuse_unasked_context(rows, dict.fromkeys(name for row in rows for name in row.cells))
+    for row in rows:
+        refuse_withdrawn(row, used=["question"])
         id, text = plain_id(row.cells["question_id"]), row.cells["question"]
         if not id or not isinstance(text, str) or not text.strip():
             raise InputError(f"{row.place}: question_id or question is empty. Fill in both.")

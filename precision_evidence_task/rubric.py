@@ -1,27 +1,27 @@
-"""Reading rubric.json, by a search: the dataset card names the five items but gives no schema."""
+"""Reading rubric.json. The dataset card names the five items, but gives no schema.
+
+So no field is preferred to another: jurors get all the prose of each item, and all the prose
+that the items share, in the file's order.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from clinical_evals.errors import InputError, some
-from clinical_evals.files.text import read_json
+from clinical_evals.files.text import Place, json_nodes, read_json
 from clinical_evals.judging.verdicts import Criterion
+from clinical_evals.notes import Note, Severity
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import PICO_ITEMS
-from precision_evidence_task.tree import Place, dotted, enclosing, is_inside, nodes
 
-# Field names, from the likeliest to hold an item's grader prompt to the least.
-_PROMPT_FIELDS = [
-    re.compile(names, re.IGNORECASE)
-    for names in ("prompt|template", "instruction", "criteri|question|text|guid", "desc|asks|defin")
-]
-_INSTRUCTION_FIELDS = re.compile(
-    "instruction|prompt|preamble|guid|system|template|rules", re.IGNORECASE
-)
-_METADATA_FIELDS = re.compile(
-    "desc|licen|cit(e|ation)$|title|name|source$|proven|version|change|rating|aggregat|scoring",
+# Fields beside the items that describe the file, or the ratings that code makes from the votes.
+_NOT_FOR_JURORS = re.compile(
+    r"(?!.*(instruction|prompt|guid))(.*_)?(description|licen[cs]e|citation|cite|title|name|source"
+    r"|provenance|version|changes|changelog|benchmark|dataset|authors?|copyright|attribution"
+    r"|(rating|badge|tier|aggregat|scoring).*)",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}|\$?\{([a-zA-Z_]\w*)\}|<<(\w+)>>|\$([a-zA-Z_]{5,})\b")
@@ -38,101 +38,113 @@ class JuryRubric(Record):
     instructions: str
     criteria: tuple[Criterion, ...]
     unofficial: bool
-    warnings: tuple[str, ...]
+    notes: tuple[Note, ...]
+
+
+class _Field(NamedTuple):
+    item: str | None
+    """The item that it describes, or None if it stands beside the items."""
+    name: str
+    value: Any
+
+    @property
+    def has_prose(self) -> bool:
+        return any(isinstance(v, str) and " " in v.strip() for _, v in json_nodes(self.value))
 
 
 def read_rubric(path: Path) -> JuryRubric:
     tree = read_json(path)
-    texts = dict(_texts(tree))
-    entries = {name: _entries(tree, name) for name in PICO_ITEMS}
-    prompts = {name: _prompt(path, name, places, texts) for name, places in entries.items()}
-    everywhere = {place for places in entries.values() for place in places}
-    chosen = [place for place, _ in prompts.values()]
-    above = [
-        text
-        for place, text in texts.items()
-        if not enclosing(place, everywhere)
-        if _is_instruction(place, text, chosen)
-    ]
+    fields = [field for field in _fields(tree, (), _find_items(tree)) if field.has_prose]
+    if missing := [name for name in PICO_ITEMS if all(field.item != name for field in fields)]:
+        raise InputError(
+            f"{path}: found no wording for {some(missing)}. Write each of the five items as "
+            f'{{"{missing[0]}": {{"prompt": "..."}}}} in a copy, and give its folder with -T data=.'
+        )
+    unused = [f for f in fields if f.item is None and _NOT_FOR_JURORS.fullmatch(f.name)]
     unfilled: set[str] = set()
-    criteria = [
-        Criterion(id=name, text=_point_to_blocks(text, unfilled))
-        for name, (_, text) in prompts.items()
-    ]
-    instructions = _point_to_blocks("\n\n".join(above), unfilled)
-    warning = f"{path} has placeholders that jurors get unfilled: {some(sorted(unfilled))}."
+
+    def wording(item: str | None) -> str:
+        own = [field for field in fields if field.item == item and field not in unused]
+        return _point_to_blocks(_join_labelled(own), unfilled)
+
+    instructions = wording(None)
+    criteria = tuple(Criterion(id=name, text=wording(name)) for name in PICO_ITEMS)
     return JuryRubric(
         instructions=instructions,
-        criteria=tuple(criteria),
+        criteria=criteria,
         unofficial=isinstance(tree, dict) and tree.get("unofficial") is True,
-        warnings=(warning,) if unfilled else (),
+        notes=tuple(_notes([field.name for field in unused], sorted(unfilled))),
     )
 
 
-def _texts(tree: Any) -> Iterator[tuple[Place, str]]:
-    """Every piece of prose. A list of strings is one text written line by line."""
-    lists: set[Place] = set()
-    for place, value in nodes(tree):
-        if isinstance(value, list) and value and all(isinstance(line, str) for line in value):
-            lists.add(place)
-            value = "\n".join(value)
-        if isinstance(value, str) and " " in value.strip() and not (place and place[:-1] in lists):
-            yield place, value
+def _notes(unused: Sequence[str], unfilled: Sequence[str]) -> Iterator[Note]:
+    if unused:
+        yield Note(
+            kind="unused_rubric_fields",
+            severity=Severity.INFO,
+            fact=f"Jurors get all the prose of the rubric except its {some(unused, 20)}.",
+        )
+    if unfilled:
+        yield Note(
+            kind="unfilled_placeholders",
+            fact=f"Jurors get these placeholders of the rubric as they stand: {some(unfilled)}.",
+        )
 
 
-def _entries(tree: Any, name: str) -> set[Place]:
-    """The places that describe the item: under its name, or in an object that names it."""
+def _find_items(tree: Any) -> dict[Place, str]:
+    """Where each item is described: under its name, or in an object that has it as its id."""
+    keyed, by_field = {}, defaultdict[str, dict[Place, str]](dict)
+    for place, value in json_nodes(tree):
+        if place and place[-1] in PICO_ITEMS:
+            keyed[place] = str(place[-1])
+        elif place and isinstance(place[-1], str) and value in PICO_ITEMS:
+            by_field[place[-1]][place[:-1]] = value
+    # The id is the field that names most items. One such as `requires` only points to some.
+    by_id = max(by_field.values(), key=_count_items, default={})
+    most = max(_count_items(by_id), _count_items(keyed))
     return {
-        place
-        for place, value in nodes(tree)
-        if place[-1:] == (name,) or (isinstance(value, dict) and _is_named(value, name))
+        place: name
+        for way in (by_id, keyed)
+        if _count_items(way) == most
+        for place, name in way.items()
     }
 
 
-def _is_named(entry: dict[str, Any], name: str) -> bool:
-    # An entry may also point to another item, as in {"id": ..., "implied_by": ...}.
-    named = {key: value for key, value in entry.items() if value in PICO_ITEMS}
-    own = [value for key, value in named.items() if key.lower() in ("id", "name", "key", "item")]
-    return name in own if own else list(named.values()) == [name]
+def _count_items(places: Mapping[Place, str]) -> int:
+    return len(set(places.values()))
 
 
-def _prompt(
-    path: Path, name: str, entries: set[Place], texts: dict[Place, str]
-) -> tuple[Place, str]:
-    """The item's grader prompt, and where it was found."""
-
-    def rank(place: Place, entry: Place) -> int:
-        # In {"prompts": {name: text}} the key above the item says what the text is.
-        field = dotted(place[len(entry) :] or entry[-2:-1])
-        ranks = (n for n, pattern in enumerate(_PROMPT_FIELDS) if pattern.search(field))
-        return next(ranks, len(_PROMPT_FIELDS))
-
-    ranked = {place: rank(place, entry) for place in texts for entry in enclosing(place, entries)}
-    if not ranked:
-        raise InputError(
-            f"{path}: found no wording for {name}; the file has text at "
-            f"{some(map(dotted, texts)) or 'no place'}. Write each of the five items as "
-            f'{{"{name}": {{"prompt": "..."}}}} in a copy, and give its folder with -T data=.'
-        )
-    top = min(ranked.values())
-    best = [place for place in ranked if ranked[place] == top]
-    system, *others = sorted(best, key=lambda place: "system" not in str(place[-1]).lower())
-    if len(others) == 1 and "system" in str(system[-1]).lower() and others[0][:-1] == system[:-1]:
-        return system, f"{texts[system]}\n\n{texts[others[0]]}"
-    if len({texts[place] for place in best}) > 1:
-        raise InputError(
-            f"{path}: {name} has several possible prompts, at {some(map(dotted, best))}. Copy the "
-            f"files to a folder, keep one prompt, delete MANIFEST.json and give -T data=FOLDER."
-        )
-    return best[0], texts[best[0]]
+def _fields(value: Any, place: Place, items: Mapping[Place, str]) -> Iterator[_Field]:
+    """Cut the tree into the fields of each item and the fields that stand beside the items."""
+    names = (key for key in reversed(place) if isinstance(key, str) and key not in PICO_ITEMS)
+    name = next(names, "prompt")
+    if place in items:
+        own = value if isinstance(value, dict) else {name: value}
+        yield from (_Field(items[place], key, part) for key, part in own.items())
+    elif any(item[: len(place)] == place for item in items):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _fields(part, (*place, key), items)
+    else:
+        yield _Field(None, name, value)
 
 
-def _is_instruction(place: Place, text: str, prompts: list[Place]) -> bool:
-    """Whether text outside the five items is meant for the jurors."""
-    if _INSTRUCTION_FIELDS.search(dotted(place)):
-        return True
-    stands_above = all(is_inside(prompt, place[:-1]) for prompt in prompts)
-    return stands_above and len(text.split()) >= 5 and not _METADATA_FIELDS.search(str(place[-1]))
+def _join_labelled(fields: Sequence[_Field]) -> str:
+    """Put each field's text after its name. A lone text needs no label."""
+    parts = [part for field in fields for part in _texts(field.name, field.value)]
+    if len({text for _, text in parts}) == 1:
+        return parts[0][1]
+    return "\n\n".join(f"{label}: {text}" for label, text in parts)
+
+
+def _texts(label: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Each value inside a field, with its label. A list of strings is one text, line by line."""
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        yield label, "\n".join(value)
+    elif isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _texts(f"{label}.{key}", part)
+    else:
+        yield label, str(value)
 
 
 def _point_to_blocks(text: str, unfilled: set[str]) -> str:

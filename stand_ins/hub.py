@@ -9,13 +9,16 @@ COMMIT = "c0ffee" + "0" * 34
 
 
 class Hub(Server):
-    def __init__(self, folder):
+    def __init__(self, folder, refusals=None):
+        """`refusals` maps a part of a path to the reply that such requests get."""
         super().__init__()
         self.files = {file.name: file.read_bytes() for file in folder.iterdir()}
-        self.paths = []
+        self.paths, self.refusals = [], refusals or {}
 
     def respond(self, method, path, headers, body):
         self.paths.append(path := path.partition("?")[0])
+        if refusal := next((r for part, r in self.refusals.items() if part in path), None):
+            return refusal
         revision = re.search(r"/(?:revision|resolve|tree)/(\w+)", path)
         if revision and revision[1] not in ("main", COMMIT):
             return Http(404, headers={"X-Error-Code": "RevisionNotFound"})

@@ -23,7 +23,7 @@ def draft_rubric(questions: str, model: str, output: str) -> None:
     """
     drafted = analysis.draft_rubric(questions, model, output)
     if drafted.numbered:
-        warn(f"Questions without an id were numbered: {', '.join(drafted.numbered)}.")
+        say(f"Questions without an id were numbered: {', '.join(drafted.numbered)}.")
     if drafted.questions:
         say(
             f"Wrote {drafted.output} with {drafted.items} model-written items for "

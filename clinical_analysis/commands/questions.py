@@ -1,12 +1,12 @@
 """A task's questions as a file to fill in, which `saved_answers` then reads."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from clinical_analysis.commands.task_options import task_plan
-from clinical_analysis.render.files import free_path, writing
+from clinical_analysis.render.files import OutputFile
 from clinical_analysis.render.forms import write_form
 
 _HEADER = ("question_id", "question", "answer")
@@ -24,21 +24,17 @@ _INSTRUCTIONS = (
 
 def questions(task: str, output: str | Path, task_args: Mapping[str, Any] | None = None) -> int:
     """Write the questions with an empty `answer` and no rubric, and return how many there are."""
-    path = free_path(output, [".xlsx", ".csv", ".jsonl"])
+    file = OutputFile(output, "questions", [".xlsx", ".csv", ".jsonl"])
     plan = task_plan(task, task_args)
     rows = [(str(sample.id), str(sample.input), "") for sample in plan.questions.asked]
-    if path.suffix.lower() == ".jsonl":
-        _write_lines(path, rows)
-    else:
-        notes, benchmark = list(_INSTRUCTIONS), plan.benchmark
-        if plan.provenance().licence == benchmark.licence:  # or the questions are not its own
-            notes += [f"The questions are from {benchmark.credit}", benchmark.licence]
-        write_form(path, "Answers", [_HEADER, *rows], (14, 60, 110), "answer", notes)
+    notes, benchmark = list(_INSTRUCTIONS), plan.benchmark
+    if plan.provenance().licence == benchmark.licence:  # or the questions are not its own
+        notes += [f"The questions are from {benchmark.credit}", benchmark.licence]
+    with file.writing() as path:
+        if path.suffix.lower() == ".jsonl":
+            entries = (dict(zip(_HEADER, row, strict=True)) for row in rows)
+            text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
+            path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        else:
+            write_form(path, "Answers", [_HEADER, *rows], (14, 60, 110), "answer", notes)
     return len(rows)
-
-
-def _write_lines(path: Path, rows: Sequence[Sequence[str]]) -> None:
-    entries = (dict(zip(_HEADER, row, strict=True)) for row in rows)
-    text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
-    with writing(path):
-        path.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -1,19 +1,18 @@
 """Asking a model to draft one question's rubric."""
 
-from typing import Self
-
-from inspect_ai.model import GenerateConfig, Model, ResponseSchema
-from inspect_ai.util import json_schema
-from pydantic import ConfigDict, ValidationError, model_validator
+from pydantic import ConfigDict, ValidationError
 
 from clinical_evals.answers.thinking import strip_thinking
 from clinical_evals.errors import first_problem
+from clinical_evals.judging.asking import ask_until_usable
+from clinical_evals.judging.call import Call
+from clinical_evals.judging.failures import JudgeFailed
+from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.loose_json import json_objects
 from clinical_evals.judging.prompt import Brief
 from clinical_evals.records import Record
 
-_ATTEMPTS = 2
-_DEFAULTS = GenerateConfig(max_retries=3, attempt_timeout=600)
+_REPLY_TOKENS = 1_000
 _LONGEST_CRITERION = 1_000
 
 _INSTRUCTIONS = (
@@ -29,55 +28,37 @@ _REPLY = 'Reply with JSON only:\n{"items": [{"criterion": "...", "points": a who
 
 
 class DraftItem(Record):
+    model_config = ConfigDict(extra="forbid")  # as a strict schema must
     criterion: str
     points: int
-
-    @model_validator(mode="after")
-    def _is_usable(self) -> Self:
-        if not any(map(str.isalpha, self.criterion)) or len(self.criterion) > _LONGEST_CRITERION:
-            raise ValueError("a criterion is empty or far too long")
-        if not 1 <= abs(self.points) <= 10:
-            raise ValueError(f"a criterion has {self.points} points")
-        return self
-
-
-class _StrictItem(DraftItem):
-    model_config = ConfigDict(extra="forbid")
 
 
 class _Reply(Record):
     model_config = ConfigDict(extra="forbid")
-    items: list[_StrictItem]
+    items: list[DraftItem]
 
 
-class NoDraft(Exception):
-    """The model replied, but not with a usable rubric."""
-
-
-async def draft(model: Model, question: str) -> list[DraftItem]:
-    """An unusable reply is asked for once more. The provider's errors are passed on."""
+async def draft(author: Judge, question: str) -> list[DraftItem]:
+    """Ask for a question's rubric. Raises JudgeFailed if no usable one comes."""
     prompt = Brief(_INSTRUCTIONS, [("question", question)], reply=_REPLY).prefix
-    schema = ResponseSchema(name="rubric", json_schema=json_schema(_Reply), strict=True)
-    config = _DEFAULTS.merge(GenerateConfig(response_schema=schema)).merge(model.config)
-    for _ in range(_ATTEMPTS):
-        output = await model.generate(prompt, config=config)
-        if output.choices and output.stop_reason not in ("stop", "unknown"):
-            raise NoDraft(f"the reply was cut off or refused ({output.stop_reason})")
-        try:
-            return _items(strip_thinking(output.completion))
-        except NoDraft as error:
-            problem = error
-    raise problem
+    call = Call(prefix=prompt, shape=_Reply, reply_tokens=_REPLY_TOKENS)
+    return await ask_until_usable(author, call, _read_items)
 
 
-def _items(reply: str) -> list[DraftItem]:
+def _read_items(reply: str) -> list[DraftItem]:
+    reply = strip_thinking(reply)
     if reply.count("{") != reply.count("}"):  # its first items would pass for the whole rubric
-        raise NoDraft("the reply is not whole JSON")
+        raise JudgeFailed("the reply is not whole JSON")
     entries = [entry for entry in json_objects(reply) if "criterion" in entry]
     try:
-        items = list(dict.fromkeys(map(DraftItem.model_validate, entries)))
+        items = [DraftItem.model_validate(entry, extra="ignore") for entry in entries]
     except ValidationError as error:
-        raise NoDraft(f"the reply is unusable: {first_problem(error)}") from None
+        raise JudgeFailed(f"the reply is unusable: {first_problem(error)}") from None
+    for item in items:
+        if not any(map(str.isalpha, item.criterion)) or len(item.criterion) > _LONGEST_CRITERION:
+            raise JudgeFailed("a criterion is empty or far too long")
+        if not 1 <= abs(item.points) <= 10:
+            raise JudgeFailed(f"a criterion has {item.points} points")
     if not any(item.points > 0 for item in items):
-        raise NoDraft("the reply has no criterion that earns points")
-    return items
+        raise JudgeFailed("the reply has no criterion that earns points")
+    return list(dict.fromkeys(items))

@@ -1,30 +1,88 @@
-"""Grids of cells: reading one from CSV text, and naming its cells by its header."""
+"""Grids of cells: finding the header, reading CSV text, and naming cells by their column."""
 
 import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from clinical_evals.errors import InputError
-from clinical_evals.files.header import HEADER_WITHIN, Header
-from clinical_evals.limits import FILE_BYTES
+from clinical_evals.limits import FILE_BYTES, TABLE_COLUMNS
 
-Grid = Iterator[tuple[str, list[Any]]]
-"""A table's rows from its header on, each with its place in the file."""
+HEADER_WITHIN = 30
+"""How many rows are searched for the header, since a title or notes may stand above it."""
 
+Formatting = Literal["hidden", "struck out", "merged"]
+"""What a spreadsheet shows about a cell that may change its meaning."""
+
+_LONGEST_HEADING = 100
 _CELL_LIMIT = 32_767
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|(?:VALUE|REF|DIV/0|NUM|ERROR)!)|Err:5\d\d")
+
+
+class GridRow(NamedTuple):
+    place: str
+    cells: list[Any]
+    formatting: Mapping[int, Formatting] = {}
+    """By the cell's position."""
+
+
+Grid = Iterator[GridRow]
+"""A table's rows from its header on."""
 
 
 class Formula(str):
     """A formula with no saved value, as in an xlsx file that a script wrote."""
 
 
+class Hyperlink(str):
+    """The text of a spreadsheet's cell that links to a web address."""
+
+    address: str
+
+
+class Header:
+    """The columns that a table must have. "a|b" asks for either."""
+
+    def __init__(self, required: Sequence[str], name: Callable[[object], str]) -> None:
+        self.name = name
+        self._choices = [choice.split("|") for choice in required]
+        self.required = {column for choice in self._choices for column in choice}
+
+    def matches(self, cells: Iterable[object]) -> bool:
+        present = {self.name(cell) for cell in cells if cell and len(str(cell)) < _LONGEST_HEADING}
+        return not any(present.isdisjoint(choice) for choice in self._choices)
+
+    def columns(self, place: str, cells: Sequence[Any]) -> list[str]:
+        """The column names in a header row, up to the last that has one."""
+        names = [self.name(cell) for cell in cells]
+        width = max(n for n, name in enumerate(names, 1) if name)
+        if width > TABLE_COLUMNS:
+            raise InputError(
+                f"{place}: the header has {width:,} columns, and the limit is "
+                f"{TABLE_COLUMNS:,}. Delete those that are not needed."
+            )
+        return unique_columns(place, names[:width])
+
+    def __str__(self) -> str:
+        """For messages. Of more than two names for a column, only the first is given."""
+        return ", ".join(" or ".join(c) if len(c) == 2 else c[0] for c in self._choices)
+
+
+def unique_columns(place: str, names: Iterable[str]) -> list[str]:
+    columns = list(names)
+    if len(set(columns)) < len(columns):
+        for name, count in Counter(columns).items():
+            if name and count > 1:
+                raise InputError(f"{place}: two columns are called {name}. Rename or remove one.")
+    return columns
+
+
 def csv_grid(path: Path, text: str, header: Header) -> Grid:
-    """The delimiter is the one with which the header is found."""
+    """Split CSV text at the delimiter with which the header is found."""
     csv.field_size_limit(FILE_BYTES)
     delimiters = ",;\t|"
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
@@ -33,7 +91,7 @@ def csv_grid(path: Path, text: str, header: Header) -> Grid:
         top = csv.reader(io.StringIO(text[:1_000_000]), delimiter=delimiter, skipinitialspace=True)
         if any(map(header.matches, itertools.islice(top, HEADER_WITHIN))):
             rows = _csv_rows(path, text, delimiter)
-            return itertools.dropwhile(lambda row: not header.matches(row[1]), rows)
+            return itertools.dropwhile(lambda row: not header.matches(row.cells), rows)
     first = text.strip().partition("\n")[0]
     raise InputError(
         f"{path}: no header row with the columns {header}. "
@@ -47,7 +105,7 @@ def _csv_rows(path: Path, text: str, delimiter: str) -> Grid:
     line = 1
     try:
         for cells in reader:
-            yield f"{path}, line {line}", cells
+            yield GridRow(f"{path}, line {line}", cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
@@ -56,15 +114,17 @@ def _csv_rows(path: Path, text: str, delimiter: str) -> Grid:
         ) from None
 
 
-def named_cells(grid: Grid, header: Header) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each row's place and its cells by column, without blank rows and repeats of the header."""
-    place, headings = next(grid)
+def name_cells(
+    grid: Grid, header: Header
+) -> Iterator[tuple[str, dict[str, Any], dict[str, Formatting]]]:
+    """Give each row's place, cells and formatting by column, but no blank row or second header."""
+    place, headings, _ = next(grid)
     columns = header.columns(place, headings)
-    rows = [(place, cells) for place, cells in grid if cells != headings]
+    rows = [row for row in grid if row.cells != headings]
     # Short rows are padded, but not out to optional columns that no row reaches.
-    widest = max((len(cells) for _, cells in rows), default=0)
+    widest = max((len(row.cells) for row in rows), default=0)
     columns = [name for n, name in enumerate(columns) if n < widest or name in header.required]
-    for place, raw in rows:
+    for place, raw, formatting in rows:
         cells = [None if isinstance(cell, str) and not cell.strip() else cell for cell in raw]
         if all(cell is None for cell in cells):
             continue
@@ -75,12 +135,14 @@ def named_cells(grid: Grid, header: Header) -> Iterator[tuple[str, dict[str, Any
             )
         named = {name: cell for name, cell in itertools.zip_longest(columns, cells) if name}
         for name, cell in named.items():
-            if isinstance(cell, str) and (damage := _damage(cell, name in header.required)):
+            if isinstance(cell, str) and (
+                damage := _describe_damage(cell, name in header.required)
+            ):
                 raise InputError(f"{place}, column {name}: {damage}")
-        yield place, named
+        yield place, named, {columns[n]: how for n, how in formatting.items() if n < len(columns)}
 
 
-def _damage(cell: str, is_required: bool) -> str | None:
+def _describe_damage(cell: str, is_required: bool) -> str | None:
     """What a spreadsheet did to this text, and how to mend it."""
     if _SPREADSHEET_ERROR.fullmatch(cell):
         return (

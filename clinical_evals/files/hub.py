@@ -11,7 +11,7 @@ _TIMEOUT_SECONDS = 5
 
 
 def download(repository: str, revision: str | None, files: list[str]) -> Path:
-    """The folder of the files in the Hub's cache. Its name is the commit."""
+    """Download the files into the Hub's cache, and give their folder, named for the commit."""
     from huggingface_hub import HfApi, snapshot_download
     from huggingface_hub.errors import RevisionNotFoundError
 
@@ -34,15 +34,21 @@ def download(repository: str, revision: str | None, files: list[str]) -> Path:
             f"{repository} has no revision {revision}. Check -T revision=, or leave it out."
         ) from None
     except Exception as error:  # what the Hub client raises depends on its HTTP library
-        status = getattr(getattr(error, "response", None), "status_code", None)
+        response = getattr(error, "response", getattr(error.__cause__, "response", None))
+        status = getattr(response, "status_code", None)
         cause = f"HTTP {status}" if status else type(error).__name__
-    problem = f"Could not get {repository} from the Hugging Face Hub ({cause})"
+    problem = f"Could not get {repository} from the Hugging Face Hub ({cause})."
+    if status in (401, 403):
+        problem += (
+            " Sign in at huggingface.co and accept any terms on the data set's page. Then set "
+            "HF_TOKEN to a current token that may read it, from your settings there."
+        )
     try:
         folder = snapshot(cached=True)
     except OSError:
         raise InputError(
-            f"{problem}, and there is no cached copy. Download it elsewhere and give "
+            f"{problem} There is no cached copy. You can also download it elsewhere and give "
             "-T data=FOLDER, or try the suite with -T data=sample."
         ) from None
-    logger.warning(f"{problem}. Using the cached copy of commit {folder.name}.")
+    logger.warning(f"{problem} Using the cached copy of commit {folder.name}.")
     return folder

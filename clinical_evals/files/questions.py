@@ -1,11 +1,12 @@
 """What all files of questions share: the `critical` column, and cells whose meaning is in doubt."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row
+from clinical_evals.files.tables import Row, plain_id
+from clinical_evals.files.text import json_nodes
 from clinical_evals.records import Record
 
 YES = ("yes", "y", "x", "true", "t", "1", "critical", "✓", "✔", "✔️", "☑", "☒", "✅")
@@ -16,6 +17,13 @@ CRITICAL = re.compile(
     r"((is|safety|question|item|criterion)_)*critical"
     r"(_(question|item|criterion|flag|yes|no|y|n|x|true|false|1|0))*"
 )
+_NOTE = re.compile(r"(note|comment)s?(_.*)?")
+_ABOUT_THE_PATIENT = re.compile(
+    r"\b(history|hx|pmh|hpi|context|background|scenario|vignette|presentation|medications?|meds"
+    r"|allergies|comorbidities|labs|(patient|clinical|case) (details|info\w*|notes?|summary))\b"
+)
+_STATUS = re.compile("status|decision|action|review|note|comment")
+_WITHDRAWN = re.compile(r"(delete|remove|retire|exclude)d?|rejected|withdrawn|obsolete", re.I)
 
 
 class Critical(Record):
@@ -52,3 +60,43 @@ def read_labels(row: Row, columns: Collection[str]) -> dict[str, str]:
             )
         labels[name] = "yes" if typed in YES else "no"
     return labels
+
+
+def words_in(rows: Iterable[Row], column: str) -> list[tuple[Row, str]]:
+    """The column's texts, each with its row. Numbers, ticks and notes for people are left out."""
+    return [
+        (row, text)
+        for row in (() if _NOTE.fullmatch(column) else rows)
+        for _, text in json_nodes(row.cells.get(column))
+        if isinstance(text, str) and re.search(r"[^\W\d]", text)
+        if text.strip().lower() not in YES + NO
+    ]
+
+
+def refuse_unasked_context(rows: Sequence[Row], others: Iterable[str]) -> None:
+    """Stop if one of the other columns seems to be part of the question, as History does."""
+    for name in others:
+        if _ABOUT_THE_PATIENT.search(name.replace("_", " ")) and (texts := words_in(rows, name)):
+            row, text = texts[0]
+            raise InputError(
+                f"{row.place}, column {name}: the question would be asked without {text!r:.60}. "
+                "Put it in the question's cell or, if no model should see it, begin the column's "
+                "heading with Note."
+            )
+
+
+def refuse_withdrawn(row: Row, used: Collection[str | None]) -> None:
+    """Stop if the row's author may have meant to take out one of the `used` cells."""
+    for name, cell in row.cells.items():
+        if name in used and (how := row.formatting.get(name)) in ("hidden", "struck out"):
+            raise InputError(
+                f"{row.place}, column {name}: {str(cell)!r:.60} is {how}, so it is not clear that "
+                f"it counts. Delete it, or else make sure that it is not {how}."
+            )
+        typed = plain_id(cell).lower()
+        is_left_out = name in ("include", "keep", "active") and typed in ("no", "n", "false", "0")
+        if is_left_out or (_STATUS.search(name) and _WITHDRAWN.fullmatch(typed)):
+            raise InputError(
+                f"{row.place}, column {name}: {typed!r} suggests that the row does not count. "
+                "Delete the row, or else clear that cell."
+            )

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from clinical_evals.errors import InputError, first_problem, some
-from clinical_evals.files.grids import csv_grid, named_cells
-from clinical_evals.files.header import Header, unique_columns
+from clinical_evals.files.grids import Formatting, Header, csv_grid, name_cells, unique_columns
 from clinical_evals.files.text import json_values, read_text
 from clinical_evals.files.workbooks import is_workbook, workbook_grid
 
@@ -25,6 +24,8 @@ class Row(NamedTuple):
     place: str
     """The file and the line or row, for messages."""
     cells: dict[str, Any]
+    formatting: Mapping[str, Formatting] = {}
+    """By column. Only an xlsx file has any."""
 
     def parse(self, record: type[M]) -> M:
         try:
@@ -53,13 +54,13 @@ def read_table(
     """
     header = Header(required, name)
     if is_workbook(path):
-        rows = [Row(*row) for row in named_cells(workbook_grid(path, header), header)]
+        rows = [Row(*row) for row in name_cells(workbook_grid(path, header), header)]
     elif _STARTS_AS_JSON.match(text := read_text(path)) or (
         path.suffix.lower() in (".json", ".jsonl", ".ndjson")
     ):
         rows = _json_rows(path, text, header)
     else:
-        rows = [Row(*row) for row in named_cells(csv_grid(path, text, header), header)]
+        rows = [Row(*row) for row in name_cells(csv_grid(path, text, header), header)]
     if not rows:
         raise InputError(f"{path} has no rows. It needs some, with {header}.")
     return rows
@@ -113,7 +114,7 @@ def _json_rows(path: Path, text: str, header: Header) -> list[Row]:
     if len(values) == 1:
         whole = values[0][1]
         if isinstance(whole, dict):
-            whole = _unwrapped(whole, header)
+            whole = _unwrap_rows(whole, header)
         if isinstance(whole, list):
             entries = [(f"{path}, entry {n}", entry) for n, entry in enumerate(whole, 1)]
     rows = [json_row(place, entry, header.name) for place, entry in entries]
@@ -123,7 +124,7 @@ def _json_rows(path: Path, text: str, header: Header) -> list[Row]:
     return rows
 
 
-def _unwrapped(whole: dict[str, Any], header: Header) -> object:
+def _unwrap_rows(whole: dict[str, Any], header: Header) -> object:
     """The rows in {"run": 7, "answers": [...]}, or else the object itself, as the only row."""
     lists = [v for v in whole.values() if isinstance(v, list) and v and type(v[0]) is dict]
     tables = [entries for entries in lists if header.matches(entries[0])]

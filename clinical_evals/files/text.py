@@ -3,16 +3,26 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
-
-from charset_normalizer import from_bytes
 
 from clinical_evals.errors import InputError
 from clinical_evals.limits import FILE_BYTES, NESTING
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+Place = tuple[str | int, ...]
+"""The keys that lead to a value in JSON."""
+
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# A few words cannot tell these from each other, so they are refused by name and never guessed at.
+_REFUSED = {
+    "cp1250": "Windows-1250",
+    "cp1251": "Windows-1251",
+    "gb18030": "GBK",
+    "cp932": "Shift-JIS",
+    "cp949": "EUC-KR",
+    "big5hkscs": "Big5",
+}
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 
@@ -45,15 +55,36 @@ def refuse_if_large(path: Path, size: int) -> None:
 
 def read_text(path: Path) -> str:
     """The file's text, from UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
-    # The whole file must decode, but only its first bytes are rated for plausibility: further on,
-    # a few signs such as "≥" can make good UTF-8 look less plausible than Windows-1252.
-    text = from_bytes(read_bytes(path), steps=1, chunk_size=20, cp_isolation=_ENCODINGS).best()
-    if text is None or "\0" in str(text):
+    import chardet
+
+    content, known = read_bytes(path), [*_UNICODE, "cp1252", *_REFUSED]
+    found = chardet.detect(
+        content, max_bytes=FILE_BYTES, include_encodings=known, compat_names=False
+    )
+    encoding = found["encoding"] or "utf-8"
+    remedy = "Save it as xlsx, or as CSV or JSON in UTF-8."
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not a text file, or its encoding is unknown. {remedy}")
+    if encoding not in _UNICODE:
+        _refuse_mojibake(path, text)
+    if encoding in _REFUSED:
+        raise InputError(f"{path} seems to be in {_REFUSED[encoding]}, which is not read. {remedy}")
+    return plain_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
+
+
+def _refuse_mojibake(path: Path, text: str) -> None:
+    """One stray byte makes UTF-8 pass for a code page, in which "≥" reads as "â‰¥"."""
+    from ftfy.badness import is_bad
+
+    if is_bad(text):
         raise InputError(
-            f"{path} is not a text file, or its encoding is unknown. Save it as xlsx, or as CSV "
-            "or JSON in UTF-8."
+            f"{path} would be garbled: it seems to be UTF-8 with a byte of another encoding. Open "
+            "it as UTF-8 in a text editor, retype each character that shows as \ufffd, and save it."
         )
-    return plain_line_ends(str(text).lstrip("\ufeff").removesuffix("\x1a"))
 
 
 def plain_line_ends(text: str) -> str:
@@ -100,6 +131,14 @@ def unique_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the key {key!r} has two values. Keep one")
         found[key] = value
     return found
+
+
+def json_nodes(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """Every value in JSON of an unknown shape, with the keys that lead to it, parents first."""
+    yield place, value
+    if isinstance(value, dict | list):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from json_nodes(child, (*place, key))
 
 
 def _check_depth(value: Any, depth: int = 1) -> None:

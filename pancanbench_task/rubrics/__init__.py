@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,55 +11,48 @@ from inspect_ai.dataset import Sample
 
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, json_row, question_key
+from clinical_evals.notes import Note, Severity
 from clinical_evals.scoring.stored import RubricItem
-from pancanbench_task.rubrics.extra_columns import column_notes, item_columns, labels
-from pancanbench_task.rubrics.headings import CRITERION_COLUMN, Layout, heading_name
-from pancanbench_task.rubrics.items import Item, items_in
+from pancanbench_task.rubrics.headings import CRITERION_COLUMN, Layout, find_layout, heading_name
+from pancanbench_task.rubrics.items import SheetItem, items_in
+from pancanbench_task.rubrics.other_columns import item_columns, labels, refuse_doubtful_columns
 from pancanbench_task.rubrics.questions import (
-    Question,
+    SheetQuestion,
+    fill_in_ids,
     group_by_question,
-    layout_of,
-    numbered,
     read_rows,
 )
 
 _TOTAL = re.compile(r"((sub|grand)[- ]?)?total( points| score| marks)?:?|sum", re.IGNORECASE)
 
 
-def read_rubrics(file: Path) -> tuple[list[Sample], list[str]]:
-    """The samples, and warnings on what was assumed."""
+def read_rubrics(file: Path) -> tuple[list[Sample], list[Note]]:
+    """The file's questions as samples, and what the user should know of it."""
     all_rows, layout = read_rows(file, CRITERION_COLUMN)
     rows = [row for row in all_rows if not _is_total(row, layout)]
-    questions, numbered_questions = group_by_question(rows, layout)
+    questions, numbered = group_by_question(rows, layout)
+    if not questions:
+        raise InputError(f"{file} has no questions. Add some.")
     others = set(layout.others) - {"expected_sources"}
     if any(_nested_entries(row, layout) for row in rows):
         items, item_fields = _nested_items(file, questions, layout)
-        question_fields, notes = others, []
+        question_fields = others
     else:
-        by_row = [
-            [items_in(_with_question_in_place(row, q), layout) for row in q.rows] for q in questions
-        ]
+        by_row = [[items_in(row, layout) for row in q.placed_rows] for q in questions]
         items = [list(itertools.chain(*own)) for own in by_row]
         one_a_row = all(len(in_row) <= 1 for own in by_row for in_row in own)
-        item_fields = item_columns(questions, others, one_a_row)
+        item_fields = item_columns((q.rows for q in questions), others, one_a_row)
         question_fields = others - item_fields
-        notes = _sheet_notes(questions, totals=len(all_rows) - len(rows))
-        notes += [] if layout.is_released else column_notes(questions, others)
-    _refuse_unscorable(file, questions, items)
 
-    ids = _sample_ids([question.id for question in questions])
-    samples = [
-        Sample(
-            id=id,
-            input=question.text,
-            metadata=_metadata(question, own, question_fields, item_fields),
-        )
-        for id, question, own in zip(ids, questions, items, strict=True)
-    ]
-    notes = _item_notes(list(itertools.chain(*items))) + notes
-    if numbered_questions:
-        notes.insert(0, f"questions without an id were numbered {some(numbered_questions)}")
-    return samples, [f"{file.name}: {note}." for note in notes]
+    times_asked = Counter(q.text for q in questions if not layout.has_released_questions)
+    ids, samples = _sample_ids([question.id for question in questions]), []
+    for id, question, own in zip(ids, questions, items, strict=True):
+        _refuse_doubtful_items(question, own, is_repeated=times_asked[question.text] > 1)
+        metadata = _metadata(question, own, question_fields, item_fields)
+        samples.append(Sample(id=id, input=question.text, metadata=metadata))
+    # Where no question has an id, their order is the only numbering that could be meant.
+    stray = numbered if len(numbered) < len(questions) else []
+    return samples, list(_notes(list(itertools.chain(*items)), stray))
 
 
 def _is_total(row: Row, layout: Layout) -> bool:
@@ -79,40 +72,47 @@ def _nested_entries(row: Row, layout: Layout) -> list[Any]:
 
 
 def _nested_items(
-    file: Path, questions: Sequence[Question], layout: Layout
-) -> tuple[list[list[Item]], set[str]]:
+    file: Path, questions: Sequence[SheetQuestion], layout: Layout
+) -> tuple[list[list[SheetItem]], set[str]]:
     """Each question's items, and the names of the items' other fields."""
 
-    def rows_of(question: Question) -> Iterator[Row]:
-        for row in question.rows:
-            place = _with_question_in_place(row, question).place
+    def rows_of(question: SheetQuestion) -> Iterator[Row]:
+        for row in question.placed_rows:
             for position, entry in enumerate(_nested_entries(row, layout), 1):
-                cells = json_row(f"{place}, item {position}", entry, heading_name).cells
-                yield Row(f"{place}, item {cells.get('item_number') or position}", cells)
+                cells = json_row(f"{row.place}, item {position}", entry, heading_name).cells
+                yield Row(f"{row.place}, item {cells.get('item_number') or position}", cells)
 
     rows = [list(rows_of(question)) for question in questions]
-    inner = layout_of(str(file), list(itertools.chain(*rows)))
+    all_rows = list(itertools.chain(*rows))
+    inner = find_layout(str(file), all_rows)
     if not inner.criteria:
         raise InputError(f"{file}: the items have no field called description. Add it.")
+    refuse_doubtful_columns(all_rows, inner)
     inner = inner._replace(item_id=inner.item_id or inner.id)
     items = [[item for row in own for item in items_in(row, inner)] for own in rows]
     return items, set(inner.others)
 
 
-def _with_question_in_place(row: Row, question: Question) -> Row:
-    return Row(f"{row.place}, question {question.id}", row.cells)
-
-
-def _refuse_unscorable(
-    file: Path, questions: Sequence[Question], items: Sequence[Sequence[Item]]
+def _refuse_doubtful_items(
+    question: SheetQuestion, items: Sequence[SheetItem], is_repeated: bool
 ) -> None:
-    if not questions:
-        raise InputError(f"{file} has no questions. Add some.")
-    for question, own in zip(questions, items, strict=True):
-        if not any(item.points > 0 for item in own):
+    place = question.placed_rows[0].place
+    if not any(item.points > 0 for item in items):
+        raise InputError(
+            f"{place}: no item has points above 0, so there is nothing to score out of. Add one, "
+            "or remove the question."
+        )
+    if is_repeated and len(items) == 1:  # as when a spreadsheet counts up an id that is dragged
+        raise InputError(
+            f"{place}: the question is also there under another id, and has one criterion here. "
+            "If they are one question, give its rows one id. If not, word them differently."
+        )
+    of_each_sign = Counter(item.points > 0 for item in items)
+    for item in items:
+        if item.has_default_points and ";" in item.text and of_each_sign[item.points > 0] == 1:
             raise InputError(
-                f"{question.rows[0].place}, question {question.id}: no item has points above 0, so "
-                "there is nothing to score out of. Add one, or remove the question."
+                f"{item.row.place}: it is not clear whether {item.text!r:.60} is one criterion or "
+                "several. Put each on its own line or, if it is one, end it with (1 point)."
             )
 
 
@@ -124,10 +124,13 @@ def _sample_ids(ids: Sequence[str]) -> Sequence[int | str]:
 
 
 def _metadata(
-    question: Question, items: Sequence[Item], question_fields: set[str], item_fields: set[str]
+    question: SheetQuestion,
+    items: Sequence[SheetItem],
+    question_fields: set[str],
+    item_fields: set[str],
 ) -> dict[str, Any]:
-    by_id: dict[str, Item] = {}
-    for id, item in zip(numbered([item.id for item in items]), items, strict=True):
+    by_id: dict[str, SheetItem] = {}
+    for id, item in zip(fill_in_ids([item.id for item in items]), items, strict=True):
         if by_id.setdefault(id, item) is not item:
             raise InputError(
                 f"{item.row.place}: another item has this number, {id}. Give each its own."
@@ -144,33 +147,17 @@ def _metadata(
     return always | {key: value for key, value in optional.items() if value}
 
 
-def _sheet_notes(questions: Sequence[Question], totals: int) -> list[str]:
-    notes = []
-    times = Counter(question.text for question in questions)
-    if repeated := [question.id for question in questions if times[question.text] > 1]:
-        notes.append(f"questions {some(repeated)} repeat a text under other ids, and stay separate")
-    if totals:
-        notes.append(f"rows of totals were skipped ({totals})")
-    return notes
-
-
-def _item_notes(items: Sequence[Item]) -> list[str]:
-    def share(flags: Iterable[object]) -> str:
-        count = sum(map(bool, flags))
-        return f"{count} of {len(items)} items" if count else ""
-
-    notes = []
-    if unnumbered := share(not item.id for item in items):
-        notes.append(f"{unnumbered} have no id, and were numbered within their questions")
-    if unweighted := share(item.has_default_points for item in items):
-        notes.append(f'{unweighted} have no points, and weigh 1, or -1 under "Must not say"')
-    if joined := [item for item in items if item.has_default_points and ";" in item.text]:
-        notes.append(
-            f"text with semicolons is one item, as in {joined[0].text!r:.60}. To make it several, "
-            "put each on its own line"
+def _notes(items: Sequence[SheetItem], numbered: Sequence[str]) -> Iterator[Note]:
+    if drafts := sum(item.is_draft for item in items):
+        yield Note(
+            kind="drafts",
+            fact=f"{drafts} of {len(items)} items are model-written drafts that no one has signed.",
+            remedy="Have clinicians correct each one, and put their name in checked_by.",
         )
-    if drafts := share(item.is_draft for item in items):
-        notes.append(
-            f"{drafts} are model-written drafts that no one has put their name to in checked_by"
+    if numbered:
+        yield Note(
+            kind="numbered_questions",
+            severity=Severity.INFO,
+            fact=f"Some questions have ids, and those without were numbered {some(numbered)}.",
+            questions=tuple(numbered),
         )
-    return notes

@@ -2,15 +2,14 @@
 
 import functools
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from clinical_evals.errors import InputError
-from clinical_evals.files.tables import column_name
+from clinical_evals.files.tables import Row, column_name
 
 _RELEASED_ITEM = {"item_number", "description", "min_points", "max_points"}
 _ID = ("id", "number", "no", "nr", "num")
-_SCENARIOS = "scenario clinical_scenario vignette"
 
 # Each role's headings, in ranks. A later rank counts only if the file has none of an earlier one,
 # so "Item" is the criterion when it stands alone, and the item's id beside "Criterion".
@@ -19,7 +18,7 @@ _HEADINGS = {
         "question_text",
         "question questions patient_question patient_s_question clinical_question question_asked",
         "prompt query",
-        f"{_SCENARIOS} case",
+        "scenario clinical_scenario vignette case",
     ),
     "criterion": (
         "rubric_items",
@@ -61,6 +60,7 @@ _NAMES = {role: " ".join(ranks).split() for role, ranks in _HEADINGS.items()}
 _CRITERIA = ("criterion", "must", "must_not")
 
 KNOWN_HEADINGS = {name for names in _NAMES.values() for name in names}
+PENALTY_HEADINGS = {*_NAMES["must_not"], "penalties", "unacceptable"}
 QUESTION_COLUMN = "|".join(["question", *_NAMES["question"]])
 CRITERION_COLUMN = "|".join(
     [
@@ -91,21 +91,27 @@ class Layout(NamedTuple):
     is_released: bool = False
     """The benchmark's own layout, whose text is taken exactly as it stands."""
 
+    @property
+    def has_released_questions(self) -> bool:
+        """Whether the questions have the benchmark's own headings, whatever the items have."""
+        return (self.question, self.question_id) == ("question_text", "question_number")
+
 
 @functools.lru_cache(typed=True)  # JSON repeats its headings for each item
 def heading_name(heading: object) -> str:
-    """As `column_name`, but without the words that people add to a known heading.
+    """A heading's column name, without the words that people add to a known heading.
 
     `Points (+/-)` is `points`, `The answer must say` is `must_say`, and `Q #` is `q_number`.
     """
     text = "" if heading is None else str(heading)
     bare = column_name(re.sub(r"#\s*$", " number", re.split(r"[(\[]", text, maxsplit=1)[0]))
     bare = re.sub(r"^(the_)?(answer|response|reply)_(?=must|should)", "", bare)
-    return bare if _unnumbered(bare) in KNOWN_HEADINGS else column_name(text)
+    return bare if _strip_number(bare) in KNOWN_HEADINGS else column_name(text)
 
 
-def find_layout(place: str, columns: Collection[str]) -> Layout:
-    free = dict.fromkeys(columns)
+def find_layout(place: str, rows: Sequence[Row]) -> Layout:
+    columns = dict.fromkeys(name for row in rows for name in row.cells)  # JSON's rows may differ
+    free = columns.copy()
 
     def take(role: str, number: str = "") -> str | None:
         for rank in _HEADINGS[role]:
@@ -133,24 +139,23 @@ def find_layout(place: str, columns: Collection[str]) -> Layout:
         id = None if question_id else take("id")
         others = [name for name in free if name not in _RELEASED_ITEM]
         return Layout(question, question_id, "item_number", id, [only], others, is_released=True)
-    if question and question != "question_text" and (scenario := free.keys() & _SCENARIOS.split()):
-        raise InputError(
-            f"{place}: only the column {question} would be asked, without {min(scenario)}. Put "
-            "both in the question's cell or, if that column only groups questions, call it topic."
-        )
     criteria = []
     # "Criterion 2" goes with "Points 2".
-    for number in dict.fromkeys(name.removeprefix(_unnumbered(name)) for name in columns):
+    for number in dict.fromkeys(name.removeprefix(_strip_number(name)) for name in columns):
         names = {sign: take(role, number) for sign, role in zip((0, 1, -1), _CRITERIA, strict=True)}
         if any(names.values()):
             points = take_points(number)
+            # "Must mention" needs no points, and an empty Score may be there for a reviewer.
+            is_filled = any(row.cells.get(name) is not None for row in rows for name in points)
             criteria += [
-                CriterionColumn(name, sign, points) for sign, name in names.items() if name
+                CriterionColumn(name, sign, points if is_filled or not sign else ())
+                for sign, name in names.items()
+                if name
             ]
     question_id, item_id = take("question_id"), take("item_id")
     id = None if question_id and item_id else take("id")
     return Layout(question, question_id, item_id, id, criteria, list(free))
 
 
-def _unnumbered(name: str) -> str:
+def _strip_number(name: str) -> str:
     return re.sub(r"_\d{1,2}$", "", name)

@@ -5,8 +5,14 @@ import re
 from typing import NamedTuple
 
 from clinical_evals.errors import InputError
-from clinical_evals.files.tables import Row, plain_id, unguarded
-from pancanbench_task.rubrics.headings import CriterionColumn, Layout
+from clinical_evals.files.questions import NO
+from clinical_evals.files.tables import Row, column_name, plain_id, unguarded
+from pancanbench_task.rubrics.headings import (
+    PENALTY_HEADINGS,
+    CriterionColumn,
+    Layout,
+    heading_name,
+)
 
 MODEL_WRITTEN = "model-written"
 """How `written_by` begins in a draft."""
@@ -18,10 +24,18 @@ _BULLET = re.compile(
 )
 # "(10 points)" or "(-5)" after a listed item. A bare "(10)" could also be a reference.
 _BRACKETED = re.compile(r"[(\[]([-+−–]?)(\d{1,3}(?:[.,]\d\d?)?) ?(points?|pts?|marks?)?[)\]]\.?$")
-_PENALTY = re.compile(r"penalty|negative|deduct(ion)?|(must|should)[ _]not(\W\w+)?", re.IGNORECASE)
+_PENALTY = re.compile(
+    r"(is )?(penalt(y|ies)|deduct(ion)?|harmful|unsafe|dangerous|unacceptable|forbidden|prohibited"
+    r"|avoid|(must|should|do) (not|never))( \w+)?"
+)
+# Elsewhere these may be a test's result, or what an item is about.
+_PENALTY_AS_A_TYPE = re.compile(r"(is )?(negative|harm|error|wrong|incorrect|bad|fail)")
+_TYPE = re.compile("type|kind|categ|class|polar|sign|direct")
 
 
-class Item(NamedTuple):
+class SheetItem(NamedTuple):
+    """A rubric item, with the row of the file that it came from."""
+
     row: Row
     id: str
     """Empty if the file gives none."""
@@ -36,7 +50,7 @@ class Item(NamedTuple):
         return author.lower().startswith(MODEL_WRITTEN) and bool(_NOT_A_NAME.fullmatch(checker))
 
 
-def items_in(row: Row, layout: Layout) -> list[Item]:
+def items_in(row: Row, layout: Layout) -> list[SheetItem]:
     listed = [(c, text) for c in layout.criteria for text in _criteria(row, c, layout.is_released)]
     for column in layout.criteria:
         if not any(_number(row, name) for name in column.points):
@@ -99,8 +113,13 @@ def _criteria(row: Row, column: CriterionColumn, verbatim: bool) -> list[str]:
     return list(filter(None, (" ".join(parts).strip() for parts in entries)))
 
 
-def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str) -> Item:
+def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str) -> SheetItem:
     points = _points(row, column)
+    if points is None and (text.endswith(":") or heading_name(text) in PENALTY_HEADINGS):
+        raise InputError(
+            f"{row.place}, column {column.name}: {text!r:.60} seems to head the criteria below it. "
+            'Delete it, and give any penalties negative points or a column called "Must not say".'
+        )
     if points is None and (bracketed := _BRACKETED.search(text)):
         sign, digits, unit = bracketed.groups()
         if not sign and not unit:
@@ -109,10 +128,10 @@ def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str)
                 f"points. Write ({digits} points), or take it out of its brackets."
             )
         text, points = text[: bracketed.start()].strip(), _float(sign + digits)
-    if points is None and column.points and not column.sign:
+    if points is None and column.points:
         raise InputError(
             f"{row.place}, column {column.points[-1]}: the criterion has no points. Write a "
-            "number, with a minus sign for a penalty."
+            "number, with a minus sign for a penalty. Without that column, each weighs 1."
         )
     weight = 1 if points is None else points
     if column.sign > 0 > weight:
@@ -120,13 +139,18 @@ def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str)
             f"{row.place}, column {column.name}: the points are negative. Remove the minus sign, "
             'or move the criterion to a column called "Must not say".'
         )
-    if weight > 0 and not column.sign and not layout.is_released:
+    if weight > 0 and column.sign >= 0:
         _refuse_unsigned_penalty(row, layout.others, points is None)
-    return Item(row, id, text, -abs(weight) if column.sign < 0 else weight, points is None)
+    return SheetItem(row, id, text, -abs(weight) if column.sign < 0 else weight, points is None)
 
 
 def _points(row: Row, column: CriterionColumn) -> float | None:
     """From one column of signed points, or from a minimum and a maximum, one of which is 0."""
+    if merged := [name for name in column.points if row.formatting.get(name) == "merged"]:
+        raise InputError(
+            f"{row.place}, column {merged[0]}: it is not clear how the criteria beside this merged "
+            "cell share its points. Unmerge it, and give each row its own."
+        )
     numbers = [_number(row, name) for name in column.points]
     if all(number is None for number in numbers):
         return None
@@ -145,15 +169,18 @@ def _refuse_unsigned_penalty(row: Row, others: list[str], has_no_points: bool) -
     """Another column may say that the item is a penalty, which would otherwise earn points."""
     for name in others:
         cell = plain_id(row.cells.get(name))
-        is_ticked = not _NOT_A_NAME.fullmatch(cell) and cell.lower() not in ("0", "n")
+        heading, words = name.replace("_", " "), column_name(cell).replace("_", " ")
+        is_ticked = cell.lower() not in NO
         if (
-            (is_ticked and _PENALTY.fullmatch(name.removeprefix("is_")))
-            or (_PENALTY.fullmatch(cell) and re.search("type|kind|categ|polar|sign|direct", name))
+            (is_ticked and (_PENALTY.fullmatch(heading) or _PENALTY_AS_A_TYPE.fullmatch(heading)))
+            or _PENALTY.fullmatch(words)
+            or (_PENALTY_AS_A_TYPE.fullmatch(words) and _TYPE.search(name))
             or (has_no_points and (_float(cell) or 0) < 0)
         ):
             raise InputError(
                 f"{row.place}, column {name}: {cell!r} suggests a penalty, but the criterion would "
-                "earn points. Give it a negative number in a column called points."
+                "earn points. Give it a negative number in a column called points or, if it is a "
+                "reward, reword that cell."
             )
 
 

@@ -9,18 +9,27 @@ from pathlib import Path
 
 from clinical_evals.answers.expected_sources import expected_sources
 from clinical_evals.errors import InputError
+from clinical_evals.files.questions import refuse_withdrawn
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from pancanbench_task.rubrics.headings import QUESTION_COLUMN, Layout, find_layout, heading_name
 from pancanbench_task.rubrics.items import text_cell
+from pancanbench_task.rubrics.other_columns import refuse_doubtful_columns
 
 _DITTO = re.compile(r"""["“”〃]|''|ditto|same|(same )?as above""", re.IGNORECASE)
 
 
 @dataclass
-class Question:
+class SheetQuestion:
+    """A question, with the rows of the file that belong to it."""
+
     id: str
     text: str
     rows: list[Row] = field(default_factory=list)
+
+    @property
+    def placed_rows(self) -> list[Row]:
+        """The rows, with the question's id in their place for messages."""
+        return [row._replace(place=f"{row.place}, question {self.id}") for row in self.rows]
 
     @property
     def expected_sources(self) -> list[str]:
@@ -30,7 +39,8 @@ class Question:
 def read_rows(file: Path, *required: str) -> tuple[list[Row], Layout]:
     """The rows of a table with a column of questions and the `required` ones."""
     rows = read_table(file, [QUESTION_COLUMN, *required], heading_name)
-    layout = layout_of(str(file), rows)
+    layout = find_layout(str(file), rows)
+    refuse_doubtful_columns(rows, layout)
     if not layout.id:
         return rows, layout
     if layout.question_id or _id_changes_within_a_question(rows, layout):
@@ -38,23 +48,20 @@ def read_rows(file: Path, *required: str) -> tuple[list[Row], Layout]:
     return rows, layout._replace(question_id=layout.id)
 
 
-def layout_of(place: str, rows: Sequence[Row]) -> Layout:
-    """Rows of JSON need not all have the same fields."""
-    return find_layout(place, dict.fromkeys(name for row in rows for name in row.cells))
-
-
-def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Question], list[str]]:
+def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[SheetQuestion], list[str]]:
     """The questions in the file's order, and the ids that were given to those without one.
 
     A row with neither an id nor a question belongs to the question above it.
     """
-    questions: list[Question] = []
-    by_id: dict[str, Question] = {}
-    by_text: dict[str, Question] = {}
+    questions: list[SheetQuestion] = []
+    by_id: dict[str, SheetQuestion] = {}
+    by_text: dict[str, SheetQuestion] = {}
+    used = {layout.question, *(name for c in layout.criteria for name in (c.name, *c.points))}
     question = None
     for row in rows:
+        refuse_withdrawn(row, used)
         id, text = _id(row, layout), _text(row, layout)
-        words = _single_spaced(text)
+        words = " ".join(text.split())
         if id:
             question = by_id.get(question_key(id))
             if question is None and (earlier := by_text.get(words)) and not earlier.id:
@@ -65,9 +72,9 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Questio
         if question is None:
             if not text:
                 raise InputError(f"{row.place}: {layout.question} is empty. Write the question.")
-            question = by_id[question_key(id)] = Question(id, text)
+            question = by_id[question_key(id)] = SheetQuestion(id, text)
             questions.append(question)
-        elif (text and words != _single_spaced(question.text)) or (
+        elif (text and text.split() != question.text.split()) or (
             id and "rubric_items" in row.cells
         ):
             raise InputError(
@@ -77,15 +84,15 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[Questio
         if text:
             by_text[words] = question
         question.rows.append(row)
-    ids = numbered([question.id for question in questions])
+    ids = fill_in_ids([question.id for question in questions])
     given = [id for id, question in zip(ids, questions, strict=True) if not question.id]
     for id, question in zip(ids, questions, strict=True):
         question.id = id
     return questions, given
 
 
-def numbered(ids: Sequence[str]) -> list[str]:
-    """The ids, with each blank one replaced by its position or else by the next free number."""
+def fill_in_ids(ids: Sequence[str]) -> list[str]:
+    """Replace each blank id by its position, or else by the next free number."""
     taken, last, filled = set(map(question_key, ids)), 0, []
     for position, id in enumerate(ids, 1):
         if not id:
@@ -120,9 +127,4 @@ def _text(row: Row, layout: Layout) -> str:
     text = unguarded(cell.strip())
     if not text or _DITTO.fullmatch(text):
         return ""
-    is_released = layout.question == "question_text" and layout.question_id == "question_number"
-    return cell if is_released else text
-
-
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
+    return cell if layout.has_released_questions else text

@@ -16,6 +16,7 @@ from precision_evidence_task.dataset import SAMPLE
 from precision_evidence_task.rubric import read_rubric
 from stand_ins.hub import COMMIT, Hub
 from stand_ins.public_data import DATA, HUB
+from stand_ins.server import Http
 from tests.needs import needs_data
 from tests.running import write_rubric
 
@@ -63,7 +64,7 @@ def test_precision_takes_one_commit_and_lends_its_rubric_to_own_questions(hub_at
         data = precision_evidence_task().metadata["data"]
         assert data["commit"] == COMMIT
         assert data["release"] == "official rubric"
-        assert data["warnings"] == []
+        assert data["notes"] == []
         assert all(COMMIT in path for path in hub.paths if "/resolve/" in path)
         Path("mine.csv").write_text("Question ID;Question\n1.0;Does it work?\n")
         own = precision_evidence_task("mine.csv")
@@ -78,15 +79,22 @@ def test_the_references_subset_is_the_authors_list():
     assert {sample.id for sample in pancanbench_task(HUB, subset="references").dataset} == listed
 
 
-def test_the_release_is_told_by_its_counts():
-    newer = write_rubric(*[[1] * 13] * 255, *[[1] * 12] * 27)
-    assert pancanbench_task(newer).metadata["data"]["release"] == "3,639 items"
-    assert pancanbench_task(write_rubric([1])).metadata["data"]["release"] == "custom rubric"
+def test_the_current_counts_name_the_release_only_on_the_hub(hub_at):
+    Path("hub").mkdir()
+    newer = Path(write_rubric(*[[1] * 13] * 255, *[[1] * 12] * 27))
+    assert pancanbench_task(newer).metadata["data"]["release"] == "custom rubric"
+    newer.rename("hub/rubrics_all_questions_final_version.json")
+    with Hub(Path("hub")) as hub:
+        hub_at(hub.url)
+        assert pancanbench_task().metadata["data"]["release"] == "3,639 items"
 
 
-def test_a_local_file_with_the_current_counts_is_not_vouched_for():
-    newer = write_rubric(*[[1] * 13] * 255, *[[1] * 12] * 27)
-    assert "Only its counts" in pancanbench_task(newer).metadata["data"]["warnings"][0]
+@pytest.mark.parametrize(("status", "refused"), [(401, "/api/"), (403, "/resolve/")])
+def test_a_refusal_by_the_hub_names_the_token(hub_at, status, refused):
+    with Hub(precision_folder(), {refused: Http(status)}) as hub:
+        hub_at(hub.url)
+        with pytest.raises(InputError, match=f"HTTP {status}.*HF_TOKEN"):
+            precision_evidence_task()
 
 
 def test_the_authors_file_hash_proves_the_current_release(monkeypatch):
@@ -94,7 +102,7 @@ def test_the_authors_file_hash_proves_the_current_release(monkeypatch):
     digest = hashlib.sha256(Path(newer).read_bytes()).hexdigest()
     monkeypatch.setattr("pancanbench_task.dataset.CURRENT_FILE_SHA256", digest)
     data = pancanbench_task(newer).metadata["data"]
-    assert (data["release"], data["warnings"]) == ("3,639 items", [])
+    assert (data["release"], data["notes"]) == ("3,639 items", [])
 
 
 def test_the_preprints_counts_do_not_make_a_file_that_release():
@@ -177,59 +185,85 @@ def test_an_unknown_option_value_lists_the_valid_ones(task, option, message):
 
 
 def entries(key, **more):
-    return [
-        {key: n, "description": "A short one.", "grader_prompt": p, **more}
-        for n, p in PROMPTS.items()
-    ]
+    return [{key: name, "grader_prompt": prompt, **more} for name, prompt in PROMPTS.items()]
+
+
+def rubric_of(tree):
+    Path("rubric.json").write_text(json.dumps(tree))
+    return read_rubric(Path("rubric.json"))
 
 
 @pytest.mark.parametrize(
     "tree",
     [
-        {"instructions": ABOVE, "license": "Share it freely, with credit to us", **PROMPTS},
-        {"system_prompt": ABOVE, "items": entries("id", implied_by=PICO_ITEMS[1])},
+        {"instructions": ABOVE, **PROMPTS},
+        {"system_prompt": ABOVE, "items": entries("id", implied_by=PICO_ITEMS[1], weight=1)},
         {"v1": {"context": ABOVE, "rubric": {"criteria": entries("slug")}}, "order": PICO_ITEMS},
         {"grader": {"preamble": [ABOVE]}, "items": {e["key"]: e for e in entries("key")}},
-        {
-            "guidance": ABOVE,
-            "prompts": PROMPTS,
-            "descriptions": dict.fromkeys(PROMPTS, "Short one."),
-        },
+        {"guidance": ABOVE, "prompts": PROMPTS},
     ],
 )
-def test_the_five_prompts_and_what_stands_above_them_are_found_in_any_shape(tree):
-    rubric = read_rubric(precision_folder(tree) / "rubric.json")
+def test_a_lone_prompt_and_lone_instructions_are_taken_as_they_stand_in_any_shape(tree):
+    rubric = rubric_of(tree)
     assert {criterion.id: criterion.text for criterion in rubric.criteria} == PROMPTS
-    assert rubric.instructions == ABOVE
-    assert rubric.warnings == ()
+    assert (rubric.instructions, rubric.notes) == (ABOVE, ())
 
 
-def test_placeholders_point_to_their_blocks_and_unknown_ones_are_warned_of():
-    tree = PROMPTS | {PICO_ITEMS[0]: "Q {question} A {{ answer }} S ${cited_sources} R {gold}"}
-    rubric = read_rubric(precision_folder(tree) / "rubric.json")
+def test_jurors_get_all_the_prose_in_order_and_the_rest_is_named():
+    more = {"false_if": "It errs.", "examples": [{"answer": "Take two.", "met": False}]}
+    rubric = rubric_of(
+        {
+            "license": "Share it freely",
+            "definitions": {"source": "A cited work.", "population": {"description": "The ill."}},
+            "items": entries("id", **more),
+            "citation_rules": ["Be fair.", "Be brief."],
+            "badges": [{"requires": PICO_ITEMS[0], "criteria": "All is well."}],
+        }
+    )
+    assert rubric.criteria[0].text.split("\n\n") == [
+        f"grader_prompt: {PROMPTS[PICO_ITEMS[0]]}",
+        *("false_if: It errs.", "examples.1.answer: Take two.", "examples.1.met: False"),
+    ]
+    assert rubric.instructions.split("\n\n") == [
+        *("definitions.source: A cited work.", "definitions.population.description: The ill."),
+        "citation_rules: Be fair.\nBe brief.",
+    ]
+    (note,) = rubric.notes
+    assert note.kind == "unused_rubric_fields"
+    assert "license, badges" in note.fact
+
+
+@needs_data
+def test_each_public_shape_of_the_rubric_reaches_the_jurors():
+    for line in (DATA / "failing_inputs/rubric_shapes.jsonl").read_text().splitlines():
+        shape = json.loads(line)
+        rubric = rubric_of(shape["rubric"])
+        given = "\n".join([rubric.instructions, *(item.text for item in rubric.criteria)])
+        assert all(words in given for words in shape["jurors_get"]), shape["kind"]
+        assert not any(words in given for words in shape["never"]), shape["kind"]
+
+
+def test_placeholders_point_to_their_blocks_and_unknown_ones_are_noted():
+    prompt = "Q {question} A {{ answer }} S ${cited_sources} R {gold}"
+    rubric = rubric_of(PROMPTS | {PICO_ITEMS[0]: prompt})
     assert rubric.criteria[0].text == (
         "Q (see the question block) A (see the answer block) "
         "S (see the source blocks, if any) R {gold}"
     )
-    assert "{gold}" in rubric.warnings[0]
+    assert [note.kind for note in rubric.notes] == ["unfilled_placeholders"]
 
 
-@pytest.mark.parametrize(
-    ("tree", "message"),
-    [
-        (
-            {"old": PROMPTS, "new": dict.fromkeys(PROMPTS, "Other words.")},
-            "at old.faith.*, new.faith",
-        ),
-        (
-            dict(list(PROMPTS.items())[1:]),
-            "no wording for faithful_to_sources; the file has text at",
-        ),
-    ],
-)
-def test_an_ambiguous_rubric_says_what_was_found(tree, message):
-    with pytest.raises(InputError, match=message):
-        precision_evidence_task(precision_folder(tree))
+@pytest.mark.parametrize("tree", [dict(list(PROMPTS.items())[1:]), entries("id")[1:]])
+def test_a_rubric_that_lacks_an_item_names_it(tree):
+    with pytest.raises(InputError, match=r"for faithful_to_sources\."):
+        rubric_of(tree)
+
+
+def test_a_patients_history_beside_a_question_is_not_dropped():
+    shutil.copy(SAMPLE / "rubric.json", ".")
+    Path("q.csv").write_text("question_id,question,Past history\n1,Which drug?,Stage 4 CKD\n")
+    with pytest.raises(InputError, match="line 2, column past_history"):
+        precision_evidence_task("q.csv")
 
 
 @pytest.mark.parametrize(
@@ -242,7 +276,7 @@ def test_an_ambiguous_rubric_says_what_was_found(tree, message):
 )
 def test_a_manifest_confirms_the_files_and_refuses_a_changed_one(manifest):
     folder = precision_folder(manifest=manifest)
-    assert precision_evidence_task(folder).metadata["data"]["warnings"] == []
+    assert precision_evidence_task(folder).metadata["data"]["notes"] == []
     (folder / "questions.csv").write_text("question_id,question\n1,Changed?\n")
     with pytest.raises(InputError, match=r"questions\.csv does not have the SHA-256"):
         precision_evidence_task(folder)
@@ -253,10 +287,10 @@ def test_a_wrong_row_count_is_refused():
         precision_evidence_task(precision_folder(manifest=lambda hashes: {"rows": 209}))
 
 
-def test_a_manifest_of_unknown_shape_is_a_recorded_warning():
+def test_a_manifest_of_unknown_shape_vouches_for_nothing():
     data = precision_evidence_task(precision_folder(manifest=lambda hashes: ["?"])).metadata["data"]
-    assert data["release"] == "local rubric"
-    assert "Not checked" in data["warnings"][0]
+    assert (data["kind"], data["release"]) == ("own", "local rubric")
+    assert [note["kind"] for note in data["notes"]] == ["unofficial_rubric"]
 
 
 def test_the_samples_rubric_is_marked_unofficial_wherever_it_is_copied():

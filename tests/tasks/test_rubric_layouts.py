@@ -7,12 +7,16 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 import clinical_analysis
 from clinical_evals import InputError, saved_answers
+from clinical_evals.files.questions import critical_in
 from pancanbench_task import pancanbench_task
 from pancanbench_task.dataset import load_questions
-from stand_ins.public_data import DATA
+from stand_ins.public_data import DATA, ROOT
 from tests.needs import needs_data
 from tests.running import ROLES, run, values, write_lines, write_rubric
 
@@ -128,19 +132,81 @@ def test_a_criterion_with_points_keeps_its_lines():
     assert content(loaded)[0][1] == [("Names one of:\n- sepsis\n- infection", 5)]
 
 
-def test_what_was_assumed_is_said():
-    loaded = load("Question|Nice to have|Must mention / Fever?|Rest|Call; drink / Total||")
-    expected = [
-        *("numbered 1", "1 of 1 items have no id", "weigh 1", "semicolons", "totals"),
-        "no part in asking or grading: nice_to_have",
-    ]
-    assert all(part in said for part, said in zip(expected, loaded.data.warnings, strict=True))
-    assert load("ID|Question|Item ID|Criterion|Points / A|Fever?|1|Call|1").data.warnings == ()
+@pytest.mark.parametrize("page", ["data", "hospital"])
+def test_the_layouts_in_the_manual_give_no_note(page):
+    text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    tables = re.findall(r"^\| (?:ID \| )?Question \| (?:Criterion|Must).*\n(?:\|.*\n)+", text, re.M)
+    assert tables
+    for table in tables:
+        rows = [row[1:-1].replace("<br>", "~") for row in table.splitlines() if "---" not in row]
+        assert not load(" / ".join(rows), "xlsx").data.notes
 
 
-def test_ids_that_count_up_within_a_question_are_warned_of():
-    loaded = load("Question ID|Question|Criterion / BC-01|Fever?|Call / BC-02|Fever?|Drink")
-    assert "questions BC-01, BC-02 repeat a text" in loaded.data.warnings[-1]
+def test_an_empty_column_for_scores_leaves_each_must_its_weight():
+    loaded = load("Question|Must mention|Avoid|Score / Fever?|Call; now~Drink|Wait|")
+    assert content(loaded) == [("Fever?", [("Call; now", 1), ("Drink", 1), ("Wait", -1)])]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "Note on history|Had a transplant last year",
+        "Rationale|Sepsis can kill within hours",
+        "Topic|Side effects and symptom management",
+        "HER2|negative",
+        "Category|Harm avoidance",
+        "Harmful?|no",
+        "Required|yes",
+        "History|",
+    ],
+)
+def test_a_column_of_labels_or_remarks_changes_nothing(column):
+    heading, cell = column.split("|")
+    loaded = load(f"Question|Criterion|Points|{heading} / Fever?|Call|10|{cell} / |Wait|-5|")
+    assert (content(loaded), loaded.data.notes) == (CLEAN[:1], ())
+
+
+def formatted(change):
+    load("Topic|Question|Criterion|Points|Critical|Notes / Acute|Fever?|Call|10|x|Old / ||Wait|-5"
+         " / |Rash?|Look|2.5", "xlsx")  # fmt: skip
+    book = openpyxl.load_workbook("r.xlsx")
+    change(book.active)
+    book.save("r.xlsx")
+    return load_questions("r.xlsx")
+
+
+def strike(place):
+    return lambda sheet: setattr(sheet[place], "font", Font(strike=True))
+
+
+PARTLY_STRUCK = CellRichText("Wait ", TextBlock(InlineFont(strike=True), "a day"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (strike("C3"), "row 3, column criterion: .* struck out"),
+        (strike("B4"), "row 4, column question: .* struck out"),
+        (lambda sheet: sheet.cell(3, 3, PARTLY_STRUCK), "row 3, column criterion: .* struck out"),
+        (lambda sheet: setattr(sheet.row_dimensions[3], "hidden", True), "row 3, .* hidden"),
+        (lambda sheet: sheet.column_dimensions.group("D", "F", hidden=True), "points: .* hidden"),
+        (lambda sheet: sheet.merge_cells("D2:D3"), "row 3, .*column points: .* merged"),
+    ],
+)
+def test_formatting_that_puts_a_criterion_in_doubt_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        formatted(change)
+
+
+def test_a_struck_out_note_changes_nothing():
+    assert content(formatted(strike("F2"))) == CLEAN
+
+
+def test_a_merged_label_holds_for_each_of_its_rows():
+    loaded = formatted(lambda sheet: [sheet.merge_cells(c) for c in ("A2:A4", "B2:B3", "E2:E3")])
+    assert content(loaded) == CLEAN
+    assert [sample.metadata["columns"]["topic"] for sample in loaded.samples] == ["Acute"] * 2
+    assert [critical_in(sample.metadata).items for sample in loaded.samples] == [("1", "2"), ()]
 
 
 def test_what_has_no_id_gets_a_number_that_is_free():
@@ -155,7 +221,19 @@ def test_what_has_no_id_gets_a_number_that_is_free():
     [
         ("Question|Points / Fever?|1", "the columns question, criterion"),
         ("Question|Criterion|Description / Fever?|Call|Now", "criterion and description seem"),
-        ("Scenario|Question|Criterion / Aged 90|Dose?|Halve", "asked, without scenario"),
+        ("Scenario|Question|Criterion / Aged 90|Dose?|Halve", "2, column scenario"),
+        ("Question|History|Criterion / Dose?|CKD|Halve", "2, column history"),
+        ("Question|Criterion|Unacceptable / Fever?|Call|Waiting", "2, column unacceptable"),
+        ("Question|Criterion|Wrong answers / Fever?|Call|Waiting", "2, column wrong_answers"),
+        ("Question|Criterion|Extra / Fever?|Call|Tells them to drink more", "2, column extra"),
+        ("Question|Criterion|Points|Category / Fever?|Wait|10|harmful", "2, .*column category"),
+        ("Question|Must mention|Flag / Fever?|Wait|Unsafe advice", "2, .*column flag"),
+        ("Question|Criterion|Status / Fever?|Call|Deleted", "2, column status"),
+        ("Question|Criterion|Include / Fever?|Call|yes / |Wait|No", "3, column include"),
+        ("Question|Criterion / Fever?|Call / |Must NOT say / |Wait", "3, .*head the criteria"),
+        ("Question|Must mention / Fever?|Call; drink", "2, .*one criterion or several"),
+        ("Question|Must mention|Avoid|Points / Fever?|Call||10 / ||Wait|", "3, .*no points"),
+        ("Question ID|Question|Criterion / A1|Fever?|Call / A2|Fever?|Go", "2, .*another id"),
         ("Question|Criterion|Points / |Call|1", "2: question is empty"),
         ("Question|Criterion|Points / Fever?|Call|1 / |Wait|", "3, .*column points: .*no points"),
         ("Question|Criterion|Points / Fever?|Call|1 / ||5", "3, .*criterion is empty"),
@@ -216,11 +294,6 @@ def test_with_a_row_for_each_must_critical_is_the_items():
     (sample,) = load("Question|Must mention|Avoid|Critical / Fever?|Call||yes / ||Wait|").samples
     assert sample.metadata["columns"] == {}
     assert sample.metadata["item_columns"] == {"1": {"critical": "yes"}}
-
-
-def test_a_topic_that_only_some_questions_have_is_warned_of():
-    loaded = load("Topic|Question|Criterion / Acute|Fever?|Call / ||Drink / |Rash?|Look", "xlsx")
-    assert "topic is empty for question 2. A cell that is merged" in loaded.data.warnings[-1]
 
 
 def test_expected_sources_are_the_questions_and_outside_the_hash():

@@ -47,12 +47,11 @@ def test_the_sheet_reads_straight_back_as_drafts(providers, output):
     assert read(output) == {1: ITEMS, 2: ITEMS, 3: ITEMS}
     task = pancanbench_task(output)
     assert task.dataset[0].metadata["draft_items"] == ["1", "2"]
-    (warning,) = task.metadata["data"]["warnings"]
-    assert "6 of 6 items are model-written drafts" in warning
+    assert [note["kind"] for note in task.metadata["data"]["notes"]] == ["drafts"]
     assert [(r.model, "json_schema" in str(r.body)) for r in providers.requests] == [
         ("writer", True)
     ] * 3
-    assert not Path(f"{output}.unfinished").exists()
+    assert (draft(output).exit_code, len(providers.requests)) == (2, 3)
 
 
 @pytest.mark.parametrize("output", ["r.csv", "r.xlsx"])
@@ -84,21 +83,20 @@ def test_a_name_ends_a_rows_draft_status_and_leaves_the_hash_alone():
     task = pancanbench_task("r.xlsx")
     assert [s.metadata.get("draft_items") for s in task.dataset] == [None, ["1"], ["1", "2"]]
     assert task.metadata["data"]["sha256"] == before["sha256"]
-    assert "3 of 6 items" in task.metadata["data"]["warnings"][0]
 
 
 @pytest.mark.parametrize(
     ("failure", "calls", "reason"),
     [
-        (error(401, f"Bad key {KEYS['OPENAI_API_KEY']}"), 1, "Bad key"),
-        ("I cannot help.", 2, "no criterion that earns points"),
-        (rubric([("Advises waiting", -5)]), 2, "no criterion that earns points"),
-        (rubric([*ITEMS, ("Says rest", 500)]), 2, "has 500 points"),
-        (rubric([("...", 5)]), 2, "empty"),
-        (rubric()[:-20], 2, "not whole"),
-        (Reply(rubric(), stop="cut"), 1, "cut off"),
+        (error(400, f"Bad key {KEYS['OPENAI_API_KEY']}"), 2, "Bad key"),
+        ("I cannot help.", 3, "no criterion that earns points"),
+        (rubric([("Advises waiting", -5)]), 3, "no criterion that earns points"),
+        (rubric([*ITEMS, ("Says rest", 500)]), 3, "has 500 points"),
+        (rubric([("...", 5)]), 3, "empty"),
+        (rubric()[:-20], 3, "not whole"),
+        (Reply(rubric(), stop="cut"), 3, "cut off"),
     ],
-    ids=["refused key", "prose", "only a penalty", "points", "no words", "broken", "cut off"],
+    ids=["refused", "prose", "only a penalty", "points", "no words", "broken", "cut off"],
 )
 def test_a_failed_call_costs_only_its_own_question(providers, failure, calls, reason):
     providers.reply = lambda r: failure if r.block("question") == "Rash?" else rubric()

@@ -93,7 +93,7 @@ def test_a_file_that_exists_is_left_alone():
 
 
 def test_an_unknown_format_is_refused():
-    assert "should end in .xlsx, .csv or .jsonl" in write("q.docx").output
+    assert write("q.docx").exit_code == 2
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "csv", "jsonl"])

@@ -105,15 +105,40 @@ def test_a_file_past_the_size_limit_is_refused():
 
 
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    "text",
+    ["5 µg ±3 °C", "Don’t wait – call.", "Übelkeit ist „groß“", "Ménière’s", "½ a tablet, £5"],
+)
+def test_windows_1252_is_read(text):
+    answer = f"Take the tablets with food. {text}"
+    assert read(f'question_id,answer\n1,"{answer}"\n'.encode("cp1252")) == {"1": answer}
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 )
 def test_signs_in_the_text_do_not_sway_the_choice_of_encoding(encoding):
     starts = ["question_id,answer\n1,", '{"question_id": 1, "answer": "', "Title\tAbstract\tYear\n"]
     signs = ["é", "ÄÖÜß", "½ × ¼ €", "≥ 5 µg ±3 °C", "\ue200cite\ue202", "a\x1b[0m", "你好", "🙂"]
     for text in (start + sign + pad for start in starts for sign in signs for pad in ("", ".")):
-        raw = text.encode(encoding, "ignore")
+        raw = text.encode(encoding)
         Path("a.txt").write_bytes(raw)
         assert read_text(Path("a.txt")) == raw.decode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("化疗期间发烧应立即联系肿瘤科团队。".encode("gbk"), "GBK"),
+        ("化学療法中に発熱した場合はすぐに連絡してください。".encode("cp932"), "Shift-JIS"),
+        ("При лихорадке немедленно позвоните врачу.".encode("cp1251"), "Windows-1251"),
+        ("ANC ≥ 1.5\n2,don".encode() + b"\x92t", "UTF-8 with a byte"),
+        (("ANC ≥ 1.5\n" * 20).encode() + b"caf\xe9\n", "UTF-8 with a byte"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_text_that_would_be_garbled_is_refused_by_name(content, cause):
+    with pytest.raises(InputError, match=f"answers.csv.*{cause}"):
+        read(b"question_id,answer\n1," + content)
 
 
 @pytest.mark.parametrize("rest", ["," * 16_000, "".join(f",c{n}" for n in range(998))], ids=len)

@@ -8,7 +8,7 @@ import pytest
 from openpyxl.styles import Font
 
 from clinical_evals import InputError
-from clinical_evals.files.header import Header
+from clinical_evals.files.grids import Header
 from clinical_evals.files.tables import column_name, read_table
 from clinical_evals.files.workbooks import workbook_grid
 
@@ -62,11 +62,23 @@ def test_a_formula_without_a_value_does_no_harm_in_another_column():
     assert answers(workbook([[*HEADER, "length"], [1, "Rest.", "=LEN(B2)"]])) == ["Rest."]
 
 
+def test_a_cell_keeps_the_web_address_behind_its_text():
+    address = "https://example.org/trial"
+    book = openpyxl.Workbook()
+    for row in [HEADER, [1, "A trial"], [2, f'=HYPERLINK("{address}","Link")'], [3, "A letter"]]:
+        book.active.append(row)
+    book.active["B2"].hyperlink, book.active["B4"].hyperlink = address, "file:///letter.doc"
+    book.save(file := io.BytesIO())
+    cells = answers(file.getvalue())
+    assert cells == ["A trial", address, "A letter"]
+    assert [getattr(cell, "address", None) for cell in cells] == [address, address, None]
+
+
 def test_formatting_in_the_last_row_and_column_adds_no_cells():
     content = workbook([HEADER, [1, "Rest."]], bold=["XFD1", "XFD2", "A5000"])
     assert answers(content) == ["Rest."]
     grid = workbook_grid(Path("a.xlsx"), Header(HEADER, column_name))
-    assert sum(len(cells) for _, cells in grid) < 100
+    assert sum(len(row.cells) for row in grid) < 100
 
 
 PLAIN = workbook([HEADER, [1, "Rest."]])
