@@ -110,11 +110,11 @@ def test_a_failed_call_costs_only_its_own_question(providers, failure, calls, re
 
 
 def test_an_outage_is_retried_only_so_often_and_leaves_no_sheet(providers):
-    providers.reply = lambda request: error(503, "Overloaded")
+    providers.reply = lambda request: error(500, "Broken")
     done = draft(model="{model: openai/writer, max_retries: 0}")
     assert done.exit_code == 1
     assert "question 1, 2, 3" in done.output
-    assert "Overloaded" in done.output
+    assert "Broken" in done.output
     assert not list(Path().glob("r.*"))
 
 
