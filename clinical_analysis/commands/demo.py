@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import tempfile
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_mo
 
 from clinical_analysis.render.files import OutputFolder
 from clinical_analysis.render.terminal import progress
+from clinical_analysis.results.faults import Check, faults_in
+from clinical_analysis.runs.runs import read_runs
 from clinical_evals import saved_answers
 from clinical_evals.files.tables import read_table
 from clinical_evals.tasks.build import plan_of
@@ -24,7 +27,7 @@ from precision_evidence_task import precision_evidence_task
 _SYSTEMS = ("thorough", "brief", "careless")
 
 
-def demo_logs(folder: Path) -> list[Path]:
+def write_demo_logs(folder: Path) -> list[Path]:
     """Write a log for each task and system, in place of those of an earlier demo."""
     tasks = {
         pancanbench.SAMPLE: pancanbench_task("sample", check_judges=False),
@@ -33,13 +36,20 @@ def demo_logs(folder: Path) -> list[Path]:
         ),
     }
     with OutputFolder(folder, "demo").writing() as drafts:
-        names = [
-            _grade(task, sample, system, drafts)
-            for (sample, task), system in progress(
-                list(product(tasks.items(), _SYSTEMS)), "Grading"
-            )
-        ]
+        runs = progress(list(product(tasks, _SYSTEMS)), "Grading")
+        names = [_grade(tasks[sample], sample, system, drafts) for sample, system in runs]
     return [folder / name for name in names]
+
+
+def find_invention(logs: Sequence[Path]) -> tuple[str, Check]:
+    """A system, and its fault in an answer to which the jury gave the top rating."""
+    return next(
+        (run.system, fault)
+        for run in read_runs(logs)
+        for result in run.results
+        for fault in faults_in(result)
+        if result.is_rated and result.value
+    )
 
 
 def _grade(task: Task, sample: Path, system: str, folder: Path) -> str:

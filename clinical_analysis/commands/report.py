@@ -1,28 +1,19 @@
 """Ranking runs, and writing the report."""
 
 import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 from clinical_analysis.commands.export import write_rows
 from clinical_analysis.raters.agreement import agreement_among
 from clinical_analysis.raters.filled_sheet import read_sheets
-from clinical_analysis.raters.reference import Marks
 from clinical_analysis.render.bundle import write_bundle, write_figures
-from clinical_analysis.render.figures import figures
 from clinical_analysis.render.files import OutputFile, OutputFolder
-from clinical_analysis.render.methods import methods
 from clinical_analysis.render.notes import add_notes
 from clinical_analysis.render.page import write_page
 from clinical_analysis.render.section import Section
-from clinical_analysis.results.leaderboard import (
-    Leaderboard,
-    breakdowns,
-    comparable_groups,
-    leaderboard,
-)
+from clinical_analysis.results.leaderboard import Leaderboard, comparable_groups, leaderboard
 from clinical_analysis.runs.columns import check_column
 from clinical_analysis.runs.prices import read_prices
-from clinical_analysis.runs.results import Run
 from clinical_analysis.runs.runs import Location, read_runs
 from clinical_evals.records import Record
 
@@ -64,7 +55,7 @@ def report(
     groups = comparable_groups(runs)
     boards = [add_notes(leaderboard(group, by, runs), group) for group in groups]
     sections = [
-        _section(group, board, marks)
+        Section(group, board, agreement_among(group, marks))
         for group, board in zip(groups, boards, strict=True)
         if output or svg or bundle
     ]
@@ -82,10 +73,3 @@ def report(
                 write_rows(runs, folder / "statements.csv", "statement")
     is_complete = all(run.is_complete for group in groups for run in group)
     return Report(leaderboards=boards, complete=is_complete)
-
-
-def _section(runs: Sequence[Run], board: Leaderboard, marks: Mapping[str, Marks]) -> Section:
-    check, groups = agreement_among(runs, marks), breakdowns(runs, board)
-    return Section(
-        runs, board, groups, figures(runs, board, groups), methods(runs, board, check), check
-    )

@@ -3,31 +3,25 @@
 import json
 import math
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import yaml
+from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_analysis.runs import setup
 from clinical_analysis.runs.results import Run
+from clinical_evals.judging.settings import foreign_addresses
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.privacy import PRIVATE
 from clinical_evals.tasks.provenance import system_name
 
 _LOGS = "logs/repeat"
-_LIMITS = (
-    "message_limit",
-    "token_limit",
-    "turn_limit",
-    "time_limit",
-    "working_limit",
-    "cost_limit",
-)
+_LIMITS = ("message", "token", "turn", "time", "working", "cost")
 _HEAD = f"""\
 #!/bin/sh
 # Run this where the runs were made, since it names their files and solvers as they did.
-# Providers' keys and addresses come from the environment. Where an argument may have held a key,
-# it says {REMOVED}: put it back. Every answer and verdict is paid for again.
+# Providers' keys and addresses come from the environment. Where an argument held either, it
+# says {REMOVED}: put it back. Every answer and verdict is paid for again, and none is corrected.
 set -e"""
 
 
@@ -40,14 +34,10 @@ def repeat_script(runs: Sequence[Run], by: str | None) -> str:
 
 def _steps(run: Run) -> Iterator[str]:
     spec = run.header.eval
-    versions = f"clinical-evals {run.provenance.suite_version}"
-    versions += f", Inspect {spec.packages.get('inspect_ai', '(unknown)')}"
-    yield f"# {' '.join(run.system.split())} on {' '.join(run.benchmark.name.split())} ({versions})"
+    yield " ".join(f"# {run.system} on {run.benchmark.name}".split())  # a line break would end it
     if any(judge.startswith("mockllm/recorded-") for judge in run.judges):
         yield f"test -d {_LOGS}/demo || clinical-evals demo --log-dir {_LOGS}/demo"
         return
-    if run.corrections:
-        yield "# People corrected some of its verdicts. A new run has only the judges'."
     task_args = dict(spec.task_args_passed)
     if run.provenance.data.commit and "revision" in spec.task_args:
         task_args["revision"] = run.provenance.data.commit
@@ -81,9 +71,14 @@ def _models(run: Run) -> Iterator[list[str]]:
         yield ["--model-role", f"{role}={_yaml(models if models[1:] else models[0])}"]
 
 
-def _model(seat: setup.ModelSetup) -> str | Mapping[str, Any]:
+def _model(seat: setup.ModelSetup) -> object:
+    """A model's name, or its whole setup less any address, to which the reader's key would go."""
     given = seat.settings | ({"model_args": seat.arguments} if seat.arguments else {})
-    return {"model": seat.model, **given} if given else seat.model
+    text = json.dumps({"model": seat.model, **given} if given else seat.model)
+    config = GenerateConfig(**seat.settings)
+    for address in foreign_addresses(ModelConfig(model="", config=config, args=seat.arguments)):
+        text = text.replace(json.dumps(address), json.dumps(REMOVED))
+    return json.loads(text)
 
 
 def _scope(run: Run) -> Iterator[list[str]]:
@@ -93,8 +88,8 @@ def _scope(run: Run) -> Iterator[list[str]]:
     if run.epochs > 1:
         yield ["--epochs", str(run.epochs)]
     for limit in _LIMITS:
-        if value := getattr(spec.config, limit):
-            yield [f"--{limit.replace('_', '-')}", str(value)]
+        if value := getattr(spec.config, f"{limit}_limit"):
+            yield [f"--{limit}-limit", str(value)]
     if (name := system_name(spec)) != system_name(spec.model_copy(update={"metadata": None})):
         yield ["--metadata", f"system={_yaml(name.replace(',', ';'))}"]
 

@@ -1,123 +1,128 @@
-"""The table of questions by systems, and the marks that it is filtered by."""
+"""Each question with every system's answers, as the table of questions and its dialog show them."""
 
 import re
 import statistics
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from clinical_analysis.render.page.replies import AnswerView
-from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
-from clinical_analysis.runs.columns import questions_by
+from clinical_analysis.render.page.statements import StatementView, view_statements
+from clinical_analysis.render.terminal import span
+from clinical_analysis.results.faults import Check, faults_in
+from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.results import Run
 from clinical_evals.judging.verdicts import Verdict
+from clinical_scorers.arithmetic import rating
+from clinical_scorers.confirmation import OBSTACLE_LABELS, is_confirmed, obstacles
 
 
-class Cell(NamedTuple):
-    """One system on one question, over its epochs."""
+class AnswerView:
+    """One system's answer to a question in one epoch."""
 
+    def __init__(self, run: Run, result: Result) -> None:
+        self.run, self.result = run, result
+        self.name = f"{run.system}, epoch {result.epoch}" if run.epochs > 1 else run.system
+        self.items = {item.id: item for item in result.items}
+        self.statements: list[StatementView] = view_statements(result)
+        check = result.citation_check
+        self.is_confirmed = is_confirmed(check.grading) if check else None
+        self.obstacles = [OBSTACLE_LABELS[o] for o in obstacles(check.grading)] if check else []
+
+    @property
+    def value(self) -> float | None:
+        """The rating if the benchmark has ratings, or else the score."""
+        if not self.result.is_rated:
+            return self.result.known_value
+        return self.result.main.values["rating"] if self.result.main.is_graded else None
+
+    @property
+    def range(self) -> str | None:
+        """The values that a partly graded answer could have."""
+        mets = [item.met for item in self.result.items]
+        if self.value is not None or set(mets) <= {None}:
+            return None
+        if not self.result.is_rated:
+            return span(*self.result.bounds)
+        return span(rating(*map(bool, mets)), rating(*(met is not False for met in mets)), 0)
+
+    @property
+    def judges_disagree(self) -> bool:
+        """Whether the jury finds it unfaithful though none of its statements lacks support."""
+        mets = {statement.met for statement in self.result.statements}
+        return self.result.is_rated and self.value == 1 and True in mets and False not in mets
+
+    @cached_property
+    def faults(self) -> list[Check]:
+        """What is wrong with it, worst first. A critical penalty is listed once."""
+        first: dict[str, Check] = {}
+        for fault in faults_in(self.result):
+            first.setdefault(fault.text, fault)
+        return list(first.values())
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The filters of the table of questions that it passes."""
+        result, kinds = self.result, {fault.kind for fault in faults_in(self.result)}
+        is_checked_top = result.is_rated and result.value and result.statement_check
+        found = {
+            "serious": any(kind.is_serious for kind in kinds),
+            "confirmed": is_checked_top and result.confirmed.value,
+            "unconfirmed": is_checked_top and not result.confirmed.value,
+            "incomplete": result.is_ungraded or not result.answer,
+        }
+        return {*kinds, *(mark for mark, holds in found.items() if holds)}
+
+
+class Outcome(NamedTuple):
+    """One system on one question, over its epochs: a cell of the table."""
+
+    answers: Sequence[AnswerView]
     value: float | None
-    """The rating if the benchmark has ratings, or else the score."""
-    heat: int | None
-    """From 0 for the worst values to 4 for the best."""
-    marks: Sequence[str]
-    range: str | None
-    """For one answer that is partly graded."""
+    marks: set[str]
 
 
 class Question(NamedTuple):
     id: str
     text: str
-    topic: str | None
-    cells: Sequence[Cell]
-    replies: Sequence[AnswerView]
+    outcomes: Sequence[Outcome]
+    """In the order of the ranking."""
+    answers: Sequence[AnswerView]
 
     @property
     def rubric(self) -> list[Verdict]:
-        """Its items, in their own order."""
-        return list({id: v for r in self.replies for id, v in r.verdicts.items()}.values())
+        """The question's items, in their own order."""
+        return list({id: item for a in self.answers for id, item in a.items.items()}.values())
 
 
-def questions_of(
-    runs: Sequence[Run], board: Leaderboard, breakdowns: Sequence[Breakdown]
-) -> list[Question]:
+def list_questions(runs: Sequence[Run]) -> list[Question]:
     """Every question that was asked, in the order of their ids."""
-    replies: dict[str, list[AnswerView]] = {id: [] for id in runs[0].asked}
-    for place, run in enumerate(runs):
+    answers: dict[str, list[AnswerView]] = {id: [] for id in sorted(runs[0].asked, key=_sort_key)}
+    for run in runs:
         for result in run.results:
-            replies[result.id].append(AnswerView(place, run, result, board))
-    scores = [run.by_question(run.headline.key) for run in runs]
-    first = next(filter(None, scores), {})
-    groups = [_question_marks(runs, place, board, breakdowns) for place in range(len(runs))]
-    questions = []
-    for id in sorted(replies, key=_natural):
-        cells = []
-        for run, own, in_groups in zip(runs, scores, groups, strict=True):
-            marks = {*in_groups[id], *_against_first(own.get(id), first.get(id))}
-            cells.append(_cell(run, [r for r in replies[id] if r.run is run], own.get(id), marks))
-        text = replies[id][0].result.question if replies[id] else "(No run got this far.)"
-        questions.append(Question(id, text, runs[0].asked[id].get("topic"), cells, replies[id]))
-    return questions
+            answers[result.id].append(AnswerView(run, result))
+    return [
+        Question(
+            id,
+            given[0].result.question if given else "(No run got this far.)",
+            [_outcome([a for a in given if a.run is run], run.epochs) for run in runs],
+            given,
+        )
+        for id, given in answers.items()
+    ]
 
 
-def has_our_topics(run: Run, questions: Sequence[Question]) -> bool:
-    """Whether the topics are those that we gave the benchmark's questions, and not a user's."""
-    topics, topic_of = run.benchmark.topics, run.benchmark.topic_of
-    return all(
-        question.topic in (topics.get(question.id), topic_of and topic_of(question.text))
-        for question in questions
-        if question.topic
-    )
-
-
-def heat(score: float) -> int:
-    """The fifth of the scale from 0 to 100 that a score is in, as it is printed."""
-    return min(int(round(score, 1) // 20), 4)
-
-
-def _question_marks(
-    runs: Sequence[Run], place: int, board: Leaderboard, breakdowns: Sequence[Breakdown]
-) -> dict[str, list[str]]:
-    """By question, the marks that belong to no single answer."""
-    marks = defaultdict(list)
-    run, evidence, epochs = runs[place], board.evidence, board.standings[place].epochs
-    matched_by = evidence.matched_by if evidence else {}
-    marked = {
-        "varies": epochs.varying_questions if epochs else [],
-        "none-known": evidence.none_known if evidence else [],
-        "matched-alone": [id for id, systems in matched_by.items() if systems == [run.system]],
-    }
-    for mark, questions in marked.items():
-        for id in questions:
-            marks[id].append(mark)
-    for breakdown in breakdowns:
-        positions = {value: position for position, value in enumerate(breakdown.values)}
-        for value, ids in questions_by([run], breakdown.column).items():
-            for id in ids:
-                marks[id].append(f"{breakdown.name}-{positions[value]}")
-    return marks
-
-
-def _against_first(own: float | None, first: float | None) -> Iterator[str]:
-    if own is not None and first is not None:
-        gap = round(own - first, 9)
-        yield "level" if gap == 0 else "ahead" if gap > 0 else "behind"
-
-
-def _cell(run: Run, replies: Sequence[AnswerView], own: float | None, marks: set[str]) -> Cell:
-    marks = marks | {mark for reply in replies for mark in reply.marks}
-    if len(replies) < run.epochs:
-        marks.add("missing")
-    if marks & {"unanswered", "ungraded", "missing"}:
+def _outcome(answers: Sequence[AnswerView], epochs: int) -> Outcome:
+    marks = {mark for answer in answers for mark in answer.marks}
+    values = [round(answer.value, 9) for answer in answers if answer.value is not None]
+    if len(answers) < epochs:
         marks.add("incomplete")
-    possible = replies[0].range if replies and run.epochs == 1 else None
-    if run.measure.ratings:
-        ratings = [reply.rating for reply in replies if reply.rating]
-        mean = statistics.fmean(ratings) if ratings else None
-        return Cell(mean, None if mean is None else round(mean) - 1, sorted(marks), possible)
-    return Cell(own, None if own is None else heat(own), sorted(marks), possible)
+    if len(set(values)) > 1:
+        marks.add("varies")
+    if sum("confirmed" in answer.marks for answer in answers) < epochs:
+        marks.discard("confirmed")
+    return Outcome(answers, statistics.fmean(values) if values else None, marks)
 
 
-def _natural(id: str) -> tuple[list[str], str]:
-    """P2 comes before P10."""
+def _sort_key(id: str) -> tuple[list[str], str]:
+    """A key by which P2 comes before P10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", id)], id

@@ -1,122 +1,92 @@
-"""An answer's statements, each with its verdict and the words of its sources that decided it."""
+"""An answer's findings and claims, each with the words of its sources that decided it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
+from urllib.parse import quote
 
 from markupsafe import Markup
 
 from clinical_analysis.render.page.markdown import Span, as_html
-from clinical_analysis.runs.results import Result
-from clinical_evals.judging.verdicts import Support, Verdict
+from clinical_analysis.runs.result import Result
+from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.passages.paper import ELISION
-from clinical_evals.passages.quotes import Quotable
 from clinical_evals.sources.citation import Citation
 from clinical_scorers.citations import SUPPORT_LABELS, support_of
-from clinical_scorers.confirmation import is_finding
 
-_SYMBOLS: dict[Support | None, str] = {
-    "contradicted": "✕",
-    None: "?",
-    "none": "∅",
-    "partial": "≈",
-    "full": "✓",
-}
+_SYMBOLS = {"contradicted": "✕", None: "?", "none": "∅", "partial": "≈", "full": "✓"}
 _CONTEXT = 180  # characters of a passage on each side of a quote
 _TAG = Markup('<span class="said {}" data-statement="{}">')
 _BUTTON = Markup(
-    '<button class="sign {0}" data-statement="{1}" aria-expanded="false" aria-label="{2}" '
-    'title="{2}">{3}</button>'
+    '<button class="sign {}" data-statement="{}" aria-expanded="false" title="{}">{}</button>'
 )
+_LINKS = {
+    "pmid": "https://pubmed.ncbi.nlm.nih.gov/{}/",
+    "doi": "https://doi.org/{}",
+    "pmcid": "https://pmc.ncbi.nlm.nih.gov/articles/{}/",
+    "nct": "https://clinicaltrials.gov/study/{}",
+}
 
 
-class Excerpt(NamedTuple):
-    """A quote in its source's passage."""
-
-    source: Citation
-    before: str
-    quote: str
-    after: str
-
-
-class Statement(NamedTuple):
+class StatementView(NamedTuple):
     verdict: Verdict
     sources: Sequence[Citation]
-    """Those that it cites, with the passages that the judge saw."""
-
-    @property
-    def kind(self) -> str:
-        return support_of(self.verdict) or "undecided"
-
-    @property
-    def label(self) -> str:
-        return SUPPORT_LABELS[support_of(self.verdict)]
-
-    @property
-    def symbol(self) -> str:
-        return _SYMBOLS[support_of(self.verdict)]
-
-    @property
-    def severity(self) -> int:
-        """It sorts the worst first."""
-        return list(SUPPORT_LABELS).index(support_of(self.verdict))
-
-    @property
-    def answers_question(self) -> bool:
-        return is_finding(self.verdict)
-
-    @property
-    def excerpts(self) -> list[Excerpt]:
-        quotes = self.verdict.assessment.quotes if self.verdict.assessment else ()
-        return [_excerpt(s, q.text) for q in quotes for s in self.sources if s.number == q.source]
+    """The sources that it was checked against."""
+    tone: str
+    """Its support, as the style sheet names it."""
+    label: str
 
 
-def statements_of(result: Result) -> list[Statement]:
-    """Worst first. Logs of formats 1 and 2 have none."""
-    if not (check := result.statement_check):
-        return []
-    sources = check.grading.answer.sources
-    found = [
-        Statement(verdict, [source for source in sources if source.number in citing.sources])
-        for verdict in result.statements
-        if (citing := verdict.citing)
-    ]
-    return sorted(found, key=lambda statement: statement.severity)
+def view_statements(result: Result) -> list[StatementView]:
+    """The answer's findings and claims, in its order."""
+    cited = result.citation_check.grading.answer.sources if result.citation_check else ()
+    return [_view(statement, cited) for statement in result.statements]
 
 
-def marked_answer(answer: str, statements: Sequence[Statement]) -> Markup:
-    return as_html(answer, list(_spans(answer, statements)))
+def _view(statement: Verdict, cited: Sequence[Citation]) -> StatementView:
+    citing, support = statement.citing, support_of(statement)
+    sources = [source for source in cited if citing and source.number in citing.sources]
+    tone, label = support or "undecided", f"{_SYMBOLS[support]} {SUPPORT_LABELS[support]}"
+    unusable = [source for source in sources if source.is_bad or not source.was_read]
+    if unusable and unusable == sources:
+        label = f"{_SYMBOLS['none']} Rests on {_name_worst(unusable)} source"
+    elif unusable and citing and citing.marked:
+        label += f"; also cites {_name_worst(unusable)} source"
+    return StatementView(statement, sources, tone, label)
 
 
-def why_not_confirmed(statements: Sequence[Statement]) -> str:
-    if not statements:
-        return "no statement cites a source that could be read"
-    if statements[0].kind == "contradicted":
-        return "a source contradicts it"
-    if any(statement.answers_question for statement in statements):
-        return "what it says on the question is not fully borne out"
-    return "no cited statement answers the question"
+def _name_worst(sources: Sequence[Citation]) -> str:
+    if any(source.is_invented for source in sources):
+        return "an invented"
+    return "a retracted" if any(source.retracted for source in sources) else "an unread"
 
 
-def _spans(answer: str, statements: Sequence[Statement]) -> Iterator[Span]:
-    for statement in statements:
-        verdict, kind = statement.verdict, statement.kind
+def mark_statements(answer: str, statements: Sequence[StatementView]) -> Markup:
+    """The answer as HTML, with each statement underlined and followed by its sign."""
+    spans = []
+    for verdict, _, tone, label in statements:
         # A check that was added later may have read the answer differently from the main scorer.
         if (at := verdict.citing) and answer[at.start : at.end] == verdict.text:
-            sign = statement.symbol if kind == "full" else f"{statement.symbol} {statement.label}"
-            button = _BUTTON.format(kind, verdict.id, statement.label, sign)
-            yield Span(at.start, at.end, _TAG.format(kind, verdict.id), button)
+            sign = label.removesuffix(f" {SUPPORT_LABELS['full']}")
+            button = _BUTTON.format(tone, verdict.id, label, sign)
+            spans.append(Span(at.start, at.end, _TAG.format(tone, verdict.id), button))
+    return as_html(answer, spans)
 
 
-def _excerpt(source: Citation, quote: str) -> Excerpt:
-    """A quote from a part of the paper that the log does not hold stands alone."""
-    for text in (source.real_text or "", source.real_title or ""):
-        if place := Quotable(text).find(quote):
-            start, end = place.start, place.stop
-            before = text[max(start - _CONTEXT, 0) : start].rpartition(ELISION)[2]
-            after = text[end : end + _CONTEXT].partition(ELISION)[0]
-            if len(before) < start:
-                before = "… " + before.partition(" ")[2]
-            if end + len(after) < len(text):
-                after = after.rpartition(" ")[0] + " …"
-            return Excerpt(source, before, text[start:end], after)
-    return Excerpt(source, "", quote, "")
+def in_passage(words: str, source: Citation) -> tuple[str, str, str]:
+    """A quote, between the text before and after it in the passages that the log holds."""
+    before, found, after = (source.real_text or "").partition(words)
+    before, after = before.rpartition(ELISION)[2] if found else "", after.partition(ELISION)[0]
+    if len(before) > _CONTEXT:
+        before = "… " + before[-_CONTEXT:].partition(" ")[2]
+    if len(after) > _CONTEXT:
+        after = after[:_CONTEXT].rpartition(" ")[0] + " …"
+    return before, words, after
+
+
+def link_to(source: Citation) -> str | None:
+    """Where to read a source. An address that the answer gave counts only if it was read."""
+    ids = source.identifiers()
+    links = [_LINKS[kind].format(quote(ids[kind])) for kind in _LINKS if kind in ids]
+    if source.was_read and source.url and source.url.startswith(("https://", "http://")):
+        links.append(source.url)
+    return links[0] if links else None

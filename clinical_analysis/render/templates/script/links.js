@@ -1,6 +1,6 @@
 // The address holds the state, so any view can be linked to, reloaded, and left by the Back button:
-//   #s1-questions?show=penalty&system=0   the first section's table, filtered
-//   #s1q13?a=0&b=2&show=penalty           its question 13, with two answers side by side
+//   #r3fa9c1-questions?show=penalties&system=gpt-5   a ranking's table, filtered
+//   #r3fa9c1q13?a=gpt-5&b=grok-4                     its question 13, with two answers side by side
 "use strict";
 
 const all = (root, selector) => [...root.querySelectorAll(selector)];
@@ -34,7 +34,7 @@ function enterQuestion(row, choices) {
 
 // Back to the link in a list, or else to the question that was read last.
 function leaveQuestion() {
-  const isFromList = lastLink && !lastLink.closest(".questions") && /^#s\d+q/.test(lastLink.hash);
+  const isFromList = lastLink && !lastLink.closest(".questions") && /^#r[\da-f]+q/.test(lastLink.hash);
   const place = isFromList ? lastLink : openRow.querySelector("a");
   openRow = null;
   dialog.close();

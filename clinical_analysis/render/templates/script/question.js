@@ -22,21 +22,21 @@ function highest(answers, key) {
 // The two answers that the address names, or else those that the table's filter and sort are about.
 function pairOf(row, answers, choices) {
   const { show, system, sort } = formOf(row).elements;
-  const named = (name) => answers.find((answer) => answer.value === choices.get(name));
+  const isOf = (name) => (answer) => answer.dataset.system === name;
+  const named = (side) => answers.find(({ value }) => value === choices.get(side)) ?? answers.find(isOf(choices.get(side)));
   const narrowed = (some, test) => (some.some(test) ? some.filter(test) : some);
-  const cellOf = (answer) => row.cells[Number(answer.dataset.place) + 1];
-  const isOf = (place) => (answer) => answer.dataset.place === place;
+  const cellOf = (answer) => row.cells[systemsOf(row).indexOf(answer.dataset.system) + 1];
   const varies = show.value === "varies";
   const wantsExtremes = varies || sort.value === "-spread";
 
   let likely = narrowed(answers, isOf(system.value));
   likely = narrowed(likely, (answer) => hasMark(cellOf(answer), show.value));
   likely = narrowed(likely, (answer) => hasMark(answer, show.value));
-  likely = narrowed(likely, isOf(sort.value.replace("-", "")));
+  likely = narrowed(likely, isOf(sort.value.replace(/^-?of:/, "")));
   const first = named("a") ?? (wantsExtremes ? highest(likely, valueOf) : likely[0]);
   if (!first) return [];
 
-  const isOwn = isOf(first.dataset.place);
+  const isOwn = isOf(first.dataset.system);
   const rest = answers.filter((answer) => answer !== first);
   const others = narrowed(rest, (answer) => isOwn(answer) === varies);
   const distance = (answer) => Math.abs(valueOf(answer) - valueOf(first));
@@ -69,7 +69,7 @@ async function showQuestion(row, choices) {
     picker.parentElement.hidden = side >= chosen.length;
   });
   for (const pair of all(question, ".pair")) {
-    const sides = chosen.map(({ value }) => pair.querySelector(`[data-reply="${value}"]`));
+    const sides = chosen.map((answer) => pair.children[answers.indexOf(answer)]);
     pair.replaceChildren(...sides.map((side) => side.cloneNode(true)));
   }
   for (const part of all(question, "details.part")) {
@@ -85,10 +85,9 @@ async function showQuestion(row, choices) {
   dialog.querySelector("article").replaceChildren(question);
   if (!dialog.open) dialog.showModal();
   if (!pickers.includes(document.activeElement)) dialog.scrollTop = 0;
-  all(dialog, ".item").find((item) => item.dataset.item === choices.get("item"))?.scrollIntoView();
 }
 
-// Opens a statement's card below it in the answer, or closes it.
+// Opens a statement's card below it in the answer, or below its table, which may be wider than the screen.
 function toggleStatement({ target }) {
   const marked = target.closest(".answer :is(.said, .sign)");
   if (!marked || (marked.matches(".said") && !getSelection().isCollapsed)) return;
@@ -97,14 +96,11 @@ function toggleStatement({ target }) {
   const button = answer.querySelector(`.sign${which}`);
   const opened = answer.querySelector(`.statement${which}`);
   button.ariaExpanded = String(!opened);
-  if (opened) return (opened.closest(".card-row") ?? opened).remove();
-  const side = `[data-reply="${answer.parentElement.dataset.reply}"]`;
+  if (opened) return opened.remove();
+  const side = `[data-answer="${answer.parentElement.dataset.answer}"]`;
   const card = dialog.querySelector(`${side} > .statement${which}`).cloneNode(true);
-  const row = button.closest("tr");
-  if (!row) return button.after(card);
-  const below = row.closest("table").insertRow(row.rowIndex + 1);
-  below.className = "card-row";
-  Object.assign(below.insertCell(), { colSpan: row.cells.length }).append(card);
+  (button.closest("table") ?? button).after(card);
+  card.scrollIntoView({ block: "nearest" });
 }
 
 function neighbour(row, step) {

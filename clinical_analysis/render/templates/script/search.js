@@ -1,8 +1,12 @@
 // Finding a question by its words or its id.
 
-// So that "isn't" finds "Isn’t", and "naive" finds "naïve".
+// British and American spellings: tumour, haemorrhage, oedema, randomised, centre, sulphate.
+const SPELLINGS = [[/our/g, "or"], [/[ao]e(?=[a-z])/g, "e"], [/z/g, "s"], [/(?<=[bt])re(?=s?\b)/g, "er"], [/sulph/g, "sulf"]];
+
+// So that "naive" finds "naïve", and "tumour" finds "tumor".
 function folded(text) {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  return SPELLINGS.reduce((changed, [from, to]) => changed.replace(from, to), plain);
 }
 
 // Each ending, with what may stand for it in the singular or the plural.

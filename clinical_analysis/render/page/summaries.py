@@ -1,0 +1,152 @@
+"""The tables that only the page has. A cell that counts answers leads to their questions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from clinical_analysis.raters.agreement import Agreement
+from clinical_analysis.render.section import Section
+from clinical_analysis.render.table import Cell, Table
+from clinical_analysis.render.tables import count_cell, difference_cell, losses_table
+from clinical_analysis.render.terminal import interval, number, points, span
+from clinical_analysis.render.wording import FAULT_NOUNS, MISSED_LABELS, figure, join_words
+from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
+from clinical_analysis.results.losses import missed_by
+from clinical_analysis.results.statistics.estimate import Estimate
+from clinical_analysis.runs.result import Result
+from clinical_analysis.runs.results import Run
+
+_COSTLIEST = 10
+
+
+def by_system(board: Leaderboard, field: str) -> dict[str, Any]:
+    """A field of each standing, by its system's name."""
+    return {standing.system: getattr(standing, field) for standing in board.standings}
+
+
+def ratings_table(section: Section) -> Table:
+    labels = {n: f"{n}: {label}" for n, label in section.runs[0].measure.ratings.items()}
+    return _count_answers("Ratings", section, labels, lambda r: r.main.values.get("rating"))
+
+
+def lost_studies_table(section: Section) -> Table:
+    evidence, title = section.board.evidence, "Where a study that is known to match was lost"
+    table = _count_answers(
+        title, section, MISSED_LABELS, lambda r: evidence and missed_by(r, evidence)
+    )
+    return table._replace(note=losses_table(section.board).note)
+
+
+def _count_answers(
+    title: str, section: Section, labels: Mapping[Any, str], key: Callable[[Result], object]
+) -> Table:
+    """Count each system's answers by their value of `key`. It has no rows if all counts are 0."""
+    rows, total = [], 0
+    for run in section.runs:
+        ids = defaultdict(list)
+        for result in run.results:
+            ids[key(result)].append(result.id)
+        cells = [Cell(str(len(ids[value])), "", run.system, ids[value]) for value in labels]
+        rows.append([run.system, *cells])
+        total += sum(len(cell.questions) for cell in cells)
+    return Table(title, ["System", *labels.values()], rows if total else [])
+
+
+def costliest_table(runs: Sequence[Run]) -> Table:
+    """The rubric items whose misses took most from the systems' scores, in sum."""
+    costs, missed = Counter[tuple[str, str]](), defaultdict(list)
+    for run in runs:
+        for result in run.answered:
+            earnable = [(item, item.points) for item in result.items if (item.points or 0) > 0]
+            for item, worth in earnable:
+                if item.met is False:
+                    costs[result.id, item.text] += 100 * worth / sum(p for _, p in earnable)
+                    missed[result.id, item.text].append(run.system)
+    rows = [
+        (
+            Cell(id, questions=[id]),
+            text,
+            number(cost / len(names), 0),
+            join_words([*dict.fromkeys(names)]),
+        )
+        for (id, text), cost in costs.most_common(_COSTLIEST)
+        if (names := missed[id, text])
+    ]
+    title = f"The {len(rows)} missed items that cost most"
+    return Table(title, ["Question", "Item", "Points of 100", "Missed by"], rows)
+
+
+def breakdown_table(board: Leaderboard, breakdown: Breakdown) -> Table:
+    rows = [
+        {"System": s.system} | {f"{value} ": figure(g.headline) for value, g in groups.items()}
+        for s, groups in zip(board.standings, breakdown.by_system, strict=True)
+    ]
+    return Table.from_rows(f"{board.label} by {breakdown.column}, with 95% intervals", rows)
+
+
+def faults_table(board: Leaderboard) -> Table:
+    rows = [
+        {"System": s.system}
+        | {
+            FAULT_NOUNS[kind][1].capitalize(): count_cell(c, s.system)
+            for kind, c in s.faults.items()
+        }
+        for s in board.standings
+        if s.faults
+    ]
+    return Table.from_rows("Faults, out of all that was checked", rows)
+
+
+def pairs_table(board: Leaderboard) -> Table:
+    rows = [(p.a, p.b, difference_cell(p), p.outcome.capitalize()) for p in board.pairs]
+    note = "The intervals allow for the number of comparisons."
+    if length := board.at_equal_length:
+        note += f" At equal length, the first difference would be {_with_interval(length)}."
+    return Table("Systems in pairs", ["System", "Against", "Difference", "Outcome"], rows, note)
+
+
+def jury_table(section: Section) -> Table:
+    """The jury's five items, and how far any panel of judges agreed."""
+    rows = [
+        {"System": s.system}
+        | {f"{label} %": _with_interval(s.items[id]) for id, label in run.measure.items.items()}
+        | {
+            "Unanimous %": number(100 * s.juror_agreement["unanimous"], 0),
+            "Krippendorff's alpha": number(s.juror_agreement["alpha"], 2),
+            "Without its provider's juror %": _with_interval(s.without_own_provider),
+        }
+        for run, s in section.placed
+        if run.judges[1:] or run.measure.items
+    ]
+    return Table.from_rows("The jury's verdicts and agreement", rows)
+
+
+def epochs_table(board: Leaderboard) -> Table:
+    rows = [
+        (s.system, number(board.scale * s.epochs.worst), s.epochs.vary)
+        for s in board.standings
+        if s.epochs
+    ]
+    columns = ["System", "By each question's worst answer", "Questions that vary"]
+    return Table("When a question is asked again", columns, rows)
+
+
+def clinicians_tables(check: Agreement) -> list[Table]:
+    results = [
+        (s.system, s.corrected.n, _with_interval(s.gap), _with_interval(whole))
+        for s in check.systems
+        if (whole := s.corrected_with_empty or s.corrected).n
+    ]
+    kappas = [
+        (p.b, p.n, Cell(number(p.kappa, 2), span(p.kappa_low, p.kappa_high, 2)))
+        for p in check.of_the_verdicts
+    ]
+    columns = ["System", "Questions reviewed", "Judge minus clinicians", "Clinicians' result"]
+    return [
+        Table("The result by clinicians, estimated from the answers they read", columns, results),
+        Table("Agreement on items", ["Sheet", "Items", "Cohen's kappa with the judge"], kappas),
+    ]
+
+
+def _with_interval(estimate: Estimate | None) -> Cell | str:
+    return Cell(points(estimate), interval(estimate)) if estimate else ""
