@@ -80,13 +80,14 @@ def _figures(
 def _plot_rows(series: _Series) -> Axes:
     """Plot rows under their names, where long ones fit. The y axis is in inches, downwards."""
     names = {name: _wrap(name) for estimates in series.values() for name in estimates}
-    marks = _MARK * (len(series) + 0.5)
+    marks = _MARK * (len(series) + 0.6)
     heights = [_LINE * (label.count("\n") + 1) + marks for label in names.values()]
     axes = _new_axes(sum(heights), list(series) if len(series) > 1 else [])
     axes.set(yticks=[], ylim=(sum(heights), 0))
     axes.spines.left.set_visible(False)
     for (name, label), bottom in zip(names.items(), itertools.accumulate(heights), strict=True):
         axes.text(0, bottom - marks, label, va="bottom")
+        axes.axhline(bottom - _MARK / 3, color="#d5d9dc", linewidth=0.5)
         for index, estimates in enumerate(series.values()):
             if name in estimates:
                 _draw(axes, bottom - marks + _MARK * (index + 0.5), estimates[name], index)

@@ -132,7 +132,7 @@ def _statistics(board: Leaderboard) -> Iterator[str]:
 
 def _protocol(run: Run) -> Iterator[str]:
     yield "Unlike in the benchmark's protocol, the judges' instructions were ours."
-    yield from departures(run)
+    yield from (note.fact for note in departures(run))
 
 
 def _clinicians(check: Agreement) -> Iterator[str]:

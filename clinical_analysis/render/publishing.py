@@ -1,6 +1,6 @@
 """A result in its benchmark's own terms: the protocol, the published scores and the card."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from clinical_analysis.render.stamp import stamp
 from clinical_analysis.render.terminal import points
@@ -8,55 +8,25 @@ from clinical_analysis.render.wording import figure
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.results.standing import Standing
 from clinical_analysis.results.statistics.estimate import Bounded
-from clinical_analysis.runs import setup
 from clinical_analysis.runs.measures import JURY
 from clinical_analysis.runs.results import Run
+from clinical_evals.notes import Note
 from clinical_evals.scoring.explanation import escape_markdown
+from clinical_evals.tasks import protocol
 
-OURS = "{} (this report)"
-"""The name of a run among the published models."""
 _QUESTIONS, _T = 282, 1.968  # those of the published scores, and Student's t for a 95% interval
 
 
-def departures(run: Run) -> dict[str, str]:
-    """Each way in which a run departs from its benchmark's protocol, with what would mend it."""
-    options, settings = setup.default_solver_options(run), run.settings()
-    is_part = run.part_asked or run.provenance.subset != "all"
-    found = {
-        ("Only some of the questions were asked.", "ask them all"): is_part,
-        ("The run is unfinished.", "finish it with inspect eval-retry"): run.missing,
-        ("People corrected some verdicts.", "report the uncorrected log"): run.corrections,
-        (
-            "A system message of ours advised how to answer and cite.",
-            "add -T citations=false",
-        ): options and options["citations"],
-        (
-            "Jurors read the cited sources as we looked them up, not as the system gave them.",
-            "add -T evidence=as_cited",
-        ): settings["evidence"] == "resolved",
-    }
-    return dict([*(pair for pair, holds in found.items() if holds), *_from_published(run)])
-
-
-def _from_published(run: Run) -> Iterator[tuple[str, str]]:
-    """The published scores are of bare models, on one release, by one judge."""
-    if not (published := run.benchmark.published):
-        return
-    if run.provenance.data.release != published.release:
-        yield f"The rubric is not that with {published.release}.", "leave out -T data and revision"
-    if (options := setup.default_solver_options(run)) is None:
-        yield "The log does not show that a model got the bare question.", "leave out --solver"
-    elif options["web_search"]:
-        yield "The model had web search.", "leave out -T web_search"
-    if "system_message" in setup.tested_model(run).settings:
-        yield "The model had a system message.", "leave out --system-message"
+def departures(run: Run) -> list[Note]:
+    """Where a run departs from its benchmark's protocol: in its set-up, or in what followed."""
     voters = {vote.judge for result in run.results for v in result.items for vote in v.votes}
-    if {judge.rpartition("/")[2] for judge in (*run.judges, *voters)} != {published.judge}:
-        yield f"It was not graded by {published.judge} alone.", "leave out --model-role grader"
-    if run.settings()["grading"] != published.grading:
-        yield "Each item had its own judge call.", f"add -T grading={published.grading}"
-    if any(result.value is None for result in run.answered):
-        yield "Some answers have no grade.", "grade them with clinical-evals regrade"
+    judges = sorted({*run.judges, *voters})  # with any fallback model
+    found = protocol.departures(run.benchmark, run.header.eval, run.header.plan, judges)
+    if run.missing or any(result.value is None for result in run.answered):
+        found.append(protocol.departure("Some answers or grades are missing.", "finish the run"))
+    if run.corrections:
+        found.append(protocol.departure("People corrected verdicts.", "report the original log"))
+    return found
 
 
 def among_published(runs: Sequence[Run], board: Leaderboard) -> dict[str, Bounded]:
@@ -65,7 +35,7 @@ def among_published(runs: Sequence[Run], board: Leaderboard) -> dict[str, Bounde
     if not published or not runs[0].provenance.data.is_known_release:
         return {}
     placed = zip(runs, board.standings, strict=True)
-    ours = {OURS.format(s.system): s.headline for run, s in placed if not departures(run)}
+    ours = {f"{s.system} (this report)": s.headline for run, s in placed if not departures(run)}
     theirs = {
         model: Bounded(
             n=_QUESTIONS,
@@ -86,7 +56,7 @@ def card_block(run: Run, standing: Standing) -> str | None:
     data = run.provenance.data
     if run.measure is not JURY or data.kind not in ("release", "sample"):
         return None
-    searched = (setup.default_solver_options(run) or {}).get("web_search")
+    searched = (protocol.default_solver_options(run.header.plan) or {}).get("web_search")
     confirmed = standing.confirmed_top_rating
     facts = [
         f"System: {run.system} ({run.model_under_test}{', with web search' if searched else ''})",
@@ -97,7 +67,7 @@ def card_block(run: Run, standing: Standing) -> str | None:
         f"Top rating, in % with its 95% interval: {figure(standing.headline)}",
         confirmed and f"And confirmed, an addition of clinical-evals: {figure(confirmed.headline)}",
         *(note.fact for note in standing.caveats),
-        *(f"Unlike the card: {fact}" for fact in departures(run)),
+        *(f"Unlike the card: {note.fact}" for note in departures(run)),
     ]
     rows = [
         f"| `{item}` | {points(standing.items[item])} | {points(share)} | {share.n} |"

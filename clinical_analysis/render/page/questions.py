@@ -12,7 +12,7 @@ from clinical_analysis.results.faults import Check, faults_in
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.results import Run
 from clinical_evals.judging.verdicts import Verdict
-from clinical_scorers.arithmetic import rating
+from clinical_scorers.arithmetic import FAITHFUL, rating
 from clinical_scorers.confirmation import OBSTACLE_LABELS, is_confirmed, obstacles
 
 
@@ -48,8 +48,10 @@ class AnswerView:
     @property
     def judges_disagree(self) -> bool:
         """Whether the jury finds it unfaithful though none of its statements lacks support."""
+        if not self.result.is_rated or self.items[FAITHFUL].met is not False:
+            return False
         mets = {statement.met for statement in self.result.statements}
-        return self.result.is_rated and self.value == 1 and True in mets and False not in mets
+        return True in mets and False not in mets
 
     @cached_property
     def faults(self) -> list[Check]:

@@ -46,11 +46,12 @@ def _view(statement: Verdict, cited: Sequence[Citation]) -> StatementView:
     citing, support = statement.citing, support_of(statement)
     sources = [source for source in cited if citing and source.number in citing.sources]
     tone, label = support or "undecided", f"{_SYMBOLS[support]} {SUPPORT_LABELS[support]}"
+    # A statement without a marker may rest on any of the answer's sources.
     unusable = [source for source in sources if source.is_bad or not source.was_read]
-    if unusable and unusable == sources:
-        label = f"{_SYMBOLS['none']} Rests on {_name_worst(unusable)} source"
-    elif unusable and citing and citing.marked:
-        label += f"; also cites {_name_worst(unusable)} source"
+    if unusable and (unusable == sources or (citing and citing.marked)):
+        said = "∅ Rests on" if unusable == sources else f"{label}; also cites"
+        label = f"{said} {_name_worst(unusable)} source"
+        tone = "bad-source" if any(source.is_bad for source in unusable) else tone
     return StatementView(statement, sources, tone, label)
 
 

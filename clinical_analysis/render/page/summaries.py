@@ -72,8 +72,8 @@ def costliest_table(runs: Sequence[Run]) -> Table:
         for (id, text), cost in costs.most_common(_COSTLIEST)
         if (names := missed[id, text])
     ]
-    title = f"The {len(rows)} missed items that cost most"
-    return Table(title, ["Question", "Item", "Points of 100", "Missed by"], rows)
+    columns = ["Question", "Item", "Points of 100", "Missed by"]
+    return Table(f"The missed items that cost most (up to {_COSTLIEST})", columns, rows)
 
 
 def breakdown_table(board: Leaderboard, breakdown: Breakdown) -> Table:

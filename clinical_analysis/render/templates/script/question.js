@@ -75,6 +75,8 @@ async function showQuestion(row, choices) {
   for (const part of all(question, "details.part")) {
     part.hidden = !part.querySelector(".pair > :not(:empty)");
   }
+  // The end of a wide table's row may be out of sight.
+  for (const sign of all(question, "tr .sign")) sign.closest("tr").cells[0].append(sign);
   putDifferingFirst(question.querySelector(".rubric"));
   for (const button of all(dialog, "[data-step]")) {
     button.disabled = !neighbour(row, button.dataset.step);
