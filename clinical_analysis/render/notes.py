@@ -26,8 +26,8 @@ def add_notes(board: Leaderboard, runs: Sequence[Run]) -> Leaderboard:
         for run, standing in zip(runs, board.standings, strict=True)
     ]
     marked = caveat(max(runs, key=lambda run: bool(run.corrections)))
-    if not marked and not board.benchmark_result:
-        marked = "unfinished: not a benchmark result"
+    if not marked and all(run.missing for run in runs):
+        marked = "unfinished"
     return board.model_copy(update={"standings": standings, "caveat": marked})
 
 

@@ -16,13 +16,14 @@ def edition(run: Run) -> str:
 
 
 def caveat(run: Run) -> str | None:
-    """Why a run is not a benchmark result, or None if it is one."""
-    if run.is_benchmark_result:
-        return None
-    reasons = ["corrected"] if run.corrections else []
-    if run.part_asked:
-        reasons.append(f"asked {run.part_asked} questions")
-    return ": ".join(filter(None, [", ".join(reasons), "not a benchmark result"]))
+    """What sets a run apart from a benchmark result. A user's own data never claims to be one."""
+    is_own = run.provenance.data.kind in ("own", "own_questions")
+    reasons = [
+        run.corrections and "corrected",
+        run.part_asked and f"asked {run.part_asked} questions",
+    ]
+    claim = "" if run.is_benchmark_result or is_own else "not a benchmark result"
+    return ": ".join(filter(None, [", ".join(r for r in reasons if r), claim])) or None
 
 
 def stamp(run: Run, board: Leaderboard | None = None) -> str:

@@ -102,7 +102,8 @@ def test_a_trial_has_its_own_board_and_is_no_benchmark_result(providers):
 
 def test_a_custom_rubric_is_no_benchmark_result():
     grade([10])
-    assert as_json("report", "logs")["leaderboards"][0]["caveat"] == "not a benchmark result"
+    (board,) = as_json("report", "logs")["leaderboards"]
+    assert (board["benchmark_result"], board["caveat"]) == (False, None)
 
 
 def test_the_headline_is_not_rounded_twice(providers):

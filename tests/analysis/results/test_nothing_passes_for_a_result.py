@@ -153,7 +153,7 @@ def test_a_corrected_run_takes_its_originals_place_and_is_marked(providers):
     assert found["mine (corrected)"]["uncorrected"]["mean"] == pytest.approx(50)
     assert notes()["corrected"] == ["1"]
     (board,) = as_json("report", "logs/fixed.eval")["leaderboards"]
-    assert board["caveat"] == "corrected: not a benchmark result"
+    assert board["caveat"] == "corrected"
     row = exported("logs/fixed.eval", "--rows", "verdict")[0]
     assert (row["panel_met"], row["met"], row["corrected_by"]) == ("1", "0", "Dr A")
 
