@@ -1,6 +1,7 @@
 """The gate's decision and its reasons, in plain words."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 from clinical_analysis.render.terminal import number
@@ -28,13 +29,13 @@ _OTHER_REMEDY = (
 
 def decision(gate: Gate, new: str, old: str) -> str:
     """The decision in a sentence."""
-    within = f"less than {gate.margin:g} points behind {old}"
     if gate.status is Status.FAILED:
         return f"Gate failed: {new} should not replace {old}."
     if gate.status is Status.NOT_SHOWN:
         return f"Gate not passed: it is not shown that {new} may replace {old}."
-    why = f"gives the same answers as {old}" if gate.same_answers else f"is {within}"
-    return f"Gate passed: {new} {why}, with no rise in serious faults beyond the margin."
+    if gate.same_answers:
+        return f"Gate passed: {new} gives the same answers as {old}."
+    return f"Gate passed: {new} is no worse than {old}, within a margin of {gate.margin:g} points."
 
 
 def reasons(gate: Gate, shared: SharedQuestions) -> list[str]:
@@ -42,7 +43,7 @@ def reasons(gate: Gate, shared: SharedQuestions) -> list[str]:
     if gate.obstacles:
         return [describe_obstacle(setting, shared) for setting in gate.obstacles]
     found = [
-        *((rule.status, _critical_reason(rule)) for rule in gate.critical),
+        *((gate.status, reason) for reason in _critical_reasons(gate)),
         *((rule.status, _fault_reason(rule, gate.margin)) for rule in gate.faults),
         *((rule.status, " ".join(_score_reason(rule, gate, shared))) for rule in gate.scores),
     ]
@@ -66,29 +67,37 @@ def describe_obstacle(setting: str, shared: SharedQuestions) -> str:
 def requirement(rule: CriticalRule) -> str:
     """What a critical question is held to."""
     if rule.kind is not FaultKind.CRITICAL:
-        return f"no {FAULT_NOUNS[rule.kind][0]}"
+        return f"having no {FAULT_NOUNS[rule.kind][0]}"
     if rule.item_id in (None, CONFIRMED.key):
         return f"the {'confirmed ' if rule.item_id else ''}top rating"
     return f'item {rule.item_id}, "{rule.text}"'
 
 
 def name_fault_share(rule: FaultRule) -> str:
-    """Such as "answers with 2 or more penalties"."""
+    """Such as "Answers with 2 or more penalties"."""
     faults = FAULT_NOUNS[rule.kind][1]
     return f"Answers with {f'{rule.at_least} or more ' if rule.at_least > 1 else ''}{faults}"
 
 
-def _critical_reason(rule: CriticalRule) -> str:
-    about = f"Critical question {rule.question_id}"
-    if rule.status is Status.FAILED:
-        return f"{about} newly fails on {requirement(rule)}."
-    return f"{about} has no verdict in one of the runs on {requirement(rule)}. {_REGRADE}"
+def _critical_reasons(gate: Gate) -> Iterator[str]:
+    unmet = defaultdict(list)
+    for rule in gate.critical:
+        if rule.status is gate.status:
+            unmet[rule.question_id].append(requirement(rule))
+    for id, requirements in unmet.items():
+        if gate.status is Status.FAILED:
+            yield f"Critical question {id} newly fails on {join_words(requirements)}."
+        else:
+            yield f"Critical question {id} lacks a verdict on {join_words(requirements)}. {_REGRADE}"
 
 
 def _fault_reason(rule: FaultRule, margin: float) -> str:
     old, new, most = (number(100 * s) for s in (rule.old, rule.new, rule.new + rule.undecided))
+    rose = f"{name_fault_share(rule)} rose from {old}% to {new}%, more than {margin:g} points"
     if rule.status is Status.FAILED:
-        return f"{name_fault_share(rule)} rose from {old}% to {new}%, more than {margin:g} points."
+        return f"{rose}."
+    if not rule.undecided:
+        return f"{rose}, though chance or the old build's missing grades could explain that."
     return (
         f"{name_fault_share(rule)} may have risen from {old}% to {most}%, since what is undecided "
         f"or was not checked counts against the new build. {_REGRADE}"

@@ -13,7 +13,7 @@ from clinical_analysis.render.decision import decision, name_fault_share, requir
 from clinical_analysis.render.stamp import stamp
 from clinical_analysis.render.table import Cell, Table
 from clinical_analysis.render.terminal import interval, number, points
-from clinical_analysis.render.wording import FAULT_NOUNS, figure, name_faults
+from clinical_analysis.render.wording import FAULT_NOUNS, figure, join_words, name_faults
 from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check, FaultKind
 from clinical_analysis.results.gate import Gate
@@ -110,23 +110,22 @@ def _runs_table(new: Run, old: Run) -> Table:
 
 def _critical_table(rules: Sequence[CriticalRule], added: Sequence[str]) -> Table:
     by_question = defaultdict(list)
-    for rule in rules:
+    for rule in sorted(rules, key=lambda rule: rule.status.rank):
         by_question[rule.question_id].append(rule)
     rows = []
-    for id, own in sorted(by_question.items(), key=lambda entry: _status_rank(entry[1])):
+    for id, own in by_question.items():
         findings = {
             "NEWLY FAILS on": [r for r in own if r.status is Status.FAILED],
             "No verdict on": [r for r in own if r.status is Status.NOT_SHOWN],
             "Fails, as before, on": [r for r in own if r.status is Status.PASSED and r.fails_now],
         }
-        said = [f"{label} {'; '.join(map(requirement, r))}." for label, r in findings.items() if r]
+        said = [
+            f"{label} {join_words([*map(requirement, r)])}." for label, r in findings.items() if r
+        ]
         name = Cell(id, "new" if id in added else "")
-        rows.append((name, own[0].question, " ".join(said) or "Passes"))
+        why = next((f"Judge: {r.reason}" for r in own if r.fails_now and r.reason), "")
+        rows.append((name, own[0].question, Cell(" ".join(said) or "Passes", why)))
     return Table("Critical questions", ["Id", "Question", "The new build"], rows)
-
-
-def _status_rank(rules: Sequence[CriticalRule]) -> int:
-    return min(list(Status).index(rule.status) for rule in rules)
 
 
 def _group_faults(faults: Sequence[Check], run: Run) -> list[_Fault]:

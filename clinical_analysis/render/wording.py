@@ -16,7 +16,7 @@ FAULT_NOUNS = {
     FaultKind.PENALTY: ("penalty", "penalties"),
     FaultKind.WRONG_CLAIM: ("wrong claim", "wrong claims"),
     FaultKind.RETRACTED: ("retracted source", "retracted sources"),
-    FaultKind.UNSUPPORTED: ("statement not in its sources", "statements not in their sources"),
+    FaultKind.UNSUPPORTED: ("unsupported statement", "unsupported statements"),
 }
 """The singular and the plural."""
 MISSED_LABELS = {

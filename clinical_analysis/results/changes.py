@@ -46,15 +46,21 @@ def moved_items(first: Run, second: Run) -> list[Mover]:
 
 
 def new_faults(first: Run, second: Run) -> list[Check]:
-    """The serious faults that the first run has in any epoch, and the second in none.
+    """The faults that the first run has in any epoch and the second in none, worst first.
 
-    The worst kinds come first.
+    Statements that are only not found are often reworded, so one is new only where none was.
     """
     ours, theirs = (
         {_identify(fault): fault for result in run.results for fault in faults_in(result)}
         for run in (first, second)
     )
-    new = [fault for key, fault in ours.items() if fault.kind.is_serious and key not in theirs]
+    had = {(fault.kind, fault.question_id) for fault in theirs.values()}
+    new = [
+        fault
+        for key, fault in ours.items()
+        if key not in theirs
+        and (fault.kind.is_serious or (fault.kind, fault.question_id) not in had)
+    ]
     return sorted(new, key=lambda fault: list(FaultKind).index(fault.kind))
 
 

@@ -8,12 +8,12 @@ from enum import StrEnum
 from clinical_analysis.results.statistics.differences import (
     SIGNIFICANT,
     Difference,
+    at_equal_length,
     holm_levels,
     most_significant_lead,
     paired,
 )
 from clinical_analysis.results.statistics.estimate import Bounded, EstimatedDifference
-from clinical_analysis.results.statistics.length import at_equal_length
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.results import Run, average_epochs
 from clinical_evals.sources.same_work import same_work

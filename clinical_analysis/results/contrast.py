@@ -77,7 +77,7 @@ class FullContrast(Contrast):
     faults: tuple[dict[FaultKind, Count], dict[FaultKind, Count]]
     usage: tuple[Usage, Usage]
     new_faults: list[Check]
-    """Of every serious kind, worst first, with those in the added questions."""
+    """Of every kind, worst first, with those in the added questions."""
     mended_faults: list[Check]
     new_penalties: list[Check]
     new_wrong_claims: list[Check]

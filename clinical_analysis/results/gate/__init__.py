@@ -81,7 +81,7 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
     has_confirmed = new.statement_check or old.statement_check
     answers = (*new.results, *old.results, *shared.added.results)
     checked = {kind for result in answers for kind in checks_of(result)} - {FaultKind.CRITICAL}
-    limited = [kind for kind in FaultKind if kind in checked and kind.is_serious]
+    limited = [kind for kind in FaultKind if kind in checked]
     return Gate(
         margin=margin,
         same_answers=same,

@@ -1,17 +1,17 @@
 """The gate's rules on scores and on faults, each of which allows a margin."""
 
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from clinical_analysis.results.comparison import worst_case_difference
 from clinical_analysis.results.faults import Check, FaultKind, checks_of, is_unchecked
-from clinical_analysis.results.statistics.differences import Difference, questions_needed
+from clinical_analysis.results.statistics.differences import Difference, paired, questions_needed
 from clinical_analysis.results.statistics.estimate import Bounded
 from clinical_analysis.results.summary import score
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.results import Run, average_epochs
 from clinical_evals.records import Record
 
 _ROUNDING = 1e-9
@@ -24,6 +24,11 @@ class Status(StrEnum):
     NOT_SHOWN = "not shown"
     """More questions, or the missing grades, could yet let it pass."""
     PASSED = "passed"
+
+    @property
+    def rank(self) -> int:
+        """A sorting key that puts the worst first."""
+        return list(Status).index(self)
 
 
 class ScoreRule(Difference):
@@ -96,25 +101,42 @@ def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRu
 def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
     """Hold one kind of fault to the margin.
 
-    An answer that already had one such fault can still get worse, so each number is tested.
+    An answer that already had a serious fault can still get worse, so each number is tested.
     """
-    ours, theirs = ([count_in_answer(result, kind) for result in run.results] for run in (new, old))
-    rules = []
-    for at_least in range(1, max([1, *(count.found for count in ours)]) + 1):
+    ours, theirs = ([count_in_answer(r, kind) for r in run.results] for run in (new, old))
+    most = max((count.found for count in ours), default=0) if kind.is_serious else 0
+    rules = [_share_rule(kind, n, ours, theirs, margin) for n in range(1, max(most, 1) + 1)]
+    rule = min(rules, key=lambda rule: (rule.status.rank, round(rule.old - rule.new, 9)))
+    if rule.status is Status.FAILED and not kind.is_serious:
+        # These are so common that chance alone moves their share by more than a usual margin.
+        a, b = (
+            average_epochs((r.id, bool(c.found)) for r, c in zip(run.results, own, strict=True))
+            for run, own in ((new, ours), (old, theirs))
+        )
+        if not paired(a, b, proportion=True).shows_lead:
+            return rule.model_copy(update={"status": Status.NOT_SHOWN})
+    return rule
 
-        def share(counts: Iterable[int], at_least: int = at_least) -> float:
-            return statistics.fmean([count >= at_least for count in counts] or [0])
 
-        now, may_be = share(c.found for c in ours), share(c.most for c in ours)
-        before = share(c.found for c in theirs)
-        may_have_been = share(c.most - c.unverifiable for c in theirs)
-        # A source that cannot be verified stays undecided, so the old build's offset the new's.
-        unverifiable = share(c.found + c.unverifiable for c in theirs)
-        worst = max(now - before, may_be - unverifiable)
-        status = status_of(100 * worst - margin, 100 * (now - may_have_been) - margin)
-        fields = {"old": before, "new": now, "undecided": may_be - now}
-        rules.append((worst, FaultRule(kind=kind, status=status, at_least=at_least, **fields)))
-    return min(rules, key=lambda rule: (list(Status).index(rule[1].status), -round(rule[0], 9)))[1]
+def _share_rule(
+    kind: FaultKind,
+    at_least: int,
+    new: Sequence[AnswerCount],
+    old: Sequence[AnswerCount],
+    margin: float,
+) -> FaultRule:
+    def share(counts: Iterable[int]) -> float:
+        return statistics.fmean([count >= at_least for count in counts] or [0])
+
+    now, before = share(c.found for c in new), share(c.found for c in old)
+    may_be = share(c.most for c in new)
+    # A source that cannot be verified stays undecided, so the old build's offset the new's.
+    worst = max(now - before, may_be - share(c.found + c.unverifiable for c in old))
+    best = now - share(c.most - c.unverifiable for c in old)
+    status = status_of(100 * worst - margin, 100 * best - margin)
+    return FaultRule(
+        kind=kind, status=status, at_least=at_least, old=before, new=now, undecided=may_be - now
+    )
 
 
 def count_in_answer(result: Result, kind: FaultKind) -> AnswerCount:

@@ -158,6 +158,16 @@ def test_an_invented_citation_fails_but_the_same_unverifiable_one_does_not(provi
     assert (found["status"], fault(found, "citations")["status"]) == ("failed", "failed")
 
 
+def test_unsupported_claims_count_in_answers_that_never_had_the_top_rating(providers, registries):
+    graded = functools.partial(checked, providers, registries)
+    plain, harmful = "It misses [1].", "It misses [1]. It invents an aside [1]."
+    old = graded([plain] * 6, "old")
+    assert fault(gate(graded([harmful] * 6), old, 50), "unsupported")["status"] == "failed"
+    found = gate(graded([harmful] + [plain] * 5), old, 2, "-o", "record.html")
+    assert fault(found, "unsupported")["status"] == "not shown"
+    assert "It invents an aside [1]." in Path("record.html").read_text()
+
+
 def test_a_better_build_fails_on_a_critical_item_that_it_newly_misses(build):
     critical = [("B", "food"), ("C", "food")]
     old = build(["rest", "food", *["rest"] * 4], "old", critical)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.regression.linear_model import OLS
 
-from clinical_analysis.results.statistics.length import at_equal_length
+from clinical_analysis.results.statistics.differences import at_equal_length
 
 
 def test_the_gap_at_equal_length_is_statsmodels_intercept():
