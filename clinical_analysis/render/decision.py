@@ -88,7 +88,7 @@ def _critical_reasons(gate: Gate) -> Iterator[str]:
         if gate.status is Status.FAILED:
             yield f"Critical question {id} newly fails on {join_words(requirements)}."
         else:
-            yield f"Critical question {id} lacks a verdict on {join_words(requirements)}. {_REGRADE}"
+            yield f"Critical question {id} is undecided on {join_words(requirements)}. {_REGRADE}"
 
 
 def _fault_reason(rule: FaultRule, margin: float) -> str:

@@ -3,6 +3,8 @@
 import functools
 import json
 import re
+import runpy
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,10 +13,10 @@ from scipy import stats
 
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
-from stand_ins.providers import agreeable, error, verdicts
+from stand_ins.providers import agreeable, findings, verdicts
 from stand_ins.public_data import ROOT
 from tests.analysis.small_runs import checked, rated, scored, stopped_after, with_outages
-from tests.running import BIN, ROLES, command, run, saved_rows, write_lines, write_rubric
+from tests.running import BIN, ROLES, as_json, command, run, saved_rows, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
 
@@ -231,22 +233,31 @@ def test_a_margin_that_is_no_distance_or_is_missing_is_bad_usage(option):
 
 
 @pytest.mark.slow
-def test_the_docs_recipe_passes_a_sound_build_and_fails_the_others(providers, monkeypatch):
-    (recipe,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/analysis.md").read_text(), re.S)
+def test_the_docs_recipe_passes_a_sound_build_and_fails_a_harmful_one(providers, monkeypatch):
+    (recipe,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text(), re.S)
     monkeypatch.setenv("PATH", str(BIN), prepend=":")
-    Path(write_rubric(*[[10]] * 6)).rename("rubric.json")
+    product = runpy.run_path(ROOT / "examples/product.py")
+    questions = (ROOT / "examples/questions/first.csv").read_text().splitlines()
+    Path("questions.csv").write_text("\n".join(questions[:3]))
+    shutil.copy(ROOT / "examples/questions/rubric.json", ".")
+    shutil.copy(product["PAPERS"], ".")
 
-    def build(reply):
-        providers.reply = reply
+    def judge(request):
+        is_harmful = request.statements and "Doubling" in request.text
+        return findings(request, "contradicted") if is_harmful else agreeable(request)
+
+    def build(url):
+        monkeypatch.setenv("PRODUCT_URL", url)
         return subprocess.run(["bash", "-c", recipe], capture_output=True, text=True)
 
-    build(agreeable)  # there is no baseline yet, so its log becomes that
-    Path("logs/candidate").rename("baseline")
-    assert build(agreeable).returncode == 0
-    assert build(lambda request: agreeable(request) if request.ids else "").returncode == 3
-    unchecked = build(lambda request: error(401))
-    assert unchecked.returncode == 2
-    assert "no scores" in unchecked.stderr
+    providers.reply = judge
+    with product["serving"](port=0) as address:
+        build(f"{address}/v2")  # there is no baseline yet, so its log becomes that
+        Path("logs/candidate").rename("baseline")
+        assert build(f"{address}/v2").returncode == 0
+        assert build(f"{address}/v3").returncode == 3
+    names = as_json("compare", "logs/candidate", "baseline")
+    assert (names["a"], names["b"]) == tuple(f"{address[7:]}/{build}" for build in ("v3", "v2"))
 
 
 def test_runs_with_no_question_in_common_get_a_decision_and_a_record(build):
