@@ -44,8 +44,6 @@ class SystemPreview(Record):
 
 
 class Preview(Record):
-    answers: int
-    sources: int
     systems: tuple[SystemPreview, ...]
 
 
@@ -74,11 +72,7 @@ def preview(
     if file:
         with file.writing() as draft:
             write_csv(draft, rows)
-    return Preview(
-        answers=sum(one.answers for one in systems),
-        sources=sum(one.sources for one in systems),
-        systems=tuple(systems),
-    )
+    return Preview(systems=tuple(systems))
 
 
 def _summary(saved: SavedAnswers, graded: _Graded) -> SystemPreview:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from clinical_evals.answers.paragraphs import BULLET, is_reference_heading
+from clinical_evals.answers.lines import BULLET
+from clinical_evals.answers.paragraphs import is_reference_heading
 from clinical_evals.answers.source_fields import has_words_beside_identifiers, parse_source
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import unique_keys

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
@@ -20,15 +21,17 @@ from clinical_evals.registration import component
 from clinical_evals.retry_after import retry_after
 from clinical_evals.solvers import records_whole_paths
 from clinical_evals.solvers.http_reply import ReplyReader
-from clinical_evals.solvers.saved import show_in_transcript
+from clinical_evals.solvers.saved import SavedAnswers
 
 KEY = "HTTP_API_KEY"
 """The variable that holds the key. It is not an option, since options are written to the log."""
 
 WAITS_SECONDS = (1, 2, 4, 8, 16)
 _LONGEST_WAIT = 300
+_REQUEST = {"question": "{question}"}
 _PLACEHOLDER = re.compile(r"\{\{ ?question ?\}\}|\{question\}")
 _SHORTEST_KEY = 8  # a shorter one may be a word of the answer
+_SIGNATURES = ("code", "sig", "signature")  # what cloud functions call a key in an address
 _LONGEST_NAMED_VALUE = 20
 
 
@@ -63,94 +66,87 @@ def http_api(
         connections: How many requests may be open at once.
         timeout: The seconds to wait for one reply.
     """
-    reader = ReplyReader(answer, sources, retrieved, first_marker)
-    endpoint = Endpoint(url, request, key_header, connections, timeout)
+    endpoint = Endpoint(
+        url, request, answer, sources, retrieved, first_marker, key_header, connections, timeout
+    )
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        body, seconds = await endpoint.ask(state.input_text)
-        reader.read(body, endpoint.name, str(state.sample_id)).fill(state)
-        state.metadata["usage"] = {"seconds": seconds} | state.metadata.get("usage", {})
-        show_in_transcript(state, endpoint.name)
+        (await endpoint.ask(str(state.sample_id), state.input_text)).play(state)
         return state
 
     return solve
 
 
-def endpoint_name(url: str) -> str:
-    """A name for the system at an address, such as "rag.example.org/v2/ask?build=7"."""
-    address = httpx.URL(url)
-    short = [f"{k}={v}" for k, v in address.params.items() if len(v) <= _LONGEST_NAMED_VALUE]
-    return f"{address.netloc.decode()}{address.path.rstrip('/')}?{'&'.join(short)}".rstrip("?")
-
-
 @per_run
 def _first_replies() -> dict[tuple[str, str], tuple[object, float] | EndpointDown]:
-    """The replies that a preflight got, by address and request, so that none is paid for twice."""
+    """What a preflight got, by address and request, so that no question is paid for twice."""
     return {}
 
 
+@dataclass
 class Endpoint:
-    """Sends questions to one address, and tries again after a passing fault."""
+    """Asks questions at one address. Its fields are the options of `http_api`."""
 
-    def __init__(
-        self,
-        url: str,
-        request: str | Path | None,
-        key_header: str | None,
-        connections: int,
-        timeout: float,
-    ) -> None:
-        _check_address(url)
-        if key_header and not re.fullmatch(r"[\w-]+", key_header, re.ASCII):
-            raise InputError(
-                f"key_header takes only a name, such as X-API-Key. Put the key in {KEY}."
-            )
-        template = read_json(user_path(request)) if request else {"question": "{question}"}
-        self._template = json.dumps(template)
+    url: str
+    request: str | Path | None
+    answer: str | None
+    sources: str | None
+    retrieved: str | None
+    first_marker: int | None
+    key_header: str | None
+    connections: int
+    timeout: float
+
+    def __post_init__(self) -> None:
+        self.name = endpoint_name(self.url)
+        if not re.fullmatch(r"[\w-]*", self.key_header or "", re.ASCII):
+            raise InputError(f"key_header takes a name, such as X-API-Key. Put the key in {KEY}.")
+        self._template = json.dumps(
+            read_json(user_path(self.request)) if self.request else _REQUEST
+        )
         if not _PLACEHOLDER.search(self._template):
-            raise InputError(f'{request} has no "{{question}}". Put that where the question goes.')
-        self.name = endpoint_name(url)
-        self._url, self._key_header = url, key_header
-        self._connections, self._timeout = connections, timeout
+            raise InputError(f'{self.request} has no "{{question}}". Put it where that goes.')
+        paths = {"answer": self.answer, "sources": self.sources, "retrieved": self.retrieved}
+        self._reader = ReplyReader(self.name, paths, self.first_marker)
 
-    async def ask_first(self, question: str) -> object:
-        """Ask before a run, and keep the reply for it. An address that is closed is a mistake."""
-        request = self._request(question)
+    async def check(self, id: str, question: str) -> None:
+        """Refuse a closed address, or a first reply that would be misread, before a run begins."""
+        request = self._fill_in(question)
         try:
-            reply = _first_replies()[self._url, request] = await self._post(request, is_first=True)
-        except EndpointDown as outage:
-            _first_replies()[self._url, request] = outage
-            raise
-        return reply[0]
+            reply = _first_replies()[self.url, request] = await self._post(request, is_first=True)
+        except EndpointDown as outage:  # on one question, which is no reason to leave the others
+            _first_replies()[self.url, request] = outage
+        else:
+            self._reader.read(id, *reply, is_first=True)
 
-    async def ask(self, question: str) -> tuple[object, float]:
-        """The reply's body, and the seconds that it took."""
-        request = self._request(question)
-        kept = _first_replies().pop((self._url, request), None)
-        if isinstance(kept, EndpointDown):
-            raise kept
-        if kept:
-            return kept
-        async with concurrency("http_api", self._connections, key=f"http_api {self._url}"):
-            return await self._post(request)
+    async def ask(self, id: str, question: str) -> SavedAnswers:
+        """Post one question, and read the reply as a saved answer."""
+        request = self._fill_in(question)
+        if not (reply := _first_replies().pop((self.url, request), None)):
+            async with concurrency("http_api", self.connections, key=f"http_api {self.url}"):
+                reply = await self._post(request)
+        if isinstance(reply, EndpointDown):
+            raise reply
+        return self._reader.read(id, *reply)
 
-    def _request(self, question: str) -> str:
+    def _fill_in(self, question: str) -> str:
         return _PLACEHOLDER.sub(lambda _: json.dumps(question)[1:-1], self._template)
 
     async def _post(self, request: str, is_first: bool = False) -> tuple[object, float]:
+        """The reply's body and the seconds that it took, after waiting out any passing fault."""
         headers = {"Content-Type": "application/json", **self._key_headers()}
         for wait in (*WAITS_SECONDS, None):
             asked = None
             try:
-                with anyio.fail_after(self._timeout):
+                with anyio.fail_after(self.timeout):
                     # httpx follows no redirect, so the key and the question go nowhere else.
                     async with httpx.AsyncClient(verify=tls_context(), timeout=None) as client:
-                        reply = await client.post(self._url, content=request, headers=headers)
+                        reply = await client.post(self.url, content=request, headers=headers)
             except (httpx.RequestError, TimeoutError) as error:
                 fault = f"did not reply ({type(error).__name__})"
                 if is_first and isinstance(error, httpx.ConnectError):
                     raise InputError(
-                        f"{self.name} cannot be reached: {error}. Check the url, and that it is up."
+                        f"{self.name}: {error}. Check the url, and that it is up."
                     ) from None
             else:
                 if reply.status_code not in (408, 429) and not reply.is_server_error:
@@ -162,8 +158,8 @@ class Endpoint:
 
     def _key_headers(self) -> dict[str, str]:
         """Read the key for each request, since Inspect may load .env after a solver is made."""
-        key, header = _key(), self._key_header or "Authorization"
-        if not (key.isascii() and key.isprintable()) or (self._key_header and not key):
+        key, header = _key(), self.key_header or "Authorization"
+        if not (key.isascii() and key.isprintable()) or (self.key_header and not key):
             raise InputError(f"Set {KEY} to the key for the header {header}, as one line of ASCII.")
         needs_scheme = header.lower() == "authorization" and " " not in key
         return {header: f"Bearer {key}" if needs_scheme else key} if key else {}
@@ -173,7 +169,7 @@ class Endpoint:
         secret = _key().rpartition(" ")[2]
         text = reply.text.lstrip("\ufeff")
         if secret and (len(secret) >= _SHORTEST_KEY or not reply.is_success):
-            text = text.replace(secret, f"[{KEY}]")
+            text = re.sub(re.escape(secret).replace("/", r"\\?/"), f"[{KEY}]", text)  # JSON's \/
         said = f"{self.name} replied HTTP {reply.status_code}"
         if reply.is_redirect:
             target = reply.headers.get("Location", "").partition("?")[0]
@@ -201,19 +197,22 @@ def _key() -> str:
     return os.environ.get(KEY, "").strip()
 
 
-def _check_address(url: str) -> None:
-    """Refuse an address that is not one, or that holds a key. Neither message repeats it."""
+def endpoint_name(url: str) -> str:
+    """A name for the system at an address, such as "rag.example.org/v2/ask?build=7".
+
+    It refuses an address that is not one, or that holds a key, and then does not repeat it.
+    """
     try:
         address = httpx.URL(url)
     except httpx.InvalidURL:
         address = httpx.URL()
     if address.scheme not in ("http", "https") or not address.host:
         raise InputError("url is not a web address. Give a whole one, such as https://host/ask.")
-    signed = any(
-        names_a_secret(n) or n.lower() in ("code", "sig", "signature") for n in address.params
-    )
-    if address.userinfo or signed or (len(_key()) >= _SHORTEST_KEY and _key() in url):
+    is_signed = any(names_a_secret(name) or name.lower() in _SIGNATURES for name in address.params)
+    if address.userinfo or is_signed or (len(_key()) >= _SHORTEST_KEY and _key() in url):
         raise InputError(
             f"url seems to hold a key, and is written to the log. Put the key in {KEY}, and name "
             "its header with -S key_header=."
         )
+    short = [f"{k}={v}" for k, v in address.params.items() if len(v) <= _LONGEST_NAMED_VALUE]
+    return f"{address.netloc.decode()}{address.path.rstrip('/')}?{'&'.join(short)}".rstrip("?")

@@ -28,23 +28,16 @@ _REPLACED = {"answer": _ROWS_FIELDS, "sources": CITED_COLUMNS, "retrieved": RETR
 class ReplyReader:
     """Finds the answer and its sources in an endpoint's replies."""
 
-    def __init__(
-        self,
-        answer: str | None,
-        sources: str | None,
-        retrieved: str | None,
-        first_marker: int | None,
-    ) -> None:
-        given = {"answer": answer, "sources": sources, "retrieved": retrieved}
-        self._paths = {name: _parse_path(name, path) for name, path in given.items() if path}
-        self._has_no_sources = sources == "none"
-        self._first_marker = parse_first_marker(first_marker)
+    def __init__(self, system: str, paths: dict[str, str | None], first_marker: int | None) -> None:
+        self._system, self._first_marker = system, parse_first_marker(first_marker)
+        self._paths = {name: _parse_path(name, path) for name, path in paths.items() if path}
+        self._has_no_sources = paths["sources"] == "none"
 
-    def read(self, body: object, system: str, id: str, is_first: bool = False) -> SavedAnswers:
-        """The reply to question `id`. One that would be misread is refused, with its fields."""
+    def read(self, id: str, body: object, seconds: float, is_first: bool = False) -> SavedAnswers:
+        """Read the reply to a question, or refuse one that would be misread and show its fields."""
         found = {name: path.find(body) for name, path in self._paths.items()}
         cells, unread = _cells(body, found)
-        place = f"The reply of {system} to question {id}"
+        place = f"The reply of {self._system} to question {id}"
         fields = f"Its fields are {some(map(_describe, _fields(body)), 30) or 'none'}."
         no_answer = f"{fields} Give the JSONPath of the answer's text with -S answer=."
         if all(cells.get(name) is None for name in (*ANSWER_COLUMNS, "outputs")):
@@ -56,11 +49,12 @@ class ReplyReader:
             raise InputError(f"{error.message.partition('. ')[0]}. {no_answer}") from None
         if row.failure and not row.stopped:
             raise InputError(f"{place} is an error: {row.failure}. {fields}")
-        row = row.model_copy(update={"columns": {}, "expected_sources": ()})
-        answers = collect_answers(system, [row], self._first_marker)
+        usage = {"seconds": seconds} | row.usage
+        row = row.model_copy(update={"usage": usage, "columns": {}, "expected_sources": ()})
+        answers = collect_answers(self._system, [row], self._first_marker)
         notes = {note.kind: note for note in answers.notes()}
         if "first_marker" in notes:
-            raise InputError(f"{system}: {notes['first_marker']}")
+            raise InputError(f"{self._system}: {notes['first_marker']}")
         # A path may rightly find nothing in a later reply, unless its markers say otherwise.
         missed = not all(found.values()) and (is_first or "dangling_markers" in notes)
         cites = cells.keys() & CITED_COLUMNS or any(getattr(b, "citations", 0) for b in row.blocks)

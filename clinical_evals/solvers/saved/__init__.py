@@ -30,7 +30,7 @@ _ALLELES_STAR = re.compile(r"(?<=[\w/])\*(?=\w)")
 
 
 class SavedAnswers(Record):
-    """One system's answers in a file."""
+    """One system's answers, from a file or an endpoint."""
 
     system: str
     by_question: dict[str, SavedAnswer]
@@ -59,6 +59,13 @@ class SavedAnswers(Record):
         if saved.expected_sources:
             both = [*state.metadata.get("expected_sources", ()), *saved.expected_sources]
             state.metadata["expected_sources"] = list(dict.fromkeys(both))
+
+    def play(self, state: TaskState) -> None:
+        """Fill the state in a run, whose viewer shows the answer only if it is an event too."""
+        self.fill(state)
+        text = _ALLELES_STAR.sub(r"\\*", state.output.completion)
+        absent = f"(no answer: {state.metadata.get('no_reply', 'the reply is empty')})"
+        transcript().info(text or absent, source=f"Answer of {self.system}")
 
     def as_graded(self) -> list[tuple[SavedAnswer, Answer]]:
         """Each row, with its answer as the scorers will read it."""
@@ -111,17 +118,10 @@ def saved_answers(
         # A preflight cannot see this solver inside another, and then this is the only check.
         if saved := answers.by_question.get(question_key(state.sample_id)):
             _check_wording(saved, {saved.key: _words(state.input_text)})
-        answers.fill(state)
-        show_in_transcript(state, "Saved answer")
+        answers.play(state)
         return state
 
     return solve
-
-
-def show_in_transcript(state: TaskState, source: str) -> None:
-    """Log the answer as an event, since the viewer's transcript shows only those."""
-    absent = f"(no answer: {state.metadata.get('no_reply', 'the reply is empty')})"
-    transcript().info(_ALLELES_STAR.sub(r"\\*", state.output.completion) or absent, source=source)
 
 
 def read_saved_answers(

@@ -3,15 +3,19 @@ from pathlib import Path
 
 import anyio
 import pytest
+from inspect_ai import task_with
 from inspect_ai.model import ModelName
 from inspect_ai.solver import TaskState
 
 from clinical_evals import InputError, http_api
 from clinical_evals.answers.answer import answer_in
 from clinical_evals.answers.attached import attached_sources
+from clinical_evals.scoring.stored import grading_in
 from clinical_evals.solvers.http_api import EndpointDown, endpoint_name
+from clinical_evals.tasks.provenance import system_name
+from pancanbench_task import pancanbench_task
 from stand_ins.server import Http, Server
-from tests.running import pancan
+from tests.running import ROLES, pancan, run, values
 
 A, B = "https://a.test/walk", "https://b.test/rest"
 ANSWER = Http(200, {"answer": "Rest [1].", "sources": ["PMID 90000001"]})
@@ -180,3 +184,46 @@ def test_a_wrong_option_is_refused_before_a_run_and_no_key_is_repeated(options, 
 )
 def test_an_endpoint_is_named_by_its_address(url, name):
     assert endpoint_name(url) == name
+
+
+def test_an_unreadable_first_reply_stops_the_run_however_the_solver_is_given(providers):
+    with Product(*[Http(200, {"data": {"text": "Rest."}})] * 5) as product:
+        task = task_with(pancanbench_task("sample"), solver=http_api(product.url))
+        log = run(task, model_roles=ROLES)
+    assert log.status == "error"
+    assert "$.data.text" in log.error.message
+    assert (len(product.asked), providers.requests) == (1, [])
+
+
+def test_a_closed_address_stops_the_run(nowhere):
+    log = pancan(http_api(nowhere), "none/none")
+    assert (log.status, log.samples or []) == ("error", [])
+
+
+def test_an_outage_on_one_question_leaves_the_others_to_be_graded(providers):
+    with Product(*[DOWN] * 6, ANSWER) as product:
+        log = pancan(http_api(product.url), "none/none", questions=2)
+    assert [v["answered"] for v in values(log)] == [0, 1]
+    assert grading_in(log.samples[0].scores["pancan_rubric"]).answer.problem.kind == "outage"
+    assert system_name(log.eval) == product.url.removeprefix("http://")
+
+
+def test_no_more_requests_are_open_than_connections():
+    class Slow(Server):
+        open, most = [], 0
+
+        def respond(self, *_):
+            self.open.append(1)
+            self.most = max(self.most, len(self.open))
+            self.closing.wait(0.03)
+            self.open.pop()
+            return ANSWER
+
+    async def ask_six(solver):
+        async with anyio.create_task_group() as group:
+            for id in range(6):
+                group.start_soon(solver, TaskState(ModelName("none/none"), id, 1, "Why?", []), None)
+
+    with Slow() as product:
+        anyio.run(ask_six, http_api(product.url, connections=2))
+    assert 1 <= product.most <= 2

@@ -1,4 +1,8 @@
+from pathlib import Path
+
 import pytest
+from inspect_ai import task_with
+from inspect_ai.solver import solver, system_message
 
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
@@ -22,7 +26,7 @@ def test_empty_and_missing_answers_are_unanswered_and_a_refusal_is_an_answer(pro
         (1, 1),
         (0, None),
     ]
-    assert metric(log, "score") == 100
+    assert metric(log, "score_answered") == 100
     assert len(providers.judged) == 1
 
 
@@ -46,6 +50,34 @@ def test_misfiled_answers_stop_the_run_before_any_judge_is_paid(providers, row, 
     assert log.status == "error"
     assert message in log.error.message
     assert providers.requests == []
+
+
+MISFILED = {"id": 1, "question": "What is the capital of Peru?", "answer": "Lima."}
+
+
+@pytest.mark.parametrize("before", [[], [system_message("Be brief.")]])
+def test_misfiled_answers_stop_the_run_inside_task_with(providers, before):
+    Path("in").mkdir()
+    answers = saved_answers(write_lines(Path("in/a.jsonl"), [MISFILED]))
+    log = run(task_with(pancanbench_task("sample"), solver=[*before, answers]), model_roles=ROLES)
+    assert "in/a.jsonl, line 1" in log.error.message
+    assert providers.requests == []
+
+
+def test_a_misfiled_answer_is_not_graded_inside_another_solver(providers):
+    @solver
+    def wrapped():
+        return saved_answers(write_lines("a.jsonl", [MISFILED]))
+
+    log = pancan(wrapped(), "none/none")
+    assert "a.jsonl, line 1" in log.samples[0].error.message
+    assert providers.judged == []
+
+
+def test_the_viewer_keeps_the_stars_of_an_allele():
+    (sample,) = grade([10], answers=["**Test** for UGT1A1*28/*28."]).samples
+    (shown,) = [e.data for e in sample.events if e.event == "info" and "mine" in e.source]
+    assert shown == r"**Test** for UGT1A1\*28/\*28."
 
 
 def test_extra_columns_join_the_datas_own_in_the_samples_metadata():

@@ -1,11 +1,15 @@
 """The results of providers' batches, as saved answers."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from clinical_evals import InputError, saved_answers
+from clinical_evals.answers.statements import statements
 from clinical_evals.solvers.saved import read_saved_answers
+from stand_ins.public_data import lines
+from tests.needs import needs_data
 from tests.running import pancan, values, write_lines
 
 URL = "https://a.test/walk"
@@ -263,3 +267,27 @@ def test_a_replys_own_tokens_count_where_the_row_gives_none(reply):
         {"input_tokens": 30, "output_tokens": 7},
         {"input_tokens": 0, "output_tokens": 7},
     ]
+
+
+@needs_data
+@pytest.mark.parametrize(
+    "id", ["gemini-part", "gemini-no-part", "gemini-space", "span", "azure", "s-markers", "cut-off"]
+)
+def test_a_providers_citations_land_on_the_right_statements(id):
+    (case,) = (case for case in lines("failing_inputs/statements.jsonl") if case["id"] == id)
+    row = {"id": 1, "answer": case["answer"], "sources": case.get("sources")}
+    ((_, answer),) = read(row).as_graded()
+    found, right = statements(answer), case["right"]
+    for words, sources in right.get("statements", []):
+        assert [(s.sources, s.marked) for s in found if words in s.text] == [(tuple(sources), True)]
+    assert not [s for s in found for words in right.get("not_statements", []) if words in s.text]
+    assert len(answer.sources) == right.get("cited", len(answer.sources))
+
+
+@needs_data
+def test_a_langsmith_table_is_read():
+    (case,) = (c for c in lines("failing_inputs/statements.jsonl") if c["id"] == "langsmith")
+    Path("a.csv").write_text(case["answers_file"]["text"])
+    (saved,) = read_saved_answers("a.csv").by_question.values()
+    assert saved.question == "Does walking help?"
+    assert saved.answer == "Early walking shortens the stay in hospital."

@@ -65,7 +65,7 @@ def test_a_crash_is_counted_and_its_half_made_answer_is_not_graded(providers):
         return solve
 
     log = pancan(fragile(), questions=3)
-    assert log.status == "success"
+    assert log.status == "error"
     assert [v["answered"] for v in values(log)] == [1, 0, 1]
     assert "the index is down" in log.samples[1].scores["pancan_rubric"].explanation
     assert len(providers.judged) == 2
@@ -108,7 +108,7 @@ def test_half_an_emoji_in_a_source_leaves_no_answer_ungraded(providers):
 
     assert values(pancan(citing()))[0]["score"] == 100
     assert providers.judged[0].block("answer") == (
-        "Rest [1]. Eat ? [2]\n\nSources:\n[1] Rest ?\n[2] Eat ? https://a.test"
+        "Rest [1]. [2] Eat ? [2]\n\nSources:\n[1] Rest ?\n[2] Eat ? https://a.test"
     )
 
 
