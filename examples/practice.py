@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import product
+import product  # type: ignore[import-not-found]  # the script beside this one
 from inspect_ai import Task, eval
 from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import Solver

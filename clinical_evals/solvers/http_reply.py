@@ -5,7 +5,7 @@ from typing import Any
 
 from jsonpath_ng import DatumInContext, JSONPath
 from jsonpath_ng.exceptions import JSONPathError
-from jsonpath_ng.ext import parse
+from jsonpath_ng.ext.parser import parse
 
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, column_name
@@ -42,7 +42,9 @@ class ReplyReader:
         no_answer = f"{fields} Give the JSONPath of the answer's text with -S answer=."
         if all(cells.get(name) is None for name in (*ANSWER_COLUMNS, "outputs")):
             error = f", and says {cells['error']!r:.200}" if cells.get("error") else ""
-            raise InputError(f"{place} has no one answer where it was expected{error}. {no_answer}")
+            raise InputError(
+                f"{place} has no answer, or several, where one was expected{error}. {no_answer}"
+            )
         try:
             (row,) = answers_in(Row(place, cells | {"question_id": id}))
         except InputError as error:
