@@ -67,7 +67,7 @@ def test_a_reply_without_a_verdict_is_asked_again_and_then_undecided(providers, 
     ]
     assert len(providers.judged) == 3
     assert math.isnan(metric(log, "score"))
-    assert math.isnan(metric(log, "score", "ci95_upper"))
+    assert math.isnan(metric(log, "ci95_upper"))
 
 
 def test_garbage_is_asked_again_past_the_cache(providers):
@@ -187,7 +187,7 @@ def test_each_question_is_floored_and_not_the_mean():
     assert metric(grade([10, -15], [10]), "score") == 50
 
 
-def test_an_ungraded_question_is_left_out_counted_and_bounded(providers):
+def test_an_ungraded_question_is_counted_and_leaves_only_bounds(providers):
     def reply(request):
         return (
             "?" if request.block("question") == "Question 3?" else verdicts({"1": True, "2": False})
@@ -195,17 +195,17 @@ def test_an_ungraded_question_is_left_out_counted_and_bounded(providers):
 
     providers.reply = reply
     log = grade([8, 2], [6, 4], [10])
-    assert metric(log, "score") == 70
+    assert math.isnan(metric(log, "score"))
     assert metric(log, "graded") == pytest.approx(2 / 3)
-    assert metric(log, "score_low") == pytest.approx(140 / 3)
-    assert metric(log, "score_high") == 80
+    assert metric(log, "score_at_least") == pytest.approx(140 / 3)
+    assert metric(log, "score_at_most") == pytest.approx(80)
 
 
 def test_epochs_are_averaged_and_n_counts_questions(providers):
     providers.reply = in_turn(V, NOT_MET)
-    score = grade([10], epochs=2).results.scores[0]
-    assert score.metrics["mean"].value == 50
-    assert score.scored_samples == 1
+    log = grade([10], epochs=2)
+    assert metric(log, "score") == 50
+    assert math.isnan(metric(log, "stderr"))  # one question has no spread
 
 
 @pytest.mark.parametrize("replies", list(itertools.permutations([V, "?", NOT_MET])))
