@@ -60,9 +60,11 @@ def plan_regrading(
         refuse_other_look_ups(list(changed))
         if "prompt_hash" in changed or any(grading.older_rule for grading in own):
             outdated.add(name)
-        if scorer.role and (others := _unlisted_judges(run, provenance, scorer.role, own)):
-            roles[scorer.role] = others if others[1:] else others[0]
-            named.discard(scorer.role)
+        if (role := scorer.role) and own:
+            listed = seated(roles, role) or [ModelConfig(model=m) for m in DEFAULT_JUDGES[role]]
+            if others := _unlisted_judges(listed, own[-1]):
+                roles[role] = others if others[1:] else others[0]
+                named.discard(role)
 
     afresh, main_role = set(outdated), seats[0]
     if new_judges:  # they take the main scorer's role, and the work of the scorers that borrow it
@@ -94,23 +96,12 @@ def _scorers(run: EvalLog, main: str) -> dict[str, JudgeScorer]:
     return scorers
 
 
-def _unlisted_judges(
-    run: EvalLog, provenance: Provenance, role: Role, gradings: Sequence[Grading]
-) -> list[ModelConfig]:
-    """The judges that really graded, if the header gives others, as after `inspect score`."""
-    listed = seated(run.eval.model_roles, role)
-    listed = listed or [ModelConfig(model=name) for name in DEFAULT_JUDGES[role]]
-    expected = [(judge.model, reply_settings(judge.config)) for judge in listed]
-    if gradings:
-        settings = gradings[-1].judge_settings
-        judged = [(model_name(judge), settings.get(judge, {})) for judge in gradings[-1].judges]
-    else:
-        models = map(model_name, provenance.judges.get(role, ()))
-        judged = [(model, dict(expected).get(model, {})) for model in models]
-        if [model for model, _ in judged] == [judge.model for judge in listed]:
-            return []
-    configs = [ModelConfig(model=m, config=GenerateConfig.model_validate(s)) for m, s in judged]
-    return [] if judged == expected else configs
+def _unlisted_judges(listed: Sequence[ModelConfig], grading: Grading) -> list[ModelConfig]:
+    """The judges that really graded, if the header lists others, as after `inspect score`."""
+    judged = [(model_name(name), grading.judge_settings.get(name, {})) for name in grading.judges]
+    if judged == [(judge.model, reply_settings(judge.config)) for judge in listed]:
+        return []
+    return [ModelConfig(model=m, config=GenerateConfig.model_validate(s)) for m, s in judged]
 
 
 def _refuse_foreign_addresses(

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from inspect_ai.model import (
     CachePolicy,
@@ -151,11 +151,18 @@ def _was_cut_off(output: ModelOutput) -> bool:
     return not output.empty and output.stop_reason == "max_tokens"
 
 
+class _SharedSchema(ResponseSchema):
+    """A schema that nothing changes. Inspect would otherwise copy it whole for every call."""
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+
 @functools.lru_cache(maxsize=256)
 def _schema(shape: type[Record], ids: tuple[str, ...]) -> ResponseSchema:
     schema = json_schema(shape).model_dump(exclude_none=True)
     if ids:
         schema["properties"]["verdicts"]["items"]["properties"]["id"]["enum"] = list(ids)
-    return ResponseSchema(
+    return _SharedSchema(
         name=next(iter(shape.model_fields)), json_schema=JSONSchema(**schema), strict=True
     )

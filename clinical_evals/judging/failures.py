@@ -74,6 +74,7 @@ _TOO_LONG = (
     "(prompt|input) is too long",
     r"max_?\w*tokens.{0,80}(too large|less than|at most|maximum|exceed|range)",
     "max_new_tokens",  # TGI: "`inputs` tokens + `max_new_tokens` must be <= 8192"
+    "streaming is required",  # Anthropic's SDK, for a high limit with streaming=False
 )
 # OpenRouter: "... requires moderation on OpenAI. Your input was flagged for "violence""
 _MODERATED = ("moderat", "flagged", "guardrail", "safety", "(content|usage).(filter|polic)")

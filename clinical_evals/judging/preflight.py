@@ -1,7 +1,7 @@
 """Trying the judges before anything else is paid for."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from inspect_ai.model import get_model
 
@@ -45,32 +45,24 @@ async def check_judges(
 ) -> None:
     """Give each judge the trial call. An error stops the run, and a poor reply warns.
 
-    The first error names every judge that lacks its key, and comes before any call.
+    The error names every judge that failed. A missing key is found before any call is made.
     """
 
-    def refuse(failures: Mapping[str, JudgeFailed]) -> InputError:
-        faults = (
-            f"The judge {name} (role {role}) does not work: {str(failure).rstrip('.')}.\n"
-            for name, failure in failures.items()
-        )
-        return InputError(
-            f"{''.join(faults)}The run did not start. Check the API key, the name and the limits, "
-            f"or choose another judge with {how_to_change}"
-        )
-
-    unconnected = {}
-    for judge in judges:
-        try:
-            judge.client()
-        except JudgeFailed as failure:
-            unconnected[judge.name] = failure
-    if unconnected:
-        raise refuse(unconnected)
-    for judge in judges:
-        try:
-            await _try(judge, trial_call(role, batch))
-        except JudgeFailed as failure:
-            raise refuse({judge.name: failure}) from None
+    for connects_only in (True, False):
+        faults = ""
+        for judge in judges:
+            try:
+                judge.client()
+                if not connects_only:
+                    await _try(judge, trial_call(role, batch))
+            except JudgeFailed as failure:
+                why = str(failure).rstrip(".")
+                faults += f"The judge {judge.name} (role {role}) does not work: {why}.\n"
+        if faults:
+            raise InputError(
+                f"{faults}The run did not start. Check the API key, the name and the limits, or "
+                f"choose another judge with {how_to_change}"
+            )
 
 
 def refuse_small_batches(judges: Sequence[Judge], batch: bool) -> None:

@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from inspect_ai.log import read_eval_log_samples
-from inspect_ai.model import ModelConfig, ModelName, ModelUsage
-from inspect_ai.solver import TaskState
+from inspect_ai.model import ModelConfig, ModelUsage
 
-from clinical_analysis.commands.estimate.answers import fill_answers
-from clinical_analysis.commands.estimate.dry_run import count_judging
+from clinical_analysis.commands.estimate.dry_run import dry_run
 from clinical_analysis.commands.estimate.usage import (
     Count,
     CountedCall,
@@ -71,18 +69,11 @@ def estimate(
     # A task's name can be a folder too.
     if not (str(task).endswith((".eval", ".json")) or any(Path(task).glob("*.eval"))):
         plan = task_plan(task, task_args)
-        judges, samples = _choose_judges(plan, model_roles or {}), _blank_samples(plan, limit)
-        name, questions = task.rstrip("/"), len(samples)
+        name, questions = task.rstrip("/"), len(plan.questions.asked[:limit])
+        system = model or _UNNAMED, solver, solver_args or {}
+        judges = _choose_judges(plan, model_roles or {})
         reasoning = _REASONING_TOKENS if reasoning_tokens is None else reasoning_tokens
-
-        async def dry_run() -> Count:
-            system = await fill_answers(plan, samples, model or _UNNAMED, solver, solver_args or {})
-            judging = await count_judging(plan, samples, judges, reasoning, epochs)
-            own = [call._replace(times=epochs) for call in system.calls]
-            by_mode = {mode: [*own, *calls] for mode, calls in judging.calls.items()}
-            return Count(by_mode, [*system.assumptions, *judging.assumptions])
-
-        count = wait_for(dry_run)
+        count = wait_for(lambda: dry_run(plan, limit, *system, judges, reasoning, epochs))
     elif task_args or solver or solver_args or model or model_roles or reasoning_tokens is not None:
         raise InputError(
             f"{task} is a log, which settles the task, the solver and the models. Give it only "
@@ -118,14 +109,6 @@ def _choose_judges(plan: Plan, options: Mapping[str, str]) -> dict[Role, list[Mo
         raise InputError(f"There is no role {some(unknown)}. The roles are {some(DEFAULT_JUDGES)}.")
     named = {role: judge_configs([option]) for role, option in options.items()}
     return {role: seated(named, role) or default_judges(role) for role in plan.roles}
-
-
-def _blank_samples(plan: Plan, limit: int | None) -> list[TaskState]:
-    nobody = ModelName("none/none")
-    return [
-        TaskState(nobody, asked.id or "", 1, asked.input, [], metadata=dict(asked.metadata or {}))
-        for asked in plan.questions.asked[:limit]
-    ]
 
 
 def _scale_up(trial: Run, answers: int) -> Count:

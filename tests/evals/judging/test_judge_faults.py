@@ -67,7 +67,7 @@ def test_a_reply_without_a_verdict_is_asked_again_and_then_undecided(providers, 
     ]
     assert len(providers.judged) == 3
     assert math.isnan(metric(log, "score"))
-    assert math.isnan(metric(log, "ci95_upper"))
+    assert (metric(log, "score_at_least"), metric(log, "score_at_most")) == (0, 100)
 
 
 def test_garbage_is_asked_again_past_the_cache(providers):
