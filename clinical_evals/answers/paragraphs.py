@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, field
 
-from clinical_evals.answers.lines import BULLET as BULLET
 from clinical_evals.answers.lines import Kind, Line, classify_line
 from clinical_evals.answers.markers import SOURCE_WORD, gemini_markers, lower_digits
 from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
