@@ -62,6 +62,7 @@ def clinician(row):
 @pytest.fixture
 def local():
     with Providers(judge) as server, patch.dict(os.environ):  # the commands load .env into it
+        del os.environ["CLINICAL_EVALS_PRIVATE"]
         Path(".env").write_text(blocks("ini").replace("http://localhost:8000", server.url))
         yield server
 
@@ -91,7 +92,8 @@ def test_a_team_gets_from_its_spreadsheet_to_a_corrected_result(local, providers
 
     step("questions")
     edit("chatbot.xlsx", lambda row: {"answer": ANSWERS[row["question_id"]]})
-    step("eval")
+    assert "WARNING" not in step("eval")
+    assert newest_log().eval.metadata["data"]["notes"] == []
     assert metric(newest_log(), "score") == 50  # 15 of 15, and 0 of 15
     assert newest_log().eval.metadata["private"]
     printed = step("report")
