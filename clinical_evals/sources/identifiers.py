@@ -162,10 +162,6 @@ def identifier_key(kind: str, value: str) -> str:
     return f"{kind}:{value.lower().rstrip('.')}"
 
 
-def identifier_keys(ids: Mapping[str, str]) -> list[str]:
-    return [identifier_key(kind, value) for kind, value in ids.items()]
-
-
 def ids_agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
     """Whether no PMID, PMCID, DOI or NCT id differs. Addresses may, since a work has many."""
 

@@ -6,12 +6,14 @@ invented identifier or title never hides in a right citation.
 
 import re
 from collections.abc import Iterable
-from typing import Generic
+from typing import Generic, TypeVar
 
 from clinical_evals.sources.citation import Citation, as_citation
 from clinical_evals.sources.identifiers import identifier_key, ids_agree
-from clinical_evals.sources.source import S, Source
+from clinical_evals.sources.source import Source
 from clinical_evals.sources.words import title_key
+
+S = TypeVar("S", bound=Source)
 
 _OF_ONE_PAPER = ("pmid:", "pmcid:", "doi:")
 _MOST_MARKERS = 1000  # on one source, which keeps merging linear

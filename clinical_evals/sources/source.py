@@ -2,18 +2,16 @@
 
 import re
 import unicodedata
-from typing import Self, TypeVar
+from typing import Self
 
 from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
 
 from clinical_evals.files.tables import is_missing, plain_id
 from clinical_evals.records import Record, encodable
-from clinical_evals.sources.identifiers import identifier_keys, ids_in_url
+from clinical_evals.sources.identifiers import identifier_key, ids_in_url
 
 IDENTIFIERS = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 """The fields that identify a work, each with the prefix that it is written with."""
-
-S = TypeVar("S", bound="Source")
 
 _FORMS = {
     "pmid": (r"(?:PMID:?\s*)?0*(\d{1,12})", "12345678"),
@@ -45,7 +43,7 @@ class Identifiers(Record):
 
     def identifier_keys(self) -> list[str]:
         """The identifiers in their normal form, such as "pmid:123"."""
-        return identifier_keys(self.identifiers())
+        return [identifier_key(kind, value) for kind, value in self.identifiers().items()]
 
 
 class Source(Identifiers):
@@ -91,11 +89,3 @@ class ListedSource(Source):
 
 def is_gap(source: Source) -> bool:
     return not source.model_dump(exclude_none=True)
-
-
-def combined(one: S, other: Source) -> S:
-    """One source with the fields and passages of both. Where they disagree, the first wins."""
-    fields = other.model_dump(exclude_defaults=True) | one.model_dump(exclude_defaults=True)
-    if one.text and other.text and other.text not in one.text:
-        fields["text"] = f"{one.text}\n{other.text}"
-    return type(one).model_validate(fields)
