@@ -48,7 +48,7 @@ def test_a_review_sheet_still_comes_back():
     assert pair["undecided"] == 1
 
 
-def test_a_precision_run_is_comparable_with_a_new_one_once_it_is_regraded(providers):
+def test_a_precision_run_is_comparable_with_a_new_one_once_it_is_regraded(providers, registries):
     task = {"evidence": "resolved", "library": "library.jsonl"}
     new = try_by_jury("No.", "No.", task=task).location
     assert command("compare", new, "precision.eval").exit_code == 1
