@@ -4,10 +4,10 @@ import functools
 import logging
 import signal
 import threading
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-from inspect_ai.hooks import Hooks, RunEnd, TaskEnd, TaskStart, hooks
+from inspect_ai.hooks import Hooks, RunEnd, SampleEnd, TaskEnd, TaskStart, hooks
 from inspect_ai.log import (
     EvalPlan,
     EvalSample,
@@ -36,21 +36,49 @@ solver_plans: dict[str, EvalPlan] = {}
 """By `eval_id`, for the preflight. Its spec names no solver that was given by `task_with`."""
 
 
+class _Findings:
+    """What a task's samples hold. They are noted as they end, since reading a log back is slow."""
+
+    def __init__(self) -> None:
+        self.tally, self.has_key = RunTally(), False
+        self.seen: set[str | None] = set()
+
+    def add(self, sample: EvalSample) -> None:
+        self.has_key = self.has_key or holds_a_key(sample)
+        self.seen.add(sample.uuid)  # last, so that a sample whose search failed is read again
+        if scores := scores_in(sample):
+            self.tally.add(str(sample.id), scores)
+
+    async def add_the_rest(self, location: str) -> None:
+        """Read the samples that did not end in this attempt, such as those that a retry kept."""
+        summaries = await read_eval_log_sample_summaries_async(location)
+        ids = [(s.id, s.epoch) for s in summaries if s.uuid not in self.seen]
+        for start in range(0, len(ids), _SAMPLES_IN_MEMORY):
+            batch = ids[start : start + _SAMPLES_IN_MEMORY]
+            for sample in await read_eval_log_samples_by_id_async(location, batch):
+                self.add(sample)
+
+
 class _Hooks(Hooks):
     def __init__(self) -> None:
+        self._findings: dict[str, _Findings] = {}
         self._is_terminated = False
 
     async def on_task_start(self, data: TaskStart) -> None:
         if not is_our_log(data.spec):
             return
-        solver_plans[data.eval_id] = data.plan
+        solver_plans[data.eval_id], self._findings[data.eval_id] = data.plan, _Findings()
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
             signal.signal(signal.SIGTERM, self._terminate)
 
+    async def on_sample_end(self, data: SampleEnd) -> None:
+        if findings := self._findings.get(data.eval_id):
+            findings.add(data.sample)
+
     async def on_task_end(self, data: TaskEnd) -> None:
-        if is_our_log(data.log.eval) and data.log.location:
-            await _finish(data.log.location)
+        if (findings := self._findings.pop(data.eval_id, None)) and data.log.location:
+            await _finish(data.log.location, findings)
 
     async def on_run_end(self, data: RunEnd) -> None:
         if signal.getsignal(signal.SIGTERM) == self._terminate:
@@ -83,15 +111,11 @@ def _warn(message: str, command: str) -> None:
     logger.warning(message)
 
 
-async def _finish(location: str) -> None:
+async def _finish(location: str, findings: _Findings) -> None:
     """Take out any keys, tag the log with its system, and warn of what the metrics exclude."""
     log = await read_eval_log_async(location, header_only=True)
-    tally, has_key = RunTally(), holds_a_key(log)
-    async for sample in _samples(location):
-        has_key = has_key or holds_a_key(sample)
-        if scores := scores_in(sample):
-            tally.add(str(sample.id), scores)
-    if has_key:
+    await findings.add_the_rest(location)
+    if has_key := findings.has_key or holds_a_key(log):
         log = redact(await read_eval_log_async(location))
     # The viewer lists a log under its model, which says nothing of a solver or of saved answers.
     # It cuts a tag short, so the solver comes first.
@@ -104,12 +128,4 @@ async def _finish(location: str) -> None:
     if has_key or needs_tag:
         await write_eval_log_async(log, location, header_only=not has_key)
     if not log.error:  # which says what to do, as after a refused retry
-        warn_once(log.eval, tally.notes(location.removeprefix(f"{Path.cwd()}/")))
-
-
-async def _samples(location: str) -> AsyncIterator[EvalSample]:
-    ids = [(s.id, s.epoch) for s in await read_eval_log_sample_summaries_async(location)]
-    for start in range(0, len(ids), _SAMPLES_IN_MEMORY):
-        batch = ids[start : start + _SAMPLES_IN_MEMORY]
-        for sample in await read_eval_log_samples_by_id_async(location, batch):
-            yield sample
+        warn_once(log.eval, findings.tally.notes(location.removeprefix(f"{Path.cwd()}/")))

@@ -16,7 +16,7 @@ from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.work import Unreachable
 from clinical_evals.privacy import PRIVATE
 from clinical_evals.scoring.consent import require_consent
-from clinical_evals.solvers.saved import read_saved_answers
+from clinical_evals.solvers.checks import check_solver
 from clinical_evals.tasks.hooks import solver_plans, warn_once
 from clinical_evals.tasks.plan import Plan
 from clinical_evals.tasks.protocol import departures, summarise_departures
@@ -64,10 +64,8 @@ async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
     judges = {role: list(names(panel(role, anew=True))) for role in plan.roles}
     # The spec is the one that Inspect logs. If that changes, a log only loses these two names.
     spec.metadata = (spec.metadata or {}) | {"judges": judges}
-    if spec.solver == "saved_answers":
-        saved = read_saved_answers(**spec.solver_args or {})
-        saved.check_against(plan.questions.texts)
-        spec.metadata["saved_as"] = saved.system
+    if name := await check_solver(solver.steps, plan.questions.texts, samples[0]):
+        spec.metadata["saved_as"] = name
 
     for role in plan.roles:
         refuse_small_batches(panel(role), plan.main.batch)

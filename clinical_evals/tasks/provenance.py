@@ -55,7 +55,7 @@ class Provenance(Record):
     subset: str = "all"
     # The run adds these as it starts. Without scores, nothing else in the log would tell them.
     saved_as: str | None = None
-    """The system's name in its file of saved answers."""
+    """The name that the solver gives its system: that of saved answers, or of an endpoint."""
     judges: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """By role, with the default ones, which Inspect does not record."""
 
@@ -86,7 +86,7 @@ def system_name(spec: EvalSpec) -> str:
     """`--metadata system=NAME`, or the saved answers' name, or the model and its solver."""
     if given := (spec.metadata or {}).get("system"):
         return str(given)
-    if spec.solver == "saved_answers":
+    if _is_named_by_solver(spec):
         return model_under_test(spec)
     if spec.solver in (None, "cited_answer"):
         return spec.model
@@ -96,11 +96,15 @@ def system_name(spec: EvalSpec) -> str:
 
 def model_under_test(spec: EvalSpec) -> str:
     """The model under test, whatever the run is called. Saved answers have only their name."""
-    if spec.solver == "saved_answers":
+    if _is_named_by_solver(spec):
         metadata, options = spec.metadata or {}, spec.solver_args or {}
         named = metadata.get("saved_as") or options.get("system") or metadata.get("system")
         return str(named or Path(options["path"]).stem)
     return system_name(spec) if spec.model.startswith("none/") else spec.model
+
+
+def _is_named_by_solver(spec: EvalSpec) -> bool:
+    return spec.solver == "saved_answers" or bool((spec.metadata or {}).get("saved_as"))
 
 
 def is_whole(spec: EvalSpec) -> bool:

@@ -202,7 +202,7 @@ def test_a_figure_deep_in_a_paper_reaches_the_judge_though_the_jurors_lack_it(pr
     figure = f"Table 4 lists 37.25 for that group, {'and so on ' * 12}in its last line."
     sites = [f"{filler}, at site {n}00." for n in range(150)]
     text = " ".join([*sites, figure, *sites])
-    answer = "Fictoxaban had less major bleeding than madeuparin in atrial fibrillation [1]. " * 8
+    answer = "Fictoxaban had less major bleeding than madeuparin in atrial fibrillation [1]. " * 55
     log = checked(providers, f"{answer}Some 37.3 had it [1].", findings, text)
     assert figure not in providers.judged[0].text
     assert figure in calls(providers)[0].text

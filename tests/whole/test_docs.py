@@ -125,7 +125,7 @@ def test_the_example_solver_cites_what_it_found(checkout, providers):
 
 
 def test_the_example_rubric_loads():
-    Path("rubric.json").write_text(blocks(ROOT / "docs/pancanbench.md", "json")[0])
+    Path("rubric.json").write_text(blocks(ROOT / "docs/data.md", "json")[0])
     assert pancanbench_task("rubric.json").metadata["data"]["items"] == 2
 
 
