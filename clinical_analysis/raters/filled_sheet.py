@@ -28,6 +28,8 @@ def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> d
 def read_met(row: Row) -> bool | None:
     """The yes or no in a row's `met` column, or None if that is empty."""
     typed = plain_id(row.cells["met"])
+    if row.formatting.get("met") == "struck out":
+        raise InputError(f"{row.place}: met is struck out. Write what is meant, or nothing.")
     if (mark := typed.lower().rstrip(".")) not in _MARKS:
         raise InputError(f"{row.place}: met is {typed!r}. Write yes or no, or nothing.")
     return _MARKS[mark]

@@ -148,44 +148,9 @@ def _refusal(path: Path, command: str) -> InputError:
     )
 
 
-def free_path(output: str | Path, kinds: Sequence[str]) -> Path:
-    """The path for a file that people will fill in. An existing file is refused."""
-    path = output_path(output, kinds)
-    if path.exists():
-        raise InputError(f"{output} exists, and may be filled in. Move it, or change --output.")
-    return path
-
-
-def output_path(output: str | Path, kinds: Sequence[str]) -> Path:
-    """The path that the user gave, which must have one of these endings."""
-    path = Path(output).expanduser()
-    if path.suffix.lower() not in kinds:
-        endings = f"{', '.join(kinds[:-1])} or {kinds[-1]}"
-        raise InputError(f"{output}: the name should end in {endings}. Change --output.")
-    return path
-
-
-@contextlib.contextmanager
-def writing(output: str | Path) -> Iterator[Path]:
-    """Make the output's folder, and turn a failure to write into a message."""
-    path = Path(output).expanduser()
-    if path.suffix == ".eval":
-        raise InputError(f"{output} is a log's name. Choose another with --output.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield path
-    except OSError as error:
-        raise InputError(
-            f"{output} cannot be written ({error.strerror}). Choose another."
-        ) from None
-
-
-def write_csv(output: str | Path, rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
     # Excel reads UTF-8 only after a byte-order mark.
-    with (
-        writing(output) as path,
-        path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
-    ):
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         csv.writer(file).writerows([_as_text(cell) for cell in row] for row in rows)
 
 

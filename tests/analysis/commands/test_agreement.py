@@ -106,6 +106,21 @@ def test_a_sheet_that_cannot_be_trusted_is_refused(change):
     assert "a.csv" in result.stderr
 
 
+def test_hidden_marks_count_but_one_that_is_struck_out_is_refused():
+    log = grade([10]).location
+    command("review-sheet", log, "--output", "a.xlsx")
+    book = openpyxl.load_workbook("a.xlsx")
+    mark = book.active.cell(book.active.max_row, 5, "yes")
+    book.active.row_dimensions[mark.row].hidden = True
+    book.save("filtered.xlsx")
+    book.active.row_dimensions[mark.row].hidden = False
+    mark.font = openpyxl.styles.Font(strike=True)
+    book.save("struck.xlsx")
+
+    assert as_json("agreement", log, "filtered.xlsx")["pairs"][0]["n"] == 1
+    assert command("agreement", log, "struck.xlsx").exit_code == 2
+
+
 @needs(shutil.which("soffice"), "LibreOffice")
 @pytest.mark.slow
 def test_a_sheet_filled_in_and_saved_by_libreoffice_comes_back_right(providers, tmp_path):
