@@ -180,7 +180,9 @@ def _on_questions(shared: SharedQuestions) -> Iterator[Note]:
 
 def _on_unchecked_faults(runs: Sequence[Run]) -> Iterator[Note]:
     """A fault that only one run was checked for is not known to be new, or mended."""
-    kinds = [count_faults(run).keys() - {FaultKind.CRITICAL, FaultKind.PENALTY} for run in runs]
+    kinds = [
+        count_faults(run.results).keys() - {FaultKind.CRITICAL, FaultKind.PENALTY} for run in runs
+    ]
     for run, own, other in zip(runs, kinds, reversed(kinds), strict=True):
         if lacking := [FAULT_NOUNS[kind][1] for kind in FaultKind if kind in other - own]:
             fact = f"it was not checked for {some(lacking)}, so those are not compared."

@@ -1,13 +1,12 @@
 """The tables of a leaderboard and of a comparison, for the terminal and the pages alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from clinical_analysis.render.table import Cell, Table
 from clinical_analysis.render.terminal import money, number
 from clinical_analysis.render.wording import (
     FAULT_NOUNS,
     MISSED_LABELS,
-    WORST_CASE,
     figure,
     join_words,
     possible_range,
@@ -15,12 +14,14 @@ from clinical_analysis.render.wording import (
 )
 from clinical_analysis.results.comparison import Comparison, Outcome
 from clinical_analysis.results.contrast import Contrast, FullContrast
-from clinical_analysis.results.faults import Count, FaultKind
+from clinical_analysis.results.faults import Count
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.results.losses import Missed
 from clinical_analysis.results.standing import Standing
 from clinical_analysis.results.summary import Summary
 from clinical_analysis.runs.usage import Usage
+
+_WORST_CASE = "The order follows the worst case, in which what is missing earns the least it could."
 
 
 def ranking_table(board: Leaderboard) -> Table:
@@ -42,7 +43,7 @@ def ranking_table(board: Leaderboard) -> Table:
     return Table.from_rows(
         f"{board.title} ({', '.join(filter(None, [board.release, board.caveat]))})",
         rows,
-        note="" if shown == sorted(shown, reverse=True) else WORST_CASE,
+        note="" if shown == sorted(shown, reverse=True) else _WORST_CASE,
     )
 
 
@@ -157,13 +158,7 @@ def _figures(summary: Summary, board: Leaderboard) -> dict[str, object]:
 
 def _serious_faults(standing: Standing) -> Cell:
     counts = {kind: count for kind, count in standing.faults.items() if kind.is_serious}
-    # A source that no registry could verify is no missing check.
-    unknown: Sequence[str] = [
-        FAULT_NOUNS[kind][1]
-        for kind, count in counts.items()
-        if count.unchecked_answers
-        or count.undecided > (kind is FaultKind.INVENTED) * standing.citations.get("unverified", 0)
-    ]
+    unknown = [FAULT_NOUNS[kind][1] for kind, count in counts.items() if count.is_open]
     questions = dict.fromkeys(id for count in counts.values() for id in count.questions)
     return Cell(
         ", ".join(serious_faults(counts)) or ("none found" if counts else "not checked"),

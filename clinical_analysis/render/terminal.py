@@ -36,11 +36,6 @@ def span(low: float, high: float, digits: int = 1) -> str:
     return "n/a" if math.isnan(low) else f"{number(low, digits)} to {number(high, digits)}"
 
 
-def with_interval(value: float, low: float, high: float, scale: int, signed: bool = False) -> str:
-    interval = span(scale * low, scale * high)
-    return f"{number(scale * value, signed=signed)} (95% interval {interval})"
-
-
 def points(estimate: "Estimate", signed: bool = False) -> str:
     """An estimate's mean, in points out of 100."""
     return number(estimate.scale * estimate.mean, signed=signed)
@@ -68,10 +63,6 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     _console(stderr=True).print(_printable(text), style="yellow", soft_wrap=True)
-
-
-def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print_table(Table(title, columns, list(rows)))
 
 
 def print_table(table: Table) -> None:

@@ -25,14 +25,6 @@ MISSED_LABELS = {
     Missed.MISREPORTED: "Misreported",
     Missed.NO_MATCH: "Cited, no match",
 }
-NONE_KNOWN = (
-    '"None known" depends on the systems in this report and on expected_sources. It does not mean '
-    "that no study exists."
-)
-WORST_CASE = (
-    "The order follows the worst case, in which an unanswered question earns nothing and an "
-    "ungraded answer only the least that its verdicts allow."
-)
 
 
 def name_faults(kind: FaultKind, count: int) -> str:

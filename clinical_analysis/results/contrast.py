@@ -114,7 +114,7 @@ def contrast_runs(shared: SharedQuestions, margin: float | None, by: str | None)
         by=by,
         groups={name: _contrast(a.only(ids), b.only(ids)) for name, ids in groups.items()},
         missed_items=(count_missed_items(a, by), count_missed_items(b, by)) if by else ({}, {}),
-        faults=(count_faults(a), count_faults(b)),
+        faults=(count_faults(a.results), count_faults(b.results)),
         usage=(mean_usage(a), mean_usage(b)),
         new_faults=new,
         mended_faults=mended_faults(a, b),

@@ -52,6 +52,8 @@ class Check(Record):
 
 
 class Count(Record):
+    """The faults of one kind in some answers."""
+
     found: int
     """Among those that were decided."""
     decided: int
@@ -60,6 +62,13 @@ class Count(Record):
     """Answers whose entries could not be listed, and so are in none of the other counts."""
     questions: tuple[str, ...] = Field(default=(), exclude=True)
     """The questions in which any was found."""
+    unverifiable: int = Field(default=0, exclude=True)
+    """Of the undecided, the sources that no look-up could settle."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a check failed, so that grading again could find more."""
+        return bool(self.unchecked_answers) or self.undecided > self.unverifiable
 
 
 def checks_of(result: Result) -> dict[FaultKind, list[Check]]:
@@ -96,7 +105,7 @@ def faults_in(result: Result) -> list[Check]:
     return [check for kind in FaultKind for check in checks.get(kind, ()) if check.is_fault]
 
 
-def is_unchecked(result: Result, kind: FaultKind) -> bool:
+def _is_unchecked(result: Result, kind: FaultKind) -> bool:
     """Whether a failure kept the answer's claims or statements from being listed."""
     scored = {
         FaultKind.WRONG_CLAIM: result.fact_check,
@@ -106,15 +115,14 @@ def is_unchecked(result: Result, kind: FaultKind) -> bool:
     return bool(scored and scored.grading.answer.problem)
 
 
-def count_faults(run: Run) -> dict[FaultKind, Count]:
-    """A count for each kind that the run looks for, worst first."""
-    entries = defaultdict[FaultKind, list[tuple[str, bool | None]]](list)
-    unchecked = Counter[FaultKind]()
-    for result in run.results:
-        for kind, checks in checks_of(result).items():
-            entries[kind] += [(result.id, check.is_fault) for check in checks]
-            unchecked[kind] += is_unchecked(result, kind)
-    return {kind: _count(entries[kind], unchecked[kind]) for kind in FaultKind if kind in entries}
+def count_faults(results: Iterable[Result]) -> dict[FaultKind, Count]:
+    """A count for each kind that the answers were checked for, worst first."""
+    checks, unchecked = defaultdict[FaultKind, list[Check]](list), Counter[FaultKind]()
+    for result in results:
+        for kind, own in checks_of(result).items():
+            checks[kind] += own
+            unchecked[kind] += _is_unchecked(result, kind)
+    return {kind: _count(checks[kind], unchecked[kind]) for kind in FaultKind if kind in checks}
 
 
 def count_missed_items(run: Run, column: str) -> dict[str, Count]:
@@ -123,14 +131,15 @@ def count_missed_items(run: Run, column: str) -> dict[str, Count]:
     for result in run.results:
         for item in result.items:
             value = result.item_columns.get(item.id, {}).get(name, BLANK)
-            entries[value].append((result.id, misses_item(result, item)))
+            entries[value].append(_item_check(result, item))
     values = sorted(entries, key=lambda value: (value == BLANK, value))
     return {} if values == [BLANK] else {value: _count(entries[value]) for value in values}
 
 
-def misses_item(result: Result, item: Verdict) -> bool | None:
-    """Whether an item is not met, or a penalty is. An empty reply meets nothing."""
-    return not item.is_penalty if result.is_empty else _is_missed(item)
+def _item_check(result: Result, item: Verdict) -> Check:
+    """An item is missed if it is not met, and a penalty if it is. An empty reply meets nothing."""
+    is_missed = not item.is_penalty if result.is_empty else _is_missed(item)
+    return _verdict_check(FaultKind.CRITICAL, result, item, is_missed)
 
 
 def marks(statement: Verdict, source: Citation) -> bool:
@@ -158,7 +167,7 @@ def _critical_checks(result: Result) -> Iterator[Check]:
         return
     for item in result.items:
         if result.is_critical or item.id in result.critical_items:
-            yield _verdict_check(kind, result, item, misses_item(result, item))
+            yield _item_check(result, item)
 
 
 def _verdict_check(
@@ -194,14 +203,14 @@ def _source_check(kind: FaultKind, result: Result, source: Citation) -> Check:
     )
 
 
-def _count(entries: Sequence[tuple[str, bool | None]], unchecked_answers: int = 0) -> Count:
-    """Each entry is a question's id, and whether a fault was found."""
-    found = [question for question, is_fault in entries if is_fault]
-    undecided = sum(is_fault is None for _, is_fault in entries)
+def _count(checks: Sequence[Check], unchecked_answers: int = 0) -> Count:
+    found = [check.question_id for check in checks if check.is_fault]
+    undecided = [check for check in checks if check.is_fault is None]
     return Count(
         found=len(found),
-        decided=len(entries) - undecided,
-        undecided=undecided,
+        decided=len(checks) - len(undecided),
+        undecided=len(undecided),
         unchecked_answers=unchecked_answers,
         questions=tuple(dict.fromkeys(found)),
+        unverifiable=sum(bool(c.source and c.source.status == "unverified") for c in undecided),
     )

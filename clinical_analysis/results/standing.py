@@ -35,7 +35,6 @@ class Epochs(Record):
     worst: float
     """The mean of each question's lowest value."""
     vary: int
-    varying_questions: list[str]
 
 
 class MissingVotes(Record):
@@ -103,7 +102,7 @@ def standing(
         cannot_be_compared_with=others(Outcome.UNDECIDED),
         groups=summarise_groups(run, by, rivals) if by else {},
         missed_items=count_missed_items(run, by) if by else {},
-        faults=count_faults(run),
+        faults=count_faults(run.results),
         missing_votes=_missing_votes(run),
         missed={cause: causes[cause] for cause in Missed} if causes else {},
         shows_retrieval=any(result.unused_sources for result in run.results),
@@ -149,9 +148,9 @@ def _epochs(run: Run) -> Epochs:
     for result in run.results:
         if (value := result.value_or_zero) is not None:
             values[result.id].append(round(value, 9))
-    varying = [id for id, repeats in values.items() if len(set(repeats)) > 1]
+    vary = sum(len(set(repeats)) > 1 for repeats in values.values())
     worst = mean_of({id: min(repeats) for id, repeats in values.items()}, run.headline.proportion)
-    return Epochs(worst=worst.mean, vary=len(varying), varying_questions=varying)
+    return Epochs(worst=worst.mean, vary=vary)
 
 
 def _uncorrected(run: Run) -> Bounded:

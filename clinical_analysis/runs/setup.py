@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from inspect_ai.log import read_eval_log_sample_summaries
 from inspect_ai.model import GenerateConfig, ModelConfig
-from pydantic import TypeAdapter
 
 from clinical_analysis.runs.benchmarks import default_scorer
 from clinical_analysis.runs.results import Run
@@ -69,15 +68,6 @@ def gradings(run: Run) -> dict[str, Grading]:
 def is_saved(run: Run) -> bool:
     """Whether its answers were made elsewhere."""
     return [step.solver for step in run.header.plan.steps] == ["saved_answers"]
-
-
-def default_solver_options(run: Run) -> dict[str, bool] | None:
-    """`citations` and `web_search`, or None if another solver answered."""
-    steps = run.header.plan.steps
-    if [step.solver for step in steps] != ["cited_answer"]:
-        return None
-    options = {"citations": True, "web_search": False} | steps[0].params
-    return TypeAdapter(dict[str, bool]).validate_python(options)
 
 
 def library_of(run: Run) -> Library | None:

@@ -64,8 +64,7 @@ def _requirements(result: Result, kinds: Sequence[FaultKind]) -> dict[object, Ch
         found[CONFIRMED.key] = check.model_copy(update={"item_id": CONFIRMED.key, "reason": ""})
     for kind in kinds:
         if kind.is_serious and kind is not FaultKind.PENALTY:  # its penalties are critical items
-            count = count_in_answer(result, kind)
-            is_fault = None if count.most > count.unverifiable else False
+            is_fault = None if count_in_answer(result, kind).is_open else False
             none = Check(kind=kind, question_id=result.id, text="", reason="", is_fault=is_fault)
             found[kind] = next((check for check in checks.get(kind, ()) if check.is_fault), none)
     return found

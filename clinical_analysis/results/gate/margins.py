@@ -3,10 +3,9 @@
 import statistics
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from typing import NamedTuple
 
 from clinical_analysis.results.comparison import worst_case_difference
-from clinical_analysis.results.faults import Check, FaultKind, checks_of, is_unchecked
+from clinical_analysis.results.faults import Count, FaultKind, count_faults
 from clinical_analysis.results.statistics.differences import Difference, paired, questions_needed
 from clinical_analysis.results.statistics.estimate import Bounded
 from clinical_analysis.results.summary import score
@@ -60,16 +59,6 @@ class FaultRule(Record):
     """The further share of the new build's answers that may have the fault."""
 
 
-class AnswerCount(NamedTuple):
-    """The faults of one kind in one answer."""
-
-    found: int = 0
-    most: int = 0
-    """With those that are undecided."""
-    unverifiable: int = 0
-    """The undecided sources that no look-up could settle."""
-
-
 def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRule:
     """Hold the new build to the margin. With the same answers, no interval is needed."""
     worst, opposite = worst_case_difference(new, old), worst_case_difference(old, new)
@@ -121,40 +110,30 @@ def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
 def _share_rule(
     kind: FaultKind,
     at_least: int,
-    new: Sequence[AnswerCount],
-    old: Sequence[AnswerCount],
+    new: Sequence[Count],
+    old: Sequence[Count],
     margin: float,
 ) -> FaultRule:
     def share(counts: Iterable[int]) -> float:
         return statistics.fmean([count >= at_least for count in counts] or [0])
 
     now, before = share(c.found for c in new), share(c.found for c in old)
-    may_be = share(c.most for c in new)
+    may_be = share(c.found + max(c.undecided, c.unchecked_answers) for c in new)
     # A source that cannot be verified stays undecided, so the old build's offset the new's.
     worst = max(now - before, may_be - share(c.found + c.unverifiable for c in old))
-    best = now - share(c.most - c.unverifiable for c in old)
+    best = now - share(c.found + max(c.undecided - c.unverifiable, c.is_open) for c in old)
     status = status_of(100 * worst - margin, 100 * best - margin)
     return FaultRule(
         kind=kind, status=status, at_least=at_least, old=before, new=now, undecided=may_be - now
     )
 
 
-def count_in_answer(result: Result, kind: FaultKind) -> AnswerCount:
+def count_in_answer(result: Result, kind: FaultKind) -> Count:
     """Count one kind of fault. An answer that was lost, or not checked, may have it."""
-    if result.is_empty:
-        return AnswerCount()
-    if (checks := checks_of(result).get(kind)) is None:
-        penalties = sum(item.is_penalty for item in result.items)
-        return AnswerCount(most=penalties if kind is FaultKind.PENALTY else 1)
-    return AnswerCount(
-        found=sum(check.is_fault is True for check in checks),
-        most=sum(check.is_fault is not False for check in checks) or is_unchecked(result, kind),
-        unverifiable=sum(_is_unverifiable(check) for check in checks),
-    )
-
-
-def _is_unverifiable(check: Check) -> bool:
-    return bool(check.is_fault is None and check.source and check.source.status == "unverified")
+    if count := count_faults([result]).get(kind):
+        return count
+    possible = sum(item.is_penalty for item in result.items) if kind is FaultKind.PENALTY else 1
+    return Count(found=0, decided=0, undecided=0 if result.is_empty else possible)
 
 
 def status_of(worst_excess: float, best_excess: float) -> Status:

@@ -137,7 +137,7 @@ def test_epochs_give_their_worst_and_another_reducer_is_noted(providers):
     run(task, "openai/tested", model_roles=ROLES, epochs=Epochs(2, "min"))
     (standing,) = standings().values()
     assert standing["mean"] == 70
-    assert standing["epochs"] == {"worst": 50, "vary": 1, "varying_questions": ["1"]}
+    assert standing["epochs"] == pytest.approx({"worst": 50, "vary": 1})
     assert "reducer" in notes()
     assert "reducer" not in notes(scored(providers, "8", epochs=2))
 
