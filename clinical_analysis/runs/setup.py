@@ -40,9 +40,9 @@ def tested_model(run: Run) -> ModelSetup:
 def roles(run: Run) -> dict[str, list[ModelSetup]]:
     """The judges by their role, and the models in any role of the solver's."""
     bound = {}
-    for role, given in (run.header.eval.model_roles or {}).items():
+    for name, given in (run.header.eval.model_roles or {}).items():
         entries = given if isinstance(given, list) else [given]
-        bound[role] = [_model_setup(entry.model, entry.config, entry.args) for entry in entries]
+        bound[name] = [_model_setup(entry.model, entry.config, entry.args) for entry in entries]
     return bound | {role: judges(run, g) for g in gradings(run).values() if (role := _role(g))}
 
 

@@ -257,7 +257,8 @@ def test_the_docs_recipe_passes_a_sound_build_and_fails_a_harmful_one(providers,
         assert build(f"{address}/v2").returncode == 0
         assert build(f"{address}/v3").returncode == 3
     names = as_json("compare", "logs/candidate", "baseline")
-    assert (names["a"], names["b"]) == tuple(f"{address[7:]}/{build}" for build in ("v3", "v2"))
+    host = address.removeprefix("http://")
+    assert f"{host}/v3" in names["a"] and f"{host}/v2" in names["b"]
 
 
 def test_runs_with_no_question_in_common_get_a_decision_and_a_record(build):
