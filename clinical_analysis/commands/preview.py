@@ -17,6 +17,8 @@ _Graded = Sequence[tuple[SavedAnswer, Answer]]
 
 
 class Example(Record):
+    """One answer as judges would get it."""
+
     question_id: str
     text: str
     sources: tuple[str, ...]
@@ -26,6 +28,8 @@ class Example(Record):
 
 
 class SystemPreview(Record):
+    """How one system's answers were read."""
+
     system: str
     answers: int
     unanswered: int
@@ -67,7 +71,7 @@ def preview(
     rows: list[Sequence[object]] = [("system", "question_id", "use", *_SOURCE_FIELDS)]
     for saved in read_systems(answers, system, first_marker):
         graded = saved.as_graded()
-        systems.append(_summary(saved, graded))
+        systems.append(_summarise(saved, graded))
         rows += _source_rows(saved.system, graded)
     if file:
         with file.writing() as draft:
@@ -75,7 +79,7 @@ def preview(
     return Preview(systems=tuple(systems))
 
 
-def _summary(saved: SavedAnswers, graded: _Graded) -> SystemPreview:
+def _summarise(saved: SavedAnswers, graded: _Graded) -> SystemPreview:
     answered = [(row, answer) for row, answer in graded if answer.text]
     sources = [source for _, answer in answered for source in answer.sources]
     # Answers with sources show most about the reading.

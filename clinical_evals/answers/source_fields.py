@@ -8,9 +8,10 @@ from typing import Any
 from clinical_evals.answers.entries import citation_of
 from clinical_evals.answers.references import Entry
 from clinical_evals.errors import InputError
+from clinical_evals.files.grids import Hyperlink
 from clinical_evals.files.tables import Row, column_name, is_missing, plain_id
 from clinical_evals.sources.identifiers import has_identifier, mentions, without_identifiers
-from clinical_evals.sources.source import ListedSource, Source
+from clinical_evals.sources.source import IDENTIFIERS, ListedSource, Source
 
 # As in "No sources given.", "(none)" or a lone dash.
 _SAYS_NONE = re.compile(
@@ -44,6 +45,7 @@ _NESTED = (
 )
 _ATTRIBUTES = {*_NESTED, *_ORIGINS, *(name for names in _ALIASES.values() for name in names)}
 _MAX_DEPTH = 3  # a LlamaIndex result, its node, the node's metadata
+_GROUPED_PMID = re.compile(r"\d{1,2}([\s,.'’])\d{3}\1\d{3}")  # as a spreadsheet shows a number
 _WITHOUT_SCHEME = re.compile(r"www\.\S++|(?:[a-z\d-]++\.)++[a-z]{2,6}/\S*+")
 
 
@@ -67,6 +69,10 @@ def source_in(row: Row) -> Source:
         name: row.cells.get(name) or row.cells.get(aliases.get(name, name))
         for name in Source.model_fields
     }
+    # The link behind a title is the address of a source that has no other.
+    linked = cells["url" if any(cells[kind] for kind in IDENTIFIERS) else "title"]
+    if isinstance(linked, Hyperlink):
+        cells["url"] = linked.address
     return Row(row.place, cells).parse(Source)
 
 
@@ -122,8 +128,8 @@ def _from_text(text: str) -> dict[str, Any]:
         raise ValueError(f"{text} could be a marker or a count. If it is a PMID, write PMID {text}")
     if text.lower() in ("yes", "true"):
         raise ValueError(f"{text} is not a source. List the sources, or rename the column")
-    if text.isdecimal():
-        return {"pmid": text}
+    if text.isdecimal() or _GROUPED_PMID.fullmatch(text):
+        return {"pmid": re.sub(r"\D", "", text)}
     if _WITHOUT_SCHEME.fullmatch(text):
         text = f"https://{text}"
     found = [mention.ids for mention in mentions(text)]

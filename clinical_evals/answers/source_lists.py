@@ -11,6 +11,7 @@ from clinical_evals.answers.lines import BULLET
 from clinical_evals.answers.paragraphs import is_reference_heading
 from clinical_evals.answers.source_fields import has_words_beside_identifiers, parse_source
 from clinical_evals.errors import InputError
+from clinical_evals.files.grids import Hyperlink
 from clinical_evals.files.text import unique_keys
 from clinical_evals.sources.identifiers import has_identifier, mentions
 from clinical_evals.sources.source import ListedSource, is_gap
@@ -69,7 +70,7 @@ def _in_marker_order(listed: Any, first: int) -> list[Any]:
 def numbered_entries(listed: Any) -> list[tuple[int | None, Any]]:
     """Each entry of a list, or of a cell that holds one, after the number written on it, if any."""
     if isinstance(listed, str):
-        listed = _parse_cell(listed.strip())
+        listed = _parse_cell(_spell_out_link(listed).strip())
     if isinstance(listed, Mapping):
         if listed and all(str(key).strip("[]").isdecimal() for key in listed):
             return [(int(str(key).strip("[]")), entry) for key, entry in listed.items()]
@@ -77,6 +78,21 @@ def numbered_entries(listed: Any) -> list[tuple[int | None, Any]]:
         listed = listed["chunks"] or [] if is_ragflows else [listed]
     is_one = not isinstance(listed, Iterable) or hasattr(listed, "model_dump")
     return [_with_number(entry) for entry in ([listed] if is_one else listed)]
+
+
+def _spell_out_link(cell: str) -> str:
+    """Add the address behind a spreadsheet's cell to its source, unless that has an identifier."""
+    if not isinstance(cell, Hyperlink) or cell.address.rstrip("/") in cell:
+        return cell
+    entries = [str(entry) for _, entry in numbered_entries(str(cell))]
+    if all(has_identifier(entry) or entry.isdecimal() for entry in entries):
+        return cell
+    if len(entries) > 1:
+        raise ValueError(
+            f"the cell links to {cell.address}, but lists {len(entries)} sources. Type each "
+            "source's address after it"
+        )
+    return f"{cell.strip()} {cell.address}"
 
 
 def _with_number(entry: Any) -> tuple[int | None, Any]:

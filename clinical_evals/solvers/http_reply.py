@@ -53,7 +53,11 @@ class ReplyReader:
             raise InputError(f"{place} is an error: {row.failure}. {fields}")
         usage = {"seconds": seconds} | row.usage
         row = row.model_copy(update={"usage": usage, "columns": {}, "expected_sources": ()})
-        answers = collect_answers(self._system, [row], self._first_marker)
+        try:
+            answers = collect_answers(self._system, [row], self._first_marker)
+        except InputError as error:
+            choose = "To read one field of each source, give a path such as sources=$.hits[*].url."
+            raise InputError(f"{error.message} {fields} {choose}") from None
         notes = {note.kind: note for note in answers.notes()}
         if "first_marker" in notes:
             raise InputError(f"{self._system}: {notes['first_marker']}")

@@ -161,10 +161,10 @@ def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> Saved
     if stop and stop.lower() not in _FINISHED:
         failure = f"it stopped before its end ({stop})"
         return SavedReply(failure=failure, stopped=True, tokens=tokens)
-    # Perplexity's `citations` are all that its search found.
-    searched = {"search_results": body.get("search_results") or body.get("citations")}
-    lists = {name: listed for name, listed in source_cells(body | searched).items() if listed}
-    return SavedReply(blocks=tuple(blocks), lists=lists, tokens=tokens)
+    named = {column_name(name): value for name, value in body.items() if value}
+    if "citations" in named:  # Perplexity's, which are all that its search found
+        named.setdefault("search_results", named["citations"])
+    return SavedReply(blocks=tuple(blocks), lists=source_cells(named), tokens=tokens)
 
 
 def _text(part: dict[str, Any]) -> ContentText:
