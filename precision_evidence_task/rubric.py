@@ -93,25 +93,16 @@ def _notes(unused: Sequence[str], unfilled: Sequence[str]) -> Iterator[Note]:
 
 def _find_items(tree: Any) -> dict[Place, str]:
     """Where each item is described: under its name, or in an object that has it as its id."""
-    keyed, by_field = {}, defaultdict[str, dict[Place, str]](dict)
+    by_field = defaultdict[str | None, dict[Place, str]](dict)
     for place, value in json_nodes(tree):
         if place and place[-1] in PICO_ITEMS:
-            keyed[place] = str(place[-1])
+            by_field[None][place] = str(place[-1])
         elif place and isinstance(place[-1], str) and value in PICO_ITEMS:
             by_field[place[-1]][place[:-1]] = value
-    # The id is the field that names most items. One such as `requires` only points to some.
-    by_id = max(by_field.values(), key=_count_items, default={})
-    most = max(_count_items(by_id), _count_items(keyed))
-    return {
-        place: name
-        for way in (by_id, keyed)
-        if _count_items(way) == most
-        for place, name in way.items()
-    }
-
-
-def _count_items(places: Mapping[Place, str]) -> int:
-    return len(set(places.values()))
+    # An id is a field that names the most items. One such as `requires` only points to some.
+    counts = {field: len(set(named.values())) for field, named in by_field.items()}
+    ids = [field for field, count in counts.items() if count == max(counts.values())]
+    return {place: name for field in ids for place, name in by_field[field].items()}
 
 
 def _fields(value: Any, place: Place, items: Mapping[Place, str]) -> Iterator[_Field]:

@@ -22,8 +22,6 @@ def draft_rubric(questions: str, model: str, output: str) -> None:
     QUESTIONS is a table with a column called question. Exits with 1 if some get no draft.
     """
     drafted = analysis.draft_rubric(questions, model, output)
-    if drafted.numbered:
-        say(f"Questions without an id were numbered: {', '.join(drafted.numbered)}.")
     if drafted.questions:
         say(
             f"Wrote {drafted.output} with {drafted.items} model-written items for "

@@ -11,6 +11,7 @@ from clinical_analysis.raters.drafting import draft
 from clinical_analysis.render.files import OutputFile
 from clinical_analysis.render.forms import write_form
 from clinical_evals.errors import InputError
+from clinical_evals.files.questions import CRITICAL
 from clinical_evals.files.tables import question_key
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.failures import JudgeFailed
@@ -36,7 +37,7 @@ _INSTRUCTIONS = (
 )
 
 _Drafts = dict[str, list[tuple[str, int, str]]]
-"""By question key: each item's criterion, points and author."""
+"""By question id: each item's criterion, points and author."""
 
 
 class DraftedRubric(Record):
@@ -44,8 +45,6 @@ class DraftedRubric(Record):
     questions: int
     """How many are in the sheet. With none, no sheet was written."""
     items: int
-    numbered: tuple[str, ...]
-    """The ids given to questions that had none."""
     missing: dict[str, str]
     """By question id, why it has no draft."""
 
@@ -57,18 +56,16 @@ def draft_rubric(questions: str | Path, model: str, output: str | Path) -> Draft
     """
     sheet = OutputFile(output, "draft-rubric", [".xlsx", ".csv"])
     rows, layout = read_rows(user_path(questions))
-    asked, numbered = group_by_question(rows, layout)
+    asked = group_by_question(rows, layout)
     kept = set(layout.others) - {*KNOWN_HEADINGS, *_HEADER, "expected_sources", "answer"}
-    columns = {question.id: _columns(question, kept) for question in asked}
+    columns = {question.id: _carried_over(question, kept) for question in asked}
     drafts = _earlier_drafts(sheet.path, asked)
     author = _connect(model)
 
     failures: dict[str, str] = {}
     with contextlib.suppress(KeyboardInterrupt):
         asyncio.run(_draft_all(author, asked, drafts, failures))
-    missing = {
-        q.id: failures.get(q.id, "interrupted") for q in asked if question_key(q.id) not in drafts
-    }
+    missing = {q.id: failures.get(q.id, "interrupted") for q in asked if q.id not in drafts}
     try:
         _write(sheet, asked, drafts, columns)
     except InputError:  # someone has saved the sheet in the meantime, and the drafts are paid for
@@ -78,7 +75,6 @@ def draft_rubric(questions: str | Path, model: str, output: str | Path) -> Draft
         output=str(sheet.path),
         questions=len(drafts),
         items=sum(map(len, drafts.values())),
-        numbered=tuple(numbered),
         missing=missing,
     )
 
@@ -86,19 +82,19 @@ def draft_rubric(questions: str | Path, model: str, output: str | Path) -> Draft
 def _earlier_drafts(path: Path, questions: Sequence[SheetQuestion]) -> _Drafts:
     """The drafts in a sheet that has some of these questions, and no others."""
     samples = read_rubrics(path)[0] if path.is_file() and path.stat().st_size else []
-    drafted = {(question_key(sample.id), str(sample.input).strip()) for sample in samples}
-    if drafted and not drafted < {(question_key(q.id), q.text.strip()) for q in questions}:
+    ids = {(question_key(q.id), q.text.strip()): q.id for q in questions}
+    drafted = {(question_key(s.id), str(s.input).strip()): s.metadata or {} for s in samples}
+    if drafted and not drafted.keys() < ids.keys():
         raise InputError(
             f"{path} is complete, or has drafts for other questions. Move it, or change --output."
         )
-    drafts: _Drafts = {}
-    for sample in samples:
-        metadata = sample.metadata or {}
-        drafts[question_key(sample.id)] = [
+    return {
+        ids[question]: [
             (item.text, int(item.points), metadata["item_columns"][item.id]["written_by"])
             for item in metadata["rubric"]
         ]
-    return drafts
+        for question, metadata in drafted.items()
+    }
 
 
 def _connect(option: str) -> Judge:
@@ -128,14 +124,19 @@ async def _draft_all(
             failures[question.id] = str(failure)
             return
         rows = [(" ".join(item.criterion.split()), item.points, written_by) for item in items]
-        drafts[question_key(question.id)] = rows
+        drafts[question.id] = rows
 
-    await asyncio.gather(*(one(q) for q in questions if question_key(q.id) not in drafts))
+    await asyncio.gather(*(one(q) for q in questions if q.id not in drafts))
 
 
-def _columns(question: SheetQuestion, kept: set[str]) -> dict[str, str]:
+def _carried_over(question: SheetQuestion, kept: set[str]) -> dict[str, str]:
     expected = "\n".join(question.expected_sources)
-    return labels(question.rows, kept) | ({"expected_sources": expected} if expected else {})
+    # In a rubric, a column called critical would mark each of the question's items.
+    own = {
+        "critical_question" if CRITICAL.fullmatch(name) else name: value
+        for name, value in labels(question.rows, kept).items()
+    }
+    return own | ({"expected_sources": expected} if expected else {})
 
 
 def _write(
@@ -149,7 +150,7 @@ def _write(
     rows: list[Sequence[str | int]] = [(*_HEADER, *extra)]
     for question in questions:
         own = [columns[question.id].get(name, "") for name in extra]
-        for number, item in enumerate(drafts.get(question_key(question.id), []), 1):
+        for number, item in enumerate(drafts.get(question.id, []), 1):
             rows.append((question.id, question.text, number, *item, "", *own))
     if drafts:
         with sheet.writing() as path:

@@ -9,9 +9,9 @@ from typing import Any
 
 from inspect_ai.dataset import Sample
 
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, json_row, question_key
-from clinical_evals.notes import Note, Severity
+from clinical_evals.notes import Note
 from clinical_evals.scoring.stored import RubricItem
 from pancanbench_task.rubrics.headings import CRITERION_COLUMN, Layout, find_layout, heading_name
 from pancanbench_task.rubrics.items import SheetItem, items_in
@@ -30,7 +30,7 @@ def read_rubrics(file: Path) -> tuple[list[Sample], list[Note]]:
     """The file's questions as samples, and what the user should know of it."""
     all_rows, layout = read_rows(file, CRITERION_COLUMN)
     rows = [row for row in all_rows if not _is_total(row, layout)]
-    questions, numbered = group_by_question(rows, layout)
+    questions = group_by_question(rows, layout)
     if not questions:
         raise InputError(f"{file} has no questions. Add some.")
     others = set(layout.others) - {"expected_sources"}
@@ -50,9 +50,7 @@ def read_rubrics(file: Path) -> tuple[list[Sample], list[Note]]:
         _refuse_doubtful_items(question, own, is_repeated=times_asked[question.text] > 1)
         metadata = _metadata(question, own, question_fields, item_fields)
         samples.append(Sample(id=id, input=question.text, metadata=metadata))
-    # Where no question has an id, their order is the only numbering that could be meant.
-    stray = numbered if len(numbered) < len(questions) else []
-    return samples, list(_notes(list(itertools.chain(*items)), stray))
+    return samples, list(_note_drafts(list(itertools.chain(*items))))
 
 
 def _is_total(row: Row, layout: Layout) -> bool:
@@ -147,17 +145,10 @@ def _metadata(
     return always | {key: value for key, value in optional.items() if value}
 
 
-def _notes(items: Sequence[SheetItem], numbered: Sequence[str]) -> Iterator[Note]:
+def _note_drafts(items: Sequence[SheetItem]) -> Iterator[Note]:
     if drafts := sum(item.is_draft for item in items):
         yield Note(
             kind="drafts",
             fact=f"{drafts} of {len(items)} items are model-written drafts that no one has signed.",
             remedy="Have clinicians correct each one, and put their name in checked_by.",
-        )
-    if numbered:
-        yield Note(
-            kind="numbered_questions",
-            severity=Severity.INFO,
-            fact=f"Some questions have ids, and those without were numbered {some(numbered)}.",
-            questions=tuple(numbered),
         )

@@ -48,8 +48,8 @@ def read_rows(file: Path, *required: str) -> tuple[list[Row], Layout]:
     return rows, layout._replace(question_id=layout.id)
 
 
-def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[SheetQuestion], list[str]]:
-    """The questions in the file's order, and the ids that were given to those without one.
+def group_by_question(rows: Sequence[Row], layout: Layout) -> list[SheetQuestion]:
+    """Gather the rows of each question, in the file's order, and number those without an id.
 
     A row with neither an id nor a question belongs to the question above it.
     """
@@ -84,11 +84,9 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> tuple[list[SheetQu
         if text:
             by_text[words] = question
         question.rows.append(row)
-    ids = fill_in_ids([question.id for question in questions])
-    given = [id for id, question in zip(ids, questions, strict=True) if not question.id]
-    for id, question in zip(ids, questions, strict=True):
+    for question, id in zip(questions, fill_in_ids([q.id for q in questions]), strict=True):
         question.id = id
-    return questions, given
+    return questions
 
 
 def fill_in_ids(ids: Sequence[str]) -> list[str]:
@@ -105,7 +103,8 @@ def _id_changes_within_a_question(rows: Sequence[Row], layout: Layout) -> bool:
     last_id, last_text = "", ""
     for row in rows:
         id, text = plain_id(row.cells.get(layout.id or "")), _text(row, layout).strip()
-        if id and last_id and id != last_id and text in ("", last_text) and layout.criteria:
+        has_item = any(row.cells.get(column.name) for column in layout.criteria)
+        if has_item and id and last_id and id != last_id and text in ("", last_text):
             return True
         last_id, last_text = id or (last_id if not text else ""), text or last_text
     return False

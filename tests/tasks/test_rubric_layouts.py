@@ -53,6 +53,7 @@ LAYOUTS = [
     "Question #|Question|Item|Criteria|Marks / Q1|Fever?|1|Call|10"
     " / ||2|Wait|-5 / Q2|Rash?|1|Look|2.5",
     "No.|Question|Description|Points / 1|Fever?|Call|10 / 1||Wait|-5 / 2|Rash?|Look|2.5",
+    "ID|Question|Criterion|Points / 1|Fever?|Call|10 / 1||Wait|-5 / 2|Rash?|Look|2.5 / Total|||7.5",
     "#|Question|Criterion|Points / 1|Fever?|Call|10 / 2||Wait|-5 / 1|Rash?|Look|2.5",
     "Question|Criterion|Min|Max|Score / Fever?|Call||10 / |Wait|-5|- / Rash?|Look|0|2.5",
     "Question|Criterion|Points / Fever?|Call|10 / |Wait|-5 / |Total|5"

@@ -43,7 +43,6 @@ def questions(providers):
 def test_the_sheet_reads_straight_back_as_drafts(providers, output):
     done = draft(output)
     assert done.exit_code == 0
-    assert "numbered: 1, 2, 3" in done.output
     assert read(output) == {1: ITEMS, 2: ITEMS, 3: ITEMS}
     task = pancanbench_task(output)
     assert task.dataset[0].metadata["draft_items"] == ["1", "2"]
@@ -59,13 +58,13 @@ def test_text_stays_text_and_ids_and_columns_are_carried_over(providers, output)
     texts = ["=HYPERLINK(A1)", "- Says rest; then fluids (10)", "@once ≥ 38 °C", 'Says "no", too']
     providers.reply = lambda request: rubric([(text, 1) for text in texts])
     Path("q.csv").write_text(
-        'ID,Question,Topic,Expected sources\nBC-01,"=1+1\n- why?",Skin,PMID 7\n'
+        'ID,Question,Topic,Expected sources,Critical\nBC-01,"=1+1\n- why?",Skin,PMID 7,x\n'
     )
     draft(output)
     (sample,) = pancanbench_task(output).dataset
     assert (sample.id, sample.input) == ("BC-01", "=1+1\n- why?")
     assert [item.text for item in sample.metadata["rubric"]] == texts
-    assert sample.metadata["columns"] == {"topic": "Skin"}
+    assert sample.metadata["columns"] == {"topic": "Skin", "critical_question": "yes"}
     assert sample.metadata["expected_sources"] == ["PMID 7"]
     if output == "r.csv":
         assert ",'=HYPERLINK" in Path(output).read_text()

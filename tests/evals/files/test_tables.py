@@ -61,9 +61,9 @@ def test_a_file_as_people_save_it_gives_the_clean_result(form):
     [
         ("id,text\n1,a", "no header row with the columns question_id"),
         ("question_id,answer\n", "has no rows"),
-        ("id,response,output\n1,a,b", "not clear that the answer is in response or output"),
-        ("id,result\n1,pass", "not clear that the answer is in result"),
-        ("question_id,answer,response\n1,,a", "answer is empty, but response is not"),
+        ("id,response,output\n1,a,b", "line 2: .*response.*output"),
+        ("id,result\n1,pass", "line 2: .*result"),
+        ("question_id,answer,response\n1,,a", "line 2: .*answer.*response"),
         ("question_id,answer\n1,a, b", "line 2: more cells than the header"),
         ('question_id,answer\n1,"a\n2,b', "line 2: broken quoting"),
         ("question_id,answer,Answer\n1,a,b", "two columns are called answer"),
