@@ -71,7 +71,8 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not a text file, or its encoding is unknown. {remedy}")
     if encoding not in _UNICODE:
         _refuse_mojibake(path, text)
-    if encoding in _REFUSED:
+    # Code pages agree on signs such as "ü" and "°", and then it does not matter which it is.
+    if encoding in _REFUSED and text != content.decode("cp1252", "replace"):
         raise InputError(f"{path} seems to be in {_REFUSED[encoding]}, which is not read. {remedy}")
     return plain_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
 

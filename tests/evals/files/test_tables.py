@@ -113,6 +113,12 @@ def test_windows_1252_is_read(text):
     assert read(f'question_id,answer\n1,"{answer}"\n'.encode("cp1252")) == {"1": answer}
 
 
+def test_signs_that_code_pages_share_are_read_whichever_is_guessed():
+    text = "Title\tAbstract\tYear\nMüller"  # this passes for Windows-1250
+    Path("a.txt").write_bytes(text.encode("cp1252"))
+    assert read_text(Path("a.txt")) == text
+
+
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 )
