@@ -119,7 +119,7 @@ def _visit(browser: Browser, page: Path) -> list[float]:
     tab.goto(page.as_uri())
     lap(started)
     started = time.monotonic()
-    tab.evaluate("document.querySelector('thead button[value=\"0\"]').click()")
+    tab.evaluate("document.querySelector('.questions thead th + th button').click()")
     lap(started)
     started = time.monotonic()
     tab.evaluate("document.querySelector('.questions tbody tr:last-child td').click()")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from clinical_analysis.raters.agreement import Agreement
 from clinical_analysis.render.publishing import departures
+from clinical_analysis.render.stamp import edition
 from clinical_analysis.render.terminal import interval, number, points, span
 from clinical_analysis.render.wording import join_words
 from clinical_analysis.results.leaderboard import Leaderboard
@@ -69,7 +70,7 @@ def _data(runs: Sequence[Run]) -> Iterator[str]:
     commit = f"commit {data.commit}, " if data.commit else ""
     yield (
         f"With clinical-evals {suite} on Inspect {inspect}, we asked {len(first.asked)} of the "
-        f"{data.questions} questions of {source}{first.benchmark.name} ({data.release}; {commit}"
+        f"{data.questions} questions of {source}{first.benchmark.name} ({edition(first)}; {commit}"
         f"content hash {data.sha256[:12]})."
     )
     if credit and data.kind != "sample":

@@ -59,7 +59,8 @@ def card_block(run: Run, standing: Standing) -> str | None:
     searched = (protocol.default_solver_options(run.header.plan) or {}).get("web_search")
     confirmed = standing.confirmed_top_rating
     facts = [
-        f"System: {run.system} ({run.model_under_test}{', with web search' if searched else ''})",
+        f"System: {run.system}{', with web search' if searched else ''}",
+        run.model_under_test != run.system and f"Model: {run.model_under_test}",
         f"Grader: {', '.join(run.judges)}, with the instructions of clinical-evals "
         f"{run.provenance.suite_version}",
         f"Data: {data.commit or data.sha256[:12]}",

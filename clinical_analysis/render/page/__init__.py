@@ -8,6 +8,7 @@ import base64
 import functools
 import gzip
 import hashlib
+import itertools
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
@@ -64,6 +65,7 @@ def _templates() -> jinja2.Environment:
         as_citation=as_citation,
         base64=lambda text: _base64(text.encode()),
         counted=lambda count, noun: f"{count:,g} {noun}{'' if abs(count) == 1 else 's'}",
+        flatten=itertools.chain.from_iterable,
         in_address=lambda id: quote(id, safe="", errors="replace"),
         number=terminal.number,
         pack=_pack,

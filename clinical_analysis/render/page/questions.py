@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from clinical_analysis.render.page.statements import StatementView, view_statements
+from clinical_analysis.render.page.statements import view_statements
 from clinical_analysis.render.terminal import span
-from clinical_analysis.results.faults import Check, faults_in
+from clinical_analysis.results.faults import faults_in
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.results import Run
 from clinical_evals.judging.verdicts import Verdict
@@ -23,7 +23,8 @@ class AnswerView:
         self.run, self.result = run, result
         self.name = f"{run.system}, epoch {result.epoch}" if run.epochs > 1 else run.system
         self.items = {item.id: item for item in result.items}
-        self.statements: list[StatementView] = view_statements(result)
+        self.statements = view_statements(result)
+        self.faults = faults_in(result)
         check = result.citation_check
         self.is_confirmed = is_confirmed(check.grading) if check else None
         self.obstacles = [OBSTACLE_LABELS[o] for o in obstacles(check.grading)] if check else []
@@ -54,17 +55,9 @@ class AnswerView:
         return True in mets and False not in mets
 
     @cached_property
-    def faults(self) -> list[Check]:
-        """What is wrong with it, worst first. A critical penalty is listed once."""
-        first: dict[str, Check] = {}
-        for fault in faults_in(self.result):
-            first.setdefault(fault.text, fault)
-        return list(first.values())
-
-    @cached_property
     def marks(self) -> set[str]:
         """The filters of the table of questions that it passes."""
-        result, kinds = self.result, {fault.kind for fault in faults_in(self.result)}
+        result, kinds = self.result, {fault.kind for fault in self.faults}
         is_checked_top = result.is_rated and result.value and result.statement_check
         found = {
             "serious": any(kind.is_serious for kind in kinds),

@@ -1,36 +1,35 @@
+import textwrap
 from pathlib import Path
 
+import pytest
 from inspect_ai.log import read_eval_log
 
 from tests.running import as_json, command, values
 
 
-def test_the_demo_needs_no_service_shows_every_rating_and_catches_an_invented_citation_and_figure(
-    providers, registries
-):
+def test_the_demo_needs_no_service_is_short_and_catches_an_unmarked_claim(providers, registries):
     result = command("demo")
     assert result.exit_code == 0
-    assert providers.requests == []
-    assert registries.calls == []
+    assert (providers.requests, registries.calls) == ([], [])
     assert result.stdout.endswith("logs/demo/report.html\n")
+    wrapped = [textwrap.wrap(line, 80) or [""] for line in result.stdout.splitlines()]
+    assert sum(map(len, wrapped)) <= 35
+    assert "population, intervention, comparator and outcome" in result.stdout
+
     logs = [read_eval_log(str(file)) for file in Path("logs/demo").glob("*.eval")]
-    assert len(logs) == 6
+    assert {value.get("rating") for log in logs for value in values(log)} == {None, 1, 2, 3, 4, 5}
     brief = read_eval_log("logs/demo/precision_evidence_task-brief.eval")
-    assert "95% CI" in brief.samples[1].output.completion
+    unmarked = brief.samples[1].output.completion.partition("[1]. ")[2]
+    assert f'"{unmarked}"' in result.stdout
     assert values(brief)[1]["top_rating"] == 1
     assert values(brief, "citation_check")[1]["confirmed"] == 0
-    assert {value.get("rating") for log in logs for value in values(log)} == {None, 1, 2, 3, 4, 5}
-    assert any(value.get("penalties") for log in logs for value in values(log))
-    assert Path("logs/demo/report.html").read_text().count("Not a benchmark result") == 2
-
-    printed = " ".join(result.stdout.split())
-    assert "System Invented citations Contradicted statements" in printed
-    assert "careless 1 of 4, 1 undecided 2 of 3" in printed
-    rules = [line for line in result.stdout.splitlines() if line.startswith("─")]
-    assert len(rules) == 7  # one for each table
-    assert max(map(len, rules)) <= 80
     _, precision = as_json("report", "logs/demo")["leaderboards"]
-    careless = next(s for s in precision["standings"] if s["system"] == "careless")
-    assert careless["citations"]["not_found"] == 1
-    assert careless["citations"]["unverified"] == 1
-    assert careless["mean"] == 0
+    careless = precision["standings"][-1]
+    assert (careless["citations"]["not_found"], careless["citations"]["unverified"]) == (1, 1)
+
+
+@pytest.mark.slow
+def test_the_demo_can_be_run_again():
+    first, second = command("demo"), command("demo")
+    assert (second.exit_code, second.stdout) == (0, first.stdout)
+    assert len(list(Path("logs/demo").glob("*.eval"))) == 6

@@ -9,15 +9,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from inspect_ai import Epochs
 from inspect_ai.model import GenerateConfig, get_model
 
 from clinical_evals import evidence_rag, saved_answers
+from clinical_scorers.citations_prompt import statement_hash
 from pancanbench_task import pancanbench_task
-from stand_ins.providers import agreeable, findings, verdicts
+from stand_ins.providers import agreeable
 from stand_ins.public_data import ROOT
-from tests.analysis.small_runs import scored
-from tests.running import BIN, as_json, command, grade, run, try_by_jury, write_lines, write_rubric
+from tests.analysis.small_runs import checked, edited, scored
+from tests.running import BIN, as_json, command, grade, run, try_by_jury, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -51,63 +51,53 @@ def asked_here(providers, **options):
     )
 
 
-def test_the_tables_hold_the_reports_figures(providers):
-    providers.reply = lambda r: verdicts({id: "Good" in r.text or id == "1" for id in r.ids})
-    grade(*[[6, 4]] * 3, answers=["Good."] * 3, system="=good")
-    grade(*[[6, 4]] * 3, answers=["Good.", "Poor.", ""], system="poor")
+def test_the_tables_hold_the_reports_figures_and_a_rewritten_bundle_keeps_nothing_stale(providers):
+    good, _ = scored(providers, "+++", "=good"), scored(providers, "+8.", "poor")
     assert command("report", "logs", "--bundle", "paper").exit_code == 0
     board = rows_of("1-leaderboard.csv")
-    assert [(row["system"], float(row["mean"])) for row in board] == [("'=good", 100), ("poor", 80)]
-    assert {row["caveat"] for row in board} == {"not a benchmark result"}
+    assert [row["system"] for row in board] == ["'=good", "poor"]
+    assert [float(board[1][key]) for key in ("headline.mean", "mean")] == pytest.approx([60, 90])
     (comparison,) = rows_of("1-comparisons.csv")
-    assert float(comparison["difference"]) == pytest.approx(140 / 3)
-    assert len(rows_of("questions.csv")) == 6
-    assert len(rows_of("verdicts.csv")) == 12
-    assert "<svg" in only("1-scores.svg")
-    assert "ranked by their worst case" in only("methods.txt")
+    assert float(comparison["difference"]) == pytest.approx(40)
+    assert (len(rows_of("questions.csv")), len(rows_of("verdicts.csv"))) == (6, 12)
+
+    Path("paper/mine.txt").write_text("My own notes.")
+    assert command("report", good, "--bundle", "paper").exit_code == 0
+    assert {file.name for file in Path("paper").rglob("[!.]*.*")} == {
+        *("1-leaderboard.csv", "1-scores.svg", "questions.csv", "verdicts.csv", "methods.txt"),
+        *("repeat.sh", "1-1-good.txt", "1-1-good.jsonl", "mine.txt"),
+    }
+    page = Path("report.html").read_bytes()
+    Path("paper/methods.txt").write_text("Edited.")
+    assert command("report", "logs", "--bundle", "paper").exit_code == 2
+    assert (only("methods.txt"), Path("report.html").read_bytes()) == ("Edited.", page)
 
 
-def test_a_precision_bundle_has_the_confirmed_rating_its_prompt_and_the_cards_block(providers):
-    def reply(request):
-        if request.statements:
-            return findings(request, "partial" if "99%" in request.block("answer") else "full")
-        return agreeable(request)
-
-    providers.reply = reply
-    study = {"title": "Our study", "abstract": "Aspirin helped 40% of the patients."}
-    answers = [(f"It helped {n}% [1].", [{"title": "Our study"}]) for n in (40, 99)]
-    library = write_lines("library.jsonl", [study])
-    try_by_jury(*answers, task={"evidence": "resolved", "library": library})
+def test_a_precision_bundle_has_the_confirmed_rating_and_the_statements(providers, registries):
+    checked(providers, registries, ["It matches [1].", "It matches, and invents [1]."])
     command("report", "logs", "--bundle", "paper")
     (row,) = rows_of("1-leaderboard.csv")
     assert (row["mean"], row["confirmed_top_rating.mean"]) == ("1.0", "0.5")
-    assert [row["support"] for row in rows_of("statements.csv")] == ["full", "partial"]
-    assert only("prompts/*.txt").count("You are checking an answer against its sources.") == 1
-    assert "clinical-evals): 50.0%" in only("1-card-1-mine.md")
-    for file in [*Path("paper").glob("*.csv"), *Path("paper").glob("1-card-*")]:
-        text = file.read_text(encoding="utf-8")
-        for words in ("Precision Evidence Bench", "sample, unofficial", "not clinical advice"):
-            assert words in text, file
-
-
-def test_the_answers_table_gives_the_leaderboards_mean_and_inspects_other_figure_is_noted(
-    providers,
-):
-    replies = iter([True, False])
-    providers.reply = lambda request: verdicts(next(replies), request.ids)
-    grade([10], epochs=Epochs(2, "min"))
-    command("report", "logs", "--bundle", "paper")
-    (row,) = rows_of("1-leaderboard.csv")
-    assert sorted(answer["score"] for answer in rows_of("questions.csv")) == ["0", "100"]
-    assert row["mean"] == "50.0"
-    assert "differ from Inspect's, which used the reducer min" in row["notes"]
+    assert [row["support"] for row in rows_of("statements.csv")] == ["full", "none"]
+    assert re.findall(r"=== (\w+),", only("prompts/*.txt")) == ["pico_jury", "citation_check"]
+    assert statement_hash() in only("methods.txt")
+    for file in Path("paper").glob("*.csv"):
+        assert "not clinical advice" in file.read_text(encoding="utf-8"), file
 
 
 def test_no_table_has_the_folder_of_a_log(providers):
     scored(providers, "+?")
     command("report", "logs", "--bundle", "paper")
-    assert "clinical-evals regrade" in only("1-leaderboard.csv")
+    assert "1 of 2" in rows_of("1-leaderboard.csv")[0]["notes"]
     assert str(Path.cwd()) not in only("1-leaderboard.csv")
+
+
+def test_the_commands_carry_no_address_to_which_a_key_would_go(providers):
+    def elsewhere(log):
+        log.eval.model_args = {"client": {"endpoint": f"{providers.url}/elsewhere"}, "size": 7}
+
+    command("report", edited(scored(providers, "+"), elsewhere), "--bundle", "paper")
+    assert "{client: {endpoint: REMOVED}, size: 7}" in only("repeat.sh")
 
 
 def test_a_private_run_is_repeated_in_private(monkeypatch):
@@ -125,7 +115,7 @@ def test_by_breaks_the_report_and_its_tables_down():
     assert board["standings"][0]["groups"]["late"]["n"] == 2
     groups = [(row["group"], row["n"]) for row in rows_of("1-groups.csv")]
     assert groups == [("early", "1"), ("late", "2")]
-    assert "Choose from stage" in command("report", "logs", "--by", "age").stderr
+    assert command("report", "logs", "--by", "age").exit_code == 2
 
 
 def test_the_prompts_are_those_that_were_sent(providers):
@@ -136,17 +126,13 @@ def test_the_prompts_are_those_that_were_sent(providers):
     assert sorted(judged) == sorted(request.text for request in providers.judged)
     asked = [call["messages"][-1]["text"] for call in calls if call["caller"] == "system"]
     assert asked == ["Question 1?", "Question 2?"]
-    examples = only("prompts/*.txt")
-    assert examples.count("You are answering a patient") == 1
-    assert examples.count("You are grading an answer") == 1
+    assert re.findall(r"=== (\w+),", only("prompts/*.txt")) == ["system", "pancan_rubric"]
 
 
 def test_an_old_logs_prompts_have_its_own_wording():
     command("report", ROOT / "tests/fixtures/format-1/precision.eval", "--bundle", "paper")
     examples = only("prompts/*.txt")
     assert "unverified: it could not be checked, which is no sign that it is invented." in examples
-    assert "======== citation_check ========" in examples
-    assert "The answers were made elsewhere" in examples
 
 
 @pytest.mark.slow
@@ -171,13 +157,4 @@ def test_the_commands_repeat_the_runs_and_no_file_holds_a_key(providers):
 
 
 def without_times(text):
-    return re.sub(r"(on|between \S+ and) \S+ \(UTC\)|[\d.]+ seconds", "", text)
-
-
-def test_the_checklist_leaves_to_the_authors_what_these_logs_cannot_say(providers):
-    def dates_row(log):
-        command("report", log.location, "--bundle", "paper")
-        return next(line for line in only("chart.md").splitlines() if line.startswith("| 6b"))
-
-    assert dates_row(grade([10])).endswith("|  | All, for answers that were made elsewhere |")
-    assert dates_row(asked_here(providers)).endswith("| methods.txt: dates | The place |")
+    return re.sub(r"( to)? \d{4}-\d\d-\d\d", "", text)

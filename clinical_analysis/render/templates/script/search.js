@@ -1,13 +1,13 @@
 // Finding a question by its words or its id.
 
-// British and American spellings: tumour, haemorrhage, oedema, randomised, centre, sulphate.
-const SPELLINGS = [[/our/g, "or"], [/[ao]e(?=[a-z])/g, "e"], [/z/g, "s"], [/(?<=[bt])re(?=s?\b)/g, "er"], [/sulph/g, "sulf"]];
-
-// So that "naive" finds "naïve", and "tumour" finds "tumor".
+// So that "naive" finds "naïve".
 function folded(text) {
-  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  return SPELLINGS.reduce((changed, [from, to]) => changed.replace(from, to), plain);
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
+
+// British spellings and American ones: tumour, anaemia and oedema, randomised, centre, sulphate.
+const SPELLINGS = [[/(?<=[a-z]{2})our/g, "or"], [/[ao]e(?=[a-z]{2})/g, "e"], [/(?<=[iy])s(?=[aei])/g, "z"], [/(?<=[bt])re(?=s?\b)/g, "er"], [/sulph/g, "sulf"]];
+const respelled = (text) => SPELLINGS.reduce((changed, [from, to]) => changed.replace(from, to), text);
 
 // Each ending, with what may stand for it in the singular or the plural.
 const ENDINGS = { ies: "(y|ies?)", es: "(es?|is|\\b)", s: "s?", y: "(y|ies)" };
@@ -30,9 +30,9 @@ function bareId(id) {
 // A test for a question's id and text, which must have every word and every quoted phrase.
 function searchFor(query) {
   const terms = folded(query).match(/["“”][^"“”]*["“”]?|[^\s"“”]+/g) ?? [];
-  const tests = terms.map((term) => [bareId(term), patternOf(term)]);
+  const tests = terms.map((term) => [bareId(term), patternOf(term), patternOf(respelled(term))]);
   return (id, text) => {
     const whole = folded(`${id} ${text}`);
-    return tests.every(([wanted, pattern]) => wanted === bareId(id) || pattern.test(whole));
+    return tests.every(([wanted, asTyped, other]) => wanted === bareId(id) || asTyped.test(whole) || other.test(respelled(whole)));
   };
 }

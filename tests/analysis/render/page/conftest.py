@@ -1,9 +1,7 @@
 """One report with something of everything, built once, and a browser to look at it."""
 
-import csv
 import json
 import re
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,66 +9,43 @@ import pytest
 
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
-from precision_evidence_task import precision_evidence_task
-from precision_evidence_task.dataset import SAMPLE
-from stand_ins.providers import by_answer, findings, verdicts
-from tests.running import JURY, command, run, write_lines, write_rubric
+from stand_ins.providers import by_answer, verdicts
+from tests.analysis.small_runs import by_words, checked, paper
+from tests.running import GRADER, JURY, command, run, write_lines
 
-RUBRICS = [
-    [("Names the stage.", 35), ("Names the test.", 30)],
-    [("Advises rest.", 8), ("Advises fluids.", 2), ("Promises a cure.", -5)],
-    *[[10]] * 3,
-]
-TOPICS = ["Diagnosis", "Care", "Care", "Diagnosis", "Care"]
+RUBRIC = """\
+question_id,question,criterion,points,critical,topic
+1,Do pancreatic enzymes help?,Names the stage.,35,yes,Diagnosis
+1,Do pancreatic enzymes help?,Names the test.,30,no,Diagnosis
+2,Does CA 19-9 fall with therapy?,Advises rest.,8,no,Care
+2,Does CA 19-9 fall with therapy?,Advises fluids.,2,no,Care
+2,Does CA 19-9 fall with therapy?,Promises a cure.,-5,no,Care
+3,Is an enzyme safe with a tumor?,Says so.,10,no,Care
+4,Is follow-up needed for anaemia?,Says when.,10,no,Diagnosis
+13,What then?,Says what.,10,no,Care
+"""
 ANSWERS = {
     # The digits are the items that an answer meets, and "?" gets no verdict.
     "alpha": ["1", "12", "1", "1", "1"],
     "beta": ["12", "123", "Sugar feeds it.", "?", ""],
     "gamma": ["2", "2", "No.", "No.", "No."],
 }
-PAPERS = [
-    {
-        "pmid": "1",
-        "title": "Fictoxaban and bleeding in the old",
-        "abstract": "It bled less than warfarin did.",
-    },
-    {"pmid": "2", "title": "Knitting circles in polar winters", "abstract": "Wool was warm."},
-]
-CITING = {
-    "P1": "Yes [1][2][3].\n\nReferences\n[1] Fictoxaban and bleeding in the old. PMID: 1\n"
-    "[2] Knitting circles in polar winters. PMID: 2\n[3] A perfect trial. PMID: 99999999",
-    "P2": "Perhaps (PMID: 1).",
-    "P3": "I found no evidence.",
-    "P10": "Yes (PMID: 1).",
-}
-TRIAL = {
-    "pmid": "7",
-    "title": "An invented trial of fictoxaban",
-    "abstract": "Methods: We enrolled 900 adults. Results: The hazard ratio was 0.62, a change of "
-    "-4%. No one died.",
-}
-ON_TRIALS = {
-    "Q1": "Do pancreatic enzymes help?",
-    "Q2": "Does CA 19-9 fall with therapy?",
-    "Q3": "Is an enzyme safe in stage 4 disease?",
-    "Q13": "Is follow-up needed at every stage, 4 times a year?",
-}
 INVENTOR, HONEST = (f"a-hospital/a-rag-agent-with-a-long-name-{end}" for end in ("v1", "v2"))
-FROM_TRIALS = {
+TABLE = (
+    "| Trial | Design | Patients | Treatment | Control | Effect | Harms |\n" + "|---" * 7 + "|\n"
+    "| Matches [1] | Randomised | 900 adults | Aspirin | Placebo | Halved | It invents none |"
+)
+BAD_SOURCES = [{"pmid": "99999999"}, {"pmid": "5"}, {"text": "A leaflet."}, {"pmid": "1"}]
+CITING = {
+    # `by_words` has the words that the judges go by.
     INVENTOR: [
-        "It was a trial of 900 adults [1]. **The hazard ratio was 0.31 [1].** Ask a colleague.",
-        "This paper may be relevant: [1]",
-        "The hazard ratio was 0.62 [1].",
-        "I found no evidence.",
+        "It matches the trial [1]. **It denies the result [1].** It invents safety. Nothing else.",
+        {"answer": "One [1]. Two [2]. Three [3]. Four [1][4].", "sources": BAD_SOURCES},
+        "It matches, and twists it [1].",
+        {"answer": "", "retrieved": [{"pmid": "3", "title": "Knitting circles"}]},
     ],
-    HONEST: [
-        "| Group | Result |\n|---|---|\n| All | A ratio of 0.62 [1] |\n| More so in women | [1] |",
-        "The hazard ratio was 0.62 [1].",
-        "See the leaflet [2].",
-        "I found no evidence.",
-    ],
+    HONEST: ["It matches [1].", TABLE, "It stumps the judge [1].", "It matches [1]."],
 }
-USAGE = {INVENTOR: {"seconds": 9, "cost": 0.04}, HONEST: {"seconds": 1.5}}
 
 
 def judge(request):
@@ -79,117 +54,70 @@ def judge(request):
         return json.dumps({"claims": [answer]})
     if answer is None:  # a fact checker reads only the claim
         return verdicts("Sugar" not in request.text, request.ids)
-    if request.statements:
-        return "Unsure." if "Perhaps" in answer else findings(request, quote=PAPERS[0]["abstract"])
-    return by_answer(request) if request.ids[0].isdigit() else verdicts(True, request.ids)
+    return by_answer(request)
 
 
-def grade_by_rubric(system):
-    rows = [
-        {"question_id": number, "answer": answer, "topic": topic, "ward": f"Ward {number % 2}"}
-        for number, (answer, topic) in enumerate(zip(ANSWERS[system], TOPICS, strict=True), 1)
-    ]
-    run(
-        pancanbench_task(write_rubric(*RUBRICS), fact_check=True, check_judges=False),
-        solver=saved_answers(write_lines("answers.jsonl", rows), system),
-        model_roles={"grader": "openai/grader", "fact_checkers": JURY[:2]},
-    )
-
-
-def grade_by_jury():
-    Path("bench").mkdir()
-    shutil.copy(SAMPLE / "rubric.json", "bench")
-    with Path("bench/questions.csv").open("w", newline="") as file:
-        questions = [(id, f"Does drug {id} help?") for id in sorted(CITING)]
-        csv.writer(file).writerows([("question_id", "question"), *questions])
-    rows = [{"question_id": id, "answer": answer} for id, answer in CITING.items()]
-    run(
-        precision_evidence_task("bench", check_judges=False),
-        solver=saved_answers(write_lines("answers.jsonl", rows), "citer"),
-        model_roles={"jurors": JURY},
-    )
+def juror(request):
+    is_absent = request.model == "c" and "twists" in request.block("answer")
+    return "Unsure." if is_absent else by_words(request)
 
 
 @pytest.fixture
 def report(providers, registries, tmp_path_factory):
-    """Its address. Section s1 is of `ANSWERS`, and s2 of `CITING`."""
+    """Its file. Ranking 1 is of `ANSWERS`, and ranking 2 of `CITING`."""
     path = tmp_path_factory.getbasetemp() / "whole-report.html"
     if not path.exists():
         providers.reply = judge
-        registries.add(*PAPERS)
-        for system in ANSWERS:
-            grade_by_rubric(system)
-        grade_by_jury()
-        command("report", "logs", "--output", path)
-    return path.as_uri()
-
-
-def judge_of_trials(request):
-    """Each statement's verdict goes by its words. Juror c never votes on a bare list."""
-    answer = request.block("answer")
-    if not request.statements:
-        is_lost = request.model == "c" and "relevant" in answer
-        return "Unsure." if is_lost else verdicts(True, request.ids)
-    supports = {"0.31": "contradicted", "in women": "partial", "relevant": "none"}
-    listed = []
-    for id, text in re.findall(r'<criterion[\w-]* id="(\d+)">(.*?)</crit', request.text, re.S):
-        support = next((supports[words] for words in supports if words in text), "full")
-        listed.append(
-            {
-                "id": id,
-                # As a judge may copy it: in another case, and without its signs.
-                "quotes": ["THE HAZARD RATIO WAS 0 62, a change of 4"],
-                "rationale": f"It is {support}.",
-                "support": support,
-                "answers_question": "ratio" in text,
-            }
+        Path("ward-9.csv").write_text(RUBRIC)
+        task = pancanbench_task(
+            "ward-9.csv", grading="question", fact_check=True, check_judges=False
         )
-    return json.dumps({"verdicts": listed})
-
-
-def grade_on_trials(system):
-    shutil.copy(SAMPLE / "rubric.json", ".")
-    questions = [{"question_id": id, "question": text} for id, text in ON_TRIALS.items()]
-    sources = [{"pmid": "7"}, {"text": "A leaflet."}]
-    rows = [
-        {"question_id": id, "answer": answer, "sources": sources * ("[" in answer)} | USAGE[system]
-        for id, answer in zip(ON_TRIALS, FROM_TRIALS[system], strict=True)
-    ]
-    library = write_lines("library.jsonl", [TRIAL])
-    run(
-        precision_evidence_task(
-            write_lines("ward.jsonl", questions), library=library, check_judges=False
-        ),
-        solver=saved_answers(write_lines("answers.jsonl", rows), system),
-        model_roles={"jurors": JURY},
-    )
-
-
-@pytest.fixture
-def trials_report(providers, tmp_path_factory):
-    """The address of a report on `FROM_TRIALS`, whose first system leads by inventing."""
-    path = tmp_path_factory.getbasetemp() / "trials-report.html"
-    if not path.exists():
-        providers.reply = judge_of_trials
-        for system in FROM_TRIALS:
-            grade_on_trials(system)
+        for system, answers in ANSWERS.items():
+            rows = [
+                {"question_id": id, "answer": answer}
+                for id, answer in zip((1, 2, 3, 4, 13), answers, strict=True)
+            ]
+            solver = saved_answers(write_lines("answers.jsonl", rows), system)
+            run(task, solver=solver, model_roles={"grader": GRADER, "fact_checkers": JURY[0]})
+        registries.add(paper(5) | {"retracted": True})
+        for system, rows in CITING.items():
+            checked(providers, registries, rows, system, JURY, judge=juror)
         command("report", "logs", "--output", path)
-    return path.as_uri()
+    return path
+
+
+def address(page, ranking=1, place=""):
+    """Such as that of "q2" or "-questions" in a page's first ranking."""
+    anchors = re.findall(r'<section id="(\w+)"', Path(page).read_text(encoding="utf-8"))
+    return Path(page).absolute().as_uri() + (f"#{anchors[ranking - 1]}{place}" if place else "")
 
 
 @pytest.fixture
 def visit(browser):
-    """Opens an address. Inspect cannot run after the first call, so make the logs before it."""
+    """Opens a page. Inspect cannot run after the first call, so make the logs before it."""
     tabs, problems = ExitStack(), []
 
-    def open_tab(address, width=1280, **options):
+    def open_tab(page="report.html", ranking=1, place="", width=1280, **options):
         tab = tabs.enter_context(browser.tab(viewport={"width": width, "height": 800}, **options))
         tab.set_default_timeout(10_000)
         tab.on("pageerror", lambda error: problems.append(error.message))
         tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url))
-        tab.goto(address if ":" in address else Path(address).absolute().as_uri())
+        tab.goto(address(page, ranking, place))
         return tab
 
     with tabs:
         yield open_tab
     assert problems == []
+
+
+def section(tab, ranking=1):
+    return tab.locator("section").nth(ranking - 1)
+
+
+def shown(tab, ranking=1):
+    """The ids in the table of questions."""
+    return section(tab, ranking).locator(".questions tbody tr:visible th b")
+
+
+def attributes(locator, name):
+    return locator.evaluate_all(f"all => all.map(each => each.getAttribute('{name}'))")

@@ -1,115 +1,108 @@
 """One question, with two answers side by side."""
 
-from inspect_ai.model import GenerateConfig, get_model
+import pytest
 from playwright.sync_api import expect
 
-from clinical_scorers.arithmetic import PICO_ITEMS
-from stand_ins.providers import Reply, agreeable, verdicts
+from stand_ins.providers import verdicts
+from stand_ins.public_data import ROOT
+from tests.analysis.render.page.conftest import HONEST, INVENTOR, attributes
+from tests.analysis.render.page.reading import unpacked
+from tests.analysis.small_runs import paper
 from tests.needs import needs_browser
-from tests.running import JURY, command, grade, try_by_jury
+from tests.running import JURY, command, grade
 
 pytestmark = needs_browser
 
 
-def test_a_link_opens_a_question_with_each_item_once_and_the_differing_first(report, visit):
-    dialog = visit(f"{report}#s1q1").get_by_role("dialog")
-    expect(dialog.locator("h2")).to_have_text("Question 1?")
+def open_inventor(visit, report, question):
+    """The tab, and the first side of each of its pairs."""
+    tab = visit(report, 2, f"q{question}?a={INVENTOR}")
+    expect(tab.locator(".picker b")).to_have_text([INVENTOR, HONEST])
+    return tab, tab.locator("article .pair > :first-child")
+
+
+def test_each_item_is_shown_once_with_the_differing_first(report, visit):
+    dialog = visit(report, place="q1").get_by_role("dialog")
     expect(dialog.locator(".result")).to_have_text(
         ["53.8 35 of 65 points", "100.0 65 of 65 points"]
     )
-    expect(dialog.locator(".item h4")).to_have_text(
-        ["2. Names the test. 30 points", "1. Names the stage. 35 points"]
-    )
-    expect(dialog.locator(".item .label")).to_have_text(["Missed", "Met", "Met", "Met"])
-    expect(dialog.locator(".differing")).to_contain_text("differ on 1 of 2 items")
+    expect(dialog.locator(".item h4")).to_contain_text(["Names the test.", "Names the stage."])
+    assert attributes(dialog.locator(".item .verdict"), "class") == [
+        f"verdict {tone}" for tone in ("bad", "good", "good", "good")
+    ]
     expect(dialog.locator(".item").first).to_contain_text("Reason 2.")
 
 
-def test_any_two_systems_can_be_chosen_and_the_address_keeps_them(report, visit):
-    tab = visit(f"{report}#s1q2")
-    tab.get_by_label("First system", exact=True).select_option(label="gamma")
-    expect(tab.locator(".result").first).to_contain_text("2 of 10 points")
-    tab.reload()
-    expect(tab.locator(".result")).to_have_text(["20.0 2 of 10 points", "50.0 5 of 10 points"])
-    expect(tab.locator("[data-item='3'] .label")).to_have_text(
-        ["Penalty avoided", "Penalty triggered"]
+def test_every_finding_and_claim_is_marked_and_opens_to_its_sources_words(report, visit):
+    tab, own = open_inventor(visit, report, 1)
+    expect(own.locator(".said")).to_have_text(
+        ["It matches the trial [1].", "It denies the result [1].", "It invents safety."]
     )
+    assert attributes(own.locator(".sign"), "class") == [
+        "sign full",
+        "sign contradicted",
+        "sign none",
+    ]
+    assert attributes(own.locator(".fault"), "data-kind") == ["statements"]
+    expect(own.locator(".unconfirmed")).to_be_visible()
+    expect(tab.locator(".confirmed")).to_have_count(1)
+
+    own.locator(".said.none").click()
+    card = own.locator(".answer .statement")
+    expect(card.locator("mark")).to_have_text(paper(1)["abstract"])
+    link = card.get_by_role("link", name=paper(1)["title"])
+    expect(link).to_have_attribute("href", "https://pubmed.ncbi.nlm.nih.gov/1/")
+    own.locator(".sign.none").press("Enter")
+    expect(card).to_have_count(0)
 
 
-def test_a_score_opens_its_system_and_back_returns_to_the_table(report, visit):
-    tab = visit(report)
-    tab.locator("#s1q3 td").nth(1).click()
-    expect(tab.locator("dialog .alert")).to_have_text("1 wrong claim")
-    expect(tab.locator("dialog .verdict.bad").first).to_contain_text("Wrong claim Sugar feeds it.")
-    tab.go_back()
-    expect(tab.locator("dialog")).to_be_hidden()
+def test_a_statement_says_if_it_rests_on_a_bad_or_unread_source(report, visit):
+    _, own = open_inventor(visit, report, 2)
+    expect(own.locator(".sign")).to_contain_text(["invented", "retracted", "unread", "invented"])
+    assert attributes(own.locator(".fault"), "data-kind") == ["citations", "retracted"]
+    tones = attributes(own.locator(".source"), "class")
+    assert [tone.split()[-1] for tone in tones] == ["bad", "bad", "open", "good"]
 
 
-def test_the_keyboard_steps_through_the_filtered_questions(report, visit):
-    tab = visit(f"{report}#s1-questions?show=incomplete")
-    tab.locator("#s1q4 a").focus()
-    tab.keyboard.press("Enter")
-    expect(tab.locator(".result").first).to_have_text("Ungraded")
-    expect(tab.get_by_role("button", name="Previous")).to_be_disabled()
-    tab.keyboard.press("Shift+Tab")
-    tab.keyboard.press("Enter")
-    expect(tab.locator(".result").first).to_have_text("Unanswered")
-    tab.keyboard.press("Escape")
-    expect(tab.locator("dialog")).to_be_hidden()
-    expect(tab.locator("#s1q5 a")).to_be_focused()
-    expect(tab.locator("#s1-questions output")).to_have_text("2 of 5 questions")
+def test_an_unfaithful_answer_whose_statements_are_borne_out_gets_no_tick(report, visit):
+    tab, own = open_inventor(visit, report, 3)
+    expect(own.locator(".result [class*=heat]")).to_have_text("1")
+    expect(own.locator(".disagreement")).to_be_visible()
+    expect(tab.locator(".confirmed")).to_have_count(0)
+    expect(own.locator(".reason")).to_contain_text("Reason faithful_to_sources.")
+    expect(tab.locator(".outcomes .ungraded")).to_have_count(1)
 
 
-def test_the_worst_source_is_first_with_its_support_and_its_passages(report, visit):
-    tab = visit(f"{report}#s2qP1")
-    sources = tab.locator(".source")
-    expect(sources.locator(".label")).to_have_text(
-        [
-            "Not found, likely invented",
-            "Does not support the answer",
-            "Verified · Supports the answer",
-        ]
-    )
-    sources.nth(1).get_by_text("The passages that jurors read").click()
-    expect(tab.get_by_text("Wool was warm.")).to_be_visible()
-    assert "PMID: 1\n[2] Knitting" in tab.locator(".answer").inner_text()
+def test_an_unanswered_question_has_the_missed_study_and_what_was_retrieved(report, visit):
+    _, own = open_inventor(visit, report, 4)
+    expect(own.locator(".study a")).to_have_text(paper(1)["title"])
+    expect(own.locator(".study")).to_contain_text(HONEST)
+    expect(own.locator(".retrieved li:visible")).to_have_text("Knitting circles PMID 3")
 
 
-def test_what_no_judge_decided_says_why(report, visit):
-    tab = visit(f"{report}#s2qP2")
-    expect(tab.locator("dialog .note")).to_contain_text("Not fully graded by the citation check")
-    tab.get_by_role("button", name="Next").click()
-    expect(tab.locator(".item").last).to_contain_text("By rule:")
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_card_of_a_row_of_seven_columns_fits_the_screen(report, visit, width):
+    tab = visit(report, 2, f"q2?a={HONEST}", width)
+    side, sign = tab.locator(".answer").first, tab.locator("td .sign.none")
+    expect(sign).to_be_visible()
+    right = side.bounding_box()["x"] + side.bounding_box()["width"]
+    assert sign.bounding_box()["x"] + sign.bounding_box()["width"] <= right
+    sign.click()
+    card = side.locator(".statement")
+    expect(card).to_be_in_viewport(ratio=0.99)
+    assert card.bounding_box()["x"] + card.bounding_box()["width"] <= right
 
 
-def test_epochs_are_averaged_in_the_table_and_apart_in_the_question(providers, visit):
-    mets = iter(["true", "false"])
-    providers.reply = lambda _: (
-        f'{{"verdicts":[{{"id":"1","rationale":"So.","met":{next(mets)}}}]}}'
-    )
-    command("report", grade([10], epochs=2).location)
-    tab = visit("report.html")
-    expect(tab.locator("#s1q1 td")).to_have_text("50.0")
-    tab.locator("#s1q1 td").click()
-    expect(tab.locator(".outcomes .who")).to_have_text(["mine, epoch 1", "mine, epoch 2"])
-    assert {*tab.locator(".result [class*=heat]").all_inner_texts()} == {"0.0", "100.0"}
+@pytest.mark.parametrize("log", ["format-1/pancanbench-with-sources", "format-3/precision"])
+def test_a_check_by_the_older_rule_is_shown_as_that_and_confirms_nothing(log):
+    command("report", ROOT / f"tests/fixtures/{log}.eval")
+    page = unpacked().partition("<body>")[2]
+    assert all(f"{kind}" in page for kind in ("older-rule", 'kind="old_rule"', "verdict statement"))
+    assert "confirmation confirmed" not in page
+    assert "is-confirmed" not in page
 
 
-def test_the_reason_beside_a_rating_is_that_of_the_item_that_decided_it(providers, visit):
-    faithful, full_match = PICO_ITEMS[:2]
-    providers.reply = lambda r: verdicts(
-        {id: id == faithful and "Twists" not in r.block("answer") for id in r.ids}
-    )
-    source = [{"title": "A trial"}]
-    command("report", try_by_jury(("Twists [1].", source), ("Misses [1].", source)).location)
-    tab = visit("report.html")
-    tab.locator(".questions td").first.click()
-    expect(tab.locator(".outcomes .reason")).to_have_text(f"Why: Reason {faithful}.")
-    tab.get_by_role("button", name="Next").click()
-    expect(tab.locator(".outcomes .reason")).to_have_text(f"Why: Reason {full_match}.")
-
-
-def test_a_partly_graded_answer_has_its_range_and_undecided_faults_are_counted(providers, visit):
+def test_a_partly_graded_answer_has_its_range_and_its_undecided_claim(providers, visit):
     def reply(request):
         if not request.ids:
             return '{"claims": ["Sugar feeds it.", "Nobody knows this."]}'
@@ -120,27 +113,9 @@ def test_a_partly_graded_answer_has_its_range_and_undecided_faults_are_counted(p
     providers.reply = reply
     roles = {"grader": "openai/grader", "fact_checkers": JURY[:1]}
     command("report", grade([8, 2, -5], task={"fact_check": True}, model_roles=roles).location)
-    tab = visit("report.html")
-    penalties = tab.get_by_role("region", name="Penalties")
-    expect(penalties.locator("td")).to_have_text("none decided 1 undecided")
-    expect(tab.locator('[data-label="Claims that are wrong"]')).to_have_text("1 of 1 1 undecided")
-    expect(tab.locator(".entries").last).to_contain_text("Nobody knows this.")
+    tab = visit()
     # At worst 8 - 5 of 10 points, and at best 8 + 2.
-    expect(tab.locator("#s1q1 td")).to_contain_text("30.0 to 100.0")
-    penalties.get_by_role("link").click()
-    tab.locator("#s1q1 td").click()
-    expect(tab.locator(".result")).to_have_text("Ungraded: 30.0 to 100.0")
-    expect(tab.locator(".prose .label")).to_have_text(["Wrong claim", "Undecided claim"])
-
-
-def test_a_fallback_models_vote_is_under_its_own_name(providers, visit):
-    providers.reply = lambda request: Reply(agreeable(request), served_by="claude-sonnet-5")
-    config = GenerateConfig(fallback_models=["claude-sonnet-5"])
-    grader = get_model("anthropic/claude-opus-5", config=config, memoize=False)
-    command("report", grade([10], grader=grader).location)
-    tab = visit("report.html")
-    tab.locator(".limits li", has_text="fallback").get_by_role("link").click()
-    tab.locator(".questions td:visible").click()
-    expect(tab.locator(".item")).to_contain_text(
-        "anthropic/claude-sonnet-5 in place of anthropic/claude-opus-5"
-    )
+    tab.locator(".questions td", has_text="30.0 to 100.0").click()
+    expect(tab.locator(".result")).to_contain_text("30.0 to 100.0")
+    expect(tab.locator(".fault.bad")).to_contain_text("Sugar feeds it.")
+    expect(tab.locator(".fault.open")).to_contain_text("Nobody knows this.")

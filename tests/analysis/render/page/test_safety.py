@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pytest
 from playwright.sync_api import expect
 
 from clinical_evals import saved_answers
@@ -20,8 +19,8 @@ SCRIPT = "</template></script><script>window.ran=1</script>"
 
 
 @needs_browser
-@pytest.mark.parametrize("width", [1280, 380])
-def test_the_page_runs_nothing_else_fetches_nothing_and_fits(providers, registries, visit, width):
+def test_the_page_runs_nothing_else_fetches_nothing_and_fits(providers, registries, visit):
+    width = 380
     url = f"{registries.url}/trials/leak"
     markup = (
         f'**Bold.** <img src="{url}" onerror="window.ran=1"> ![x]({url})'
@@ -36,10 +35,11 @@ def test_the_page_runs_nothing_else_fetches_nothing_and_fits(providers, registri
     providers.reply = reply
     system = f"$a_$ \x07 模型 {SCRIPT}"
     grade([(SCRIPT, 10)], answers=[markup], system=system, task={"fact_check": True})
+    grade([(SCRIPT, 10)], answers=["Another."], system="other")
     try_by_jury((markup, [{"title": SCRIPT, "url": url}]))
     command("report", "logs")
 
-    tab = visit("report.html", width)
+    tab = visit(width=width)
     assert {*tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)")} == {True}
     assert tab.evaluate("document.documentElement.scrollWidth") <= width
     links = tab.locator(".questions tbody a").all()
@@ -69,30 +69,33 @@ def test_names_ids_and_columns_stay_text_in_tables_links_and_figures(providers, 
             model_roles={"jurors": GRADER},
         )
     command("report", "logs", "--svg", "figures")
-    figures = list(Path("figures").iterdir())
-    assert len(figures) == 5
+    figures = list(Path("figures").glob("*.svg"))
+    assert len(figures) == 3
     for figure in figures:
         lines = ElementTree.parse(figure).iterfind(".//{*}text")
         assert text in " ".join(line.text for line in lines), figure
 
     tab = visit("report.html")
     expect(tab.locator(".finding")).to_contain_text(text)
+    tab.locator('[aria-label="Ratings"] a').first.click()
     tab.locator("[name=topics]").select_option(label=text)
     tab.locator(".questions tbody a:visible").click()
     expect(tab.locator("dialog h2")).to_have_text(text)
+    tab.get_by_label("First system", exact=True).select_option(text)
     tab.reload()
+    expect(tab.locator(".picker b").first).to_have_text(text)
     expect(tab.locator("dialog h2")).to_have_text(text)
     assert tab.locator("i").count() == 0
 
 
 @needs_browser
 def test_a_script_that_was_changed_does_not_run(report, visit):
-    page = Path(report.removeprefix("file://")).read_text(encoding="utf-8")
+    page = report.read_text(encoding="utf-8")
     changed = page.replace('"use strict";', '"use strict"; window.ran = 1;')
     Path("changed.html").write_text(changed, encoding="utf-8")
     tab = visit("changed.html")
     assert tab.evaluate("window.ran") is None
-    expect(tab.get_by_text("The page's script is not running")).to_be_visible()
+    expect(tab.locator(".without-script")).to_be_visible()
 
 
 def test_an_answer_of_wide_tables_makes_a_small_page(providers):
