@@ -45,7 +45,8 @@ def view_statements(result: Result) -> list[StatementView]:
 def _view(statement: Verdict, cited: Sequence[Citation]) -> StatementView:
     citing, support = statement.citing, support_of(statement)
     sources = [source for source in cited if citing and source.number in citing.sources]
-    tone, label = support or "undecided", f"{_SYMBOLS[support]} {SUPPORT_LABELS[support]}"
+    tone: str = support or "undecided"
+    label = f"{_SYMBOLS[support]} {SUPPORT_LABELS[support]}"
     # A statement without a marker may rest on any of the answer's sources.
     unusable = [source for source in sources if source.is_bad or not source.was_read]
     if unusable and (unusable == sources or (citing and citing.marked)):

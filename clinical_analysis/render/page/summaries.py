@@ -1,6 +1,6 @@
 """The tables that only the page has. A cell that counts answers leads to their questions."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -54,24 +54,18 @@ def _count_answers(
 
 def costliest_table(runs: Sequence[Run]) -> Table:
     """The rubric items whose misses took most from the systems' scores, in sum."""
-    costs, missed = Counter[tuple[str, str]](), defaultdict(list)
+    costs, missers = defaultdict(list), defaultdict(set)
     for run in runs:
         for result in run.answered:
-            earnable = [(item, item.points) for item in result.items if (item.points or 0) > 0]
-            for item, worth in earnable:
-                if item.met is False:
-                    costs[result.id, item.text] += 100 * worth / sum(p for _, p in earnable)
-                    missed[result.id, item.text].append(run.system)
-    rows = [
-        (
-            Cell(id, questions=[id]),
-            text,
-            number(cost / len(names), 0),
-            join_words([*dict.fromkeys(names)]),
-        )
-        for (id, text), cost in costs.most_common(_COSTLIEST)
-        if (names := missed[id, text])
-    ]
+            available = sum(item.points or 0 for item in result.items if not item.is_penalty)
+            for item in result.items:
+                if item.points and item.met is False and not item.is_penalty:
+                    costs[result.id, item.text].append(100 * item.points / available)
+                    missers[result.id, item.text].add(run.system)
+    rows = []
+    for id, text in sorted(costs, key=lambda key: -sum(costs[key]))[:_COSTLIEST]:
+        systems = join_words(sorted(missers[id, text]))
+        rows.append((Cell(id, questions=[id]), text, number(costs[id, text][0], 0), systems))
     columns = ["Question", "Item", "Points of 100", "Missed by"]
     return Table(f"The missed items that cost most (up to {_COSTLIEST})", columns, rows)
 

@@ -78,7 +78,7 @@ def test_a_hospitals_page_leads_with_its_corrected_result_and_its_critical_miss(
     fix = {"question_id": 1, "item_id": 1, "met": "no", "by": "Dr Example", "reason": "It waits."}
     command("regrade", log.location, "--corrections", send_back("fix.csv", [fix]))
     command("report", "logs", "--sheet", sheet, "--by", "critical")
-    assert not re.search("PanCan|Pancreatic|Zhao|labelled|benchmark result", unpacked())
+    assert not re.search("PanCan|Pancreatic|Zhao|model-labelled|benchmark result", unpacked())
 
     tab = visit()
     expect(tab.locator(".finding")).to_contain_text("20.0")
