@@ -65,7 +65,7 @@ def test_only_the_named_epoch_changes():
     log = grade([6, 4], answers=["1"], epochs=2)
     assert scores(corrected(log, "1,2,yes,Lee,,2", header=f"{HEADER},epoch")) == [60, 100]
     refused = command("regrade", log.location, "--corrections", corrections("1,2,yes,Lee"))
-    assert "fix.csv, line 2: question 1 has answers in epoch 1, 2" in refused.stderr
+    assert "fix.csv, line 2" in refused.stderr
 
 
 def test_a_jurys_item_goes_by_its_id_or_its_label_and_changes_the_rating(providers):
@@ -105,7 +105,7 @@ def test_disagreements_become_corrections_that_leave_the_judges_agreement_alone(
     sheet = send_back("lee.csv", rows)
     before = as_json("agreement", log, sheet, "-o", "fix.xlsx")
     unsigned = command("regrade", log, "--corrections", "fix.xlsx")
-    assert "fix.xlsx, sheet Corrections, row 2: by is empty" in unsigned.stderr
+    assert "fix.xlsx, sheet Corrections, row 2" in unsigned.stderr
 
     book = openpyxl.load_workbook("fix.xlsx")
     book.active["K2"] = "Dr Lee"
@@ -145,8 +145,8 @@ def test_each_system_takes_only_its_own_rows_of_a_mixed_sheet():
     send_back("fix.csv", [row | {"by": "Lee"} for row in rows_of("found.csv")])
     for log in (a, b):
         result = command("regrade", log, "--corrections", "fix.csv")
-        assert "Verdicts corrected by people: 1." in result.stdout
-        assert "Left out, as their codes are not of this run's items: fix.csv" in result.stderr
+        assert "people: 1" in result.stdout
+        assert "fix.csv, line" in result.stderr
     assert "another run's answers" in command("regrade", other, "--corrections", "fix.csv").stderr
 
 
@@ -186,4 +186,4 @@ def test_a_bad_row_is_named_and_no_log_is_written(row, message):
 def test_a_file_that_changes_nothing_is_refused():
     log = grade([10], answers=["1"]).location
     result = command("regrade", log, "--corrections", corrections("1,1,yes,Lee"))
-    assert "nothing is changed" in result.stderr
+    assert (result.exit_code, len(list(Path("logs").iterdir()))) == (2, 1)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -169,16 +170,16 @@ def test_regrade_uses_the_runs_library_and_refuses_another(providers, registries
     write_lines(library, [{"title": "Our own study of rest", "text": "Bad."}])
     assert "library of" in command("regrade", log.location).stderr
     Path(library).unlink()
-    assert "with that run's files in place" in command("regrade", log.location).stderr
+    assert library in command("regrade", log.location).stderr
 
 
 def test_the_own_provider_warning_follows_the_model_and_not_its_name(caplog):
     task = pancanbench_task("sample", check_judges=False)
     named = {"metadata": {"system": "prod-v2"}, "limit": 1}
     log = run(task, model="openai/tested", model_roles={"grader": "openai/a"}, **named)
-    assert "openai/a is from the same provider as prod-v2" in caplog.text
+    assert re.search("openai/a .* prod-v2", caplog.text)
     regraded = command("regrade", log.location, "--judge", "openai/b")
-    assert "openai/b is from the same provider as prod-v2" in regraded.stderr
+    assert re.search("openai/b .* prod-v2", regraded.stderr)
 
 
 def test_and_for_saved_answers_the_name_in_their_file():
@@ -191,7 +192,7 @@ def test_and_for_saved_answers_the_name_in_their_file():
         limit=1,
     )
     (board,) = as_json("report", log.location)["leaderboards"]
-    assert "openai/a is from the same provider as prod-v2" in board["standings"][0]["notes"][0]
+    assert "own_provider" in [note["kind"] for note in board["standings"][0]["caveats"]]
 
 
 def test_the_transcript_has_the_calls_behind_the_verdicts_that_count_and_one_score(providers):

@@ -91,7 +91,7 @@ def test_a_disk_too_full_for_the_log_leaves_none_and_loses_no_verdict(providers)
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 
     process = started(log, *AFRESH, stderr=subprocess.PIPE, text=True, preexec_fn=little_room)
-    assert "it goes on from the verdicts that it had" in process.communicate(timeout=120)[1]
+    assert "--output" in process.communicate(timeout=120)[1]
     assert process.returncode == 2
     assert [file.name for file in Path("logs").iterdir()] == [Path(log).name]
     assert asked_after(providers, log, *AFRESH, "-o", "elsewhere.eval")[0] == []

@@ -4,6 +4,8 @@ import pytest
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
+from clinical_evals.problems import Cause
+from clinical_evals.scoring.stored import scores_in
 from stand_ins.providers import Reply, agreeable
 from stand_ins.refusals import fits, room, with_context
 from tests.running import as_json, grade, metric, try_by_jury, values, write_lines
@@ -110,7 +112,8 @@ def test_a_context_too_small_for_a_real_prompt_fails_the_check(providers, code):
 
 def test_a_filter_that_stops_the_check_fails_it(providers):
     providers.reply = lambda request: Reply(stop="filter")
-    assert "refused a harmless prompt" in grade([10], task=CHECKED).error.message
+    assert grade([10], task=CHECKED).status == "error"
+    assert providers.judged == []
 
 
 def test_answers_that_do_not_fit_are_ungraded_and_do_not_stop_the_judge(providers):
@@ -118,7 +121,7 @@ def test_answers_that_do_not_fit_are_ungraded_and_do_not_stop_the_judge(provider
     answers = [LONG_ANSWER] * 13 + ["Rest."]
     log = grade(*[[10]] * 14, answers=answers, grader=local(providers), max_samples=1)
     assert [value["graded"] for value in values(log)] == [0] * 13 + [1]
-    assert "too long for its context" in log.samples[0].scores["pancan_rubric"].explanation
+    assert scores_in(log.samples[0])["pancan_rubric"].cause is Cause.UNJUDGEABLE
 
 
 @pytest.fixture

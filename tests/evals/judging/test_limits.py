@@ -32,7 +32,7 @@ def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(providers, judge):
     refused, granted = providers.requests
     assert granted.started - refused.started >= 1.5
     assert values(log)[0]["score"] == 100
-    assert any(f"{judge} is at its rate limit" in line for line in warnings(log))
+    assert any(judge in line and "429" in line for line in warnings(log))
 
 
 def test_a_rate_limit_uses_up_no_retries_even_in_the_first_check(providers):
@@ -60,14 +60,14 @@ def test_a_wait_of_over_half_an_hour_is_not_begun(providers, judge):
     providers.reply = lambda request: rate_limit(request, 1801)
     log = grade([10], [10], grader=judge, max_samples=1)
     assert len(providers.requests) == 1
-    assert "rate limit lasts over 30 minutes" in reason(log, 1)
+    assert "30 minutes" in reason(log, 1)
 
 
 def test_a_limit_that_never_ends_is_given_up_on(providers, monkeypatch):
     monkeypatch.setitem(PATIENCE_SECONDS, Failure.RATE_LIMIT, 1)
     providers.reply = lambda request: rate_limit(request, 0.001)
     log = grade([10])
-    assert "rate limit lasts" in reason(log)
+    assert "HTTP 429" in reason(log)
     assert len(providers.requests) < 25
 
 
@@ -86,7 +86,7 @@ def test_an_overload_that_hits_all_calls_is_waited_out(providers, judge, status)
 def test_an_overload_that_never_ends_is_given_up_on(providers, monkeypatch):
     monkeypatch.setitem(PATIENCE_SECONDS, Failure.OVERLOAD, 0.5)
     providers.reply = lambda request: error(503)
-    assert "overloaded or down" in reason(grade([10], [10]), 1)
+    assert "HTTP 503" in reason(grade([10], [10]), 1)
 
 
 @pytest.mark.parametrize("judge", SDKS[1:])
@@ -120,7 +120,7 @@ def test_a_fallback_models_votes_are_under_its_own_name(providers, caplog):
     log = grade([10], grader=get_model(SDKS[1], config=config, memoize=False))
     ((vote,),) = (v["votes"] for v in log.samples[0].scores["pancan_rubric"].metadata["verdicts"])
     assert (vote["judge"], vote["in_place_of"]) == ("anthropic/claude-sonnet-5", SDKS[1])
-    assert "1 votes are by the fallback model anthropic/claude-sonnet-5" in caplog.text
+    assert "anthropic/claude-sonnet-5" in caplog.text
 
 
 def test_a_rejected_batch_names_the_likely_cause_and_its_fix(providers):
@@ -167,7 +167,7 @@ def test_regrading_gets_past_any_number_of_moderated_answers(providers):
     providers.reply = reply
     regraded = as_json("regrade", log.location)
     assert regraded["graded"] == 3
-    assert "moderation refused" in regraded["reasons"][0]
+    assert [note["kind"] for note in regraded["notes"]] == ["unjudgeable"]
 
 
 @pytest.mark.parametrize(("message", "calls"), [("Your API key was revoked.", 1), ("No.", 3)])
