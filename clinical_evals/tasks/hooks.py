@@ -30,6 +30,7 @@ from clinical_evals.tasks.provenance import is_our_log, system_name
 logger = logging.getLogger(__name__)
 
 _SAMPLES_IN_MEMORY = 25
+_said: set[tuple[str, str]] = set()
 
 
 solver_plans: dict[str, EvalPlan] = {}
@@ -101,14 +102,16 @@ def register_hooks() -> None:
 
 
 def warn_once(spec: EvalSpec, notes: Iterable[Note | str]) -> None:
-    """Say each note once, however many tasks and retries a command has."""
-    for note in notes:
-        _warn(str(note), spec.eval_set_id or spec.run_id)
+    for message in map(str, notes):
+        if is_first_time(message, spec):
+            logger.warning(message)
 
 
-@functools.cache
-def _warn(message: str, command: str) -> None:
-    logger.warning(message)
+def is_first_time(message: str, spec: EvalSpec) -> bool:
+    """Whether this command has yet to say it, however many tasks and retries the command has."""
+    is_new = (said := (message, spec.eval_set_id or spec.run_id)) not in _said
+    _said.add(said)
+    return is_new
 
 
 async def _finish(location: str, findings: _Findings) -> None:

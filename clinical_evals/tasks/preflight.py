@@ -1,5 +1,6 @@
 """Checks and warnings before any answer is paid for."""
 
+import textwrap
 from collections.abc import Mapping
 
 from inspect_ai.dataset import Sample
@@ -17,7 +18,7 @@ from clinical_evals.lookup.work import Unreachable
 from clinical_evals.privacy import PRIVATE
 from clinical_evals.scoring.consent import require_consent
 from clinical_evals.solvers.checks import check_solver
-from clinical_evals.tasks.hooks import solver_plans, warn_once
+from clinical_evals.tasks.hooks import is_first_time, solver_plans, warn_once
 from clinical_evals.tasks.plan import Plan
 from clinical_evals.tasks.protocol import departures, summarise_departures
 from clinical_evals.tasks.provenance import judge_notes, model_under_test, system_name
@@ -41,7 +42,10 @@ class Preflight:
             await _preflight(self.plan, task, samples)
         except InputError as error:
             _rich_traceback_guard = True  # Inspect then shows the message without a traceback
-            raise InputError(error.message) from None
+            # `eval-set` tries each task many times, and shows every error.
+            is_new = is_first_time(error.message, task)
+            said = error.message if is_new else f"As above: {textwrap.shorten(error.message, 120)}"
+            raise InputError(said) from None
         return "clinical-evals"
 
     async def schedule_sample(self, id: str | int, epoch: int) -> None:

@@ -205,6 +205,13 @@ def test_an_eval_set_with_errored_samples_finishes_the_rest_fails_and_then_compl
     assert (metric(log, "score"), len(providers.answered)) == (100, 1)
 
 
+def test_an_eval_set_with_a_missing_key_gives_the_remedy_once(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    tasks = [pancanbench_task("sample", grading=mode) for mode in ("item", "question")]
+    _, logs = in_a_set(tasks, model="openai/tested", model_roles=None, retry_attempts=0)
+    assert sorted("--model-role grader=" in log.error.message for log in logs) == [False, True]
+
+
 def test_saved_answers_are_named_by_a_tag_and_can_be_retried_scored_and_regraded():
     log = grade([10], system="prod v2/α")
     assert log.tags == ["prod v2/α"]
