@@ -9,7 +9,6 @@ from clinical_analysis.runs.results import Run
 from clinical_evals.judging.settings import reply_settings
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.records import fingerprint
-from clinical_evals.solvers.http_api import endpoint_name
 
 _LONGEST_VALUE = 40
 _MOST_TRAITS = 3
@@ -67,8 +66,6 @@ def _traits(run: Run) -> dict[str, str]:
         "epochs": run.epochs,
         "commit": spec.revision.commit if spec.revision else None,
     }
-    if spec.solver == "http_api":
-        traits["url"] = endpoint_name(str(traits["url"]))
     return {name: _short(v) for name, v in publishable(traits).items() if v not in (None, REMOVED)}
 
 

@@ -61,6 +61,11 @@ def edited(location, change):
     return location
 
 
+def as_release(location):
+    """Mark a log's data as the benchmark's own."""
+    return edited(location, lambda log: log.eval.metadata["data"].update(kind="release"))
+
+
 def stopped_after(count, location):
     def stop(log):
         log.samples, log.status = log.samples[:count], "cancelled"

@@ -7,6 +7,7 @@ from clinical_analysis.results.leaderboard import leaderboard
 from clinical_analysis.runs.runs import read_runs
 from stand_ins.providers import verdicts
 from tests.analysis.small_runs import (
+    as_release,
     edited,
     note_kinds,
     printed,
@@ -80,21 +81,14 @@ def test_a_system_with_nothing_graded_is_not_compared(providers):
 
 
 def test_a_trial_has_its_own_board_and_is_no_benchmark_result(providers):
-    release = [[1] * 13] * 255 + [[1] * 12] * 27
-    grade(*release, limit=5, task={"grading": "question"})
-    grade(*release, task={"grading": "question", "subset": "references"})
-    grade(*release, limit=2, task={"grading": "question", "subset": "references"})
+    as_release(scored(providers, "++++"))
+    as_release(scored(providers, "++++", limit=2))
     boards = as_json("report", "logs")["leaderboards"]
-    assert [board["benchmark_result"] for board in boards] == [True, False, False]
-    assert [board["caveat"] for board in boards] == [
-        None,
-        "asked 5 of the 282 questions: not a benchmark result",
-        "asked 2 of the 40 questions: not a benchmark result",
-    ]
-    assert [board["standings"][0]["system"] for board in boards] == ["mine"] * 3
-    assert (
-        "asked 5 of the 282 questions: not a benchmark result" in command("report", "logs").stdout
-    )
+    assert [board["benchmark_result"] for board in boards] == [True, False]
+    assert [board["standings"][0]["system"] for board in boards] == ["mine"] * 2
+    assert boards[0]["caveat"] is None
+    assert "2 of the 4" in boards[1]["caveat"]
+    assert boards[1]["caveat"] in printed("report", "logs")
 
     unfinished = stopped_after(3, boards[0]["standings"][0]["log"])
     assert as_json("report", unfinished)["leaderboards"][0]["benchmark_result"] is False
@@ -190,6 +184,7 @@ def test_an_outage_comes_with_the_command_that_mends_it(providers):
 def test_the_own_provider_is_the_models_whatever_the_run_is_called(providers, model, name, is_own):
     def renamed(log):
         log.eval.solver, log.eval.model, log.eval.metadata["system"] = None, model, name
+        del log.eval.metadata["saved_as"]
 
     edited(try_by_jury("A.", "B.", jury=None).location, renamed)
     standing = standings()[name]

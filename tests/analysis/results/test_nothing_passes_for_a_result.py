@@ -13,7 +13,15 @@ from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_scorers.arithmetic import FULL_MATCH
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, by_answer, error, verdicts
-from tests.analysis.small_runs import checked, edited, note_kinds, printed, scored, standings
+from tests.analysis.small_runs import (
+    as_release,
+    checked,
+    edited,
+    note_kinds,
+    printed,
+    scored,
+    standings,
+)
 from tests.running import (
     ROLES,
     as_json,
@@ -158,13 +166,11 @@ def test_a_corrected_run_takes_its_originals_place_and_is_marked(providers):
     assert (row["panel_met"], row["met"], row["corrected_by"]) == ("1", "0", "Dr A")
 
 
-@pytest.mark.slow
-def test_a_corrected_benchmark_run_is_no_benchmark_result():
-    release = [[1] * 13] * 255 + [[1] * 12] * 27
-    log = grade(*release, task={"grading": "question", "subset": "references"})
-    question = log.samples[0].id
-    Path("fixes.csv").write_text(f"question_id,item_id,met,by\n{question},1,no,Dr A\n")
-    command("regrade", log.location, "--corrections", "fixes.csv")
+def test_a_corrected_benchmark_run_is_no_benchmark_result(providers):
+    log = as_release(scored(providers, "+"))
+    Path("fixes.csv").write_text("question_id,item_id,met,by\n1,1,no,Dr A\n")
+    command("regrade", log, "--corrections", "fixes.csv")
+    assert as_json("report", log)["leaderboards"][0]["benchmark_result"]
     boards = as_json("report", "logs")["leaderboards"]
     assert [(b["benchmark_result"], [s["system"] for s in b["standings"]]) for b in boards] == [
         (False, ["mine (corrected)"]),

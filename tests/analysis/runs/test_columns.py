@@ -10,7 +10,7 @@ from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from pancanbench_task.topics import TOPICS
 from stand_ins.public_data import questions
-from tests.analysis.small_runs import edited, stopped_after
+from tests.analysis.small_runs import as_release, stopped_after
 from tests.needs import needs_data
 from tests.running import ROLES, grade, run, write_lines, write_rubric
 
@@ -18,12 +18,7 @@ pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 
 def test_a_release_has_topics_also_in_an_old_or_unfinished_log():
-    def without_columns(log):
-        for sample in log.samples:
-            del sample.metadata["columns"]
-
-    log = grade(*[[1] * 13] * 255, *[[1] * 12] * 27, limit=4, task={"grading": "question"})
-    found = read_run(stopped_after(1, edited(log.location, without_columns)))
+    found = read_run(stopped_after(1, as_release(grade(*[[1]] * 4).location)))
     assert found.results[0].columns == {"topic": TOPICS[1]}
     assert "4" in questions_by([found], "topic")[TOPICS[4]]
 

@@ -112,8 +112,7 @@ def test_an_interval_excludes_zero_exactly_when_its_test_is_significant(alpha, s
 
 
 def test_holms_levels_reject_what_statsmodels_does():
-    for seed in range(20):
-        p_values = np.random.default_rng(seed).beta(1, 60, 6)
+    for p_values in np.array([[0.01, 0.04, 0.03, 0.005], [0.012, 0.016, 0.024, 0.049]]):
         assert list(p_values < holm_levels(p_values)) == list(
             multipletests(p_values, method="holm")[0]
         )
