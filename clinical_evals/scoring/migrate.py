@@ -7,7 +7,7 @@ an old log.
 import math
 from typing import Any
 
-from inspect_ai.log import EvalLog, EvalSample, EvalSpec
+from inspect_ai.log import EvalLog, EvalSample, EvalSpec, HeadlineMetric
 from inspect_ai.scorer import Score, ScoreEdit
 
 from clinical_evals.errors import InputError
@@ -78,6 +78,8 @@ def _migrate_header(spec: EvalSpec) -> None:
     for derived in ("benchmark_result", "warnings"):
         header.pop(derived, None)
     header |= {"format": FORMAT, "scorer": main, "settings": settings}
+    headline = "score" if main == "pancan_rubric" else "top_rating"
+    spec.headline_metric = HeadlineMetric(scorer=main, metric=headline)
     reducers = spec.config.epochs_reducer or []
     spec.config.epochs_reducer = [r for r in reducers if r not in ("qmean", "question")] or None
     spec.scorers = spec.scorers and [
