@@ -14,7 +14,7 @@ import clinical_analysis as analysis
 from clinical_analysis.cli.agreement import pairs_table
 from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
 from clinical_analysis.render.table import Table
-from clinical_analysis.render.terminal import print_table, say
+from clinical_analysis.render.terminal import number, print_table, say
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.check_judge import CheckedJudges
@@ -44,7 +44,8 @@ def _print_check(result: CheckedJudges) -> None:
         print_table(_kinds_table(result.kinds))
     say()
     for model, used in result.usage.items():
-        say(f"{model} took {used.total_tokens:,} tokens, {used.output_tokens:,} of them output.")
+        sent, received = number(used.input_tokens, 0), number(used.output_tokens, 0)
+        say(f"{model}: {sent} tokens in, {received} out.")
     if wrong := Counter(item.judge for item in result.disagreements):
         counts = ", ".join(f"{judge} {count}" for judge, count in wrong.items())
         say(f"Verdicts against every reference: {counts}. --json lists them, with the reasons.")

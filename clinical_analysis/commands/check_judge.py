@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from inspect_ai import Task, eval_async
-from inspect_ai.model import Model, ModelConfig, ModelUsage
+from inspect_ai.model import Model, ModelConfig
 from pydantic import Field
 
 from clinical_analysis.commands.judge_options import judge_configs
@@ -24,6 +24,7 @@ from clinical_analysis.raters.reference import (
 from clinical_analysis.render.files import OutputFolder
 from clinical_analysis.runs.results import Run
 from clinical_analysis.runs.runs import Location, read_run
+from clinical_analysis.runs.usage import Usage, price_usage
 from clinical_evals import InputError, saved_answers
 from clinical_evals.blocking import wait_for
 from clinical_evals.files.text import user_path
@@ -42,7 +43,7 @@ class CheckedJudges(JudgeCheck):
 
     grading: str
     log: str
-    usage: dict[str, ModelUsage]
+    usage: dict[str, Usage]
     """By model."""
     kinds: dict[str, dict[str, known_cases.CaseCount]] = Field(default_factory=dict)
     """For the known cases: by judge, and then by kind of case."""
@@ -124,7 +125,7 @@ def _compare(
         ],
         grading=run.settings()["grading"],
         log=run.header.location,
-        usage=run.header.stats.model_usage,
+        usage={name: price_usage(u, None) for name, u in run.header.stats.model_usage.items()},
     )
 
 
