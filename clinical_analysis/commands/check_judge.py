@@ -73,11 +73,14 @@ def check_judge(
 def _check_graders(
     judges: list[ModelConfig], grading: GradingMode | None, folder: Location | None, log_dir: str
 ) -> CheckedJudges:
-    answers, ratings = experts.read_expert_ratings(folder)
-    contents = {"answers.json": json.dumps(answers).encode()}
-    data = _save(Path(log_dir, "rated-answers"), contents) / "answers.json"
-    task = pancanbench_task(data=str(data), grading=grading or "item")
-    run = _grade(task, data, "expert-rated answers", judges, log_dir)
+    rows, ratings = experts.read_expert_ratings(folder)
+    answers = [{"question_id": row["question_number"], "answer": row.pop("answer")} for row in rows]
+    contents = {"rubrics.json": json.dumps(rows), "answers.json": json.dumps(answers)}
+    saved = _save(
+        Path(log_dir, "rated-answers"), {n: text.encode() for n, text in contents.items()}
+    )
+    task = pancanbench_task(data=str(saved / "rubrics.json"), grading=grading or "item")
+    run = _grade(task, saved / "answers.json", "expert-rated answers", judges, log_dir)
     items = items_by_code([run])
     marks = {
         rater: {code: Mark(met[item.result.id, item.verdict.id]) for code, item in items.items()}

@@ -34,7 +34,7 @@ _PARTS = re.compile(r"^\*\*(?:Question Text|Response|Rubric):\*\*$", re.MULTILIN
 _ITEM = re.compile(r"^\d+\. (.+?) \(Points: (-?\d+)-(\d+)\)$", re.MULTILINE | re.DOTALL)
 
 Rows = list[dict[str, Any]]
-"""In the form of both a rubric file and a file of saved answers."""
+"""The entries of a rubric file, each with its question's `answer` too."""
 
 
 def read_expert_ratings(folder: str | Path | None) -> tuple[Rows, dict[str, Ratings]]:
