@@ -33,7 +33,7 @@ _WIDTH, _LINE, _MARK = 3.7, 0.16, 0.11  # inches
 _USAGE_LABELS = {"cost": "US dollars per answer", "seconds": "Seconds per answer"}
 
 _Series = Mapping[str, Mapping[str, Bounded]]
-"""By the name in the legend, an estimate for each row."""
+"""By its name in the legend, if it needs one, an estimate for each row."""
 
 
 def draw_figures(
@@ -54,10 +54,11 @@ def _figures(
 ) -> Iterator[tuple[str, Axes, Sequence[Standing]]]:
     """Yield each figure's name and axes, and the systems that it shows."""
     systems = board.standings
-    scores = {board.label: {_label(s): s.headline for s in systems}}
-    if confirmed := {_label(s): c.headline for s in systems if (c := s.confirmed_top_rating)}:
-        scores["And confirmed"] = confirmed
-    yield "scores", _plot_rows(scores), systems
+    scores = {_label(s): s.headline for s in systems}
+    confirmed = {_label(s): c.headline for s in systems if (c := s.confirmed_top_rating)}
+    where = ", where it was checked" * (len(confirmed) < len(scores))
+    both = {board.label: scores, f"And confirmed{where}": confirmed}
+    yield "scores", _plot_rows(both if confirmed else {"": scores}), systems
     marked = systems[: len(_MARKERS)]  # more could not be told apart
     for breakdown in groups:
         if 1 < len(breakdown.values) <= _MOST_GROUPS:
@@ -82,7 +83,7 @@ def _plot_rows(series: _Series) -> Axes:
     names = {name: _wrap(name) for estimates in series.values() for name in estimates}
     marks = _MARK * (len(series) + 0.6)
     heights = [_LINE * (label.count("\n") + 1) + marks for label in names.values()]
-    axes = _new_axes(sum(heights), list(series) if len(series) > 1 else [])
+    axes = _new_axes(sum(heights), [name for name in series if name])
     axes.set(yticks=[], ylim=(sum(heights), 0))
     axes.spines.left.set_visible(False)
     for (name, label), bottom in zip(names.items(), itertools.accumulate(heights), strict=True):
