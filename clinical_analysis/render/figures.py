@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from clinical_analysis.render.publishing import THIS_REPORT
 from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.results.standing import Standing
 from clinical_analysis.results.statistics.estimate import Bounded
@@ -44,21 +45,21 @@ def draw_figures(
         # The text stays text, and the reader's own fonts draw it.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         return {
-            name: _as_svg(axes, board, f"{_left_out(shown, board)}{stamp}")
+            name: _as_svg(axes, board, shown, stamp)
             for name, axes, shown in _figures(board, groups, published)
         }
 
 
 def _figures(
     board: Leaderboard, groups: Sequence[Breakdown], published: Mapping[str, Bounded]
-) -> Iterator[tuple[str, Axes, Sequence[Standing]]]:
-    """Yield each figure's name and axes, and the systems that it shows."""
+) -> Iterator[tuple[str, Axes, int]]:
+    """Yield each figure's name and axes, and how many of the systems it shows."""
     systems = board.standings
     scores = {_label(s): s.headline for s in systems}
     confirmed = {_label(s): c.headline for s in systems if (c := s.confirmed_top_rating)}
     where = ", where it was checked" * (len(confirmed) < len(scores))
     both = {board.label: scores, f"And confirmed{where}": confirmed}
-    yield "scores", _plot_rows(both if confirmed else {"": scores}), systems
+    yield "scores", _plot_rows(both if confirmed else {"": scores}), len(systems)
     marked = systems[: len(_MARKERS)]  # more could not be told apart
     for breakdown in groups:
         if 1 < len(breakdown.values) <= _MOST_GROUPS:
@@ -66,16 +67,18 @@ def _figures(
                 _label(s): {value: group.headline for value, group in own.items()}
                 for s, own in zip(marked, breakdown.by_system, strict=False)
             }
-            yield breakdown.name, _plot_rows(by_group), marked
+            yield breakdown.name, _plot_rows(by_group), len(marked)
     if (answered := [s for s in marked if s.answered])[1:]:
         words = [s.words for s in answered]
-        yield "length", _plot_against(answered, words, "Words per answer"), answered
+        yield "length", _plot_against(answered, words, "Words per answer"), len(answered)
     for name, label in _USAGE_LABELS.items():
         if (known := [s for s in marked if getattr(s.usage, name) is not None])[1:]:
-            yield name, _plot_against(known, [getattr(s.usage, name) for s in known], label), known
+            values = [getattr(s.usage, name) for s in known]
+            yield name, _plot_against(known, values, label), len(known)
             break
     if published:
-        yield "published", _plot_rows({"": published}), ()
+        ours = sum(name.endswith(THIS_REPORT) for name in published)
+        yield "published", _plot_rows({"": published}), ours
 
 
 def _plot_rows(series: _Series) -> Axes:
@@ -137,21 +140,18 @@ def _label(standing: Standing) -> str:
     return standing.system + " ({} of {} graded)".format(*known) * (known[0] < known[1])
 
 
-def _left_out(shown: Sequence[Standing], board: Leaderboard) -> str:
-    total = len(board.standings)
-    return f"Only {len(shown)} of the {total} systems are shown. " * (0 < len(shown) < total)
-
-
 def _wrap(text: str, width: int = 42) -> str:
     """Break a text into lines. A control character would make the SVG unreadable."""
     return textwrap.fill("".join(c if c.isprintable() else " " for c in text), width)
 
 
-def _as_svg(axes: Axes, board: Leaderboard, footer: str) -> str:
+def _as_svg(axes: Axes, board: Leaderboard, shown: int, stamp: str) -> str:
+    if shown < len(board.standings):
+        axes.set_title(f"Only {shown} of the {len(board.standings)} systems", fontsize=9)
     unit = "(% of answers)" if board.scale == 100 else "out of 100"
     axes.set(xlim=(0, 100), xlabel=f"{board.label} {unit}")
     key = "Lines are 95% intervals. A band is the range that missing grades leave."
-    footer, figure, svg = _wrap(f"{key} {footer}", 62), axes.figure, io.StringIO()
+    footer, figure, svg = _wrap(f"{key} {stamp}", 62), axes.figure, io.StringIO()
     assert isinstance(figure, Figure)
     figure.set_figheight(figure.get_figheight() + _MARK * (footer.count("\n") + 1))
     figure.supxlabel(footer, x=0.01, ha="left", fontsize=7, color="#545f68")

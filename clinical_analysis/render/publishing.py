@@ -14,6 +14,8 @@ from clinical_evals.notes import Note
 from clinical_evals.scoring.explanation import escape_markdown
 from clinical_evals.tasks import protocol
 
+THIS_REPORT = " (this report)"
+"""What follows the name of a run that stands among the published models."""
 _QUESTIONS, _T = 282, 1.968  # those of the published scores, and Student's t for a 95% interval
 
 
@@ -35,7 +37,7 @@ def among_published(runs: Sequence[Run], board: Leaderboard) -> dict[str, Bounde
     if not published or not runs[0].provenance.data.is_known_release:
         return {}
     placed = zip(runs, board.standings, strict=True)
-    ours = {f"{s.system} (this report)": s.headline for run, s in placed if not departures(run)}
+    ours = {s.system + THIS_REPORT: s.headline for run, s in placed if not departures(run)}
     theirs = {
         model: Bounded(
             n=_QUESTIONS,

@@ -9,12 +9,13 @@ from clinical_analysis.render.section import Section
 from clinical_analysis.render.table import Cell, Table
 from clinical_analysis.render.tables import count_cell, difference_cell, losses_table
 from clinical_analysis.render.terminal import interval, number, points, span
-from clinical_analysis.render.wording import FAULT_NOUNS, MISSED_LABELS, figure, join_words
+from clinical_analysis.render.wording import FAULT_NOUNS, MISSED_LABELS, figure
 from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.results.losses import missed_by
 from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.results import Run
+from clinical_evals.errors import some
 
 _COSTLIEST = 10
 
@@ -64,13 +65,14 @@ def costliest_table(runs: Sequence[Run]) -> Table:
                     missers[result.id, item.text].add(run.system)
     rows = []
     for id, text in sorted(costs, key=lambda key: -sum(costs[key]))[:_COSTLIEST]:
-        systems = join_words(sorted(missers[id, text]))
+        systems = some(sorted(missers[id, text]), 4)
         rows.append((Cell(id, questions=[id]), text, number(costs[id, text][0], 0), systems))
     columns = ["Question", "Item", "Points of 100", "Missed by"]
     return Table(f"The missed items that cost most (up to {_COSTLIEST})", columns, rows)
 
 
 def breakdown_table(board: Leaderboard, breakdown: Breakdown) -> Table:
+    # The space after a group's name keeps one that is called "System" apart.
     rows = [
         {"System": s.system} | {f"{value} ": figure(g.headline) for value, g in groups.items()}
         for s, groups in zip(board.standings, breakdown.by_system, strict=True)

@@ -57,7 +57,7 @@ def test_counts_lead_to_their_questions(report, visit):
     expect(shown(tab)).to_have_text(["2", "3"])
     # Both beta and gamma missed question 3's only item.
     costliest = cells(section(tab), "The missed items")
-    assert costliest.all_text_contents()[:3] == ["Says so.", "100", "beta and gamma"]
+    assert costliest.all_text_contents()[:3] == ["Says so.", "100", "beta, gamma"]
 
 
 def test_a_hospitals_page_leads_with_its_corrected_result_and_its_critical_miss(providers, visit):
