@@ -84,8 +84,9 @@ def _asking(run: Run) -> Iterator[str]:
         steps = run.header.plan.steps
         solvers = ", then ".join(f"{s.solver}({_list(publishable(s.params))})" for s in steps)
         days = " to ".join(map(str, dict.fromkeys(setup.answering_days(run))))
-        yield f"Answers came from {_with_settings(setup.tested_model(run))} through {solvers}."
-        yield f"The questions were asked {days} (UTC)."
+        yield f"The questions were asked {days} (UTC), through {solvers}."
+        if not (tested := setup.tested_model(run)).model.startswith("none/"):
+            yield f"The model was {_with_settings(tested)}."
     if run.epochs > 1:
         yield f"Each question's {run.epochs} answers were averaged."
     if run.provenance.private:
