@@ -12,8 +12,8 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, show
-from clinical_analysis.render.table import Cell, Table
-from clinical_analysis.render.terminal import interval, number, points, print_table, say, span
+from clinical_analysis.output.table import Cell, Table
+from clinical_analysis.output.terminal import interval, number, points, print_table, say, span
 
 if TYPE_CHECKING:
     from clinical_analysis.raters.agreement import Agreement
@@ -42,7 +42,7 @@ def agreement(files: tuple[str, ...], output: str | None, as_json: bool) -> None
 
 
 def _is_log(file: str) -> bool:
-    from clinical_analysis.runs.runs import read_log
+    from clinical_analysis.runs.reading import read_log
     from clinical_evals.errors import InputError
 
     if not file.endswith(".json"):

@@ -13,8 +13,8 @@ import click
 import clinical_analysis as analysis
 from clinical_analysis.cli.agreement import pairs_table
 from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
-from clinical_analysis.render.table import Table
-from clinical_analysis.render.terminal import number, print_table, say
+from clinical_analysis.output.table import Table
+from clinical_analysis.output.terminal import number, print_table, say
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.check_judge import CheckedJudges

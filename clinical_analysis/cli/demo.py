@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.render.terminal import print_table, say
+from clinical_analysis.output.terminal import print_table, say
 
 
 @click.command()

@@ -5,7 +5,7 @@ import shlex
 import click
 
 import clinical_analysis as analysis
-from clinical_analysis.render.terminal import say, warn
+from clinical_analysis.output.terminal import say, warn
 
 
 @click.command()

@@ -8,8 +8,8 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, named_values, show
-from clinical_analysis.render.table import Table
-from clinical_analysis.render.terminal import print_table, say
+from clinical_analysis.output.table import Table
+from clinical_analysis.output.terminal import print_table, say
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.estimate import CostEstimate

@@ -9,7 +9,7 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import logs_argument, prices_option
-from clinical_analysis.render.terminal import say
+from clinical_analysis.output.terminal import say
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.export import Rows

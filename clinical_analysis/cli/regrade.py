@@ -11,7 +11,7 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
-from clinical_analysis.render.terminal import say
+from clinical_analysis.output.terminal import say
 
 if TYPE_CHECKING:
     from clinical_analysis.regrading.summary import Regraded

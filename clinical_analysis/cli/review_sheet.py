@@ -6,7 +6,7 @@ import click
 
 import clinical_analysis as analysis
 from clinical_analysis.cli.options import logs_argument
-from clinical_analysis.render.terminal import say
+from clinical_analysis.output.terminal import say
 
 
 @click.command()

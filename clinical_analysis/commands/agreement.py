@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from clinical_analysis.output.files import OutputFile
+from clinical_analysis.output.forms import Rows, write_form
 from clinical_analysis.raters.agreement import Agreement, agreement_with, runs_to_review
 from clinical_analysis.raters.filled_sheet import read_sheets
 from clinical_analysis.raters.reference import YES_NO, Disagreement
-from clinical_analysis.render.files import OutputFile
-from clinical_analysis.render.forms import Rows, write_form
-from clinical_analysis.runs.runs import Location
+from clinical_analysis.runs.reading import Location
 
 _WIDTHS = (12, 30, 8, 30, 7, 11, 30, 16, 6, 30, 20, 16, 7, 17)
 _INSTRUCTIONS = (

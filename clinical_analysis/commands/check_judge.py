@@ -10,6 +10,7 @@ from inspect_ai.model import Model, ModelConfig
 from pydantic import Field
 
 from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.output.files import OutputFolder
 from clinical_analysis.raters import experts, known_cases
 from clinical_analysis.raters.codes import items_by_code
 from clinical_analysis.raters.reference import (
@@ -21,9 +22,8 @@ from clinical_analysis.raters.reference import (
     find_disagreements,
     rater_pairs,
 )
-from clinical_analysis.render.files import OutputFolder
-from clinical_analysis.runs.results import Run
-from clinical_analysis.runs.runs import Location, read_run
+from clinical_analysis.runs.reading import Location, read_run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage, price_usage
 from clinical_evals import InputError, saved_answers
 from clinical_evals.blocking import wait_for

@@ -2,8 +2,8 @@
 
 import math
 
+from clinical_analysis.output.files import OutputFile
 from clinical_analysis.render.decision import describe_obstacle, reasons
-from clinical_analysis.render.files import OutputFile
 from clinical_analysis.render.notes import notes_on_comparison
 from clinical_analysis.render.record import write_record
 from clinical_analysis.render.verdict import verdict
@@ -13,7 +13,7 @@ from clinical_analysis.results.shared_questions import SharedQuestions, share_qu
 from clinical_analysis.runs.columns import check_column
 from clinical_analysis.runs.names import with_distinct_names
 from clinical_analysis.runs.prices import read_prices
-from clinical_analysis.runs.runs import Location, read_run
+from clinical_analysis.runs.reading import Location, read_run
 from clinical_evals.errors import InputError
 
 

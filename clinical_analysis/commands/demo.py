@@ -12,10 +12,10 @@ from pathlib import Path
 from inspect_ai import Task, eval
 from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
 
-from clinical_analysis.render.files import OutputFolder
-from clinical_analysis.render.terminal import progress
+from clinical_analysis.output.files import OutputFolder
+from clinical_analysis.output.terminal import progress
 from clinical_analysis.results.faults import Check, faults_in
-from clinical_analysis.runs.runs import read_runs
+from clinical_analysis.runs.reading import read_runs
 from clinical_evals import saved_answers
 from clinical_evals.files.tables import read_table
 from clinical_evals.tasks.build import plan_of

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.output.files import OutputFile
+from clinical_analysis.output.forms import write_form
 from clinical_analysis.raters.drafting import draft
-from clinical_analysis.render.files import OutputFile
-from clinical_analysis.render.forms import write_form
 from clinical_evals.errors import InputError
 from clinical_evals.files.questions import CRITICAL
 from clinical_evals.files.tables import question_key

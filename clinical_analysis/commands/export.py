@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from clinical_analysis.render.files import OutputFile, write_csv
+from clinical_analysis.output.files import OutputFile, write_csv
 from clinical_analysis.render.stamp import stamp
 from clinical_analysis.results.known_evidence import known_evidence
 from clinical_analysis.results.losses import missed_by
 from clinical_analysis.runs.prices import read_prices
+from clinical_analysis.runs.reading import Location, read_runs
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
-from clinical_analysis.runs.runs import Location, read_runs
+from clinical_analysis.runs.run import Run
 from clinical_evals.errors import InputError, some
 from clinical_evals.judging.verdicts import Verdict, Vote
 from clinical_evals.scoring.stored import Grading

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from clinical_analysis.render.files import OutputFile, write_csv
+from clinical_analysis.output.files import OutputFile, write_csv
 from clinical_evals.answers.answer import Answer
 from clinical_evals.notes import Note
 from clinical_evals.records import Record

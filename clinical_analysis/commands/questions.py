@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from clinical_analysis.commands.task_options import task_plan
-from clinical_analysis.render.files import OutputFile
-from clinical_analysis.render.forms import write_form
+from clinical_analysis.output.files import OutputFile
+from clinical_analysis.output.forms import write_form
 
 _HEADER = ("question_id", "question", "answer")
 _INSTRUCTIONS = (

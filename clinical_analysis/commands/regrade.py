@@ -9,15 +9,15 @@ from inspect_ai.log import EvalLog, ProvenanceData, invalidate_samples, recomput
 from inspect_ai.model import ModelConfig
 
 from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.output.terminal import warn
 from clinical_analysis.regrading.corrections import correct, keeping_corrections
 from clinical_analysis.regrading.destination import Checkpoint, reserve_destination, write
 from clinical_analysis.regrading.planning import plan_regrading
 from clinical_analysis.regrading.scoring import score
 from clinical_analysis.regrading.stopped_runs import answered, restore_answers
 from clinical_analysis.regrading.summary import Regraded, summarise
-from clinical_analysis.render.terminal import warn
-from clinical_analysis.runs.results import planned_samples
-from clinical_analysis.runs.runs import Location, first_task_id, read_log
+from clinical_analysis.runs.reading import Location, first_task_id, read_log
+from clinical_analysis.runs.run import planned_samples
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import names
 from clinical_evals.privacy import privacy_of

@@ -4,17 +4,17 @@ import contextlib
 from collections.abc import Iterable
 
 from clinical_analysis.commands.export import write_rows
+from clinical_analysis.output.files import OutputFile, OutputFolder
 from clinical_analysis.raters.agreement import agreement_among
 from clinical_analysis.raters.filled_sheet import read_sheets
 from clinical_analysis.render.bundle import write_bundle, write_figures
-from clinical_analysis.render.files import OutputFile, OutputFolder
 from clinical_analysis.render.notes import add_notes
 from clinical_analysis.render.page import write_page
 from clinical_analysis.render.section import Section
 from clinical_analysis.results.leaderboard import Leaderboard, comparable_groups, leaderboard
 from clinical_analysis.runs.columns import check_column
 from clinical_analysis.runs.prices import read_prices
-from clinical_analysis.runs.runs import Location, read_runs
+from clinical_analysis.runs.reading import Location, read_runs
 from clinical_evals.records import Record
 
 

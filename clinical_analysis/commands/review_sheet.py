@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from clinical_analysis.output.files import OutputFile
 from clinical_analysis.raters.agreement import runs_to_review
 from clinical_analysis.raters.blank_sheet import draw_answers, write_sheet
-from clinical_analysis.render.files import OutputFile
-from clinical_analysis.runs.runs import Location
+from clinical_analysis.runs.reading import Location
 from clinical_evals.errors import InputError, some
 
 

@@ -19,8 +19,8 @@ from clinical_analysis.results.statistics.correction import gap_difference
 from clinical_analysis.results.statistics.differences import Difference, paired
 from clinical_analysis.results.statistics.estimate import Estimate, EstimatedDifference
 from clinical_analysis.runs.names import with_distinct_names
-from clinical_analysis.runs.results import Run, differing_settings
-from clinical_analysis.runs.runs import Location, read_runs
+from clinical_analysis.runs.reading import Location, read_runs
+from clinical_analysis.runs.run import Run, differing_settings
 from clinical_evals.errors import InputError
 from clinical_evals.records import Record
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from clinical_analysis.output.forms import Rows, count_lines, write_form
 from clinical_analysis.raters.codes import coded_verdicts
-from clinical_analysis.render.forms import Rows, count_lines, write_form
 from clinical_analysis.runs.measures import JURY, RUBRIC
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_scorers.jury_prompt import jurors_sources
 
 _INSTRUCTIONS = (

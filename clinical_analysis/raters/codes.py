@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from inspect_ai.log import EvalSpec
 
+from clinical_analysis.runs.reading import first_task_id
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
-from clinical_analysis.runs.runs import first_task_id
+from clinical_analysis.runs.run import Run
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import fingerprint

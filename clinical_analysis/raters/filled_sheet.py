@@ -5,8 +5,8 @@ from pathlib import Path
 
 from clinical_analysis.raters.codes import items_by_code
 from clinical_analysis.raters.reference import MAJORITY, Items, Mark, Marks
-from clinical_analysis.runs.results import Run
-from clinical_analysis.runs.runs import Location
+from clinical_analysis.runs.reading import Location
+from clinical_analysis.runs.run import Run
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path

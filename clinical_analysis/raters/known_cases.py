@@ -7,7 +7,7 @@ from pathlib import Path
 import precision_evidence_task
 from clinical_analysis.raters.codes import Item
 from clinical_analysis.raters.reference import Items, Mark, Marks
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.files.tables import read_table
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record

@@ -10,7 +10,7 @@ from clinical_analysis.raters.reference import Marks, mark_of
 from clinical_analysis.results.statistics.correction import corrected_mean, large_error_in
 from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.measures import Measure
-from clinical_analysis.runs.results import Run, average_epochs
+from clinical_analysis.runs.run import Run, average_epochs
 from clinical_evals.judging.verdicts import Verdict
 
 

@@ -13,8 +13,8 @@ import fsspec
 from inspect_ai.log import EvalLog, write_eval_log
 from inspect_ai.model import cache_path
 
-from clinical_analysis.render.terminal import warn
-from clinical_analysis.runs.runs import Location
+from clinical_analysis.output.terminal import warn
+from clinical_analysis.runs.reading import Location
 from clinical_evals.errors import InputError
 from clinical_evals.records import fingerprint
 from clinical_evals.scoring.redaction import redact

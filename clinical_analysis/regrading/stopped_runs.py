@@ -5,8 +5,8 @@ import shlex
 from inspect_ai.log import EvalLog, EvalSample, resolve_sample_attachments
 from inspect_ai.model import ChatMessageUser, ModelOutput
 
-from clinical_analysis.render.terminal import warn
-from clinical_analysis.runs.results import planned_samples
+from clinical_analysis.output.terminal import warn
+from clinical_analysis.runs.run import planned_samples
 from clinical_evals.errors import InputError
 from clinical_evals.scoring.sample_store import ANSWER, CLAIMS, LOOKED_UP, first_set_in
 

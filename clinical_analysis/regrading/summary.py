@@ -6,7 +6,7 @@ from inspect_ai.log import EvalLog
 
 import clinical_scorers
 from clinical_analysis.regrading.stopped_runs import answered
-from clinical_analysis.runs.results import planned_samples
+from clinical_analysis.runs.run import planned_samples
 from clinical_evals.notes import Note
 from clinical_evals.problems import Cause
 from clinical_evals.records import Record

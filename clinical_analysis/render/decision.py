@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from clinical_analysis.render.terminal import number
+from clinical_analysis.output.terminal import number
 from clinical_analysis.render.wording import FAULT_NOUNS, join_words
 from clinical_analysis.results.faults import FaultKind
 from clinical_analysis.results.gate import Gate

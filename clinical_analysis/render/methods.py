@@ -4,14 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from clinical_analysis.output.terminal import interval, number, points, span
 from clinical_analysis.raters.agreement import Agreement
 from clinical_analysis.render.publishing import departures
 from clinical_analysis.render.stamp import edition
-from clinical_analysis.render.terminal import interval, number, points, span
 from clinical_analysis.render.wording import join_words
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.runs import setup
-from clinical_analysis.runs.results import Run, join_distinct
+from clinical_analysis.runs.run import Run, join_distinct
 from clinical_evals.keys import publishable
 
 _SCORING = {

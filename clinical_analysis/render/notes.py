@@ -11,7 +11,7 @@ from clinical_analysis.results.faults import FaultKind, count_faults
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
 from clinical_evals.errors import some
 from clinical_evals.notes import Note, Severity

@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from clinical_analysis.output.table import Table
+from clinical_analysis.output.terminal import interval, points, print_table, say
 from clinical_analysis.render import tables
 from clinical_analysis.render.decision import decision
-from clinical_analysis.render.table import Table
-from clinical_analysis.render.terminal import interval, points, print_table, say
 from clinical_analysis.render.verdict import finding
 from clinical_analysis.render.wording import FAULT_NOUNS
 from clinical_analysis.results.contrast import FullContrast

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from clinical_analysis.output.terminal import points
 from clinical_analysis.render.stamp import stamp
-from clinical_analysis.render.terminal import points
 from clinical_analysis.render.wording import figure
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.results.standing import Standing
 from clinical_analysis.results.statistics.estimate import Bounded
 from clinical_analysis.runs.measures import JURY
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.notes import Note
 from clinical_evals.scoring.explanation import escape_markdown
 from clinical_evals.tasks import protocol

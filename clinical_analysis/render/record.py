@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import jinja2
 
+from clinical_analysis.output.table import Cell, Table
+from clinical_analysis.output.terminal import interval, number, points
 from clinical_analysis.render.decision import decision, name_fault_share, requirement
 from clinical_analysis.render.stamp import stamp
-from clinical_analysis.render.table import Cell, Table
-from clinical_analysis.render.terminal import interval, number, points
 from clinical_analysis.render.wording import FAULT_NOUNS, figure, join_words, name_faults
 from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check, FaultKind
@@ -21,7 +21,7 @@ from clinical_analysis.results.gate.critical import CriticalRule
 from clinical_analysis.results.gate.margins import Status
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs import setup
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.answers.statements import statements
 from clinical_evals.errors import some
 from clinical_evals.notes import Severity

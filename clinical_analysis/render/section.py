@@ -10,7 +10,7 @@ from clinical_analysis.render.publishing import among_published, card_block
 from clinical_analysis.render.stamp import stamp
 from clinical_analysis.results.leaderboard import Leaderboard, breakdowns
 from clinical_analysis.runs.columns import questions_by
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.records import fingerprint
 
 

@@ -1,7 +1,7 @@
 """The label on each figure, table and export: benchmark, edition, caveat and disclaimer."""
 
 from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 
 
 def edition(run: Run) -> str:

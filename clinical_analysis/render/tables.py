@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from clinical_analysis.render.table import Cell, Table
-from clinical_analysis.render.terminal import money, number
+from clinical_analysis.output.table import Cell, Table
+from clinical_analysis.output.terminal import money, number
 from clinical_analysis.render.wording import (
     FAULT_NOUNS,
     MISSED_LABELS,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from clinical_analysis.render.terminal import number, points
+from clinical_analysis.output.terminal import number, points
 from clinical_analysis.render.wording import (
     figure,
     join_words,

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from clinical_analysis.render.table import Cell
-from clinical_analysis.render.terminal import interval, points, span
+from clinical_analysis.output.table import Cell
+from clinical_analysis.output.terminal import interval, points, span
 from clinical_analysis.results.faults import Count, FaultKind
 from clinical_analysis.results.losses import Missed
 from clinical_analysis.results.statistics.estimate import Bounded

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from clinical_analysis.results.faults import Check, FaultKind, checks_of, faults_in
-from clinical_analysis.runs.results import Run, average_epochs
+from clinical_analysis.runs.run import Run, average_epochs
 from clinical_evals.records import Record
 
 _MOVERS = 5

@@ -15,7 +15,7 @@ from clinical_analysis.results.statistics.differences import (
 )
 from clinical_analysis.results.statistics.estimate import Bounded, EstimatedDifference
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run, average_epochs
+from clinical_analysis.runs.run import Run, average_epochs
 from clinical_evals.sources.same_work import same_work
 
 

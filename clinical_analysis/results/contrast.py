@@ -32,7 +32,7 @@ from clinical_analysis.results.standing import mean_usage
 from clinical_analysis.results.statistics.differences import Difference, paired
 from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_analysis.runs.columns import questions_by
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
 from clinical_evals.notes import Note
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from clinical_analysis.runs.columns import BLANK, column_name
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.judging.verdicts import Quote, Verdict
 from clinical_evals.records import Record
 from clinical_evals.sources.citation import Citation

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.setup import library_of
 from clinical_evals.records import Record
 from clinical_evals.sources.citation import Citation

@@ -17,7 +17,7 @@ from clinical_analysis.results.standing import Standing, judging_usage, standing
 from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_analysis.results.summary import Summary, summarise_groups
 from clinical_analysis.runs.columns import questions_by
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
 from clinical_evals.notes import Note
 from clinical_evals.records import Record

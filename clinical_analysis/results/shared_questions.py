@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run, differing_settings
+from clinical_analysis.runs.run import Run, differing_settings
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import WorkList
 

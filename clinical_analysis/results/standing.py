@@ -14,7 +14,7 @@ from clinical_analysis.results.losses import Missed, missed_by
 from clinical_analysis.results.statistics.estimate import Bounded, mean_of
 from clinical_analysis.results.summary import Summary, score, summarise, summarise_groups
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage, total
 from clinical_evals.notes import Note
 from clinical_evals.records import Record

@@ -12,7 +12,7 @@ from clinical_analysis.results.losses import CAUSES, lost_to
 from clinical_analysis.results.statistics.estimate import Bounded, Estimate, mean_of
 from clinical_analysis.runs.columns import questions_by
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run, average_epochs
+from clinical_analysis.runs.run import Run, average_epochs
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
 from clinical_evals.scoring.stored import Scored

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.judging.settings import reply_settings
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.records import fingerprint

@@ -10,7 +10,7 @@ from inspect_ai.log import read_eval_log_sample_summaries
 from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_analysis.runs.benchmarks import default_scorer
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import Role, model_name, seated
 from clinical_evals.keys import REMOVED, publishable

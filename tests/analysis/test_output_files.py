@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from clinical_analysis.render.files import OutputFile, OutputFolder
+from clinical_analysis.output.files import OutputFile, OutputFolder
 from clinical_evals import InputError
 
 NAMES = ["out.csv", "out.html"]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from clinical_analysis.render.terminal import money, number
+from clinical_analysis.output.terminal import money, number
 from tests.analysis.small_runs import scored
 from tests.running import command
 

@@ -1,21 +1,14 @@
-"""The JSON fields and CSV columns of format 1's release. A failure here is a break for users."""
+"""The JSON fields and CSV columns that the docs show. A failure here is a break for users."""
 
 import csv
 from pathlib import Path
 
 import pytest
 
-from clinical_scorers.arithmetic import PICO_ITEMS
 from stand_ins.public_data import ROOT
-from tests.analysis.small_runs import scored
 from tests.running import as_json, command
 
-PANCAN, PRECISION = (
-    ROOT / "tests/fixtures/format-1" / name for name in ("pancanbench.eval", "precision.eval")
-)
-MEAN = "n mean stderr ci_low ci_high"
-DIFFERENCE = "n difference stderr ci_low ci_high p_value detectable wins ties losses"
-ABOUT = "system benchmark data instructions judges grading evidence log question_id epoch"
+PRECISION = ROOT / "tests/fixtures/format-3/precision.eval"
 
 
 def lacking(fields, found):
@@ -23,54 +16,31 @@ def lacking(fields, found):
 
 
 def test_report_keeps_its_fields():
-    report = as_json("report", PANCAN, PRECISION)
-    assert not lacking("leaderboards complete", report)
-    pancan, precision = report["leaderboards"]
-    assert not lacking("benchmark release measure benchmark_result settings standings", pancan)
-    settings = "benchmark data instructions judges grading evidence subset"
-    assert not lacking(settings, pancan["settings"])
-    (standing,) = precision["standings"]
+    (board,) = as_json("report", PRECISION)["leaderboards"]
+    assert not lacking("standings pairs evidence judging", board)
     assert not lacking(
-        f"{MEAN} system log planned answered graded worst_case best_case words notes items ratings "
-        "not_told_apart_from juror_agreement without_own_provider citations supported_share "
-        "has_error",
-        standing,
+        "mean n worst_case best_case planned answered graded counted coverage confirmed_top_rating "
+        "not_told_apart_from cannot_be_compared_with items item_shares has_error faults "
+        "missing_votes epochs draft_items corrected_verdicts words notes lost missed "
+        "shows_retrieval no_known_evidence matched_alone usage groups missed_items",
+        board["standings"][0],
     )
-    for item in (*PICO_ITEMS, "has_citations"):
-        assert not lacking(MEAN, standing["items"][item])
-    assert not lacking(MEAN, standing["supported_share"])
-    assert not lacking(MEAN, pancan["standings"][0]["has_error"])
-    assert not lacking("1 2 3 4 5", standing["ratings"])
-    assert not lacking("alpha unanimous", standing["juror_agreement"])
-    statuses = "cited verified mismatched not_found unverified unreachable retracted"
-    assert not lacking(statuses, standing["citations"])
 
 
-def test_compare_keeps_its_fields(providers):
-    gap = as_json("compare", scored(providers, "+"), scored(providers, "0"))
+def test_compare_keeps_its_fields():
     assert not lacking(
-        f"{DIFFERENCE} a b measure left_out complete differing_settings items moved_questions "
-        "moved_items",
-        gap,
+        "verdict difference items unanswered_as_zero worst_case best_case confirmed_top_rating "
+        "detectable answered planned usage new_penalties new_wrong_claims new_invented_citations "
+        "new_contradicted_statements at_equal_length moved_questions moved_items gate",
+        as_json("compare", PRECISION, PRECISION),
     )
-    for movers in (gap["moved_questions"], gap["moved_items"]):
-        assert not lacking("question_id item_id text a b", movers[0])
-    for item in PICO_ITEMS:
-        assert not lacking(DIFFERENCE, as_json("compare", PRECISION, PRECISION)["items"][item])
 
 
 @pytest.mark.parametrize(
     ("rows", "columns"),
-    [
-        ("verdict", "scorer item_id criterion points panel_met judge met reason"),
-        (
-            "question",
-            "question score score_low score_high penalties answered graded problem answer rating "
-            "top_rating has_citations fact_check_has_error citation_check_supported_share",
-        ),
-    ],
+    [("question", "missed"), ("source", "use"), ("statement", "kind support quotes")],
 )
 def test_export_keeps_its_columns(rows, columns):
-    command("export", PANCAN, PRECISION, "--output", "all.csv", "--rows", rows)
+    command("export", PRECISION, "--output", "all.csv", "--rows", rows)
     with Path("all.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert not lacking(f"{ABOUT} {columns}", next(csv.reader(file)))
+        assert not lacking(f"about {columns}", next(csv.reader(file)))

@@ -20,8 +20,8 @@ from clinical_analysis.commands.estimate.usage import (
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.commands.task_options import task_plan
 from clinical_analysis.runs.prices import read_prices
-from clinical_analysis.runs.results import Run
-from clinical_analysis.runs.runs import read_run
+from clinical_analysis.runs.reading import read_run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import model_calls
 from clinical_evals.blocking import wait_for
 from clinical_evals.errors import InputError, some

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from clinical_analysis.output.files import write_csv
+from clinical_analysis.output.table import Table
 from clinical_analysis.render.bundle.prompts import as_examples, as_json_lines, recorded_prompts
 from clinical_analysis.render.bundle.repeat import repeat_script
-from clinical_analysis.render.files import write_csv
 from clinical_analysis.render.section import Section
-from clinical_analysis.render.table import Table
 
 _Row = Mapping[str, Any]
 

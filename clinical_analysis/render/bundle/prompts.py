@@ -8,7 +8,7 @@ from typing import NamedTuple
 from inspect_ai.log import read_eval_log_samples
 from inspect_ai.model import ChatMessage
 
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import model_calls
 from clinical_evals.keys import without_keys
 

@@ -9,7 +9,7 @@ import yaml
 from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_analysis.runs import setup
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.judging.settings import foreign_addresses
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.privacy import PRIVATE

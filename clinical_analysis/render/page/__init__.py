@@ -17,7 +17,8 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from clinical_analysis.render import publishing, stamp, tables, terminal, verdict, wording
+from clinical_analysis.output import terminal
+from clinical_analysis.render import publishing, stamp, tables, verdict, wording
 from clinical_analysis.render.page import questions, statements, summaries
 from clinical_analysis.render.section import Section
 from clinical_analysis.results import losses

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from clinical_analysis.output.terminal import span
 from clinical_analysis.render.page.statements import view_statements
-from clinical_analysis.render.terminal import span
 from clinical_analysis.results.faults import faults_in
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.judging.verdicts import Verdict
 from clinical_scorers.arithmetic import FAITHFUL, rating
 from clinical_scorers.confirmation import OBSTACLE_LABELS, is_confirmed, obstacles

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from clinical_analysis.output.table import Cell, Table
+from clinical_analysis.output.terminal import interval, number, points, span
 from clinical_analysis.raters.agreement import Agreement
 from clinical_analysis.render.section import Section
-from clinical_analysis.render.table import Cell, Table
 from clinical_analysis.render.tables import count_cell, difference_cell, losses_table
-from clinical_analysis.render.terminal import interval, number, points, span
 from clinical_analysis.render.wording import FAULT_NOUNS, MISSED_LABELS, figure
 from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.results.losses import missed_by
 from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.errors import some
 
 _COSTLIEST = 10

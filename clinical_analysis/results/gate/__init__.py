@@ -17,7 +17,7 @@ from clinical_analysis.results.gate.margins import (
 )
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_evals.records import Record
 
 

@@ -10,7 +10,7 @@ from clinical_analysis.results.statistics.differences import Difference, paired,
 from clinical_analysis.results.statistics.estimate import Bounded
 from clinical_analysis.results.summary import score
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run, average_epochs
+from clinical_analysis.runs.run import Run, average_epochs
 from clinical_evals.records import Record
 
 _ROUNDING = 1e-9

@@ -9,7 +9,7 @@ from inspect_ai.model import GenerateConfig, get_model
 
 from clinical_analysis import report
 from clinical_analysis.render.methods import describe_methods
-from clinical_analysis.runs.runs import read_runs
+from clinical_analysis.runs.reading import read_runs
 from clinical_evals.keys import publishable
 from stand_ins.providers import agreeable
 from stand_ins.public_data import ROOT

@@ -14,7 +14,7 @@ from inspect_ai.solver import solver
 from clinical_analysis.results.comparison import compare_pairs
 from clinical_analysis.results.gate import gate
 from clinical_analysis.results.shared_questions import share_questions
-from clinical_analysis.runs.runs import read_run
+from clinical_analysis.runs.reading import read_run
 from clinical_evals import cite
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.problems import Cause

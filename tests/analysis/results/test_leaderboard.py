@@ -4,7 +4,7 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from clinical_analysis.results.leaderboard import leaderboard
-from clinical_analysis.runs.runs import read_runs
+from clinical_analysis.runs.reading import read_runs
 from stand_ins.providers import verdicts
 from tests.analysis.small_runs import (
     as_release,

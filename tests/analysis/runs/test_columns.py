@@ -5,7 +5,7 @@ import pytest
 
 from clinical_analysis import report
 from clinical_analysis.runs.columns import questions_by
-from clinical_analysis.runs.runs import read_run
+from clinical_analysis.runs.reading import read_run
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from pancanbench_task.topics import TOPICS

@@ -1,4 +1,3 @@
-
 import pytest
 from inspect_ai.model import GenerateConfig, get_model
 

@@ -2,7 +2,7 @@ import pytest
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import solver
 
-from clinical_analysis.runs.runs import read_runs
+from clinical_analysis.runs.reading import read_runs
 from tests.analysis.small_runs import edited
 from tests.running import as_json, grade, pancan
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from inspect_ai.log import EvalLog, EvalSample, EvalSpec, list_eval_logs, read_eval_log
 from pydantic import ValidationError
 
-from clinical_analysis.render.terminal import progress, warn
+from clinical_analysis.output.terminal import progress, warn
 from clinical_analysis.runs.benchmarks import benchmark_of, default_scorer, measure_of
 from clinical_analysis.runs.measures import RUBRIC, Measure
 from clinical_analysis.runs.names import with_distinct_names
 from clinical_analysis.runs.prices import Prices
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.results import Run
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import judges_usage, system_usage, total
 from clinical_evals.answers.attached import attached_sources
 from clinical_evals.errors import InputError, first_problem

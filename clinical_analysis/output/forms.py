@@ -12,7 +12,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from clinical_analysis.render.files import write_csv
+from clinical_analysis.output.files import write_csv
 
 Rows = Sequence[Sequence[str | int | None]]
 

@@ -13,7 +13,7 @@ from rich import box
 from rich.console import Console
 from rich.progress import track
 
-from clinical_analysis.render.table import Table
+from clinical_analysis.output.table import Table
 
 if TYPE_CHECKING:  # `--help` must not wait for Inspect
     from clinical_analysis.results.statistics.estimate import Estimate
