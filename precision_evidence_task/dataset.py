@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from inspect_ai.dataset import Sample
 
-from clinical_evals.answers.expected_sources import expected_sources
+from clinical_evals.answers.source_lists import expected_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files import hub
 from clinical_evals.files.questions import read_labels, refuse_unasked_context, refuse_withdrawn

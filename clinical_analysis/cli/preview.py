@@ -10,7 +10,6 @@ import clinical_analysis as analysis
 from clinical_analysis.cli.options import json_option, named_values, show
 from clinical_analysis.output.table import Table
 from clinical_analysis.output.terminal import print_table, say
-from clinical_evals.notes import Severity
 
 if TYPE_CHECKING:
     from clinical_analysis.commands.preview import Example, Preview, SystemPreview
@@ -70,7 +69,7 @@ def _print_system(system: SystemPreview, examples: int | None) -> None:
         return
     say(f"\nDoubtful for {system.system}, worst first:")
     for number, note in enumerate(system.doubts, 1):
-        say(f"{number}. {'This stops a run. ' * (note.severity is Severity.SERIOUS)}{note}")
+        say(f"{number}. {'This stops a run. ' * (note.severity == 'serious')}{note}")
 
 
 def _print_example(example: Example) -> None:

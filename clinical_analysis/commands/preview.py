@@ -7,7 +7,7 @@ from clinical_analysis.output.files import OutputFile, write_csv
 from clinical_evals.answers.answer import Answer
 from clinical_evals.notes import Note
 from clinical_evals.records import Record
-from clinical_evals.solvers.saved import SavedAnswers, read_systems
+from clinical_evals.solvers.saved import FirstMarker, SavedAnswers, read_systems
 from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.source import IDENTIFIERS
 
@@ -56,7 +56,7 @@ def preview(
     output: str | Path | None = None,
     *,
     system: str | None = None,
-    first_marker: int | str | None = None,
+    first_marker: FirstMarker = None,
 ) -> Preview:
     """Read a file as `saved_answers` does, and say what would be graded and what is doubtful.
 
@@ -91,7 +91,7 @@ def _summarise(saved: SavedAnswers, graded: _Graded) -> SystemPreview:
         answers_with_sources=sum(bool(answer.sources) for _, answer in answered),
         sources=len(sources),
         identified_sources=sum(bool(source.identifiers()) for source in sources),
-        first_marker=saved.numbering.first_marker,
+        first_marker=saved.first_marker,
         columns=tuple(dict.fromkeys(name for row, _ in graded for name in row.columns)),
         examples=tuple(
             Example(

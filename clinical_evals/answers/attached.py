@@ -9,7 +9,9 @@ from inspect_ai.log import EvalSample
 from inspect_ai.solver import TaskState
 from inspect_ai.util import Store, store
 
-from clinical_evals.answers.source_lists import listed_sources, unnumbered_sources
+from clinical_evals.answers.source_fields import parse_source
+from clinical_evals.answers.source_lists import listed_sources, numbered_entries
+from clinical_evals.errors import InputError
 from clinical_evals.sources.same_work import WorkList, combine_sources, merge_sources, same_work
 from clinical_evals.sources.source import ListedSource, Source, is_gap
 
@@ -51,7 +53,10 @@ def add_sources(sources: Iterable[object]) -> list[int]:
     Call it from any tool, solver or agent, with sources in any form that `cite` takes. A work that
     is added again keeps its number. It counts as cited only where the answer points to it.
     """
-    added = unnumbered_sources("add_sources", sources)
+    entries = enumerate(numbered_entries("add_sources", sources), 1)
+    added = [parse_source(f"add_sources, source {n}", entry) for n, (_, entry) in entries]
+    if empty := [n for n, source in enumerate(added, 1) if is_gap(source)]:
+        raise InputError(f"add_sources, source {empty[0]} is empty. Leave it out.")
     with _ADDING:
         by_number = attached_in(store()).by_number
         works, numbers = WorkList(by_number.values()), list(by_number)

@@ -1,8 +1,5 @@
 """Parsing a list of sources, or a table cell that holds one."""
 
-import ast
-import contextlib
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -12,65 +9,67 @@ from clinical_evals.answers.paragraphs import is_reference_heading
 from clinical_evals.answers.source_fields import has_words_beside_identifiers, parse_source
 from clinical_evals.errors import InputError
 from clinical_evals.files.grids import Hyperlink
-from clinical_evals.files.text import unique_keys
-from clinical_evals.sources.identifiers import has_identifier, mentions
-from clinical_evals.sources.source import ListedSource, is_gap
+from clinical_evals.files.literals import parse_literal
+from clinical_evals.files.tables import Row
+from clinical_evals.sources.identifiers import grouped_by_work, has_identifier, ids_in_url, mentions
+from clinical_evals.sources.source import IDENTIFIERS, ListedSource, is_gap
 
 # "[2] ", "[^2]: ", "2. " or "(2) ", but not the "10." of a DOI or the "[2](" of a link.
 _NUMBER = re.compile(r"\s*+(?:\[\^?(\d{1,3})\](?!\()[:.]?|\(?(\d{1,3})[.):](?!\S))\s*+")
 _LINK_NUMBER = re.compile(r"\s*+\[(\d{1,3})\]\(")
 _NUMBER_FIELDS = ("number", "citation_number", "marker")
 _OPENS_AS_CODE = re.compile(r"""\{|[\[(]\s*+(?:["'{]|\(?\w++\(|None|null|nan)""")
-_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
-# NumPy writes ['a' 'b'] with no comma, which Python would read as ['ab'].
-_ITEM_AND_GAP = re.compile(rf"""({_STRING}|[}}\d])(\s++(?=['"{{\d]))?""")
-# <NodeRelationship.SOURCE: '1'>
-_STRING_OR_ENUM = re.compile(rf"({_STRING})|<\w++\.\w++: ('\w++')>")
 _BARE_PMID = re.compile(r"(?<![^\s,;|\[])\d{4,9}(?![^\s,;|\]])")
 
 
 def listed_sources(place: str, listed: object, first: int = 1) -> list[ListedSource]:
-    """The sources in a list, or in a cell that holds one, in the order of their markers."""
-    try:
-        entries = _in_marker_order(listed, first)
-    except ValueError as error:
-        raise InputError(f"{place}: {error}.") from None
-    sources = [
-        parse_source(f"{place}, source {n}", entry) for n, entry in enumerate(entries, first)
-    ]
-    while sources and is_gap(sources[-1]):
-        sources.pop()
-    return sources
+    """The sources in a list, or in a cell that holds one, in the order of their markers.
 
-
-def unnumbered_sources(place: str, listed: object) -> list[ListedSource]:
-    """One source for each entry of a list, whatever numbers the entries give themselves."""
-    sources = []
-    for position, (_, entry) in enumerate(numbered_entries(listed), 1):
-        sources.append(parse_source(f"{place}, source {position}", entry))
-        if is_gap(sources[-1]):
-            raise InputError(f"{place}, source {position} is empty. Leave it out.")
-    return sources
-
-
-def _in_marker_order(listed: Any, first: int) -> list[Any]:
-    """The entries from marker `first` on, with None for each number that the list skips."""
-    places: dict[int, Any] = {}
+    The list begins at the marker `first`, and has a gap for each number that is skipped.
+    """
+    by_number: dict[int, ListedSource] = {}
     number = first - 1
-    for own, entry in numbered_entries(listed):
+    for own, entry in numbered_entries(place, listed):
         number = number + 1 if own is None else own
-        if number in places:
-            raise ValueError(f"two sources have the number {number}. Give each its own")
+        if number in by_number:
+            raise InputError(f"{place}: two sources have the number {number}. Give each its own.")
         if own is not None and not first <= own < 1000:
-            raise ValueError(f"a source has the number {own}. Number them as markers, from {first}")
-        places[number] = entry
-    return [places.get(number) for number in range(first, max(places, default=-1) + 1)]
+            raise InputError(
+                f"{place}: a source has the number {own}. Number them as markers, from {first}."
+            )
+        by_number[number] = parse_source(f"{place}, source {number}", entry)
+    last = max((n for n, source in by_number.items() if not is_gap(source)), default=-1)
+    return [by_number.get(number) or ListedSource() for number in range(first, last + 1)]
 
 
-def numbered_entries(listed: Any) -> list[tuple[int | None, Any]]:
+def expected_sources(row: Row) -> list[str]:
+    """The studies that answer the row's question, such as "PMID 12345678 doi:10.1000/abc".
+
+    There is one string for each work, and `identifiers.mentions` reads it back.
+    """
+    place = f"{row.place}, expected_sources"
+    works = []
+    for number, source in enumerate(listed_sources(place, row.cells.get("expected_sources")), 1):
+        if ids := ids_in_url(source.url) | source.identifiers():
+            named = (mention.ids for mention in mentions(source.reference or ""))
+            works += grouped_by_work([ids, *named])
+        elif not is_gap(source):
+            raise InputError(
+                f"{place}, source {number}: {source.reference or source.title or source.text!r:.60}"
+                " holds no identifier. Give its PMID, PMCID, DOI, NCT id or link."
+            )
+    return list(dict.fromkeys(map(_write_identifiers, works)))
+
+
+def _write_identifiers(ids: dict[str, str]) -> str:
+    kinds = [kind for kind in IDENTIFIERS if kind in ids and kind != "url"] or ["url"]
+    return " ".join(IDENTIFIERS[kind] + ids[kind] for kind in kinds)
+
+
+def numbered_entries(place: str, listed: Any) -> list[tuple[int | None, Any]]:
     """Each entry of a list, or of a cell that holds one, after the number written on it, if any."""
     if isinstance(listed, str):
-        listed = _parse_cell(_spell_out_link(listed).strip())
+        listed = _parse_cell(place, _spell_out_link(place, listed).strip())
     if isinstance(listed, Mapping):
         if listed and all(str(key).strip("[]").isdecimal() for key in listed):
             return [(int(str(key).strip("[]")), entry) for key, entry in listed.items()]
@@ -80,17 +79,17 @@ def numbered_entries(listed: Any) -> list[tuple[int | None, Any]]:
     return [_with_number(entry) for entry in ([listed] if is_one else listed)]
 
 
-def _spell_out_link(cell: str) -> str:
+def _spell_out_link(place: str, cell: str) -> str:
     """Add the address behind a spreadsheet's cell to its source, unless that has an identifier."""
     if not isinstance(cell, Hyperlink) or cell.address.rstrip("/") in cell:
         return cell
-    entries = [str(entry) for _, entry in numbered_entries(str(cell))]
+    entries = [str(entry) for _, entry in numbered_entries(place, str(cell))]
     if all(has_identifier(entry) or entry.isdecimal() for entry in entries):
         return cell
     if len(entries) > 1:
-        raise ValueError(
-            f"the cell links to {cell.address}, but lists {len(entries)} sources. Type each "
-            "source's address after it"
+        raise InputError(
+            f"{place}: the cell links to {cell.address}, but lists {len(entries)} sources. Type "
+            "each source's address after it."
         )
     return f"{cell.strip()} {cell.address}"
 
@@ -108,22 +107,17 @@ def _with_number(entry: Any) -> tuple[int | None, Any]:
     return None, entry
 
 
-def _parse_cell(text: str) -> Any:
-    if text.startswith(("[", "{", "(")):
-        with contextlib.suppress(RecursionError, ValueError):
-            return json.loads(text, object_pairs_hook=unique_keys, strict=False)
-        with contextlib.suppress(MemoryError, RecursionError, SyntaxError, ValueError):
-            return _parse_python(text)
-        if _OPENS_AS_CODE.match(text):
-            raise ValueError(
-                f"{text!r:.60} is not a whole JSON or Python list. Mend it, or put each source "
-                "on a line of its own"
-            )
+def _parse_cell(place: str, text: str) -> Any:
+    if not isinstance(parsed := parse_literal(text), str):
+        return parsed
+    if _OPENS_AS_CODE.match(text):
+        raise InputError(
+            f"{place}: {text!r:.60} is not a whole JSON or Python list. Mend it, or put each "
+            "source on a line of its own."
+        )
     lines = [line for line in text.splitlines() if line.strip() and not _is_heading(line)]
     if lines and _NUMBER.match(lines[0]):
-        return _join_continuations(
-            _split_at_numbers(lines[0]) if len(lines) == 1 else lines, _NUMBER
-        )
+        return _join_continuations(lines, _NUMBER) if lines[1:] else _split_at_numbers(lines[0])
     if lines and BULLET.match(lines[0]):
         return [BULLET.sub("", entry) for entry in _join_continuations(lines, BULLET)]
     return [entry for line in lines for entry in _split_line(line.strip(), alone=len(lines) == 1)]
@@ -131,28 +125,6 @@ def _parse_cell(text: str) -> Any:
 
 def _is_heading(line: str) -> bool:
     return is_reference_heading(line) and not has_identifier(line)
-
-
-def _parse_python(text: str) -> Any:
-    """Parse a list that was saved with `str`, as pandas does. No code is run."""
-    text = _STRING_OR_ENUM.sub(lambda found: found[1] or found[2], text)
-    text = _ITEM_AND_GAP.sub(lambda item: item[1] + ("," if item[2] else ""), text)
-    return _literal(ast.parse(text, mode="eval").body)
-
-
-def _literal(node: ast.expr | None) -> Any:
-    match node:
-        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            return [_literal(item) for item in items]
-        case ast.Dict(keys, values):
-            return {str(_literal(k)): _literal(v) for k, v in zip(keys, values, strict=True)}
-        case ast.Call(args=[first, *_]):  # np.int64(7)
-            return _literal(first)
-        case ast.Call(keywords=fields):  # Document(page_content='...')
-            return {field.arg: _literal(field.value) for field in fields}
-        case ast.Name("nan") | None:
-            return None
-    return ast.literal_eval(node)
 
 
 def _split_at_numbers(line: str) -> list[str]:

@@ -23,6 +23,8 @@ _REFUSED = {
     "cp949": "EUC-KR",
     "big5hkscs": "Big5",
 }
+# Swedish and German open a quotation with these, which ftfy takes for a sign of garbling.
+_OPENING_QUOTE = re.compile(r"(?<=[\s(\"',;|])[”»›]")
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 
@@ -56,36 +58,29 @@ def refuse_if_large(path: Path, size: int) -> None:
 def read_text(path: Path) -> str:
     """The file's text, from UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
     import chardet
+    from ftfy.badness import is_bad
 
     content, known = read_bytes(path), [*_UNICODE, "cp1252", *_REFUSED]
     found = chardet.detect(
         content, max_bytes=FILE_BYTES, include_encodings=known, compat_names=False
     )
-    encoding = found["encoding"] or "utf-8"
-    remedy = "Save it as xlsx, or as CSV or JSON in UTF-8."
     try:
-        text = content.decode(encoding)
+        text = content.decode(encoding := found["encoding"] or "utf-8")
     except UnicodeDecodeError:
         text = None
     if text is None or "\0" in text:
-        raise InputError(f"{path} is not a text file, or its encoding is unknown. {remedy}")
-    if encoding not in _UNICODE:
-        _refuse_mojibake(path, text)
+        problem = "is not a text file, or its encoding is unknown"
+    elif encoding not in _UNICODE and is_bad(_OPENING_QUOTE.sub("", text)):  # "≥" as "â‰¥"
+        problem = "would be garbled, as UTF-8 with a byte of another encoding is"
     # Code pages agree on signs such as "ü" and "°", and then it does not matter which it is.
-    if encoding in _REFUSED and text != content.decode("cp1252", "replace"):
-        raise InputError(f"{path} seems to be in {_REFUSED[encoding]}, which is not read. {remedy}")
-    return plain_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
-
-
-def _refuse_mojibake(path: Path, text: str) -> None:
-    """One stray byte makes UTF-8 pass for a code page, in which "≥" reads as "â‰¥"."""
-    from ftfy.badness import is_bad
-
-    if is_bad(text):
-        raise InputError(
-            f"{path} would be garbled: it seems to be UTF-8 with a byte of another encoding. Open "
-            "it as UTF-8 in a text editor, retype each character that shows as \ufffd, and save it."
-        )
+    elif encoding in _REFUSED and text != content.decode("cp1252", "replace"):
+        problem = f"seems to be in {_REFUSED[encoding]}, which is not read"
+    else:
+        return plain_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
+    raise InputError(
+        f"{path} {problem}. Open it, retype any character that looks wrong, and save it as xlsx, "
+        "or as CSV or JSON in UTF-8."
+    )
 
 
 def plain_line_ends(text: str) -> str:

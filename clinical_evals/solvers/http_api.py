@@ -10,18 +10,21 @@ import anyio
 import httpx
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import concurrency
+from jsonpath_ng import JSONPath
+from jsonpath_ng.exceptions import JSONPathError
+from jsonpath_ng.ext.parser import parse
 from pydantic import PositiveFloat, PositiveInt
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import read_json, user_path
 from clinical_evals.keys import names_a_secret, without_keys
-from clinical_evals.lookup.service import tls_context
+from clinical_evals.lookup.service import is_temporary, tls_context
 from clinical_evals.per_run import per_run
 from clinical_evals.registration import component
 from clinical_evals.retry_after import retry_after
 from clinical_evals.solvers import records_whole_paths
-from clinical_evals.solvers.http_reply import ReplyReader
-from clinical_evals.solvers.saved import SavedAnswers
+from clinical_evals.solvers.http_reply import read_body
+from clinical_evals.solvers.saved import FirstMarker
 
 KEY = "HTTP_API_KEY"
 """The variable that holds the key. It is not an option, since options are written to the log."""
@@ -48,7 +51,7 @@ def http_api(
     answer: str | None = None,
     sources: str | None = None,
     retrieved: str | None = None,
-    first_marker: int | None = None,
+    first_marker: FirstMarker = None,
     key_header: str | None = None,
     connections: PositiveInt = 4,
     timeout: PositiveFloat = 300,
@@ -71,8 +74,7 @@ def http_api(
     )
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        (await endpoint.ask(str(state.sample_id), state.input_text)).play(state)
-        return state
+        return await endpoint.solve(state)
 
     return solve
 
@@ -92,7 +94,7 @@ class Endpoint:
     answer: str | None
     sources: str | None
     retrieved: str | None
-    first_marker: int | None
+    first_marker: FirstMarker
     key_header: str | None
     connections: int
     timeout: float
@@ -101,13 +103,12 @@ class Endpoint:
         self.name = endpoint_name(self.url)
         if not re.fullmatch(r"[\w-]*", self.key_header or "", re.ASCII):
             raise InputError(f"key_header takes a name, such as X-API-Key. Put the key in {KEY}.")
-        self._template = json.dumps(
-            read_json(user_path(self.request)) if self.request else _REQUEST
-        )
+        template = read_json(user_path(self.request)) if self.request else _REQUEST
+        self._template = json.dumps(template)
         if not _PLACEHOLDER.search(self._template):
             raise InputError(f'{self.request} has no "{{question}}". Put it where that goes.')
         paths = {"answer": self.answer, "sources": self.sources, "retrieved": self.retrieved}
-        self._reader = ReplyReader(self.name, paths, self.first_marker)
+        self._paths = {name: _parse_path(name, path) for name, path in paths.items() if path}
 
     async def check(self, id: str, question: str) -> None:
         """Refuse a closed address, or a first reply that would be misread, before a run begins."""
@@ -117,17 +118,20 @@ class Endpoint:
         except EndpointDown as outage:  # on one question, which is no reason to leave the others
             _first_replies()[self.url, request] = outage
         else:
-            self._reader.read(id, *reply, is_first=True)
+            read_body(self.name, id, reply[0], self._paths, self.first_marker, is_first=True)
 
-    async def ask(self, id: str, question: str) -> SavedAnswers:
-        """Post one question, and read the reply as a saved answer."""
-        request = self._fill_in(question)
+    async def solve(self, state: TaskState) -> TaskState:
+        """Post the sample's question, and put the reply in its state."""
+        request = self._fill_in(state.input_text)
         if not (reply := _first_replies().pop((self.url, request), None)):
             async with concurrency("http_api", self.connections, key=f"http_api {self.url}"):
                 reply = await self._post(request)
         if isinstance(reply, EndpointDown):
             raise reply
-        return self._reader.read(id, *reply)
+        (body, seconds), id = reply, str(state.sample_id)
+        read_body(self.name, id, body, self._paths, self.first_marker, is_first=False).play(state)
+        state.metadata["usage"] = {"seconds": seconds} | state.metadata.get("usage", {})
+        return state
 
     def _fill_in(self, question: str) -> str:
         return _PLACEHOLDER.sub(lambda _: json.dumps(question)[1:-1], self._template)
@@ -149,7 +153,7 @@ class Endpoint:
                         f"{self.name}: {error}. Check the url, and that it is up."
                     ) from None
             else:
-                if reply.status_code not in (408, 429) and not reply.is_server_error:
+                if not is_temporary(reply.status_code):
                     return self._body(reply), reply.elapsed.total_seconds()
                 fault, asked = f"replied HTTP {reply.status_code}", retry_after(reply.headers)
             if wait is not None:
@@ -191,6 +195,15 @@ class Endpoint:
                 f"{said} with {text!r:.100}, which is neither JSON nor plain text. Check the url. "
                 "If it streams, turn that off in the request, with -S request=FILE."
             ) from None
+
+
+def _parse_path(option: str, path: str) -> JSONPath:
+    try:
+        return parse(path)
+    except JSONPathError as error:
+        raise InputError(
+            f"{option}={path} is not a JSONPath ({error}). Write one such as '$.data.{option}'."
+        ) from None
 
 
 def _key() -> str:

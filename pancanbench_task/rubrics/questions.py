@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from clinical_evals.answers.expected_sources import expected_sources
+from clinical_evals.answers.source_lists import expected_sources
 from clinical_evals.errors import InputError
 from clinical_evals.files.questions import refuse_withdrawn
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal, get_args
 
 from inspect_ai.log import transcript
 from inspect_ai.model import Content, ModelName, ModelOutput
@@ -19,11 +20,14 @@ from clinical_evals.records import Record
 from clinical_evals.registration import component
 from clinical_evals.solvers import records_whole_paths
 from clinical_evals.solvers.saved.misreadings import find_misreadings, is_plain_prose
-from clinical_evals.solvers.saved.numbering import Numbering, infer_numbering
+from clinical_evals.solvers.saved.numbering import infer_first_marker
 from clinical_evals.solvers.saved.rows import REQUIRED, SavedAnswer, answers_in
 from clinical_evals.solvers.saved.sources import read_sources
 
 logger = logging.getLogger(__name__)
+
+FirstMarker = Literal[0, 1, "0", "1", None]
+"""The marker of a list's first source, or None to infer it. A command line may give text."""
 
 # As in UGT1A1*28/*28, which Markdown would set in italics.
 _ALLELES_STAR = re.compile(r"(?<=[\w/])\*(?=\w)")
@@ -34,7 +38,7 @@ class SavedAnswers(Record):
 
     system: str
     by_question: dict[str, SavedAnswer]
-    numbering: Numbering
+    first_marker: int
 
     def fill(self, state: TaskState) -> None:
         """Put the saved answer to the sample's question, and what came with it, in the state."""
@@ -46,12 +50,11 @@ class SavedAnswers(Record):
             state.metadata["no_reply"] = failure
         if not saved:
             return
-        sources, first_marker = saved.sources, self.numbering.first_marker
-        if sources.only_if_marked:
-            attach_retrieved(state.store, enumerate(sources.numbered, first_marker))
+        if saved.sources.only_if_marked:
+            attach_retrieved(state.store, enumerate(saved.sources.numbered, self.first_marker))
         else:
-            attach(state, sources.numbered, first_marker)
-        attach_retrieved(state.store, ((None, source) for source in sources.retrieved))
+            attach(state, saved.sources.numbered, self.first_marker)
+        attach_retrieved(state.store, ((None, source) for source in saved.sources.retrieved))
         if saved.columns:
             state.metadata["columns"] = saved.columns | state.metadata.get("columns", {})
         if saved.usage:
@@ -75,7 +78,7 @@ class SavedAnswers(Record):
         """The signs of misreading. To keep a run's start quick, plain prose is not parsed."""
         rows = self.by_question.values()
         read = [(saved, Answer() if is_plain_prose(saved) else self._read(saved)) for saved in rows]
-        return find_misreadings(read, self.numbering)
+        return find_misreadings(read)
 
     def _read(self, saved: SavedAnswer) -> Answer:
         state = TaskState(ModelName("none/none"), saved.key, 1, "", messages=[])
@@ -98,7 +101,7 @@ class SavedAnswers(Record):
 @solver
 @component
 def saved_answers(
-    path: str | Path, system: str | None = None, first_marker: int | None = None
+    path: str | Path, system: str | None = None, first_marker: FirstMarker = None
 ) -> Solver:
     """Grade answers from a file. No model is called.
 
@@ -125,7 +128,7 @@ def saved_answers(
 
 
 def read_saved_answers(
-    path: str | Path, system: str | None = None, first_marker: int | str | None = None
+    path: str | Path, system: str | None = None, first_marker: FirstMarker = None
 ) -> SavedAnswers:
     """The answers of `system`, or of the file's only system."""
     first, *others = read_systems(path, system, first_marker)
@@ -135,10 +138,9 @@ def read_saved_answers(
 
 
 def read_systems(
-    path: str | Path, system: str | None, first_marker: int | str | None
+    path: str | Path, system: str | None, first_marker: FirstMarker
 ) -> list[SavedAnswers]:
     """The answers of `system`, or of each system in the file."""
-    first = parse_first_marker(first_marker)
     file = user_path(path)
     by_system: dict[str, list[SavedAnswer]] = {}
     for row in read_table(file, REQUIRED):
@@ -152,14 +154,7 @@ def read_systems(
     if not by_system or (system and system not in by_system):
         raise _choose_one(path, sorted(by_system))
     names = [system] if system else sorted(by_system)
-    return [collect_answers(name, by_system[name], first) for name in names]
-
-
-def parse_first_marker(given: int | str | None) -> int | None:
-    """Check the option `first_marker`, which the command line may give as text."""
-    if str(given) not in ("None", "0", "1"):
-        raise InputError(f"first_marker={given} is not valid. Use 0 or 1.")
-    return None if given is None else int(given)
+    return [collect_answers(name, by_system[name], first_marker) for name in names]
 
 
 def _choose_one(path: str | Path, systems: list[str]) -> InputError:
@@ -169,29 +164,31 @@ def _choose_one(path: str | Path, systems: list[str]) -> InputError:
     )
 
 
-def collect_answers(system: str, rows: list[SavedAnswer], first_marker: int | None) -> SavedAnswers:
-    """Settle whether a system's markers count from 0 or 1, and then parse each row's sources."""
-    answers = _by_question(rows)
-    numbering = (
-        infer_numbering(answers.values()) if first_marker is None else Numbering(first_marker)
+def collect_answers(
+    system: str, rows: list[SavedAnswer], first_marker: FirstMarker
+) -> SavedAnswers:
+    """Keep a row for each question, settle where markers count from, and parse the sources."""
+    if first_marker not in get_args(FirstMarker):
+        raise InputError(f"first_marker={first_marker} is not valid. Use 0 or 1.")
+    answered: dict[str, SavedAnswer] = {}
+    for saved in rows:
+        if not saved.failure and (earlier := answered.setdefault(saved.key, saved)) is not saved:
+            raise InputError(
+                f"{saved.place}: question {saved.key} already has an answer ({earlier.place}). "
+                "Keep one, or tell them apart in a system column."
+            )
+    # An answer replaces a failed request that was sent again.
+    answers = {saved.key: saved for saved in rows} | answered
+    first, doubts = (
+        infer_first_marker(answers.values()) if first_marker is None else (int(first_marker), {})
     )
     for key, saved in answers.items():
         lists = Row(saved.place, saved.source_cells)
-        sources = read_sources(lists, saved.answer or "", numbering.first_marker)
-        answers[key] = saved.model_copy(update={"source_cells": {}, "sources": sources})
-    return SavedAnswers(system=system, by_question=answers, numbering=numbering)
-
-
-def _by_question(entries: list[SavedAnswer]) -> dict[str, SavedAnswer]:
-    """One row for each question. An answer replaces a failed request that was sent again."""
-    answered: dict[str, SavedAnswer] = {}
-    for saved in entries:
-        if not saved.failure and (first := answered.setdefault(saved.key, saved)) is not saved:
-            raise InputError(
-                f"{saved.place}: question {saved.key} already has an answer ({first.place}). "
-                "Keep one, or tell them apart in a system column."
-            )
-    return {saved.key: saved for saved in entries} | answered
+        sources, remarks = read_sources(lists, saved.answer or "", first)
+        signs = [*saved.signs, *(("ambiguous_columns", remark) for remark in remarks)]
+        signs += [("first_marker", doubts[key])] if key in doubts else []
+        answers[key] = saved.model_copy(update={"sources": sources, "signs": tuple(signs)})
+    return SavedAnswers(system=system, by_question=answers, first_marker=first)
 
 
 def _check_wording(saved: SavedAnswer, asked: Mapping[str, set[str]]) -> None:

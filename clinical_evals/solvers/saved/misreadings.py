@@ -14,9 +14,8 @@ from clinical_evals.errors import some
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.notes import Note, Severity
 from clinical_evals.problems import Cause
-from clinical_evals.solvers.saved.numbering import Numbering, markers_in
+from clinical_evals.solvers.saved.numbering import markers_in
 from clinical_evals.solvers.saved.rows import SavedAnswer
-from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.source import is_gap
 from clinical_evals.sources.spans import code_in, without
 
@@ -67,13 +66,6 @@ _KINDS = {
     ),
 }
 
-_SOURCE_LIKE = re.compile(
-    "source|cit(?:at|ed)|refs|reference|biblio|footnote|annotation|paper|article|studies"
-    "|context|doc|evidence|passage|chunk|snippet|url|link|pmid|doi"
-)
-# Other tools keep the ideal answer and its sources beside the system's.
-_IDEAL = re.compile(r"(?:^|_)(?:expected|gold|golden|ground_truths?)(?:_|$)|^reference_(?:con|out)")
-_LIST_OR_PMID = re.compile(r"\[[^\]]|\{[^}]|\d{7,8}\b")
 # Looser than the citation reader. The last group of a match is the identifier's own part.
 _IDENTIFIER = re.compile(
     r"\b(?:(10\.\d{4,9} ?(?:/|%2F) ?[A-Za-z\d]{1,40}+)"
@@ -102,14 +94,13 @@ _Findings = dict[str, list[tuple[str, str]]]
 """By kind of note: each question that shows it, with what was found there."""
 
 
-def find_misreadings(answers: _Read, numbering: Numbering) -> list[Note]:
+def find_misreadings(answers: _Read) -> list[Note]:
     """One note for each kind of sign that these answers show, worst first."""
     found: _Findings = {kind: [] for kind in _KINDS}
-    found["first_marker"] = list(numbering.left_open)
     used = set[str]()
     for saved, answer in answers:
         used.update(saved.columns, saved.usage)
-        for kind, detail in (*_in_row(saved), *_in_answer(saved, answer)):
+        for kind, detail in (*saved.signs, *_signs_in_answer(saved, answer)):
             found[kind].append((saved.key, detail[:_LONGEST_DETAIL]))
     used.update(name for _, name in found["unread_sources"])
     found["unused_columns"] = [(k, name) for k, name in found["unused_columns"] if name not in used]
@@ -135,7 +126,7 @@ def _stops_a_run(answers: _Read, found: _Findings) -> dict[str, bool]:
         return count >= _FEWEST_FOR_A_PATTERN and count > len(rows) / 2
 
     lists_citations = any(row.sources.numbered and not row.sources.only_if_marked for row in rows)
-    has_no_sources = not any(saved.has_source_column or read.sources for saved, read in answers)
+    has_no_sources = not any(saved.source_cells or read.sources for saved, read in answers)
     return {
         "first_marker": True,
         "unread_sources": not lists_citations or is_in_most(found["dangling_markers"]),
@@ -149,8 +140,8 @@ def _note(kind: str, findings: list[tuple[str, str]], stops: bool) -> Note:
     """Each distinct finding stands once in the note, with the first question that has it."""
     first_seen: dict[str, str] = {}
     for key, detail in findings:
-        first_seen.setdefault(detail, key)
-    where = some((f"{detail} (question {key})" for detail, key in first_seen.items()), 3)
+        first_seen.setdefault(detail, f"{detail} (question {key})")
+    where = some(first_seen.values(), 3)
     questions = tuple(dict.fromkeys(key for key, _ in findings))
     fact, remedy = _KINDS[kind]
     return Note(
@@ -162,25 +153,7 @@ def _note(kind: str, findings: list[tuple[str, str]], stops: bool) -> Note:
     )
 
 
-def _in_row(saved: SavedAnswer) -> Iterator[tuple[str, str]]:
-    if saved.failure:
-        yield "no_reply", saved.failure
-        return
-    for note in (*saved.notes, *saved.sources.notes):
-        yield "ambiguous_columns", note
-    for name, start in saved.unread.items():
-        yield "unread_sources" if may_hold_sources(name, start) else "unused_columns", name
-
-
-def may_hold_sources(column: str, start: str) -> bool:
-    """Whether two of these suggest sources: a column's name, a list or object, an identifier."""
-    if _IDEAL.search(column):
-        return False
-    is_named, is_list = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start)
-    return bool(is_named and is_list) or bool((is_named or is_list) and has_identifier(start))
-
-
-def _in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:
+def _signs_in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:
     if answer.problem:
         if answer.text or answer.removed or answer.problem.kind is Cause.STOPPED:
             yield "not_gradable", str(answer.problem)
@@ -195,9 +168,7 @@ def _in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, str]]:
             yield "all_sources_credited", f"{attached} sources"
     for identifier in _unread_identifiers(answer):
         yield "unread_identifiers", identifier
-    if _MARKUP.search(answer.text) and (
-        markup := _MARKUP.search(without(answer.text, code_in(answer.text)))
-    ):
+    if markup := _MARKUP.search(without(answer.text, code_in(answer.text))):
         yield "markup", markup[0] if markup[0].isprintable() else ascii(markup[0])
 
 

@@ -3,10 +3,8 @@
 Many answers that count from 0 have no [0], so this is settled for a system's answers together.
 """
 
-import contextlib
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from clinical_evals.answers.blocks import parse_answer
 from clinical_evals.answers.markers import marked_in
@@ -20,31 +18,29 @@ _RAGFLOW = re.compile(r"\[ID:\d{1,3}\]|##\d{1,3}\$\$")
 _MEDRAG = re.compile(r"\bDocuments? \[\d{1,3}\]")
 
 
-class Numbering(NamedTuple):
-    first_marker: int = 1
-    left_open: tuple[tuple[str, str], ...] = ()
-    """Each question whose answer puts `first_marker` in doubt, with the sign of it."""
+def infer_first_marker(answers: Iterable[SavedAnswer]) -> tuple[int, dict[str, str]]:
+    """Count from 1, unless a list numbered from 0 or RAGFlow's own markers say otherwise.
 
-
-def infer_numbering(answers: Iterable[SavedAnswer]) -> Numbering:
-    """Count from 1, unless a list numbered from 0 or RAGFlow's own markers say otherwise."""
+    Also returns each question whose answer puts that in doubt, with the sign of it.
+    """
     counted = []
     for saved in answers:
-        written = _written_numbers(saved)
+        lists = (
+            numbered_entries(f"{saved.place}, {name}", cell)
+            for name, cell in saved.source_cells.items()
+            if cell
+        )
+        written = [number for number, _ in next(filter(None, lists), [])]
         if 0 in written:
-            return Numbering(0)
+            return 0, {}
         if written and not any(written) and len(saved.answer or "") <= ANSWER_CHARACTERS:
             counted.append((saved.key, saved.answer or "", len(written)))
-    ragflows = [(key, text, count) for key, text, count in counted if _RAGFLOW.search(text)]
-    if ragflows:
-        past = [(key, f"[{n}] of {n} sources") for key, text, n in ragflows if _cites_last(text, n)]
-        return Numbering(0, tuple(past))
-    if zero := [(key, "[0]") for key, text, count in counted if _cites_zero(text, count)]:
-        return Numbering(1, tuple(zero))
-    medrags = [(key, "MedRAG's Document [n]") for key, text, _ in counted if _MEDRAG.search(text)]
-    if medrags and not any(_cites_last(text, count) for _, text, count in counted):
-        return Numbering(1, tuple(medrags))
-    return Numbering()
+    if ragflows := [(key, text, n) for key, text, n in counted if _RAGFLOW.search(text)]:
+        return 0, {key: f"[{n}] of {n}" for key, text, n in ragflows if _cites_last(text, n)}
+    if zero := {key: "[0]" for key, text, count in counted if _cites_zero(text, count)}:
+        return 1, zero
+    medrags = {key: "MedRAG's Document [n]" for key, text, _ in counted if _MEDRAG.search(text)}
+    return 1, {} if medrags and any(_cites_last(text, n) for _, text, n in counted) else medrags
 
 
 def markers_in(answer: str, last: int) -> set[str]:
@@ -62,12 +58,3 @@ def _cites_zero(answer: str, count: int) -> bool:
 def _cites_last(answer: str, count: int) -> bool:
     """Whether it cites [5] of five sources, which needs counting from 1."""
     return str(count) in markers_in(answer, count)
-
-
-def _written_numbers(saved: SavedAnswer) -> list[int | None]:
-    """For each entry of the row's first list, the number that is written on it, if any."""
-    with contextlib.suppress(ValueError):  # it is reported, with its place, when the list is read
-        for cell in saved.source_cells.values():
-            if entries := numbered_entries(cell):
-                return [number for number, _ in entries]
-    return []

@@ -20,22 +20,22 @@ _FINISHED = ("stop", "eos", "completed", "end_turn", "stop_sequence")
 Block = ContentText | ContentToolUse
 
 
-class SavedReply(Record):
+class Reply(Record):
+    """What a system gave for one question."""
+
+    answer: str | None = None
     blocks: tuple[Block, ...] = ()
+    """The answer with its native citations, if a provider's whole reply was saved."""
     failure: str | None = None
-    """Why it holds no answer."""
+    """Why the request gave no answer. It is None for a reply that is merely empty."""
     stopped: bool = False
-    """Whether the failure is that a limit or a filter ended it, and not an error."""
-    lists: dict[str, Any] = Field(default_factory=dict)
-    """Its lists of sources, such as Perplexity's, by column name."""
-    tokens: dict[str, int] = Field(default_factory=dict)
-
-    @property
-    def text(self) -> str:
-        return "\n".join(block.text for block in self.blocks if isinstance(block, ContentText))
+    """Whether the failure is that a limit or a filter ended the reply, and not an error."""
+    source_cells: dict[str, Any] = Field(default_factory=dict)
+    """Its lists of sources by column, to be parsed once the first marker is known."""
+    usage: dict[str, int | float] = Field(default_factory=dict)
 
 
-def read_reply(saved: dict[str, Any]) -> SavedReply | None:
+def read_reply(saved: Any) -> Reply | None:
     """Read a reply of OpenAI's, Anthropic's or Gemini's API, or LangChain's. None for any other."""
     try:
         return _parse(saved)
@@ -43,19 +43,17 @@ def read_reply(saved: dict[str, Any]) -> SavedReply | None:
         return None
 
 
-def failed_reply(error: Any) -> SavedReply:
+def failed_reply(error: Any) -> Reply:
     """A request that ended in this error, which is a message or a provider's error object."""
     while isinstance(error, dict) and (inner := error.get("error") or error.get("message")):
         error = inner
-    return SavedReply(failure=without_keys(str(error))[:200].rstrip(".") or "an error")
+    return Reply(failure=without_keys(str(error))[:200].rstrip(".") or "an error")
 
 
-def _parse(saved: dict[str, Any]) -> SavedReply:
+def _parse(saved: dict[str, Any]) -> Reply:
     if "body" in saved:  # OpenAI's batch
         status, body = saved.get("status_code") or 200, saved["body"] or {}
-        return (
-            _parse(body) if status == 200 else failed_reply(body.get("error") or f"HTTP {status}")
-        )
+        return _parse(body if status == 200 else {"error": body.get("error") or f"HTTP {status}"})
     if error := saved.get("error"):
         return failed_reply(error)
     if saved.get("type") in ("errored", "canceled", "expired"):  # Anthropic's batch
@@ -71,23 +69,20 @@ def _parse(saved: dict[str, Any]) -> SavedReply:
     return _openai_response(saved) if "output" in saved else _message(saved)
 
 
-def _openai_chat(body: dict[str, Any]) -> SavedReply:
-    if len(body["choices"]) != 1:
-        return failed_reply(
-            f"it has {len(body['choices'])} choices, and an answer needs exactly one"
-        )
-    choice = body["choices"][0]
-    message = choice["message"]
+def _openai_chat(body: dict[str, Any]) -> Reply:
+    if len(choices := body["choices"]) != 1:
+        return failed_reply(f"it has {len(choices)} choices, and an answer needs exactly one")
+    message = choices[0]["message"]
     content = message.get("content") or message.get("refusal") or ""
     parts = content if isinstance(content, list) else [message | {"text": content}]
-    stop = "tool_calls" if message.get("tool_calls") else choice.get("finish_reason")
+    stop = "tool_calls" if message.get("tool_calls") else choices[0].get("finish_reason")
     # Azure lists all that it retrieved, whether or not the answer marks it as [doc1].
     context = message.get("context")
     found = {"retrieved": context.get("citations")} if isinstance(context, dict) else {}
     return _reply(stop, [_text(part) for part in parts if "text" in part], found | body)
 
 
-def _openai_response(body: dict[str, Any]) -> SavedReply:
+def _openai_response(body: dict[str, Any]) -> Reply:
     blocks: list[Block] = []
     stop = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
     for item in body["output"]:
@@ -101,7 +96,7 @@ def _openai_response(body: dict[str, Any]) -> SavedReply:
     return _reply(stop, blocks, body)
 
 
-def _message(body: dict[str, Any]) -> SavedReply:
+def _message(body: dict[str, Any]) -> Reply:
     """Anthropic's reply, or a message alone. LangChain's has its provider's fields as metadata."""
     content = body["content"]
     whole = {"type": "text", "text": content, "annotations": body.get("annotations")}
@@ -118,7 +113,7 @@ def _message(body: dict[str, Any]) -> SavedReply:
     return _reply(stop, blocks, body)
 
 
-def _gemini(body: dict[str, Any]) -> SavedReply:
+def _gemini(body: dict[str, Any]) -> Reply:
     if blocked := body.get("prompt_feedback", {}).get("block_reason"):
         return failed_reply(f"the prompt was blocked ({blocked})")
     if len(candidates := body.get("candidates", [])) != 1:
@@ -132,7 +127,7 @@ def _gemini(body: dict[str, Any]) -> SavedReply:
 
 
 def _grounding(parts: list[str], metadata: dict[str, Any]) -> list[Citation]:
-    """Gemini ties segments of the answer to the pages that it read."""
+    """The pages that Gemini read, each with the span of the answer that it is cited for."""
     citations = []
     for support in metadata.get("grounding_supports", []):
         segment = support.get("segment", {})
@@ -156,15 +151,16 @@ def _snake_case(value: Any) -> Any:
     return [_snake_case(item) for item in value] if isinstance(value, list) else value
 
 
-def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> SavedReply:
+def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> Reply:
     tokens = reported_tokens(body.get("usage") or body.get("usage_metadata"))
     if stop and stop.lower() not in _FINISHED:
         failure = f"it stopped before its end ({stop})"
-        return SavedReply(failure=failure, stopped=True, tokens=tokens)
+        return Reply(failure=failure, stopped=True, usage=tokens)
     named = {column_name(name): value for name, value in body.items() if value}
     if "citations" in named:  # Perplexity's, which are all that its search found
         named.setdefault("search_results", named["citations"])
-    return SavedReply(blocks=tuple(blocks), lists=source_cells(named), tokens=tokens)
+    text = "\n".join(block.text for block in blocks if isinstance(block, ContentText))
+    return Reply(answer=text, blocks=tuple(blocks), source_cells=source_cells(named), usage=tokens)
 
 
 def _text(part: dict[str, Any]) -> ContentText:

@@ -1,124 +1,111 @@
 """Reading one row of a file of saved answers, whatever its columns are called."""
 
+import contextlib
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from clinical_evals.answers.expected_sources import expected_sources
+from clinical_evals.answers.source_lists import expected_sources
 from clinical_evals.errors import InputError, some
-from clinical_evals.files.tables import Row, column_name, plain_id, question_key
-from clinical_evals.records import Record
-from clinical_evals.solvers.saved.cells import (
-    decode_json_text,
-    error_in,
-    is_empty,
-    parse_object,
-    reply_in,
-)
-from clinical_evals.solvers.saved.replies import Block
-from clinical_evals.solvers.saved.sources import RowSources, source_cells
+from clinical_evals.files.literals import parse_literal
+from clinical_evals.files.tables import Row, column_name, is_missing, plain_id, question_key
+from clinical_evals.solvers.saved.replies import Reply, failed_reply, read_reply
+from clinical_evals.solvers.saved.sources import RowSources, may_hold_sources, source_cells
 from clinical_evals.solvers.saved.usage import usage_in
 
+ANSWER_COLUMNS = ("answer", "response", "output")
+_ANSWERS = ("responses", *ANSWER_COLUMNS)
 _IDS = ("question_id", "question_number", "custom_id", "id")
 _ID_HOLDERS = ("metadata", "request")
-_ANSWERS = ("answer", "responses")
-_OTHER_NAMES = ("response", "output")
-_BATCH_RESULTS = ("result", "error", "status")
 _QUESTIONS = ("question", "question_text", "user_input")
-_READ = {*_IDS, *_ANSWERS, *_OTHER_NAMES, *_QUESTIONS, "system", "expected_sources"}
-
-ANSWER_COLUMNS = ("answer", *_OTHER_NAMES)
+_READ = {*_IDS, *_ANSWERS, *_QUESTIONS, "system", "expected_sources"}
 
 REQUIRED = [
     "|".join([*_IDS, "key", *_ID_HOLDERS]),
-    "|".join([*_ANSWERS, *_OTHER_NAMES, "outputs", *_BATCH_RESULTS]),
+    "|".join([*ANSWER_COLUMNS, "responses", "outputs", "result", "error", "status"]),
 ]
 
+# Fields that a provider writes, and that an answer which happens to be JSON would not have.
+_PROVIDER_FIELD = re.compile(
+    r"""["'](?:(?:finish_?[rR]eason|stop_reason|status_code|block_?[rR]eason)["']:"""
+    r"""|(?:type|role)["']: ?["'](?:output_text|error|errored|canceled|expired|assistant|ai)["'])"""
+    r"""|^\{\s*+["']error["']: ?(?:\{|["'][^"']++["']\s*+\}$)"""
+)
+# The text of an exception in OpenAI's and Anthropic's SDKs, or in Gemini's.
+_SDK_ERROR = re.compile(r"Error code: [45]\d\d(?: - |$)|[45]\d\d [A-Z_]++\. \{")
+_FAILED_STATUS = re.compile(r"[45]\d\d\b|error|fail|expired|cancel|timed? ?out", re.IGNORECASE)
 
-class SavedAnswer(Record):
-    """One system's answer to one question, as a row of a file or an endpoint's reply gives it."""
+
+class SavedAnswer(Reply):
+    """A reply, with the rest of the row that it stands in."""
 
     place: str
     key: str
     system: str
     question: str | None
-    answer: str | None
-    blocks: tuple[Block, ...]
-    """The answer with its native citations, if a provider's whole reply was saved."""
-    failure: str | None
-    """Why the request gave no reply. It is None for a reply that is merely empty."""
-    stopped: bool
-    """Whether the failure is that a limit or a filter ended the reply, and not an error."""
-    source_cells: dict[str, Any]
-    """The lists of sources by column. They are parsed once the file's first marker is known."""
-    has_source_column: bool
-    """Whether it has a place for sources, even an empty one."""
     sources: RowSources = RowSources()
     expected_sources: tuple[str, ...]
-    usage: dict[str, int | float]
     columns: dict[str, str]
     """The short values of other columns, for `--by`."""
-    unread: dict[str, str]
-    """The start of each cell that is not read as the answer, its id or its sources."""
-    notes: tuple[str, ...]
-    """Choices made in reading the row that the user should know of."""
+    signs: tuple[tuple[str, str], ...]
+    """What suggests that the row is misread: a kind of note, and what was found."""
 
 
 def answers_in(row: Row) -> Iterator[SavedAnswer]:
-    """One answer, or in the PanCanBench authors' layout one for each system."""
-    cells = _unnest({name: decode_json_text(cell) for name, cell in row.cells.items()})
+    """The row's answer, or in the PanCanBench authors' layout one for each system."""
+    cells = _unnest({name: _decode(cell) for name, cell in row.cells.items()})
     row = Row(row.place, cells)
     id_column, key = _question_id(row)
-    column, notes = _answer_column(row)
+    column, doubts = _answer_column(row)
     responses = cells.get(column)
     if column != "responses":
         responses = {plain_id(cells.get("system")): responses}
     elif not isinstance(responses, dict):
         raise InputError(f'{row.place}: responses should look like {{"system": "answer"}}.')
-    lists = source_cells(cells)
-    read = {*_READ, id_column, column, *lists}
-    filled = {name: cell for name, cell in cells.items() if cell and not is_empty(cell)}
-    filled_lists = {name: cell for name, cell in lists.items() if name in filled}
-    ignored = {*read, "request"}  # a batch's line may repeat its request
-    unread = {name: str(cell)[:2000] for name, cell in filled.items() if name not in ignored}
-    usage = usage_in(row)
-    if usage and len(responses) > 1:
+    if (usage := usage_in(row)) and len(responses) > 1:
         usage = {}
-        notes.append("seconds, tokens and cost are not read, as the row has several systems")
+        doubts.append("seconds, tokens and cost are not read, as the row has several systems")
+    lists = {name: cell or None for name, cell in source_cells(cells).items()}
+    read = {*_READ, id_column, column, *lists}
+    signs = [("ambiguous_columns", doubt) for doubt in doubts] + [
+        ("unread_sources" if may_hold_sources(name, cell) else "unused_columns", name)
+        for name, cell in cells.items()
+        if cell and name not in read and name != "request"  # which a batch's line may repeat
+    ]
     for system, cell in responses.items():
-        reply = reply_in(row, column, cell)
-        fields = {
-            "place": row.place,
-            "key": key,
-            "system": system,
-            "question": next((q for n in _QUESTIONS if isinstance(q := filled.get(n), str)), None),
-            "answer": reply.text if reply else None if is_empty(cell) else cell,
-            "blocks": reply.blocks if reply else (),
-            "failure": reply and reply.failure,
-            "stopped": bool(reply and reply.stopped),
-            "source_cells": source_cells(reply.lists | filled_lists) if reply else filled_lists,
-            "has_source_column": bool(lists),
-            "expected_sources": expected_sources(row),
-            "usage": reply.tokens | usage if reply else usage,
-            "columns": row.labels(besides=read),
-            "unread": unread,
-            "notes": notes,
-        }
-        yield Row(row.place, fields).parse(SavedAnswer)
+        reply = _reply_in(row, column, _decode(cell))
+        inner = {name: listed for name, listed in reply.source_cells.items() if not lists.get(name)}
+        yield SavedAnswer(
+            **dict(reply, source_cells=source_cells(lists | inner), usage=reply.usage | usage),
+            place=row.place,
+            key=key,
+            system=system,
+            question=next((cells[n] for n in _QUESTIONS if isinstance(cells.get(n), str)), None),
+            expected_sources=tuple(expected_sources(row)),
+            columns=row.labels(besides=read),
+            signs=(("no_reply", reply.failure),) if reply.failure else tuple(signs),
+        )
+
+
+def _decode(cell: Any) -> Any:
+    """Undo the JSON encoding that exports such as Langfuse's give to text. None if it is empty."""
+    with contextlib.suppress(ValueError):
+        while isinstance(cell, str) and cell.lstrip().startswith('"'):
+            cell = json.loads(cell)
+    return None if cell == "" or cell != cell else cell  # pandas writes a missing answer as NaN
 
 
 def _unnest(cells: dict[str, Any]) -> dict[str, Any]:
     """Make columns of the fields in LangSmith's `outputs`, and of the question in `inputs`."""
-    inputs, outputs = (parse_object(cells.get(name)) for name in ("inputs", "outputs"))
-    if not isinstance(outputs, dict) or cells.keys() & {*_ANSWERS, *_OTHER_NAMES}:
-        return cells
-    nested = {column_name(name): value for name, value in outputs.items()}
-    if nested.keys().isdisjoint(ANSWER_COLUMNS):
+    others = dict(cells)
+    inputs, outputs = (parse_literal(others.pop(name, None)) for name in ("inputs", "outputs"))
+    nested = {column_name(k): v for k, v in outputs.items()} if isinstance(outputs, dict) else {}
+    if cells.keys() & _ANSWERS or nested.keys().isdisjoint(ANSWER_COLUMNS):
         return cells
     if isinstance(inputs, dict):
         nested |= {name: inputs[name] for name in ("question_id", *_QUESTIONS) if name in inputs}
-    return nested | {
-        name: cell for name, cell in cells.items() if name not in ("inputs", "outputs")
-    }
+    return {name: _decode(cell) for name, cell in nested.items()} | others
 
 
 def _question_id(row: Row) -> tuple[str, str]:
@@ -138,26 +125,61 @@ def _question_id(row: Row) -> tuple[str, str]:
 
 
 def _answer_column(row: Row) -> tuple[str, list[str]]:
-    """The column that holds the answer, and a note on any other that might."""
+    """The column that holds the answer, and a remark on any other that might."""
     cells = row.cells
-    others = [name for name in _OTHER_NAMES if name in cells]
-    if own := next((name for name in reversed(_ANSWERS) if name in cells), None):
-        filled = [name for name in others if not is_empty(cells[name])]
-        texts = [name for name in filled if isinstance(parse_object(cells[name]), str)]
-        rivals = [name for name in texts if str(cells[own]).strip() not in cells[name]]
-        if rivals := filled if is_empty(cells[own]) else rivals:
-            raise InputError(
-                f"{row.place}: {own} and {rivals[0]} differ, and either could be the answer. Keep "
-                "the column that holds the answers, and remove or rename the other."
-            )
-        return own, [f"{own} is graded, and {name} is not" for name in filled]
-    if len(others) == 1:
-        return others[0], []
-    if not others and "result" in cells and "custom_id" in cells:
+    named = [name for name in _ANSWERS if name in cells]
+    if not named and cells.keys() >= {"result", "custom_id"}:  # Anthropic's batch
         return "result", []
-    if not others and error_in(row):
+    if not named and _error_in(row):
         return "error", []
-    raise InputError(
-        f"{row.place}: it is not clear which of {some(others or cells, 20)} holds the answer. "
-        "Put the answer's text in a column named answer."
-    )
+    if not named or named == ["response", "output"]:
+        raise InputError(
+            f"{row.place}: it is not clear which of {some(named or cells, 20)} holds the answer. "
+            "Put the answer's text in a column named answer."
+        )
+    own, *others = named
+    filled = [name for name in others if name != "answer" and cells[name] is not None]
+    for name in filled:
+        is_text = isinstance(parse_literal(cells[name]), str)
+        if cells[own] is None or (is_text and str(cells[own]).strip() not in cells[name]):
+            raise InputError(
+                f"{row.place}: {own} and {name} differ, and either could be the answer. Keep the "
+                "column that holds the answers, and remove or rename the other."
+            )
+    return own, [f"{own} is graded, and {name} is not" for name in filled]
+
+
+def _reply_in(row: Row, column: str, cell: Any) -> Reply:
+    """Read a cell that holds an answer's text, a provider's whole reply or an error."""
+    if isinstance(cell, str) and cell.startswith(("{", "[{")) and _PROVIDER_FIELD.search(cell):
+        cell = parse_literal(cell)
+    match cell:
+        case [*_, {"role": "assistant"} as last]:  # a trace's messages
+            cell = last
+    if isinstance(cell, dict) and (reply := read_reply(cell)):
+        return reply
+    if (column == "error" or isinstance(cell, dict | None)) and (error := _error_in(row)):
+        return failed_reply(error)
+    if isinstance(cell, dict):
+        raise InputError(
+            f"{row.place}: {column} is neither text nor a reply of OpenAI's, Anthropic's or "
+            f"Gemini's API: {cell!r:.60}. Save the answer's text there."
+        )
+    if isinstance(cell, str) and _SDK_ERROR.match(cell):
+        return failed_reply(cell)
+    return Row(row.place, {"answer": cell}).parse(Reply)
+
+
+def _error_in(row: Row) -> object:
+    """What the row's error or status column says went wrong, if anything."""
+    error = row.cells.get("error")
+    if not is_missing(error) and plain_id(error).lower() not in ("0", "false", "no"):
+        return error
+    for name in ("status", "status_code", "http_status"):
+        if isinstance(cell := row.cells.get(name), dict) and cell.get("code"):
+            return cell  # Google's Status object
+        status = plain_id(cell)
+        # Vertex AI's status is empty unless the request failed.
+        if status and ("processed_time" in row.cells or _FAILED_STATUS.match(status)):
+            return f"{name} {status}"
+    return None

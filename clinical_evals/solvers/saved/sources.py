@@ -7,10 +7,9 @@ from typing import Any
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.source_fields import has_words_beside_identifiers
 from clinical_evals.answers.source_lists import listed_sources, numbered_entries
-from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id
 from clinical_evals.records import Record
-from clinical_evals.sources.identifiers import grouped_by_work, mentions
+from clinical_evals.sources.identifiers import grouped_by_work, has_identifier, mentions
 from clinical_evals.sources.same_work import WorkList, same_work
 from clinical_evals.sources.source import ListedSource, is_gap
 
@@ -20,6 +19,16 @@ RETRIEVED_COLUMNS = ("retrieved", *_PASSAGE_COLUMNS)
 _SEARCHED = "search_results"
 _RAGFLOW = re.compile(r"""["'](?:chunks|document_name|docnm_kwd)["']:""")
 _COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
+_SOURCE_LIKE = re.compile(
+    "source|cit(?:at|ed)|refs|reference|biblio|footnote|annotation|paper|article|studies"
+    "|context|doc|evidence|passage|chunk|snippet|url|link|pmid|doi"
+)
+# A rubric, or the ideal answer and its sources, may stand beside the system's answer.
+_IDEAL = re.compile(
+    r"(?:^|_)(?:expected|gold|golden|ground_truths?|rubrics?|criteria|criterion|must)(?:_|$)"
+    r"|^reference_(?:con|out)"
+)
+_LIST_OR_PMID = re.compile(r"\[[^\]]|\{[^}]|\d{7,8}\b")
 
 
 class RowSources(Record):
@@ -31,7 +40,6 @@ class RowSources(Record):
     """Whether that list is of what was retrieved, so that being in it is no citation."""
     retrieved: tuple[ListedSource, ...] = ()
     """What else was retrieved. No marker points to these."""
-    notes: tuple[str, ...] = ()
 
 
 def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,37 +57,45 @@ def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def read_sources(row: Row, answer: str, first_marker: int) -> RowSources:
-    """Parse a row's `source_cells`. The first list gives the numbers, and others add to it."""
+def may_hold_sources(column: str, cell: object) -> bool:
+    """Whether two of these suggest sources: a column's name, a list or object, an identifier."""
+    if _IDEAL.search(column):
+        return False
+    start = str(cell)[:2000]
+    is_named, is_list = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start)
+    return bool(is_named and is_list) or bool((is_named or is_list) and has_identifier(start))
+
+
+def read_sources(row: Row, answer: str, first_marker: int) -> tuple[RowSources, list[str]]:
+    """Parse a row's `source_cells`. The first list gives the numbers, and others add to it.
+
+    Also returns a remark on each list that added sources.
+    """
     lists = {name: _parse_list(row, name, first_marker) for name in row.cells}
     found = [listed for name in RETRIEVED_COLUMNS if (listed := lists.pop(name, None))]
     results = [_as_search_result(source) for source in lists.pop(_SEARCHED, [])]
-    cited, notes = list[ListedSource](), []
+    cited, remarks = list[ListedSource](), []
     for name, listed in lists.items():
         described, others = _add_details(cited, listed)
         if cited and others:
-            notes.append(f"{name} has further sources, which were numbered after the first list's")
+            remarks.append(f"{name} has further sources, numbered after the first list's")
         cited = described + others if cited else listed
     numbered, others = _add_details(cited, results) if cited else (results, [])
-    # Perplexity gives all its results under both names.
-    only_if_marked = not cited or (not others and len(cited) == len(results))
-    if found and not numbered and not _has_own_list(answer):
+    # Markers point to what was found, unless they point to a reference list in the answer's text.
+    if found and not numbered and not any(s.markers for s in read_answer(answer).sources):
         numbered = found.pop(0)
     return RowSources(
         numbered=tuple(numbered),
-        only_if_marked=only_if_marked,
+        # Perplexity gives all its results under both names.
+        only_if_marked=not cited or (not others and len(cited) == len(results)),
         retrieved=(*others, *(source for listed in found for source in listed)),
-        notes=tuple(notes),
-    )
+    ), remarks
 
 
 def _parse_list(row: Row, name: str, first_marker: int) -> list[ListedSource]:
     place, cell = f"{row.place}, {name}", row.cells[name]
     if name in _PASSAGE_COLUMNS:
-        try:
-            cell = [_as_passage(entry) for _, entry in numbered_entries(cell)]
-        except ValueError as error:
-            raise InputError(f"{place}: {error}.") from None
+        cell = [_as_passage(entry) for _, entry in numbered_entries(place, cell)]
     return listed_sources(place, cell, first_marker)
 
 
@@ -112,8 +128,3 @@ def _add_details(
         elif not is_gap(source):
             others.append(source)
     return described, others
-
-
-def _has_own_list(text: str) -> bool:
-    """Whether the answer's markers point to a reference list in its own text."""
-    return any(source.markers for source in read_answer(text).sources)

@@ -114,6 +114,11 @@ def test_faults_of_single_answers_stop_no_run():
     saved_answers("a.jsonl")
 
 
+def test_a_rubric_beside_the_answers_is_not_taken_for_their_sources():
+    row = {"answer": "Eat.", "rubric_items": [{"description": "Names NCT01234567"}]}
+    assert [(d.kind, d.severity) for d in doubts(row)] == [("unused_columns", "caution")]
+
+
 def test_doubts_come_worst_first():
     found = doubts(*(row for _, row, _ in reversed(DOUBTFUL)))
     assert [doubt.kind for doubt in found] == list(dict.fromkeys(kind for kind, *_ in DOUBTFUL))

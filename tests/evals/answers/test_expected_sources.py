@@ -1,7 +1,7 @@
 import pytest
 
 from clinical_evals import InputError
-from clinical_evals.answers.expected_sources import expected_sources
+from clinical_evals.answers.source_lists import expected_sources
 from clinical_evals.files.tables import Row
 
 

@@ -106,7 +106,15 @@ def test_a_file_past_the_size_limit_is_refused():
 
 @pytest.mark.parametrize(
     "text",
-    ["5 µg ±3 °C", "Don’t wait – call.", "Übelkeit ist „groß“", "Ménière’s", "½ a tablet, £5"],
+    [
+        "5 µg ±3 °C",
+        "Don’t wait – call.",
+        "Übelkeit ist „groß“",
+        "Ménière’s",
+        "½ a tablet, £5",
+        "Hon sade ”ät först”, och vi väntade.",
+        "Er sagte »übel«, und wir warten.",
+    ],
 )
 def test_windows_1252_is_read(text):
     answer = f"Take the tablets with food. {text}"
