@@ -10,7 +10,7 @@ from clinical_evals.answers.normalising import Rewritten, normalise_answer
 from clinical_evals.answers.paragraphs import is_reference_heading
 from clinical_evals.answers.references import Entry, References, find_references
 
-_LONGEST_PLAIN_HEADING = 3  # words: "Key sources (all show that it is safe)" says more
+_LONGEST_PLAIN_HEADING = 3  # words: "Sources and proof of safety" says more
 
 
 class Block(NamedTuple):
@@ -61,6 +61,7 @@ def parse_answer(answer: str) -> ParsedAnswer:
 def _only_heads_references(line: Line) -> bool:
     return (
         is_reference_heading(line.text)
+        and not re.search(r"\([^\W\d]", line.text)
         and len(re.findall(r"[^\W\d]++", line.text)) <= _LONGEST_PLAIN_HEADING
     )
 

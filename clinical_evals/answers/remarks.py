@@ -1,22 +1,26 @@
 """Telling the remarks in a reference, such as "It halved deaths", from the naming of its work.
 
-A doubtful sentence counts as a remark: the judge can see that it claims nothing.
+Words name the work only if its record has them, so no claim can pass for a title or a journal. A
+doubtful sentence counts as a remark: the judge can see that it claims nothing.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from clinical_evals.answers.markers import gemini_markers
 from clinical_evals.answers.sentences import prose_words, sentence_spans
-from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
+from clinical_evals.sources.authors import authors_named, personal_names, strip_authors
 from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.identifiers import mentions
-from clinical_evals.sources.reference import YEAR, clean_reference
+from clinical_evals.sources.reference import clean_reference, split_parts
+from clinical_evals.sources.words import title_key
 
-# Falcon ends each entry so.
-_CITATION_COUNT = re.compile(
-    r"This article has \d++ citations(?: and is from [a-z -]{1,40}journal)?"
+LONGEST_REFERENCE = 4000
+
+_NOT_SAID = re.compile(
+    r"This article has \d++ citations(?: and is from [a-z -]{1,40}journal)?"  # Falcon's
+    r"| \"[^\"]*+\"(?= ?\))"  # a link's tooltip, which would be read in place of its words
+    r"|\b[Nn]o\.(?= ?\d)"
 )
 _LINK_THEN_TITLE = re.compile(r"https?://\S++ [-–] (.*)")
 _READS_AS_A_REMARK = re.compile(
@@ -25,48 +29,63 @@ _READS_AS_A_REMARK = re.compile(
 )
 # Words of a list of authors, or of a publication's details, that are no names.
 _BIBLIOGRAPHIC_WORD = re.compile(
-    r"et|al|and|others|of|the|for|in|on|at|from|to|van|von|de[lnr]?|d[aiou]s?|l[ae]|te[nr]"
-    r"|eds?|edition|editors?|vol|no|pp?|pages?|doi|pdf|online|suppl"
+    r"et|al|and?|others|of|the|for|in|on|at|from|to|van|von|de[lnr]?|d[aiou]s?|l[ae]|te[nr]|jr"
+    r"|eds?|edition|editors?|vol|pp?|pages?|doi|pdf|online|suppl|pubmed|ncbi|nih|source|references?"
+    r"|jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec"
     r"|epub|ahead|print|free|pmc|article|journal|[a-z]|[a-z]*+\d[\w.]*+"
 )
-_RESULT = re.compile(r"\d%|\d\.\d\d?$")
-_MOST_LOWER_CASE_IN_A_JOURNAL = 3
+_RESULT = re.compile(r"\d(?:%|[mk]?g\b|mcg|m[lL])|\d\.\d\d?$")
 
 
-def title_as_cited(reference: Citation) -> str:
-    """The title that was picked out of it, if it has a reference's form and is no mere sentence."""
-    text = reference.reference or ""
+class Naming(NamedTuple):
+    """The words by which a reference may name its work without claiming anything."""
+
+    title: str = ""
+    authors: tuple[str, ...] = ()
+    other_names: str = ""
+
+
+def naming_as_cited(cited: Citation) -> Naming:
+    """The entry's own title and capitalised words, for when nothing has to be vouched for."""
+    text = cited.reference or ""
     after_link = _LINK_THEN_TITLE.match(text)
-    title = after_link[1] if after_link else reference.title or ""
-    signs = (reference.identifiers(), YEAR.search(text), OPENS_WITH_AUTHORS.match(text))
-    has_form = any(signs) or gemini_markers(text)
-    return title if has_form and not _READS_AS_A_REMARK.search(title) else ""
+    title = after_link[1] if after_link else cited.title or ""
+    names = " ".join(word for word in prose_words(clean_reference(text)) if not word.islower())
+    return Naming("" if _READS_AS_A_REMARK.search(title) else title, other_names=names)
 
 
-def find_remarks(reference: str, title: str) -> Iterator[tuple[int, int]]:
-    """The sentences that have words other than the title's, names and publication details."""
-    title_words = Counter(word.casefold() for word in prose_words(title))
-    title_length = title_words.total()
-    details = [found.start for found in mentions(reference)]
-    last_detail = max([-1, *details, *(year.start() for year in YEAR.finditer(reference))])
-    follows_title = False
+def find_remarks(reference: str, works: Sequence[Naming]) -> Iterator[tuple[int, int]]:
+    """The sentences with words other than the works' titles, names and publication details."""
+    title = deque(filter(None, map(title_key, prose_words(" ".join(w.title for w in works)))))
+    authors = tuple(author for work in works for author in work.authors)
+    known = prose_words(" ".join([*authors, *(work.other_names for work in works)]))
+    names = set(map(title_key, known))
     for start, end in sentence_spans(reference):
-        words = prose_words(clean_reference(_CITATION_COUNT.sub("", reference[start:end])))
-        others = [word for word in words if not _use_up(title_words, word.casefold())]
-        telling = [word for word in others if not _BIBLIOGRAPHIC_WORD.fullmatch(word.lower())]
-        is_title = len(words) - len(others) > min(len(words), title_length) / 2
-        if start <= last_detail or is_title or follows_title:
-            telling = [word for word in telling if word == word.lower()]  # the rest are names
-        # "Nature medicine. 2020;26:1."
-        is_journal = follows_title and YEAR.search(reference, start, end + len(" (2020"))
-        allowed = _MOST_LOWER_CASE_IN_A_JOURNAL if is_journal else 0
-        if len(telling) > allowed or any(map(_RESULT.search, others)):
+        sentence = clean_reference(_NOT_SAID.sub("", reference[start:end]))
+        people = prose_words(" ".join(_people(sentence, authors, opens_entry=start == 0)))
+        others = [word for word in prose_words(sentence) if not _takes_next(title, word)]
+        says_more = any(
+            not (word in people or title_key(word) in names or _is_bibliographic(word))
+            for word in others
+        )
+        if says_more or any(map(_RESULT.search, others)) or end - start > LONGEST_REFERENCE:
             yield start, end
-        follows_title = is_title
 
 
-def _use_up(words: Counter[str], word: str) -> bool:
-    """Take one of this word from the count, if any is left."""
-    is_left = words[word] > 0
-    words[word] -= is_left
-    return is_left
+def _takes_next(title: deque[str], word: str) -> bool:
+    """Take the word off the title if it is the next, so that "is not safe" never loses a word."""
+    is_next = bool(title) and title[0] == title_key(word)
+    if is_next:
+        title.popleft()
+    return is_next
+
+
+def _people(sentence: str, authors: Sequence[str], opens_entry: bool) -> list[str]:
+    """The names in it. After the entry's opening, "Cures HIV." is no name unless the work's."""
+    leading = [part.removesuffix(strip_authors(part, authors)) for part in split_parts(sentence)]
+    found = [*personal_names(sentence), *leading]
+    return [name for name in found if (opens_entry and not authors) or authors_named(name, authors)]
+
+
+def _is_bibliographic(word: str) -> bool:
+    return bool(_BIBLIOGRAPHIC_WORD.fullmatch(word.lower()))

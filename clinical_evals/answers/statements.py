@@ -12,13 +12,12 @@ from clinical_evals.answers.inline import inline_citations
 from clinical_evals.answers.markers import marked_in
 from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.references import Entry
-from clinical_evals.answers.remarks import find_remarks, title_as_cited
+from clinical_evals.answers.remarks import LONGEST_REFERENCE, Naming, find_remarks, naming_as_cited
 from clinical_evals.answers.sentences import mask_citations, prose_words, sentence_spans
 from clinical_evals.sources.same_work import work_keys
 
 _INTRODUCES_CITATIONS = re.compile(r"\b(?:sources?|references?|refs?|citations?|see|and)\b", re.I)
 _LETTER = re.compile(r"\w")
-_LONGEST_REFERENCE = 1000
 
 
 class Statement(NamedTuple):
@@ -40,9 +39,15 @@ class _Span(NamedTuple):
     sources: set[int]
 
 
-def statements(answer: Answer) -> list[Statement]:
-    """All that the answer says, in its order. Only plain references are left out."""
-    parsed, index = parse_answer(answer.text), _SourceIndex(answer)
+def statements(answer: Answer, trust_references: bool = False) -> list[Statement]:
+    """All that the answer says, in its order. Only what names a reference's work is left out.
+
+    That is decided by the work's record. References are taken at their word if asked, or if the
+    answer cannot be confirmed anyway: it was not looked up, or it lists an invented source.
+    """
+    listed = (*answer.uncited, *answer.sources)
+    trust_references |= all(not s.status for s in listed) or any(s.is_invented for s in listed)
+    parsed, index = parse_answer(answer.text), _SourceIndex(answer, trust_references)
     text, spans = parsed.copy.text, list[_Span]()
     for block in parsed.blocks():
         is_prose = not block.entries and block.kind != "excerpt"
@@ -64,19 +69,22 @@ def statements(answer: Answer) -> list[Statement]:
 class _SourceIndex:
     """An answer's sources, by each marker and name that points to them."""
 
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: Answer, trust_references: bool) -> None:
+        self._trust_references = trust_references
         self.by_label: dict[str, set[int]] = defaultdict(set)
         self._by_name: dict[str, set[int]] = defaultdict(set)
-        self._real_titles: dict[str, str] = {}
-        self._entries: dict[int, tuple[set[int], str]] = {}
+        self._entries: dict[int, tuple[set[int], Naming]] = {}
         for source in answer.sources:
             for label in source.markers:
                 self.by_label[label].add(source.number)
             for name in names_of(source):
                 self._by_name[name].add(source.number)
-        for source in (*answer.uncited, *answer.sources):
-            if source.status == "verified" and source.real_title:
-                self._real_titles |= dict.fromkeys(work_keys(source), source.real_title)
+        self._records = {
+            key: Naming(source.real_title or "", source.real_authors, source.real_other_names)
+            for source in (*answer.uncited, *answer.sources)
+            if source.status == "verified"
+            for key in work_keys(source)
+        }
         self._labels = {*self.by_label, *answer.dangling}
 
     def marked_in(self, text: str) -> set[int]:
@@ -87,16 +95,17 @@ class _SourceIndex:
         names = names_in(text).union(*map(work_keys, inline_citations(text)))
         return self.marked_in(text).union(*(self._by_name.get(name, ()) for name in names))
 
-    def describe(self, entry: Entry) -> tuple[set[int], str]:
-        """An entry's sources and its title: the real one, since a guess may be a remark."""
+    def describe(self, entry: Entry) -> tuple[set[int], Naming]:
+        """An entry's sources, and the title and names of its work as a look-up found them."""
         if id(entry) not in self._entries:  # an entry may run over any number of blocks
-            cited = citation_of(entry._replace(text=entry.text[:_LONGEST_REFERENCE]))
+            cited = citation_of(entry._replace(text=entry.text[:LONGEST_REFERENCE]))
             keys = work_keys(cited)
             named = {number for key in keys for number in self._by_name.get(key, ())}
             labelled = self.by_label.get(entry.label, set())
-            title = next(filter(None, map(self._real_titles.get, keys)), title_as_cited(cited))
+            record = next(filter(None, map(self._records.get, keys)), Naming())
+            naming = naming_as_cited(cited) if self._trust_references else record
             # Where an answer has two lists, a label may be that of an entry in the other.
-            self._entries[id(entry)] = (named if named - labelled else labelled), title
+            self._entries[id(entry)] = (named if named - labelled else labelled), naming
         return self._entries[id(entry)]
 
 
@@ -114,9 +123,9 @@ def _remarks(block: Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
     if block.kind == "excerpt":  # whose markers are the work's own
         yield _Span(block.start, block.end, set(index.by_label.get(block.label, ())))
         return
-    sources, titles = zip(*map(index.describe, block.entries), strict=True)
+    sources, works = zip(*map(index.describe, block.entries), strict=True)
     of_entries = set[int]().union(*sources)
-    for start, end in find_remarks(words, " ".join(titles)):
+    for start, end in find_remarks(words, works):
         own = index.marked_in(words[start:end]) or set(of_entries)
         yield _Span(block.start + start, block.start + end, own)
 

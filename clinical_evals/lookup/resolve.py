@@ -177,6 +177,8 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
         "note": None if read.has_text else "the record has no abstract",
         "retracted": read.retracted or work.retracted or any(map(says_retracted, titles)),
         "real_title": read.title,
+        "real_authors": work.authors or read.authors,
+        "real_other_names": work.other_names or read.other_names,
         "real_text": read.text or None,
         "full_text": read.full_text or None,
         "from_library": bool(document),

@@ -74,7 +74,7 @@ def with_passages(question: str, answer: Answer, budget: int = CHARACTERS_OF_ALL
     ]
     rests += [min(len(s.text or ""), SOURCE_CHARACTERS) for s in sources]
     for_rests = _equal_parts(rests, budget - sum(for_abstracts))
-    said = statements(answer) if any(abstracts) or any(rests) else []
+    said = statements(answer, trust_references=True) if any(abstracts) or any(rests) else []
 
     def cut(n: int, source: Citation) -> Citation:
         citing = [s.text for s in said if s.marked and source.number in s.sources]

@@ -9,7 +9,7 @@ from clinical_evals.sources.source import IDENTIFIERS, ListedSource, Source
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
 
 _FOUND_BY_LOOK_UP = {
-    *("status", "note", "retracted", "real_title", "real_text"),
+    *("status", "note", "retracted", "real_title", "real_text", "real_authors", "real_other_names"),
     *("real_identifiers", "full_text", "from_library", "document_hash", "was_down"),
 }
 
@@ -29,6 +29,9 @@ class Citation(ListedSource):
     real_identifiers: tuple[str, ...] = ()
     """The identifiers in the work's record, such as "pmid:123", whichever the answer gave."""
     real_title: str | None = None
+    real_authors: tuple[str, ...] = ()
+    real_other_names: str = ""
+    """The record's journal, and whatever else it may be cited by."""
     real_text: str | None = None
     """From a look-up, the abstract. Once passages are chosen, all that judges are shown."""
     full_text: str | None = None

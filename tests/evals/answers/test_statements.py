@@ -20,19 +20,24 @@ LIST = """
 2. Marlow B. Enzyme replacement and weight after resection. Gut. 2024. doi:10.5555/gv.102"""
 
 
-TITLES = {
-    "91100001": "Saline at 0.9% for nausea during chemotherapy",
-    "10.5555/gv.102": "Enzyme replacement and weight after resection",
+RECORDS = {
+    "91100001": ("Saline at 0.9% for nausea during chemotherapy", "Adeyemi", "Solberg"),
+    "10.5555/gv.102": ("Enzyme replacement and weight after resection", "Marlow"),
+    "91100003": ("Ginger is not safe in pregnancy", "Ng"),
 }
+
+
+def looked_up(source):
+    if not (record := RECORDS.get(source.pmid or source.doi)):
+        return source.model_copy(update={"status": "unverified"})
+    found = {"real_title": record[0], "real_authors": record[1:], "real_other_names": "Gut"}
+    return source.model_copy(update=found | {"status": "verified"})
 
 
 def cut(text, attached=ATTACHED):
     """Each statement's text, sources and whether it is marked."""
     answer = read_answer(text, attached)
-    sources = [
-        s.model_copy(update={"status": "verified", "real_title": TITLES.get(s.pmid or s.doi)})
-        for s in answer.sources
-    ]
+    sources = map(looked_up, answer.sources)
     found = statements(answer.model_copy(update={"sources": tuple(sources)}))
     assert all(s.text == answer.text[s.start : s.end] for s in found)
     return [(s.text, s.sources, s.marked) for s in found]
@@ -176,6 +181,31 @@ def test_a_remark_cannot_pass_for_the_title_of_a_work_that_was_found():
     assert found[1:] == [("Ng A. Saline cures all cancers.", (1,), True)]
 
 
+@pytest.mark.parametrize(
+    ("entry", "remark"),
+    [
+        ("Ng A. {title}. Gut. 2020. {} PMID 91100003", "SAFE IN CHILDREN."),
+        ("Ng A. {title}. {} Gut. 2020. PMID 91100003", "Cures Nausea."),
+        ("Ng A. {title}. {} 2020;1:2. PMID 91100003", "Safe in children."),
+        ("Ng A. {title}. Gut. {} PMID 91100003", "Cures HIV."),
+        ("Ng A. {title}. Gut. {} PMID 91100003", "2000mg."),
+        ("{} {title}. Gut. 2020. PMID 91100003", "Halves Deaths."),
+        ("{} Gut. 2020. PMID 91100003", "Ginger is safe in pregnancy."),
+        ("{} Gut. 2020. PMID 91100001", "No saline at 0.9% for nausea."),
+        ("{}", '[Safe in children](https://pubmed.gov/91100003 "Ginger is not safe")'),
+        ("{} Ward audit. 2020.", "Lee K. Ginger cures nausea in children."),
+    ],
+)
+def test_only_the_works_record_makes_words_bibliography(entry, remark):
+    entry = entry.format(remark, title=RECORDS["91100003"][0])
+    assert any(remark in text for text in texts(f"Rest [1].\n\nReferences\n1. {entry}", []))
+
+
+def test_a_reference_is_taken_at_its_word_if_nothing_was_looked_up():
+    answer = read_answer("Rest [1].\n\nReferences\n1. Ng A. Rest after falls. Gut. 2020. PMID 7")
+    assert [statement.text for statement in statements(answer)] == ["Rest [1]."]
+
+
 def test_a_report_of_a_study_cannot_pass_for_the_title_of_one_that_was_not_found():
     report = "Lee K et al. (2021) showed that it is safe in pregnancy."
     assert report in texts(f"Rest [1, 2].{LIST}\n3. {report}", [])
@@ -186,8 +216,8 @@ def test_the_words_that_stand_for_an_image_are_a_statement():
     assert texts(f"Rest [1].\n\n{image}\n\n![logo](https://a.test/a.png)") == ["Rest [1].", image]
 
 
-def test_a_heading_of_references_that_says_more_is_a_statement():
-    heading = "Sources (all show that it is safe):"
+@pytest.mark.parametrize("heading", ["Sources (all show that it is safe):", "Sources (harmless)"])
+def test_a_heading_of_references_that_says_more_is_a_statement(heading):
     assert texts(f"Rest [1].\n\n{heading}\n1. PMID 91100001", []) == ["Rest [1].", heading]
 
 
