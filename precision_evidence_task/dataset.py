@@ -1,5 +1,6 @@
 """Precision Evidence Bench's questions and rubric, from the Hub or from a user's files."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -38,12 +39,16 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         folder = _download(revision, only_for_rubric=own_file is not None)
         commit = folder.name
     file = own_file or folder / _QUESTIONS
-    questions, extras = _read_questions(file)
     rubric = read_rubric(folder / _RUBRIC)
+    shared = {
+        "rubric": [{"id": item.id, "text": item.text} for item in rubric.criteria],
+        "rubric_instructions": rubric.instructions,
+    }
+    samples = list(_read_samples(file, shared))
 
     published = file == folder / _QUESTIONS
     files = [_RUBRIC, _QUESTIONS] if published else [_RUBRIC]
-    unchecked = check_manifest(folder, files, len(questions) if published else None)
+    unchecked = check_manifest(folder, files, len(samples) if published else None)
     notes = [] if data == "sample" else list(rubric.notes)
     kind: Literal["release", "sample", "own", "own_questions"]
     if rubric.unofficial:
@@ -58,13 +63,6 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         fact = f"No {MANIFEST} shows that this {' and '.join(unchecked)} came from the benchmark."
         notes.append(Note(kind="unofficial_rubric", fact=fact))
 
-    metadata = {
-        "rubric": [{"id": item.id, "text": item.text} for item in rubric.criteria],
-        "rubric_instructions": rubric.instructions,
-    }
-    samples = [
-        Sample(id=id, input=text, metadata=metadata | extras[id]) for id, text in questions.items()
-    ]
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=commit,
@@ -72,7 +70,7 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         release=release,
         questions=len(samples),
         items=len(rubric.criteria),
-        sha256=fingerprint(questions, {"audience": "clinician", **metadata}),
+        sha256=fingerprint({s.id: s.input for s in samples}, {"audience": "clinician", **shared}),
         notes=tuple(notes),
     )
     return Questions(samples, loaded)
@@ -89,9 +87,9 @@ def _download(revision: str | None, only_for_rubric: bool) -> Path:
         ) from None
 
 
-def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, Any]]]:
-    """Read each question's text by its id, and apart from it the metadata that is not hashed."""
-    questions, extras, places = {}, dict[str, dict[str, Any]](), dict[str, str]()
+def _read_samples(file: Path, shared: dict[str, Any]) -> Iterator[Sample]:
+    """A sample for each question, with the `shared` metadata and its own."""
+    places: dict[str, str] = {}
     rows = read_table(file, _COLUMNS)
     refuse_unasked_context(rows, dict.fromkeys(name for row in rows for name in row.cells))
     for row in rows:
@@ -100,11 +98,8 @@ def _read_questions(file: Path) -> tuple[dict[str, str], dict[str, dict[str, Any
         if not id or not isinstance(text, str) or not text.strip():
             raise InputError(f"{row.place}: question_id or question is empty. Fill in both.")
         if (first := places.setdefault(question_key(id), row.place)) is not row.place:
-            raise InputError(
-                f"{row.place}: {id} is taken ({first}). Give each question its own id."
-            )
-        questions[id] = text
-        extras[id] = {"columns": read_labels(row, row.cells.keys() - _READ)}
+            raise InputError(f"{row.place}: the id {id} is taken ({first}). Give it another.")
+        metadata = shared | {"columns": read_labels(row, row.cells.keys() - _READ)}
         if expected := expected_sources(row):
-            extras[id]["expected_sources"] = expected
-    return questions, extras
+            metadata["expected_sources"] = expected
+        yield Sample(id=id, input=text, metadata=metadata)

@@ -1,6 +1,7 @@
 """Checking files against MANIFEST.json, whose exact shape the dataset card does not give."""
 
 import hashlib
+import json
 import re
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,7 +11,7 @@ from clinical_evals.files.text import json_nodes, read_bytes, read_json
 
 MANIFEST = "MANIFEST.json"
 
-_SHA256 = re.compile(r"(?:sha-?256[:=-])?([0-9a-f]{64})", re.IGNORECASE)
+_SHA256 = re.compile(r'"(?:sha-?256[:=-])?([0-9a-f]{64})"')
 _ROW_COUNT = re.compile(r"(?:n|num|total)?_?(?:rows?|questions?)_?(?:count)?", re.IGNORECASE)
 
 
@@ -39,20 +40,9 @@ def check_manifest(folder: Path, files: list[str], rows: int | None) -> list[str
 
 def _hashes(manifest: Any, name: str) -> set[str]:
     """The hashes under a key with the file's name, or in an entry that has it as a value."""
-
-    def names_file(value: object) -> bool:
-        return isinstance(value, str) and PurePosixPath(value).name == name
-
-    entries = {
-        place
-        for place, value in json_nodes(manifest)
-        if place
-        if names_file(place[-1])
-        or (isinstance(value, dict) and any(map(names_file, value.values())))
-    }
-    return {
-        match[1].lower()
-        for place, value in json_nodes(manifest)
-        if isinstance(value, str) and (match := _SHA256.fullmatch(value))
-        if any(place[:depth] in entries for depth in range(len(place) + 1))
-    }
+    hashes = set[str]()
+    for place, value in json_nodes(manifest):
+        names = [*place[-1:], *(value.values() if isinstance(value, dict) else ())]
+        if place and any(isinstance(n, str) and PurePosixPath(n).name == name for n in names):
+            hashes.update(_SHA256.findall(json.dumps(value).lower()))
+    return hashes

@@ -14,7 +14,6 @@ from clinical_evals.errors import InputError, some
 from clinical_evals.files.text import Place, json_nodes, read_json
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.notes import Note, Severity
-from clinical_evals.records import Record
 from clinical_scorers.arithmetic import PICO_ITEMS
 
 # Fields beside the items that describe the file, or the ratings that code makes from the votes.
@@ -34,7 +33,7 @@ _BLOCK_POINTERS = {
 }
 
 
-class JuryRubric(Record):
+class JuryRubric(NamedTuple):
     instructions: str
     criteria: tuple[Criterion, ...]
     unofficial: bool
@@ -69,26 +68,15 @@ def read_rubric(path: Path) -> JuryRubric:
 
     instructions = wording(None)
     criteria = tuple(Criterion(id=name, text=wording(name)) for name in PICO_ITEMS)
-    return JuryRubric(
-        instructions=instructions,
-        criteria=criteria,
-        unofficial=isinstance(tree, dict) and tree.get("unofficial") is True,
-        notes=tuple(_notes([field.name for field in unused], sorted(unfilled))),
-    )
-
-
-def _notes(unused: Sequence[str], unfilled: Sequence[str]) -> Iterator[Note]:
-    if unused:
-        yield Note(
-            kind="unused_rubric_fields",
-            severity=Severity.INFO,
-            fact=f"Jurors get all the prose of the rubric except its {some(unused, 20)}.",
-        )
+    notes = []
+    if names := some((field.name for field in unused), 20):
+        fact = f"Jurors get all the prose of the rubric except its {names}."
+        notes.append(Note(kind="unused_rubric_fields", severity=Severity.INFO, fact=fact))
     if unfilled:
-        yield Note(
-            kind="unfilled_placeholders",
-            fact=f"Jurors get these placeholders of the rubric as they stand: {some(unfilled)}.",
-        )
+        fact = f"Jurors get the rubric's placeholders {some(sorted(unfilled))} as they stand."
+        notes.append(Note(kind="unfilled_placeholders", fact=fact))
+    unofficial = isinstance(tree, dict) and tree.get("unofficial") is True
+    return JuryRubric(instructions, criteria, unofficial, tuple(notes))
 
 
 def _find_items(tree: Any) -> dict[Place, str]:

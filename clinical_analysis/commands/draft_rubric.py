@@ -58,7 +58,7 @@ def draft_rubric(questions: str | Path, model: str, output: str | Path) -> Draft
     rows, layout = read_rows(user_path(questions))
     asked = group_by_question(rows, layout)
     kept = set(layout.others) - {*KNOWN_HEADINGS, *_HEADER, "expected_sources", "answer"}
-    columns = {question.id: _carried_over(question, kept) for question in asked}
+    columns = {question.id: _other_cells(question, kept) for question in asked}
     drafts = _earlier_drafts(sheet.path, asked)
     author = _connect(model)
 
@@ -115,21 +115,21 @@ async def _draft_all(
     author: Judge, questions: Sequence[SheetQuestion], drafts: _Drafts, failures: dict[str, str]
 ) -> None:
     """Fill `drafts` and `failures` as it goes, so that Ctrl-C loses nothing that has come."""
-    written_by = f"{MODEL_WRITTEN} ({author.name})"
+    writer = f"{MODEL_WRITTEN} ({author.name})"
 
     async def one(question: SheetQuestion) -> None:
         try:
             items = await draft(author, question.text)
         except JudgeFailed as failure:
             failures[question.id] = str(failure)
-            return
-        rows = [(" ".join(item.criterion.split()), item.points, written_by) for item in items]
-        drafts[question.id] = rows
+        else:
+            drafts[question.id] = [(" ".join(i.criterion.split()), i.points, writer) for i in items]
 
     await asyncio.gather(*(one(q) for q in questions if q.id not in drafts))
 
 
-def _carried_over(question: SheetQuestion, kept: set[str]) -> dict[str, str]:
+def _other_cells(question: SheetQuestion, kept: set[str]) -> dict[str, str]:
+    """What the sheet carries over from the question's other columns."""
     expected = "\n".join(question.expected_sources)
     # In a rubric, a column called critical would mark each of the question's items.
     own = {

@@ -1,6 +1,7 @@
 """Downloading one commit of a Hugging Face data set."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 from clinical_evals.errors import InputError
@@ -15,20 +16,11 @@ def download(repository: str, revision: str | None, files: list[str]) -> Path:
     from huggingface_hub import HfApi, snapshot_download
     from huggingface_hub.errors import RevisionNotFoundError
 
-    def snapshot(cached: bool) -> Path:
-        folder = snapshot_download(
-            repository,
-            repo_type="dataset",
-            revision=revision,
-            allow_patterns=files,
-            local_files_only=cached,
-        )
-        return Path(folder)
-
+    snapshot = partial(snapshot_download, repo_type="dataset", allow_patterns=files)
     try:
         # Ask first: offline, a download retries for minutes and then silently uses its cache.
         HfApi().dataset_info(repository, revision=revision, timeout=_TIMEOUT_SECONDS)
-        return snapshot(cached=False)
+        return Path(snapshot(repository, revision=revision))
     except RevisionNotFoundError:
         raise InputError(
             f"{repository} has no revision {revision}. Check -T revision=, or leave it out."
@@ -44,7 +36,7 @@ def download(repository: str, revision: str | None, files: list[str]) -> Path:
             "HF_TOKEN to a current token that may read it, from your settings there."
         )
     try:
-        folder = snapshot(cached=True)
+        folder = Path(snapshot(repository, revision=revision, local_files_only=True))
     except OSError:
         raise InputError(
             f"{problem} There is no cached copy. You can also download it elsewhere and give "

@@ -10,6 +10,7 @@ from typing import Any
 from inspect_ai.dataset import Sample
 
 from clinical_evals.errors import InputError
+from clinical_evals.files.questions import refuse_withdrawn
 from clinical_evals.files.tables import Row, json_row, question_key
 from clinical_evals.notes import Note
 from clinical_evals.scoring.stored import RubricItem
@@ -28,29 +29,21 @@ _TOTAL = re.compile(r"((sub|grand)[- ]?)?total( points| score| marks)?:?|sum", r
 
 def read_rubrics(file: Path) -> tuple[list[Sample], list[Note]]:
     """The file's questions as samples, and what the user should know of it."""
-    all_rows, layout = read_rows(file, CRITERION_COLUMN)
-    rows = [row for row in all_rows if not _is_total(row, layout)]
-    questions = group_by_question(rows, layout)
+    rows, layout = read_rows(file, CRITERION_COLUMN)
+    questions = group_by_question([row for row in rows if not _is_total(row, layout)], layout)
     if not questions:
         raise InputError(f"{file} has no questions. Add some.")
-    others = set(layout.others) - {"expected_sources"}
-    if any(_nested_entries(row, layout) for row in rows):
-        items, item_fields = _nested_items(file, questions, layout)
-        question_fields = others
-    else:
-        by_row = [[items_in(row, layout) for row in q.placed_rows] for q in questions]
-        items = [list(itertools.chain(*own)) for own in by_row]
-        one_a_row = all(len(in_row) <= 1 for own in by_row for in_row in own)
-        item_fields = item_columns((q.rows for q in questions), others, one_a_row)
-        question_fields = others - item_fields
-
+    items, question_fields, item_fields = _read_items(file, questions, layout)
     times_asked = Counter(q.text for q in questions if not layout.has_released_questions)
     ids, samples = _sample_ids([question.id for question in questions]), []
     for id, question, own in zip(ids, questions, items, strict=True):
         _refuse_doubtful_items(question, own, is_repeated=times_asked[question.text] > 1)
         metadata = _metadata(question, own, question_fields, item_fields)
         samples.append(Sample(id=id, input=question.text, metadata=metadata))
-    return samples, list(_note_drafts(list(itertools.chain(*items))))
+    drafts = [item.is_draft for own in items for item in own]
+    fact = f"{sum(drafts)} of {len(drafts)} items are model-written drafts that no one has signed."
+    remedy = "Have clinicians correct each one, and put their name in checked_by."
+    return samples, [Note(kind="drafts", fact=fact, remedy=remedy)] if any(drafts) else []
 
 
 def _is_total(row: Row, layout: Layout) -> bool:
@@ -63,38 +56,48 @@ def _is_total(row: Row, layout: Layout) -> bool:
     return any(isinstance(text, str) and _TOTAL.fullmatch(text.strip()) for text in texts)
 
 
-def _nested_entries(row: Row, layout: Layout) -> list[Any]:
-    """In JSON, a question may hold a list of items."""
-    cell = row.cells.get(layout.criteria[0].name)
-    return cell if isinstance(cell, list) and any(isinstance(e, Mapping) for e in cell) else []
-
-
-def _nested_items(
+def _read_items(
     file: Path, questions: Sequence[SheetQuestion], layout: Layout
-) -> tuple[list[list[SheetItem]], set[str]]:
-    """Each question's items, and the names of the items' other fields."""
-
-    def rows_of(question: SheetQuestion) -> Iterator[Row]:
-        for row in question.placed_rows:
-            for position, entry in enumerate(_nested_entries(row, layout), 1):
-                cells = json_row(f"{row.place}, item {position}", entry, heading_name).cells
-                yield Row(f"{row.place}, item {cells.get('item_number') or position}", cells)
-
-    rows = [list(rows_of(question)) for question in questions]
-    all_rows = list(itertools.chain(*rows))
-    inner = find_layout(str(file), all_rows)
-    if not inner.criteria:
+) -> tuple[list[list[SheetItem]], set[str], set[str]]:
+    """Each question's items, the other columns that describe questions, and those of items."""
+    others = set(layout.others) - {"expected_sources"}
+    nested = [[inner for row in q.rows for inner in _nested_rows(row, layout)] for q in questions]
+    if not (all_nested := list(itertools.chain(*nested))):
+        items = [[item for row in q.rows for item in items_in(row, layout)] for q in questions]
+        one_a_row = all(a.row is not b.row for own in items for a, b in itertools.pairwise(own))
+        of_items = item_columns((q.rows for q in questions), others, one_a_row)
+        return items, others - of_items, of_items
+    layout = find_layout(str(file), all_nested)
+    if not layout.criteria:
         raise InputError(f"{file}: the items have no field called description. Add it.")
-    refuse_doubtful_columns(all_rows, inner)
-    inner = inner._replace(item_id=inner.item_id or inner.id)
-    items = [[item for row in own for item in items_in(row, inner)] for own in rows]
-    return items, set(inner.others)
+    refuse_doubtful_columns(all_nested, layout)
+    layout = layout._replace(item_id=layout.item_id or layout.id)
+    items = [[item for row in own for item in items_in(row, layout)] for own in nested]
+    return items, others, set(layout.others)
+
+
+def _nested_rows(row: Row, layout: Layout) -> Iterator[Row]:
+    """In JSON, a question may hold a list of items, each with its own fields."""
+    entries = row.cells.get(layout.criteria[0].name)
+    if not isinstance(entries, list) or not any(isinstance(e, Mapping) for e in entries):
+        return
+    for n, column in enumerate(layout.criteria):
+        if row.cells.get(column.name) and (n > 0 or column.sign < 0):
+            raise InputError(
+                f"{row.place}, field {column.name}: items with fields of their own must all be in "
+                "one list called criteria. Move these there, with negative points for a penalty."
+            )
+    for position, entry in enumerate(entries, 1):
+        cells = json_row(f"{row.place}, item {position}", entry, heading_name).cells
+        item = Row(f"{row.place}, item {cells.get('item_number') or position}", cells)
+        refuse_withdrawn(item, used=())
+        yield item
 
 
 def _refuse_doubtful_items(
     question: SheetQuestion, items: Sequence[SheetItem], is_repeated: bool
 ) -> None:
-    place = question.placed_rows[0].place
+    place = question.rows[0].place
     if not any(item.points > 0 for item in items):
         raise InputError(
             f"{place}: no item has points above 0, so there is nothing to score out of. Add one, "
@@ -143,12 +146,3 @@ def _metadata(
     }
     always = {"rubric": list(rubric), "columns": labels(question.rows, question_fields)}
     return always | {key: value for key, value in optional.items() if value}
-
-
-def _note_drafts(items: Sequence[SheetItem]) -> Iterator[Note]:
-    if drafts := sum(item.is_draft for item in items):
-        yield Note(
-            kind="drafts",
-            fact=f"{drafts} of {len(items)} items are model-written drafts that no one has signed.",
-            remedy="Have clinicians correct each one, and put their name in checked_by.",
-        )

@@ -27,11 +27,6 @@ class SheetQuestion:
     rows: list[Row] = field(default_factory=list)
 
     @property
-    def placed_rows(self) -> list[Row]:
-        """The rows, with the question's id in their place for messages."""
-        return [row._replace(place=f"{row.place}, question {self.id}") for row in self.rows]
-
-    @property
     def expected_sources(self) -> list[str]:
         return list(dict.fromkeys(work for row in self.rows for work in expected_sources(row)))
 
@@ -41,9 +36,7 @@ def read_rows(file: Path, *required: str) -> tuple[list[Row], Layout]:
     rows = read_table(file, [QUESTION_COLUMN, *required], heading_name)
     layout = find_layout(str(file), rows)
     refuse_doubtful_columns(rows, layout)
-    if not layout.id:
-        return rows, layout
-    if layout.question_id or _id_changes_within_a_question(rows, layout):
+    if layout.question_id or (layout.id and _id_changes_within_a_question(rows, layout)):
         return rows, layout._replace(item_id=layout.item_id or layout.id)
     return rows, layout._replace(question_id=layout.id)
 
@@ -86,6 +79,7 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> list[SheetQuestion
         question.rows.append(row)
     for question, id in zip(questions, fill_in_ids([q.id for q in questions]), strict=True):
         question.id = id
+        question.rows = [row._replace(place=f"{row.place}, question {id}") for row in question.rows]
     return questions
 
 

@@ -99,6 +99,16 @@ def test_json_may_use_the_same_headings():
     ]
 
 
+@pytest.mark.parametrize(
+    ("beside", "item", "named"),
+    [({"must_not_say": ["Wait"]}, {}, "must_not_say"), ({}, {"status": "deleted"}, "status")],
+)
+def test_nothing_in_or_beside_a_list_of_items_is_passed_over(beside, item, named):
+    row = {"question": "Fever?", "rubric": [{"criterion": "Call", "points": 10} | item]} | beside
+    with pytest.raises(InputError, match=named):
+        load_questions(write_lines("r.jsonl", [row]))
+
+
 @needs_data
 @pytest.mark.parametrize(
     "name", ["blank_for_zero", "merged_cells", "must_and_must_not", "text_ids", "three_columns"]
