@@ -27,7 +27,7 @@ def test_logs_open_whole():
     assert pancan["graded"] == 1
     assert pancan["has_error"]["mean"] == 1
     assert precision["mean"] == 1
-    assert precision["citations"]["not_found"] == 1
+    assert precision["faults"]["citations"]["found"] == 1
     page = unpacked()
     assert all(text in page for text in ("Rest and drink.", "Reason 1.", "An invented paper"))
     assert command("export", "precision.eval", "--output", "all.csv").exit_code == 0
