@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from jsonpath_ng import DatumInContext, JSONPath
+from jsonpath_ng import Child, DatumInContext, Fields, JSONPath
 
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, column_name
@@ -20,9 +20,10 @@ from clinical_evals.solvers.saved.sources import (
 from clinical_evals.solvers.saved.usage import USAGE_COLUMNS
 
 # A system does not get to say, for one, which sources were expected of it.
-_ROWS_FIELDS = (*ANSWER_COLUMNS, "outputs", "error", *USAGE_COLUMNS)
+_OF_THE_ANSWER = (*ANSWER_COLUMNS, "outputs", *USAGE_COLUMNS)
+_ROWS_FIELDS = (*_OF_THE_ANSWER, "error", "status", "status_code")
 _PROVIDERS_FIELDS = ("choices", "candidates", "content", "output", "tools")
-_REPLACED = {"answer": _ROWS_FIELDS, "sources": CITED_COLUMNS, "retrieved": RETRIEVED_COLUMNS}
+_REPLACED = {"answer": _OF_THE_ANSWER, "sources": CITED_COLUMNS, "retrieved": RETRIEVED_COLUMNS}
 
 
 def read_body(
@@ -35,28 +36,27 @@ def read_body(
 ) -> SavedAnswers:
     """Read the reply to a question, or refuse one that would be misread and show its fields."""
     place = f"The reply of {system} to question {id}"
-    found = {name: path.find(body) for name, path in paths.items()}
-    cells, unread = _cells(body, found)
+    cells, unread = _cells(body, paths)
     try:
         if all(cells.get(name) is None for name in (*ANSWER_COLUMNS, "outputs")):
             error = f", and says {cells['error']!r:.200}" if cells.get("error") else ""
-            raise InputError(f"{place} has no answer, or several, where one was expected{error}")
+            raise InputError(f"{place} has no answer, or several, where one was expected{error}.")
         (row,) = answers_in(Row(place, cells | {"question_id": id}))
         if row.failure and not row.stopped:
-            raise InputError(f"{place} is an error: {row.failure}")
+            raise InputError(f"{place} is an error: {row.failure}.")
         row = row.model_copy(update={"columns": {}, "expected_sources": ()})
         answers = collect_answers(system, [row], first_marker)
     except InputError as refusal:
         raise InputError(
-            f"{refusal.message.partition('. ')[0].rstrip('.')}. Its fields are "
-            f"{some(_leaves(body), 40) or 'none'}. Give the JSONPath of the answer's text with "
-            "-S answer=, or of one field of each source, as in -S 'sources=$.hits[*].url'."
+            f"{refusal.message} The reply's fields are {some(_leaves(body), 40)}. Choose from them "
+            "with JSONPaths, as in -S 'answer=$.data.text' -S 'sources=$.hits[*].url'."
         ) from None
     notes = {note.kind: note for note in answers.notes()}
     if "first_marker" in notes:
         raise InputError(f"{system}: {notes['first_marker']}")
     # A path may rightly find nothing in a later reply, unless its markers say otherwise.
-    missed = not all(found.values()) and (is_first or "dangling_markers" in notes)
+    finds_nothing = not all(path.find(body) for path in paths.values())
+    missed = finds_nothing and (is_first or "dangling_markers" in notes)
     cites = cells.keys() & CITED_COLUMNS or any(getattr(b, "citations", 0) for b in row.blocks)
     if unread and str(paths.get("sources")) != "none" and (missed or not cites):
         raise InputError(
@@ -67,8 +67,9 @@ def read_body(
     return answers
 
 
-def _cells(body: Any, found: dict[str, list[DatumInContext]]) -> tuple[dict[str, Any], list[str]]:
+def _cells(body: Any, paths: Mapping[str, JSONPath]) -> tuple[dict[str, Any], list[str]]:
     """The reply as a row, and the paths of any other fields that seem to hold sources."""
+    found = {name: path.find(body) for name, path in paths.items()}
     taken = {_keys_of(match) for matches in found.values() for match in matches}
     left_out = {column_name(keys[0]) for keys in taken if keys}
     left_out.update(column for name in found for column in _REPLACED[name])
@@ -82,9 +83,7 @@ def _cells(body: Any, found: dict[str, list[DatumInContext]]) -> tuple[dict[str,
         cells["answer"] = body
     elif not any(isinstance(cells.get(n), str | dict) for n in ANSWER_COLUMNS) and read_reply(body):
         cells, read = {"answer": body}, read.union(_PROVIDERS_FIELDS)
-    for name in found.keys() - {"answer"}:
-        values = [match.value for match in found[name]]
-        cells[name] = values[0] if len(values) == 1 else values
+    cells |= {name: _list_at(path, body) for name, path in paths.items() if name != "answer"}
     unread = []
     for place, value in json_nodes(body):
         keys = tuple(key for key in place if isinstance(key, str))
@@ -95,6 +94,15 @@ def _cells(body: Any, found: dict[str, list[DatumInContext]]) -> tuple[dict[str,
             if not is_read and may_hold_sources(column_name(keys[-1]), value):
                 unread.append(_write_path(place))
     return cells, unread
+
+
+def _list_at(path: JSONPath, body: object) -> object:
+    """The sources at a path. With `hits[*].url`, a hit that has no url shifts no marker."""
+    values = [match.value for match in path.find(body)]
+    if isinstance(path, Child) and isinstance(path.right, Fields):
+        in_each = map(path.right.find, path.left.find(body))
+        values = [value for each in in_each for value in [m.value for m in each] or [None]]
+    return values[0] if len(values) == 1 else values
 
 
 def _keys_of(match: DatumInContext) -> tuple[str, ...]:

@@ -101,6 +101,12 @@ def test_an_answer_that_cites_nothing_gains_nothing_from_its_other_fields(body, 
     assert list(state.metadata) == ["usage"]
 
 
+def test_a_hit_that_lacks_the_field_of_a_path_shifts_no_marker():
+    body = {"answer": "Walk [2].", "hits": [{"rank": 1}, {"link": A}, {"link": B}]}
+    state, _ = solve(Http(200, body), sources="$.hits[*].link")
+    assert [source.url for source in answer_in(state).sources] == [A]
+
+
 def test_the_question_stays_text_in_the_request():
     question = 'Is "5 mg" {question} \\1 \\n {0} right?\n", "admin": true, "≥": "'
     template = {"messages": [{"content": "Q: {question}"}], "again": "{{question}}", "k": 3}
@@ -143,6 +149,8 @@ def test_six_passing_faults_are_an_outage(reply, options):
         (Http(200, {"answer": {"short": "Rest."}}), {}, r"\$\.answer\.short"),
         (Http(200, [{"output": "Rest."}]), {}, r"\$\[0\]\.output"),
         (Http(200, {"answer": None, "error": "overloaded"}), {}, "overloaded"),
+        (Http(200, {"answer": "", "status": "failed"}), {}, "failed"),
+        (Http(200, {"text": "", "error": "overloaded"}), {"answer": "text"}, "overloaded"),
         (Http(200, {"answer": "Rest [1].", "d": {"hits": HITS}}), {}, r"\$\.d\.hits"),
         (Http(200, {"answer": "Rest [1].", "hits": HITS}), {"sources": "hts"}, r"\$\.hits"),
         (Http(200, {"answer": "Rest [0].", "sources": [A]}), {}, "first_marker"),
