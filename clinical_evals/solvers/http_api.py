@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import anyio
 import httpx
@@ -24,7 +25,6 @@ from clinical_evals.registration import component
 from clinical_evals.retry_after import retry_after
 from clinical_evals.solvers import records_whole_paths
 from clinical_evals.solvers.http_reply import read_body
-from clinical_evals.solvers.saved import FirstMarker
 
 KEY = "HTTP_API_KEY"
 """The variable that holds the key. It is not an option, since options are written to the log."""
@@ -51,7 +51,7 @@ def http_api(
     answer: str | None = None,
     sources: str | None = None,
     retrieved: str | None = None,
-    first_marker: FirstMarker = None,
+    first_marker: Literal[0, 1] | None = None,
     key_header: str | None = None,
     connections: PositiveInt = 4,
     timeout: PositiveFloat = 300,
@@ -94,7 +94,7 @@ class Endpoint:
     answer: str | None
     sources: str | None
     retrieved: str | None
-    first_marker: FirstMarker
+    first_marker: Literal[0, 1] | None
     key_header: str | None
     connections: int
     timeout: float

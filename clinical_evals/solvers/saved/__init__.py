@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, get_args
 
 from inspect_ai.log import transcript
 from inspect_ai.model import Content, ModelName, ModelOutput
@@ -26,7 +25,7 @@ from clinical_evals.solvers.saved.sources import read_sources
 
 logger = logging.getLogger(__name__)
 
-FirstMarker = Literal[0, 1, "0", "1", None]
+FirstMarker = int | str | None
 """The marker of a list's first source, or None to infer it. A command line may give text."""
 
 # As in UGT1A1*28/*28, which Markdown would set in italics.
@@ -101,7 +100,7 @@ class SavedAnswers(Record):
 @solver
 @component
 def saved_answers(
-    path: str | Path, system: str | None = None, first_marker: FirstMarker = None
+    path: str | Path, system: str | None = None, first_marker: int | None = None
 ) -> Solver:
     """Grade answers from a file. No model is called.
 
@@ -168,7 +167,7 @@ def collect_answers(
     system: str, rows: list[SavedAnswer], first_marker: FirstMarker
 ) -> SavedAnswers:
     """Keep a row for each question, settle where markers count from, and parse the sources."""
-    if first_marker not in get_args(FirstMarker):
+    if first_marker not in (None, 0, 1, "0", "1"):
         raise InputError(f"first_marker={first_marker} is not valid. Use 0 or 1.")
     answered: dict[str, SavedAnswer] = {}
     for saved in rows:

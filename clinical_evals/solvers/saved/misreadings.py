@@ -120,19 +120,20 @@ def is_plain_prose(saved: SavedAnswer) -> bool:
 def _stops_a_run(answers: _Read, found: _Findings) -> dict[str, bool]:
     """For the kinds that can, whether they would change the score of the file as a whole."""
     rows = [saved for saved, _ in answers if saved.answer]
+    keys = {kind: {key for key, _ in findings} for kind, findings in found.items()}
 
-    def is_in_most(findings: list[tuple[str, str]]) -> bool:
-        count = len({key for key, _ in findings})
-        return count >= _FEWEST_FOR_A_PATTERN and count > len(rows) / 2
+    def are_most(questions: set[str]) -> bool:
+        return len(questions) >= _FEWEST_FOR_A_PATTERN and len(questions) > len(rows) / 2
 
     lists_citations = any(row.sources.numbered and not row.sources.only_if_marked for row in rows)
-    has_no_sources = not any(saved.source_cells or read.sources for saved, read in answers)
+    has_column = any(saved.source_cells for saved, _ in answers)
+    sourceless = {saved.key for saved, answer in answers if not (has_column or answer.sources)}
     return {
         "first_marker": True,
-        "unread_sources": not lists_citations or is_in_most(found["dangling_markers"]),
-        "dangling_markers": has_no_sources and is_in_most(found["dangling_markers"]),
-        "unread_identifiers": has_no_sources and is_in_most(found["unread_identifiers"]),
-        "markup": is_in_most([each for each in found["markup"] if _BADLY_SAVED.match(each[1])]),
+        "unread_sources": not lists_citations or are_most(keys["dangling_markers"]),
+        "dangling_markers": are_most(keys["dangling_markers"] & sourceless),
+        "unread_identifiers": are_most(keys["unread_identifiers"] & sourceless),
+        "markup": are_most({key for key, markup in found["markup"] if _BADLY_SAVED.match(markup)}),
     }
 
 

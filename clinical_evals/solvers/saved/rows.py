@@ -76,8 +76,10 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
     for system, cell in responses.items():
         reply = _reply_in(row, column, _decode(cell))
         inner = {name: listed for name, listed in reply.source_cells.items() if not lists.get(name)}
+        fields = dict(reply)
+        fields.update(source_cells=source_cells(lists | inner), usage=reply.usage | usage)
         yield SavedAnswer(
-            **dict(reply, source_cells=source_cells(lists | inner), usage=reply.usage | usage),
+            **fields,
             place=row.place,
             key=key,
             system=system,

@@ -50,7 +50,7 @@ def usage_in(row: Row) -> dict[str, float]:
     return usage
 
 
-def reported_tokens(usage: Any) -> dict[str, int]:
+def reported_tokens(usage: Any) -> dict[str, float]:
     """The token counts in a provider's usage object, with cached and reasoning tokens included."""
     given = usage if isinstance(usage, dict) else {}
     counts = {field: n for field, n in given.items() if type(n) is int and n >= 0}

@@ -108,6 +108,11 @@ def test_a_misreading_of_the_whole_file_stops_a_run_until_it_is_mended(kind, row
     saved_answers(answers(*[row | mended] * 3))
 
 
+def test_one_answer_with_a_link_does_not_excuse_a_missing_column_of_sources():
+    (worst,) = doubts(*[{"answer": "Eat [1]."}] * 3, {"answer": "See https://a.test/eat."})
+    assert (worst.kind, worst.severity) == ("dangling_markers", "serious")
+
+
 def test_faults_of_single_answers_stop_no_run():
     faulty = [row for kind, row, _ in DOUBTFUL if kind != "unread_sources"]
     assert {note.severity for note in doubts(*faulty)} == {"caution"}

@@ -173,6 +173,7 @@ def test_a_reply_that_would_be_misread_is_refused_with_what_it_has(reply, option
         {"url": "http://127.0.0.1/ask?api_key=hunter2"},
         {"key_header": "X-Key: hunter2"},
         {"answer": "$.[["},
+        {"first_marker": 2},
         {"request": "request.json"},
     ],
 )
