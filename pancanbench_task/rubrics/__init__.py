@@ -12,8 +12,8 @@ from inspect_ai.dataset import Sample
 from clinical_evals.errors import InputError
 from clinical_evals.files.questions import refuse_withdrawn
 from clinical_evals.files.tables import Row, json_row, question_key
+from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.notes import Note
-from clinical_evals.scoring.stored import RubricItem
 from pancanbench_task.rubrics.headings import CRITERION_COLUMN, Layout, find_layout, heading_name
 from pancanbench_task.rubrics.items import SheetItem, items_in
 from pancanbench_task.rubrics.other_columns import item_columns, labels, refuse_doubtful_columns
@@ -136,7 +136,7 @@ def _metadata(
             raise InputError(
                 f"{item.row.place}: another item has this number, {id}. Give each its own."
             )
-    rubric = (RubricItem(id=id, text=item.text, points=item.points) for id, item in by_id.items())
+    rubric = (Criterion(id=id, text=item.text, points=item.points) for id, item in by_id.items())
     optional = {
         "item_columns": {
             id: c for id, item in by_id.items() if (c := labels([item.row], item_fields))
