@@ -81,7 +81,7 @@ class JudgeScorer:
     async def _grade(self, state: TaskState) -> Grading:
         panels = self.panels or panel
         judges = panels(self.role_for(state.metadata))[: None if self.role else 1]
-        earlier = self.earlier.get((state.sample_id, state.epoch))
+        earlier = kept = self.earlier.get((state.sample_id, state.epoch))
         if self.looks_up:
             before = earlier.answer if earlier else None
             answer = await looked_up_answer(state, self.name, self.library, before)
@@ -94,6 +94,8 @@ class JudgeScorer:
         standing = earlier.verdicts if earlier else ()
         asked = Panel(judges, panels, options, state.store, self.name, standing)
         answer, verdicts = await self.grade(answer, state, asked)
+        if answer.problem and kept and not kept.answer.problem:
+            return kept  # an outage must not take away verdicts that are paid for
         return Grading(
             **self.settings(state.metadata).model_dump(exclude={"judges", "judge_settings"}),
             judges=names(judges),

@@ -39,8 +39,13 @@ class Figure(NamedTuple):
 
     @property
     def mean(self) -> float:
-        """NaN if missing grades could move it too far."""
-        return statistics.fmean(self.known) if self.is_settled else math.nan
+        """The known values' mean, kept within the range. NaN if that range is too wide.
+
+        A partly graded answer has no value, and leaving out a poor one must not lift the mean.
+        """
+        if not self.is_settled:
+            return math.nan
+        return min(max(statistics.fmean(self.known), self.least), self.most)
 
     def metrics(self, name: str, with_interval: bool = False) -> Values:
         """The mean under this name, with its interval, or else its range."""
@@ -48,7 +53,9 @@ class Figure(NamedTuple):
             return {name: math.nan, f"{name}_at_least": self.least, f"{name}_at_most": self.most}
         if not with_interval:
             return {name: self.mean}
-        low, high = interval(self.known, proportion=self.top == 1)
+        shift = self.mean - statistics.fmean(self.known)
+        values = self.known if self.top == 1 else [value + shift for value in self.known]
+        low, high = interval(values, proportion=self.top == 1)
         return {name: self.mean, "ci95_lower": low, "ci95_upper": high}
 
 

@@ -129,9 +129,10 @@ class _StatementBrief(Brief):
         return shorter.only_for(self.criteria)
 
     def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
-        kind: Any = str(entry.get("kind")).strip().lower()
-        support: Any = str(entry.get("support")).strip().lower()
-        if kind == "other" and support != "contradicted":  # background must not be wrong either
+        """Any support but `none` stands only on quotes that are in the statement's sources."""
+        kind: Any = str(entry.get("kind") or "").strip().lower()
+        support: Any = str(entry.get("support") or "").strip().lower()
+        if kind == "other" and support in ("", "none", "partial", "full"):
             return Vote(met=True, reason=rationale(entry), assessment=Assessment(kind="other"))
         if kind not in get_args(Kind) or support not in get_args(Support):
             return no_vote("its verdict lacked a valid kind or support")
@@ -141,13 +142,14 @@ class _StatementBrief(Brief):
         given = entry.get("quotes")
         texts = map(str, given if isinstance(given, list) else [given or ""])
         found = {text: list(self._find(text, criterion)) for text in texts if _letters(text)}
-        quotes = tuple(quote for each in found.values() for quote in each)
+        # A few words that several sources share, such as "95% CI", show nothing about any of them.
+        quotes = tuple(q for each in found.values() for q in each if _is_long(q) or not each[1:])
         if support != "none":
             if missing := [text for text, each in found.items() if not each]:
                 return no_vote(f"its quote is in no source that it may use: {missing[0][:120]!r}")
-            if all(_letters(quote.text) < _SHORTEST_QUOTE for quote in quotes):
+            if not any(map(_is_long, quotes)):
                 return no_vote("it gave no quote that is long enough to verify")
-        kind = "claim" if kind == "other" else kind
+        kind = "claim" if kind == "other" else kind  # background must not be wrong either
         assessment = Assessment(kind=kind, support=support, quotes=quotes)
         met = support in ("full", "partial")
         return Vote(met=met, reason=rationale(entry), assessment=assessment)
@@ -265,6 +267,10 @@ def _surroundings(text: str, criteria: Sequence[Criterion]) -> str:
 
 def _cited(criteria: Sequence[Criterion]) -> list[int]:
     return sorted({n for c in criteria if c.citing for n in c.citing.sources})
+
+
+def _is_long(quote: Quote) -> bool:
+    return _letters(quote.text) >= _SHORTEST_QUOTE
 
 
 def _letters(text: str) -> int:

@@ -86,7 +86,7 @@ class _JuryBrief(Brief):
         vote = read_yes_no(entry)
         if not vote.met or criterion.id == FAITHFUL:
             return vote
-        numbers = set(map(int, re.findall(r"\d{1,9}", str(entry.get("sources")))))
+        numbers = set(map(int, re.findall(r"\b\d{1,9}\b", str(entry.get("sources")))))
         named = [source for source in _shown_sources(self.answer) if source.number in numbers]
         if not self.looked_up:
             return vote.model_copy(update={"sources": tuple(source.number for source in named)})

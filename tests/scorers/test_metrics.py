@@ -69,3 +69,10 @@ def test_questions_weigh_the_same(providers):
     log = grade([10, 30], [1], answers=["1", "1"])
     assert headline(log) == pytest.approx(62.5)
     assert metric(log, "stderr") == pytest.approx(37.5)
+
+
+def test_a_poor_answer_that_is_partly_graded_does_not_lift_the_headline(providers):
+    providers.reply = lambda r: "Unsure." if r.ids == ["2"] else by_answer(r)
+    log = grade([10], [10], [97, 3], answers=["1", "1", "Nothing."])
+    assert headline(log) == pytest.approx((100 + 100 + 3) / 3)
+    assert metric(log, "ci95_lower") <= headline(log) + 1e-9

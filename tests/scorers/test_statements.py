@@ -224,3 +224,21 @@ def test_pancanbench_has_its_first_grader_check_the_statements(providers):
     )
     assert value(log)["confirmed"] == 1
     assert [request.model for request in calls(providers)] == ["a"]
+
+
+@pytest.mark.parametrize("said", [{"kind": "finding"}, {"kind": "other", "support": "contradicts"}])
+def test_a_verdict_without_a_valid_support_decides_nothing(providers, said):
+    reply = json.dumps({"verdicts": [{"id": "1", "quotes": [RESULT], **said}]})
+    assert value(checked(providers, "It bled less [1].", lambda _: reply))["confirmed"] is None
+
+
+def test_a_word_that_sources_share_does_not_tie_an_unmarked_finding_to_the_matching_one(providers):
+    def reply(request):
+        verdict = {"id": "1", "kind": "finding", "quotes": [RESULT, "in the"], "support": "full"}
+        checks = json.dumps({"verdicts": [verdict]})
+        return checks if request.statements else verdicts(True, request.ids, [2])
+
+    providers.reply = reply
+    task = {"evidence": "resolved", "library": library()}
+    found = value(try_by_jury(("It bled less.", SOURCES), task=task))
+    assert (found["confirmed"], found["confirmed_top_rating"]) == (1, 0)

@@ -15,6 +15,7 @@ from clinical_evals import saved_answers
 from clinical_evals.lookup import web
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, error, verdicts
+from stand_ins.server import Http
 from tests.running import (
     BIN,
     QUICK,
@@ -208,3 +209,15 @@ def test_a_page_that_was_down_is_fetched_again_and_its_verdicts_are_given_anew(
     assert values(new, "citation_check")[0]["verified"] == 1
     jury = new.samples[0].scores["pico_jury"].metadata["verdicts"]
     assert {vote["met"] for verdict in jury for vote in verdict["votes"]} == {True}
+
+
+def test_a_source_that_is_out_of_reach_in_a_regrading_takes_no_verdict_away(
+    providers, registries, impatient, monkeypatch
+):
+    text = " ".join(f"At site {n}, rest helped people to recover." for n in range(400))
+    registries.add({"pmid": "7", "title": "Rest", "abstract": text})
+    log = try_by_jury("Rest helped (PMID 7).", task={"evidence": "resolved"})
+    monkeypatch.setenv("CLINICAL_EVALS_CACHE_DIR", "another-machine")
+    registries.override = lambda call: Http(503)
+    asked, new = asked_after(providers, log.location)
+    assert (asked, values(new, "citation_check")[0]["confirmed"]) == ([], 1)
