@@ -4,10 +4,13 @@ import functools
 import os
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
+    from inspect_ai.log import EvalLog, EvalSample
     from inspect_ai.model import Model
+
+_Logged = TypeVar("_Logged", "EvalLog", "EvalSample")
 
 REMOVED = "REMOVED"
 
@@ -23,6 +26,8 @@ _WRITTEN_OUT = re.compile(r"""(api_key['"]?\s*[:=]\s*['"]?)[\w.~+/=-]{8,}""")
 _PROVIDERS_KEY = re.compile(r"sk-(?<![\w/-]sk-)[\w-]{20,}")
 # As in "Bearer abc", "sk-abcdefgh", "https://me:pw@host" or "https://host/ask?sig=abc".
 _LOOKS_SECRET = re.compile(r"\bBearer \S|\bsk-[\w-]{8}|://[^\s/]*@|://\S*\?\S*=")
+# A reply's schema holds no key, and is slow to write out for every call.
+_SCHEMAS = {"events": {"__all__": {"config": {"response_schema"}}}}
 _given_keys: set[str] = set()
 
 
@@ -64,6 +69,36 @@ def publishable(value: Any) -> Any:
     if isinstance(value, str) and (without_keys(value) != value or _LOOKS_SECRET.search(value)):
         return REMOVED
     return value
+
+
+def holds_a_key(part: _Logged) -> bool:
+    """Whether a log's header or a sample does. Inspect records providers' errors in full."""
+    text = part.model_dump_json(exclude=_SCHEMAS)
+    return without_keys(text) != text
+
+
+def redact(log: "EvalLog") -> "EvalLog":
+    """A copy of the log with each key's name in place of the key."""
+    header = _redacted(log.model_copy(update={"samples": None}))
+    header.samples = log.samples and [_redacted(sample) for sample in log.samples]
+    return header
+
+
+def _redacted(part: _Logged) -> _Logged:
+    return type(part).model_validate(_cleaned(part.model_dump())) if holds_a_key(part) else part
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, str):
+        return without_keys(value)
+    if isinstance(value, list | tuple):
+        return [_cleaned(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    cleaned = {name: _cleaned(item) for name, item in value.items()}
+    if "traceback_ansi" in value:  # it wraps lines, and with them keys, so it cannot be searched
+        cleaned["traceback_ansi"] = cleaned.get("traceback")
+    return cleaned
 
 
 @functools.cache  # every reply is searched for every variable's key

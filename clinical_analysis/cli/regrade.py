@@ -14,7 +14,7 @@ from clinical_analysis.cli.options import JUDGE_FORMS, json_option, show
 from clinical_analysis.output.terminal import say
 
 if TYPE_CHECKING:
-    from clinical_analysis.regrading.summary import Regraded
+    from clinical_analysis.commands.regrade import Regraded
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """Finishing a run's grading, grading it afresh, or correcting it. No answer is ever generated."""
 
 import uuid
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -8,6 +9,7 @@ from importlib.metadata import version
 from inspect_ai.log import EvalLog, ProvenanceData, invalidate_samples, recompute_metrics
 from inspect_ai.model import ModelConfig
 
+import clinical_scorers
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.output.terminal import warn
 from clinical_analysis.regrading.corrections import correct, keeping_corrections
@@ -15,15 +17,39 @@ from clinical_analysis.regrading.destination import Checkpoint, reserve_destinat
 from clinical_analysis.regrading.planning import plan_regrading
 from clinical_analysis.regrading.scoring import score
 from clinical_analysis.regrading.stopped_runs import answered, restore_answers
-from clinical_analysis.regrading.summary import Regraded, summarise
 from clinical_analysis.runs.reading import Location, first_task_id, read_log
 from clinical_analysis.runs.run import planned_samples
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import names
+from clinical_evals.notes import Note
 from clinical_evals.privacy import privacy_of
 from clinical_evals.problems import Cause
+from clinical_evals.records import Record
+from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in
 from clinical_evals.tasks.provenance import Provenance, judge_notes, model_under_test, system_name
+
+
+class Regraded(Record):
+    """The counts of a regraded log's answers."""
+
+    log: str
+    planned: int
+    graded: int
+    unanswered: int
+    outages: int
+    """Those of the unanswered for which the model's provider was down."""
+    crashes: int
+    """Those of the unanswered on which the solver raised an error."""
+    ungraded: int
+    unfinished: int
+    """Questions that the run never got to answer."""
+    reasons: list[str]
+    """Why answers have no grade, in the judges' and the solver's own words."""
+    corrected: int
+    """Verdicts that people have overruled."""
+    notes: list[Note]
+    """What is still missing, and what would mend it."""
 
 
 def regrade(
@@ -58,7 +84,7 @@ def regrade(
             checkpoint.open(for_log=run.eval.eval_id)
         elif not corrections:
             checkpoint.close()
-    return summarise(run, destination)
+    return _summarise(run, destination)
 
 
 def _ask_judges(
@@ -124,3 +150,30 @@ def _finalize_log(run: EvalLog) -> EvalLog:
     ]
     why = ProvenanceData(author="clinical-evals", reason="The model's provider was down.")
     return invalidate_samples(run, timed_out, why) if timed_out else run
+
+
+def _summarise(run: EvalLog, destination: str) -> Regraded:
+    """Count the answers of a log that has been written to `destination`."""
+    expected = {scorer.name for scorer in run.eval.scorers or []} & {*clinical_scorers.__all__}
+    tally, unanswered = RunTally(is_regraded=True), Counter[Cause | None]()
+    graded = corrected = 0
+    for sample in answered(run):
+        scores = scores_in(sample)
+        tally.add(str(sample.id), scores)
+        if main := next(iter(scores.values()), None):
+            corrected += sum(bool(verdict.correction) for verdict in main.grading.verdicts)
+            unanswered[main.cause] += not main.values["answered"]
+        graded += expected <= scores.keys() and all(each.is_graded for each in scores.values())
+    return Regraded(
+        log=destination,
+        planned=planned_samples(run),
+        graded=graded,
+        unanswered=unanswered.total(),
+        outages=unanswered[Cause.OUTAGE] + unanswered[Cause.OUTAGE_UNTIL_LIMIT],
+        crashes=unanswered[Cause.CRASH],
+        ungraded=tally.answers - graded - unanswered.total(),
+        unfinished=planned_samples(run) - tally.answers,
+        reasons=sorted({detail for each in tally.ungraded.values() for _, detail in each}),
+        corrected=corrected,
+        notes=tally.notes(destination),
+    )

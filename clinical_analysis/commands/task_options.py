@@ -9,8 +9,8 @@ from inspect_ai.util import registry_create
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
+from clinical_evals.tasks.benchmark import Plan
 from clinical_evals.tasks.build import plan_of
-from clinical_evals.tasks.plan import Plan
 
 
 def task_plan(task: str, options: Mapping[str, Any] | None) -> Plan:

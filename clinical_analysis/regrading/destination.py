@@ -16,8 +16,8 @@ from inspect_ai.model import cache_path
 from clinical_analysis.output.terminal import warn
 from clinical_analysis.runs.reading import Location
 from clinical_evals.errors import InputError
+from clinical_evals.keys import redact
 from clinical_evals.records import fingerprint
-from clinical_evals.scoring.redaction import redact
 
 _TIMED_JSON = r"\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d.*\.json"  # 2026-01-31T09-30-00_run.json
 

@@ -16,15 +16,14 @@ from clinical_evals.judging.panel import (
     Role,
     default_judges,
     model_name,
-    panel_of,
+    require_consent,
+    seat_judges,
     seated,
 )
 from clinical_evals.judging.settings import foreign_addresses, reply_settings
-from clinical_evals.scoring.consent import require_consent
 from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.stored import Grading, GradingSettings, scores_in
-from clinical_evals.tasks.provenance import Provenance
-from clinical_evals.tasks.retries import refuse_other_look_ups
+from clinical_evals.tasks.provenance import Provenance, refuse_other_look_ups
 
 
 class Regrading(NamedTuple):
@@ -76,7 +75,7 @@ def plan_regrading(
     _refuse_foreign_addresses(run, recorded, allowed)
     looks_up = any(scorer.looks_up for scorer in scorers.values())
     require_consent((sample.metadata for sample in samples), seats, looks_up, named)
-    panels = {role: panel_of(role, models) for role, models in judges.items()}
+    panels = {role: seat_judges(role, models) for role, models in judges.items()}
     return Regrading(scorers, frozenset(outdated), frozenset(afresh), roles, panels)
 
 

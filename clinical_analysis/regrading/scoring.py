@@ -1,18 +1,17 @@
 """Running our scorers on a log again, and keeping what any other scorer gave."""
 
 import contextlib
-from collections.abc import AsyncIterator, Container, Sequence
+from collections.abc import AsyncIterator, Container
 
 from inspect_ai import score_async
-from inspect_ai.event import Event, SpanBeginEvent, SpanEndEvent
 from inspect_ai.log import EvalLog, EvalResults, EvalSample
 
 from clinical_analysis.regrading.planning import Regrading
 from clinical_analysis.regrading.stopped_runs import answered, reinstate, was_cut_short
+from clinical_analysis.runs.usage import by_scorer
 from clinical_evals.blocking import wait_for
-from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.judging.preflight import check_judges
-from clinical_evals.scoring.sample_store import LOOKED_UP
+from clinical_evals.scoring.sample_store import LOOKED_UP, PENDING_VOTES
 from clinical_evals.scoring.stored import grading_in, scores_in
 
 
@@ -24,10 +23,10 @@ def score(run: EvalLog, plan: Regrading, cache_scope: str, checks_judges: bool) 
         if looking_up <= plan.outdated:  # an earlier release also chose the sources' passages
             sample.store.pop(LOOKED_UP, None)
         _forget(sample, plan.afresh)
-        sample.events = _events_without(plan.afresh, sample.events)
+        sample.events = [e for scorer, e in by_scorer(sample.events) if scorer not in plan.afresh]
     earlier = {(sample.id, sample.epoch): scores_in(sample) for sample in samples}
     for name, scorer in plan.scorers.items():
-        scorer.panels, scorer.cache_scope = plan.panels.__getitem__, cache_scope
+        scorer.judges_of, scorer.cache_scope = plan.panels.__getitem__, cache_scope
         scorer.earlier = {key: s[name].grading for key, s in earlier.items() if name in s}
 
     @contextlib.asynccontextmanager
@@ -85,18 +84,3 @@ def _forget(sample: EvalSample, scorers: Container[str]) -> None:
         for key, value in sample.store.items()
         if not (key.startswith(PENDING_VOTES) and key.removeprefix(PENDING_VOTES) in scorers)
     }
-
-
-def _events_without(scorers: Container[str], events: Sequence[Event]) -> list[Event]:
-    """Leave out all that these scorers did. Inspect runs each in a span of its name."""
-    spans: set[str | None] = set()
-    kept: list[Event] = []
-    for event in events:
-        if event.event == "span_begin" and (
-            event.parent_id in spans or (event.type == "scorer" and event.name in scorers)
-        ):
-            spans.add(event.id)
-        span = event.id if isinstance(event, SpanBeginEvent | SpanEndEvent) else event.span_id
-        if span not in spans:
-            kept.append(event)
-    return kept

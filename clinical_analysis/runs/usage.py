@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from inspect_ai.event import Event, ModelEvent
+from inspect_ai.event import Event, ModelEvent, SpanBeginEvent, SpanEndEvent
 from inspect_ai.log import EvalSample
 from inspect_ai.model import ModelCost, ModelUsage, compute_model_cost
 
@@ -44,18 +44,19 @@ def total(parts: Sequence[Usage]) -> Usage:
 
 
 def model_calls(events: Sequence[Event]) -> Iterator[tuple[str | None, ModelEvent]]:
-    """Each call with the scorer that made it, or with None if the system under test did.
+    """Each call with the scorer that made it, or with None if the system under test did."""
+    return ((scorer, event) for scorer, event in by_scorer(events) if event.event == "model")
 
-    Inspect runs each scorer in a span of its name.
-    """
+
+def by_scorer(events: Sequence[Event]) -> Iterator[tuple[str | None, Event]]:
+    """Each event with its scorer, if it has one. Inspect runs each in a span of its name."""
     scorers: dict[str | None, str | None] = {}
     for event in events:
         if event.event == "span_begin":
-            scorers[event.id] = (
-                event.name if event.type == "scorer" else scorers.get(event.parent_id)
-            )
-        elif event.event == "model":
-            yield scorers.get(event.span_id), event
+            inherited = scorers.get(event.parent_id)
+            scorers[event.id] = event.name if event.type == "scorer" else inherited
+        span = event.id if isinstance(event, SpanBeginEvent | SpanEndEvent) else event.span_id
+        yield scorers.get(span), event
 
 
 def price_usage(used: ModelUsage | None, price: ModelCost | None) -> Usage:

@@ -3,32 +3,26 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import anyio
 from inspect_ai.model import ModelOutput
-from inspect_ai.util import Store
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.call import Call
-from clinical_evals.judging.failures import JudgeFailed, TooLong
+from clinical_evals.judging.failures import JudgeFailed, TooLong, check_reply
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.panel import Panels, names
-from clinical_evals.judging.pending_votes import PendingVotes
+from clinical_evals.judging.panel import JudgesOf, names
 from clinical_evals.judging.prompt import Brief, criteria_text
-from clinical_evals.judging.replies import (
-    entries_by_id,
-    no_vote,
-    only_vote,
-    refusal_category,
-    why_unusable,
-)
+from clinical_evals.judging.replies import entries_by_id, no_vote, only_vote
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 from clinical_evals.keys import without_keys
-from clinical_evals.problems import Cause
 
 T = TypeVar("T")
+
+Votes = dict[str, Vote]
+"""One judge's votes, by the criterion's id."""
 
 _LEAST_SOURCE_CHARACTERS = 1000  # with less, a "no" would be about the cut and not the answer
 
@@ -38,12 +32,12 @@ class Panel:
     """One scorer's judges for one answer. It hides retries, pending votes and the cache."""
 
     judges: Sequence[Judge]
-    judges_of: Panels
+    judges_of: JudgesOf
     """Gives the judges of any other role."""
     options: Call
     """A call without a prompt. It says how to batch and cache."""
-    store: Store
-    scorer: str
+    votes: dict[str, Votes]
+    """By judge, the votes so far. Each is added as it comes, so that a stopped run keeps it."""
     earlier: Sequence[Verdict] = ()
     """In a regrading, the verdicts whose votes still stand if the same is asked."""
     searched: tuple[str, ...] = ()
@@ -56,30 +50,34 @@ class Panel:
         rule: Callable[[Sequence[bool | None]], bool | None],
         search: bool = False,
     ) -> list[Verdict]:
-        """Ask all judges at once for the votes that are lacking, and apply the rule to each
-        criterion's votes. Nobody is asked about an answer that has a problem."""
+        """Ask all judges at once for the votes that are lacking, and return the rule's verdicts.
+
+        Nobody is asked about an answer that has a problem.
+        """
         criteria = [criterion for brief in briefs for criterion in brief.criteria]
         self.searched = names([judge for judge in self.judges if search and judge.searches])
         if answer.problem:
             return [Verdict(**dict(criterion), met=None) for criterion in criteria]
-        asked = {(criterion.id, criterion.text) for criterion in criteria}
-        standing = [verdict for verdict in self.earlier if (verdict.id, verdict.text) in asked]
-        votes = PendingVotes(self.store, self.scorer, standing)
+        self._keep_earlier_votes(criteria)
         call = dataclasses.replace(self.options, search=search)
         await _together(
-            [
-                functools.partial(_ask, j, brief, call, votes)
-                for j in self.judges
-                for brief in briefs
-            ]
+            functools.partial(_ask, judge, brief, call, self.votes.setdefault(judge.name, {}))
+            for judge in self.judges
+            for brief in briefs
         )
-        votes.close()
         verdicts = []
         for criterion in criteria:
-            cast = tuple(votes.get(judge.name, criterion.id) for judge in self.judges)
+            cast = tuple(self.votes[judge.name][criterion.id] for judge in self.judges)
             met = rule([vote.met for vote in cast])
             verdicts.append(Verdict(**dict(criterion), met=met, votes=cast))
         return verdicts
+
+    def _keep_earlier_votes(self, criteria: Sequence[Criterion]) -> None:
+        asked = {(criterion.id, criterion.text) for criterion in criteria}
+        for verdict in self.earlier:
+            for vote in verdict.votes:
+                if vote.met is not None and (verdict.id, verdict.text) in asked:
+                    self.votes.setdefault(vote.seat, {})[verdict.id] = vote
 
 
 async def ask_until_usable(judge: Judge, call: Call, parse: Callable[[str], T]) -> T:
@@ -87,8 +85,7 @@ async def ask_until_usable(judge: Judge, call: Call, parse: Callable[[str], T]) 
     while True:
         output = await judge.reply(call)
         try:
-            if failure := _failure_in(output, judge):
-                raise JudgeFailed(failure.reason, failure.cause or Cause.UNDECIDED)
+            check_reply(output, judge.name)
             return parse(without_keys(output.completion))
         except JudgeFailed:
             if not call.may_retry_after(output):
@@ -96,9 +93,10 @@ async def ask_until_usable(judge: Judge, call: Call, parse: Callable[[str], T]) 
         call = call.retry_after(output)
 
 
-async def _ask(judge: Judge, brief: Brief, options: Call, votes: PendingVotes) -> None:
+async def _ask(judge: Judge, brief: Brief, options: Call, votes: Votes) -> None:
     """Make all of one judge's calls for one brief."""
-    lacking = [[c for c in g if not votes.is_decided(judge.name, c.id)] for g in brief.groups]
+    decided = {id for id, vote in votes.items() if vote.met is not None}
+    lacking = [[c for c in group if c.id not in decided] for group in brief.groups]
     if not (groups := [group for group in lacking if group]):
         return
     call = dataclasses.replace(options, shares_prefix=len(groups) > 1)
@@ -111,7 +109,7 @@ async def _ask(judge: Judge, brief: Brief, options: Call, votes: PendingVotes) -
 
 
 async def _vote(
-    judge: Judge, brief: Brief, criteria: Sequence[Criterion], call: Call, votes: PendingVotes
+    judge: Judge, brief: Brief, criteria: Sequence[Criterion], call: Call, votes: Votes
 ) -> None:
     """Make one call, and ask again about the criteria that it leaves undecided."""
     call = dataclasses.replace(
@@ -125,8 +123,7 @@ async def _vote(
         output, shown, shortened_to = await _reply(judge, brief.only_for(criteria), call)
     except JudgeFailed as failure:
         failed = Vote(judge=judge.name, met=None, reason=str(failure), cause=failure.cause)
-        for criterion in criteria:
-            votes.add(criterion.id, failed)
+        votes |= dict.fromkeys(call.ids, failed)
         return
     voter = judge.model_behind(output)
     origin = {
@@ -134,22 +131,22 @@ async def _vote(
         "in_place_of": None if voter == judge.name else judge.name,
         "shortened_to": shortened_to,
     }
-    undecided = []
     for criterion, vote in zip(criteria, _read(output, judge, shown, criteria), strict=True):
-        votes.add(criterion.id, vote.model_copy(update=origin))
-        if vote.met is None:
-            undecided.append(criterion)
+        votes[criterion.id] = vote.model_copy(update=origin)
+    undecided = [criterion for criterion in criteria if votes[criterion.id].met is None]
     if undecided and call.may_retry_after(output):
         retry, groups = call.retry_after(output), call.regroup(output, undecided)
-        await _together([functools.partial(_vote, judge, brief, g, retry, votes) for g in groups])
+        await _together(functools.partial(_vote, judge, brief, g, retry, votes) for g in groups)
 
 
 def _read(
     output: ModelOutput, judge: Judge, brief: Brief, criteria: Sequence[Criterion]
 ) -> list[Vote]:
-    """The reply's vote on each criterion."""
-    if failure := _failure_in(output, judge):
-        return [failure] * len(criteria)
+    """Read the reply's vote on each criterion."""
+    try:
+        check_reply(output, judge.name)
+    except JudgeFailed as failure:
+        return [Vote(met=None, reason=str(failure), cause=failure.cause)] * len(criteria)
     reply = without_keys(output.completion)
     entries = entries_by_id(reply, brief.prefix)
     return [
@@ -158,12 +155,6 @@ def _read(
         else no_vote(f"it gave no verdict: {reply.strip()[:120]!r}")
         for criterion in criteria
     ]
-
-
-def _failure_in(output: ModelOutput, judge: Judge) -> Vote | None:
-    if not (reason := why_unusable(output, judge.name)):
-        return None
-    return no_vote(reason, Cause.UNJUDGEABLE if refusal_category(output) else None)
 
 
 async def _reply(judge: Judge, brief: Brief, call: Call) -> tuple[ModelOutput, Brief, int | None]:
@@ -190,9 +181,7 @@ def _ever_shorter(brief: Brief) -> Iterator[tuple[Brief, int]]:
             yield shorter, characters
 
 
-async def _together(jobs: Sequence[Callable[[], Coroutine[None, None, None]]]) -> None:
-    if not jobs:
-        return
+async def _together(jobs: Iterable[Callable[[], Coroutine[None, None, None]]]) -> None:
     async with anyio.create_task_group() as group:
         for job in jobs:
             group.start_soon(job)

@@ -22,7 +22,8 @@ from inspect_ai.model import (
 )
 from inspect_ai.util import JSONSchema, json_schema
 
-from clinical_evals.judging.replies import YesNoReply, refusal_category
+from clinical_evals.judging.failures import refusal_category
+from clinical_evals.judging.replies import YES_NO
 from clinical_evals.records import Record
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ class Call:
     """The instructions and the material."""
     tail: str = ""
     """The criteria."""
-    shape: type[Record] = YesNoReply
+    shape: type[Record] = YES_NO
     ids: tuple[str, ...] = ()
     """The ids of the criteria in the tail."""
     reply_tokens: int = 0
@@ -126,7 +127,7 @@ class Call:
         effort = config.reasoning_effort if "claude" in model.name.lower() else None
         budget = config.reasoning_tokens or _CLAUDE_BUDGETS.get(effort or "", 0)
         spare = _SPARE
-        if by_grader and self.shape is YesNoReply:
+        if by_grader and self.shape is YES_NO:
             spare = _SPARE_FOR_RUBRIC * (2 if info.reasoning or config.reasoning_effort else 1)
         usual = config.max_tokens or self.reply_tokens + spare
         if config.max_tokens and config.max_tokens > budget:

@@ -1,9 +1,10 @@
-"""What a provider's error means. A status alone does not tell: 429 is also how credit runs out."""
+"""What a failed call means. A status alone does not tell: 429 is also how credit runs out."""
 
 import enum
 import re
 
 import tenacity
+from inspect_ai.model import ModelOutput
 
 from clinical_evals.keys import without_keys
 from clinical_evals.problems import Cause
@@ -11,7 +12,7 @@ from clinical_evals.retry_after import retry_after
 
 
 class JudgeFailed(Exception):
-    """A call brought no reply, even after retries."""
+    """A call brought no usable reply."""
 
     def __init__(self, detail: object, cause: Cause = Cause.UNDECIDED) -> None:
         super().__init__(detail)
@@ -24,6 +25,17 @@ class TooLong(JudgeFailed):
     def __init__(self, refusal: str) -> None:
         super().__init__(
             f"the material is too long for its context window ({refusal})", Cause.UNJUDGEABLE
+        )
+
+
+class Refused(JudgeFailed):
+    """The provider's moderation refuses the prompt, and would again."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"its provider's moderation refused this prompt ({why}). Choose another judge, or give "
+            "this one fallback_models",
+            Cause.UNJUDGEABLE,
         )
 
 
@@ -142,17 +154,33 @@ def judge_failed(error: BaseException) -> JudgeFailed:
     """Word the error that a call ended on."""
     failure, said = failure_of(error), describe(error)
     if failure is Failure.MODERATED:
-        return JudgeFailed(refused(said), Cause.UNJUDGEABLE)
+        return Refused(said)
     minutes = PATIENCE_SECONDS.get(failure, 0) // 60
     return JudgeFailed(_REASONS.get(failure, "{said}").format(said=said, minutes=minutes))
 
 
-def refused(cause: str) -> str:
-    """Word a refusal by moderation, with its remedy."""
-    return (
-        f"its provider's moderation refused this prompt ({cause}). Choose another judge, or give "
-        "this one fallback_models"
-    )
+def check_reply(output: ModelOutput, judge: str) -> None:
+    """Raise JudgeFailed if nothing in this reply can be trusted."""
+    if output.empty:
+        raise JudgeFailed("its reply was empty")
+    if category := refusal_category(output):
+        raise Refused(f"its safety classifier, category {category}")
+    if output.stop_reason == "content_filter":
+        raise JudgeFailed("it refused, or a content filter stopped it")
+    if output.stop_reason == "max_tokens":
+        raise JudgeFailed("its reply was cut off at the token limit")
+    # Inspect gives Anthropic's schema_enforcement_failed as "unknown", which from other servers
+    # is a normal ending.
+    if output.stop_reason == "unknown" and ("claude" in judge or judge.startswith("anthropic/")):
+        raise JudgeFailed("its reply stopped abnormally, as when it breaks the schema")
+
+
+def refusal_category(output: ModelOutput) -> str | None:
+    """What a provider's safety classifier objected to. It would refuse the same prompt again."""
+    if output.empty or output.stop_reason != "content_filter":
+        return None
+    details = output.choices[0].stop_details
+    return details.category if details else None
 
 
 def describe(error: BaseException) -> str:

@@ -8,13 +8,16 @@ batch's results, which are paid for already.
 import contextlib
 import functools
 import logging
+import math
+import random
+from collections.abc import Iterator
 
 import anyio
 from inspect_ai.model import BatchConfig, GenerateConfig, Model, ModelConfig, ModelOutput
 
-from clinical_evals.judging.backoff import LONGEST_OWN_WAIT, Backoff, retry_waits
 from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import (
+    PATIENCE_SECONDS,
     Failure,
     JudgeFailed,
     TooLong,
@@ -39,6 +42,53 @@ _CALLS_IN_BATCHES = 10_000
 _ANSWERS_AT_ONCE = 100
 # How many answers in a row may fail, with no reply in between. A 400 is usually about one prompt.
 _ANSWERS_UNTIL_DISABLED = {Failure.OTHER: 3, Failure.BAD_REQUEST: 12}
+
+_STATES = {Failure.RATE_LIMIT: "at its rate limit (HTTP 429)", Failure.OVERLOAD: "overloaded"}
+_FIRST_WAIT = 1  # where the provider names none
+_FIRST_RETRY_WAIT = 3
+_LONGEST_OWN_WAIT = 60
+_SECONDS_BETWEEN_WARNINGS = 60
+
+
+class _Backoff:
+    """Waits out a rate limit or an overload. All calls wait together, then resume one by one."""
+
+    def __init__(self, judge: str, most_at_once: int) -> None:
+        self.slots = anyio.CapacityLimiter(most_at_once)
+        """One for each call that may be open now."""
+        self._judge, self._most_at_once = judge, most_at_once
+        self._failing_since: dict[Failure, float] = {}
+        self._resumes_at = self._warned_at = -math.inf
+
+    async def wait(self) -> None:
+        while anyio.current_time() < self._resumes_at:
+            await anyio.sleep_until(self._resumes_at)
+
+    def record_reply(self) -> None:
+        self._failing_since.clear()
+        if self.slots.total_tokens < self._most_at_once:
+            self.slots.total_tokens += 1
+
+    def hold_back(self, error: Exception) -> bool:
+        """Hold back all calls. False if waiting cannot mend the failure, or would take too long."""
+        failure, asked = failure_of(error), asked_wait(error)
+        if not (patience := PATIENCE_SECONDS.get(failure)):
+            return False
+        now = anyio.current_time()
+        waited = now - self._failing_since.setdefault(failure, now)
+        # Our own wait grows, so that "retry in 1 ms" is not obeyed for half an hour.
+        wait = max(_FIRST_WAIT if asked is None else asked, min(waited / 2, _LONGEST_OWN_WAIT))
+        if waited + wait > patience:
+            return False
+        self.slots.total_tokens = 1
+        self._resumes_at = max(self._resumes_at, now + wait)
+        if now - self._warned_at >= _SECONDS_BETWEEN_WARNINGS:
+            self._warned_at = now
+            logger.warning(
+                f"{self._judge} is {_STATES[failure]}. Waiting {math.ceil(wait)} s, and for up to "
+                f"{patience // 60} minutes if that lasts."
+            )
+        return True
 
 
 class Judge:
@@ -121,7 +171,7 @@ class Judge:
         limits = call.token_limits(model, by_grader=self.role == "grader")
         with_schema = self._takes_schema.get(call.shape, True)
         refusal, schema_refusal = "by Inspect's model information", None
-        waits = retry_waits(self._bounds, began=anyio.current_time())
+        waits = _retry_waits(self._bounds, began=anyio.current_time())
         while limits:
             try:
                 output = await self._send(model, call, batch, limits[0], with_schema)
@@ -133,7 +183,7 @@ class Judge:
                 elif self._backoff.hold_back(error):
                     pass  # the next attempt waits its turn
                 elif may_pass and (wait := next(waits, None)):
-                    await anyio.sleep(min(asked_wait(error) or wait, LONGEST_OWN_WAIT))
+                    await anyio.sleep(min(asked_wait(error) or wait, _LONGEST_OWN_WAIT))
                     if failure is Failure.NO_ACCESS:  # a hook may have a new key
                         await model.api.refresh_credentials()
                 elif failure is Failure.BAD_REQUEST and with_schema:
@@ -205,5 +255,13 @@ class Judge:
         return _BOUNDS.merge(run_config()).merge(self.config.config)
 
     @functools.cached_property
-    def _backoff(self) -> Backoff:
-        return Backoff(self.name, self._bounds.max_connections or 1)
+    def _backoff(self) -> _Backoff:
+        return _Backoff(self.name, self._bounds.max_connections or 1)
+
+
+def _retry_waits(bounds: GenerateConfig, began: float) -> Iterator[float]:
+    """The seconds to wait before each retry of one call, while retries and time are left."""
+    for retry in range(bounds.max_retries or 0):
+        if bounds.timeout and anyio.current_time() - began >= bounds.timeout:
+            return
+        yield _FIRST_RETRY_WAIT * (2**retry + random.random())

@@ -1,7 +1,7 @@
-"""The judges in each of Inspect's model roles."""
+"""Who judges in each of Inspect's model roles, and whether the user has agreed to that."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 from inspect_ai.model import Model, ModelConfig, model_roles
@@ -10,7 +10,7 @@ from clinical_evals.errors import InputError
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.models import config_of
 from clinical_evals.per_run import per_run
-from clinical_evals.privacy import PRIVATE, is_private
+from clinical_evals.privacy import PRIVATE, has_consent, is_private, is_public
 
 T = TypeVar("T")
 
@@ -29,22 +29,22 @@ _FAMILIES = {
 }
 
 
-Panels = Callable[[Role], list[Judge]]
+JudgesOf = Callable[[Role], list[Judge]]
 """Gives a role's judges."""
 
 
 @per_run
-def _panels() -> dict[tuple[object, ...], list[Judge]]:
+def _judges() -> dict[tuple[object, ...], list[Judge]]:
     return {}
 
 
-def panel(role: Role, anew: bool = False) -> list[Judge]:
+def run_judges(role: Role, anew: bool = False) -> list[Judge]:
     """The role's judges in this run. All samples share them, so all know when one is disabled."""
     models = bound_models(role)
     key = (role, *map(id, models))
-    if anew or key not in _panels():
-        _panels()[key] = panel_of(role, models or default_judges(role))
-    return _panels()[key]
+    if anew or key not in _judges():
+        _judges()[key] = seat_judges(role, models or default_judges(role))
+    return _judges()[key]
 
 
 def default_judges(role: Role) -> list[ModelConfig]:
@@ -58,7 +58,7 @@ def default_judges(role: Role) -> list[ModelConfig]:
     return [ModelConfig(model=name) for name in DEFAULT_JUDGES[role]]
 
 
-def panel_of(role: Role, models: Sequence[ModelConfig | Model]) -> list[Judge]:
+def seat_judges(role: Role, models: Sequence[ModelConfig | Model]) -> list[Judge]:
     """Seat these models as a new panel. A model's second seat is named "MODEL#2"."""
     judges: list[Judge] = []
     for model in models:
@@ -78,6 +78,39 @@ def seated(roles: Mapping[str, T | list[T]] | None, role: Role) -> list[T]:
 def bound_models(role: Role) -> list[Model]:
     """The models that the user named for a role in this run."""
     return seated(model_roles(), role)
+
+
+def require_consent(
+    samples: Iterable[Mapping[str, object]],
+    roles: Collection[Role],
+    looks_up: bool,
+    named: Collection[str] | None = None,
+) -> None:
+    """Stop before a user's own questions go to anyone unnamed, and list who would get what.
+
+    `samples` are their metadata. `named` are the roles whose judges the user chose, which by
+    default are the run's model roles.
+    """
+    if is_private() or has_consent() or all(map(is_public, samples)):
+        return
+    recipients = [
+        f"{', '.join(DEFAULT_JUDGES[role])} (the default {role}): questions and answers"
+        for role in roles
+        if not (bound_models(role) if named is None else role in named)
+    ]
+    if "fact_checkers" in roles:
+        recipients.append("the fact checkers' web search: queries made from the answers")
+    if looks_up:
+        recipients.append(
+            "PubMed, Crossref, doi.org, ClinicalTrials.gov and cited sites: the title, identifiers "
+            "or address of whatever an answer cites"
+        )
+    if listed := "".join(f"\n- {recipient}" for recipient in recipients):
+        raise InputError(
+            "These are your own questions, which may be about patients, and nothing has been sent "
+            f"yet. Besides the models that you named, text would go to:{listed}\nSet {PRIVATE}=1 "
+            f"to send text only to models that you name, or {PRIVATE}=0 to allow this."
+        )
 
 
 def names(judges: Sequence[Judge]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from clinical_evals.judging.replies import YesNoReply, read_yes_no
+from clinical_evals.judging.replies import YES_NO, read_yes_no
 from clinical_evals.judging.verdicts import Criterion, Vote
 from clinical_evals.records import Record, fingerprint
 
@@ -29,7 +29,7 @@ class Brief:
     """What a judge is given about one answer. As it stands, it asks for a yes or a no on each
     criterion. A subclass can ask for more, or fit its material to a call."""
 
-    shape: ClassVar[type[Record]] = YesNoReply
+    shape: ClassVar[type[Record]] = YES_NO
     verdict_tokens: ClassVar[int] = 50
     """What one verdict is expected to take up in the reply."""
 

@@ -3,32 +3,33 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from types import GenericAlias
 from typing import Any
 
-from inspect_ai.model import ModelOutput
-from pydantic import ConfigDict
+from pydantic import ConfigDict, create_model
 
 from clinical_evals.answers.thinking import strip_thinking
 from clinical_evals.files.tables import plain_id
-from clinical_evals.judging.failures import refused
 from clinical_evals.judging.loose_json import json_objects, quotable_objects
 from clinical_evals.judging.verdicts import Vote
-from clinical_evals.problems import Cause
 from clinical_evals.records import Record, encodable
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-class _YesNo(Record):
+class ReplyShape(Record):
+    """The form of a reply, from which its schema is made. A strict one allows no other field."""
+
     model_config = ConfigDict(extra="forbid")
-    id: str
-    rationale: str
-    met: bool
 
 
-class YesNoReply(Record):
-    model_config = ConfigDict(extra="forbid")
-    verdicts: list[_YesNo]
+def verdicts_shape(**fields: Any) -> type[ReplyShape]:
+    """The form `{"verdicts": [{"id": ..., FIELD: ...}]}`, given each field's type in its order."""
+    verdict = create_model("Verdict", __base__=ReplyShape, id=str, **fields)
+    return create_model("Reply", __base__=ReplyShape, verdicts=GenericAlias(list, verdict))
+
+
+YES_NO = verdicts_shape(rationale=str, met=bool)
 
 
 def entries_by_id(reply: str, material: str = "") -> dict[str, list[dict[str, Any]]]:
@@ -44,19 +45,15 @@ def entries_by_id(reply: str, material: str = "") -> dict[str, list[dict[str, An
     return entries
 
 
-def no_vote(reason: str, cause: Cause | None = None) -> Vote:
+def no_vote(reason: str) -> Vote:
     """The record of a judge's failing to give a verdict."""
-    return Vote(met=None, reason=reason, cause=cause)
+    return Vote(met=None, reason=reason)
 
 
 def read_yes_no(entry: dict[str, Any]) -> Vote:
-    if (met := yes_or_no(entry.get("met"))) is None:
+    if (met := _WORDS.get(str(entry.get("met")).strip().lower())) is None:
         return no_vote("its verdict was neither true nor false")
     return Vote(met=met, reason=rationale(entry))
-
-
-def yes_or_no(value: object) -> bool | None:
-    return _WORDS.get(str(value).strip().lower())
 
 
 def rationale(entry: dict[str, Any]) -> str:
@@ -74,30 +71,6 @@ def only_vote(votes: Sequence[Vote]) -> Vote:
         for vote in votes
     }
     return no_vote("its verdicts contradicted each other") if len(decisions) > 1 else votes[0]
-
-
-def why_unusable(output: ModelOutput, judge: str) -> str | None:
-    """Why nothing in this reply can be trusted, if that is so."""
-    if output.empty:
-        return "its reply was empty"
-    if category := refusal_category(output):
-        return refused(f"its safety classifier, category {category}")
-    # Inspect gives Anthropic's schema_enforcement_failed as "unknown", which from other servers
-    # is a normal ending.
-    if output.stop_reason == "unknown" and ("claude" in judge or judge.startswith("anthropic/")):
-        return "its reply stopped abnormally, as when it breaks the schema"
-    return {
-        "max_tokens": "its reply was cut off at the token limit",
-        "content_filter": "it refused, or a content filter stopped it",
-    }.get(output.stop_reason)
-
-
-def refusal_category(output: ModelOutput) -> str | None:
-    """What a provider's safety classifier objected to. It would refuse the same prompt again."""
-    if output.empty or output.stop_reason != "content_filter":
-        return None
-    details = output.choices[0].stop_details
-    return details.category if details else None
 
 
 def _is_bare_json(reply: str) -> bool:

@@ -11,14 +11,13 @@ from inspect_ai.solver import TaskState
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.asking import Panel
 from clinical_evals.judging.call import Call
-from clinical_evals.judging.panel import Panels, Role, names, panel
+from clinical_evals.judging.panel import JudgesOf, Role, names, require_consent, run_judges
 from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
 from clinical_evals.lookup.library import Library
 from clinical_evals.privacy import is_private, privacy_of
-from clinical_evals.scoring.consent import require_consent
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, explain
 from clinical_evals.scoring.look_ups import looked_up_answer, statuses
-from clinical_evals.scoring.sample_store import final_answer
+from clinical_evals.scoring.sample_store import PENDING_VOTES, final_answer, pending_votes
 from clinical_evals.scoring.stored import Grading, GradingSettings, Metadata, grading_in
 
 Graded = tuple[Answer, Sequence[Verdict]]
@@ -40,12 +39,14 @@ class JudgeScorer:
     """Gives further keys of the score, from the main scorer's grading and its own."""
 
     grading: GradingMode = "question"
+    """Whether a judge gets one call for each item, or one for the question."""
     evidence: Evidence | None = None
+    """Whether sources are looked up. None for a scorer that shows its judges none."""
     batch: bool = False
     library: Library | None = None
 
     # Only `regrade` sets these.
-    panels: Panels | None = None
+    judges_of: JudgesOf | None = None
     """Gives each role's judges, in place of the run's model roles."""
     earlier: Mapping[tuple[int | str, int], Grading] = field(default_factory=dict)
     """By sample id and epoch, a grading whose votes need not be asked for again."""
@@ -72,36 +73,37 @@ class JudgeScorer:
 
     async def __call__(self, state: TaskState, target: Target) -> Score:
         with privacy_of(state.metadata):
-            if not self.panels:  # `inspect score` has no preflight to do this
+            if not self.judges_of:  # `inspect score` has no preflight to do this
                 require_consent([state.metadata], [self.role_for(state.metadata)], self.looks_up)
             grading = await self._grade(state)
-        main = next(filter(None, map(grading_in, (state.scores or {}).values())), None)
-        return self.score(grading, state.messages, main)
+        before = filter(None, map(grading_in, (state.scores or {}).values()))
+        return self.score(grading, state.messages, main=next(before, None))
 
     async def _grade(self, state: TaskState) -> Grading:
-        panels = self.panels or panel
-        judges = panels(self.role_for(state.metadata))[: None if self.role else 1]
-        earlier = kept = self.earlier.get((state.sample_id, state.epoch))
+        judges_of = self.judges_of or run_judges
+        judges = judges_of(self.role_for(state.metadata))[: None if self.role else 1]
+        earlier = self.earlier.get((state.sample_id, state.epoch))
+        standing = earlier.verdicts if earlier else ()
         if self.looks_up:
             before = earlier.answer if earlier else None
             answer = await looked_up_answer(state, self.name, self.library, before)
             if before and statuses(before) != statuses(answer):
-                earlier = None  # its votes were cast on other material
+                standing = ()  # their votes were cast on other material
         else:
             answer = await final_answer(state)
 
         options = Call(batch=self.batch or None, cache=self._cache(state))
-        standing = earlier.verdicts if earlier else ()
-        asked = Panel(judges, panels, options, state.store, self.name, standing)
-        answer, verdicts = await self.grade(answer, state, asked)
-        if answer.problem and kept and not kept.answer.problem:
-            return kept  # an outage must not take away verdicts that are paid for
+        panel = Panel(judges, judges_of, options, pending_votes(state, self.name), standing)
+        answer, verdicts = await self.grade(answer, state, panel)
+        state.store.delete(PENDING_VOTES + self.name)
+        if answer.problem and earlier and not earlier.answer.problem:
+            return earlier  # an outage must not take away verdicts that are paid for
         return Grading(
             **self.settings(state.metadata).model_dump(exclude={"judges", "judge_settings"}),
             judges=names(judges),
             judge_settings={judge.name: judge.settings for judge in judges},
             scorer=self.name,
-            searched=asked.searched,
+            searched=panel.searched,
             answer=answer,
             verdicts=tuple(verdicts),
         )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.passages.choosing import with_passages
@@ -14,6 +13,7 @@ from clinical_evals.per_run import per_run
 from clinical_evals.problems import Cause, Problem
 from clinical_evals.scoring.sample_store import (
     LOOKED_UP,
+    PENDING_VOTES,
     final_answer,
     keep_answer,
 )

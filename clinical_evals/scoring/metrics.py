@@ -13,6 +13,7 @@ from typing import NamedTuple, cast
 from inspect_ai.scorer import MetricProtocol, SampleScore, Score, ci, ci_wilson
 
 from clinical_evals.problems import Cause
+from clinical_evals.scoring.stored import values_in
 
 WIDEST_FOR_ONE_FIGURE = 0.02
 """How far missing grades may move a figure, as a share of its scale, before it is a range."""
@@ -68,7 +69,7 @@ def figure(scores: Sequence[SampleScore], bounds: Callable[[Values], Bounds], to
     """An empty answer earns nothing. One that was lost in any other way could have any value."""
     by_question: dict[object, list[Bounds]] = defaultdict(list)
     for score in scores:
-        values = values_of(score)
+        values = values_in(score.score)
         if values["answered"]:
             by_question[score.sample_id].append(bounds(values))
         else:
@@ -93,17 +94,12 @@ def share(scores: Sequence[SampleScore], holds: str | Callable[[Values], float])
 
 
 def only_answered(scores: Sequence[SampleScore]) -> list[SampleScore]:
-    return [score for score in scores if values_of(score)["answered"]]
+    return [score for score in scores if values_in(score.score)["answered"]]
 
 
 def mean_of(scores: Sequence[SampleScore], key: str) -> float:
     """The plain mean of a key that all of these scores have, such as `answered`."""
-    return _mean([values_of(score)[key] for score in scores])
-
-
-def values_of(score: SampleScore) -> Values:
-    stored = score.score.as_dict()
-    return {key: math.nan if value is None else float(value) for key, value in stored.items()}
+    return _mean([values_in(score.score)[key] for score in scores])
 
 
 def interval(values: Sequence[float], proportion: bool) -> tuple[float, float]:

@@ -11,12 +11,10 @@ from inspect_ai.log import EvalLog, EvalSample, EvalSpec, HeadlineMetric
 from inspect_ai.scorer import Score, ScoreEdit
 
 from clinical_evals.errors import InputError
-from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.judging.settings import reply_settings
-from clinical_evals.passages.paper import ELISION
 from clinical_evals.privacy import PRIVACY
 from clinical_evals.problems import Cause
-from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, first_set_in
+from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, PENDING_VOTES, first_set_in
 from clinical_evals.scoring.stored import FORMAT
 from clinical_evals.sources.citation import Citation
 
@@ -104,21 +102,11 @@ def _migrate_sample(sample: EvalSample, spec: EvalSpec) -> None:
         for key, value in store.items():
             if key in (ANSWER, LOOKED_UP):
                 _migrate_answer(value)
-                value["sources"] = [_migrate_source(s, key) for s in value.get("sources", [])]
+            if key == ANSWER:  # format 1 kept its look-ups with the answer itself
+                bare = (Citation(**source).not_looked_up() for source in value.get("sources", []))
+                value["sources"] = [s.model_dump(mode="json", exclude_defaults=True) for s in bare]
             if key.startswith(PENDING_VOTES):
                 _migrate_pending_votes(value)
-
-
-def _migrate_source(stored: _Json, key: str) -> _Json:
-    """Have a regrading look a source up again wherever today's judges would read other text."""
-    source = Citation.model_validate(stored)
-    is_whole_abstract = source.was_read and not (
-        source.nct or source.from_library or ELISION in (source.real_text or "")
-    )
-    # Format 1 kept its look-ups with the answer itself.
-    if key == LOOKED_UP and (is_whole_abstract or source.is_invented):
-        return stored
-    return source.not_looked_up().model_dump(mode="json", exclude_defaults=True)
 
 
 def _migrate_score(score: Score | ScoreEdit, spec: EvalSpec) -> None:

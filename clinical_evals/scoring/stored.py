@@ -110,11 +110,15 @@ def grading_in(score: Score) -> Grading | None:
     return Grading.model_validate(metadata) if is_ours else None
 
 
+def values_in(score: Score) -> dict[str, float]:
+    """A score's keys, with NaN for what is not known. A log has null there."""
+    return {k: math.nan if v is None else float(v) for k, v in score.as_dict().items()}
+
+
 def scores_in(sample: EvalSample) -> dict[str, Scored]:
     """Our scores by scorer, the main one first. Of several by one scorer, the newest counts."""
     scores = {}
     for score in (sample.scores or {}).values():
         if grading := grading_in(score):
-            values = {k: math.nan if v is None else float(v) for k, v in score.as_dict().items()}
-            scores[grading.scorer] = Scored(values, grading)
+            scores[grading.scorer] = Scored(values_in(score), grading)
     return scores

@@ -12,9 +12,8 @@ from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models
 from clinical_evals.privacy import PRIVACY
 from clinical_evals.scoring.judge_scorer import JudgeScorer
-from clinical_evals.tasks.benchmark import Benchmark, Questions
+from clinical_evals.tasks.benchmark import Benchmark, Plan, Questions
 from clinical_evals.tasks.hooks import register_hooks
-from clinical_evals.tasks.plan import Plan
 from clinical_evals.tasks.preflight import Preflight
 from clinical_evals.tasks.provenance import DATA_HASH
 from clinical_evals.tasks.viewer import heat_map

@@ -10,19 +10,22 @@ from inspect_ai.scorer import SampleScore
 from pydantic import JsonValue
 
 from clinical_evals.errors import InputError
-from clinical_evals.judging.panel import bound_models, names, panel
+from clinical_evals.judging.panel import bound_models, names, require_consent, run_judges
 from clinical_evals.judging.preflight import check_judges, refuse_small_batches
 from clinical_evals.keys import remember_keys, remember_keys_of
 from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.work import Unreachable
 from clinical_evals.privacy import PRIVATE
-from clinical_evals.scoring.consent import require_consent
 from clinical_evals.solvers.checks import check_solver
+from clinical_evals.tasks.benchmark import Plan
 from clinical_evals.tasks.hooks import is_first_time, solver_plans, warn_once
-from clinical_evals.tasks.plan import Plan
 from clinical_evals.tasks.protocol import departures, summarise_departures
-from clinical_evals.tasks.provenance import judge_notes, model_under_test, system_name
-from clinical_evals.tasks.retries import refuse_changes
+from clinical_evals.tasks.provenance import (
+    judge_notes,
+    model_under_test,
+    refuse_changes,
+    system_name,
+)
 
 _WITHOUT_SCORES = "With --no-score, add -T check_judges=false."
 
@@ -65,18 +68,18 @@ async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
     _remember_keys(spec)
     refuse_changes(spec, plan.provenance())
     require_consent((sample.metadata or {} for sample in samples), plan.roles, plan.looks_up)
-    judges = {role: list(names(panel(role, anew=True))) for role in plan.roles}
+    judges = {role: list(names(run_judges(role, anew=True))) for role in plan.roles}
     # The spec is the one that Inspect logs. If that changes, a log only loses these two names.
     spec.metadata = (spec.metadata or {}) | {"judges": judges}
     if name := await check_solver(solver.steps, plan.questions.texts, samples[0]):
         spec.metadata["saved_as"] = name
 
     for role in plan.roles:
-        refuse_small_batches(panel(role), plan.main.batch)
+        refuse_small_batches(run_judges(role), plan.main.batch)
         if plan.check_judges:
             named = role if role != "jurors" or bound_models(role) else "grader"
             how = f"--model-role {named}=PROVIDER/MODEL. {_WITHOUT_SCORES}"
-            await check_judges(panel(role), role, how, plan.main.batch)
+            await check_judges(run_judges(role), role, how, plan.main.batch)
     if plan.check_judges and plan.looks_up:
         warn_once(spec, await _check_registries(plan))
     role = plan.roles[0]

@@ -11,6 +11,7 @@ from pydantic import Field
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import Role, model_name, vendor
 from clinical_evals.notes import Note
+from clinical_evals.privacy import PRIVATE
 from clinical_evals.records import Record, fingerprint
 from clinical_evals.scoring.sample_store import REGRADE_FIRST
 from clinical_evals.scoring.stored import FORMAT, GradingSettings
@@ -80,6 +81,49 @@ def provenance_of(spec: EvalSpec) -> Provenance:
     if spec.solver == "cited_answer":  # named on the command line, it has its own options
         metadata["citations"] = (spec.solver_args or {}).get("citations", True)
     return Provenance.model_validate(metadata)
+
+
+def refuse_changes(spec: EvalSpec, now: Provenance) -> None:
+    """Refuse a retry that has other data or settings than its run began with.
+
+    A retry inherits its log's header. In a new run the header is `now`, so nothing differs.
+    """
+    then = provenance_of(spec)
+    if then.data.sha256 != now.data.sha256:
+        undo = "Put the earlier files back and retry, or start a new run with `inspect eval`."
+        if then.data.commit != now.data.commit:
+            undo = f"Start a new run, with -T revision={then.data.commit} for the earlier data."
+        raise InputError(
+            f"The questions or the rubric in {now.data.origin} have changed since this run was "
+            f"begun (hash {then.data.sha256[:8]}, now {now.data.sha256[:8]}), and one log must not "
+            f"hold two versions. {undo} `clinical-evals regrade LOG` grades the answers that the "
+            "log has, by its own rubric."
+        )
+    if then.private and not now.private:
+        raise InputError(f"This run was begun in private mode. Set {PRIVATE}=1 to go on with it.")
+    for scorer in then.settings.keys() & now.settings.keys():
+        changed = then.settings[scorer].differences(now.settings[scorer])
+        refuse_other_look_ups(changed)
+        if "prompt_hash" in changed:
+            raise InputError(
+                f"{scorer} graded this run with another release's instructions, and old and new "
+                "verdicts must not mix. `clinical-evals regrade LOG` grades it afresh. Then "
+                "retry the log that it writes."
+            )
+
+
+def refuse_other_look_ups(changed: list[str]) -> None:
+    """Refuse to go on with a log if these changed settings would give its sources other texts."""
+    if "library" in changed:
+        raise InputError(
+            "The library of this run has changed since it was begun, and one log must not hold "
+            "two versions. Put the earlier file back, or start a new run with `inspect eval`."
+        )
+    if "private" in changed:
+        raise InputError(
+            "This run looked its sources up, which private mode would not, and one log must not "
+            f"hold both kinds. Set {PRIVATE}=0 to go on with it, or start a new run."
+        )
 
 
 def system_name(spec: EvalSpec) -> str:

@@ -18,7 +18,7 @@ from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, source_entry, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
 from clinical_evals.scoring.look_ups import uncut_sources, with_outage
-from clinical_evals.scoring.metrics import Values, mean_of, only_answered, share, values_of
+from clinical_evals.scoring.metrics import Values, mean_of, only_answered, share
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.sources.citation import Status
 from clinical_scorers.arithmetic import known_count, majority, yes_share
@@ -105,7 +105,7 @@ def citation_check_metrics() -> Metric:
 
     def compute(scores: list[SampleScore]) -> Value:
         answered, key = only_answered(scores), "confirmed_top_rating"
-        has_jury = any(key in values_of(score) for score in scores)
+        has_jury = any(key in score.score.as_dict() for score in scores)
         top = share(scores, lambda values: values.get(key, math.nan))
         return {
             **(top.metrics(key, with_interval=True) if has_jury else {}),

@@ -5,12 +5,10 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, get_args
 
-from pydantic import ConfigDict
-
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
-from clinical_evals.judging.replies import no_vote, rationale
+from clinical_evals.judging.replies import no_vote, rationale, verdicts_shape
 from clinical_evals.judging.verdicts import (
     Assessment,
     Citing,
@@ -25,7 +23,6 @@ from clinical_evals.passages.choosing import METHOD, choose_passages
 from clinical_evals.passages.copied import copied_share
 from clinical_evals.passages.paper import ELISION, Paper
 from clinical_evals.passages.quotes import Quotable
-from clinical_evals.records import Record
 from clinical_evals.scoring.source_blocks import (
     EXCERPTS,
     SHORTENED,
@@ -78,23 +75,9 @@ _SHORTEST_QUOTE = 20  # letters and digits
 _LONG_ANSWER, _COPIED = 100, 0.8
 
 
-class _Verdict(Record):
-    model_config = ConfigDict(extra="forbid")
-    id: str
-    kind: Kind
-    quotes: list[str]
-    rationale: str
-    support: Support
-
-
-class _StatementReply(Record):
-    model_config = ConfigDict(extra="forbid")
-    verdicts: list[_Verdict]
-
-
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _StatementBrief(Brief):
-    shape = _StatementReply
+    shape = verdicts_shape(kind=Kind, quotes=list[str], rationale=str, support=Support)
     verdict_tokens = 150
 
     question: str

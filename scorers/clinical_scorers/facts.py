@@ -4,7 +4,6 @@ import dataclasses
 
 from inspect_ai.scorer import Metric, SampleScore, Scorer, Value, metric, scorer
 from inspect_ai.solver import TaskState
-from pydantic import ConfigDict
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.thinking import strip_thinking
@@ -13,9 +12,10 @@ from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.loose_json import json_objects
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
+from clinical_evals.judging.replies import ReplyShape
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.problems import Problem
-from clinical_evals.records import Record, encodable
+from clinical_evals.records import encodable
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
@@ -41,8 +41,7 @@ against current medical knowledge, with web search if you have it.
 - "met" is false only if reliable evidence contradicts the claim. Then say what is true instead."""
 
 
-class _Claims(Record):
-    model_config = ConfigDict(extra="forbid")
+class _Claims(ReplyShape):
     claims: list[str]
 
 

@@ -4,14 +4,11 @@ import dataclasses
 import re
 from typing import Any, Self
 
-from pydantic import ConfigDict
-
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
-from clinical_evals.judging.replies import no_vote, read_yes_no
+from clinical_evals.judging.replies import no_vote, read_yes_no, verdicts_shape
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 from clinical_evals.passages.choosing import with_passages
-from clinical_evals.records import Record
 from clinical_evals.scoring.source_blocks import (
     EXCERPTS,
     SHORTENED,
@@ -55,22 +52,9 @@ _MIXED = (
 )
 
 
-class _Verdict(Record):
-    model_config = ConfigDict(extra="forbid")
-    id: str
-    rationale: str
-    met: bool
-    sources: list[int]
-
-
-class _JuryReply(Record):
-    model_config = ConfigDict(extra="forbid")
-    verdicts: list[_Verdict]
-
-
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _JuryBrief(Brief):
-    shape = _JuryReply
+    shape = verdicts_shape(rationale=str, met=bool, sources=list[int])
 
     question: str
     answer: Answer

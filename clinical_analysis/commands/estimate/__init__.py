@@ -28,7 +28,7 @@ from clinical_evals.errors import InputError, some
 from clinical_evals.judging.panel import DEFAULT_JUDGES, Role, default_judges, seated
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
-from clinical_evals.tasks.plan import Plan
+from clinical_evals.tasks.benchmark import Plan
 
 _REASONING_TOKENS = 500
 _UNNAMED = "the system"

@@ -21,19 +21,18 @@ from clinical_evals.files.text import user_path
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, Call
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.panel import Role, panel_of
+from clinical_evals.judging.panel import Role, require_consent, seat_judges
 from clinical_evals.judging.preflight import trial_call
 from clinical_evals.judging.prompt import Brief
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.limits import SOURCE_CHARACTERS
-from clinical_evals.scoring.consent import require_consent
 from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.look_ups import look_up
 from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, final_answer
 from clinical_evals.solvers.cited import system_prompt
 from clinical_evals.solvers.saved import read_saved_answers
 from clinical_evals.sources.citation import Citation
-from clinical_evals.tasks.plan import Plan
+from clinical_evals.tasks.benchmark import Plan
 
 _ANSWER_CHARACTERS = 4500
 _SOURCES = 5
@@ -100,14 +99,14 @@ async def dry_run(
 
     def seat(calls: list[CountedCall]) -> dict[Role, list[_CountingJudge]]:
         return {
-            role: [_CountingJudge(j, reasoning_tokens, calls) for j in panel_of(role, models)]
+            role: [_CountingJudge(j, reasoning_tokens, calls) for j in seat_judges(role, models)]
             for role, models in judges.items()
         }
 
     async def count(scorer: JudgeScorer) -> list[CountedCall]:
         calls: list[CountedCall] = []
         panels = seat(calls)
-        scorer.panels = lambda role: list(panels[role])
+        scorer.judges_of = lambda role: list(panels[role])
         await asyncio.gather(*(scorer(sample, Target("")) for sample in samples))
         return [call._replace(scorer=scorer.name, times=epochs) for call in calls]
 

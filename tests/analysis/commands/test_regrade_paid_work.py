@@ -14,7 +14,7 @@ from inspect_ai.log import list_eval_logs, read_eval_log
 from clinical_evals import saved_answers
 from clinical_evals.lookup import web
 from pancanbench_task import pancanbench_task
-from stand_ins.providers import agreeable, error, verdicts
+from stand_ins.providers import agreeable, error, findings, verdicts
 from stand_ins.server import Http
 from tests.running import (
     BIN,
@@ -216,6 +216,8 @@ def test_a_source_that_is_out_of_reach_in_a_regrading_takes_no_verdict_away(
 ):
     text = " ".join(f"At site {n}, rest helped people to recover." for n in range(400))
     registries.add({"pmid": "7", "title": "Rest", "abstract": text})
+    quote = "rest helped people to recover"
+    providers.reply = lambda r: findings(r, quote=quote) if r.statements else agreeable(r)
     log = try_by_jury("Rest helped (PMID 7).", task={"evidence": "resolved"})
     monkeypatch.setenv("CLINICAL_EVALS_CACHE_DIR", "another-machine")
     registries.override = lambda call: Http(503)

@@ -1,7 +1,7 @@
 import pytest
 from inspect_ai.model import GenerateConfig, ModelConfig
 
-from clinical_evals.judging.panel import panel_of
+from clinical_evals.judging.panel import seat_judges
 from clinical_evals.judging.settings import foreign_addresses, reply_settings
 
 
@@ -25,7 +25,7 @@ def test_only_settings_that_change_replies_are_told():
 def test_a_judge_tells_its_settings_and_its_search_without_a_key(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     model = ModelConfig(model="openai/gpt-5.5", config=GenerateConfig(seed=1))
-    (judge,) = panel_of("fact_checkers", [model])
+    (judge,) = seat_judges("fact_checkers", [model])
     assert judge.settings == {"seed": 1}
     assert judge.searches
 
