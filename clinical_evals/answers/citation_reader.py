@@ -5,11 +5,9 @@ from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from clinical_evals.answers.blocks import parse_answer
-from clinical_evals.answers.entries import citation_of, read_entries
-from clinical_evals.answers.inline import inline_citations
+from clinical_evals.answers.entries import citation_of, notices_in, read_entries, split_studies
+from clinical_evals.answers.inline import inline_citations, names_in, names_of
 from clinical_evals.answers.markers import gemini_markers, marked_in
-from clinical_evals.answers.names import names_in, names_of
-from clinical_evals.answers.studies import notices_in, split_studies
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.reference import parse_reference

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.blocks import Block, parse_answer
 from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.inline import inline_citations
+from clinical_evals.answers.inline import inline_citations, names_in, names_of
 from clinical_evals.answers.markers import marked_in
-from clinical_evals.answers.names import names_in, names_of
 from clinical_evals.answers.references import Entry
 from clinical_evals.answers.remarks import LONGEST_REFERENCE, Naming, find_remarks, naming_as_cited
 from clinical_evals.answers.sentences import mask_citations, prose_words, sentence_spans

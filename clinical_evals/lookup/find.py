@@ -75,7 +75,10 @@ async def add_more_text(work: Work, cited: Citation) -> Work:
 
 async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
     if pmid := ids.get("pmid"):
-        return await _by_pmid(pmid.lstrip("0") or "0")
+        pmid = pmid.lstrip("0") or "0"
+        if _is_well_formed("pmid", pmid) and (work := await pubmed().by_pmid.get(pmid)):
+            return work
+        raise NotFound(f"PubMed has no PMID {pmid}")
     if pmcid := ids.get("pmcid"):
         return await _by_pmcid("PMC" + (pmcid.upper().removeprefix("PMC").lstrip("0") or "0"))
     if doi := ids.get("doi", "").lower():
@@ -104,12 +107,6 @@ def _is_guessed_doi(ids: dict[str, str], cited: Citation) -> bool:
         return False
     is_spelled_out = any(found.ids == {"doi": doi} for found in mentions(cited.reference or ""))
     return not is_spelled_out and (doi in unquote(url) or doi == ids_in_url(url).get("doi"))
-
-
-async def _by_pmid(pmid: str) -> Work:
-    if _is_well_formed("pmid", pmid) and (work := await pubmed().by_pmid.get(pmid)):
-        return work
-    raise NotFound(f"PubMed has no PMID {pmid}")
 
 
 async def _by_pmcid(pmcid: str) -> Work:

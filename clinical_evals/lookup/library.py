@@ -31,29 +31,26 @@ class Library:
     def find(self, cited: Citation) -> Work | None:
         """The document with the citation's identifier, or else with the title that it gives."""
         ids, text = cited.identifiers(), reference_text(cited)
-        if documents := self._with_identifier(ids):
-            # A corpus may give the sections of one document their own titles.
-            return matching_work(text, documents) or _join_rows(documents)
+        if document := self._with_identifier(ids, text):
+            return document
         keys = dict.fromkeys(key for key, _, _ in possible_titles(text))
         titled = [document for key in keys for document in self._by_title.get(key, [])]
         return matching_work(text, [d for d in titled if ids_agree(ids, d.identifiers())])
 
     def copy_of(self, work: Work) -> Work | None:
         """The document that shares an identifier with a registry's record."""
-        documents = self._with_identifier(work.identifiers())
-        return matching_work(work.title, documents) or (
-            _join_rows(documents) if documents else None
-        )
+        return self._with_identifier(work.identifiers(), work.title)
 
-    def _with_identifier(self, ids: dict[str, str]) -> list[Work]:
+    def _with_identifier(self, ids: dict[str, str], reference: str) -> Work | None:
         earlier: dict[str, str] = {}
         for kind, value in ids.items():
             documents = self._by_identifier.get(identifier_key(kind, value), [])
             # A right DOI does not vouch for a PMID that the document contradicts.
             if documents := [d for d in documents if ids_agree(earlier, d.identifiers())]:
-                return documents
+                # A corpus may give the sections of one document their own titles.
+                return matching_work(reference, documents) or _join_rows(documents)
             earlier[kind] = value
-        return []
+        return None
 
 
 def read_library(path: str | Path) -> Library:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import httpx
@@ -17,6 +18,7 @@ from clinical_evals.per_run import per_run
 T = TypeVar("T")
 
 _DATABASES = {"pubmed": "PubMed", "pmc": "PMC"}
+_KNOWN_PMID = "1"
 _HITS_TO_CHECK = 20
 _NOTHING_TO_FETCH = "ID list is empty"
 _BAD_QUERY = re.compile("invalid query|empty term|syntax", re.IGNORECASE)
@@ -25,7 +27,7 @@ _BAD_QUERY = re.compile("invalid query|empty term|syntax", re.IGNORECASE)
 class PubMed:
     def __init__(self) -> None:
         self._key = os.environ.get("NCBI_API_KEY", "")
-        self._known_record = self._request("efetch", _articles, db="pubmed", id="1", retmode="xml")
+        self._known_record = self._fetch_request("pubmed", [_KNOWN_PMID])
         self.service = Service(
             "PubMed",
             "CLINICAL_EVALS_PUBMED_URL",
@@ -35,8 +37,8 @@ class PubMed:
             probe=self._known_record,
         )
         url = self.service.url
-        self.by_pmid = Loader(f"{url} pmid", self._abstracts, batch=200)
-        self.by_pmcid = Loader(f"{url} pmcid", self._full_texts, batch=20)
+        self.by_pmid = Loader(f"{url} pmid", partial(self._fetch, "pubmed"), batch=200)
+        self.by_pmcid = Loader(f"{url} pmcid", partial(self._fetch, "pmc"), batch=20)
         self.by_doi = Loader(f"{url} doi", one_by_one(self._with_doi))
         self.by_accession = Loader(f"{url} book", one_by_one(self._with_accession))
         self.by_reference = Loader(f"{url} reference", one_by_one(self._with_reference))
@@ -46,7 +48,7 @@ class PubMed:
         query = {"db": "pubmed", "retmax": str(most), "sort": "relevance", "retmode": "json"}
         hits = await self.service.request(
             self._request("esearch", _pmids, term=term, **query),
-            probe=self._request("esearch", _pmids, term="1[uid]", **query),
+            probe=self._request("esearch", _pmids, term=f"{_KNOWN_PMID}[uid]", **query),
         )
         return [work for work in await self.by_pmid.get_all(hits[:most]) if work]
 
@@ -72,24 +74,9 @@ class PubMed:
             await self._ask_for_a_known_record()
             return []
 
-    async def _abstracts(self, pmids: list[str]) -> dict[str, Work | None]:
-        return await self._fetch("pubmed", pmids, pubmed_articles)
-
-    async def _full_texts(self, pmcids: list[str]) -> dict[str, Work | None]:
-        return await self._fetch("pmc", [i.removeprefix("PMC") for i in pmcids], pmc_articles)
-
-    async def _fetch(
-        self, db: str, ids: list[str], articles: Callable[[bytes], dict[str, Work | None]]
-    ) -> dict[str, Work | None]:
-        def read(response: httpx.Response) -> dict[str, Work | None]:
-            if response.is_error and _NOTHING_TO_FETCH in response.text:
-                return {}
-            return articles(_content(response))
-
+    async def _fetch(self, db: str, ids: list[str]) -> dict[str, Work | None]:
         try:
-            return await self.service.request(
-                self._request("efetch", read, db=db, id=",".join(ids), retmode="xml")
-            )
+            return await self.service.request(self._fetch_request(db, ids))
         except Refused:
             await self._ask_for_a_known_record()
             raise Uncheckable(f"{_DATABASES[db]} does not give out this record") from None
@@ -97,6 +84,17 @@ class PubMed:
     async def _ask_for_a_known_record(self) -> None:
         """A bad identifier and a bad API key both get a 400. Only a bad key also fails this."""
         await self.service.request(self._known_record)
+
+    def _fetch_request(self, db: str, ids: list[str]) -> Request[dict[str, Work | None]]:
+        def read(response: httpx.Response) -> dict[str, Work | None]:
+            if not response.is_error:
+                return (pmc_articles if db == "pmc" else pubmed_articles)(response.content)
+            if _NOTHING_TO_FETCH in response.text and ids != [_KNOWN_PMID]:
+                return {}
+            raise ValueError("an error is no record, whatever its body holds")
+
+        numbers = ",".join(ids).replace("PMC", "")
+        return self._request("efetch", read, db=db, id=numbers, retmode="xml")
 
     def _request(
         self, utility: str, read: Callable[[httpx.Response], T], **form: str
@@ -114,16 +112,6 @@ def _pmids(response: httpx.Response) -> list[str]:
     if "ERROR" in result:
         raise ValueError("an error with status 200")
     return [str(int(pmid)) for pmid in result["idlist"]]
-
-
-def _articles(response: httpx.Response) -> object:
-    return pubmed_articles(_content(response))
-
-
-def _content(response: httpx.Response) -> bytes:
-    if response.is_error:
-        raise ValueError("an error is no record, whatever its body holds")
-    return response.content
 
 
 pubmed = per_run(PubMed)

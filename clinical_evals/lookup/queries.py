@@ -21,21 +21,21 @@ _IN_NO_RECORD = ("et", "al", "vol", "no", "pp", "pages", "doi", "url", "pubmed",
 
 def can_be_searched(text: str) -> bool:
     """Whether it may hold a title, or a short one with its authors and journal."""
-    rest = _parts_strip_authors(text)
+    rest = _parts_without_authors(text)
     is_full = bool(personal_names(text)) and len(rest) >= 2
     return is_full or any(len(words(part)) >= _WORDS_IN_A_TITLE for part in rest)
 
 
 def crossref_query(text: str) -> str:
     """The whole reference, without its authors if it is too long."""
-    whole = text if len(text) <= _LONGEST_QUERY else ". ".join(_parts_strip_authors(text))
+    whole = text if len(text) <= _LONGEST_QUERY else ". ".join(_parts_without_authors(text))
     return " ".join(re.sub("[|¦*]", " ", whole).split())[:_LONGEST_QUERY]
 
 
 def pubmed_queries(text: str) -> list[str]:
     """PubMed requires every word to match, so the parts that may be the title are tried as well."""
     likely = sorted(
-        _parts_strip_authors(text),
+        _parts_without_authors(text),
         key=lambda part: (is_list_of_names(part), len(words(part)) < _WORDS_IN_A_TITLE),
     )
     clauses = [clause for part in likely for clause in re.split("[,:()]", part)]
@@ -57,7 +57,7 @@ def matching_hit(text: str, hits: list[Work]) -> Work | None:
     return matching_work(text, filter(is_distinctive, hits))
 
 
-def _parts_strip_authors(text: str) -> list[str]:
+def _parts_without_authors(text: str) -> list[str]:
     return [rest for part in split_parts(text) if keywords(rest := strip_authors(part))]
 
 

@@ -30,7 +30,8 @@ from clinical_evals.sources.words import keywords
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003
 _KEYWORDS_TO_COMPARE = 3
 _READ_FROM_A_RECORD = {
-    *("real_title", "real_text", "full_text", "note", "from_library", "document_hash", "was_down")
+    *("real_title", "real_authors", "real_other_names", "real_text", "full_text"),
+    *("note", "from_library", "document_hash", "was_down"),
 }
 
 

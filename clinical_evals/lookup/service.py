@@ -47,20 +47,16 @@ def contact() -> str:
     return os.environ.get("CLINICAL_EVALS_CONTACT", "")
 
 
-class Refused(Unreachable):
-    """The registry answered "bad request", so the identifier or query may be at fault."""
-
-
-class _Failed(Exception):
+class _Failed(Unreachable):
     """One attempt failed. The message never holds an address or a body: both can hold the key."""
 
-    def __init__(self, reason: str, may_pass: bool) -> None:
-        super().__init__(reason)
+    def __init__(self, message: str, may_pass: bool) -> None:
+        super().__init__(message)
         self.may_pass = may_pass
 
 
-class _BadRequest(_Failed):
-    pass
+class Refused(_Failed):
+    """The registry answered "bad request", so the identifier or query may be at fault."""
 
 
 class Throttle:
@@ -127,14 +123,12 @@ class Service:
         async with self._slots:
             try:
                 result = await self._send_patiently(request, probe or self._probe, wait)
-            except _BadRequest as failure:
-                raise Refused(f"{self.name} {failure}") from None
             except _Failed as failure:
-                if not (failure.may_pass and self._patience > 0):  # or else the probe was answered
-                    self._failures += 1
+                probe_was_answered = failure.may_pass and self._patience > 0
+                self._failures += not (probe_was_answered or isinstance(failure, Refused))
                 if self._failures >= _FAILURES_UNTIL_PAUSE:
                     self._paused_until = time.monotonic() + _PAUSE_SECONDS
-                raise Unreachable(f"{self.name} {failure}") from None
+                raise
         self._failures = 0
         return result
 
@@ -174,16 +168,17 @@ class Service:
                 response = await run_sync(_send, self.url, request, abandon_on_cancel=True)
         except (http.client.HTTPException, OSError, ValueError) as error:
             # If it has never answered, this machine is more likely offline or behind a firewall.
-            raise _Failed(f"did not answer ({type(error).__name__})", self._has_answered) from None
+            message = f"{self.name} did not answer ({type(error).__name__})"
+            raise _Failed(message, self._has_answered) from None
         self._has_answered, status = True, response.status_code
         if status not in (200, 404, *BAD_REQUEST):
             self._back_off(retry_after(response.headers) or 0)
-            raise _Failed(f"answered with HTTP {status}", is_temporary(status))
+            raise _Failed(f"{self.name} answered with HTTP {status}", is_temporary(status))
         try:
             return request.read(response)
         except (AttributeError, LookupError, SyntaxError, TypeError, ValueError):
-            failure = _BadRequest if status in BAD_REQUEST else _Failed
-            raise failure(f"sent an unreadable reply (HTTP {status})", status == 200) from None
+            message = f"{self.name} sent an unreadable reply (HTTP {status})"
+            raise (Refused if status in BAD_REQUEST else _Failed)(message, status == 200) from None
 
     def _back_off(self, seconds: float) -> None:
         """Honour a Retry-After: by waiting while patience lasts, or else by sending nothing."""

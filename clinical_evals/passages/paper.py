@@ -74,7 +74,7 @@ class Paper:
 
     @functools.cached_property
     def abstract(self) -> range:
-        """The indices of its sentences. None for a page or a document that is one long text."""
+        """The indices of the abstract's sentences. A text that is too long for one has none."""
         is_short = len(self._abstract) <= SOURCE_CHARACTERS
         return range(len(_read_sentences(self._abstract)) if is_short else 0)
 

@@ -5,20 +5,17 @@ from collections.abc import Iterable
 
 Span = tuple[int, int]
 
-# ```python ... ``` on lines of their own, or `this` within a line.
-_FENCE = re.compile(r"^[ \t]{0,8}+(`{3,}+|~{3,}+)[^`\n]*+$", re.MULTILINE)
-_INLINE = re.compile(r"(?<!`)(`{1,3}+)(?!`)[^\n]{1,300}?(?<!`)\1(?!`)")
+_CODE = re.compile(
+    # ```python ... ``` on lines of their own
+    r"^[ \t]{0,8}+(`{3,9}+|~{3,9}+)[^`\n]*+(?:\n.*+)*?\n[ \t]{0,8}+\1`*+[^`\n]*+$"
+    r"|(?<!`)(`{1,3}+)(?!`)[^\n]{1,300}?(?<!`)\2(?!`)",  # `this`, within a line
+    re.MULTILINE,
+)
 
 
 def code_in(text: str) -> list[Span]:
     """The code blocks and inline code. A fence or backtick that is never closed opens none."""
-    spans: list[Span] = []
-    position = 0
-    for start, end in _fenced(text):
-        spans += [code.span() for code in _INLINE.finditer(text, position, start)]
-        spans.append((start, end))
-        position = end
-    return spans + [code.span() for code in _INLINE.finditer(text, position)]
+    return [code.span() for code in _CODE.finditer(text)]
 
 
 def replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
@@ -38,14 +35,3 @@ def blanked(text: str, spans: list[Span], characters: str) -> str:
 
 def without(text: str, spans: list[Span]) -> str:
     return replaced(text, ((start, end, "") for start, end in spans))
-
-
-def _fenced(text: str) -> list[Span]:
-    blocks, opening = [], None
-    for fence in _FENCE.finditer(text):
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]):
-            blocks.append((opening.start(), fence.end()))
-            opening = None
-    return blocks
