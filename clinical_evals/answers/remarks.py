@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clinical_evals.answers.sentences import prose_words, sentence_spans
-from clinical_evals.sources.authors import authors_named, personal_names, strip_authors
+from clinical_evals.sources.authors import authors_named, split_names
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.reference import clean_reference, split_parts
 from clinical_evals.sources.words import title_key
 
 LONGEST_REFERENCE = 4000
+_WORDS_IN_A_NAME = 4
 
 _NOT_SAID = re.compile(
     r"This article has \d++ citations(?: and is from [a-z -]{1,40}journal)?"  # Falcon's
@@ -28,7 +29,7 @@ _READS_AS_A_REMARK = re.compile(
     r"|\b(?:showed|shows|found|reported|concluded|confirmed|recommends|was|were)\b"
 )
 # Words of a list of authors, or of a publication's details, that are no names.
-_BIBLIOGRAPHIC_WORD = re.compile(
+_DETAIL = re.compile(
     r"et|al|and?|others|of|the|for|in|on|at|from|to|van|von|de[lnr]?|d[aiou]s?|l[ae]|te[nr]|jr"
     r"|eds?|edition|editors?|vol|pp?|pages?|doi|pdf|online|suppl|pubmed|ncbi|nih|source|references?"
     r"|jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec"
@@ -62,10 +63,10 @@ def find_remarks(reference: str, works: Sequence[Naming]) -> Iterator[tuple[int,
     names = set(map(title_key, known))
     for start, end in sentence_spans(reference):
         sentence = clean_reference(_NOT_SAID.sub("", reference[start:end]))
-        people = prose_words(" ".join(_people(sentence, authors, opens_entry=start == 0)))
+        people = prose_words(" ".join(_authors_in(sentence, authors)))
         others = [word for word in prose_words(sentence) if not _takes_next(title, word)]
         says_more = any(
-            not (word in people or title_key(word) in names or _is_bibliographic(word))
+            not (word in people or title_key(word) in names or _DETAIL.fullmatch(word.lower()))
             for word in others
         )
         if says_more or any(map(_RESULT.search, others)) or end - start > LONGEST_REFERENCE:
@@ -80,12 +81,8 @@ def _takes_next(title: deque[str], word: str) -> bool:
     return is_next
 
 
-def _people(sentence: str, authors: Sequence[str], opens_entry: bool) -> list[str]:
-    """The names in it. After the entry's opening, "Cures HIV." is no name unless the work's."""
-    leading = [part.removesuffix(strip_authors(part, authors)) for part in split_parts(sentence)]
-    found = [*personal_names(sentence), *leading]
-    return [name for name in found if (opens_entry and not authors) or authors_named(name, authors)]
-
-
-def _is_bibliographic(word: str) -> bool:
-    return bool(_BIBLIOGRAPHIC_WORD.fullmatch(word.lower()))
+def _authors_in(sentence: str, family_names: Sequence[str]) -> Iterator[str]:
+    """The given names and initials that stand with one of the work's family names."""
+    for name in (name for part in split_parts(sentence) for name in split_names(part)):
+        if len(name) <= _WORDS_IN_A_NAME and authors_named(" ".join(name), family_names):
+            yield from (word for word in name if word[0].isupper())

@@ -193,6 +193,8 @@ def test_a_remark_cannot_pass_for_the_title_of_a_work_that_was_found():
         ("{} Gut. 2020. PMID 91100003", "Ginger is safe in pregnancy."),
         ("{} Gut. 2020. PMID 91100001", "No saline at 0.9% for nausea."),
         ("{}", '[Safe in children](https://pubmed.gov/91100003 "Ginger is not safe")'),
+        ("https://a.test/ginger\n   - {}", "Lowers LDL."),
+        ("{} {title}. Gut. PMID 91100003", "Ng A, Lowers LDL."),
         ("{} Ward audit. 2020.", "Lee K. Ginger cures nausea in children."),
     ],
 )
