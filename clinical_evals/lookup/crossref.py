@@ -7,7 +7,7 @@ import httpx
 
 from clinical_evals.lookup.loader import Loader, one_by_one
 from clinical_evals.lookup.queries import crossref_query, matching_hit
-from clinical_evals.lookup.service import BAD_REQUEST, Request, Service, Throttle, contact
+from clinical_evals.lookup.service import BAD_REQUEST, Request, Service, contact
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
 from clinical_evals.sources.markup import markup_text
@@ -19,7 +19,7 @@ _KNOWN_DOI = "10.1371/journal.pone.0020476"
 class Crossref:
     def __init__(self) -> None:
         # Crossref's stated limits, which are higher for those who give a contact address.
-        look_ups, searches, at_once = (10, 3, 3) if contact() else (5, 1, 1)
+        look_ups, self._searches, at_once = (10, 3, 3) if contact() else (5, 1, 1)
         self._mailto = {"mailto": contact()} if contact() else {}
         self.works = Service(
             "Crossref",
@@ -29,7 +29,6 @@ class Crossref:
             at_once=at_once,
             probe=self._work_request(_KNOWN_DOI),
         )
-        self._searches = Throttle(searches)
         self.handles = Service(
             "doi.org",
             "CLINICAL_EVALS_DOI_URL",
@@ -71,7 +70,7 @@ class Crossref:
             return [_work(item) for item in response.json()["message"]["items"]]
 
         query = {**query, "rows": "10", **self._mailto}
-        return await self.works.request(Request("works", read, query, throttle=self._searches))
+        return await self.works.request(Request("works", read, query, per_second=self._searches))
 
     async def _find_handle(self, doi: str) -> Work | None:
         return Work(title="", doi=doi) if await self.handles.request(_handle_request(doi)) else None

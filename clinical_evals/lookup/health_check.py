@@ -20,13 +20,13 @@ async def check_registries() -> list[str]:
         "a DOI that neither PubMed nor Crossref has": crossref().handles,
         "a trial by its NCT id": trials().service,
     }
-    warnings: dict[str, str] = {}
+    warnings: list[str] = []
 
     async def warn_if_down(cited: str, service: Service) -> None:
         try:
             await service.check()
         except Unreachable as outage:
-            warnings[cited] = (
+            warnings.append(
                 f"{outage}. While that lasts, an answer that cites {cited} is kept but left "
                 "ungraded. Check the network and any proxy; once the registry answers, "
                 "`clinical-evals regrade LOG` grades those answers."
@@ -35,4 +35,4 @@ async def check_registries() -> list[str]:
     async with anyio.create_task_group() as group:
         for cited, service in needed_for.items():
             group.start_soon(warn_if_down, cited, service)
-    return [warnings[cited] for cited in needed_for if cited in warnings]
+    return sorted(warnings)

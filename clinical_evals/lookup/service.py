@@ -59,14 +59,6 @@ class Refused(_Failed):
     """The registry answered "bad request", so the identifier or query may be at fault."""
 
 
-class Throttle:
-    """A rate limit: the gap between requests, and the time at which the next may be sent."""
-
-    def __init__(self, per_second: float) -> None:
-        self.gap = _MARGIN / per_second
-        self.next_request = 0.0
-
-
 @dataclass(frozen=True)
 class Request(Generic[T]):
     path: str
@@ -74,7 +66,7 @@ class Request(Generic[T]):
     """Parses a 200, 400, 404 or 414 reply. If it raises, the request is sent again."""
     query: dict[str, str] | None = None
     form: dict[str, str] | None = None
-    throttle: Throttle | None = None
+    per_second: float | None = None
     """A stricter rate limit for this kind of request."""
 
 
@@ -92,7 +84,8 @@ class Service:
     ) -> None:
         self.name = name
         self.url = (os.environ.get(setting) or url).rstrip("/")
-        self._throttle = Throttle(per_second)
+        self._per_second = per_second
+        self._next_request = 0.0
         self._slots = anyio.Semaphore(at_once)
         self._probe = probe
         self._waiting = anyio.Lock()
@@ -156,13 +149,11 @@ class Service:
         return self._recovered_at >= failed_at
 
     async def _attempt(self, request: Request[T]) -> T:
-        throttles = [self._throttle, *filter(None, [request.throttle])]
         if time.monotonic() < self._paused_until:
             raise Unreachable(f"{self.name} keeps failing, or asked for a long pause")
-        while (wait := max(throttle.next_request for throttle in throttles) - time.monotonic()) > 0:
+        while (wait := self._next_request - time.monotonic()) > 0:
             await anyio.sleep(wait)
-        for throttle in throttles:
-            throttle.next_request = time.monotonic() + throttle.gap
+        self._next_request = time.monotonic() + _MARGIN / (request.per_second or self._per_second)
         try:
             with anyio.fail_after(REQUEST_SECONDS):
                 response = await run_sync(_send, self.url, request, abandon_on_cancel=True)
@@ -185,8 +176,8 @@ class Service:
         now = time.monotonic()
         if seconds > max(_LONGEST_RETRY_AFTER, self._patience):
             self._paused_until = now + seconds
-        elif (longer := now + seconds - max(self._throttle.next_request, now)) > 0:
-            self._throttle.next_request = now + seconds
+        elif (longer := now + seconds - max(self._next_request, now)) > 0:
+            self._next_request = now + seconds
             self._patience -= longer
 
 

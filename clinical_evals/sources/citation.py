@@ -8,11 +8,6 @@ from clinical_evals.sources.source import IDENTIFIERS, ListedSource, Source
 
 Status = Literal["verified", "mismatched", "not_found", "unverified", "unreachable"]
 
-_FOUND_BY_LOOK_UP = {
-    *("status", "note", "retracted", "real_title", "real_text", "real_authors", "real_other_names"),
-    *("real_identifiers", "full_text", "from_library", "document_hash", "was_down"),
-}
-
 
 class Citation(ListedSource):
     """One entry of an answer's numbered list of sources."""
@@ -59,7 +54,8 @@ class Citation(ListedSource):
 
     def not_looked_up(self) -> "Citation":
         """A copy without the results of any look-up."""
-        return Citation(**self.model_dump(exclude=_FOUND_BY_LOOK_UP))
+        written = {*ListedSource.model_fields, "number", "markers", "in_text"}
+        return Citation(**self.model_dump(include=written))
 
     def as_cited(self) -> str:
         """The reference or title on one line, with the identifiers that it does not hold."""
