@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from clinical_evals.answers.blocks import parse_answer
-from clinical_evals.answers.entries import citation_of, notices_in, read_entries, split_studies
+from clinical_evals.answers.entries import notices_in, parse_citation, read_entries, split_studies
 from clinical_evals.answers.inline import inline_citations, names_in, names_of
 from clinical_evals.answers.markers import gemini_markers, marked_in
+from clinical_evals.answers.references import parse_answer
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.reference import parse_reference
@@ -39,9 +39,9 @@ def read_citations(
         searched: What the provider's search found. Each counts only if the text points to it.
         retrieved: The markers of those attached sources that also count only then.
     """
-    prose, entries, unlisted = parse_answer(answer).references
+    _, _, prose, entries, unlisted = parse_answer(answer)
     own = _studies(read_entries(entries, markers_cite_links=bool(gemini_markers(prose))))
-    inline = _studies([*map(citation_of, unlisted)])
+    inline = _studies([parse_citation(entry.text) for entry in unlisted])
     inline += map(_without_block_page_title, inline_citations(prose))
     attached = _studies(attached)
     listed = _with_attached(_with_numbered_links(own, inline), attached)

@@ -13,8 +13,8 @@ from clinical_evals.sources.identifiers import (
     has_identifier,
     ids_agree,
     ids_in_url,
+    mask_identifiers,
     mentions,
-    without_identifiers,
 )
 from clinical_evals.sources.reference import YEAR, parse_reference
 from clinical_evals.sources.same_work import combine_sources, conflict
@@ -30,13 +30,13 @@ _LONGEST_STUDY = 600
 _MOST_BOUNDARIES = 50
 
 
-def citation_of(entry: Entry) -> Citation:
-    """The entry's title, and its first identifier of each kind. `split_studies` finds others."""
-    parsed = parse_reference(strip_gemini_markers(entry.text).removeprefix("****").strip())
+def parse_citation(text: str, label: str = "") -> Citation:
+    """A reference with its title and first identifier of each kind. `split_studies` finds more."""
+    parsed = parse_reference(strip_gemini_markers(text).removeprefix("****").strip())
     fields = {
         "title": parsed.title,
-        "reference": entry.text.replace("\n", " "),
-        "markers": (entry.label,) if entry.label else (),
+        "reference": text.replace("\n", " "),
+        "markers": (label,) if label else (),
         "in_text": True,
     }
     return Citation.model_validate(parsed.ids | fields)
@@ -48,7 +48,7 @@ def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citatio
     A product may add its own list of links below the list that its model wrote. An entry and a
     link become one citation if the entry's marker points to the link, and never by position.
     """
-    read = _drop_borrowed_ids([citation_of(entry) for entry in entries])
+    read = _drop_borrowed_ids([parse_citation(entry.text, entry.label) for entry in entries])
     places = {
         entry.label: place
         for place, entry in enumerate(entries)
@@ -124,7 +124,7 @@ def split_studies(sources: Sequence[Citation]) -> list[Citation]:
 def _studies_in(source: Citation) -> list[Citation]:
     if len(texts := _cut(source.reference or "")) == 1:
         return [source]
-    first, *others = (citation_of(Entry("", text)) for text in texts)
+    first, *others = (parse_citation(text) for text in texts)
     theirs = {item for other in others for item in other.identifiers().items()}
     own = {
         kind: getattr(first, kind) for kind, _ in theirs.intersection(source.identifiers().items())
@@ -135,7 +135,7 @@ def _studies_in(source: Citation) -> list[Citation]:
 def _cut(reference: str) -> list[str]:
     """The reference, cut wherever one whole study ends and another begins."""
     studies, start = [], 0
-    boundaries = _BOUNDARY.finditer(without_identifiers(reference))
+    boundaries = _BOUNDARY.finditer(mask_identifiers(reference))
     for boundary in itertools.islice(boundaries, _MOST_BOUNDARIES):
         before = reference[start : boundary.start()]
         after = reference[boundary.end() : boundary.end() + _LONGEST_STUDY]
@@ -157,7 +157,7 @@ def _are_two_studies(before: str, after: str, at_semicolon: bool) -> bool:
 
 def _is_dated(text: str) -> bool:
     """A year in an address, or in a citation key such as "ng2020gout", does not count."""
-    return bool(YEAR.search(re.sub(r"[A-Za-z]\d{4}", "", without_identifiers(text))))
+    return bool(YEAR.search(re.sub(r"[A-Za-z]\d{4}", "", mask_identifiers(text))))
 
 
 def notices_in(sources: Sequence[Citation]) -> list[Citation]:

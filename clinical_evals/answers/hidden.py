@@ -13,7 +13,7 @@ from cmarkgfm.cmark import Options
 
 from clinical_evals.answers.thinking import find_thinking
 from clinical_evals.records import encodable, fingerprint
-from clinical_evals.sources.spans import blanked, code_in, without
+from clinical_evals.sources.spans import blank_spans, code_in, remove_spans
 
 _TAG = re.compile(
     r"""<!--(?!-?>)|<(/?)([a-z][a-z\d-]{0,40}+)"""
@@ -65,9 +65,9 @@ def strip_hidden(reply: str) -> Visible:
     """An answer without what its reader would not see. A tag that is not closed hides nothing."""
     drawn = encodable(_draw_widgets(reply))
     thoughts = find_thinking(drawn)
-    said = "" if thoughts is None else without(drawn, thoughts)
+    said = "" if thoughts is None else remove_spans(drawn, thoughts)
     undrawn = _not_drawn(said, [*_hidden_html(said), *_markdown_comments(said)])
-    shown = _TAG_CHARACTERS.sub("", without(said, undrawn))
+    shown = _TAG_CHARACTERS.sub("", remove_spans(said, undrawn))
     lost = {
         "widgets": len(reply) - len(drawn),
         "thinking or its tags": len(drawn) - len(said),
@@ -116,7 +116,7 @@ def _markdown_comments(text: str) -> Iterator[_Candidate]:
 
 def _hidden_html(text: str) -> Iterator[_Candidate]:
     """The comments and hidden elements, and nothing else, since `<5 mg` is no tag."""
-    text = blanked(text, code_in(text), "<")  # so that no tag in code pairs with one outside
+    text = blank_spans(text, code_in(text), "<")  # so that no tag in code pairs with one outside
     unclosed: dict[str, list[re.Match[str]]] = defaultdict(list)
     for tag, end in _tags(text):
         name, closing = (tag[2] or "").lower(), bool(tag[1])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from clinical_evals.sources.identifiers import UNSPACED
-from clinical_evals.sources.spans import replaced
+from clinical_evals.sources.spans import replace_spans
 
 SOURCE_WORD = (
     r"(?i:source|ref|reference|doc|document|cite|citation|web|news|post|file|id|passage|context"
@@ -90,7 +90,7 @@ def marked_in(prose: str, labels: Set[str]) -> set[str]:
 
 def strip_markers(text: str) -> str:
     markers = sorted((start, end, " ") for start, end, _ in find_markers(text))
-    return replaced(text, markers)
+    return replace_spans(text, markers)
 
 
 def lower_digits(superscript: str) -> str:

@@ -19,7 +19,7 @@ from inspect_ai.model import Citation as ProviderCitation
 from clinical_evals.answers.sentences import sentence_spans
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import combine_sources
-from clinical_evals.sources.spans import Span, replaced
+from clinical_evals.sources.spans import Span, replace_spans
 
 _LONGEST_PREAMBLE = 400
 _UNTITLED = "A document given to the model"
@@ -61,7 +61,7 @@ def with_native_markers(
         for start, end in _sentences_in(text, *span):
             if f"[{number}]" not in text[start:end] and not text.endswith(f"[{number}]", 0, end):
                 markers.add((end, number))
-    marked = replaced(text, ((end, end, f" [{number}]") for end, number in sorted(markers)))
+    marked = replace_spans(text, ((end, end, f" [{number}]") for end, number in sorted(markers)))
     return marked, NativeCitations(tuple(cited.values()), searched)
 
 

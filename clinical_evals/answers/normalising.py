@@ -9,8 +9,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from clinical_evals.sources.identifiers import has_identifier, mentions, without_identifiers
-from clinical_evals.sources.spans import blanked, code_in
+from clinical_evals.sources.identifiers import has_identifier, mask_identifiers, mentions
+from clinical_evals.sources.spans import blank_spans, code_in
 
 # \[1\]
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
@@ -142,8 +142,8 @@ def _blank_brackets_in_code(text: str) -> str:
         for start, end in code_in(text)
         if end - start < len(text) and not has_identifier(text[start:end])
     ]
-    text = blanked(text, programs, "[]")
-    return blanked(text, [code.span() for code in _HTML_CODE.finditer(text)], "[]")
+    text = blank_spans(text, programs, "[]")
+    return blank_spans(text, [code.span() for code in _HTML_CODE.finditer(text)], "[]")
 
 
 def _name_pmids_in_tables(copy: Rewritten) -> None:
@@ -167,4 +167,4 @@ def _name_pmids_in_tables(copy: Rewritten) -> None:
 
 def _mask_products_own_link(line: re.Match[str]) -> str:
     only_links = {tuple(mention.ids) for mention in mentions(line[0])} == {("url",)}
-    return without_identifiers(line[0]) if only_links and _CREDIT.search(line[0]) else line[0]
+    return mask_identifiers(line[0]) if only_links and _CREDIT.search(line[0]) else line[0]

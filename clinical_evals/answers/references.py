@@ -1,12 +1,13 @@
-"""Telling an answer's reference lists from its prose."""
+"""The one parse of an answer, which tells its reference lists from its prose."""
 
 import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clinical_evals.answers.lines import BULLET, Line
+from clinical_evals.answers.lines import BULLET, Line, read_lines
 from clinical_evals.answers.markers import gemini_markers, marked_in, strip_gemini_markers
+from clinical_evals.answers.normalising import Rewritten, normalise_answer
 from clinical_evals.answers.paragraphs import Paragraph, group_lines
 from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
@@ -41,7 +42,10 @@ class Entry(NamedTuple):
     line_numbers: tuple[int, ...] = ()
 
 
-class References(NamedTuple):
+class ParsedAnswer(NamedTuple):
+    copy: Rewritten
+    """The normalised copy, which leads back to the answer."""
+    lines: list[Line]
     prose: str
     """The answer without its reference lists."""
     entries: list[Entry]
@@ -50,7 +54,9 @@ class References(NamedTuple):
     """Paragraphs of the prose that are whole references, though under no heading that we know."""
 
 
-def find_references(lines: list[Line]) -> References:
+def parse_answer(answer: str) -> ParsedAnswer:
+    copy = normalise_answer(answer)
+    lines = read_lines(copy.text)
     paragraphs = group_lines(lines)
     _treat_advice_as_prose(paragraphs, lines)
     has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
@@ -75,7 +81,7 @@ def find_references(lines: list[Line]) -> References:
         for place, p in enumerate(listed, 1)
         if not _lists_nothing(p.text)
     ]
-    return References("\n".join(prose), entries, unlisted)
+    return ParsedAnswer(copy, lines, "\n".join(prose), entries, unlisted)
 
 
 def _is_whole_reference(line: str) -> bool:

@@ -33,7 +33,7 @@ _DETAIL = re.compile(
     r"et|al|and?|others|of|the|for|in|on|at|from|to|van|von|de[lnr]?|d[aiou]s?|l[ae]|te[nr]|jr"
     r"|eds?|edition|editors?|vol|pp?|pages?|doi|pdf|online|suppl|pubmed|ncbi|nih|source|references?"
     r"|jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec"
-    r"|epub|ahead|print|free|pmc|article|journal|[a-z]|[a-z]*+\d[\w.]*+"
+    r"|epub|ahead|print|free|pmc|article|journal|[a-zà-ž]|[a-z]*+\d[\w.]*+"
 )
 _RESULT = re.compile(r"\d(?:%|[mk]?g\b|mcg|m[lL])|\d\.\d\d?$")
 

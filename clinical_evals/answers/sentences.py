@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from clinical_evals.answers.markers import strip_markers
-from clinical_evals.sources.identifiers import MASK, UNSPACED, with_labels_only, without_identifiers
+from clinical_evals.sources.identifiers import MASK, UNSPACED, mask_identifiers, reduce_links
 
 HTML_TAG = re.compile(r"</?[a-z][a-z\d:]{0,20}+(?:\s[\w-]{1,40}+=[^<>]{0,300}+|\s?/)?>")
 _WORD = re.compile(rf"[{UNSPACED}]|\d++(?:\.\d++)?(?:%|\b)|[^\W_{UNSPACED}]++")
@@ -68,7 +68,7 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def strip_citations(text: str) -> str:
     """The text without markers, addresses, identifiers and tags. A link keeps its words."""
-    return strip_markers(with_labels_only(HTML_TAG.sub(" ", text)))
+    return strip_markers(reduce_links(HTML_TAG.sub(" ", text)))
 
 
 def prose_words(text: str) -> list[str]:
@@ -78,7 +78,7 @@ def prose_words(text: str) -> list[str]:
 
 def mask_citations(text: str) -> str:
     """The text at the same length, with links, identifiers and all in brackets masked."""
-    return _MAY_CITE.sub(lambda found: MASK * len(found[0]), without_identifiers(text))
+    return _MAY_CITE.sub(lambda found: MASK * len(found[0]), mask_identifiers(text))
 
 
 def _ends_a_sentence(end: re.Match[str]) -> bool:

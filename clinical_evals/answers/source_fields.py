@@ -5,12 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from clinical_evals.answers.entries import citation_of
-from clinical_evals.answers.references import Entry
+from clinical_evals.answers.entries import parse_citation
 from clinical_evals.errors import InputError
 from clinical_evals.files.grids import Hyperlink
 from clinical_evals.files.tables import Row, column_name, is_missing, plain_id
-from clinical_evals.sources.identifiers import has_identifier, mentions, without_identifiers
+from clinical_evals.sources.identifiers import has_identifier, mask_identifiers, mentions
 from clinical_evals.sources.source import IDENTIFIERS, ListedSource, Source
 
 # As in "No sources given.", "(none)" or a lone dash.
@@ -78,7 +77,7 @@ def source_in(row: Row) -> Source:
 
 def has_words_beside_identifiers(text: str) -> bool:
     has_label = any(m.label and not m.label.isdecimal() for m in mentions(text))
-    return has_label or bool(re.search(r"\w", without_identifiers(text)))
+    return has_label or bool(re.search(r"\w", mask_identifiers(text)))
 
 
 def _fields_of(entry: Any) -> dict[str, Any]:
@@ -135,7 +134,7 @@ def _from_text(text: str) -> dict[str, Any]:
     found = [mention.ids for mention in mentions(text)]
     if len(found) == 1 and not has_words_beside_identifiers(text):
         return found[0]
-    cited = citation_of(Entry("", text))
+    cited = parse_citation(text)
     return cited.identifiers() | {"reference": " ".join(text.split()), "title": cited.title}
 
 

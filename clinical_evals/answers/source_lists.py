@@ -11,7 +11,7 @@ from clinical_evals.errors import InputError
 from clinical_evals.files.grids import Hyperlink
 from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import Row
-from clinical_evals.sources.identifiers import grouped_by_work, has_identifier, ids_in_url, mentions
+from clinical_evals.sources.identifiers import group_by_work, has_identifier, ids_in_url, mentions
 from clinical_evals.sources.source import IDENTIFIERS, ListedSource, is_gap
 
 # "[2] ", "[^2]: ", "2. " or "(2) ", but not the "10." of a DOI or the "[2](" of a link.
@@ -52,7 +52,7 @@ def expected_sources(row: Row) -> list[str]:
     for number, source in enumerate(listed_sources(place, row.cells.get("expected_sources")), 1):
         if ids := ids_in_url(source.url) | source.identifiers():
             named = (mention.ids for mention in mentions(source.reference or ""))
-            works += grouped_by_work([ids, *named])
+            works += group_by_work([ids, *named])
         elif not is_gap(source):
             raise InputError(
                 f"{place}, source {number}: {source.reference or source.title or source.text!r:.60}"

@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.blocks import Block, parse_answer
-from clinical_evals.answers.entries import citation_of
+from clinical_evals.answers.entries import parse_citation
 from clinical_evals.answers.inline import inline_citations, names_in, names_of
+from clinical_evals.answers.lines import Kind, Line
 from clinical_evals.answers.markers import marked_in
-from clinical_evals.answers.references import Entry
+from clinical_evals.answers.paragraphs import is_reference_heading
+from clinical_evals.answers.references import Entry, ParsedAnswer, parse_answer
 from clinical_evals.answers.remarks import LONGEST_REFERENCE, Naming, find_remarks, naming_as_cited
 from clinical_evals.answers.sentences import mask_citations, prose_words, sentence_spans
 from clinical_evals.sources.same_work import work_keys
 
 _INTRODUCES_CITATIONS = re.compile(r"\b(?:sources?|references?|refs?|citations?|see|and)\b", re.I)
 _LETTER = re.compile(r"\w")
+_LONGEST_PLAIN_HEADING = 3  # words: "Sources and proof of safety" says more
 
 
 class Statement(NamedTuple):
@@ -28,6 +30,18 @@ class Statement(NamedTuple):
     """The `number` of each source that it cites, read or not. If it marks none, all of them."""
     marked: bool
     """Whether it points to its sources itself, or is a remark in their entry of a list."""
+
+
+class _Block(NamedTuple):
+    """A paragraph, list item, heading or table row, without its bullet or number."""
+
+    kind: Kind
+    start: int
+    end: int
+    """Both are places in the answer's normalised copy."""
+    label: str
+    entries: list[Entry]
+    """The references that it is, or is a line of."""
 
 
 class _Span(NamedTuple):
@@ -48,7 +62,7 @@ def statements(answer: Answer, trust_references: bool = False) -> list[Statement
     trust_references |= all(not s.status for s in listed) or any(s.is_invented for s in listed)
     parsed, index = parse_answer(answer.text), _SourceIndex(answer, trust_references)
     text, spans = parsed.copy.text, list[_Span]()
-    for block in parsed.blocks():
+    for block in _blocks(parsed):
         is_prose = not block.entries and block.kind != "excerpt"
         for span in (_sentences if is_prose else _remarks)(block, text, index):
             if is_prose and spans and _only_cites_for(spans[-1], span, text):
@@ -97,7 +111,7 @@ class _SourceIndex:
     def describe(self, entry: Entry) -> tuple[set[int], Naming]:
         """An entry's sources, and the title and names of its work as a look-up found them."""
         if id(entry) not in self._entries:  # an entry may run over any number of blocks
-            cited = citation_of(entry._replace(text=entry.text[:LONGEST_REFERENCE]))
+            cited = parse_citation(entry.text[:LONGEST_REFERENCE])
             keys = work_keys(cited)
             named = {number for key in keys for number in self._by_name.get(key, ())}
             labelled = self.by_label.get(entry.label, set())
@@ -108,7 +122,48 @@ class _SourceIndex:
         return self._entries[id(entry)]
 
 
-def _sentences(block: Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
+def _blocks(parsed: ParsedAnswer) -> Iterator[_Block]:
+    """All of the answer, in order, but for rules and the headings of reference lists."""
+    entries: dict[int, list[Entry]] = defaultdict(list)
+    for entry in (*parsed.entries, *parsed.unlisted):
+        for number in entry.line_numbers:
+            entries[number].append(entry)
+    block: _Block | None = None
+    for number, line in enumerate(parsed.lines):
+        is_layout = line.kind in ("blank", "rule") or _only_heads_references(line)
+        if block and not is_layout and _continues(block, line, entries[number]):
+            block = block._replace(end=line.end)
+            continue
+        if block:
+            yield block
+        start = line.end - len(_own_words(line, entries[number]))
+        new = _Block(line.kind, start, line.end, line.label, entries[number])
+        block = None if is_layout else new
+    if block:
+        yield block
+
+
+def _only_heads_references(line: Line) -> bool:
+    return (
+        is_reference_heading(line.text)
+        and not re.search(r"\([^\W\d]", line.text)
+        and len(re.findall(r"[^\W\d]++", line.text)) <= _LONGEST_PLAIN_HEADING
+    )
+
+
+def _continues(block: _Block, line: Line, entries: list[Entry]) -> bool:
+    is_text = line.kind == "text" or (line.kind == "bracketed" and line.text[0] == "[")
+    return is_text and block.kind not in ("heading", "row") and block.entries == entries
+
+
+def _own_words(line: Line, entries: list[Entry]) -> str:
+    """A label is left out, unless it is a marker of the prose, or opens a phrase in bold."""
+    if line.kind == "bracketed" and not entries:
+        return line.text.lstrip("-• ")
+    return line.text if line.text[:2] == "**" and line.words.count("**") % 2 else line.words
+
+
+def _sentences(block: _Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
     """A heading or a table's row is not cut."""
     words = text[block.start : block.end]
     is_whole = block.kind == "row" or (block.kind == "heading" and words[:2] != "**")
@@ -116,7 +171,7 @@ def _sentences(block: Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
         yield _Span(block.start + start, block.start + end, index.cited_in(words[start:end]))
 
 
-def _remarks(block: Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
+def _remarks(block: _Block, text: str, index: _SourceIndex) -> Iterator[_Span]:
     """What a reference says beyond naming its work, and any excerpt of the work under it."""
     words = text[block.start : block.end]
     if block.kind == "excerpt":  # whose markers are the work's own

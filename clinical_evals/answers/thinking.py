@@ -2,7 +2,7 @@
 
 import re
 
-from clinical_evals.sources.spans import blanked, code_in, without
+from clinical_evals.sources.spans import blank_spans, code_in, remove_spans
 
 _NAME = r"(?:\w{1,20}+:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
 # Each pair opens and closes one family's thinking.
@@ -23,7 +23,7 @@ _ANY_TAG = re.compile(r"<[^<>\s]{1,40}+>")
 
 def find_thinking(reply: str) -> list[tuple[int, int]] | None:
     """The spans of an answer's thinking and stray tags. None if it ends while still thinking."""
-    outside_code = blanked(reply, code_in(reply), "<[◁")
+    outside_code = blank_spans(reply, code_in(reply), "<[◁")
     thoughts: list[tuple[int, int]] = []
     opened: int | None = None
     for tag in _TAG.finditer(reply):
@@ -40,7 +40,7 @@ def find_thinking(reply: str) -> list[tuple[int, int]] | None:
             thoughts.append((0, tag.end()))  # the chat template opened it: "Hmm.</think>Rest."
         else:
             thoughts.append(tag.span())  # a stray tag: "Rest.</think>"
-    if opened is not None and not without(reply[:opened], thoughts).strip():
+    if opened is not None and not remove_spans(reply[:opened], thoughts).strip():
         return None
     return thoughts
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from clinical_evals.sources.block_pages import is_block_page
-from clinical_evals.sources.spans import replaced, without
+from clinical_evals.sources.spans import remove_spans, replace_spans
 
 MASK = "\ufffc"
-"""Stands for each character of a link or an identifier in `without_identifiers`."""
+"""Stands for each character of a link or an identifier in `mask_identifiers`."""
 IDENTIFIER_END = "¦"
-"""Stands where a link or an identifier ended in `with_labels_only`."""
+"""Stands where a link or an identifier ended in `reduce_links`."""
 UNSPACED = r"\u0e00-\u0eff\u1100-\u11ff\u3040-\ud7ff\uf900-\ufaff"
 """The letters of Chinese, Japanese, Korean and Thai, which touch an identifier with no space."""
 
@@ -117,7 +117,7 @@ def mentions(text: str) -> Iterator[Mention]:
     for match in _MENTION.finditer(text):
         label, in_label = _label_of(match)
         if target := match["target"]:
-            found = grouped_by_work([ids_in_url(target.removesuffix(">")), *in_label])
+            found = group_by_work([ids_in_url(target.removesuffix(">")), *in_label])
         elif match["url"]:
             found = [ids_in_url(_strip_punctuation(match["url"]))]
         elif match["bare"]:
@@ -173,7 +173,7 @@ def ids_agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
     return all(key(kind, ours[kind]) == key(kind, theirs[kind]) for kind in shared)
 
 
-def grouped_by_work(found: Iterable[dict[str, str]]) -> list[dict[str, str]]:
+def group_by_work(found: Iterable[dict[str, str]]) -> list[dict[str, str]]:
     """All identifiers that agree with the first, joined, and then each that is another work's.
 
     So "PMID 1, doi:10.1000/a" is one work, and "PMID 1 (https://pubmed.gov/2)" is two.
@@ -190,16 +190,16 @@ def grouped_by_work(found: Iterable[dict[str, str]]) -> list[dict[str, str]]:
     return [first, *others]
 
 
-def without_identifiers(text: str) -> str:
+def mask_identifiers(text: str) -> str:
     """The text at the same length, with links and identifiers masked."""
     sizes = {m.start: len(text[m.start : m.end].rstrip(".,;:!?")) for m in mentions(text)}
-    return replaced(text, ((start, start + size, MASK * size) for start, size in sizes.items()))
+    return replace_spans(text, ((at, at + size, MASK * size) for at, size in sizes.items()))
 
 
-def with_labels_only(text: str) -> str:
+def reduce_links(text: str) -> str:
     """The text with each link reduced to its label, and each identifier to a separator."""
     labels = [(m, "" if is_block_page(m.label) else m.label) for m in mentions(text)]
-    return replaced(
+    return replace_spans(
         text, ((m.start, m.end, f" | {label} {IDENTIFIER_END} ") for m, label in labels)
     )
 
@@ -216,7 +216,7 @@ def _label_of(link: re.Match[str]) -> tuple[str, list[dict[str, str]]]:
     """A link's words, and the identifiers that are written among them."""
     label = " ".join((link["tooltip"] or link["label"] or "").split())
     inside = list(mentions(label))
-    label = without(label, [(found.start, found.end) for found in inside]).strip(" ,;:")
+    label = remove_spans(label, [(found.start, found.end) for found in inside]).strip(" ,;:")
     # An address in a link's text may be cut short, so it is not read.
     written = [found.ids for found in inside if "url" not in found.ids]
     is_named = re.search(r"\w", label) and not _SITE.fullmatch(label)

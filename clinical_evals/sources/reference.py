@@ -20,9 +20,9 @@ from clinical_evals.sources.authors import (
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.identifiers import (
     IDENTIFIER_END,
-    grouped_by_work,
+    group_by_work,
     mentions,
-    with_labels_only,
+    reduce_links,
 )
 from clinical_evals.sources.markup import markup_text
 from clinical_evals.sources.source import ListedSource
@@ -126,7 +126,7 @@ def parse_reference(written: str, family_names: tuple[str, ...] = ()) -> Referen
     spelled_out = ([word for word in name if word[1:]] for name in itertools.chain(*names))
     phrases = (_DATE_AND_PAGES.sub("", part) for kind, part in labelled if kind == _Kind.PHRASE)
     return Reference(
-        ids=grouped_by_work(mention.ids for mention in mentions(written))[0],
+        ids=group_by_work(mention.ids for mention in mentions(written))[0],
         key=key and (key[1] or key[2]),
         first_author=next(filter(None, spelled_out), []),
         title=title,
@@ -148,7 +148,7 @@ def clean_reference(written: str) -> str:
     """The reference with a separator for each address, identifier, label and date of access."""
     text = written[key.end() :] if (key := _KEY.match(written)) else written
     text = _EMPHASIS_IN_NAMES.sub(r"\1", ACCESS_DATE.sub(" | ", text[:_LONGEST]))
-    text = markup_text(re.sub(r"\n(?=[A-Z])", " | ", with_labels_only(text)))
+    text = markup_text(re.sub(r"\n(?=[A-Z])", " | ", reduce_links(text)))
     return " ".join(_NO_SPACE_AFTER_INITIAL.sub(" ", _NOISE.sub(" | ", text)).split())
 
 

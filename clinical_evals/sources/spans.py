@@ -18,7 +18,7 @@ def code_in(text: str) -> list[Span]:
     return [code.span() for code in _CODE.finditer(text)]
 
 
-def replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
+def replace_spans(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     """The text with each (start, end, new text) applied. They are in order, but may overlap."""
     pieces, position = [], 0
     for start, end, new in replacements:
@@ -27,11 +27,11 @@ def replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def blanked(text: str, spans: list[Span], characters: str) -> str:
+def blank_spans(text: str, spans: list[Span], characters: str) -> str:
     """The text with spaces for these characters within these spans, so offsets still hold."""
     spaces = str.maketrans(characters, " " * len(characters))
-    return replaced(text, ((start, end, text[start:end].translate(spaces)) for start, end in spans))
+    return replace_spans(text, ((a, b, text[a:b].translate(spaces)) for a, b in spans))
 
 
-def without(text: str, spans: list[Span]) -> str:
-    return replaced(text, ((start, end, "") for start, end in spans))
+def remove_spans(text: str, spans: list[Span]) -> str:
+    return replace_spans(text, ((start, end, "") for start, end in spans))

@@ -17,7 +17,7 @@ from clinical_evals.problems import Cause
 from clinical_evals.solvers.saved.numbering import markers_in
 from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.source import is_gap
-from clinical_evals.sources.spans import code_in, without
+from clinical_evals.sources.spans import code_in, remove_spans
 
 # Each kind of note with its fact and its remedy, worst first.
 _KINDS = {
@@ -169,7 +169,7 @@ def _signs_in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, 
             yield "all_sources_credited", f"{attached} sources"
     for identifier in _unread_identifiers(answer):
         yield "unread_identifiers", identifier
-    if markup := _MARKUP.search(without(answer.text, code_in(answer.text))):
+    if markup := _MARKUP.search(remove_spans(answer.text, code_in(answer.text))):
         yield "markup", markup[0] if markup[0].isprintable() else ascii(markup[0])
 
 

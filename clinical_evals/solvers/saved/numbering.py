@@ -6,8 +6,8 @@ Many answers that count from 0 have no [0], so this is settled for a system's an
 import re
 from collections.abc import Iterable
 
-from clinical_evals.answers.blocks import parse_answer
 from clinical_evals.answers.markers import marked_in
+from clinical_evals.answers.references import parse_answer
 from clinical_evals.answers.source_lists import numbered_entries
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.solvers.saved.rows import SavedAnswer
@@ -45,7 +45,7 @@ def infer_first_marker(answers: Iterable[SavedAnswer]) -> tuple[int, dict[str, s
 
 def markers_in(answer: str, last: int) -> set[str]:
     """The markers in an answer's prose, where its sources have numbers up to `last`."""
-    prose = parse_answer(answer).references.prose
+    prose = parse_answer(answer).prose
     return marked_in(prose, {str(number) for number in range(last + 1)})
 
 

@@ -9,7 +9,7 @@ from clinical_evals.answers.source_fields import has_words_beside_identifiers
 from clinical_evals.answers.source_lists import listed_sources, numbered_entries
 from clinical_evals.files.tables import Row, plain_id
 from clinical_evals.records import Record
-from clinical_evals.sources.identifiers import grouped_by_work, has_identifier, mentions
+from clinical_evals.sources.identifiers import group_by_work, has_identifier, mentions
 from clinical_evals.sources.same_work import WorkList, same_work
 from clinical_evals.sources.source import ListedSource, is_gap
 
@@ -103,7 +103,7 @@ def _as_passage(entry: object) -> object:
     """Read words as a passage, not as a reference. It is of the work that it names, if only one."""
     if not isinstance(entry, str) or not has_words_beside_identifiers(entry):
         return entry
-    works = grouped_by_work([mention.ids for mention in mentions(entry)])
+    works = group_by_work([mention.ids for mention in mentions(entry)])
     return ListedSource(text=entry, **(works[0] if len(works) == 1 else {}))
 
 
