@@ -10,7 +10,7 @@ from clinical_analysis.regrading.planning import Regrading
 from clinical_analysis.regrading.stopped_runs import answered, reinstate, was_cut_short
 from clinical_analysis.runs.usage import by_scorer
 from clinical_evals.blocking import wait_for
-from clinical_evals.judging.preflight import check_judges
+from clinical_evals.judging.trial import check_judges
 from clinical_evals.scoring.sample_store import LOOKED_UP, PENDING_VOTES
 from clinical_evals.scoring.stored import grading_in, scores_in
 

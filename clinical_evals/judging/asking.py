@@ -36,6 +36,8 @@ class Panel:
     """Gives the judges of any other role."""
     options: Call
     """A call without a prompt. It says how to batch and cache."""
+    one_by_one: bool
+    """Whether each criterion gets a call of its own, as with `grading=item`."""
     votes: dict[str, Votes]
     """By judge, the votes so far. Each is added as it comes, so that a stopped run keeps it."""
     earlier: Sequence[Verdict] = ()
@@ -59,6 +61,8 @@ class Panel:
         if answer.problem:
             return [Verdict(**dict(criterion), met=None) for criterion in criteria]
         self._keep_earlier_votes(criteria)
+        if self.one_by_one:
+            briefs = [dataclasses.replace(brief, per_call=1) for brief in briefs]
         call = dataclasses.replace(self.options, search=search)
         await _together(
             functools.partial(_ask, judge, brief, call, self.votes.setdefault(judge.name, {}))

@@ -100,7 +100,7 @@ class Judge:
         # With few answers open at once, each one's cached prefix is reused before it expires.
         self.open_answers = anyio.Semaphore(_ANSWERS_AT_ONCE)
         self._model = model
-        self._search = None if is_private() else own_search(self.config)
+        self._search = own_search(self.config)
         self._clients: dict[bool, Model] = {}
         self._takes_schema: dict[type, bool] = {}
         self._has_refused_schema = False
@@ -111,8 +111,8 @@ class Judge:
 
     @property
     def searches(self) -> bool:
-        """Whether it gets web search when a call asks for that."""
-        return self._search is not None
+        """Whether it gets web search when a call asks for that. No private sample does."""
+        return self._search is not None and not is_private()
 
     def in_batch_run(self, batch: bool | None) -> bool:
         """Whether it uses batches at all. The role's own setting wins over the task's `batch`."""
@@ -216,7 +216,7 @@ class Judge:
             # Anthropic charges extra for writing a cache, so write none that nobody will read.
             cache_prompt=None if call.shares_prefix else False,
         )
-        tools = [self._search] if call.search and self._search else []
+        tools = [self._search] if self._search and call.search and self.searches else []
         # A batch holds only the calls that are open together, so those do not queue.
         async with contextlib.nullcontext() if batch else self._backoff.slots:
             await self._backoff.wait()

@@ -41,7 +41,7 @@ def _judges() -> dict[tuple[object, ...], list[Judge]]:
 def run_judges(role: Role, anew: bool = False) -> list[Judge]:
     """The role's judges in this run. All samples share them, so all know when one is disabled."""
     models = bound_models(role)
-    key = (role, *map(id, models))
+    key = (role, is_private(), *map(id, models))
     if anew or key not in _judges():
         _judges()[key] = seat_judges(role, models or default_judges(role))
     return _judges()[key]

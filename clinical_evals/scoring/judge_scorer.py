@@ -58,7 +58,7 @@ class JudgeScorer:
         return self.evidence == "resolved"
 
     def role_for(self, metadata: Metadata) -> Role:
-        # `inspect score` gives a scorer nothing but the sample to tell the task by.
+        """Its own role or the main scorer's. `inspect score` gives only the sample to tell by."""
         return self.role or ("jurors" if "rubric_instructions" in metadata else "grader")
 
     def settings(self, metadata: Metadata) -> GradingSettings:
@@ -93,7 +93,8 @@ class JudgeScorer:
             answer = await final_answer(state)
 
         options = Call(batch=self.batch or None, cache=self._cache(state))
-        panel = Panel(judges, judges_of, options, pending_votes(state, self.name), standing)
+        votes = pending_votes(state, self.name)
+        panel = Panel(judges, judges_of, options, self.grading == "item", votes, standing)
         answer, verdicts = await self.grade(answer, state, panel)
         state.store.delete(PENDING_VOTES + self.name)
         if answer.problem and earlier and not earlier.answer.problem:

@@ -13,16 +13,16 @@ from clinical_evals.per_run import per_run
 from clinical_evals.problems import Cause, Problem
 from clinical_evals.scoring.sample_store import (
     LOOKED_UP,
-    PENDING_VOTES,
     final_answer,
     keep_answer,
+    pending_votes,
 )
 from clinical_evals.sources.citation import Citation
 
 
 @per_run
-def _has_new_results() -> dict[str, bool]:
-    """For each sample that this run has looked up, whether that changed a source's status."""
+def _status_changes() -> dict[str, bool]:
+    """By the uuid of each sample that this run has looked up, whether a source's status changed."""
     return {}
 
 
@@ -31,19 +31,20 @@ async def looked_up_answer(
 ) -> Answer:
     """The final answer with its sources' statuses and passages, and any outage as its problem.
 
-    Of the look-ups that the store or an `earlier` score has, only those that failed are made again.
+    A sample's first scorer looks them up, and the others find that in the store. A regrading
+    starts from the `earlier` score's look-ups or the store's, and repeats only those that failed.
     """
-    stored = state.store.get(LOOKED_UP)
+    stored, changes = state.store.get(LOOKED_UP), _status_changes()
     answer = Answer.model_validate(stored) if stored else await final_answer(state)
-    if not stored or state.uuid not in _has_new_results():
+    if not stored or state.uuid not in changes:
         if earlier and any(source.status for source in (*earlier.sources, *earlier.uncited)):
             answer = earlier.model_copy(update={"problem": None})
         before, answer = answer, await look_up(state.input_text, answer, library)
-        _has_new_results()[state.uuid] = statuses(answer) != statuses(before)
+        changes[state.uuid] = statuses(answer) != statuses(before)
         if answer.sources or answer.uncited:
             await keep_answer(state, LOOKED_UP, answer)
-    if _has_new_results()[state.uuid] and PENDING_VOTES + scorer in state.store:
-        state.store.delete(PENDING_VOTES + scorer)  # they were given on other material
+    if changes[state.uuid]:
+        pending_votes(state, scorer).clear()  # they were cast on other material
     return with_outage(answer, answer.sources)
 
 

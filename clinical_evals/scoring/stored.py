@@ -20,15 +20,8 @@ Metadata = Mapping[str, Any]
 """A sample's metadata."""
 
 
-class RubricItem(Record):
-    """An entry of a sample's `rubric`."""
-
-    id: str
-    text: str
-    points: float | None = None
-
-
 def read_rubric(metadata: Metadata) -> list[Criterion]:
+    """A sample's `rubric`, whose items are records in a run and dicts in a log."""
     return [Criterion.model_validate(item, from_attributes=True) for item in metadata["rubric"]]
 
 
@@ -40,6 +33,7 @@ class GradingSettings(Record):
 
     prompt_hash: str
     grading: GradingMode = "question"
+    """The task's option of that name: a call for each item, or for each question."""
     evidence: Evidence | None = None
     library: str | None = None
     """The hash of the user's own documents."""
@@ -60,7 +54,7 @@ class Grading(GradingSettings):
     format: Literal[4] = FORMAT
     scorer: str
     older_rule: bool = False
-    """Whether an earlier release made it, by a rule that can confirm nothing."""
+    """Whether it is of an earlier release, which named no matching source and skipped sentences."""
     searched: tuple[str, ...] = ()
     """The judges that had web search."""
     answer: Answer

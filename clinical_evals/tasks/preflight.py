@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import bound_models, names, require_consent, run_judges
-from clinical_evals.judging.preflight import check_judges, refuse_small_batches
+from clinical_evals.judging.trial import check_judges, refuse_small_batches
 from clinical_evals.keys import remember_keys, remember_keys_of
 from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.work import Unreachable
@@ -21,6 +21,7 @@ from clinical_evals.tasks.benchmark import Plan
 from clinical_evals.tasks.hooks import is_first_time, solver_plans, warn_once
 from clinical_evals.tasks.protocol import departures, summarise_departures
 from clinical_evals.tasks.provenance import (
+    is_our_log,
     judge_notes,
     model_under_test,
     refuse_changes,
@@ -64,6 +65,11 @@ class Preflight:
 
 
 async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
+    if not is_our_log(spec):
+        raise InputError(
+            "The task's metadata was replaced, and its log could not be read without it. Add to it "
+            "instead: task_with(task, metadata=task.metadata | {...})."
+        )
     solver = solver_plans.pop(spec.eval_id)
     _remember_keys(spec)
     refuse_changes(spec, plan.provenance())

@@ -65,8 +65,7 @@ class Provenance(Record):
         """`eval-set` resumes only logs of the same version, so it covers all that must not mix."""
         library = next((each.library for each in self.settings.values() if each.library), None)
         hashes = {scorer: each.prompt_hash for scorer, each in self.settings.items()}
-        private = ["private"] if self.private else []
-        return fingerprint(self.data.sha256, library, hashes, *private)[:8]
+        return fingerprint(self.format, self.data.sha256, library, hashes, self.private)[:8]
 
 
 def is_our_log(spec: EvalSpec) -> bool:

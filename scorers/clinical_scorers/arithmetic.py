@@ -59,6 +59,7 @@ def score_bounds(items: Sequence[tuple[float, bool | None]]) -> tuple[float, flo
 
 
 def rating(faithful: bool, full: bool, *partial: bool) -> int:
+    """The rating of the five items, given in the order of `PICO_ITEMS`."""
     if not faithful:
         return 1
     if full:

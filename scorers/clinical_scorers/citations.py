@@ -48,6 +48,7 @@ NO_ACCUSATION = (
 
 
 async def grade(answer: Answer, sample: TaskState, panel: Panel, library: Library | None) -> Graded:
+    """Judge every statement. Passages are chosen anew, for the statements, from the whole texts."""
     answer = with_outage(answer, answer.uncited)
     uncut = [] if answer.problem else await uncut_sources(answer, library)
     answer, briefs = statement_briefs(sample.input_text, with_outage(answer, uncut), uncut)
@@ -90,6 +91,7 @@ def outcome(grading: Grading) -> Outcome:
 
 
 def _joint_values(main: Grading, check: Grading) -> Mapping[str, bool | None]:
+    """Beside a jury, this score also has the confirmed top rating."""
     has_jury = main.scorer == "pico_jury"
     return {"confirmed_top_rating": confirmed_top_rating(main, check)} if has_jury else {}
 

@@ -23,14 +23,14 @@ from clinical_evals.passages.choosing import METHOD, choose_passages
 from clinical_evals.passages.copied import copied_share
 from clinical_evals.passages.paper import ELISION, Paper
 from clinical_evals.passages.quotes import Quotable
-from clinical_evals.scoring.source_blocks import (
+from clinical_evals.sources.citation import Citation
+from clinical_scorers.source_blocks import (
     EXCERPTS,
     SHORTENED,
     budgets,
     source_blocks,
     specimen,
 )
-from clinical_evals.sources.citation import Citation
 
 _INSTRUCTIONS = f"""\
 You are checking whether a physician can act on every sentence of an answer. Each criterion at the \

@@ -53,6 +53,7 @@ def confirmed_top_rating(jury: Grading, check: Grading) -> bool | None:
     match = _full_match(jury)
     if match.correction:  # a person has decided the match, and names no source
         return is_top
+    # Each juror's vote counts only if it names a source that a finding is quoted from.
     named = [None if v.met is None else not quoted.isdisjoint(v.sources) for v in match.votes]
     return all_of([is_top, majority(named)])
 

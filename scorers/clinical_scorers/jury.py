@@ -32,13 +32,11 @@ RATING_LABELS = {
 }
 
 
-async def grade(
-    answer: Answer, sample: TaskState, panel: Panel, mode: GradingMode, looked_up: bool
-) -> Graded:
+async def grade(answer: Answer, sample: TaskState, panel: Panel, looked_up: bool) -> Graded:
     question = sample.input_text
     if not looked_up:  # the system's own passages have not been cut to size yet
         answer = with_passages(question, answer)
-    brief = jury_brief(question, answer, sample.metadata, looked_up, 1 if mode == "item" else None)
+    brief = jury_brief(question, answer, sample.metadata, looked_up)
     verdicts = await panel.decide(answer, [brief], majority)
     return answer, [*verdicts, *settled_by_rule(answer, sample.metadata, looked_up)]
 
@@ -79,17 +77,15 @@ def pico_jury_metrics() -> Metric:
         return math.nan if math.isnan(values["rating"]) else values["rating"] == rating
 
     def compute(scores: list[SampleScore]) -> Value:
+        details = {
+            # The terminal would cut the items' own names short.
+            label.lower().replace(" ", "_"): share(scores, item)
+            for item, label in ITEM_LABELS.items()
+        } | {f"rated_{n}": share(scores, functools.partial(is_rated, n)) for n in RATING_LABELS}
         return {
             **share(scores, "top_rating").metrics("top_rating", with_interval=True),
-            # The terminal would cut the items' own names short.
-            **{
-                label.lower().replace(" ", "_"): share(scores, item).mean
-                for item, label in ITEM_LABELS.items()
-            },
-            **{
-                f"rated_{rating}": share(scores, functools.partial(is_rated, rating)).mean
-                for rating in RATING_LABELS
-            },
+            # Ten more ranges would bury the headline's, so an unsettled detail is left out.
+            **{name: detail.mean for name, detail in details.items() if detail.is_settled},
             "answered": mean_of(scores, "answered"),
             "graded": mean_of(only_answered(scores), "graded"),
         }
@@ -121,7 +117,7 @@ def pico_jury(
     return JudgeScorer(
         name="pico_jury",
         role="jurors",
-        grade=functools.partial(grade, mode=grading, looked_up=looked_up),
+        grade=functools.partial(grade, looked_up=looked_up),
         outcome=outcome,
         prompt_hash=functools.partial(jury_hash, looked_up=looked_up),
         grading=grading,

@@ -9,16 +9,16 @@ from clinical_evals.judging.prompt import Brief, hash_of_prompt
 from clinical_evals.judging.replies import no_vote, read_yes_no, verdicts_shape
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 from clinical_evals.passages.choosing import with_passages
-from clinical_evals.scoring.source_blocks import (
+from clinical_evals.scoring.stored import Metadata, read_rubric
+from clinical_evals.sources.citation import Citation
+from clinical_scorers.arithmetic import FAITHFUL
+from clinical_scorers.source_blocks import (
     EXCERPTS,
     SHORTENED,
     budgets,
     source_blocks,
     specimen,
 )
-from clinical_evals.scoring.stored import Metadata, read_rubric
-from clinical_evals.sources.citation import Citation
-from clinical_scorers.arithmetic import FAITHFUL
 
 _INSTRUCTIONS = """\
 You are a juror assessing an answer to a physician's question about one patient. Decide yes or no \
@@ -82,9 +82,8 @@ class _JuryBrief(Brief):
         return Vote(met=False, reason=reason)
 
 
-def jury_brief(
-    question: str, answer: Answer, metadata: Metadata, looked_up: bool, per_call: int | None = None
-) -> Brief:
+def jury_brief(question: str, answer: Answer, metadata: Metadata, looked_up: bool) -> Brief:
+    """The brief on those of the five items that no rule settles."""
     wording = [_INSTRUCTIONS, _RESOLVED if looked_up else _AS_CITED]
     wording += [EXCERPTS, metadata["rubric_instructions"]]
     read = [str(source.number) for source in answer.sources if source.was_read]
@@ -98,7 +97,6 @@ def jury_brief(
         _material(question, answer),
         [item for item in read_rubric(metadata) if item.id not in settled],
         _REPLY,
-        per_call,
         question=question,
         answer=answer,
         looked_up=looked_up,

@@ -1,6 +1,5 @@
 """PanCanBench's score: each rubric item judged yes or no, then weighted."""
 
-import functools
 import math
 import statistics
 from collections.abc import Iterable, Sequence
@@ -30,10 +29,9 @@ an example is not required.
 - Length and confidence earn nothing, and your own view of the criterion does not matter."""
 
 
-async def grade(answer: Answer, sample: TaskState, panel: Panel, mode: GradingMode) -> Graded:
+async def grade(answer: Answer, sample: TaskState, panel: Panel) -> Graded:
     material = [("question", sample.input_text), ("answer", answer.written_out())]
-    per_call = 1 if mode == "item" else None
-    brief = Brief(_INSTRUCTIONS, material, read_rubric(sample.metadata), per_call=per_call)
+    brief = Brief(_INSTRUCTIONS, material, read_rubric(sample.metadata))
     return answer, await panel.decide(answer, [brief], majority)
 
 
@@ -96,7 +94,7 @@ def pancan_rubric(grading: GradingMode = "item", batch: bool = False) -> Scorer:
     return JudgeScorer(
         name="pancan_rubric",
         role="grader",
-        grade=functools.partial(grade, mode=grading),
+        grade=grade,
         outcome=outcome,
         prompt_hash=lambda _: hash_of_prompt(_INSTRUCTIONS),
         grading=grading,

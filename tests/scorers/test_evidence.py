@@ -3,7 +3,7 @@
 import pytest
 
 from clinical_evals import InputError
-from clinical_evals.scoring import source_blocks
+from clinical_scorers import source_blocks
 from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import verdicts

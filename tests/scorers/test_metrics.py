@@ -76,3 +76,9 @@ def test_a_poor_answer_that_is_partly_graded_does_not_lift_the_headline(provider
     log = grade([10], [10], [97, 3], answers=["1", "1", "Nothing."])
     assert headline(log) == pytest.approx((100 + 100 + 3) / 3)
     assert metric(log, "ci95_lower") <= headline(log) + 1e-9
+
+
+def test_a_jurys_details_are_left_out_where_missing_grades_could_move_them(providers):
+    providers.reply = lambda r: error(400) if "Odd" in r.text else agreeable(r)
+    (jury,) = try_by_jury("Yes (PMID 1).", "Odd (PMID 1).").results.scores
+    assert [name for name, each in jury.metrics.items() if math.isnan(each.value)] == ["top_rating"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
@@ -13,7 +14,6 @@ from inspect_ai.util import registry_create
 from pydantic import TypeAdapter
 
 from clinical_analysis.commands.estimate.usage import Count, CountedCall, tokens
-from clinical_analysis.runs.benchmarks import scorer_named
 from clinical_evals import cited_answer, saved_answers
 from clinical_evals.answers.answer import Answer
 from clinical_evals.errors import InputError
@@ -22,8 +22,8 @@ from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, Call
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.panel import Role, require_consent, seat_judges
-from clinical_evals.judging.preflight import trial_call
 from clinical_evals.judging.prompt import Brief
+from clinical_evals.judging.trial import trial_call
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.limits import SOURCE_CHARACTERS
 from clinical_evals.scoring.judge_scorer import JudgeScorer
@@ -115,9 +115,8 @@ async def dry_run(
     others = [call for scorer in plan.scorers[1:] for call in await count(scorer)]
     by_mode = {}
     for mode in dict.fromkeys([plan.main.grading, *get_args(GradingMode)]):
-        evidence = {"evidence": plan.main.evidence} if plan.main.evidence else {}
-        if main := scorer_named(plan.main.name, grading=mode, **evidence):
-            by_mode[mode] = [*own, *trials, *await count(main), *others]
+        main = await count(dataclasses.replace(plan.main, grading=mode))
+        by_mode[mode] = [*own, *trials, *main, *others]
     assumptions += [
         f"A token is {CHARACTERS_PER_TOKEN} characters, and a yes or no {Brief.verdict_tokens} "
         "tokens.",

@@ -69,3 +69,10 @@ def test_an_older_jury_is_asked_again_with_its_own_settings_on_new_look_ups(prov
     seats = {(request.model, request.body.get("temperature")) for request in providers.judged}
     assert seats == {("a", 0.25), ("b", None), ("c", None)}
     assert all(PAPER["abstract"] in request.text for request in providers.judged)
+
+
+def test_a_sweep_resumes_from_an_older_log_only_once_that_is_regraded():
+    shutil.copy(ROOT / "tests/fixtures/format-3/pancanbench.eval", ".")
+    old = read_eval_log("pancanbench.eval")
+    new = read_eval_log(as_json("regrade", old.location)["log"])
+    assert new.eval.task_version != old.eval.task_version

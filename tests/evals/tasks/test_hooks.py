@@ -4,11 +4,23 @@ import signal
 import subprocess
 
 import pytest
+from inspect_ai import task_with
 from inspect_ai.log import read_eval_log
 from inspect_ai.solver import chain_of_thought
 
+from pancanbench_task import pancanbench_task
 from stand_ins.providers import KEYS, agreeable, error
-from tests.running import BIN, as_json, metric, newest_log, pancan, try_by_jury, values, wait_until
+from tests.running import (
+    BIN,
+    as_json,
+    metric,
+    newest_log,
+    pancan,
+    run,
+    try_by_jury,
+    values,
+    wait_until,
+)
 
 
 @pytest.mark.parametrize("log_format", ["eval", "json"])
@@ -49,3 +61,9 @@ def test_a_run_that_is_terminated_keeps_no_key(providers):
     written = newest_log().model_dump_json()
     assert "[OPENAI_API_KEY]" in written
     assert key not in written
+
+
+def test_a_task_whose_metadata_was_replaced_stops_before_any_call(providers):
+    task = task_with(pancanbench_task("sample"), metadata={"team": "ours"})
+    assert "task.metadata" in run(task, "openai/tested").error.message
+    assert providers.requests == []

@@ -1,4 +1,4 @@
-"""Trying the judges before anything else is paid for."""
+"""Trying the judges with one call each, before anything else is paid for."""
 
 import logging
 from collections.abc import Sequence
@@ -47,7 +47,6 @@ async def check_judges(
 
     The error names every judge that failed. A missing key is found before any call is made.
     """
-
     for connects_only in (True, False):
         faults = ""
         for judge in judges:
