@@ -26,7 +26,8 @@ class ReplyShape(Record):
 def verdicts_shape(**fields: Any) -> type[ReplyShape]:
     """The form `{"verdicts": [{"id": ..., FIELD: ...}]}`, given each field's type in its order."""
     verdict = create_model("Verdict", __base__=ReplyShape, id=str, **fields)
-    return create_model("Reply", __base__=ReplyShape, verdicts=GenericAlias(list, verdict))
+    listed: Any = GenericAlias(list, verdict)
+    return create_model("Reply", __base__=ReplyShape, verdicts=listed)
 
 
 YES_NO = verdicts_shape(rationale=str, met=bool)

@@ -141,12 +141,10 @@ async def _fill_answers(
     """Put an answer into each sample's store, where the scorers look for it first."""
     if solver == "saved_answers" or (not solver and "path" in options):
         return await _fill_saved(plan, samples, options)
-    if solver == "cited_answer" or (not solver and options):
+    if not solver or solver == "cited_answer":
         cited_answer(**options)  # which refuses a wrong option
-        citations = TypeAdapter(bool).validate_python(options.get("citations", True))
-        return _fill_assumed(plan, samples, model, our_prompt=citations)
-    if not solver:
-        return _fill_assumed(plan, samples, model, our_prompt=plan.citations)
+        citations = options.get("citations", True) if solver or options else plan.citations
+        return _fill_assumed(plan, samples, model, TypeAdapter(bool).validate_python(citations))
     _refuse_unknown(solver)
     calls, assumptions = _fill_assumed(plan, samples, model, our_prompt=False)
     not_run = (
