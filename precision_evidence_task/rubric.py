@@ -70,7 +70,7 @@ def read_rubric(path: Path) -> JuryRubric:
     criteria = tuple(Criterion(id=name, text=wording(name)) for name in PICO_ITEMS)
     notes = []
     if names := some((field.name for field in unused), 20):
-        fact = f"Jurors get all the prose of the rubric except its {names}."
+        fact = f"{path.name}: these fields describe the file, so jurors do not get them: {names}."
         notes.append(Note(kind="unused_rubric_fields", severity=Severity.INFO, fact=fact))
     if unfilled:
         fact = f"Jurors get the rubric's placeholders {some(sorted(unfilled))} as they stand."

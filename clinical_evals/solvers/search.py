@@ -10,7 +10,8 @@ from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.passages.word_index import WordIndex
-from clinical_evals.privacy import PRIVATE, is_private
+from clinical_evals.per_run import per_run
+from clinical_evals.privacy import PRIVATE, Privacy, has_consent, is_private
 from clinical_evals.sources.source import Source
 
 Search = Callable[[str], Awaitable[list[Source]]]
@@ -30,10 +31,27 @@ def paper_search(corpus: str | Path | None = None, results: int = 5) -> Search:
         )
 
     async def search(query: str) -> list[Source]:
+        require_consent_to_search()
         works = await pubmed().search(query, results) if query.strip() else []
         return [Source(title=w.title, text=w.text, pmid=w.pmid) for w in works if not w.retracted]
 
     return search
+
+
+@per_run
+def privacy_of_tasks() -> set[Privacy]:
+    """Whose questions this run's tasks ask. Each task's preflight adds its own."""
+    return set()
+
+
+def require_consent_to_search() -> None:
+    """Stop before a query about a user's own questions goes to PubMed."""
+    if privacy_of_tasks() - {"public"} and not has_consent():
+        raise InputError(
+            "These are your own questions, which may be about patients, and the solver would send "
+            f"PubMed queries made from them. None has been sent. Set {PRIVATE}=0 to allow this, or "
+            "search a corpus of your own: -S corpus=FILE, or paper_search(corpus=FILE)."
+        )
 
 
 def _corpus_search(path: Path, results: int) -> Search:

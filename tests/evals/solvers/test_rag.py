@@ -2,6 +2,7 @@ from pathlib import Path
 
 import anyio
 import pytest
+from inspect_ai.solver import solver
 
 from clinical_evals import InputError, cited_answer, evidence_rag, paper_search
 from clinical_evals.answers.attached import attached_sources
@@ -78,6 +79,36 @@ def test_private_mode_refuses_to_search_outside(make, monkeypatch):
     monkeypatch.setenv("CLINICAL_EVALS_PRIVATE", "1")
     with pytest.raises(InputError, match="CLINICAL_EVALS_PRIVATE is set"):
         make()
+
+
+@solver
+def own_retriever():
+    async def solve(state, generate):
+        await paper_search()(state.input_text)
+        return await generate(state)
+
+    return solve
+
+
+@pytest.mark.parametrize("make", [evidence_rag, own_retriever])
+def test_own_questions_are_not_searched_for_without_consent(
+    make, providers, registries, monkeypatch
+):
+    monkeypatch.delenv("CLINICAL_EVALS_PRIVATE")
+    answering(providers, Reply(searches="Mrs Ng fever"), "Rest.")
+    log = pancan(make())
+    assert "CLINICAL_EVALS_PRIVATE=0" in (log.error or log.samples[0].error).message
+    assert registries.calls == providers.answered == []
+
+
+def test_the_samples_questions_are_searched_for_without_consent(
+    providers, registries, impatient, monkeypatch
+):
+    monkeypatch.delenv("CLINICAL_EVALS_PRIVATE")
+    answering(providers, Reply(searches="zinc"), "Rest.")
+    task = precision_evidence_task("sample")
+    run(task, "openai/tested", solver=evidence_rag(), limit=1, model_roles=ROLES)
+    assert any(call.params.get("term") == "zinc" for call in registries.calls)
 
 
 def test_private_mode_searches_a_corpus(monkeypatch):
