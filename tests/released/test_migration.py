@@ -4,11 +4,10 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from clinical_evals import InputError
-from clinical_evals.judging.pending_votes import PENDING_VOTES
 from clinical_evals.judging.verdicts import Vote
 from clinical_evals.problems import Cause
 from clinical_evals.scoring.migrate import migrate
-from clinical_evals.scoring.sample_store import REGRADE_FIRST
+from clinical_evals.scoring.sample_store import PENDING_VOTES, REGRADE_FIRST
 from clinical_evals.scoring.stored import scores_in
 from clinical_evals.tasks.provenance import provenance_of
 from stand_ins.public_data import ROOT
