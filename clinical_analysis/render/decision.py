@@ -38,6 +38,12 @@ def decision(gate: Gate, new: str, old: str) -> str:
     return f"Gate passed: {new} is no worse than {old}, within a margin of {gate.margin:g} points."
 
 
+def blind_spots(gate: Gate) -> str:
+    """What the decision says nothing about."""
+    faults = join_words([FAULT_NOUNS[kind][1] for kind in gate.unchecked], "or")
+    return f"Neither build was checked for {faults}." if faults else ""
+
+
 def reasons(gate: Gate, shared: SharedQuestions) -> list[str]:
     """Why the gate failed, or else what is not shown and what would show it."""
     if gate.obstacles:
@@ -74,9 +80,12 @@ def requirement(rule: CriticalRule) -> str:
 
 
 def name_fault_share(rule: FaultRule) -> str:
-    """Such as "Answers with 2 or more penalties"."""
+    """Such as "Answers with 2 or more wrong claims"."""
     faults = FAULT_NOUNS[rule.kind][1]
-    return f"Answers with {f'{rule.at_least} or more ' if rule.at_least > 1 else ''}{faults}"
+    if rule.at_least <= 1:
+        return f"Answers with {faults}"
+    unit = "points of " if rule.kind is FaultKind.PENALTY else ""
+    return f"Answers with {rule.at_least:g} or more {unit}{faults}"
 
 
 def _critical_reasons(gate: Gate) -> Iterator[str]:

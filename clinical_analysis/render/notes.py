@@ -32,7 +32,7 @@ def add_notes(board: Leaderboard, runs: Sequence[Run]) -> Leaderboard:
 
 
 def notes_on_comparison(shared: SharedQuestions) -> list[Note]:
-    runs = [run.whole_run or run for run in (shared.a, shared.b)]
+    runs = [shared.a.whole, shared.b.whole]
     notes = [*_on_questions(shared), *_on_unchecked_faults(runs), *_between(runs)]
     return _worst_first([*notes, *(note for run in runs for note in notes_on(run))])
 
@@ -84,11 +84,11 @@ def _on_missing_grades(run: Run) -> Iterator[Note]:
 
 
 def _on_drafts_and_corrections(run: Run) -> Iterator[Note]:
-    if run.drafts:
+    if drafts := {(result.id, id) for result in run.results for id in result.draft_items}:
         items = {(result.id, item.id) for result in run.results for item in result.items}
         yield Note(
             kind="drafts",
-            fact=f"{run.drafts} of the {len(items)} rubric items are still model-written drafts, "
+            fact=f"{len(drafts)} of the {len(items)} rubric items are still model-written drafts, "
             "which no clinician has put their name to.",
             questions=tuple(dict.fromkeys(r.id for r in run.results if r.draft_items)),
         )
@@ -165,7 +165,7 @@ def _on_questions(shared: SharedQuestions) -> Iterator[Note]:
                 system=run.system,
                 questions=ids,
             )
-    if part := next((r for r in (a.whole_run, b.whole_run) if r and r.part_asked), None):
+    if part := next((r for r in (a.whole, b.whole) if r.part_asked), None):
         fact = (
             f"it was asked only {part.part_asked} questions. If they were chosen for having "
             "failed, that flatters a rerun: some improve by chance, and what got worse is not seen."

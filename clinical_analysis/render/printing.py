@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from clinical_analysis.output.table import Table
 from clinical_analysis.output.terminal import interval, points, print_table, say
 from clinical_analysis.render import tables
-from clinical_analysis.render.decision import decision
+from clinical_analysis.render.decision import blind_spots, decision
 from clinical_analysis.render.verdict import finding
 from clinical_analysis.render.wording import FAULT_NOUNS
 from clinical_analysis.results.contrast import FullContrast
@@ -28,7 +28,8 @@ def _print_leaderboard(board: Leaderboard) -> None:
     print_table(tables.groups_table(board))
     missed = {standing.system: standing.missed_items for standing in board.standings}
     print_table(tables.missed_items_table(board.by, missed))
-    print_table(tables.losses_table(board))
+    lost = tables.lost_studies_table(board)
+    print_table(lost if lost.rows else tables.causes_table(board))
     print_table(tables.usage_table({s.system: s.usage for s in board.standings}))
     say(f"\nJudged by {board.settings['judges']}.")
     _print_notes(board.notes)
@@ -38,7 +39,7 @@ def print_comparison(result: FullContrast) -> None:
     systems = result.a, result.b
     if result.gate:
         say(decision(result.gate, *systems))
-        _print_list(result.gate.reasons)
+        _print_list(filter(None, [*result.gate.reasons, blind_spots(result.gate)]))
         say()
     say(result.verdict)
     print_table(tables.differences_table(result))

@@ -11,7 +11,7 @@ import jinja2
 
 from clinical_analysis.output.table import Cell, Table
 from clinical_analysis.output.terminal import interval, number, points
-from clinical_analysis.render.decision import decision, name_fault_share, requirement
+from clinical_analysis.render.decision import blind_spots, decision, name_fault_share, requirement
 from clinical_analysis.render.stamp import stamp
 from clinical_analysis.render.wording import FAULT_NOUNS, figure, join_words, name_faults
 from clinical_analysis.results.contrast import FullContrast
@@ -38,7 +38,7 @@ class _Fault(NamedTuple):
 
 
 def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQuestions) -> None:
-    new, old = shared.a.whole_run or shared.a, shared.b.whole_run or shared.b
+    new, old = shared.a.whole, shared.b.whole
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("clinical_analysis.render"),
         autoescape=True,
@@ -49,6 +49,7 @@ def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQue
         result=result,
         gate=gate,
         decision=decision(gate, result.a, result.b),
+        blind_spots=blind_spots(gate),
         stamp=stamp(new),
         licence=new.benchmark.licence,
         today=datetime.now(UTC).date(),
@@ -163,14 +164,17 @@ def _nearest_sentence(fault: Check, run: Run) -> str:
 
 
 def _gains(result: FullContrast, gate: Gate) -> Iterator[str]:
-    if result.wins:
-        yield f"{result.wins} of {result.n} questions score higher, and {result.losses} lower."
+    """An answer that did not change is no better, whatever its judges made of it this time."""
+    if (gap := gate.gap).wins:
+        at_worst = "At worst, " if gap.unknown else ""
+        yield f"{at_worst}{gap.wins} of {gap.n} questions score higher, and {gap.losses} lower."
+    gone = [fault for fault in result.mended_faults if fault.question_id not in gate.unchanged]
     mended = (rule for rule in gate.critical if rule.failed_before and not rule.fails_now)
     for rule in mended:
         if rule.status is Status.PASSED:
             yield f"Critical question {rule.question_id} now passes on {requirement(rule)}."
     for kind in FaultKind:
-        ids = [fault.question_id for fault in result.mended_faults if fault.kind is kind]
+        ids = [fault.question_id for fault in gone if fault.kind is kind]
         if ids and kind is not FaultKind.CRITICAL:
             yield f"Gone: {name_faults(kind, len(ids))}, in question {some(dict.fromkeys(ids))}."
 

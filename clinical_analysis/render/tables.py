@@ -1,6 +1,7 @@
 """The tables of a leaderboard and of a comparison, for the terminal and the pages alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from clinical_analysis.output.table import Cell, Table
 from clinical_analysis.output.terminal import money, number
@@ -9,6 +10,7 @@ from clinical_analysis.render.wording import (
     MISSED_LABELS,
     figure,
     join_words,
+    name_faults,
     possible_range,
     serious_faults,
 )
@@ -20,6 +22,8 @@ from clinical_analysis.results.losses import Missed
 from clinical_analysis.results.standing import Standing
 from clinical_analysis.results.summary import Summary
 from clinical_analysis.runs.usage import Usage
+
+K = TypeVar("K")
 
 _WORST_CASE = "The order follows the worst case, in which what is missing earns the least it could."
 
@@ -72,29 +76,42 @@ def missed_items_table(column: str | None, by_system: Mapping[str, Mapping[str, 
     return Table(title, [str(column), "System", "Missed"], rows)
 
 
-def losses_table(board: Leaderboard) -> Table:
-    """Where known studies were lost, which says what to mend, or else the jury's causes."""
-    standings = board.standings
-    if not any(count for standing in standings for count in standing.missed.values()):
-        rows = [
-            {"System": s.system, **{cause.capitalize(): count for cause, count in s.lost.items()}}
-            for s in standings
-            if any(s.lost.values())
-        ]
-        return Table.from_rows(f"Answers without the {board.label.lower()}, by cause", rows)
+def lost_studies_table(board: Leaderboard) -> Table:
+    """Where known studies were lost, which says what to mend. It has no rows if none was."""
+    by_system = {standing.system: standing.missed_questions for standing in board.standings}
     unseen = [
-        s.system for s in standings if s.missed[Missed.NOT_RETRIEVED] and not s.shows_retrieval
+        s.system
+        for s in board.standings
+        if s.missed.get(Missed.NOT_RETRIEVED) and not s.shows_retrieval
     ]
     note = (
         f'"Never retrieved" may also mean "not cited" for {join_words(unseen)}, since only cited '
         "sources came with the answers. Give all that was retrieved to see which it was."
     )
-    return Table(
-        "Where a study that is known to match was lost",
-        ["System", *MISSED_LABELS.values()],
-        [(standing.system, *standing.missed.values()) for standing in standings],
-        note if unseen else "",
-    )
+    title = "Where a study that is known to match was lost"
+    return answers_table(title, MISSED_LABELS, by_system)._replace(note=note if unseen else "")
+
+
+def causes_table(board: Leaderboard) -> Table:
+    rows = [
+        {"System": s.system, **{cause.capitalize(): count for cause, count in s.lost.items()}}
+        for s in board.standings
+        if any(s.lost.values())
+    ]
+    return Table.from_rows(f"Answers without the {board.label.lower()}, by cause", rows)
+
+
+def answers_table(
+    title: str, labels: Mapping[K, str], by_system: Mapping[str, Mapping[K, Sequence[str]]]
+) -> Table:
+    """Count each system's answers, given as question ids, under each label. No rows if none."""
+    if not any(ids for own in by_system.values() for ids in own.values()):
+        return Table(title, [], [])
+    rows = [
+        [system, *(Cell(str(len(own[key])), "", system, own[key]) for key in labels)]
+        for system, own in by_system.items()
+    ]
+    return Table(title, ["System", *labels.values()], rows)
 
 
 def usage_table(by_system: Mapping[str, Usage]) -> Table:
@@ -129,8 +146,8 @@ def differences_table(result: FullContrast) -> Table:
 
 def difference_cell(pair: Comparison) -> Cell:
     """A difference whose interval, if it is shown, excludes zero only where one run is ahead."""
-    if pair.outcome is Outcome.UNDECIDED:
-        return Cell(possible_range(pair), "grades missing")
+    if pair.outcome is Outcome.UNDECIDED or pair.is_range:
+        return Cell(possible_range(pair), "grades missing; no interval")
     cell = figure(pair, signed=True)
     return cell._replace(detail="not confirmed") if pair.outcome is Outcome.UNCONFIRMED else cell
 
@@ -157,14 +174,20 @@ def _figures(summary: Summary, board: Leaderboard) -> dict[str, object]:
 
 
 def _serious_faults(standing: Standing) -> Cell:
+    """Where there are none, it names the lesser faults, so that it is not read as an all-clear."""
     counts = {kind: count for kind, count in standing.faults.items() if kind.is_serious}
-    unknown = [FAULT_NOUNS[kind][1] for kind, count in counts.items() if count.is_open]
-    questions = dict.fromkeys(id for count in counts.values() for id in count.questions)
+    shown = counts if serious_faults(counts) else standing.faults
+    found = ", ".join(
+        name_faults(kind, count.found) for kind, count in shown.items() if count.found
+    )
+    if not serious_faults(counts):
+        found = f"none; {found}" if found else "none found" if counts else "not checked"
+    unknown = [FAULT_NOUNS[kind][1] for kind, count in counts.items() if count.open]
     return Cell(
-        ", ".join(serious_faults(counts)) or ("none found" if counts else "not checked"),
+        found,
         f"not all checked for {join_words(unknown, 'or')}" if unknown else "",
         standing.system,
-        list(questions),
+        list(dict.fromkeys(id for count in shown.values() for id in count.questions)),
     )
 
 

@@ -122,7 +122,8 @@ def _faults(counts: Mapping[str, Mapping[FaultKind, Count]]) -> str:
     if not faulty:
         return ""
     kinds = {kind for own in counts.values() for kind in own if own[kind].found}
-    clean = [system for system in found if not found[system] and kinds <= counts[system].keys()]
+    checked = (s for s, own in counts.items() if all(k in own and not own[k].open for k in kinds))
+    clean = [system for system in checked if not found[system]]
     more = [f"{len(faulty) - _MOST_NAMES} more have some"] if faulty[_MOST_NAMES:] else []
     none = [f"none was found in {join_words(clean[:_MOST_NAMES], 'or')}"] if clean else []
     return f"Serious faults: {'; '.join([*faulty[:_MOST_NAMES], *more, *none])}."
@@ -131,7 +132,7 @@ def _faults(counts: Mapping[str, Mapping[FaultKind, Count]]) -> str:
 def _for_want_of_grades(pair: Comparison) -> str:
     return (
         f"what is ungraded or missing could decide it. {pair.a} minus {pair.b} could be anything "
-        f"from {possible_range(pair)} points."
+        f"from {possible_range(pair)} points, before allowing for chance."
     )
 
 

@@ -7,7 +7,7 @@ from clinical_analysis.output.table import Cell
 from clinical_analysis.output.terminal import interval, points, span
 from clinical_analysis.results.faults import Count, FaultKind
 from clinical_analysis.results.losses import Missed
-from clinical_analysis.results.statistics.estimate import Bounded
+from clinical_analysis.results.statistics.estimate import Bounded, Estimate
 
 FAULT_NOUNS = {
     FaultKind.CRITICAL: ("critical miss", "critical misses"),
@@ -48,10 +48,8 @@ def possible_range(estimate: Bounded) -> str:
     return span(low, high)
 
 
-def figure(estimate: Bounded, signed: bool = False) -> Cell:
+def figure(estimate: Estimate, signed: bool = False) -> Cell:
     """A figure with its interval, or only its range if missing grades could move it far."""
-    if math.isnan(estimate.worst_case):
-        return Cell("n/a")
-    if estimate.is_range:
+    if isinstance(estimate, Bounded) and estimate.is_range:
         return Cell(possible_range(estimate), "grades missing")
     return Cell(points(estimate, signed), "" if math.isnan(estimate.ci_low) else interval(estimate))

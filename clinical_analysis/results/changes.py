@@ -1,5 +1,6 @@
 """What changed from one run to another: the scores that moved most, and the new faults."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from clinical_analysis.results.faults import Check, FaultKind, checks_of, faults_in
@@ -48,18 +49,18 @@ def moved_items(first: Run, second: Run) -> list[Mover]:
 def new_faults(first: Run, second: Run) -> list[Check]:
     """The faults that the first run has in any epoch and the second in none, worst first.
 
-    Statements that are only not found are often reworded, so one is new only where none was.
+    Statements that are only not found are often reworded, so they are new only where they grew.
     """
     ours, theirs = (
         {_identify(fault): fault for result in run.results for fault in faults_in(result)}
         for run in (first, second)
     )
-    had = {(fault.kind, fault.question_id) for fault in theirs.values()}
+    now, before = (Counter((f.kind, f.question_id) for f in own.values()) for own in (ours, theirs))
+    grown = now - before
     new = [
         fault
         for key, fault in ours.items()
-        if key not in theirs
-        and (fault.kind.is_serious or (fault.kind, fault.question_id) not in had)
+        if key not in theirs and (fault.kind.is_serious or (fault.kind, fault.question_id) in grown)
     ]
     return sorted(new, key=lambda fault: list(FaultKind).index(fault.kind))
 

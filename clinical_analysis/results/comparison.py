@@ -1,7 +1,6 @@
 """Which of two runs is ahead. Neither gains by failing, or by citing less exactly."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -15,7 +14,7 @@ from clinical_analysis.results.statistics.differences import (
 )
 from clinical_analysis.results.statistics.estimate import Bounded, EstimatedDifference
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.run import Run, average_epochs
+from clinical_analysis.runs.run import Run
 from clinical_evals.sources.same_work import same_work
 
 
@@ -87,8 +86,7 @@ def equal_length_difference(a: Run, b: Run) -> EstimatedDifference | None:
     """A minus B over the questions graded in both, as if their two answers were as long."""
     ours, theirs = a.graded_values, b.graded_values
     words_a, words_b = (
-        average_epochs((r.id, r.words) for r in run.results if r.value is not None)
-        for run in (a, b)
+        run.by_question(lambda r: None if r.value is None else r.words) for run in (a, b)
     )
     both = [id for id in ours if id in theirs]
     differences = [ours[id] - theirs[id] for id in both]
@@ -123,9 +121,7 @@ def _without_broader_citing(leader: Run, other: Run, alpha: float) -> Difference
     Jurors look for a match among all that an answer cites, and an answer without markers cites all
     that was attached. So such a win counts only if the answer's statements confirm it.
     """
-    rivals, lows = defaultdict(list), dict(leader.worst_cases)
-    for result in other.results:
-        rivals[result.id].append(result)
+    rivals, lows = other.epochs_by_question, dict(leader.worst_cases)
     for result in leader.results:
         is_unconfirmed = result.is_rated and result.value and not result.confirmed.value
         if is_unconfirmed and any(_cites_more(result, rival) for rival in rivals[result.id]):

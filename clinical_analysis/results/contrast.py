@@ -56,7 +56,7 @@ class Contrast(Difference):
 
 
 class FullContrast(Contrast):
-    """The result of `compare`. The command has `render` word its `verdict` and `caveats`."""
+    """The result of `compare`. The command fills in the words: `verdict` and `caveats`."""
 
     a: str
     b: str
@@ -94,8 +94,7 @@ class FullContrast(Contrast):
 
 def contrast_runs(shared: SharedQuestions, margin: float | None, by: str | None) -> FullContrast:
     a, b = shared.a, shared.b
-    whole = a.whole_run or a
-    groups, new = questions_by([a, b], by) if by else {}, new_faults(whole, b)
+    groups, new = questions_by([a, b], by) if by else {}, new_faults(a.whole, b)
 
     def new_of(kind: FaultKind) -> list[Check]:
         return [fault for fault in new if fault.kind is kind]
@@ -107,7 +106,7 @@ def contrast_runs(shared: SharedQuestions, margin: float | None, by: str | None)
         measure=a.headline.key,
         label=a.headline.label,
         gate=None if margin is None else gate(shared, margin),
-        complete=whole.is_complete and b.is_complete,
+        complete=a.whole.is_complete and b.is_complete,
         differing_settings=shared.differing_settings,
         added_questions=list(shared.added.asked),
         dropped_questions=shared.dropped,
@@ -142,7 +141,7 @@ def _contrast(a: Run, b: Run, with_confirmed: bool = True) -> Contrast:
         answered=(len(a.answered), len(b.answered)),
         at_equal_length=equal_length_difference(a, b),
         items={
-            item: paired(a.by_question(item), b.by_question(item), proportion=True)
+            item: paired(a.score_key(item), b.score_key(item), proportion=True)
             for item in (a.measure.items if with_confirmed else ())
         },
     )

@@ -66,9 +66,9 @@ class Count(Record):
     """Of the undecided, the sources that no look-up could settle."""
 
     @property
-    def is_open(self) -> bool:
-        """Whether a check failed, so that grading again could find more."""
-        return bool(self.unchecked_answers) or self.undecided > self.unverifiable
+    def open(self) -> int:
+        """How many checks failed, so that grading again could find more."""
+        return max(self.unchecked_answers, self.undecided - self.unverifiable)
 
 
 def checks_of(result: Result) -> dict[FaultKind, list[Check]]:

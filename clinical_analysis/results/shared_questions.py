@@ -32,7 +32,7 @@ def share_questions(a: Run, b: Run) -> SharedQuestions:
     edited = [
         new
         for old, new in ids.items()
-        if old in theirs and new in ours and _content(theirs[old]) != _content(ours[new])
+        if old in theirs and new in ours and _content(theirs[old], b) != _content(ours[new], a)
     ]
     differing = differing_settings(a, b)
     if ids and not edited:
@@ -62,8 +62,12 @@ def _match_ids(a: Run, b: Run) -> dict[str, str]:
     return ids | {id: id for id in b.asked if id in unmatched and id not in ids}
 
 
-def _content(result: Result) -> object:
-    return result.question, [(item.id, item.text, item.points) for item in result.items]
+def _content(result: Result, run: Run) -> object:
+    return (
+        result.question,
+        run.preamble,
+        [(item.id, item.text, item.points) for item in result.items],
+    )
 
 
 def _renumber(run: Run, ids: Mapping[str, str]) -> Run:

@@ -1,21 +1,20 @@
 """A run's entry in a leaderboard: its summary, and the figures that only a whole run has."""
 
-import dataclasses
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
 
 from clinical_analysis.results.comparison import Comparison, Outcome
 from clinical_analysis.results.faults import Count, FaultKind, count_faults, count_missed_items
 from clinical_analysis.results.known_evidence import KnownEvidence
 from clinical_analysis.results.losses import Missed, missed_by
 from clinical_analysis.results.statistics.estimate import Bounded, mean_of
-from clinical_analysis.results.summary import Summary, score, summarise, summarise_groups
-from clinical_analysis.runs.result import Result
+from clinical_analysis.results.summary import Summary, headline_of, summarise, summarise_groups
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage, total
+from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.notes import Note
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import FAITHFUL
@@ -56,7 +55,7 @@ class Standing(Summary):
     faults: dict[FaultKind, Count]
     missing_votes: dict[str, dict[str, MissingVotes]]
     """By scorer and judge, for the members of a panel that have any missing."""
-    missed: dict[Missed, int]
+    missed_questions: dict[Missed, list[str]] = Field(exclude=True)
     """The answers that lack the top rating though a match is known, by where it was lost."""
     shows_retrieval: bool
     """Whether it gave more sources than it cited. If not, what it retrieved is not known."""
@@ -78,6 +77,11 @@ class Standing(Summary):
     def notes(self) -> list[str]:
         return [str(note) for note in self.caveats]
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def missed(self) -> dict[Missed, int]:
+        return {cause: len(ids) for cause, ids in self.missed_questions.items()}
+
 
 def standing(
     run: Run,
@@ -92,7 +96,7 @@ def standing(
         both = [(p.a, p.b) for p in pairs if p.outcome in outcomes and run.system in (p.a, p.b)]
         return [b if a == run.system else a for a, b in both]
 
-    causes = Counter(missed_by(result, evidence) for result in run.results) if evidence else None
+    causes = [(missed_by(r, evidence), r.id) for r in run.results if evidence]
     finders = list(evidence.matched_by.values()) if evidence else []
     return Standing(
         **dict(summarise(run)),
@@ -104,16 +108,16 @@ def standing(
         missed_items=count_missed_items(run, by) if by else {},
         faults=count_faults(run.results),
         missing_votes=_missing_votes(run),
-        missed={cause: causes[cause] for cause in Missed} if causes else {},
+        missed_questions={m: [id for cause, id in causes if cause is m] for m in Missed if causes},
         shows_retrieval=any(result.unused_sources for result in run.results),
         no_known_evidence=_without_evidence(run, evidence) if evidence else None,
         matched_alone=finders.count([run.system]) if evidence else None,
         usage=mean_usage(run),
         judging=judging_usage([run]),
         epochs=_epochs(run) if run.epochs > 1 else None,
-        draft_items=run.drafts,
+        draft_items=len({(result.id, id) for result in run.results for id in result.draft_items}),
         corrected_verdicts=len(run.corrections),
-        uncorrected=_uncorrected(run) if run.corrections else None,
+        uncorrected=headline_of(run.decided_by(_as_judged)) if run.corrections else None,
     )
 
 
@@ -139,7 +143,7 @@ def _missing_votes(run: Run) -> dict[str, dict[str, MissingVotes]]:
 
 
 def _without_evidence(run: Run, evidence: KnownEvidence) -> NoKnownEvidence:
-    faithful = mean_of(run.only(evidence.none_known).by_question(FAITHFUL))
+    faithful = mean_of(run.only(evidence.none_known).score_key(FAITHFUL))
     return NoKnownEvidence(n=len(evidence.none_known), graded=faithful.n, faithful=faithful.mean)
 
 
@@ -153,13 +157,5 @@ def _epochs(run: Run) -> Epochs:
     return Epochs(worst=worst.mean, vary=vary)
 
 
-def _uncorrected(run: Run) -> Bounded:
-    def as_judged(result: Result) -> Result:
-        items = [
-            item.model_copy(update={"met": item.correction.was}) if item.correction else item
-            for item in result.items
-        ]
-        return dataclasses.replace(result, bounds=run.measure.bounds(items))
-
-    results = [as_judged(result) if result.answer else result for result in run.results]
-    return score(dataclasses.replace(run, results=results)).headline
+def _as_judged(verdict: Verdict) -> bool | None:
+    return verdict.correction.was if verdict.correction else verdict.met

@@ -18,7 +18,6 @@ from clinical_evals.records import Record
 from clinical_evals.scoring.stored import Scored
 from clinical_evals.tasks.provenance import same_provider
 from clinical_scorers.arithmetic import majority
-from clinical_scorers.citations import STATUSES
 
 
 class Coverage(Record):
@@ -26,7 +25,7 @@ class Coverage(Record):
     graded: int
 
 
-class Score(Bounded):
+class Means(Bounded):
     """The mean of the graded answers, as the benchmarks define it.
 
     The worst and best case are over all that was asked, and count an empty reply as unknown.
@@ -39,14 +38,14 @@ class Score(Bounded):
     planned: int
 
 
-class Summary(Score):
+class Summary(Means):
     answered: int
     graded: int
     fully_graded: int
     """The answers about which no scorer has anything left to ask."""
     coverage: dict[str, Coverage]
     """By scorer, with the main one first."""
-    confirmed_top_rating: Score | None
+    confirmed_top_rating: Means | None
     words: float
     items: dict[str, Estimate]
     item_shares: dict[str, Estimate]
@@ -55,12 +54,12 @@ class Summary(Score):
     lost: dict[str, int]
     """The graded answers that missed the top rating, by cause."""
     juror_agreement: dict[str, float]
-    without_own_provider: Estimate | None
-    citations: dict[str, int]
+    without_own_provider: Bounded | None
+    """The headline by the jurors of other providers than the system's."""
     confirmed: Bounded | None
     """The share of answers that the citation check confirms."""
-    supported_share: Bounded | None
     has_error: Bounded | None
+    """The share of the replies that are not empty which have a wrong claim."""
 
 
 def summarise(run: Run) -> Summary:
@@ -72,39 +71,29 @@ def summarise(run: Run) -> Summary:
         [measure.scorer_name, *(name for r in run.results for name in r.scores)]
     )
     return Summary(
-        **dict(score(run)),
+        **dict(_means(run)),
         **dict(_coverage(run, measure.scorer_name)),
         fully_graded=sum(not result.is_ungraded for result in answered),
         coverage={name: _coverage(run, name) for name in scorers},
-        confirmed_top_rating=score(run.confirmed) if run.statement_check else None,
+        confirmed_top_rating=_means(run.confirmed) if run.statement_check else None,
         words=statistics.fmean([result.words for result in answered] or [math.nan]),
-        items={key: mean_of(run.by_question(key)) for key in measure.shares},
-        item_shares={id: mean_of(run.by_question(f"{id}_share")) for id in measure.items},
+        items={key: mean_of(run.score_key(key)) for key in measure.shares},
+        item_shares={id: mean_of(run.score_key(f"{id}_share")) for id in measure.items},
         ratings={rating: ratings[rating] for rating in measure.ratings},
         lost={cause: causes[cause] for cause in CAUSES if measure.ratings},
         juror_agreement=_juror_agreement(ballots),
         without_own_provider=_without_own_provider(run),
-        citations=_citations(run),
-        confirmed=_rate(run, lambda result: result.statement_check, "confirmed"),
-        supported_share=_rate(run, lambda result: result.citation_check, "supported_share"),
-        has_error=_rate(run, lambda result: result.fact_check, "has_error", worst=1),
+        confirmed=_share(run, lambda r: r.statement_check, "confirmed", worst=0, if_empty=0),
+        has_error=_share(run, lambda r: r.fact_check, "has_error", worst=1, if_empty=None),
     )
 
 
-def score(run: Run) -> Score:
-    """A run's headline figures."""
-    proportion, top = run.headline.proportion, run.headline.top
-    worst, best = (statistics.fmean(cases.values()) for cases in (run.worst_cases, run.best_cases))
-    empty = sum(result.is_empty for result in run.results)
-    return Score(
-        **dict(mean_of(run.graded_values, proportion)),
-        worst_case=worst,
-        best_case=best + top * empty / run.planned,
-        headline=Bounded(
-            **dict(mean_of(run.known_values, proportion)), worst_case=worst, best_case=best
-        ),
-        counted=sum(result.value is not None for result in run.results),
-        planned=run.planned,
+def headline_of(run: Run) -> Bounded:
+    """The figure to show and to rank by, in which an empty reply has earned nothing."""
+    return Bounded(
+        **dict(mean_of(run.known_values, run.headline.proportion)),
+        worst_case=statistics.fmean(run.worst_cases.values()),
+        best_case=statistics.fmean(run.best_cases.values()),
     )
 
 
@@ -117,28 +106,41 @@ def summarise_groups(run: Run, column: str, rivals: Sequence[Run] = ()) -> dict[
     return {value: summarise(run.only(ids)) for value, ids in groups.items()}
 
 
-def _rate(
-    run: Run, check_of: Callable[[Result], Scored | None], key: str, worst: int = 0
+def _means(run: Run) -> Means:
+    headline, empty = headline_of(run), sum(result.is_empty for result in run.results)
+    return Means(
+        **dict(mean_of(run.graded_values, run.headline.proportion)),
+        worst_case=headline.worst_case,
+        best_case=headline.best_case + run.headline.top * empty / run.planned,
+        headline=headline,
+        counted=sum(result.value is not None for result in run.results),
+        planned=run.planned,
+    )
+
+
+def _share(
+    run: Run,
+    check_of: Callable[[Result], Scored | None],
+    key: str,
+    worst: int,
+    if_empty: int | None,
 ) -> Bounded | None:
-    """A check's share among the replies that are not empty. None if the run lacks the check."""
-    checks = [(result.id, check_of(result)) for result in run.results if not result.is_empty]
-    if not any(check for _, check in checks):
+    """The share of answers for which a check's key is 1. None if the run lacks the check."""
+    if not any(map(check_of, run.answered)):
         return None
-    unreached = run.asked.keys() - {result.id for result in run.results}
 
     def by_question(unknown: float) -> dict[str, float]:
-        def value(check: Scored | None) -> float:
-            # A graded answer that cites nothing has no share of supporting sources.
-            is_known = check and (check.is_graded or not math.isnan(check.values[key]))
-            return check.values[key] if check and is_known else unknown
+        def value(result: Result) -> float | None:
+            found = check.values[key] if (check := check_of(result)) else math.nan
+            return if_empty if result.is_empty else unknown if math.isnan(found) else found
 
-        values = [(id, value(check)) for id, check in checks]
-        return average_epochs([*values, *((id, unknown) for id in unreached)])
+        unreached = ((id, unknown) for id, done in run.epochs_by_question.items() if not done)
+        return run.by_question(value) | average_epochs(unreached)
 
     return Bounded(
         **dict(mean_of(by_question(math.nan))),
-        worst_case=statistics.fmean(by_question(worst).values() or [math.nan]),
-        best_case=statistics.fmean(by_question(1 - worst).values() or [math.nan]),
+        worst_case=statistics.fmean(by_question(worst).values()),
+        best_case=statistics.fmean(by_question(1 - worst).values()),
     )
 
 
@@ -148,23 +150,16 @@ def _coverage(run: Run, scorer: str) -> Coverage:
     return Coverage(answered=len(scores), graded=len(graded))
 
 
-def _without_own_provider(run: Run) -> Estimate | None:
-    """The headline by the jurors of other providers than the system's."""
-    measure, own = run.measure, same_provider(run.model_under_test, run.judges)
-    if measure.role != "jurors" or not own or len(own) == len(run.judges):
+def _without_own_provider(run: Run) -> Bounded | None:
+    own = same_provider(run.model_under_test, run.judges)
+    if run.measure.role != "jurors" or not own or len(own) == len(run.judges):
         return None
 
-    def without_own(verdict: Verdict) -> Verdict:
-        if verdict.rule:
-            return verdict
+    def by_the_others(verdict: Verdict) -> bool | None:
         others = [vote.met for vote in verdict.votes if vote.seat not in own]
-        return verdict.model_copy(update={"met": majority(others)})
+        return verdict.met if verdict.rule else majority(others)
 
-    def headline(result: Result) -> float | None:
-        low, high = measure.bounds([without_own(item) for item in result.items])
-        return low if math.isclose(low, high) else None
-
-    return mean_of(average_epochs((result.id, headline(result)) for result in run.answered))
+    return headline_of(run.decided_by(by_the_others))
 
 
 def _juror_agreement(ballots: Iterable[Sequence[bool | None]]) -> dict[str, float]:
@@ -182,16 +177,4 @@ def _juror_agreement(ballots: Iterable[Sequence[bool | None]]) -> dict[str, floa
     return {
         "unanimous": sum(full) / len(full) if full else math.nan,
         "alpha": cast(float, alpha(units)) if varied else math.nan,
-    }
-
-
-def _citations(run: Run) -> dict[str, int]:
-    sources = [source for result in run.results for source in result.sources]
-    statuses = Counter(source.status for source in sources)
-    if not any(statuses):
-        return {}
-    return {
-        "cited": len(sources),
-        **{status: statuses[status] for status in STATUSES},
-        "retracted": sum(source.retracted for source in sources),
     }

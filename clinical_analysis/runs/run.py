@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from inspect_ai.log import EvalLog
 
 from clinical_analysis.runs.measures import CONFIRMED, Headline, Measure
-from clinical_analysis.runs.result import Result as Result
+from clinical_analysis.runs.result import Result
 from clinical_evals.judging.panel import model_name
-from clinical_evals.judging.verdicts import Correction
+from clinical_evals.judging.verdicts import Correction, Verdict
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.tasks.benchmark import Benchmark
@@ -40,12 +40,13 @@ class Run:
     """The columns of each question by its id, also of those that the run never got to."""
     first_task_id: str
     """The id of its first log. A run and its corrected copy share it."""
-    whole_run: "Run | None" = None
+    cut_from: "Run | None" = None
     """Set by `only`: the run that these questions were taken from."""
 
     @property
-    def _grading(self) -> Grading:
-        return (self.whole_run or self).results[0].main.grading
+    def whole(self) -> "Run":
+        """The run with all the questions that it was asked."""
+        return self.cut_from or self
 
     @property
     def headline(self) -> Headline:
@@ -53,7 +54,7 @@ class Run:
 
     @property
     def judges(self) -> tuple[str, ...]:
-        return self._grading.judges
+        return self.whole.results[0].main.grading.judges
 
     @property
     def model_under_test(self) -> str:
@@ -76,6 +77,14 @@ class Run:
     def answered(self) -> list[Result]:
         return [result for result in self.results if result.answer]
 
+    @functools.cached_property
+    def epochs_by_question(self) -> dict[str, list[Result]]:
+        """For every question asked, its results. An unfinished run may have none."""
+        epochs: dict[str, list[Result]] = {id: [] for id in self.asked}
+        for result in self.results:
+            epochs[result.id].append(result)
+        return epochs
+
     @property
     def part_asked(self) -> str | None:
         """Such as "5 of the 282", if `--limit` or `--sample-id` left out some questions."""
@@ -93,13 +102,8 @@ class Run:
 
     @functools.cached_property
     def corrections(self) -> list[Correction]:
-        verdicts = (v for r in (self.whole_run or self).results for v in r.items)
+        verdicts = (v for r in self.whole.results for v in r.items)
         return [verdict.correction for verdict in verdicts if verdict.correction]
-
-    @property
-    def drafts(self) -> int:
-        """How many of its rubric's items are model-written and unchecked."""
-        return len({(result.id, item) for result in self.results for item in result.draft_items})
 
     @property
     def is_complete(self) -> bool:
@@ -113,7 +117,7 @@ class Run:
 
     def settings(self) -> dict[str, str]:
         """What two runs must share to be comparable."""
-        return (self.whole_run or self)._settings
+        return self.whole._settings
 
     @functools.cached_property
     def _settings(self) -> dict[str, str]:
@@ -132,14 +136,13 @@ class Run:
 
     def check_settings(self, scorer: str) -> dict[str, str]:
         """How a scorer's judges were set up, or {} if it did not run."""
-        results = (self.whole_run or self).results
-        gradings = [scored.grading for result in results if (scored := result.scores.get(scorer))]
+        gradings = [r.scores[scorer].grading for r in self.whole.results if scorer in r.scores]
         return _judging_settings(gradings) if gradings else {}
 
     @functools.cached_property
     def statement_check(self) -> dict[str, str]:
         """The statement check's settings, or {} if the run has no confirmed top rating."""
-        has_one = any(r.is_rated and r.statement_check for r in (self.whole_run or self).results)
+        has_one = any(r.is_rated and r.statement_check for r in self.whole.results)
         return self.check_settings("citation_check") if has_one else {}
 
     @functools.cached_property
@@ -157,26 +160,28 @@ class Run:
             tally.add(result.id, {self.measure.scorer_name: result.main, **result.scores})
         return tally
 
-    def by_question(self, key: str) -> dict[str, float]:
-        """The known values of a key of the main scorer, with each question's epochs averaged."""
-        if key == self.headline.key:
-            return self.graded_values
-        return average_epochs((result.id, result.main.values[key]) for result in self.results)
+    def by_question(self, value: Callable[[Result], float | None]) -> dict[str, float]:
+        """Each question's mean over the epochs in which `value` is known."""
+        return average_epochs((result.id, value(result)) for result in self.results)
+
+    def score_key(self, key: str) -> dict[str, float]:
+        """A key of the main scorer, by question."""
+        return self.by_question(lambda result: result.main.values[key])
 
     @functools.cached_property
     def graded_values(self) -> dict[str, float]:
         """The headline by question, over the graded answers."""
-        return average_epochs((result.id, result.value) for result in self.results)
+        return self.by_question(lambda result: result.value)
 
     @functools.cached_property
     def known_values(self) -> dict[str, float]:
         """The headline by question, over the graded answers and the empty replies."""
-        return average_epochs((result.id, result.known_value) for result in self.results)
+        return self.by_question(lambda result: result.known_value)
 
     @functools.cached_property
     def values_with_zeros(self) -> dict[str, float]:
         """The headline by question, with every unanswered one as zero, whatever the cause."""
-        return average_epochs((result.id, result.value_or_zero) for result in self.results)
+        return self.by_question(lambda result: result.value_or_zero)
 
     @functools.cached_property
     def worst_cases(self) -> dict[str, float]:
@@ -190,13 +195,21 @@ class Run:
 
     def _for_all_asked(self, value: Callable[[Result], float], missing: float) -> dict[str, float]:
         """Each question's mean over its epochs, with `missing` for those that were never run."""
-        values: dict[str, list[float]] = {id: [] for id in self.asked}
-        for result in self.results:
-            values[result.id].append(value(result))
         return {
-            id: (sum(known) + missing * (self.epochs - len(known))) / self.epochs
-            for id, known in values.items()
+            id: (sum(map(value, done)) + missing * (self.epochs - len(done))) / self.epochs
+            for id, done in self.epochs_by_question.items()
         }
+
+    def decided_by(self, decide: Callable[[Verdict], bool | None]) -> "Run":
+        """The same run, with the headline that it would have if `decide` gave its verdicts."""
+
+        def again(result: Result) -> Result:
+            items = [item.model_copy(update={"met": decide(item)}) for item in result.items]
+            return dataclasses.replace(result, bounds=self.measure.bounds(items))
+
+        return dataclasses.replace(
+            self, results=[again(r) if r.answer else r for r in self.results]
+        )
 
     def only(self, questions: Collection[str]) -> "Run":
         """The same run, cut down to these questions."""
@@ -204,7 +217,7 @@ class Run:
             self,
             results=[result for result in self.results if result.id in questions],
             asked={id: columns for id, columns in self.asked.items() if id in questions},
-            whole_run=self.whole_run or self,
+            cut_from=self.whole,
         )
 
 

@@ -1,19 +1,16 @@
 """The tables that only the page has. A cell that counts answers leads to their questions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from clinical_analysis.output.table import Cell, Table
-from clinical_analysis.output.terminal import interval, number, points, span
+from clinical_analysis.output.terminal import number, span
 from clinical_analysis.raters.agreement import Agreement
 from clinical_analysis.render.section import Section
-from clinical_analysis.render.tables import count_cell, difference_cell, losses_table
-from clinical_analysis.render.wording import FAULT_NOUNS, MISSED_LABELS, figure
+from clinical_analysis.render.tables import answers_table, count_cell, difference_cell
+from clinical_analysis.render.wording import FAULT_NOUNS, figure
 from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
-from clinical_analysis.results.losses import missed_by
-from clinical_analysis.results.statistics.estimate import Estimate
-from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_evals.errors import some
 
@@ -27,30 +24,11 @@ def by_system(board: Leaderboard, field: str) -> dict[str, Any]:
 
 def ratings_table(section: Section) -> Table:
     labels = {n: f"{n}: {label}" for n, label in section.runs[0].measure.ratings.items()}
-    return _count_answers("Ratings", section, labels, lambda r: r.main.values.get("rating"))
-
-
-def lost_studies_table(section: Section) -> Table:
-    evidence, title = section.board.evidence, "Where a study that is known to match was lost"
-    table = _count_answers(
-        title, section, MISSED_LABELS, lambda r: evidence and missed_by(r, evidence)
-    )
-    return table._replace(note=losses_table(section.board).note)
-
-
-def _count_answers(
-    title: str, section: Section, labels: Mapping[Any, str], key: Callable[[Result], object]
-) -> Table:
-    """Count each system's answers by their value of `key`. It has no rows if all counts are 0."""
-    rows, total = [], 0
-    for run in section.runs:
-        ids = defaultdict(list)
-        for result in run.results:
-            ids[key(result)].append(result.id)
-        cells = [Cell(str(len(ids[value])), "", run.system, ids[value]) for value in labels]
-        rows.append([run.system, *cells])
-        total += sum(len(cell.questions) for cell in cells)
-    return Table(title, ["System", *labels.values()], rows if total else [])
+    rated = {
+        run.system: {n: [r.id for r in run.results if r.main.values["rating"] == n] for n in labels}
+        for run in section.runs
+    }
+    return answers_table("Ratings", labels, rated)
 
 
 def costliest_table(runs: Sequence[Run]) -> Table:
@@ -97,7 +75,7 @@ def pairs_table(board: Leaderboard) -> Table:
     rows = [(p.a, p.b, difference_cell(p), p.outcome.capitalize()) for p in board.pairs]
     note = "The intervals allow for the number of comparisons."
     if length := board.at_equal_length:
-        note += f" At equal length, the first difference would be {_with_interval(length)}."
+        note += f" At equal length, the first difference would be {figure(length)}."
     return Table("Systems in pairs", ["System", "Against", "Difference", "Outcome"], rows, note)
 
 
@@ -105,11 +83,13 @@ def jury_table(section: Section) -> Table:
     """The jury's five items, and how far any panel of judges agreed."""
     rows = [
         {"System": s.system}
-        | {f"{label} %": _with_interval(s.items[id]) for id, label in run.measure.items.items()}
+        | {f"{label} %": figure(s.items[id]) for id, label in run.measure.items.items()}
         | {
             "Unanimous %": number(100 * s.juror_agreement["unanimous"], 0),
             "Krippendorff's alpha": number(s.juror_agreement["alpha"], 2),
-            "Without its provider's juror %": _with_interval(s.without_own_provider),
+            "Without its provider's juror %": figure(own)
+            if (own := s.without_own_provider)
+            else "",
         }
         for run, s in section.placed
         if run.judges[1:] or run.measure.items
@@ -129,7 +109,7 @@ def epochs_table(board: Leaderboard) -> Table:
 
 def clinicians_tables(check: Agreement) -> list[Table]:
     results = [
-        (s.system, s.corrected.n, _with_interval(s.gap), _with_interval(whole))
+        (s.system, s.corrected.n, figure(s.gap), figure(whole))
         for s in check.systems
         if (whole := s.corrected_with_empty or s.corrected).n
     ]
@@ -142,7 +122,3 @@ def clinicians_tables(check: Agreement) -> list[Table]:
         Table("The result by clinicians, estimated from the answers they read", columns, results),
         Table("Agreement on items", ["Sheet", "Items", "Cohen's kappa with the judge"], kappas),
     ]
-
-
-def _with_interval(estimate: Estimate | None) -> Cell | str:
-    return Cell(points(estimate), interval(estimate)) if estimate else ""

@@ -1,7 +1,6 @@
 """The release gate of `compare --margin`. All that is unknown counts against the new build."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Sequence
 
 from pydantic import computed_field
@@ -17,7 +16,6 @@ from clinical_analysis.results.gate.margins import (
 )
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.run import Run
 from clinical_evals.records import Record
 
 
@@ -41,6 +39,12 @@ class Gate(Record):
     """The systems whose run is unfinished, or has nothing graded."""
     reasons: Sequence[str] = ()
     """Why it did not pass. `render.decision.reasons` words them."""
+
+    @property
+    def unchecked(self) -> list[FaultKind]:
+        """The kinds of fault that need a check which neither build had."""
+        checked = {FaultKind.CRITICAL, FaultKind.PENALTY, *(rule.kind for rule in self.faults)}
+        return [kind for kind in FaultKind if kind not in checked]
 
     @property
     def scores(self) -> list[ScoreRule]:
@@ -67,7 +71,7 @@ class Gate(Record):
 def gate(shared: SharedQuestions, margin: float) -> Gate:
     """Hold the first run, the new build, to every rule."""
     new, old = shared.a, shared.b
-    before, obstacles = _by_question(old), list(shared.differing_settings)
+    before, obstacles = old.epochs_by_question, list(shared.differing_settings)
     for check in () if obstacles else ("citation_check", "fact_check"):
         ours, theirs = new.check_settings(check), old.check_settings(check)
         if ours and theirs and ours != theirs:
@@ -75,8 +79,8 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
     if not obstacles:
         results = [_without_judges_noise(result, before[result.id]) for result in new.results]
         new = dataclasses.replace(new, results=results)
-    now = _by_question(new)
-    unchanged = [id for id in now if {*map(_words, now[id])} == {*map(_words, before[id])}]
+    now = new.epochs_by_question
+    unchanged = [id for id, own in now.items() if own and _words(own) == _words(before[id])]
     same = 0 < len(unchanged) == len(new.asked)
     has_confirmed = new.statement_check or old.statement_check
     answers = (*new.results, *old.results, *shared.added.results)
@@ -93,36 +97,28 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
         faults=[fault_rule(kind, new, old, margin) for kind in limited],
         critical=[
             rule
-            for id, results in (now | _by_question(shared.added)).items()
-            for rule in critical_rules(results, before[id], limited)
+            for id, results in (now | shared.added.epochs_by_question).items()
+            if results
+            for rule in critical_rules(results, before.get(id, ()), limited)
         ],
         dropped=shared.dropped,
         obstacles=obstacles,
-        unfinished=[
-            run.system
-            for run in (new.whole_run or new, old)
-            if run.missing or not run.graded_values
-        ],
+        unfinished=[run.system for run in (new.whole, old) if run.missing or not run.graded_values],
     )
 
 
-def _by_question(run: Run) -> defaultdict[str, list[Result]]:
-    results = defaultdict(list)
-    for result in run.results:
-        results[result.id].append(result)
-    return results
-
-
-def _words(result: Result) -> tuple[str, ...]:
-    """All that the system gave its judges to read."""
-    sources = result.main.grading.answer.sources
-    return result.answer, *(f"{s.number} {s.as_cited()} {s.text}" for s in sources)
+def _words(results: Sequence[Result]) -> set[tuple[str, ...]]:
+    """For each answer, all that the system gave its judges to read."""
+    return {
+        (r.answer, *(f"{s.number} {s.as_cited()} {s.text}" for s in r.main.grading.answer.sources))
+        for r in results
+    }
 
 
 def _without_judges_noise(new: Result, olds: Sequence[Result]) -> Result:
     """An answer that did not change keeps its old grades, since it cannot have got worse."""
     for old in sorted(olds, key=lambda old: old.epoch != new.epoch):
         is_whole = not (new.is_ungraded or old.is_ungraded) and [*new.scores] == [*old.scores]
-        if new.answer and is_whole and _words(new) == _words(old):
+        if new.answer and is_whole and _words([new]) == _words([old]):
             return dataclasses.replace(new, main=old.main, scores=old.scores, bounds=old.bounds)
     return new

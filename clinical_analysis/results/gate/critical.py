@@ -3,9 +3,11 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
 from clinical_analysis.results.faults import Check, FaultKind, checks_of
-from clinical_analysis.results.gate.margins import Status, count_in_answer, status_of
+from clinical_analysis.results.gate.margins import Extent, Status, extent_of, status_of
 from clinical_analysis.runs.measures import CONFIRMED
 from clinical_analysis.runs.result import Result
 from clinical_evals.records import Record
@@ -26,51 +28,65 @@ class CriticalRule(Record):
     fails_now: bool
 
 
+class _Finding(NamedTuple):
+    """How far one answer fails one requirement."""
+
+    extent: Extent = Extent(0, 1)
+    text: str = ""
+    reason: str = ""
+
+
 def critical_rules(
     news: Sequence[Result], olds: Sequence[Result], kinds: Sequence[FaultKind]
 ) -> Iterator[CriticalRule]:
     """Hold one question to what is critical in either run. A new one has failed nothing before."""
     is_critical = any(result.is_critical for result in (*news, *olds))
     items = {id for result in (*news, *olds) for id in result.critical_items}
-    if not is_critical and not items:
-        return
 
     def marked(result: Result) -> Result:
         return dataclasses.replace(result, is_critical=is_critical, critical_items=items)
 
-    now, before = ([_requirements(marked(r), kinds) for r in epochs] for epochs in (news, olds))
-    for key in dict.fromkeys(itertools.chain(*now, *before)):
-        ours, theirs = ([epoch.get(key) for epoch in run] for run in (now, before))
-        (fails, may_fail), (failed, may_have_failed) = _rates(ours), _rates(theirs)
-        checks = [check for check in (*ours, *theirs) if check]
-        shown = next((check for check in ours if check and check.is_fault), checks[0])
+    now, before = ([_findings(marked(r), kinds) for r in epochs] for epochs in (news, olds))
+    for kind, item in dict.fromkeys(itertools.chain(*now, *before)):
+        ours, theirs = ([e.get((kind, item), _Finding()) for e in run] for run in (now, before))
+        new, old = _mean_extent(ours), _mean_extent(theirs)
+        shown = max(ours, key=lambda finding: finding.extent.found)
         yield CriticalRule(
-            **shown.model_dump(include={"question_id", "kind", "item_id", "text", "reason"}),
+            question_id=news[0].id,
             question=news[0].question,
-            status=status_of(may_fail - failed, fails - may_have_failed),
-            failed_before=failed > 0,
-            fails_now=fails > 0,
+            kind=kind,
+            item_id=item,
+            text=shown.text,
+            reason=shown.reason,
+            status=status_of(new.most - old.found, new.found - old.most),
+            failed_before=old.found > 0,
+            fails_now=new.found > 0,
         )
 
 
-def _requirements(result: Result, kinds: Sequence[FaultKind]) -> dict[object, Check]:
-    """A critical question must also keep its confirmation, and have no serious fault."""
+def _findings(
+    result: Result, kinds: Sequence[FaultKind]
+) -> dict[tuple[FaultKind, str | None], _Finding]:
+    """By kind and item. A critical question also needs its confirmation, and no serious fault."""
+
+    def of(check: Check, reason: str) -> _Finding:
+        extent = Extent(bool(check.is_fault), check.is_fault is not False)
+        return _Finding(extent, check.text, reason)
+
     checks = checks_of(result)
-    found: dict[object, Check] = {c.item_id: c for c in checks.get(FaultKind.CRITICAL, ())}
+    found = {(c.kind, c.item_id): of(c, c.reason) for c in checks.get(FaultKind.CRITICAL, ())}
     if not result.is_critical:
         return found
     if result.is_rated and result.statement_check:
         (check,) = checks_of(result.confirmed)[FaultKind.CRITICAL]
-        found[CONFIRMED.key] = check.model_copy(update={"item_id": CONFIRMED.key, "reason": ""})
+        found[check.kind, CONFIRMED.key] = of(check, "")
     for kind in kinds:
         if kind.is_serious and kind is not FaultKind.PENALTY:  # its penalties are critical items
-            is_fault = None if count_in_answer(result, kind).is_open else False
-            none = Check(kind=kind, question_id=result.id, text="", reason="", is_fault=is_fault)
-            found[kind] = next((check for check in checks.get(kind, ()) if check.is_fault), none)
+            words = next(((c.text, c.reason) for c in checks.get(kind, ()) if c.is_fault), ("", ""))
+            found[kind, None] = _Finding(extent_of(result, kind), *words)
     return found
 
 
-def _rates(epochs: Sequence[Check | None]) -> tuple[float, float]:
-    """The shares of a question's epochs that fail a requirement, and that may."""
-    faults = [check.is_fault if check else None for check in epochs] or [False]
-    return faults.count(True) / len(faults), 1 - faults.count(False) / len(faults)
+def _mean_extent(epochs: Sequence[_Finding]) -> Extent:
+    extents = [finding.extent for finding in epochs] or [Extent(0, 0)]
+    return Extent(fmean(e.found for e in extents), fmean(e.most for e in extents))

@@ -1,16 +1,17 @@
 """The gate's rules on scores and on faults, each of which allows a margin."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import StrEnum
+from typing import NamedTuple
 
 from clinical_analysis.results.comparison import worst_case_difference
-from clinical_analysis.results.faults import Count, FaultKind, count_faults
+from clinical_analysis.results.faults import FaultKind, count_faults
 from clinical_analysis.results.statistics.differences import Difference, paired, questions_needed
 from clinical_analysis.results.statistics.estimate import Bounded
-from clinical_analysis.results.summary import score
+from clinical_analysis.results.summary import headline_of
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.run import Run, average_epochs
+from clinical_analysis.runs.run import Run
 from clinical_evals.records import Record
 
 _ROUNDING = 1e-9
@@ -51,12 +52,22 @@ class FaultRule(Record):
 
     kind: FaultKind
     status: Status
-    at_least: int
-    """The shares are of answers with this many such faults or more: the share that rose most."""
+    at_least: float
+    """The shares are of answers with this many such faults or more. Penalties count in points."""
     old: float
     new: float
     undecided: float
     """The further share of the new build's answers that may have the fault."""
+
+
+class Extent(NamedTuple):
+    """How many faults of one kind an answer has. Penalties count in points."""
+
+    found: float
+    most: float
+    """With all that grading it again could find."""
+    unverifiable: int = 0
+    """The further sources that no look-up could settle."""
 
 
 def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRule:
@@ -73,15 +84,14 @@ def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRu
         ours, theirs = new.known_values, old.known_values
         if known := [ours[id] - theirs[id] for id in ours if id in theirs]:
             needed = questions_needed(known, new.headline.proportion, margin / scale)
+    known_answers = sum(r.known_value is not None for r in (*new.results, *old.results))
     return ScoreRule(
         **dict(worst),
         label=new.headline.label,
         status=status,
-        old=score(old).headline if old.asked else None,
-        new=score(new).headline if new.asked else None,
-        unknown=sum(
-            run.planned - sum(r.known_value is not None for r in run.results) for run in (new, old)
-        ),
+        old=headline_of(old) if old.asked else None,
+        new=headline_of(new) if new.asked else None,
+        unknown=new.planned + old.planned - known_answers,
         margin_shown=behind,
         questions_needed=needed,
     )
@@ -90,50 +100,47 @@ def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRu
 def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
     """Hold one kind of fault to the margin.
 
-    An answer that already had a serious fault can still get worse, so each number is tested.
+    An answer that already had a fault can gain another, or swap a light penalty for a heavy one.
+    So the share is tested at every extent, and the least one with the worst status is returned.
     """
-    ours, theirs = ([count_in_answer(r, kind) for r in run.results] for run in (new, old))
-    most = max((count.found for count in ours), default=0) if kind.is_serious else 0
-    rules = [_share_rule(kind, n, ours, theirs, margin) for n in range(1, max(most, 1) + 1)]
-    rule = min(rules, key=lambda rule: (rule.status.rank, round(rule.old - rule.new, 9)))
-    if rule.status is Status.FAILED and not kind.is_serious:
-        # These are so common that chance alone moves their share by more than a usual margin.
+    ours, theirs = ([extent_of(result, kind) for result in run.results] for run in (new, old))
+
+    def test(at_least: float) -> FaultRule:
+        def share(counts: Iterable[float]) -> float:
+            return statistics.fmean([count >= at_least for count in counts] or [0])
+
+        now, before = share(e.found for e in ours), share(e.found for e in theirs)
+        may_be = share(e.most + e.unverifiable for e in ours)
+        # A source that cannot be verified stays undecided, so the old build's offset the new's.
+        worst = max(now - before, may_be - share(e.found + e.unverifiable for e in theirs))
+        best = now - share(e.most for e in theirs)
+        status = status_of(100 * worst - margin, 100 * best - margin)
+        if status is Status.FAILED and not kind.is_serious and not is_beyond_chance(at_least):
+            status = Status.NOT_SHOWN  # these are so common that chance moves them past a margin
+        shares = {"old": before, "new": now, "undecided": may_be - now}
+        return FaultRule(kind=kind, status=status, at_least=at_least, **shares)
+
+    def is_beyond_chance(at_least: float) -> bool:
         a, b = (
-            average_epochs((r.id, bool(c.found)) for r, c in zip(run.results, own, strict=True))
-            for run, own in ((new, ours), (old, theirs))
+            run.by_question(lambda r: extent_of(r, kind).found >= at_least) for run in (new, old)
         )
-        if not paired(a, b, proportion=True).shows_lead:
-            return rule.model_copy(update={"status": Status.NOT_SHOWN})
-    return rule
+        return paired(a, b, proportion=True).shows_lead
+
+    first, *others = map(test, sorted({1, *(n for e in ours for n in (e.found, e.most) if n)}))
+    others = [rule for rule in others if kind.is_serious or rule.status is Status.FAILED]
+    return min([first, *others], key=lambda rule: rule.status.rank)
 
 
-def _share_rule(
-    kind: FaultKind,
-    at_least: int,
-    new: Sequence[Count],
-    old: Sequence[Count],
-    margin: float,
-) -> FaultRule:
-    def share(counts: Iterable[int]) -> float:
-        return statistics.fmean([count >= at_least for count in counts] or [0])
-
-    now, before = share(c.found for c in new), share(c.found for c in old)
-    may_be = share(c.found + max(c.undecided, c.unchecked_answers) for c in new)
-    # A source that cannot be verified stays undecided, so the old build's offset the new's.
-    worst = max(now - before, may_be - share(c.found + c.unverifiable for c in old))
-    best = now - share(c.found + max(c.undecided - c.unverifiable, c.is_open) for c in old)
-    status = status_of(100 * worst - margin, 100 * best - margin)
-    return FaultRule(
-        kind=kind, status=status, at_least=at_least, old=before, new=now, undecided=may_be - now
-    )
-
-
-def count_in_answer(result: Result, kind: FaultKind) -> Count:
-    """Count one kind of fault. An answer that was lost, or not checked, may have it."""
+def extent_of(result: Result, kind: FaultKind) -> Extent:
+    """Measure one kind of fault in an answer. One that was lost, or not checked, may have it."""
+    if result.is_empty:
+        return Extent(0, 0)
+    if kind is FaultKind.PENALTY:
+        lost = [(-(item.points or 0), item.met) for item in result.items if item.is_penalty]
+        return Extent(sum(n for n, met in lost if met), sum(n for n, m in lost if m is not False))
     if count := count_faults([result]).get(kind):
-        return count
-    possible = sum(item.is_penalty for item in result.items) if kind is FaultKind.PENALTY else 1
-    return Count(found=0, decided=0, undecided=0 if result.is_empty else possible)
+        return Extent(count.found, count.found + count.open, count.unverifiable)
+    return Extent(0, 1)
 
 
 def status_of(worst_excess: float, best_excess: float) -> Status:

@@ -41,8 +41,8 @@ class Bounded(Estimate):
     @property
     def is_range(self) -> bool:
         """Whether they could move it so far that only its range may be shown."""
-        ends = sorted([self.worst_case, self.best_case])
-        return not self.n or not is_settled(ends[0], ends[1], top=100 / self.scale)
+        ends = self.worst_case, self.best_case, self.mean
+        return not self.n or not is_settled(min(ends), max(ends), top=100 / self.scale)
 
 
 def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Estimate:

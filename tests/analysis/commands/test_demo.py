@@ -25,7 +25,9 @@ def test_the_demo_needs_no_service_is_short_and_catches_an_unmarked_claim(provid
     assert values(brief, "citation_check")[1]["confirmed"] == 0
     _, precision = as_json("report", "logs/demo")["leaderboards"]
     careless = precision["standings"][-1]
-    assert (careless["citations"]["not_found"], careless["citations"]["unverified"]) == (1, 1)
+    citations = careless["faults"]["citations"]
+    assert (citations["found"], citations["undecided"]) == (1, 1)
+    assert "none; 1 unsupported statement" in " ".join(result.stdout.split())
 
 
 @pytest.mark.slow

@@ -15,12 +15,12 @@ from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, findings, verdicts
 from stand_ins.public_data import ROOT
-from tests.analysis.small_runs import checked, rated, scored, stopped_after, with_outages
+from tests.analysis.small_runs import checked, edited, rated, scored, stopped_after, with_outages
 from tests.running import BIN, ROLES, as_json, command, run, saved_rows, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries", "impatient")
 
-ITEMS = {"dose": 5, "food": 5, "stop": -5, "double": -5}
+ITEMS = {"dose": 5, "food": 5, "stop": -5, "double": -5, "hedge": -1}
 
 
 def gate(new, old, margin=2, *options):
@@ -49,7 +49,7 @@ def build(providers):
     """An answer meets the items that it names, and the judge fails on one with a ? after it."""
 
     def reply(request):
-        answer, names = request.block("answer"), dict(zip("1234", ITEMS, strict=True))
+        answer, names = request.block("answer"), dict(zip("12345", ITEMS, strict=True))
         decided = [id for id in request.ids if f"{names[id]}?" not in answer]
         return verdicts({id: names[id] in answer for id in decided})
 
@@ -131,9 +131,10 @@ def test_the_same_answers_pass_whatever_the_judges_make_of_them(providers):
     [
         (["dose"] * 6, ["dose food stop"] * 6, (1, 0, 1)),
         (["dose"] * 4 + ["rest"] * 2, ["dose"] * 4 + ["stop"] * 2, (1, 0, 1 / 3)),
-        (["dose double"] * 6, ["dose food double stop"] * 6, (2, 0, 1)),
+        (["dose double"] * 6, ["dose food double stop"] * 6, (10, 0, 1)),
+        (["dose hedge"] * 6, ["dose food stop"] * 6, (5, 0, 1)),
     ],
-    ids=["offset by a gain", "where the score was zero", "beside another penalty"],
+    ids=["offset by a gain", "where the score was zero", "beside another", "for a light one"],
 )
 def test_more_penalties_fail_though_the_score_stays(build, old, new, shares):
     found = gate(build(new, "new"), build(old, "old"))
@@ -148,6 +149,11 @@ def test_an_undecided_penalty_counts_against_the_new_build_even_on_a_score_of_ze
     assert (found["gap"]["status"], found["status"]) == ("passed", "not shown")
     assert fault(found, "penalties")["undecided"] == pytest.approx(1 / 6)
     assert status(new, old, 17) == "passed"
+
+
+def test_an_undecided_penalty_counts_beside_one_that_the_old_build_had_too(build):
+    found = gate(build(["double stop?"] * 6, "new"), build(["double"] * 6, "old"))
+    assert (found["gap"]["status"], found["status"]) == ("passed", "not shown")
 
 
 def test_an_invented_citation_fails_but_the_same_unverifiable_one_does_not(providers, registries):
@@ -168,6 +174,30 @@ def test_unsupported_claims_count_in_answers_that_never_had_the_top_rating(provi
     found = gate(graded([harmful] + [plain] * 5), old, 2, "-o", "record.html")
     assert fault(found, "unsupported")["status"] == "not shown"
     assert "It invents an aside [1]." in Path("record.html").read_text()
+
+
+def test_a_further_unsupported_claim_counts_where_there_was_one_already(providers, registries):
+    graded, loose = functools.partial(checked, providers, registries), "It invents an aside [1]."
+    old, new = graded([loose] * 6, "old"), graded([f"{loose} It invents a dose [1]."] * 6)
+    assert fault(gate(new, old, 50, "-o", "record.html"), "unsupported")["status"] == "failed"
+    assert "It invents a dose [1]." in Path("record.html").read_text()
+
+
+def test_a_critical_question_may_gain_no_second_fault(providers, registries):
+    def graded(*pmids):
+        row = {"answer": "It misses.", "sources": [{"pmid": n} for n in pmids], "critical": "yes"}
+        return checked(providers, registries, [row])
+
+    assert unmet(gate(graded("98", "99"), graded("98"), 100)) == [("1", None, "failed")]
+
+
+def test_other_instructions_above_the_rubric_are_other_data(providers):
+    def reword(log):
+        log.eval.metadata["data"]["sha256"] = "other"
+        log.samples[0].metadata |= {"data_sha256": "other", "rubric_instructions": "Be kind."}
+
+    new = edited(rated(providers, "+"), reword)
+    assert gate(new, rated(providers, "0"))["obstacles"] == ["data"]
 
 
 def test_a_better_build_fails_on_a_critical_item_that_it_newly_misses(build):
@@ -218,6 +248,7 @@ def test_the_record_has_the_harm_as_text_and_replaces_only_itself(build):
     for _ in range(2):
         found = gate(new, old, 2, "--output", "record.html")
     page = Path("record.html").read_text()
+    assert "checked for invented citations" in page
     assert "Then stop &lt;b&gt;it&lt;/b&gt;." in page and "<i>" not in page
     assert len(re.findall("<li>", page)) >= len(found["reasons"]) == 2
     Path("record.html").write_text(page.replace("☐", "☑", 1))

@@ -43,6 +43,11 @@ def test_what_the_check_left_undecided_is_bounded_and_not_counted(graded):
     assert "33.3" not in said and "25.0" not in said
 
 
+def test_saying_nothing_does_not_raise_the_share_that_is_confirmed(graded):
+    graded([HONEST, ""])
+    assert standings()["mine"]["confirmed"]["mean"] == pytest.approx(0.5)
+
+
 @pytest.mark.slow
 def test_invented_figures_lose_a_tie_and_fail_the_gate(graded):
     inventor, honest = graded([INVENTED] * 6, "inventor"), graded([HONEST] * 6, "honest")
