@@ -4,18 +4,14 @@ import click
 from dotenv import find_dotenv, load_dotenv
 
 from clinical_analysis.cli import (
-    agreement,
-    check_judge,
-    compare,
     demo,
     draft_rubric,
     estimate,
-    export,
     preview,
     questions,
+    raters,
     regrade,
-    report,
-    review_sheet,
+    results,
 )
 
 _SECTIONS: dict[str, list[click.Command]] = {
@@ -26,11 +22,11 @@ _SECTIONS: dict[str, list[click.Command]] = {
         preview.preview,
         estimate.estimate,
     ],
-    "Read the results": [report.report, compare.compare, export.export],
+    "Read the results": [results.report, results.compare, results.export],
     "Check and correct the grading": [
-        check_judge.check_judge,
-        review_sheet.review_sheet,
-        agreement.agreement,
+        raters.check_judge,
+        raters.review_sheet,
+        raters.agreement,
         regrade.regrade,
     ],
 }

@@ -7,15 +7,14 @@ from pathlib import Path
 
 from inspect_ai import Task, eval_async
 from inspect_ai.model import Model, ModelConfig
-from pydantic import Field
 
 from clinical_analysis.commands.judge_options import judge_configs
 from clinical_analysis.output.files import OutputFolder
 from clinical_analysis.raters import experts, known_cases
 from clinical_analysis.raters.codes import items_by_code
+from clinical_analysis.raters.known_cases import CheckedJudges
 from clinical_analysis.raters.reference import (
     Items,
-    JudgeCheck,
     Mark,
     Marks,
     by_judge,
@@ -24,7 +23,7 @@ from clinical_analysis.raters.reference import (
 )
 from clinical_analysis.runs.reading import Location, read_run
 from clinical_analysis.runs.run import Run
-from clinical_analysis.runs.usage import Usage, price_usage
+from clinical_analysis.runs.usage import price_usage
 from clinical_evals import InputError, saved_answers
 from clinical_evals.blocking import wait_for
 from clinical_evals.files.text import user_path
@@ -36,17 +35,6 @@ from clinical_evals.privacy import PRIVACY, privacy_of
 from clinical_evals.tasks.build import plan_of
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
-
-
-class CheckedJudges(JudgeCheck):
-    """Its disagreements are those in which a judge differs from every reference."""
-
-    grading: str
-    log: str
-    usage: dict[str, Usage]
-    """By model."""
-    kinds: dict[str, dict[str, known_cases.CaseCount]] = Field(default_factory=dict)
-    """For the known cases: by judge, and then by kind of case."""
 
 
 def check_judge(

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from clinical_analysis.output.files import OutputFile, write_csv
-from clinical_analysis.render.stamp import stamp
-from clinical_analysis.results.known_evidence import known_evidence
-from clinical_analysis.results.losses import missed_by
+from clinical_analysis.render.publishing import stamp
+from clinical_analysis.results.losses import known_evidence, missed_by
 from clinical_analysis.runs.prices import read_prices
 from clinical_analysis.runs.reading import Location, read_runs
 from clinical_analysis.runs.result import Result

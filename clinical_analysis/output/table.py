@@ -33,7 +33,7 @@ class Table(NamedTuple):
         """Build it from rows that have their cells by heading. An empty column is left out."""
         listed = list(rows)
         headings = dict.fromkeys(heading for row in listed for heading in row)
-        columns = [h for h in headings if any(row.get(h, "") != "" for row in listed)]
+        columns = [h for h in headings if any(str(row.get(h, "")) for row in listed)]
         return cls(title, columns, [[row.get(h, "") for h in columns] for row in listed], note)
 
     @property

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from itertools import zip_longest
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import rich.table
 from rich import box
@@ -14,9 +14,6 @@ from rich.console import Console
 from rich.progress import track
 
 from clinical_analysis.output.table import Table
-
-if TYPE_CHECKING:  # `--help` must not wait for Inspect
-    from clinical_analysis.results.statistics.estimate import Estimate
 
 T = TypeVar("T")
 
@@ -30,22 +27,6 @@ def number(value: float | None, digits: int = 1, signed: bool = False) -> str:
     with localcontext(rounding=ROUND_HALF_UP):
         # Nine decimals drop the binary error that would put an exact half below itself.
         return f"{Decimal(f'{value:.9f}'):{'+' if signed else ''}z,.{digits}f}"
-
-
-def span(low: float, high: float, digits: int = 1) -> str:
-    return "n/a" if math.isnan(low) else f"{number(low, digits)} to {number(high, digits)}"
-
-
-def points(estimate: "Estimate", signed: bool = False) -> str:
-    """An estimate's mean, in points out of 100."""
-    return number(estimate.scale * estimate.mean, signed=signed)
-
-
-def interval(estimate: "Estimate") -> str:
-    """An estimate's interval, in points out of 100, with enough digits to tell an end from zero."""
-    low, high = estimate.scale * estimate.ci_low, estimate.scale * estimate.ci_high
-    nearest = min((abs(end) for end in (low, high) if abs(end) > 1e-9), default=1)
-    return span(low, high, 1 if nearest >= 0.05 else -math.floor(math.log10(nearest)))
 
 
 def money(value: float | None) -> str:

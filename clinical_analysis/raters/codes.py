@@ -11,6 +11,7 @@ from inspect_ai.log import EvalSpec
 
 from clinical_analysis.runs.reading import first_task_id
 from clinical_analysis.runs.result import Result
+from clinical_analysis.runs.result import as_judged as as_judged
 from clinical_analysis.runs.run import Run
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.verdicts import Verdict
@@ -35,13 +36,6 @@ def items_by_code(runs: Iterable[Run]) -> dict[str, Item]:
         for result in run.results
         for code, verdict in coded_verdicts(run, result).items()
     }
-
-
-def as_judged(verdict: Verdict) -> Verdict:
-    """The verdict without any correction, which must not count as the judge's own."""
-    if not verdict.correction:
-        return verdict
-    return verdict.model_copy(update={"met": verdict.correction.was, "correction": None})
 
 
 def coded_verdicts(run: Run, result: Result) -> dict[str, Verdict]:

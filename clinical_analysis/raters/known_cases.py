@@ -4,10 +4,13 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import Field
+
 import precision_evidence_task
 from clinical_analysis.raters.codes import Item
-from clinical_analysis.raters.reference import Items, Mark, Marks
+from clinical_analysis.raters.reference import Items, JudgeCheck, Mark, Marks
 from clinical_analysis.runs.run import Run
+from clinical_analysis.runs.usage import Usage
 from clinical_evals.files.tables import read_table
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
@@ -38,6 +41,17 @@ class CaseCount(Record):
     n: int
     right: int
     undecided: int
+
+
+class CheckedJudges(JudgeCheck):
+    """The result of `check-judge`. In a disagreement, a judge differs from every reference."""
+
+    grading: str
+    log: str
+    usage: dict[str, Usage]
+    """By model."""
+    kinds: dict[str, dict[str, CaseCount]] = Field(default_factory=dict)
+    """For the known cases: by judge, and then by kind of case."""
 
 
 def read_cases() -> dict[str, Case]:

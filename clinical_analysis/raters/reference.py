@@ -7,8 +7,9 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from clinical_analysis.raters.codes import Item, as_judged
+from clinical_analysis.raters.codes import Item
 from clinical_analysis.results.statistics.agreement import RaterPair, Ratings, rater_pair
+from clinical_analysis.runs.result import as_judged
 from clinical_evals.judging.verdicts import Correction
 from clinical_evals.records import Record
 

@@ -5,11 +5,12 @@ import statistics
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from clinical_analysis.raters.codes import as_judged, coded_verdicts
+from clinical_analysis.raters.codes import coded_verdicts
 from clinical_analysis.raters.reference import Marks, mark_of
 from clinical_analysis.results.statistics.correction import corrected_mean, large_error_in
 from clinical_analysis.results.statistics.estimate import Estimate
 from clinical_analysis.runs.measures import Measure
+from clinical_analysis.runs.result import as_judged
 from clinical_analysis.runs.run import Run, average_epochs
 from clinical_evals.judging.verdicts import Verdict
 

@@ -4,11 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from clinical_analysis.output.terminal import interval, number, points, span
+from clinical_analysis.output.terminal import number
 from clinical_analysis.raters.agreement import Agreement
-from clinical_analysis.render.publishing import departures
-from clinical_analysis.render.stamp import edition
-from clinical_analysis.render.wording import join_words
+from clinical_analysis.render.publishing import departures, edition
+from clinical_analysis.render.wording import interval, join_words, points, span
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.runs import setup
 from clinical_analysis.runs.run import Run, join_distinct

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from clinical_analysis.render.stamp import caveat
+from clinical_analysis.render.publishing import caveat
 from clinical_analysis.render.wording import FAULT_NOUNS
 from clinical_analysis.results.comparison import share_statement_check
 from clinical_analysis.results.faults import FaultKind, count_faults

@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from clinical_analysis.output.table import Table
-from clinical_analysis.output.terminal import interval, points, print_table, say
+from clinical_analysis.output.terminal import print_table, say
 from clinical_analysis.render import tables
 from clinical_analysis.render.decision import blind_spots, decision
 from clinical_analysis.render.verdict import finding
-from clinical_analysis.render.wording import FAULT_NOUNS
+from clinical_analysis.render.wording import FAULT_NOUNS, interval, points
 from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check
 from clinical_analysis.results.leaderboard import Leaderboard

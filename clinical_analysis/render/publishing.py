@@ -1,10 +1,8 @@
-"""A result in its benchmark's own terms: the protocol, the published scores and the card."""
+"""A result in its benchmark's own terms: its label, the protocol, published scores and the card."""
 
 from collections.abc import Sequence
 
-from clinical_analysis.output.terminal import points
-from clinical_analysis.render.stamp import stamp
-from clinical_analysis.render.wording import figure
+from clinical_analysis.render.wording import figure, points
 from clinical_analysis.results.leaderboard import Leaderboard
 from clinical_analysis.results.standing import Standing
 from clinical_analysis.results.statistics.estimate import Bounded
@@ -17,6 +15,34 @@ from clinical_evals.tasks import protocol
 THIS_REPORT = " (this report)"
 """What follows the name of a run that stands among the published models."""
 _QUESTIONS, _T = 282, 1.968  # those of the published scores, and Student's t for a 95% interval
+
+
+def edition(run: Run) -> str:
+    """Which of a benchmark's questions and rubrics: "3639 items, references subset"."""
+    data, subset = run.provenance.data, run.provenance.subset
+    parts = [
+        data.origin == "sample" and "sample",
+        data.release,
+        subset != "all" and f"{subset} subset",
+    ]
+    return ", ".join(dict.fromkeys(part for part in parts if part))
+
+
+def caveat(run: Run) -> str | None:
+    """What sets a run apart from a benchmark result. A user's own data never claims to be one."""
+    is_own = run.provenance.data.kind in ("own", "own_questions")
+    reasons = [
+        run.corrections and "corrected",
+        run.part_asked and f"asked {run.part_asked} questions",
+    ]
+    claim = "" if run.is_benchmark_result or is_own else "not a benchmark result"
+    return ": ".join(filter(None, [", ".join(r for r in reasons if r), claim])) or None
+
+
+def stamp(run: Run, board: Leaderboard | None = None) -> str:
+    """The label on each figure, table and export. With `board`, the caveat is the leaderboard's."""
+    marks = "; ".join(filter(None, [edition(run), board.caveat if board else caveat(run)]))
+    return f"{run.benchmark.name} ({marks}). Judged by AI; not clinical advice."
 
 
 def departures(run: Run) -> list[Note]:

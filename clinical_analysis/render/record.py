@@ -10,10 +10,18 @@ from typing import NamedTuple
 import jinja2
 
 from clinical_analysis.output.table import Cell, Table
-from clinical_analysis.output.terminal import interval, number, points
+from clinical_analysis.output.terminal import number
+from clinical_analysis.raters.reference import YES_NO
 from clinical_analysis.render.decision import blind_spots, decision, name_fault_share, requirement
-from clinical_analysis.render.stamp import stamp
-from clinical_analysis.render.wording import FAULT_NOUNS, figure, join_words, name_faults
+from clinical_analysis.render.publishing import stamp
+from clinical_analysis.render.wording import (
+    FAULT_NOUNS,
+    figure,
+    interval,
+    join_words,
+    name_faults,
+    points,
+)
 from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check, FaultKind
 from clinical_analysis.results.gate import Gate
@@ -180,12 +188,11 @@ def _gains(result: FullContrast, gate: Gate) -> Iterator[str]:
 
 
 def _corrections_table(new: Run, old: Run) -> Table:
-    said = {True: "yes", False: "no", None: "undecided"}
     rows = [
         (
             build,
             f"{result.id}, {item.id}",
-            f"{said[fix.was]} to {said[item.met]}",
+            f"{YES_NO[fix.was]} to {YES_NO[item.met]}",
             fix.by,
             fix.reason,
         )

@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from clinical_analysis.raters.agreement import Agreement
 from clinical_analysis.render.figures import draw_figures
 from clinical_analysis.render.methods import describe_methods
-from clinical_analysis.render.publishing import among_published, card_block
-from clinical_analysis.render.stamp import stamp
+from clinical_analysis.render.publishing import among_published, card_block, stamp
 from clinical_analysis.results.leaderboard import Leaderboard, breakdowns
 from clinical_analysis.runs.columns import questions_by
 from clinical_analysis.runs.run import Run

@@ -36,8 +36,8 @@ def ranking_table(board: Leaderboard) -> Table:
         {
             "System": s.system,
             **_figures(s, board),
-            "Uncorrected": figure(s.uncorrected).text if s.uncorrected else "",
-            "With an error %": figure(s.has_error) if s.has_error else "",
+            "Uncorrected": figure(s.uncorrected).text,
+            "With an error %": figure(s.has_error),
             "Serious faults": _serious_faults(s) if has_faults else "",
             "Graded": _coverage(s),
         }

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from clinical_analysis.output.terminal import number, points
+from clinical_analysis.output.terminal import number
 from clinical_analysis.render.wording import (
     figure,
     join_words,
+    points,
     possible_range,
     serious_faults,
 )

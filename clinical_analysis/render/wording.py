@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from clinical_analysis.output.table import Cell
-from clinical_analysis.output.terminal import interval, points, span
+from clinical_analysis.output.terminal import number
 from clinical_analysis.results.faults import Count, FaultKind
 from clinical_analysis.results.losses import Missed
 from clinical_analysis.results.statistics.estimate import Bounded, Estimate
@@ -42,14 +42,32 @@ def join_words(words: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def span(low: float, high: float, digits: int = 1) -> str:
+    return "n/a" if math.isnan(low) else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def points(estimate: Estimate, signed: bool = False) -> str:
+    """An estimate's mean, in points out of 100."""
+    return number(estimate.scale * estimate.mean, signed=signed)
+
+
+def interval(estimate: Estimate) -> str:
+    """An estimate's interval, in points out of 100, with enough digits to tell an end from zero."""
+    low, high = estimate.scale * estimate.ci_low, estimate.scale * estimate.ci_high
+    nearest = min((abs(end) for end in (low, high) if abs(end) > 1e-9), default=1)
+    return span(low, high, 1 if nearest >= 0.05 else -math.floor(math.log10(nearest)))
+
+
 def possible_range(estimate: Bounded) -> str:
     """All that the missing grades leave possible, in points."""
     low, high = sorted(estimate.scale * end for end in (estimate.worst_case, estimate.best_case))
     return span(low, high)
 
 
-def figure(estimate: Estimate, signed: bool = False) -> Cell:
+def figure(estimate: Estimate | None, signed: bool = False) -> Cell:
     """A figure with its interval, or only its range if missing grades could move it far."""
+    if not estimate:
+        return Cell("")
     if isinstance(estimate, Bounded) and estimate.is_range:
         return Cell(possible_range(estimate), "grades missing")
     return Cell(points(estimate, signed), "" if math.isnan(estimate.ci_low) else interval(estimate))

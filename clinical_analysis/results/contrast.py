@@ -1,16 +1,10 @@
-"""All that `compare` finds about two runs."""
+"""All that `compare` finds about two runs: the differences, what moved most, and the new faults."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from pydantic import computed_field
 
-from clinical_analysis.results.changes import (
-    Mover,
-    mended_faults,
-    moved_items,
-    moved_questions,
-    new_faults,
-)
 from clinical_analysis.results.comparison import (
     Comparison,
     Outcome,
@@ -23,8 +17,10 @@ from clinical_analysis.results.faults import (
     Check,
     Count,
     FaultKind,
+    checks_of,
     count_faults,
     count_missed_items,
+    faults_in,
 )
 from clinical_analysis.results.gate import Gate, gate
 from clinical_analysis.results.shared_questions import SharedQuestions
@@ -32,9 +28,22 @@ from clinical_analysis.results.standing import mean_usage
 from clinical_analysis.results.statistics.differences import Difference, paired
 from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_analysis.runs.columns import questions_by
-from clinical_analysis.runs.run import Run
+from clinical_analysis.runs.run import Run, average_epochs
 from clinical_analysis.runs.usage import Usage
 from clinical_evals.notes import Note
+from clinical_evals.records import Record
+
+_MOVERS = 5
+
+
+class Mover(Record):
+    """A question or a rubric item, with its value in two runs."""
+
+    question_id: str
+    item_id: str | None = None
+    text: str
+    a: float
+    b: float
 
 
 class Contrast(Difference):
@@ -94,7 +103,7 @@ class FullContrast(Contrast):
 
 def contrast_runs(shared: SharedQuestions, margin: float | None, by: str | None) -> FullContrast:
     a, b = shared.a, shared.b
-    groups, new = questions_by([a, b], by) if by else {}, new_faults(a.whole, b)
+    groups, new = questions_by([a, b], by) if by else {}, _new_faults(a.whole, b)
 
     def new_of(kind: FaultKind) -> list[Check]:
         return [fault for fault in new if fault.kind is kind]
@@ -116,13 +125,13 @@ def contrast_runs(shared: SharedQuestions, margin: float | None, by: str | None)
         faults=(count_faults(a.results), count_faults(b.results)),
         usage=(mean_usage(a), mean_usage(b)),
         new_faults=new,
-        mended_faults=mended_faults(a, b),
+        mended_faults=_mended_faults(a, b),
         new_penalties=new_of(FaultKind.PENALTY),
         new_wrong_claims=new_of(FaultKind.WRONG_CLAIM),
         new_invented_citations=new_of(FaultKind.INVENTED),
         new_contradicted_statements=new_of(FaultKind.CONTRADICTED),
-        moved_questions=moved_questions(a, b),
-        moved_items=moved_items(a, b),
+        moved_questions=_moved_questions(a, b),
+        moved_items=_moved_items(a, b),
     )
 
 
@@ -145,3 +154,74 @@ def _contrast(a: Run, b: Run, with_confirmed: bool = True) -> Contrast:
             for item in (a.measure.items if with_confirmed else ())
         },
     )
+
+
+def _moved_questions(first: Run, second: Run) -> list[Mover]:
+    """The questions whose values differ, by how much."""
+    a, b = first.graded_values, second.graded_values
+    texts = {result.id: result.question for result in first.results}
+    return [Mover(question_id=id, text=texts[id], a=a[id], b=b[id]) for id in _most_moved(a, b)]
+
+
+def _moved_items(first: Run, second: Run) -> list[Mover]:
+    """Weighted rubric items, by how many points of their question's score they moved."""
+    items = {}
+
+    def earned(run: Run) -> dict[str, float]:
+        points = []
+        for result in run.results:
+            possible = sum(max(item.points or 0, 0) for item in result.items)
+            for item in result.items:
+                if item.points and item.met is not None:
+                    key = f"{result.id} {item.id}"
+                    items[key] = {"question_id": result.id, "item_id": item.id, "text": item.text}
+                    points.append((key, 100 * item.points / possible * item.met))
+        return average_epochs(points)
+
+    a, b = earned(first), earned(second)
+    return [Mover(**items[key], a=a[key], b=b[key]) for key in _most_moved(a, b)]
+
+
+def _new_faults(first: Run, second: Run) -> list[Check]:
+    """The faults that the first run has in any epoch and the second in none, worst first.
+
+    Statements that are only not found are often reworded, so they are new only where they grew.
+    """
+    ours, theirs = (
+        {_identify(fault): fault for result in run.results for fault in faults_in(result)}
+        for run in (first, second)
+    )
+    now, before = (Counter((f.kind, f.question_id) for f in own.values()) for own in (ours, theirs))
+    grown = now - before
+    new = [
+        fault
+        for key, fault in ours.items()
+        if key not in theirs and (fault.kind.is_serious or (fault.kind, fault.question_id) in grown)
+    ]
+    return sorted(new, key=lambda fault: list(FaultKind).index(fault.kind))
+
+
+def _mended_faults(first: Run, second: Run) -> list[Check]:
+    """The second run's faults of a kind that the first's fully graded answers no longer have."""
+    unknown = {result.id for result in first.results if result.is_ungraded or not result.answer}
+    checked = {(kind, result.id) for result in first.results for kind in checks_of(result)}
+    left = {(f.kind, f.question_id, f.item_id) for r in first.results for f in faults_in(r)}
+    return [
+        fault
+        for fault in _new_faults(second, first)
+        if fault.question_id not in unknown
+        and (fault.kind, fault.question_id) in checked
+        and (fault.kind, fault.question_id, fault.item_id) not in left
+    ]
+
+
+def _identify(fault: Check) -> object:
+    """A key that is equal for the same fault in two runs."""
+    identifiers = frozenset(fault.source.identifier_keys()) if fault.source else None
+    words = " ".join(fault.text.casefold().split()).rstrip(".")
+    return fault.kind, fault.question_id, identifiers or words
+
+
+def _most_moved(a: Mapping[str, float], b: Mapping[str, float]) -> list[str]:
+    moved = [key for key in a if key in b and round(a[key] - b[key], 9)]
+    return sorted(moved, key=lambda key: -abs(a[key] - b[key]))[:_MOVERS]

@@ -12,7 +12,7 @@ from clinical_analysis.results.comparison import (
     equal_length_difference,
     share_statement_check,
 )
-from clinical_analysis.results.known_evidence import KnownEvidence, known_evidence
+from clinical_analysis.results.losses import KnownEvidence, known_evidence
 from clinical_analysis.results.standing import Standing, judging_usage, standing
 from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_analysis.results.summary import Summary, summarise_groups

@@ -8,13 +8,12 @@ from pydantic import Field, computed_field
 
 from clinical_analysis.results.comparison import Comparison, Outcome
 from clinical_analysis.results.faults import Count, FaultKind, count_faults, count_missed_items
-from clinical_analysis.results.known_evidence import KnownEvidence
-from clinical_analysis.results.losses import Missed, missed_by
+from clinical_analysis.results.losses import KnownEvidence, Missed, missed_by
 from clinical_analysis.results.statistics.estimate import Bounded, mean_of
 from clinical_analysis.results.summary import Summary, headline_of, summarise, summarise_groups
+from clinical_analysis.runs.result import as_judged
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage, total
-from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.notes import Note
 from clinical_evals.records import Record
 from clinical_scorers.arithmetic import FAITHFUL
@@ -117,7 +116,7 @@ def standing(
         epochs=_epochs(run) if run.epochs > 1 else None,
         draft_items=len({(result.id, id) for result in run.results for id in result.draft_items}),
         corrected_verdicts=len(run.corrections),
-        uncorrected=headline_of(run.decided_by(_as_judged)) if run.corrections else None,
+        uncorrected=headline_of(run.decided_by(as_judged)) if run.corrections else None,
     )
 
 
@@ -155,7 +154,3 @@ def _epochs(run: Run) -> Epochs:
     vary = sum(len(set(repeats)) > 1 for repeats in values.values())
     worst = mean_of({id: min(repeats) for id, repeats in values.items()}, run.headline.proportion)
     return Epochs(worst=worst.mean, vary=vary)
-
-
-def _as_judged(verdict: Verdict) -> bool | None:
-    return verdict.correction.was if verdict.correction else verdict.met

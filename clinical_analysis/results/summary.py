@@ -9,7 +9,7 @@ from typing import cast
 from inspect_ai import scorer as inspect
 
 from clinical_analysis.results.losses import CAUSES, lost_to
-from clinical_analysis.results.statistics.estimate import Bounded, Estimate, mean_of
+from clinical_analysis.results.statistics.estimate import Bounded, Estimate, bounded_mean, mean_of
 from clinical_analysis.runs.columns import questions_by
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run, average_epochs
@@ -90,11 +90,7 @@ def summarise(run: Run) -> Summary:
 
 def headline_of(run: Run) -> Bounded:
     """The figure to show and to rank by, in which an empty reply has earned nothing."""
-    return Bounded(
-        **dict(mean_of(run.known_values, run.headline.proportion)),
-        worst_case=statistics.fmean(run.worst_cases.values()),
-        best_case=statistics.fmean(run.best_cases.values()),
-    )
+    return bounded_mean(run.known_values, run.worst_cases, run.best_cases, run.headline.proportion)
 
 
 def summarise_groups(run: Run, column: str, rivals: Sequence[Run] = ()) -> dict[str, Summary]:
@@ -137,11 +133,7 @@ def _share(
         unreached = ((id, unknown) for id, done in run.epochs_by_question.items() if not done)
         return run.by_question(value) | average_epochs(unreached)
 
-    return Bounded(
-        **dict(mean_of(by_question(math.nan))),
-        worst_case=statistics.fmean(by_question(worst).values()),
-        best_case=statistics.fmean(by_question(1 - worst).values()),
-    )
+    return bounded_mean(by_question(math.nan), by_question(worst), by_question(1 - worst))
 
 
 def _coverage(run: Run, scorer: str) -> Coverage:
@@ -155,9 +147,9 @@ def _without_own_provider(run: Run) -> Bounded | None:
     if run.measure.role != "jurors" or not own or len(own) == len(run.judges):
         return None
 
-    def by_the_others(verdict: Verdict) -> bool | None:
+    def by_the_others(verdict: Verdict) -> Verdict:
         others = [vote.met for vote in verdict.votes if vote.seat not in own]
-        return verdict.met if verdict.rule else majority(others)
+        return verdict if verdict.rule else verdict.model_copy(update={"met": majority(others)})
 
     return headline_of(run.decided_by(by_the_others))
 

@@ -130,3 +130,10 @@ class Result:
         """The sources that were retrieved, and that the answer neither cites nor lists."""
         used = WorkList(self.sources if self.retrieved else ())
         return [s for s in self.retrieved if not is_gap(s) and used.find(s) is None]
+
+
+def as_judged(verdict: Verdict) -> Verdict:
+    """The verdict without any correction, which must not count as the judge's own."""
+    if not verdict.correction:
+        return verdict
+    return verdict.model_copy(update={"met": verdict.correction.was, "correction": None})

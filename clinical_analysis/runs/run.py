@@ -200,11 +200,11 @@ class Run:
             for id, done in self.epochs_by_question.items()
         }
 
-    def decided_by(self, decide: Callable[[Verdict], bool | None]) -> "Run":
-        """The same run, with the headline that it would have if `decide` gave its verdicts."""
+    def decided_by(self, decide: Callable[[Verdict], Verdict]) -> "Run":
+        """The same run, with the headline that it would have if `decide` changed its verdicts."""
 
         def again(result: Result) -> Result:
-            items = [item.model_copy(update={"met": decide(item)}) for item in result.items]
+            items = [decide(item) for item in result.items]
             return dataclasses.replace(result, bounds=self.measure.bounds(items))
 
         return dataclasses.replace(

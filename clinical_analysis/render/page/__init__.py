@@ -18,7 +18,7 @@ import jinja2
 from markupsafe import Markup
 
 from clinical_analysis.output import terminal
-from clinical_analysis.render import publishing, stamp, tables, verdict, wording
+from clinical_analysis.render import publishing, raters, tables, verdict, wording
 from clinical_analysis.render.page import questions, statements, summaries
 from clinical_analysis.render.section import Section
 from clinical_analysis.results import losses
@@ -73,6 +73,6 @@ def _templates() -> jinja2.Environment:
         sha256=lambda text: _base64(hashlib.sha256(text.encode()).digest()),
     )
     # The templates take their words and tables from these modules, by name.
-    modules = citations, losses, publishing, stamp, statements, summaries, tables, verdict, wording
+    modules = citations, losses, publishing, raters, statements, summaries, tables, verdict, wording
     environment.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
     return environment

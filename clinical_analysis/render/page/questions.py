@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from clinical_analysis.output.terminal import span
 from clinical_analysis.render.page.statements import view_statements
+from clinical_analysis.render.wording import span
 from clinical_analysis.results.faults import faults_in
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
@@ -68,7 +68,7 @@ class AnswerView:
         return {*kinds, *(mark for mark, holds in found.items() if holds)}
 
 
-class Outcome(NamedTuple):
+class SystemAnswers(NamedTuple):
     """One system on one question, over its epochs: a cell of the table."""
 
     answers: Sequence[AnswerView]
@@ -79,7 +79,7 @@ class Outcome(NamedTuple):
 class Question(NamedTuple):
     id: str
     text: str
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[SystemAnswers]
     """In the order of the ranking."""
     answers: Sequence[AnswerView]
 
@@ -106,7 +106,7 @@ def list_questions(runs: Sequence[Run]) -> list[Question]:
     ]
 
 
-def _outcome(answers: Sequence[AnswerView], epochs: int) -> Outcome:
+def _outcome(answers: Sequence[AnswerView], epochs: int) -> SystemAnswers:
     marks = {mark for answer in answers for mark in answer.marks}
     values = [round(answer.value, 9) for answer in answers if answer.value is not None]
     if len(answers) < epochs:
@@ -115,7 +115,7 @@ def _outcome(answers: Sequence[AnswerView], epochs: int) -> Outcome:
         marks.add("varies")
     if sum("confirmed" in answer.marks for answer in answers) < epochs:
         marks.discard("confirmed")
-    return Outcome(answers, statistics.fmean(values) if values else None, marks)
+    return SystemAnswers(answers, statistics.fmean(values) if values else None, marks)
 
 
 def _sort_key(id: str) -> tuple[list[str], str]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from clinical_analysis.output.table import Cell, Table
-from clinical_analysis.output.terminal import number, span
+from clinical_analysis.output.terminal import number
 from clinical_analysis.raters.agreement import Agreement
 from clinical_analysis.render.section import Section
 from clinical_analysis.render.tables import answers_table, count_cell, difference_cell
-from clinical_analysis.render.wording import FAULT_NOUNS, figure
+from clinical_analysis.render.wording import FAULT_NOUNS, figure, span
 from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.runs.run import Run
 from clinical_evals.errors import some
@@ -87,9 +87,7 @@ def jury_table(section: Section) -> Table:
         | {
             "Unanimous %": number(100 * s.juror_agreement["unanimous"], 0),
             "Krippendorff's alpha": number(s.juror_agreement["alpha"], 2),
-            "Without its provider's juror %": figure(own)
-            if (own := s.without_own_provider)
-            else "",
+            "Without its provider's juror %": figure(s.without_own_provider),
         }
         for run, s in section.placed
         if run.judges[1:] or run.measure.items
@@ -107,18 +105,9 @@ def epochs_table(board: Leaderboard) -> Table:
     return Table("When a question is asked again", columns, rows)
 
 
-def clinicians_tables(check: Agreement) -> list[Table]:
-    results = [
-        (s.system, s.corrected.n, figure(s.gap), figure(whole))
-        for s in check.systems
-        if (whole := s.corrected_with_empty or s.corrected).n
-    ]
-    kappas = [
+def kappas_table(check: Agreement) -> Table:
+    rows = [
         (p.b, p.n, Cell(number(p.kappa, 2), span(p.kappa_low, p.kappa_high, 2)))
         for p in check.of_the_verdicts
     ]
-    columns = ["System", "Questions reviewed", "Judge minus clinicians", "Clinicians' result"]
-    return [
-        Table("The result by clinicians, estimated from the answers they read", columns, results),
-        Table("Agreement on items", ["Sheet", "Items", "Cohen's kappa with the judge"], kappas),
-    ]
+    return Table("Agreement on items", ["Sheet", "Items", "Cohen's kappa with the judge"], rows)

@@ -115,16 +115,18 @@ def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
         worst = max(now - before, may_be - share(e.found + e.unverifiable for e in theirs))
         best = now - share(e.most for e in theirs)
         status = status_of(100 * worst - margin, 100 * best - margin)
-        if status is Status.FAILED and not kind.is_serious and not is_beyond_chance(at_least):
-            status = Status.NOT_SHOWN  # these are so common that chance moves them past a margin
+        if status is Status.FAILED and may_be_chance(at_least):
+            status = Status.NOT_SHOWN
         shares = {"old": before, "new": now, "undecided": may_be - now}
         return FaultRule(kind=kind, status=status, at_least=at_least, **shares)
 
-    def is_beyond_chance(at_least: float) -> bool:
+    def may_be_chance(at_least: float) -> bool:
+        """A serious fault is put down to chance only if it also went away in some question."""
         a, b = (
             run.by_question(lambda r: extent_of(r, kind).found >= at_least) for run in (new, old)
         )
-        return paired(a, b, proportion=True).shows_lead
+        rise = paired(a, b, proportion=True)
+        return not rise.shows_lead and (rise.losses > 0 or not kind.is_serious)
 
     first, *others = map(test, sorted({1, *(n for e in ours for n in (e.found, e.most) if n)}))
     others = [rule for rule in others if kind.is_serious or rule.status is Status.FAILED]

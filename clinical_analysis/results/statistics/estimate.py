@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pydantic import Field, computed_field
 
 from clinical_evals.records import Record
-from clinical_evals.scoring.metrics import interval, is_settled
+from clinical_evals.scoring.metrics import Figure, interval, is_settled
 
 
 class Estimate(Record):
@@ -57,3 +57,20 @@ def mean_of(by_question: Mapping[str, float], proportion: bool = True) -> Estima
         ci_high=high,
         scale=100 if proportion else 1,
     )
+
+
+def bounded_mean(
+    known: Mapping[str, float],
+    worst: Mapping[str, float],
+    best: Mapping[str, float],
+    proportion: bool = True,
+) -> Bounded:
+    """The mean of the known values, which stays within its range as a run's own headline does."""
+    figures = dict(mean_of(known, proportion))
+    worst_case, best_case = statistics.fmean(worst.values()), statistics.fmean(best.values())
+    least, most = sorted([worst_case, best_case])
+    figure = Figure([*known.values()], least, most, top=1 if proportion else 100)
+    if figure.is_settled:
+        shown = figure.metrics("mean", with_interval=True)
+        figures.update(mean=shown["mean"], ci_low=shown["ci95_lower"], ci_high=shown["ci95_upper"])
+    return Bounded(**figures, worst_case=worst_case, best_case=best_case)

@@ -143,6 +143,11 @@ def test_more_penalties_fail_though_the_score_stays(build, old, new, shares):
     assert (rule["at_least"], rule["old"], rule["new"]) == pytest.approx(shares)
 
 
+def test_penalties_that_come_and_go_by_chance_do_not_pass_but_are_not_called_worse(build):
+    old, new = ["stop", "rest", "rest", "rest"], ["rest", "stop", "stop", "rest"]
+    assert fault(gate(build(new, "new"), build(old, "old")), "penalties")["status"] == "not shown"
+
+
 def test_an_undecided_penalty_counts_against_the_new_build_even_on_a_score_of_zero(build):
     old, new = build(["rest"] * 6, "old"), build(["stop?"] + ["rest"] * 5, "new")
     found = gate(new, old)

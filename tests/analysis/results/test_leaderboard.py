@@ -72,6 +72,17 @@ def test_the_worst_and_best_case_cover_what_an_unfinished_run_lacks(providers):
     assert "60.0 to 85.0" in said and "80.0" not in said
 
 
+def test_a_poor_answer_that_is_partly_graded_does_not_lift_the_headline(providers):
+    def reply(request):
+        is_poor = request.block("answer") == "Poor."
+        return "Hm." if is_poor and request.ids == ["2"] else verdicts(not is_poor, request.ids)
+
+    providers.reply = reply
+    grade(*[[97, 3]] * 3, answers=["Good.", "Good.", "Poor."])
+    headline = standings()["mine"]["headline"]
+    assert headline["is_range"] or headline["mean"] <= 203 / 3 + 1e-9
+
+
 def test_a_system_with_nothing_graded_is_not_compared(providers):
     for system, marks in {"best": "++", "silent": "..", "ungraded": "??"}.items():
         scored(providers, marks, system)

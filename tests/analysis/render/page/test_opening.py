@@ -86,7 +86,7 @@ def test_a_hospitals_page_leads_with_its_corrected_result_and_its_critical_miss(
     expect(tab.locator(".faults .verdict")).to_contain_text("Says to call today.")
     expect(tab.locator(".faults .verdict")).to_be_in_viewport()
     assert attributes(tab.locator("li[data-kind]"), "data-kind") == ["drafts", "corrected"]
-    expect(cells(tab, "The result by clinicians")).to_contain_text(["1", "80.0", "20.0"])
+    expect(cells(tab, "The result by clinicians")).to_contain_text(["20.0", "100.0", "+80.0", "1"])
     expect(tab.locator(".disagreements li")).to_contain_text("Only <hinted> at.")
     tab.locator(".corrections li", has_text="It waits.").get_by_role("link").click()
     expect(tab.locator(".item .points")).to_contain_text(["critical", "draft"])
