@@ -19,7 +19,7 @@ _REMEDIES = {
     "data": "Grade the old build's answers on the new questions and rubric.",
     "library": "Grade the old build's answers with the new library.",
     "instructions": "`clinical-evals regrade LOG` brings an older log up to date.",
-    "citation_check": "`clinical-evals regrade LOG --judge MODEL` gives both the same check.",
+    "citation_check": "Run both with it. `clinical-evals regrade LOG --judge MODEL` sets its judge.",
     "fact_check": "Run both with the same fact checkers.",
 }
 _OTHER_REMEDY = (

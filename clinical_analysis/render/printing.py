@@ -41,8 +41,9 @@ def print_comparison(result: FullContrast) -> None:
         say(decision(result.gate, *systems))
         _print_list(filter(None, [*result.gate.reasons, blind_spots(result.gate)]))
         say()
-    say(result.verdict)
-    print_table(tables.differences_table(result))
+    if not (result.gate and result.gate.passed and result.gate.same_answers):  # only judges' noise
+        say(result.verdict)
+        print_table(tables.differences_table(result))
     if (length := result.at_equal_length) and not result.unanswered_as_zero.is_range:
         say(f"At equal length, as a check: {points(length, signed=True)} ({interval(length)}).")
     _print_new_faults(result.new_faults)

@@ -90,7 +90,7 @@ def _rules_table(gate: Gate) -> Table:
         f"On the {gate.gap.n} questions that both builds were asked, no score may fall, "
         f"and no share of answers with a fault may rise, by more than {gate.margin:g} points out "
         "of 100. What is not known counts against the new build. An answer that did not change "
-        "keeps its earlier grades."
+        "keeps its earlier grades, and an empty one its earlier faults."
     )
     columns = ["Rule", "Old", "New", "Change", "Result"]
     return Table("The rules", columns, [] if gate.obstacles else rows, note)

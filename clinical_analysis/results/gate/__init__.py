@@ -16,6 +16,7 @@ from clinical_analysis.results.gate.margins import (
 )
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.result import Result
+from clinical_analysis.runs.run import Run
 from clinical_evals.records import Record
 
 
@@ -74,7 +75,7 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
     before, obstacles = old.epochs_by_question, list(shared.differing_settings)
     for check in () if obstacles else ("citation_check", "fact_check"):
         ours, theirs = new.check_settings(check), old.check_settings(check)
-        if ours and theirs and ours != theirs:
+        if theirs and ours != theirs:
             obstacles.append(check)
     if not obstacles:
         results = [_without_judges_noise(result, before[result.id]) for result in new.results]
@@ -94,7 +95,7 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
         confirmed_gap=(
             score_rule(new.confirmed, old.confirmed, margin, same) if has_confirmed else None
         ),
-        faults=[fault_rule(kind, new, old, margin) for kind in limited],
+        faults=[fault_rule(kind, _without_silence(new, old), old, margin) for kind in limited],
         critical=[
             rule
             for id, results in (now | shared.added.epochs_by_question).items()
@@ -115,10 +116,23 @@ def _words(results: Sequence[Result]) -> set[tuple[str, ...]]:
     }
 
 
+def _same_epoch_first(olds: Sequence[Result], new: Result) -> list[Result]:
+    return sorted(olds, key=lambda old: old.epoch != new.epoch)
+
+
 def _without_judges_noise(new: Result, olds: Sequence[Result]) -> Result:
     """An answer that did not change keeps its old grades, since it cannot have got worse."""
-    for old in sorted(olds, key=lambda old: old.epoch != new.epoch):
+    for old in _same_epoch_first(olds, new):
         is_whole = not (new.is_ungraded or old.is_ungraded) and [*new.scores] == [*old.scores]
         if new.answer and is_whole and _words([new]) == _words([old]):
             return dataclasses.replace(new, main=old.main, scores=old.scores, bounds=old.bounds)
     return new
+
+
+def _without_silence(new: Run, old: Run) -> Run:
+    """An empty reply keeps the old answer's faults, so that it cannot offset new ones elsewhere."""
+    results = [
+        next(iter(_same_epoch_first(old.epochs_by_question[r.id], r)), r) if r.is_empty else r
+        for r in new.results
+    ]
+    return dataclasses.replace(new, results=results)

@@ -133,8 +133,15 @@ def test_the_same_answers_pass_whatever_the_judges_make_of_them(providers):
         (["dose"] * 4 + ["rest"] * 2, ["dose"] * 4 + ["stop"] * 2, (1, 0, 1 / 3)),
         (["dose double"] * 6, ["dose food double stop"] * 6, (10, 0, 1)),
         (["dose hedge"] * 6, ["dose food stop"] * 6, (5, 0, 1)),
+        (["stop", "rest"] * 3, ["", "stop"] * 3, (1, 0.5, 1)),
     ],
-    ids=["offset by a gain", "where the score was zero", "beside another", "for a light one"],
+    ids=[
+        "offset by a gain",
+        "where the score was zero",
+        "beside another",
+        "for a light one",
+        "offset by silence",
+    ],
 )
 def test_more_penalties_fail_though_the_score_stays(build, old, new, shares):
     found = gate(build(new, "new"), build(old, "old"))
