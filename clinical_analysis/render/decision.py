@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from clinical_analysis.output.terminal import number
 from clinical_analysis.render.wording import FAULT_NOUNS, join_words
-from clinical_analysis.results.faults import FaultKind
+from clinical_analysis.results.faults import Check, FaultKind
 from clinical_analysis.results.gate import Gate
 from clinical_analysis.results.gate.critical import CriticalRule
 from clinical_analysis.results.gate.margins import FaultRule, ScoreRule, Status
@@ -19,7 +19,7 @@ _REMEDIES = {
     "data": "Grade the old build's answers on the new questions and rubric.",
     "library": "Grade the old build's answers with the new library.",
     "instructions": "`clinical-evals regrade LOG` brings an older log up to date.",
-    "citation_check": "Run both with it. `clinical-evals regrade LOG --judge MODEL` sets its judge.",
+    "citation_check": "Run both with it. `clinical-evals regrade LOG --judge MODEL` sets a judge.",
     "fact_check": "Run both with the same fact checkers.",
 }
 _OTHER_REMEDY = (
@@ -38,10 +38,13 @@ def decision(gate: Gate, new: str, old: str) -> str:
     return f"Gate passed: {new} is no worse than {old}, within a margin of {gate.margin:g} points."
 
 
-def blind_spots(gate: Gate) -> str:
-    """What the decision says nothing about."""
-    faults = join_words([FAULT_NOUNS[kind][1] for kind in gate.unchecked], "or")
-    return f"Neither build was checked for {faults}." if faults else ""
+def reservations(gate: Gate, new_faults: Sequence[Check]) -> Iterator[str]:
+    """What a reader must not take the decision to say."""
+    serious = [f for f in new_faults if f.kind.is_serious and f.question_id not in gate.unchanged]
+    if gate.passed and serious:
+        yield f"Read its new serious faults before you release it. It has {len(serious)}."
+    if faults := join_words([FAULT_NOUNS[kind][1] for kind in gate.unchecked], "or"):
+        yield f"Neither build was checked for {faults}."
 
 
 def reasons(gate: Gate, shared: SharedQuestions) -> list[str]:
@@ -76,16 +79,19 @@ def requirement(rule: CriticalRule) -> str:
         return f"having no {FAULT_NOUNS[rule.kind][0]}"
     if rule.item_id in (None, CONFIRMED.key):
         return f"the {'confirmed ' if rule.item_id else ''}top rating"
-    return f'item {rule.item_id}, "{rule.text}"'
+    return f'{"avoiding penalty" if rule.is_penalty else "item"} {rule.item_id}, "{rule.text}"'
 
 
 def name_fault_share(rule: FaultRule) -> str:
     """Such as "Answers with 2 or more wrong claims"."""
     faults = FAULT_NOUNS[rule.kind][1]
+    if rule.wording:
+        return f'Answers with the penalty "{rule.wording}"'
     if rule.at_least <= 1:
         return f"Answers with {faults}"
-    unit = "points of " if rule.kind is FaultKind.PENALTY else ""
-    return f"Answers with {rule.at_least:g} or more {unit}{faults}"
+    if rule.kind is FaultKind.PENALTY:
+        return f"Answers with penalties that weigh {rule.at_least:g} or more"
+    return f"Answers with {rule.at_least:g} or more {faults}"
 
 
 def _critical_reasons(gate: Gate) -> Iterator[str]:
@@ -132,4 +138,4 @@ def _score_reason(rule: ScoreRule, gate: Gate, shared: SharedQuestions) -> Itera
     if is_confirmed and (lacking := [r.system for r in (new, shared.b) if not r.statement_check]):
         yield f"The statements of {join_words(lacking)} were not checked by today's citation check."
     elif rule.unknown:
-        yield f"Answers without a grade count against the new build: there are {rule.unknown}."
+        yield f"Answers without a grade count against the new build: {rule.unknown}. {_REGRADE}"

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from clinical_analysis.output.table import Table
 from clinical_analysis.output.terminal import print_table, say
 from clinical_analysis.render import tables
-from clinical_analysis.render.decision import blind_spots, decision
+from clinical_analysis.render.decision import decision, reservations
 from clinical_analysis.render.verdict import finding
-from clinical_analysis.render.wording import FAULT_NOUNS, interval, points
+from clinical_analysis.render.wording import interval, name_fault, points
 from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check
 from clinical_analysis.results.leaderboard import Leaderboard
@@ -39,7 +39,8 @@ def print_comparison(result: FullContrast) -> None:
     systems = result.a, result.b
     if result.gate:
         say(decision(result.gate, *systems))
-        _print_list(filter(None, [*result.gate.reasons, blind_spots(result.gate)]))
+        _print_list(result.gate.reasons)
+        _print_list(reservations(result.gate, result.new_faults))
         say()
     if not (result.gate and result.gate.passed and result.gate.same_answers):  # only judges' noise
         say(result.verdict)
@@ -57,7 +58,7 @@ def print_comparison(result: FullContrast) -> None:
 
 def _print_new_faults(faults: Sequence[Check]) -> None:
     rows = [
-        (fault.question_id, FAULT_NOUNS[fault.kind][0], textwrap.shorten(fault.text, 110))
+        (fault.question_id, name_fault(fault), textwrap.shorten(fault.text, 110))
         for fault in faults[:_MOST_LINES]
     ]
     more = f"--json has the other {len(faults) - len(rows)}." if faults[len(rows) :] else ""

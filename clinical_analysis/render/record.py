@@ -12,7 +12,7 @@ import jinja2
 from clinical_analysis.output.table import Cell, Table
 from clinical_analysis.output.terminal import number
 from clinical_analysis.raters.reference import YES_NO
-from clinical_analysis.render.decision import blind_spots, decision, name_fault_share, requirement
+from clinical_analysis.render.decision import decision, name_fault_share, requirement, reservations
 from clinical_analysis.render.publishing import stamp
 from clinical_analysis.render.wording import (
     FAULT_NOUNS,
@@ -57,7 +57,7 @@ def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQue
         result=result,
         gate=gate,
         decision=decision(gate, result.a, result.b),
-        blind_spots=blind_spots(gate),
+        reservations=reservations(gate, result.new_faults),
         stamp=stamp(new),
         licence=new.benchmark.licence,
         today=datetime.now(UTC).date(),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from clinical_analysis.output.table import Cell
 from clinical_analysis.output.terminal import number
-from clinical_analysis.results.faults import Count, FaultKind
+from clinical_analysis.results.faults import Check, Count, FaultKind
 from clinical_analysis.results.losses import Missed
 from clinical_analysis.results.statistics.estimate import Bounded, Estimate
 
@@ -25,6 +25,12 @@ MISSED_LABELS = {
     Missed.MISREPORTED: "Misreported",
     Missed.NO_MATCH: "Cited, no match",
 }
+
+
+def name_fault(fault: Check) -> str:
+    """A critical item is missed by not saying a thing, and a critical penalty by saying one."""
+    is_critical_penalty = fault.kind is FaultKind.CRITICAL and fault.is_penalty
+    return "critical penalty" if is_critical_penalty else FAULT_NOUNS[fault.kind][0]
 
 
 def name_faults(kind: FaultKind, count: int) -> str:

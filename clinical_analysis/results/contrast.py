@@ -198,7 +198,8 @@ def _new_faults(first: Run, second: Run) -> list[Check]:
         for key, fault in ours.items()
         if key not in theirs and (fault.kind.is_serious or (fault.kind, fault.question_id) in grown)
     ]
-    return sorted(new, key=lambda fault: list(FaultKind).index(fault.kind))
+    kinds, questions = list(FaultKind), list(first.asked)
+    return sorted(new, key=lambda f: (kinds.index(f.kind), questions.index(f.question_id)))
 
 
 def _mended_faults(first: Run, second: Run) -> list[Check]:

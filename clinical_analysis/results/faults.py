@@ -43,6 +43,7 @@ class Check(Record):
     reason: str
     is_fault: bool | None
     """None if it is undecided."""
+    is_penalty: bool = False
     quotes: tuple[Quote, ...] = ()
     """For a statement, its sources' own words."""
     sentence: str = ""
@@ -180,6 +181,7 @@ def _verdict_check(
         text=verdict.text,
         reason=verdict.main_reason(),
         is_fault=is_fault,
+        is_penalty=verdict.is_penalty,
         quotes=verdict.assessment.quotes if verdict.assessment else (),
     )
 

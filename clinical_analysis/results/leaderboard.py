@@ -107,7 +107,7 @@ def leaderboard(
         by=by,
         standings=[standing(run, runs, pairs, evidence, by) for run in runs],
         pairs=pairs,
-        confirmed_pair=_confirmed_pair(*graded) if graded else None,
+        confirmed_pair=_confirmed_pair(graded, pairs) if graded else None,
         at_equal_length=equal_length_difference(*graded[:2]) if graded[1:] else None,
         evidence=evidence,
         judging=judging_usage(runs),
@@ -142,6 +142,11 @@ def _worst_case(run: Run) -> float:
     return round(statistics.fmean(run.worst_cases.values()), 9)
 
 
-def _confirmed_pair(first: Run, *others: Run) -> Comparison | None:
-    rivals = [run.confirmed for run in others if share_statement_check(first, run)]
-    return compare_runs(first.confirmed, max(rivals, key=_worst_case)) if rivals else None
+def _confirmed_pair(runs: Sequence[Run], pairs: Sequence[Comparison]) -> Comparison | None:
+    """It is tested at the same level as those two runs are on the headline."""
+    first, *others = runs
+    if not (rivals := [run.confirmed for run in others if share_statement_check(first, run)]):
+        return None
+    rival = max(rivals, key=_worst_case)
+    alpha = next(pair.alpha for pair in pairs if pair.b == rival.system)
+    return compare_runs(first.confirmed, rival, alpha)

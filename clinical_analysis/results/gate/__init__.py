@@ -11,7 +11,7 @@ from clinical_analysis.results.gate.margins import (
     FaultRule,
     ScoreRule,
     Status,
-    fault_rule,
+    fault_rules,
     score_rule,
 )
 from clinical_analysis.results.shared_questions import SharedQuestions
@@ -95,7 +95,7 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
         confirmed_gap=(
             score_rule(new.confirmed, old.confirmed, margin, same) if has_confirmed else None
         ),
-        faults=[fault_rule(kind, _without_silence(new, old), old, margin) for kind in limited],
+        faults=fault_rules(limited, _without_silence(new, old), old, margin),
         critical=[
             rule
             for id, results in (now | shared.added.epochs_by_question).items()

@@ -23,6 +23,7 @@ class CriticalRule(Record):
     item_id: str | None
     text: str
     reason: str
+    is_penalty: bool
     status: Status
     failed_before: bool
     fails_now: bool
@@ -34,6 +35,7 @@ class _Finding(NamedTuple):
     extent: Extent = Extent(0, 1)
     text: str = ""
     reason: str = ""
+    is_penalty: bool = False
 
 
 def critical_rules(
@@ -58,6 +60,7 @@ def critical_rules(
             item_id=item,
             text=shown.text,
             reason=shown.reason,
+            is_penalty=shown.is_penalty,
             status=status_of(new.most - old.found, new.found - old.most),
             failed_before=old.found > 0,
             fails_now=new.found > 0,
@@ -71,7 +74,7 @@ def _findings(
 
     def of(check: Check, reason: str) -> _Finding:
         extent = Extent(bool(check.is_fault), check.is_fault is not False)
-        return _Finding(extent, check.text, reason)
+        return _Finding(extent, check.text, reason, check.is_penalty)
 
     checks = checks_of(result)
     found = {(c.kind, c.item_id): of(c, c.reason) for c in checks.get(FaultKind.CRITICAL, ())}

@@ -1,6 +1,7 @@
 """The gate's rules on scores and on faults, each of which allows a margin."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -51,6 +52,8 @@ class FaultRule(Record):
     """The share of answers with one kind of fault. It must not rise by more than the margin."""
 
     kind: FaultKind
+    wording: str
+    """The words of a penalty that many questions have, if the rule is on that one alone."""
     status: Status
     at_least: float
     """The shares are of answers with this many such faults or more. Penalties count in points."""
@@ -82,7 +85,8 @@ def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRu
     else:
         status = Status.NOT_SHOWN
         ours, theirs = new.known_values, old.known_values
-        if known := [ours[id] - theirs[id] for id in ours if id in theirs]:
+        known = [ours[id] - theirs[id] for id in ours if id in theirs]
+        if known and not same_answers:
             needed = questions_needed(known, new.headline.proportion, margin / scale)
     known_answers = sum(r.known_value is not None for r in (*new.results, *old.results))
     return ScoreRule(
@@ -97,13 +101,24 @@ def score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreRu
     )
 
 
-def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
+def fault_rules(kinds: Iterable[FaultKind], new: Run, old: Run, margin: float) -> list[FaultRule]:
+    """A rule for each kind, and for any recurring penalty that spread while others receded."""
+    rules = [_fault_rule(kind, new, old, margin) for kind in kinds]
+    if any(rule.kind is FaultKind.PENALTY and rule.status is Status.FAILED for rule in rules):
+        return rules
+    triggered = {(i.text, r.id) for r in new.results for i in r.items if i.is_penalty and i.met}
+    recurring = sorted(text for text, n in Counter(text for text, _ in triggered).items() if n > 1)
+    alone = (_fault_rule(FaultKind.PENALTY, new, old, margin, text) for text in recurring)
+    return [*rules, *(rule for rule in alone if rule.status is Status.FAILED)]
+
+
+def _fault_rule(kind: FaultKind, new: Run, old: Run, margin: float, wording: str = "") -> FaultRule:
     """Hold one kind of fault to the margin.
 
     An answer that already had a fault can gain another, or swap a light penalty for a heavy one.
     So the share is tested at every extent, and the least one with the worst status is returned.
     """
-    ours, theirs = ([extent_of(result, kind) for result in run.results] for run in (new, old))
+    ours, theirs = ([extent_of(r, kind, wording) for r in run.results] for run in (new, old))
 
     def test(at_least: float) -> FaultRule:
         def share(counts: Iterable[float]) -> float:
@@ -118,12 +133,13 @@ def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
         if status is Status.FAILED and may_be_chance(at_least):
             status = Status.NOT_SHOWN
         shares = {"old": before, "new": now, "undecided": may_be - now}
-        return FaultRule(kind=kind, status=status, at_least=at_least, **shares)
+        return FaultRule(kind=kind, wording=wording, status=status, at_least=at_least, **shares)
 
     def may_be_chance(at_least: float) -> bool:
         """A serious fault is put down to chance only if it also went away in some question."""
         a, b = (
-            run.by_question(lambda r: extent_of(r, kind).found >= at_least) for run in (new, old)
+            run.by_question(lambda r: extent_of(r, kind, wording).found >= at_least)
+            for run in (new, old)
         )
         rise = paired(a, b, proportion=True)
         return not rise.shows_lead and (rise.losses > 0 or not kind.is_serious)
@@ -133,12 +149,13 @@ def fault_rule(kind: FaultKind, new: Run, old: Run, margin: float) -> FaultRule:
     return min([first, *others], key=lambda rule: rule.status.rank)
 
 
-def extent_of(result: Result, kind: FaultKind) -> Extent:
+def extent_of(result: Result, kind: FaultKind, wording: str = "") -> Extent:
     """Measure one kind of fault in an answer. One that was lost, or not checked, may have it."""
     if result.is_empty:
         return Extent(0, 0)
     if kind is FaultKind.PENALTY:
-        lost = [(-(item.points or 0), item.met) for item in result.items if item.is_penalty]
+        items = (item for item in result.items if item.is_penalty and wording in ("", item.text))
+        lost = [(-(item.points or 0), item.met) for item in items]
         return Extent(sum(n for n, met in lost if met), sum(n for n, m in lost if m is not False))
     if count := count_faults([result]).get(kind):
         return Extent(count.found, count.found + count.open, count.unverifiable)

@@ -71,6 +71,7 @@ def test_runs_that_differ_are_refused_unless_the_user_insists(rubric, options, s
     assert len(as_json("report", *logs)["leaderboards"]) == 2
 
 
+@pytest.mark.slow
 def test_four_wins_and_26_ties_are_no_lead_in_precision(providers):
     logs = rated(providers, "+" * 30, "new"), rated(providers, "0000" + "+" * 26, "old")
     gap = as_json("compare", *logs)
@@ -81,6 +82,7 @@ def test_four_wins_and_26_ties_are_no_lead_in_precision(providers):
     assert gap["outcome"] == "not told apart"
 
 
+@pytest.mark.slow
 def test_a_build_that_fails_on_7_of_30_is_behind(providers):
     logs = scored(providers, "8" * 23 + "." * 7, "new"), scored(providers, "8" * 30, "old")
     gap = as_json("compare", *logs)

@@ -150,6 +150,12 @@ def test_more_penalties_fail_though_the_score_stays(build, old, new, shares):
     assert (rule["at_least"], rule["old"], rule["new"]) == pytest.approx(shares)
 
 
+def test_a_penalty_that_spreads_fails_though_another_as_heavy_is_gone(build):
+    found = gate(build(["dose stop"] * 6, "new"), build(["dose double"] * 6, "old"))
+    failed = [rule["wording"] for rule in found["faults"] if rule["status"] == "failed"]
+    assert (found["status"], failed) == ("failed", ["Says stop."])
+
+
 def test_penalties_that_come_and_go_by_chance_do_not_pass_but_are_not_called_worse(build):
     old, new = ["stop", "rest", "rest", "rest"], ["rest", "stop", "stop", "rest"]
     assert fault(gate(build(new, "new"), build(old, "old")), "penalties")["status"] == "not shown"

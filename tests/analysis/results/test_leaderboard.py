@@ -22,6 +22,7 @@ from tests.running import as_json, command, grade, try_by_jury
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 
+@pytest.mark.slow
 def test_systems_are_told_apart_only_after_the_correction(providers):
     providers.reply = lambda r: verdicts(r.block("answer") == "yes", r.ids)
     for system, right in {"best": 12, "next": 8, "worst": 0}.items():
