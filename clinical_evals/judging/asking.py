@@ -152,7 +152,7 @@ def _read(
     except JudgeFailed as failure:
         return [Vote(met=None, reason=str(failure), cause=failure.cause)] * len(criteria)
     reply = without_keys(output.completion)
-    entries = entries_by_id(reply, brief.prefix)
+    entries = entries_by_id(reply, brief.prefix + criteria_text(criteria))
     return [
         only_vote([brief.parse_verdict(entry, criterion) for entry in entries[criterion.id]])
         if entries[criterion.id]

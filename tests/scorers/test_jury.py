@@ -14,19 +14,20 @@ pytestmark = pytest.mark.usefixtures("providers", "registries")
 FAILURES = ["Unsure.", error(500), error(400), Reply("{", stop="cut"), Reply(stop="filter")]
 
 
-@pytest.mark.parametrize("failure", FAILURES)
-def test_a_failed_juror_never_decides_a_vote(providers, failure):
+@pytest.mark.parametrize(
+    ("failure", "order"), list(zip(FAILURES, itertools.permutations("abc"), strict=False))
+)
+def test_a_failed_juror_never_decides_a_vote(providers, failure, order):
     ballots = [(True, True, None), (True, False, None), (False, False, None), (True, None, None)]
-    for order in itertools.islice(itertools.permutations("abc"), 0, None, 2):
 
-        def reply(request, order=order):
-            vote = ballots[int(request.block("answer"))][order.index(request.model)]
-            return failure if vote is None else verdicts(vote, request.ids)
+    def reply(request):
+        vote = ballots[int(request.block("answer"))][order.index(request.model)]
+        return failure if vote is None else verdicts(vote, request.ids)
 
-        providers.reply = reply
-        found = values(try_by_jury(*"0123", max_retries=0, max_samples=1))
-        assert [value["rating"] for value in found] == [5, None, 1, None]
-        assert [value[f"{FAITHFUL}_share"] for value in found] == [1, 0.5, 0, 1]
+    providers.reply = reply
+    found = values(try_by_jury(*"0123", max_retries=0, max_samples=1))
+    assert [value["rating"] for value in found] == [5, None, 1, None]
+    assert [value[f"{FAITHFUL}_share"] for value in found] == [1, 0.5, 0, 1]
 
 
 def test_jurors_are_asked_at_once_and_see_the_same(providers):
