@@ -33,11 +33,11 @@ _COLUMNS = {
         _Column("graded", "Answer graded"),
     ),
     "citation_check": (
+        _Column("citations_graded", "Citations graded"),
         _Column("confirmed", "Confirmed"),
         _Column("not_found", "Invented", "good-low"),
         _Column("mismatched", "Mismatched", "good-low"),
         _Column("contradicted", "Contradicted", "good-low"),
-        _Column("citations_graded", "Citations graded"),
     ),
     "fact_check": (
         _Column("wrong_claims", "Wrong claims", "good-low"),
