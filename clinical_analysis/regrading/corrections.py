@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from inspect_ai.log import EvalLog, EvalSample
 
 from clinical_analysis.output.terminal import warn
-from clinical_analysis.raters.codes import as_judged, item_code
+from clinical_analysis.raters.codes import item_code
 from clinical_analysis.raters.filled_sheet import read_met
 from clinical_analysis.runs.benchmarks import measure_of, scorer_named
 from clinical_analysis.runs.reading import Location, scores_of
+from clinical_analysis.runs.result import as_judged
 from clinical_evals.errors import InputError, some
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
