@@ -11,7 +11,6 @@ from inspect_ai.log import EvalSpec
 
 from clinical_analysis.runs.reading import first_task_id
 from clinical_analysis.runs.result import Result
-from clinical_analysis.runs.result import as_judged as as_judged
 from clinical_analysis.runs.run import Run
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.verdicts import Verdict
