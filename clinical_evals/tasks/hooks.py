@@ -1,11 +1,13 @@
 """What happens as one of our tasks starts and ends. Other tasks' logs are left alone."""
 
+import asyncio
 import functools
 import logging
 import signal
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import FrameType
 
 from inspect_ai.hooks import Hooks, RunEnd, SampleEnd, TaskEnd, TaskStart, hooks
 from inspect_ai.log import (
@@ -64,14 +66,15 @@ class _Hooks(Hooks):
     def __init__(self) -> None:
         self._findings: dict[str, _Findings] = {}
         self._is_terminated = False
+        self._earlier_handler: Callable[[int, FrameType | None], object] | int | None = None
 
     async def on_task_start(self, data: TaskStart) -> None:
         if not is_our_log(data.spec):
             return
         solver_plans[data.eval_id], self._findings[data.eval_id] = data.plan, _Findings()
         is_main = threading.current_thread() is threading.main_thread()
-        if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-            signal.signal(signal.SIGTERM, self._terminate)
+        if is_main and signal.getsignal(signal.SIGTERM) not in (self._terminate, signal.SIG_IGN):
+            self._earlier_handler = signal.signal(signal.SIGTERM, self._terminate)
 
     async def on_sample_end(self, data: SampleEnd) -> None:
         if findings := self._findings.get(data.eval_id):
@@ -83,16 +86,18 @@ class _Hooks(Hooks):
 
     async def on_run_end(self, data: RunEnd) -> None:
         if signal.getsignal(signal.SIGTERM) == self._terminate:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, self._earlier_handler)
         if self._is_terminated:
+            self._is_terminated = False
             signal.raise_signal(signal.SIGTERM)
 
     def _terminate(self, *_: object) -> None:
-        """Stop as Ctrl-C does, so that logs are finished and lose their keys, and only then die."""
+        """Put SIGTERM off until the run has stopped as for Ctrl-C, and its logs have no keys."""
         self._is_terminated = True
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a second one ends the process at once
-        interrupt = signal.getsignal(signal.SIGINT)
-        (interrupt if callable(interrupt) else signal.default_int_handler)(signal.SIGINT, None)
+        signal.signal(signal.SIGTERM, self._earlier_handler)  # a second one is not put off
+        # Not by raising SIGINT, which a job in the background ignores.
+        loop = asyncio.get_running_loop()
+        loop.call_soon_threadsafe(signal.default_int_handler, signal.SIGINT, None)
 
 
 @functools.cache

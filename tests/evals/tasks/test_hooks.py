@@ -49,7 +49,8 @@ def test_the_tag_of_a_solver_with_a_model_begins_with_the_solver(providers):
 
 
 @pytest.mark.slow
-def test_a_run_that_is_terminated_keeps_no_key(providers):
+def test_a_run_that_is_terminated_keeps_no_key(providers, monkeypatch):
+    monkeypatch.delenv("INSPECT_EVAL_CTL_SERVER")  # by default, that server handles signals too
     key = KEYS["OPENAI_API_KEY"]
     providers.reply = lambda r: providers.hang() if providers.answered[1:] else error(400, key)
     task = ["pancanbench_task", "-T", "data=sample", "-T", "check_judges=false"]
