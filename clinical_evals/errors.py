@@ -27,8 +27,8 @@ def first_problem(error: ValidationError) -> str:
     return f"{field} is {problem['input']!r:.60}: {message}" if field else message
 
 
-def some(names: Iterable[object], most: int = 8) -> str:
-    """A list short enough for a message."""
+def join_truncated(names: Iterable[object], most: int = 8) -> str:
+    """Join the names with commas, keeping the list short enough for a message."""
     shown = [str(name) for name in names]
     more = f" and {len(shown) - most} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more

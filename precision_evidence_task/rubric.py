@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.text import Place, json_nodes, read_json
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.notes import Note, Severity
@@ -56,7 +56,7 @@ def read_rubric(path: Path) -> JuryRubric:
     fields = [field for field in _fields(tree, (), _find_items(tree)) if field.has_prose]
     if missing := [name for name in PICO_ITEMS if all(field.item != name for field in fields)]:
         raise InputError(
-            f"{path}: found no wording for {some(missing)}. Write each of the five items as "
+            f"{path}: found no wording for {join_truncated(missing)}. Write each item as "
             f'{{"{missing[0]}": {{"prompt": "..."}}}} in a copy, and give its folder with -T data=.'
         )
     unused = [f for f in fields if f.item is None and _NOT_FOR_JURORS.fullmatch(f.name)]
@@ -69,11 +69,12 @@ def read_rubric(path: Path) -> JuryRubric:
     instructions = wording(None)
     criteria = tuple(Criterion(id=name, text=wording(name)) for name in PICO_ITEMS)
     notes = []
-    if names := some((field.name for field in unused), 20):
+    if names := join_truncated((field.name for field in unused), 20):
         fact = f"{path.name}: these fields describe the file, so jurors do not get them: {names}."
         notes.append(Note(kind="unused_rubric_fields", severity=Severity.INFO, fact=fact))
     if unfilled:
-        fact = f"Jurors get the rubric's placeholders {some(sorted(unfilled))} as they stand."
+        listed = join_truncated(sorted(unfilled))
+        fact = f"Jurors get the rubric's placeholders {listed} as they stand."
         notes.append(Note(kind="unfilled_placeholders", fact=fact))
     unofficial = isinstance(tree, dict) and tree.get("unofficial") is True
     return JuryRubric(instructions, criteria, unofficial, tuple(notes))

@@ -12,7 +12,7 @@ from clinical_analysis.runs.prices import read_prices
 from clinical_analysis.runs.reading import Location, read_runs
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.judging.verdicts import Verdict, Vote
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.sources.citation import Citation
@@ -44,7 +44,7 @@ def export(
 ) -> bool:
     """Write a row for each answer, verdict, source or statement. True if nothing is ungraded."""
     if rows not in _KINDS:
-        raise InputError(f"rows is {rows!r}. Choose from {some(_KINDS)}.")
+        raise InputError(f"rows is {rows!r}. Choose from {join_truncated(_KINDS)}.")
     file = OutputFile(output, "export")
     if file.path.suffix.lower() == ".xlsx":
         raise InputError(f"{output}: an export is CSV, which Excel opens. End its name in .csv.")

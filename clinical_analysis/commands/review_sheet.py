@@ -14,7 +14,7 @@ from clinical_analysis.runs.measures import JURY, RUBRIC
 from clinical_analysis.runs.reading import Location
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_scorers.jury_prompt import jurors_sources
 
 _INSTRUCTIONS = (
@@ -67,7 +67,7 @@ def review_sheet(
     runs = runs_to_review(log)
     answers = _draw_answers(runs, questions, seed)
     if not answers:
-        logs = some(run.header.location for run in runs)
+        logs = join_truncated(run.header.location for run in runs)
         raise InputError(f"There are no answers to review in {logs}.")
     with file.writing() as draft:
         _write_sheet(draft, answers)

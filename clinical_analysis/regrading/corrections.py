@@ -12,7 +12,7 @@ from clinical_analysis.raters.filled_sheet import read_met
 from clinical_analysis.runs.benchmarks import measure_of, scorer_named
 from clinical_analysis.runs.reading import Location, scores_of
 from clinical_analysis.runs.result import as_judged
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.verdicts import Correction, Verdict
@@ -51,9 +51,10 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
     if len(unchanged) == len(places):
         raise InputError(f"{file}: the log has all those verdicts already, so nothing is changed.")
     if of_other_runs:
-        warn(f"Left out, as their codes are not of this run's items: {some(of_other_runs, 3)}.")
+        listed = join_truncated(of_other_runs, 3)
+        warn(f"Left out, as their codes are not of this run's items: {listed}.")
     if unchanged:
-        warn(f"The log has these verdicts already: {some(unchanged, 3)}.")
+        warn(f"The log has these verdicts already: {join_truncated(unchanged, 3)}.")
 
 
 @contextlib.contextmanager
@@ -81,13 +82,13 @@ def _text(row: Row, column: str) -> str:
 def _find_sample(row: Row, by_question: Mapping[str, Sequence[EvalSample]]) -> EvalSample:
     id, epoch = _text(row, "question_id"), _text(row, "epoch")
     if not (samples := by_question.get(question_key(id))):
-        known = some((each[0].id for each in by_question.values()), 3)
+        known = join_truncated((each[0].id for each in by_question.values()), 3)
         raise InputError(f"{row.place}: the log has no question {id!r}. Use its ids: {known}.")
     chosen = [sample for sample in samples if question_key(epoch) in ("", str(sample.epoch))]
     if len(chosen) != 1:
         raise InputError(
-            f"{row.place}: question {id} has answers in epoch {some(s.epoch for s in samples)}. "
-            "Say which one is meant in an epoch column."
+            f"{row.place}: question {id} has answers in epoch "
+            f"{join_truncated(s.epoch for s in samples)}. Say which is meant in an epoch column."
         )
     return chosen[0]
 
@@ -98,7 +99,7 @@ def _find_item(row: Row, grading: Grading, labels: Mapping[str, str]) -> Verdict
     for verdict in grading.verdicts:
         if question_key(id) in map(question_key, (verdict.id, labels.get(verdict.id, verdict.id))):
             return verdict
-    known = some((verdict.id for verdict in grading.verdicts), 30)
+    known = join_truncated((verdict.id for verdict in grading.verdicts), 30)
     raise InputError(f"{row.place}: that question has no item {id!r}. Use one of {known}.")
 
 

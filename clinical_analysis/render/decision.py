@@ -12,7 +12,7 @@ from clinical_analysis.results.gate.critical import CriticalRule
 from clinical_analysis.results.gate.margins import FaultRule, ScoreRule, Status
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.measures import CONFIRMED
-from clinical_evals.errors import some
+from clinical_evals.errors import join_truncated
 
 _REGRADE = "`clinical-evals regrade LOG` asks for missing grades."
 _REMEDIES = {
@@ -57,7 +57,9 @@ def reasons(gate: Gate, shared: SharedQuestions) -> list[str]:
         *((rule.status, " ".join(_score_reason(rule, gate, shared))) for rule in gate.scores),
     ]
     if gate.dropped:
-        dropped = f"The new build was not asked question {some(gate.dropped)}. Ask them all."
+        dropped = (
+            f"The new build was not asked question {join_truncated(gate.dropped)}. Ask them all."
+        )
         found.append((Status.FAILED, dropped))
     for system in gate.unfinished:
         found.append((Status.NOT_SHOWN, f"The run of {system} is unfinished or has no grades."))
@@ -69,7 +71,11 @@ def describe_obstacle(setting: str, shared: SharedQuestions) -> str:
     values = shared.differing_settings.get(setting)
     how = "" if not values else " ({} against {})".format(*values)
     if setting == "data":
-        how = f" (question {some(shared.edited)})" if shared.edited else " (no question is shared)"
+        how = (
+            f" (question {join_truncated(shared.edited)})"
+            if shared.edited
+            else " (no question is shared)"
+        )
     return f"The runs differ in {setting}{how}. {_REMEDIES.get(setting, _OTHER_REMEDY)}"
 
 

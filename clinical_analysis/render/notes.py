@@ -13,7 +13,7 @@ from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
-from clinical_evals.errors import some
+from clinical_evals.errors import join_truncated
 from clinical_evals.notes import Note, Severity
 from clinical_evals.tasks.provenance import judge_notes
 
@@ -93,7 +93,7 @@ def _on_drafts_and_corrections(run: Run) -> Iterator[Note]:
             questions=tuple(dict.fromkeys(r.id for r in run.results if r.draft_items)),
         )
     if corrected := [r for r in run.results if any(item.correction for item in r.items)]:
-        people = some(dict.fromkeys(correction.by for correction in run.corrections), 3)
+        people = join_truncated(dict.fromkeys(correction.by for correction in run.corrections), 3)
         fact = f"{people} corrected {len(run.corrections)} of the judges' verdicts."
         yield _note(run, "corrected", Severity.INFO, fact, "", corrected)
 
@@ -101,7 +101,7 @@ def _on_drafts_and_corrections(run: Run) -> Iterator[Note]:
 def _on_inspects_figures(run: Run) -> Iterator[Note]:
     reducers = [name for name in run.header.eval.config.epochs_reducer or [] if name != "mean"]
     if reducers and run.epochs > 1:
-        fact = f"these figures average the epochs, where Inspect's used {some(reducers)}."
+        fact = f"these figures average the epochs, where Inspect's used {join_truncated(reducers)}."
         yield _note(run, "reducer", Severity.INFO, fact, "")
     if edited := [result for result in run.results if result.was_edited]:
         fact = "these figures go by the verdicts, and not by the scores that edit_score changed."
@@ -129,8 +129,8 @@ def _between(runs: Sequence[Run]) -> Iterator[Note]:
     if older := [system for system, v in versions.items() if v < max(versions.values())]:
         yield Note(
             kind="reader_version",
-            fact=f"The answers of {some(older, 3)} were read by an earlier version of the citation "
-            "reader and look-ups, which may have found other sources.",
+            fact=f"The answers of {join_truncated(older, 3)} were read by an earlier version of "
+            "the citation reader and look-ups, which may have found other sources.",
             remedy="For an exact comparison, grade the same answers in a new run.",
         )
     old_rule = [
@@ -141,8 +141,8 @@ def _between(runs: Sequence[Run]) -> Iterator[Note]:
     if old_rule:
         yield Note(
             kind="old_rule",
-            fact=f"The citations of {some(old_rule, 3)} were checked by an older rule, which "
-            "confirms nothing.",
+            fact=f"The citations of {join_truncated(old_rule, 3)} were checked by an older rule, "
+            "which confirms nothing.",
             remedy="`clinical-evals regrade LOG` brings the check up to date.",
         )
     elif any(run.statement_check for run in runs) and not share_statement_check(*runs):
@@ -160,8 +160,8 @@ def _on_questions(shared: SharedQuestions) -> Iterator[Note]:
         if ids:
             yield Note(
                 kind="added_questions" if run is a else "dropped_questions",
-                fact=f"Only {run.system} was asked question {some(ids)}. The runs are compared on "
-                f"the {len(a.asked)} that they share.",
+                fact=f"Only {run.system} was asked question {join_truncated(ids)}. The runs are "
+                f"compared on the {len(a.asked)} that they share.",
                 system=run.system,
                 questions=ids,
             )
@@ -185,5 +185,5 @@ def _on_unchecked_faults(runs: Sequence[Run]) -> Iterator[Note]:
     ]
     for run, own, other in zip(runs, kinds, reversed(kinds), strict=True):
         if lacking := [FAULT_NOUNS[kind][1] for kind in FaultKind if kind in other - own]:
-            fact = f"it was not checked for {some(lacking)}, so those are not compared."
+            fact = f"it was not checked for {join_truncated(lacking)}, so those are not compared."
             yield _note(run, "unchecked_faults", Severity.SERIOUS, fact, "")

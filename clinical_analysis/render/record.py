@@ -31,7 +31,7 @@ from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs import setup
 from clinical_analysis.runs.run import Run
 from clinical_evals.answers.statements import statements
-from clinical_evals.errors import some
+from clinical_evals.errors import join_truncated
 from clinical_evals.notes import Severity
 
 _RULE_LABELS = {Status.PASSED: "Met", Status.NOT_SHOWN: "Not shown", Status.FAILED: "FAILED"}
@@ -184,7 +184,8 @@ def _gains(result: FullContrast, gate: Gate) -> Iterator[str]:
     for kind in FaultKind:
         ids = [fault.question_id for fault in gone if fault.kind is kind]
         if ids and kind is not FaultKind.CRITICAL:
-            yield f"Gone: {name_faults(kind, len(ids))}, in question {some(dict.fromkeys(ids))}."
+            questions = join_truncated(dict.fromkeys(ids))
+            yield f"Gone: {name_faults(kind, len(ids))}, in question {questions}."
 
 
 def _corrections_table(new: Run, old: Run) -> Table:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from clinical_analysis.runs.run import Run
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.tables import json_row
 
 BLANK = "(blank)"
@@ -16,7 +16,7 @@ def check_column(runs: Sequence[Run], column: str) -> None:
     of_items = [c for run in runs for result in run.results for c in result.item_columns.values()]
     names = {name for columns in (*of_questions, *of_items) for name in columns}
     if column_name(column) not in names:
-        advice = f"Choose from {some(sorted(names), 20)}, or add" if names else "Add"
+        advice = f"Choose from {join_truncated(sorted(names), 20)}, or add" if names else "Add"
         raise InputError(
             f"--by {column}: these runs have no such column. {advice} it to the file of "
             "questions or of saved answers, and run again."

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from clinical_evals.errors import InputError, first_problem, some
+from clinical_evals.errors import InputError, first_problem, join_truncated
 from clinical_evals.files.grids import Formatting, Header, csv_grid, name_cells, unique_columns
 from clinical_evals.files.text import json_values, read_text
 from clinical_evals.files.workbooks import is_workbook, workbook_grid
@@ -120,7 +120,9 @@ def _json_rows(path: Path, text: str, header: Header) -> list[Row]:
     rows = [json_row(place, entry, header.name) for place, entry in entries]
     for row in rows:
         if not header.matches(row.cells):
-            raise InputError(f"{row.place}: needs the fields {header}, but has {some(row.cells)}.")
+            raise InputError(
+                f"{row.place}: needs the fields {header}, but has {join_truncated(row.cells)}."
+            )
     return rows
 
 

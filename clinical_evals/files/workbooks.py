@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.grids import (
     HEADER_WITHIN,
     Formatting,
@@ -53,7 +53,7 @@ def workbook_grid(path: Path, header: Header) -> Grid:
             "it again as xlsx or CSV."
         ) from None
     if len(tables) != 1:
-        found = f"the sheets {some(tables)} all have" if tables else "no sheet has"
+        found = f"the sheets {join_truncated(tables)} all have" if tables else "no sheet has"
         raise InputError(f"{path}: {found} the columns {header}. Exactly one should.")
     (rows,) = tables.values()
     return iter(rows)

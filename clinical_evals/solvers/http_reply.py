@@ -5,7 +5,7 @@ from typing import Any
 
 from jsonpath_ng import Child, DatumInContext, Fields, JSONPath
 
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.tables import Row, column_name
 from clinical_evals.files.text import Place, json_nodes
 from clinical_evals.solvers.saved import FirstMarker, SavedAnswers, collect_answers
@@ -48,8 +48,8 @@ def read_body(
         answers = collect_answers(system, [row], first_marker)
     except InputError as refusal:
         raise InputError(
-            f"{refusal.message} The reply's fields are {some(_leaves(body), 40)}. Choose from them "
-            "with JSONPaths, as in -S 'answer=$.data.text' -S 'sources=$.hits[*].url'."
+            f"{refusal.message} The reply's fields are {join_truncated(_leaves(body), 40)}. Choose "
+            "from them with JSONPaths, as in -S 'answer=$.data.text' -S 'sources=$.hits[*].url'."
         ) from None
     notes = {note.kind: note for note in answers.notes()}
     if "first_marker" in notes:
@@ -60,8 +60,8 @@ def read_body(
     cites = cells.keys() & CITED_COLUMNS or any(getattr(b, "citations", 0) for b in row.blocks)
     if unread and str(paths.get("sources")) != "none" and (missed or not cites):
         raise InputError(
-            f"{place} seems to have sources that are not read, in {some(unread)}. Give the "
-            "JSONPath of those that it cites with -S sources=, and of those that it only found "
+            f"{place} seems to have sources that are not read, in {join_truncated(unread)}. Give "
+            "the JSONPath of those that it cites with -S sources=, and of those that it only found "
             "with -S retrieved=. If it cites none of them, add -S sources=none."
         )
     return answers

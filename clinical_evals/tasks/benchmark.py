@@ -61,7 +61,9 @@ class Benchmark(NamedTuple):
         if is_private():
             return "private"
         is_known = self.topic_of and self.topic_of(question)
-        return "public" if data.kind in ("release", "sample") or is_known else "own"
+        is_newer_release = data.kind == "own" and data.commit  # the Hub's, but unknown to us
+        is_published = data.kind in ("release", "sample") or is_newer_release
+        return "public" if is_published or is_known else "own"
 
 
 class Questions(NamedTuple):

@@ -89,6 +89,15 @@ def test_the_current_counts_name_the_release_only_on_the_hub(hub_at):
         assert pancanbench_task().metadata["data"]["release"] == "3,639 items"
 
 
+def test_a_release_on_the_hub_that_we_do_not_know_is_still_public(hub_at):
+    Path("hub").mkdir()
+    assert pancanbench_task(write_rubric([1])).dataset[0].metadata["privacy"] == "own"
+    Path(write_rubric([1])).rename("hub/rubrics_all_questions_final_version.json")
+    with Hub(Path("hub")) as hub:
+        hub_at(hub.url)
+        assert pancanbench_task().dataset[0].metadata["privacy"] == "public"
+
+
 @pytest.mark.parametrize(("status", "refused"), [(401, "/api/"), (403, "/resolve/")])
 def test_a_refusal_by_the_hub_names_the_token(hub_at, status, refused):
     with Hub(precision_folder(), {refused: Http(status)}) as hub:

@@ -24,7 +24,7 @@ from clinical_analysis.runs.reading import read_run
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import model_calls
 from clinical_evals.blocking import wait_for
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.judging.panel import DEFAULT_JUDGES, Role, default_judges, seated
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.records import Record
@@ -91,9 +91,8 @@ def estimate(
     models = {used.model for seats in usages.values() for used in seats}
     if prices and (unpriced := models - costs.keys()):
         advice = " Name the system with --model." if _UNNAMED in unpriced else ""
-        assumptions.append(
-            f"{prices} has no price for {some(sorted(unpriced))}, so the total has none.{advice}"
-        )
+        listed = join_truncated(sorted(unpriced))
+        assumptions.append(f"{prices} has no price for {listed}, so the total has none.{advice}")
     return CostEstimate(
         task=name,
         questions=questions,
@@ -106,7 +105,8 @@ def estimate(
 
 def _choose_judges(plan: Plan, options: Mapping[str, str]) -> dict[Role, list[ModelConfig]]:
     if unknown := options.keys() - DEFAULT_JUDGES.keys():
-        raise InputError(f"There is no role {some(unknown)}. The roles are {some(DEFAULT_JUDGES)}.")
+        roles = ", ".join(DEFAULT_JUDGES)
+        raise InputError(f"There is no role {join_truncated(unknown)}. The roles are {roles}.")
     named = {role: judge_configs([option]) for role, option in options.items()}
     return {role: seated(named, role) or default_judges(role) for role in plan.roles}
 

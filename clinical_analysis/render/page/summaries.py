@@ -12,7 +12,7 @@ from clinical_analysis.render.tables import answers_table, count_cell, differenc
 from clinical_analysis.render.wording import FAULT_NOUNS, figure, span
 from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
 from clinical_analysis.runs.run import Run
-from clinical_evals.errors import some
+from clinical_evals.errors import join_truncated
 
 _COSTLIEST = 10
 
@@ -43,7 +43,7 @@ def costliest_table(runs: Sequence[Run]) -> Table:
                     missers[result.id, item.text].add(run.system)
     rows = []
     for id, text in sorted(costs, key=lambda key: -sum(costs[key]))[:_COSTLIEST]:
-        systems = some(sorted(missers[id, text]), 4)
+        systems = join_truncated(sorted(missers[id, text]), 4)
         rows.append((Cell(id, questions=[id]), text, number(costs[id, text][0], 0), systems))
     columns = ["Question", "Item", "Points of 100", "Missed by"]
     return Table(f"The missed items that cost most (up to {_COSTLIEST})", columns, rows)

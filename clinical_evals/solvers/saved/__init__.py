@@ -11,7 +11,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from clinical_evals.answers.answer import Answer, answer_in
 from clinical_evals.answers.attached import attach, attach_retrieved
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.tables import Row, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.notes import Note, Severity
@@ -91,7 +91,7 @@ class SavedAnswers(Record):
             if key not in asked:
                 raise InputError(
                     f"{saved.place}: the data has no question {key}. Its ids are "
-                    f"{some(questions, 3)}. Correct the id, or remove the row."
+                    f"{join_truncated(questions, 3)}. Correct the id, or remove the row."
                 )
             _check_wording(saved, asked)
 
@@ -158,7 +158,7 @@ def read_systems(
 
 def _choose_one(path: str | Path, systems: list[str]) -> InputError:
     return InputError(
-        f"{path} has answers from {some(systems, 30) or 'no system'}. "
+        f"{path} has answers from {join_truncated(systems, 30) or 'no system'}. "
         "Choose one of them with -S system=NAME."
     )
 

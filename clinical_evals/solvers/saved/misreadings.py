@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.markers import SOURCE_WORD
-from clinical_evals.errors import some
+from clinical_evals.errors import join_truncated
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.notes import Note, Severity
 from clinical_evals.problems import Cause
@@ -142,7 +142,7 @@ def _note(kind: str, findings: list[tuple[str, str]], stops: bool) -> Note:
     first_seen: dict[str, str] = {}
     for key, detail in findings:
         first_seen.setdefault(detail, f"{detail} (question {key})")
-    where = some(first_seen.values(), 3)
+    where = join_truncated(first_seen.values(), 3)
     questions = tuple(dict.fromkeys(key for key, _ in findings))
     fact, remedy = _KINDS[kind]
     return Note(
@@ -160,7 +160,7 @@ def _signs_in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, 
             yield "not_gradable", str(answer.problem)
         return
     if answer.dangling:
-        yield "dangling_markers", f"[{some(answer.dangling, 5)}]"
+        yield "dangling_markers", f"[{join_truncated(answer.dangling, 5)}]"
     attached = sum(not is_gap(source) for source in saved.sources.numbered)
     unwritten = [source for source in answer.sources if not source.in_text]
     if attached > 1 and unwritten and not saved.sources.only_if_marked:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from clinical_evals.answers.source_lists import expected_sources
-from clinical_evals.errors import InputError, some
+from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import Row, column_name, is_missing, plain_id, question_key
 from clinical_evals.solvers.saved.replies import Reply, failed_reply, read_reply
@@ -136,8 +136,8 @@ def _answer_column(row: Row) -> tuple[str, list[str]]:
         return "error", []
     if not named or named == ["response", "output"]:
         raise InputError(
-            f"{row.place}: it is not clear which of {some(named or cells, 20)} holds the answer. "
-            "Put the answer's text in a column named answer."
+            f"{row.place}: it is not clear which of {join_truncated(named or cells, 20)} holds "
+            "the answer. Put the answer's text in a column named answer."
         )
     own, *others = named
     filled = [name for name in others if name != "answer" and cells[name] is not None]
