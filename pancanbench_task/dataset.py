@@ -32,6 +32,11 @@ _REFERENCES = {
     *(202, 203, 206, 207, 212, 219, 223, 226, 227, 229, 237, 239, 241, 242, 244, 252, 253, 255),
     *(259, 264, 276, 279),
 }
+_KINDS: dict[object, Literal["unknown_release", "sample"]] = {
+    None: "unknown_release",
+    "sample": "sample",
+}
+"""By `-T data`, the kind of data that is no known release."""
 
 
 def load_questions(
@@ -57,7 +62,7 @@ def load_questions(
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
-        kind="sample" if data == "sample" else "release" if release else "own",
+        kind="release" if release else _KINDS.get(data, "own"),
         release=release or ("sample" if data == "sample" else "custom rubric"),
         questions=counts[0],
         items=counts[1],

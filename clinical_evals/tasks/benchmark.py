@@ -61,8 +61,7 @@ class Benchmark(NamedTuple):
         if is_private():
             return "private"
         is_known = self.topic_of and self.topic_of(question)
-        is_newer_release = data.kind == "own" and data.commit  # the Hub's, but unknown to us
-        is_published = data.kind in ("release", "sample") or is_newer_release
+        is_published = data.kind in ("release", "unknown_release", "sample")
         return "public" if is_published or is_known else "own"
 
 

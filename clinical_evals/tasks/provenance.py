@@ -24,8 +24,9 @@ class Data(Record):
     origin: str
     """A Hub repository, a path, or "sample"."""
     commit: str | None = None
-    kind: Literal["release", "sample", "own", "own_questions"]
-    """A release; our sample; a user's own data; or their questions with the official rubric."""
+    kind: Literal["release", "unknown_release", "sample", "own", "own_questions"]
+    """A release, or one on the Hub that we do not know; our sample; a user's own data; or their
+    questions with the official rubric."""
     release: str
     """What to call it, such as "3,639 items"."""
     questions: int

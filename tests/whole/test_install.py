@@ -80,6 +80,7 @@ def test_the_checkout_works_with_paths_as_typed(name, tmp_path, monkeypatch):
     assert metric(newest_log(tmp_path), "graded") == 1
 
 
+@pytest.mark.slow
 def test_starting_inspect_loads_no_heavy_library_for_us():
     code = "import sys, pancanbench_task, precision_evidence_task; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -16,6 +16,7 @@ from tests.running import as_json, command, grade, try_by_jury
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
 
+@pytest.mark.slow
 def test_a_sheet_is_seeded_blind_and_holds_a_long_answer_whole():
     long = "=1+1 " + "A sentence of the answer. " * 2000 + "x" * 4000 + "\n\nThe end."
     log = grade(*[[10]] * 9, answers=[long] * 9, system="secret-system").location

@@ -34,6 +34,7 @@ PRICE = {"input": 2, "output": 10, "input_cache_write": 2.5, "input_cache_read":
         ("item", "as_cited", 1 + 5 + 5),
     ],
 )
+@pytest.mark.slow
 def test_estimate_needs_no_key_and_matches_the_run(
     providers, registries, impatient, monkeypatch, grading, evidence, calls
 ):

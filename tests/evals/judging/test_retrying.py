@@ -23,6 +23,7 @@ def warnings(log):
 
 @pytest.mark.parametrize("judge", SDKS)
 @pytest.mark.parametrize(("options", "attempts"), [({}, 5), ({"max_retries": 1}, 2)])
+@pytest.mark.slow
 def test_no_layer_below_ours_retries(providers, judge, options, attempts):
     providers.reply = lambda request: error(500)
     assert metric(grade([10], grader=judge, **options), "graded") == 0
@@ -76,6 +77,7 @@ def test_a_server_that_refuses_the_schema_is_asked_without_it_and_that_is_said(p
     assert sum("schema" in line for line in warnings(log)) == 1
 
 
+@pytest.mark.slow
 def test_a_grammar_timeout_is_tried_again_with_the_schema(providers):
     timeout = error(400, "Grammar compilation timed out.")
     providers.reply = lambda request: agreeable(request) if providers.requests[1:] else timeout
