@@ -32,11 +32,6 @@ _REFERENCES = {
     *(202, 203, 206, 207, 212, 219, 223, 226, 227, 229, 237, 239, 241, 242, 244, 252, 253, 255),
     *(259, 264, 276, 279),
 }
-_KINDS: dict[object, Literal["unknown_release", "sample"]] = {
-    None: "unknown_release",
-    "sample": "sample",
-}
-"""By `-T data`, the kind of data that is no known release."""
 
 
 def load_questions(
@@ -62,7 +57,7 @@ def load_questions(
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
-        kind="release" if release else _KINDS.get(data, "own"),
+        kind="release" if release else _other_kind(data),
         release=release or ("sample" if data == "sample" else "custom rubric"),
         questions=counts[0],
         items=counts[1],
@@ -70,6 +65,13 @@ def load_questions(
         notes=tuple(notes),
     )
     return Questions(samples, loaded, subset, _REFERENCES if subset == "references" else None)
+
+
+def _other_kind(data: str | Path | None) -> Literal["unknown_release", "sample", "own"]:
+    """The kind of data that is no known release."""
+    if data is None:
+        return "unknown_release"
+    return "sample" if data == "sample" else "own"
 
 
 def _release_by_hash(file: Path, content_hash: str) -> str | None:
