@@ -57,7 +57,6 @@ def evaluate(
     reply: Callable[[Any], str],
     *options: object,
     latency: float = 0,
-    unanswered: int = 0,
 ) -> Evaluation:
     def slow(request: Any) -> str:
         time.sleep(latency)
@@ -71,6 +70,7 @@ def evaluate(
     header = read_eval_log(str(log), header_only=True)
     if header.status != "success" or not header.results or not server.requests:
         raise RuntimeError(f"The run failed: {header.error}")
-    if any((score.unscored_samples or 0) > unanswered for score in header.results.scores):
+    coverage = (score.metrics.get("graded") for score in header.results.scores)
+    if any(graded and graded.value < 1 for graded in coverage):
         raise RuntimeError("The run left questions ungraded.")
     return Evaluation(cost, [request.text for request in server.requests], log)

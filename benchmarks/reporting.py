@@ -13,7 +13,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.processes import BIN, Cost, Rows, evaluate, timed
 from stand_ins.providers import agreeable
-from stand_ins.public_data import ANSWERS, HUB, questions, recorded, replay
+from stand_ins.public_data import ANSWERS, HUB, replay
 
 _SYSTEMS = 22
 _VISITS = 5
@@ -59,8 +59,7 @@ def measure(scratch: Path) -> Rows:
 
 def _graded(scratch: Path, system: str) -> Path:
     answers = ["-S", f"path={ANSWERS[system]}", "-S", f"system={system}"]
-    empty = len(questions()) - len(recorded(system))
-    return evaluate(scratch, replay(system), *_TASK, *answers, unanswered=empty).log
+    return evaluate(scratch, replay(system), *_TASK, *answers).log
 
 
 def _of_wide_tables(scratch: Path) -> Path:

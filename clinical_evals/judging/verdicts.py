@@ -1,6 +1,6 @@
 """What is asked of a judge, and what comes back. These records are stored in logs."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -36,6 +36,10 @@ class Criterion(Record):
     """A rubric item's weight: negative for a penalty."""
     citing: Citing | None = Field(default=None, exclude_if=_is_none)
     """Only for a statement."""
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        # It is frozen, and Inspect copies each sample's rubric several times.
+        return self
 
     @property
     def is_penalty(self) -> bool:

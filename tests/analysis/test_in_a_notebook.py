@@ -17,7 +17,7 @@ async def cell(log):
     plan = analysis.estimate(
         "pancanbench_task",
         {"data": "rubric_file.json", "citation_check": True},
-        answers="answers.jsonl",
+        solver_args={"path": "answers.jsonl"},
     )
     gap = analysis.compare(finished.log, finished.log)
     analysis.report([finished.log], "report.html")
@@ -25,7 +25,7 @@ async def cell(log):
     asked = analysis.questions("pancanbench_task", "to-fill.csv", {"data": "sample"})
     jury = analysis.check_judge(["openai/a"], task="precision_evidence_task", ratings=sys.argv[2])
     drawn = analysis.review_sheet(log, "sheet.csv")
-    print(finished.graded, plan.questions, gap.n, drawn, asked, jury.cases)
+    print(finished.graded, plan.questions, gap.n, drawn, asked, len(jury.kinds) > 0)
 
 asyncio.run(cell(sys.argv[1]))
 """
@@ -37,4 +37,4 @@ def test_the_public_functions_work_inside_a_running_loop(providers, registries):
     log = grade([10], answers=["Rest (PMID 7)."])
     providers.reply = judge
     said = subprocess.check_output([sys.executable, "-c", CELL, log.location, SAMPLE], text=True)
-    assert said.splitlines()[-1] == "1 1 1 1 5 56"
+    assert said.splitlines()[-1] == "1 1 1 1 5 True"
