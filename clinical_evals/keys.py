@@ -4,13 +4,12 @@ import functools
 import os
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-if TYPE_CHECKING:
-    from inspect_ai.log import EvalLog, EvalSample
-    from inspect_ai.model import Model
+from inspect_ai.log import EvalLog, EvalSample
+from inspect_ai.model import Model
 
-_Logged = TypeVar("_Logged", "EvalLog", "EvalSample")
+_Logged = TypeVar("_Logged", EvalLog, EvalSample)
 
 REMOVED = "REMOVED"
 
@@ -39,7 +38,7 @@ def without_keys(text: str) -> str:
     return _PROVIDERS_KEY.sub("[api_key]", _WRITTEN_OUT.sub(r"\1[api_key]", text))
 
 
-def remember_keys_of(model: "Model") -> None:
+def remember_keys_of(model: Model) -> None:
     given = {"api_key": model.api.api_key, "headers": model.config.extra_headers}
     remember_keys(model.model_args | given)
 
@@ -77,7 +76,7 @@ def holds_a_key(part: _Logged) -> bool:
     return without_keys(text) != text
 
 
-def redact(log: "EvalLog") -> "EvalLog":
+def redact(log: EvalLog) -> EvalLog:
     """A copy of the log with each key's name in place of the key."""
     header = _redacted(log.model_copy(update={"samples": None}))
     header.samples = log.samples and [_redacted(sample) for sample in log.samples]

@@ -13,10 +13,8 @@ def per_run(make: Callable[[], T]) -> Callable[[], T]:
     made = RunVar[T](make.__name__)
 
     def get() -> T:
-        try:
-            return made.get()
-        except LookupError:
+        if made.get(None) is None:
             made.set(make())
-            return made.get()
+        return made.get()
 
     return get

@@ -12,6 +12,9 @@ from clinical_evals.errors import InputError
 P = ParamSpec("P")
 R = TypeVar("R")
 
+# The command line turns a revision or a name of digits alone into a number.
+_OPTIONS = ConfigDict(coerce_numbers_to_str=True)
+
 
 def component(factory: Callable[P, R]) -> Callable[P, R]:
     """Give a factory one bare name however it is installed, and check its options."""
@@ -26,7 +29,7 @@ def component(factory: Callable[P, R]) -> Callable[P, R]:
             raise InputError(f"{factory.__name__}: {error}. Its options are: {options}.") from None
         for name, value in bound.arguments.items():
             try:
-                adapter = _adapter(signature.parameters[name].annotation)
+                adapter = TypeAdapter(signature.parameters[name].annotation, config=_OPTIONS)
                 bound.arguments[name] = adapter.validate_python(value)
             except ValidationError as error:
                 problem = error.errors()[0]
@@ -39,9 +42,3 @@ def component(factory: Callable[P, R]) -> Callable[P, R]:
     # Inspect prefixes a name with the package of the factory's module, but only in a wheel.
     checked.__module__ = ""
     return checked
-
-
-@functools.cache
-def _adapter(annotation: type) -> TypeAdapter[object]:
-    # The command line turns a revision or a name of digits alone into a number.
-    return TypeAdapter(annotation, config=ConfigDict(coerce_numbers_to_str=True))

@@ -2,8 +2,9 @@
 
 import contextlib
 import dataclasses
-import functools
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+import itertools
+import math
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import anyio
@@ -11,18 +12,13 @@ from inspect_ai.model import ModelOutput
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.call import Call
-from clinical_evals.judging.failures import JudgeFailed, TooLong, check_reply
+from clinical_evals.judging.failures import Failure, JudgeFailed, usable_text
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.panel import JudgesOf, names
-from clinical_evals.judging.prompt import Brief, criteria_text
-from clinical_evals.judging.replies import entries_by_id, no_vote, only_vote
+from clinical_evals.judging.prompt import Brief
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
-from clinical_evals.keys import without_keys
 
 T = TypeVar("T")
-
-Votes = dict[str, Vote]
-"""One judge's votes, by the criterion's id."""
 
 _LEAST_SOURCE_CHARACTERS = 1000  # with less, a "no" would be about the cut and not the answer
 
@@ -38,8 +34,8 @@ class Panel:
     """A call without a prompt. It says how to batch and cache."""
     one_by_one: bool
     """Whether each criterion gets a call of its own, as with `grading=item`."""
-    votes: dict[str, Votes]
-    """By judge, the votes so far. Each is added as it comes, so that a stopped run keeps it."""
+    votes: dict[str, dict[str, Vote]]
+    """By judge and criterion. Each vote is added as it comes, so that a stopped run keeps it."""
     earlier: Sequence[Verdict] = ()
     """In a regrading, the verdicts whose votes still stand if the same is asked."""
     searched: tuple[str, ...] = ()
@@ -61,14 +57,10 @@ class Panel:
         if answer.problem:
             return [Verdict(**dict(criterion), met=None) for criterion in criteria]
         self._keep_earlier_votes(criteria)
-        if self.one_by_one:
-            briefs = [dataclasses.replace(brief, per_call=1) for brief in briefs]
-        call = dataclasses.replace(self.options, search=search)
-        await _together(
-            functools.partial(_ask, judge, brief, call, self.votes.setdefault(judge.name, {}))
-            for judge in self.judges
-            for brief in briefs
-        )
+        options = dataclasses.replace(self.options, search=search)
+        async with anyio.create_task_group() as tasks:
+            for judge, brief in itertools.product(self.judges, briefs):
+                tasks.start_soon(self._ask, judge, brief, options)
         verdicts = []
         for criterion in criteria:
             cast = tuple(self.votes[judge.name][criterion.id] for judge in self.judges)
@@ -83,109 +75,79 @@ class Panel:
                 if vote.met is not None and (verdict.id, verdict.text) in asked:
                     self.votes.setdefault(vote.seat, {})[verdict.id] = vote
 
+    async def _ask(self, judge: Judge, brief: Brief, options: Call) -> None:
+        """Make all of one judge's calls for one brief."""
+        votes = self.votes.setdefault(judge.name, {})
+        decided = {id for id, vote in votes.items() if vote.met is not None}
+        planned = _in_groups(brief.criteria, 1 if self.one_by_one else brief.per_call)
+        lacking = [[c for c in group if c.id not in decided] for group in planned]
+        if not (groups := [group for group in lacking if group]):
+            return
+        options = dataclasses.replace(options, shares_prefix=len(groups) > 1)
+        in_batch = judge.batches(options)
+        async with contextlib.nullcontext() if in_batch else judge.open_answers:
+            if not in_batch:  # the provider caches the prefix only once a call has ended
+                await self._vote(judge, brief, groups.pop(0), options)
+            async with anyio.create_task_group() as tasks:
+                for group in groups:
+                    tasks.start_soon(self._vote, judge, brief, group, options)
+
+    async def _vote(
+        self, judge: Judge, brief: Brief, criteria: Sequence[Criterion], options: Call
+    ) -> None:
+        """Make one call, and ask again about the criteria that it leaves undecided."""
+        output, shown, failure = None, brief.only_for(criteria), Failure.OTHER
+        try:
+            output, shown = await _reply_that_fits(judge, shown, criteria, options)
+            cast = shown.read_votes(usable_text(output, judge.name), criteria)
+        except JudgeFailed as failed:
+            failure = failed.kind
+            cast = [Vote(met=None, reason=str(failed), cause=failed.cause)] * len(criteria)
+        voter, votes = judge.model_behind(output), self.votes[judge.name]
+        seat = None if voter == judge.name else judge.name
+        origin = {"judge": voter, "in_place_of": seat, "shortened_to": shown.shortened_to}
+        for criterion, vote in zip(criteria, cast, strict=True):
+            votes[criterion.id] = vote.model_copy(update=origin)
+
+        undecided = [criterion for criterion in criteria if votes[criterion.id].met is None]
+        if output and undecided and (retry := options.retry_after(failure)):
+            # A reply that was cut off needs more room, and only if that fails a smaller task.
+            size = math.ceil(len(undecided) / options.attempt) if failure is Failure.CUT_OFF else 1
+            async with anyio.create_task_group() as tasks:
+                for group in _in_groups(undecided, size):
+                    tasks.start_soon(self._vote, judge, brief, group, retry)
+
 
 async def ask_until_usable(judge: Judge, call: Call, parse: Callable[[str], T]) -> T:
     """Ask for something other than votes. `parse` raises JudgeFailed for a reply that is no use."""
     while True:
         output = await judge.reply(call)
         try:
-            check_reply(output, judge.name)
-            return parse(without_keys(output.completion))
-        except JudgeFailed:
-            if not call.may_retry_after(output):
+            return parse(usable_text(output, judge.name))
+        except JudgeFailed as failed:
+            if not (retry := call.retry_after(failed.kind)):
                 raise
-        call = call.retry_after(output)
+            call = retry
 
 
-async def _ask(judge: Judge, brief: Brief, options: Call, votes: Votes) -> None:
-    """Make all of one judge's calls for one brief."""
-    decided = {id for id, vote in votes.items() if vote.met is not None}
-    lacking = [[c for c in group if c.id not in decided] for group in brief.groups]
-    if not (groups := [group for group in lacking if group]):
-        return
-    call = dataclasses.replace(options, shares_prefix=len(groups) > 1)
-    jobs = [functools.partial(_vote, judge, brief, group, call, votes) for group in groups]
-    in_batch = judge.batches(call)
-    async with contextlib.nullcontext() if in_batch else judge.open_answers:
-        if not in_batch:
-            await jobs.pop(0)()  # the provider caches the prefix only once a call has ended
-        await _together(jobs)
-
-
-async def _vote(
-    judge: Judge, brief: Brief, criteria: Sequence[Criterion], call: Call, votes: Votes
-) -> None:
-    """Make one call, and ask again about the criteria that it leaves undecided."""
-    call = dataclasses.replace(
-        call,
-        tail=criteria_text(criteria),
-        shape=brief.shape,
-        ids=tuple(criterion.id for criterion in criteria),
-        reply_tokens=brief.verdict_tokens * len(criteria),
-    )
-    try:
-        output, shown, shortened_to = await _reply(judge, brief.only_for(criteria), call)
-    except JudgeFailed as failure:
-        failed = Vote(judge=judge.name, met=None, reason=str(failure), cause=failure.cause)
-        votes |= dict.fromkeys(call.ids, failed)
-        return
-    voter = judge.model_behind(output)
-    origin = {
-        "judge": voter,
-        "in_place_of": None if voter == judge.name else judge.name,
-        "shortened_to": shortened_to,
-    }
-    for criterion, vote in zip(criteria, _read(output, judge, shown, criteria), strict=True):
-        votes[criterion.id] = vote.model_copy(update=origin)
-    undecided = [criterion for criterion in criteria if votes[criterion.id].met is None]
-    if undecided and call.may_retry_after(output):
-        retry, groups = call.retry_after(output), call.regroup(output, undecided)
-        await _together(functools.partial(_vote, judge, brief, g, retry, votes) for g in groups)
-
-
-def _read(
-    output: ModelOutput, judge: Judge, brief: Brief, criteria: Sequence[Criterion]
-) -> list[Vote]:
-    """Read the reply's vote on each criterion."""
-    try:
-        check_reply(output, judge.name)
-    except JudgeFailed as failure:
-        return [Vote(met=None, reason=str(failure), cause=failure.cause)] * len(criteria)
-    reply = without_keys(output.completion)
-    entries = entries_by_id(reply, brief.prefix + criteria_text(criteria))
-    return [
-        only_vote([brief.parse_verdict(entry, criterion) for entry in entries[criterion.id]])
-        if entries[criterion.id]
-        else no_vote(f"it gave no verdict: {reply.strip()[:120]!r}")
-        for criterion in criteria
-    ]
-
-
-async def _reply(judge: Judge, brief: Brief, call: Call) -> tuple[ModelOutput, Brief, int | None]:
-    """The reply, the brief that fitted the judge's context, and what its sources were cut to."""
-    shown, characters, shorter = brief, None, _ever_shorter(brief)
+async def _reply_that_fits(
+    judge: Judge, brief: Brief, criteria: Sequence[Criterion], options: Call
+) -> tuple[ModelOutput, Brief]:
+    """The reply, and the brief that fitted the judge's context. Each try cuts a third."""
+    shown, characters = brief, len(brief.prefix)
     while True:
         try:
-            output = await judge.reply(dataclasses.replace(call, prefix=shown.prefix))
-        except TooLong:
-            if not (step := next(shorter, None)):
+            return await judge.reply(shown.call_for(criteria, options)), shown
+        except JudgeFailed as failed:
+            if failed.kind is not Failure.TOO_LONG:
                 raise
-            shown, characters = step
-        else:
-            return output, shown, characters
+            refused_length = len(shown.prefix)
+            while len(shown.prefix) >= refused_length:
+                if (characters := characters * 2 // 3) < _LEAST_SOURCE_CHARACTERS:
+                    raise
+                shown = brief.shortened(characters)
 
 
-def _ever_shorter(brief: Brief) -> Iterator[tuple[Brief, int]]:
-    """A third less source text each time. The steps depend on nothing but the brief."""
-    length = characters = len(brief.prefix)
-    while (characters := characters * 2 // 3) >= _LEAST_SOURCE_CHARACTERS:
-        shorter = brief.shortened(characters)
-        if len(shorter.prefix) < length:
-            length = len(shorter.prefix)
-            yield shorter, characters
-
-
-async def _together(jobs: Iterable[Callable[[], Coroutine[None, None, None]]]) -> None:
-    async with anyio.create_task_group() as group:
-        for job in jobs:
-            group.start_soon(job)
+def _in_groups(criteria: Sequence[Criterion], size: int | None) -> list[Sequence[Criterion]]:
+    size = size or len(criteria) or 1
+    return [criteria[n : n + size] for n in range(0, len(criteria), size)]

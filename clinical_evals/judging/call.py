@@ -2,11 +2,8 @@
 
 import dataclasses
 import functools
-import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 from inspect_ai.model import (
     CachePolicy,
@@ -16,17 +13,14 @@ from inspect_ai.model import (
     ContentText,
     Model,
     ModelInfo,
-    ModelOutput,
     ResponseSchema,
     get_model_info,
 )
 from inspect_ai.util import JSONSchema, json_schema
 
-from clinical_evals.judging.failures import refusal_category
+from clinical_evals.judging.failures import Failure
 from clinical_evals.judging.replies import YES_NO
 from clinical_evals.records import Record
-
-T = TypeVar("T")
 
 _ATTEMPTS = 3
 CHARACTERS_PER_TOKEN = 4
@@ -51,7 +45,7 @@ _CACHES_PREFIXES = re.compile(r"claude|gemini|gpt-[4-9]", re.I)
 _CACHES_WHOLE_MESSAGES = re.compile(r"gpt-(5\.([6-9]|\d\d)|[6-9])", re.I)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Call:
     """A prompt for a judge, in two parts, and how to send it."""
 
@@ -65,7 +59,7 @@ class Call:
     reply_tokens: int = 0
     """What the reply is expected to need, without reasoning."""
     shares_prefix: bool = False
-    batch: bool | None = None
+    batch: bool = False
     """The task's `batch` option."""
     urgent: bool = False
     """Whether it must not wait for a batch."""
@@ -76,30 +70,20 @@ class Call:
     limit_factor: int = 1
     """A multiple of the usual token limit."""
 
-    def may_retry_after(self, output: ModelOutput) -> bool:
-        """Whether asking again could mend this unusable reply."""
-        return self.attempt < _ATTEMPTS and not refusal_category(output)
-
-    def retry_after(self, output: ModelOutput) -> "Call":
-        """The call to make after an unusable reply.
+    def retry_after(self, failure: Failure) -> Self | None:
+        """The call to make after an unusable reply, or None if asking again would not help.
 
         Inspect's cache keeps the second attempt apart, so that a rerun pays for neither. The last
         goes past the cache, so that a rerun is not bound to fail again.
         """
+        if self.attempt == _ATTEMPTS or failure is Failure.MODERATED:
+            return None
         return dataclasses.replace(
             self,
             attempt=self.attempt + 1,
             cache=self.cache if self.attempt + 1 < _ATTEMPTS else False,
-            limit_factor=self.limit_factor * (2 if _was_cut_off(output) else 1),
+            limit_factor=self.limit_factor * (2 if failure is Failure.CUT_OFF else 1),
         )
-
-    def regroup(self, output: ModelOutput, undecided: Sequence[T]) -> list[Sequence[T]]:
-        """Group the criteria that a reply left undecided into the calls that ask for them again.
-
-        A reply that was cut off needs more room, and only if that fails a smaller task.
-        """
-        size = math.ceil(len(undecided) / self.attempt) if _was_cut_off(output) else 1
-        return [undecided[n : n + size] for n in range(0, len(undecided), size or 1)]
 
     def schema(self, judge: str) -> ResponseSchema:
         """The reply's schema. It lists the ids, since small models copy the prompt's example id.
@@ -146,10 +130,6 @@ class Call:
         while limits[-1] > least:
             limits.append(max(limits[-1] // 2, least))
         return [budget + limit for limit in limits]
-
-
-def _was_cut_off(output: ModelOutput) -> bool:
-    return not output.empty and output.stop_reason == "max_tokens"
 
 
 class _SharedSchema(ResponseSchema):

@@ -11,61 +11,40 @@ from clinical_evals.problems import Cause
 from clinical_evals.retry_after import retry_after
 
 
-class JudgeFailed(Exception):
-    """A call brought no usable reply."""
-
-    def __init__(self, detail: object, cause: Cause = Cause.UNDECIDED) -> None:
-        super().__init__(detail)
-        self.cause = cause
-
-
-class TooLong(JudgeFailed):
-    """The prompt leaves the judge no room for a reply."""
-
-    def __init__(self, refusal: str) -> None:
-        super().__init__(
-            f"the material is too long for its context window ({refusal})", Cause.UNJUDGEABLE
-        )
-
-
-class Refused(JudgeFailed):
-    """The provider's moderation refuses the prompt, and would again."""
-
-    def __init__(self, why: str) -> None:
-        super().__init__(
-            f"its provider's moderation refused this prompt ({why}). Choose another judge, or give "
-            "this one fallback_models",
-            Cause.UNJUDGEABLE,
-        )
-
-
 class Failure(enum.Enum):
-    """The kinds of error that call for different remedies."""
+    """The kinds of failure that call for different remedies, and how each is worded."""
 
-    NO_CREDIT = enum.auto()
-    SPENDING_CAP = enum.auto()
-    NO_ACCESS = enum.auto()
-    RATE_LIMIT = enum.auto()
-    OVERLOAD = enum.auto()
-    BATCH_REJECTED = enum.auto()
-    TOO_LONG = enum.auto()
-    MODERATED = enum.auto()
-    BAD_REQUEST = enum.auto()
-    OTHER = enum.auto()
+    NO_CREDIT = "its account is out of credit, or its plan lacks this model ({said})"
+    SPENDING_CAP = "its account has reached its spending cap ({said})"
+    NO_ACCESS = "its key or its name was refused ({said})"
+    RATE_LIMIT = "its rate limit lasts over {minutes} minutes ({said})"
+    OVERLOAD = "it is overloaded or down for over {minutes} minutes ({said})"
+    BATCH_REJECTED = (
+        "its batch was rejected, most likely for being over the account's queue limit ({said}). "
+        "Send fewer calls at a time, with --max-samples 50, or leave out -T batch=true"
+    )
+    TOO_LONG = "the material is too long for its context window ({said})"
+    MODERATED = (
+        "its provider's moderation refused this prompt ({said}). Choose another judge, or give "
+        "this one fallback_models"
+    )
+    BAD_REQUEST = "its provider refused the request ({said})"
+    CUT_OFF = "its reply was cut off {said}"
+    OTHER = "{said}"
 
 
 # A server that is down for good also answers 503, so an overload gets less time.
 PATIENCE_SECONDS = {Failure.RATE_LIMIT: 30 * 60, Failure.OVERLOAD: 5 * 60}
-_REASONS = {
-    Failure.NO_CREDIT: "its account is out of credit, or its plan lacks this model ({said})",
-    Failure.SPENDING_CAP: "its account has reached its spending cap ({said})",
-    Failure.RATE_LIMIT: "its rate limit lasts over {minutes} minutes ({said})",
-    Failure.OVERLOAD: "it is overloaded or down for over {minutes} minutes ({said})",
-    Failure.BATCH_REJECTED: (
-        "its batch was rejected, most likely for being over the account's queue limit ({said}). "
-        "Send fewer calls at a time, with --max-samples 50, or leave out -T batch=true"
-    ),
-}
+
+
+class JudgeFailed(Exception):
+    """A call brought no usable reply."""
+
+    def __init__(self, said: object, kind: Failure = Failure.OTHER) -> None:
+        super().__init__(kind.value.format(said=said, minutes=PATIENCE_SECONDS.get(kind, 0) // 60))
+        would_fail_again = kind in (Failure.TOO_LONG, Failure.MODERATED)
+        self.kind, self.cause = kind, Cause.UNJUDGEABLE if would_fail_again else Cause.UNDECIDED
+
 
 _NO_CREDIT = (
     "insufficient_quota",  # OpenAI's code
@@ -132,14 +111,13 @@ def failure_of(error: BaseException) -> Failure:
     return Failure.BAD_REQUEST if status in (400, 422) else Failure.OTHER
 
 
-def is_transient(error: BaseException) -> bool:
-    """Whether Inspect would have tried again, as after a 500, a hang or a key that it can renew."""
-    return isinstance(error, tenacity.RetryError) and failure_of(error) not in _REASONS
-
-
-def is_schema_timeout(error: BaseException) -> bool:
-    """Whether this is the one 400 of Anthropic's that passes by itself."""
-    return "grammar compilation timed out" in _message(_unwrap(error)).lower()
+def may_pass(error: BaseException, in_batch: bool) -> bool:
+    """Whether a plain retry may mend this error, as after a 500, a hang or a renewable key."""
+    if "grammar compilation timed out" in _message(_unwrap(error)).lower():
+        return True  # the one 400 of Anthropic's that passes by itself
+    inspect_would_retry = isinstance(error, tenacity.RetryError) and not in_batch
+    unexplained = Failure.OTHER, Failure.BAD_REQUEST, Failure.NO_ACCESS
+    return inspect_would_retry and failure_of(error) in unexplained
 
 
 def asked_wait(error: BaseException) -> float | None:
@@ -150,37 +128,22 @@ def asked_wait(error: BaseException) -> float | None:
     return retry_after(getattr(getattr(error, "response", None), "headers", None) or {})
 
 
-def judge_failed(error: BaseException) -> JudgeFailed:
-    """Word the error that a call ended on."""
-    failure, said = failure_of(error), describe(error)
-    if failure is Failure.MODERATED:
-        return Refused(said)
-    minutes = PATIENCE_SECONDS.get(failure, 0) // 60
-    return JudgeFailed(_REASONS.get(failure, "{said}").format(said=said, minutes=minutes))
-
-
-def check_reply(output: ModelOutput, judge: str) -> None:
-    """Raise JudgeFailed if nothing in this reply can be trusted."""
+def usable_text(output: ModelOutput, judge: str) -> str:
+    """A reply's text, with no key in it. Raises JudgeFailed if nothing in it can be trusted."""
     if output.empty:
         raise JudgeFailed("its reply was empty")
-    if category := refusal_category(output):
-        raise Refused(f"its safety classifier, category {category}")
     if output.stop_reason == "content_filter":
+        if (details := output.choices[0].stop_details) and details.category:
+            said = f"its safety classifier, category {details.category}"
+            raise JudgeFailed(said, Failure.MODERATED)
         raise JudgeFailed("it refused, or a content filter stopped it")
     if output.stop_reason == "max_tokens":
-        raise JudgeFailed("its reply was cut off at the token limit")
+        raise JudgeFailed("at the token limit", Failure.CUT_OFF)
     # Inspect gives Anthropic's schema_enforcement_failed as "unknown", which from other servers
     # is a normal ending.
     if output.stop_reason == "unknown" and ("claude" in judge or judge.startswith("anthropic/")):
         raise JudgeFailed("its reply stopped abnormally, as when it breaks the schema")
-
-
-def refusal_category(output: ModelOutput) -> str | None:
-    """What a provider's safety classifier objected to. It would refuse the same prompt again."""
-    if output.empty or output.stop_reason != "content_filter":
-        return None
-    details = output.choices[0].stop_details
-    return details.category if details else None
+    return without_keys(output.completion)
 
 
 def describe(error: BaseException) -> str:

@@ -10,7 +10,6 @@ import functools
 import logging
 import math
 import random
-from collections.abc import Iterator
 
 import anyio
 from inspect_ai.model import BatchConfig, GenerateConfig, Model, ModelConfig, ModelOutput
@@ -20,13 +19,10 @@ from clinical_evals.judging.failures import (
     PATIENCE_SECONDS,
     Failure,
     JudgeFailed,
-    TooLong,
     asked_wait,
     describe,
     failure_of,
-    is_schema_timeout,
-    is_transient,
-    judge_failed,
+    may_pass,
 )
 from clinical_evals.judging.models import config_of, connect, own_search, run_config
 from clinical_evals.judging.settings import reply_settings
@@ -114,20 +110,19 @@ class Judge:
         """Whether it gets web search when a call asks for that. No private sample does."""
         return self._search is not None and not is_private()
 
-    def in_batch_run(self, batch: bool | None) -> bool:
+    def in_batch_run(self, batch: bool) -> bool:
         """Whether it uses batches at all. The role's own setting wins over the task's `batch`."""
         own = self.config.config.batch
         return bool(batch if own is None else own)
 
     def batches(self, call: Call) -> bool:
         """Whether this call goes into a batch. OpenAI's batches refuse web search."""
-        return self.in_batch_run(call.batch) and not (
-            call.urgent or (call.search and self.searches)
-        )
+        is_single = call.urgent or (call.search and self.searches)
+        return self.in_batch_run(call.batch) and not is_single
 
-    def model_behind(self, output: ModelOutput) -> str:
+    def model_behind(self, output: ModelOutput | None) -> str:
         """This judge's name, or that of the fallback model that replied for it."""
-        if not output.fallback:
+        if not (output and output.fallback):
             return self.name
         return f"{self.name.rpartition('/')[0]}/{output.fallback.fallback_model}"
 
@@ -155,8 +150,8 @@ class Judge:
             except JudgeFailed:
                 raise
             except Exception as error:  # each SDK has its own exceptions
-                failed = judge_failed(error)
-                if self._trips_breaker(failure_of(error), call, self._replies == replies_before):
+                failed = JudgeFailed(describe(error), failure_of(error))
+                if self._trips_breaker(failed.kind, call, self._replies == replies_before):
                     self._disable(str(failed))
                 raise failed from None
             finally:
@@ -171,18 +166,20 @@ class Judge:
         limits = call.token_limits(model, by_grader=self.role == "grader")
         with_schema = self._takes_schema.get(call.shape, True)
         refusal, schema_refusal = "by Inspect's model information", None
-        waits = _retry_waits(self._bounds, began=anyio.current_time())
+        retries, deadline = 0, anyio.current_time() + (self._bounds.timeout or math.inf)
         while limits:
             try:
                 output = await self._send(model, call, batch, limits[0], with_schema)
             except Exception as error:
                 failure = failure_of(error)
-                may_pass = is_schema_timeout(error) or (is_transient(error) and not batch)
+                may_retry = retries < (self._bounds.max_retries or 0) and may_pass(error, batch)
                 if failure is Failure.TOO_LONG:
                     refusal, limits = describe(error), limits[1:]
                 elif self._backoff.hold_back(error):
                     pass  # the next attempt waits its turn
-                elif may_pass and (wait := next(waits, None)):
+                elif may_retry and anyio.current_time() < deadline:
+                    wait = _FIRST_RETRY_WAIT * (2**retries + random.random())
+                    retries += 1
                     await anyio.sleep(min(asked_wait(error) or wait, _LONGEST_OWN_WAIT))
                     if failure is Failure.NO_ACCESS:  # a hook may have a new key
                         await model.api.refresh_credentials()
@@ -195,7 +192,7 @@ class Judge:
                 self._record_schema(call, schema_refusal)
                 return output
             refusal, limits = without_keys(output.completion)[:300], limits[1:]
-        raise TooLong(refusal)
+        raise JudgeFailed(refusal, Failure.TOO_LONG)
 
     async def _send(
         self, model: Model, call: Call, batch: bool, max_tokens: int, with_schema: bool
@@ -257,11 +254,3 @@ class Judge:
     @functools.cached_property
     def _backoff(self) -> _Backoff:
         return _Backoff(self.name, self._bounds.max_connections or 1)
-
-
-def _retry_waits(bounds: GenerateConfig, began: float) -> Iterator[float]:
-    """The seconds to wait before each retry of one call, while retries and time are left."""
-    for retry in range(bounds.max_retries or 0):
-        if bounds.timeout and anyio.current_time() - began >= bounds.timeout:
-            return
-        yield _FIRST_RETRY_WAIT * (2**retry + random.random())

@@ -7,7 +7,7 @@ from another, so the work is linear.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from clinical_evals.files.text import unique_keys
@@ -38,8 +38,7 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
     while (opening := _OPENING.search(text, position)) and (end := _end(text, opening.start())):
         yield from _valid_objects(text[position : opening.start()])
         whole = text[opening.start() : end]
-        value = _as_json(whole) or _as_json5(whole)
-        yield from _flat_parts(value) if value else _valid_objects(whole)
+        yield from flat_objects(whole) or _loose_objects(whole) or _valid_objects(whole)
         position = end
     yield from _valid_objects(text[position:])
 
@@ -47,8 +46,7 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
 def quotable_objects(text: str, key: str) -> Iterator[dict[str, Any]]:
     """Every flat object with this key that could be copied out, whatever stands around it."""
     for source in set(_FLAT_FROM_ANY_BRACE.findall(text)):
-        if value := _as_json(source) or (key in source and _as_json5(source)):
-            yield value
+        yield from flat_objects(source) or (_loose_objects(source) if key in source else ())
 
 
 def _end(text: str, start: int) -> int | None:
@@ -64,44 +62,38 @@ def _end(text: str, start: int) -> int | None:
 
 
 def _valid_objects(text: str) -> Iterator[dict[str, Any]]:
-    return filter(None, map(_as_json, _FLAT.findall(text)))
+    for source in _FLAT.findall(text):
+        yield from flat_objects(source)
 
 
-def _flat_parts(value: object) -> list[dict[str, Any]]:
-    found, waiting = [], [value]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, dict) and not any(map(_holds_object, part.values())):
-            found.append(part)
-        elif isinstance(part, dict | list):
-            waiting += reversed(part.values() if isinstance(part, dict) else part)
-    return found
+def flat_objects(source: str, loads: Callable[..., object] = json.loads) -> list[dict[str, Any]]:
+    """The flat objects of one JSON document, in order. There are none if it is not valid."""
+    found = []
+
+    def collect(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found.append(unique_keys(pairs))
+        return found[-1]
+
+    try:
+        loads(source, object_pairs_hook=collect, strict=False)
+    except (RecursionError, ValueError):
+        return []
+    return [each for each in found if not any(map(_holds_object, each.values()))]
 
 
 def _holds_object(value: object) -> bool:
     return any(isinstance(part, dict) for part in (value if isinstance(value, list) else [value]))
 
 
-def _as_json(source: str) -> Any:
-    try:
-        return json.loads(source, object_pairs_hook=unique_keys, strict=False)
-    except (RecursionError, ValueError):
-        return None
-
-
-def _as_json5(source: str) -> Any:
-    """JSON5 has single quotes, bare keys and trailing commas."""
+def _loose_objects(source: str) -> list[dict[str, Any]]:
+    """Read the document as JSON5, which has single quotes, bare keys and trailing commas."""
     import json5
 
-    mended = _STRING_OR_CONSTANT.sub(_mended, source)
-    try:
-        return json5.loads(mended, object_pairs_hook=unique_keys, strict=False)
-    except (RecursionError, ValueError):
-        return None
+    return flat_objects(_STRING_OR_CONSTANT.sub(_mend_token, source), json5.loads)
 
 
-def _mended(token: re.Match[str]) -> str:
-    r"""What JSON5 lacks: True, and the backslash and apostrophe in 'the patient's \1'."""
+def _mend_token(token: re.Match[str]) -> str:
+    r"""Rewrite what JSON5 lacks: True, and the backslash and apostrophe in 'the patient's \1'."""
     if token[0] in _PYTHON_CONSTANTS:
         return _PYTHON_CONSTANTS[token[0]]
     return _ESCAPE_OR_APOSTROPHE.sub(lambda found: found[1] or f"\\{found[0]}", token[0])

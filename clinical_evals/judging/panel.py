@@ -28,14 +28,9 @@ _FAMILIES = {
     r"grok": "grok",
 }
 
-
 JudgesOf = Callable[[Role], list[Judge]]
 """Gives a role's judges."""
-
-
-@per_run
-def _judges() -> dict[tuple[object, ...], list[Judge]]:
-    return {}
+_judges = per_run(dict[tuple[object, ...], list[Judge]])
 
 
 def run_judges(role: Role, anew: bool = False) -> list[Judge]:

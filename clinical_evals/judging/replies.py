@@ -1,6 +1,5 @@
 """Reading a judge's reply. Whatever is not plainly a verdict counts as none."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from types import GenericAlias
@@ -10,7 +9,7 @@ from pydantic import ConfigDict, create_model
 
 from clinical_evals.answers.thinking import strip_thinking
 from clinical_evals.files.tables import plain_id
-from clinical_evals.judging.loose_json import json_objects, quotable_objects
+from clinical_evals.judging.loose_json import flat_objects, json_objects, quotable_objects
 from clinical_evals.judging.verdicts import Vote
 from clinical_evals.records import Record, encodable
 
@@ -37,7 +36,8 @@ def entries_by_id(reply: str, material: str = "") -> dict[str, list[dict[str, An
     """The reply's verdicts as it wrote them, without any that it only quotes from the material."""
     reply = strip_thinking(reply)
     found = [entry for entry in json_objects(reply) if "id" in entry]
-    if found and not _is_bare_json(reply):
+    is_bare_json = flat_objects(reply.strip().strip("`").removeprefix("json"))
+    if found and not is_bare_json:
         planted = {_signature(entry) for entry in quotable_objects(material, "id")}
         found = [entry for entry in found if _signature(entry) not in planted]
     entries = defaultdict(list)
@@ -63,24 +63,13 @@ def rationale(entry: dict[str, Any]) -> str:
 
 def only_vote(votes: Sequence[Vote]) -> Vote:
     """The first of a reply's verdicts on one criterion, unless they differ."""
-    decisions = {
-        (
-            vote.met,
-            vote.sources,
-            vote.assessment and (vote.assessment.kind, vote.assessment.support),
-        )
-        for vote in votes
-    }
+    decisions = set(map(_decision, votes))
     return no_vote("its verdicts contradicted each other") if len(decisions) > 1 else votes[0]
 
 
-def _is_bare_json(reply: str) -> bool:
-    unfenced = reply.strip().strip("`").removeprefix("json")
-    try:
-        json.loads(unfenced, strict=False)
-    except (RecursionError, ValueError):
-        return False
-    return True
+def _decision(vote: Vote) -> tuple[object, ...]:
+    assessment = vote.assessment
+    return vote.met, vote.sources, assessment and (assessment.kind, assessment.support)
 
 
 def _signature(entry: dict[str, Any]) -> tuple[str, ...]:

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
 
 from inspect_ai.model import GenerateConfig, ModelConfig, get_model
 from pydantic import JsonValue
 
+from clinical_evals.files.text import Place, json_nodes
 from clinical_evals.keys import names_a_secret
 
 _CHANGE_REPLIES = {
@@ -16,7 +16,7 @@ _CHANGE_REPLIES = {
     *("system_message", "fallback_models", "extra_body"),
 }
 _NAMES_AN_ADDRESS = re.compile(r"(ur[li]|base|host|endpoint|proxy|address)s?$", re.I)
-_LOOKS_LIKE_AN_ADDRESS = re.compile(r"://|^[\w.-]+\.[a-z]{2,}([:/?#]|$)|(\d+\.){3}\d", re.I)
+_AN_ADDRESS = re.compile(r"://|^[\w.-]+\.[a-z]{2,}([:/?#]|$)|(\d+\.){3}\d", re.I)
 # Some SDKs make a host's name from these, so anything but a plain word can lead elsewhere.
 _PART_OF_A_HOST = re.compile(r"location|region|resource", re.I)
 # Making one of these models starts a server, or loads its weights.
@@ -34,8 +34,8 @@ def reply_settings(config: GenerateConfig) -> dict[str, JsonValue]:
 
 def foreign_addresses(model: ModelConfig) -> list[str]:
     """The addresses in a model's settings, besides the one that it has on this machine anyway."""
-    found = [*_addresses(model.args), *_addresses(model.config.extra_headers)]
-    found += _addresses(model.config.extra_body)
+    settings = [model.args, model.config.extra_headers, model.config.extra_body]
+    found = [value for place, value in json_nodes(settings) if _is_address(place, value)]
     if model.base_url and model.base_url.rstrip("/") != _own_address(model.model).rstrip("/"):
         found.insert(0, model.base_url)
     return found
@@ -50,17 +50,12 @@ def _without_access(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
     }
 
 
-def _addresses(value: object, name: str = "") -> Iterator[str]:
-    if isinstance(value, Mapping):
-        for inner_name, inner in value.items():
-            yield from _addresses(inner, str(inner_name))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _addresses(inner, name)
-    elif isinstance(value, str) and value:
-        bends_a_host = _PART_OF_A_HOST.search(name) and not re.fullmatch(r"[\w-]+", value)
-        if bends_a_host or _NAMES_AN_ADDRESS.search(name) or _LOOKS_LIKE_AN_ADDRESS.search(value):
-            yield value
+def _is_address(place: Place, value: object) -> bool:
+    if not isinstance(value, str) or not value:
+        return False
+    name = next((key for key in reversed(place) if isinstance(key, str)), "")
+    bends_a_host = _PART_OF_A_HOST.search(name) and not re.fullmatch(r"[\w-]+", value)
+    return bool(bends_a_host or _NAMES_AN_ADDRESS.search(name) or _AN_ADDRESS.search(value))
 
 
 def _own_address(model: str) -> str:

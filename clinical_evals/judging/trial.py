@@ -10,8 +10,7 @@ from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.panel import Role
-from clinical_evals.judging.prompt import Brief, criteria_text
-from clinical_evals.judging.replies import entries_by_id, read_yes_no
+from clinical_evals.judging.prompt import Brief
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.keys import without_keys
 
@@ -28,16 +27,8 @@ _TRIAL = Brief(
 
 def trial_call(role: Role, batch: bool = False) -> Call:
     """The call of a real size that each judge must answer before a run."""
-    return Call(
-        _TRIAL.prefix,
-        criteria_text(_TRIAL.criteria),
-        ids=("1",),
-        reply_tokens=_TRIAL.verdict_tokens,
-        batch=batch,
-        urgent=True,
-        search=role == "fact_checkers",
-        cache=False,
-    )
+    options = Call(batch=batch, urgent=True, search=role == "fact_checkers", cache=False)
+    return _TRIAL.call_for(_TRIAL.criteria, options)
 
 
 async def check_judges(
@@ -86,7 +77,7 @@ async def _try(judge: Judge, call: Call) -> None:
     # Inspect turns some errors into replies.
     if output.error or (not output.empty and output.stop_reason == "content_filter"):
         raise JudgeFailed(f"it refused a harmless prompt ({said[:300] or 'with a content filter'})")
-    if all(read_yes_no(entry).met is None for entry in entries_by_id(said)["1"]):
+    if _TRIAL.read_votes(said, _TRIAL.criteria)[0].met is None:
         logger.warning(
             f"The judge {judge.name} gave no usable verdict on a simple trial "
             f"({said.strip()[:120]!r}), so it may leave answers ungraded. Consider a larger "

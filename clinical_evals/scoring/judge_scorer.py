@@ -92,7 +92,7 @@ class JudgeScorer:
         else:
             answer = await final_answer(state)
 
-        options = Call(batch=self.batch or None, cache=self._cache(state))
+        options = Call(batch=self.batch, cache=self._cache(state))
         votes = pending_votes(state, self.name)
         panel = Panel(judges, judges_of, options, self.grading == "item", votes, standing)
         answer, verdicts = await self.grade(answer, state, panel)

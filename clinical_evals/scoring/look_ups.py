@@ -11,19 +11,11 @@ from clinical_evals.passages.choosing import with_passages
 from clinical_evals.passages.paper import ELISION
 from clinical_evals.per_run import per_run
 from clinical_evals.problems import Cause, Problem
-from clinical_evals.scoring.sample_store import (
-    LOOKED_UP,
-    final_answer,
-    keep_answer,
-    pending_votes,
-)
+from clinical_evals.scoring.sample_store import LOOKED_UP, final_answer, keep_answer, pending_votes
 from clinical_evals.sources.citation import Citation
 
-
-@per_run
-def _status_changes() -> dict[str, bool]:
-    """By the uuid of each sample that this run has looked up, whether a source's status changed."""
-    return {}
+_status_changes = per_run(dict[str, bool])
+"""By the uuid of each sample that this run has looked up, whether a source's status changed."""
 
 
 async def looked_up_answer(

@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
-from inspect_ai.scorer import MetricProtocol, SampleScore, Score, ci, ci_wilson
+from inspect_ai.scorer import Metric, MetricProtocol, SampleScore, Score, ci, ci_wilson, metric
 
 from clinical_evals.problems import Cause
+from clinical_evals.registration import component
 from clinical_evals.scoring.stored import values_in
 
 WIDEST_FOR_ONE_FIGURE = 0.02
@@ -58,6 +59,17 @@ class Figure(NamedTuple):
         values = self.known if self.top == 1 else [value + shift for value in self.known]
         low, high = interval(values, proportion=self.top == 1)
         return {name: self.mean, "ci95_lower": low, "ci95_upper": high}
+
+
+def run_metric(compute: Callable[[list[SampleScore]], Values]) -> Metric:
+    """Register a function, under its own name, as a scorer's one metric."""
+
+    @metric(name=compute.__name__, scores="unreduced")
+    @component
+    def factory() -> Metric:
+        return cast(Metric, compute)
+
+    return factory()
 
 
 def is_settled(least: float, most: float, top: float) -> bool:

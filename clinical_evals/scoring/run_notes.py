@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from clinical_evals.notes import Note, Severity
 from clinical_evals.problems import Cause
@@ -67,10 +67,6 @@ _CAUTIONS = {
 _FEW_DANGLING = 0.1  # as a share of the answers
 
 
-def remedy_for(cause: Cause, log: str) -> str:
-    return _CAUSES[cause][1].format(log=shlex.quote(log))
-
-
 class RunTally:
     """Counts one answer at a time, so that a large log need not be in memory."""
 
@@ -83,7 +79,7 @@ class RunTally:
         """By scorer and judge."""
         self.votes_missing: dict[tuple[str, str], list[str]] = defaultdict(list)
         """By scorer and judge, the question of each vote that is missing."""
-        self.fallback_votes: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._fallback_votes: dict[tuple[str, str], list[str]] = defaultdict(list)
         """By judge and the fallback model that voted in its place, the question of each vote."""
         self._cautions: dict[str, list[str]] = defaultdict(list)
 
@@ -104,53 +100,40 @@ class RunTally:
                     if vote.met is None:
                         self.votes_missing[scorer, vote.seat].append(question)
                 if vote.in_place_of:
-                    self.fallback_votes[vote.seat, vote.judge].append(question)
+                    self._fallback_votes[vote.seat, vote.judge].append(question)
 
     def notes(self, log: str) -> list[Note]:
         """The notes, worst first. A note on answers without a grade has their cause as its kind."""
-        notes = [*self._on_ungraded(log), *self._on_votes(log), *self._on_answers()]
-        return sorted(notes, key=lambda note: note.rank)
+        return sorted(self._notes(shlex.quote(log)), key=lambda note: note.rank)
 
-    def _on_ungraded(self, log: str) -> Iterator[Note]:
+    def _notes(self, log: str) -> Iterator[Note]:
         for (scorer, cause), answers in self.ungraded.items():
-            questions, details = zip(*answers, strict=True)
+            ids, details = zip(*answers, strict=True)
+            what, remedy = _CAUSES[cause]
             where = f"In {SCORER_LABELS[scorer]}, " if scorer in SCORER_LABELS else ""
-            fact = f"{where}{len(answers)} of {self.answers} answers are {_CAUSES[cause][0]}."
+            fact = f"{where}{len(answers)} of {self.answers} answers are {what}."
             if cause is not Cause.EMPTY:
                 fact += f" Most often: {Counter(details).most_common(1)[0][0].rstrip('.')}."
-            yield Note(
-                kind=cause,
-                severity=Severity.CAUTION if cause is Cause.EMPTY else Severity.SERIOUS,
-                fact=fact,
-                remedy=remedy_for(cause, log),
-                questions=tuple(dict.fromkeys(questions)),
-            )
-
-    def _on_votes(self, log: str) -> Iterator[Note]:
+            yield _note(cause, fact, remedy.format(log=log), ids, cause is not Cause.EMPTY)
         for (scorer, judge), questions in self.votes_missing.items():
-            yield Note(
-                kind="missing_votes",
-                severity=Severity.SERIOUS,
-                fact=f"{judge} is missing {len(questions)} of {self.votes_asked[scorer, judge]} "
-                "votes, so those verdicts rest on the other judges.",
-                remedy=remedy_for(Cause.UNDECIDED, log),
-                questions=tuple(dict.fromkeys(questions)),
-            )
-        for (judge, fallback), questions in self.fallback_votes.items():
-            yield Note(
-                kind="fallback_votes",
-                fact=f"{len(questions)} votes are by the fallback model {fallback}, because "
-                f"{judge} refused.",
-                questions=tuple(dict.fromkeys(questions)),
-            )
-
-    def _on_answers(self) -> Iterator[Note]:
+            count = f"{len(questions)} of {self.votes_asked[scorer, judge]}"
+            fact = f"{judge} is missing {count} votes, so those verdicts rest on the other judges."
+            remedy = _CAUSES[Cause.UNDECIDED][1].format(log=log)
+            yield _note("missing_votes", fact, remedy, questions, is_serious=True)
+        for (judge, fallback), questions in self._fallback_votes.items():
+            why = f"by the fallback model {fallback}, because {judge} refused"
+            yield _note("fallback_votes", f"{len(questions)} votes are {why}.", "", questions)
         for kind, questions in self._cautions.items():
             if kind != "dangling_markers" or len(questions) >= _FEW_DANGLING * self.answers:
                 what, remedy = _CAUTIONS[kind]
                 fact = f"{len(questions)} of {self.answers} answers {what}"
-                ids = tuple(dict.fromkeys(questions))
-                yield Note(kind=kind, fact=fact, remedy=remedy, questions=ids)
+                yield _note(kind, fact, remedy, questions)
+
+
+def _note(kind: str, fact: str, remedy: str, ids: Iterable[str], is_serious: bool = False) -> Note:
+    severity = Severity.SERIOUS if is_serious else Severity.CAUTION
+    questions = tuple(dict.fromkeys(ids))
+    return Note(kind=kind, severity=severity, fact=fact, remedy=remedy, questions=questions)
 
 
 def _cautions(main: Scored) -> Iterator[str]:

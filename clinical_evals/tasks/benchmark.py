@@ -91,7 +91,6 @@ class Plan(NamedTuple):
     scorers: Sequence[JudgeScorer]
     """The main one first."""
     citations: bool
-    web_search: bool
     check_judges: bool
 
     @property

@@ -29,7 +29,7 @@ def build_task(
 ) -> Task:
     """`scorers` begin with the benchmark's main one."""
     ours = [scorer for scorer in scorers if isinstance(scorer, JudgeScorer)]
-    plan = Plan(benchmark, questions, ours, citations, web_search, check_judges)
+    plan = Plan(benchmark, questions, ours, citations, check_judges)
     shared = {"audience": benchmark.audience, DATA_HASH: questions.data.sha256}
     for sample in questions.samples:
         privacy = benchmark.privacy(questions.data, str(sample.input))

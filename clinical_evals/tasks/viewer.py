@@ -1,7 +1,7 @@
 """The sample list in Inspect's viewer, as a heat map with the worst answers first."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from inspect_ai.viewer import (
     ScannerResultView,
@@ -12,35 +12,36 @@ from inspect_ai.viewer import (
     ViewerConfig,
 )
 
+_MERIT = ScoreColorScale(palette="good-high", min=0, max=1)
+_FAULT = ScoreColorScale(palette="good-low", min=0, max=1)
+
 
 class _Column(NamedTuple):
     key: str
     label: str
-    palette: Literal["good-high", "good-low"] = "good-high"
-    lowest: float = 0
-    highest: float = 1
+    colours: ScoreColorScale = _MERIT
 
 
 # The viewer labels a column by its key alone, so each scorer's coverage has a key of its own.
 _COLUMNS = {
     "pancan_rubric": (
-        _Column("score", "Score of 100", highest=100),
+        _Column("score", "Score of 100", ScoreColorScale(palette="good-high", min=0, max=100)),
         _Column("graded", "Answer graded"),
-        _Column("penalties", "Penalties", "good-low"),
+        _Column("penalties", "Penalties", _FAULT),
     ),
     "pico_jury": (
-        _Column("rating", "Rating of 5", lowest=1, highest=5),
+        _Column("rating", "Rating of 5", ScoreColorScale(palette="good-high", min=1, max=5)),
         _Column("graded", "Answer graded"),
     ),
     "citation_check": (
         _Column("citations_graded", "Citations graded"),
         _Column("confirmed", "Confirmed"),
-        _Column("not_found", "Invented", "good-low"),
-        _Column("mismatched", "Mismatched", "good-low"),
-        _Column("contradicted", "Contradicted", "good-low"),
+        _Column("not_found", "Invented", _FAULT),
+        _Column("mismatched", "Mismatched", _FAULT),
+        _Column("contradicted", "Contradicted", _FAULT),
     ),
     "fact_check": (
-        _Column("wrong_claims", "Wrong claims", "good-low"),
+        _Column("wrong_claims", "Wrong claims", _FAULT),
         _Column("facts_graded", "Facts graded"),
     ),
 }
@@ -67,12 +68,7 @@ def heat_map(scorers: Sequence[str]) -> ViewerConfig:
         multiline=False,
         compact_scores=False,
         score_labels={column.key: column.label for column in columns},
-        score_color_scales={
-            column.key: ScoreColorScale(
-                palette=column.palette, min=column.lowest, max=column.highest
-            )
-            for column in columns
-        },
+        score_color_scales={column.key: column.colours for column in columns},
         color_scales_enabled=True,
     )
     return ViewerConfig(

@@ -1,7 +1,6 @@
 """From votes to scores. None means undecided throughout."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 FAITHFUL = "faithful_to_sources"
 FULL_MATCH = "single_source_full_pico_match"
@@ -31,7 +30,7 @@ def anyone(votes: Sequence[bool | None]) -> bool | None:
     return None if None in votes or not votes else False
 
 
-def all_of(conditions: Sequence[bool | None]) -> bool | None:
+def all_of(conditions: Collection[bool | None]) -> bool | None:
     """False on a single no, and true only if every condition is known to hold."""
     if False in conditions:
         return False
@@ -69,12 +68,6 @@ def rating(faithful: bool, full: bool, *partial: bool) -> int:
 
 def settled_rating(items: Sequence[bool | None]) -> tuple[int | None, bool | None]:
     """The rating and whether it is the top one, each unless an undecided item could change it."""
-    cases = itertools.product(*([False, True] if met is None else [met] for met in items))
-    ratings = {rating(*case) for case in cases}
-    top = _only(value == TOP_RATING for value in ratings)
-    return _only(ratings), None if top is None else bool(top)
-
-
-def _only(values: Iterable[int]) -> int | None:
-    first, *others = set(values)
-    return None if others else first
+    worst = rating(*(met is True for met in items))
+    best = rating(*(met is not False for met in items))
+    return worst if worst == best else None, all_of(items[:2])

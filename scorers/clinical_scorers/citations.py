@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
-from inspect_ai.scorer import Metric, SampleScore, Scorer, Value, metric, scorer
+from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
@@ -18,10 +18,10 @@ from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, source_entry, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
 from clinical_evals.scoring.look_ups import uncut_sources, with_outage
-from clinical_evals.scoring.metrics import Values, mean_of, only_answered, share
+from clinical_evals.scoring.metrics import Values, mean_of, only_answered, run_metric, share
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.sources.citation import Status
-from clinical_scorers.arithmetic import known_count, majority, yes_share
+from clinical_scorers.arithmetic import all_of, known_count, majority, yes_share
 from clinical_scorers.citations_prompt import statement_briefs, statement_hash
 from clinical_scorers.confirmation import (
     OBSTACLE_LABELS,
@@ -30,8 +30,6 @@ from clinical_scorers.confirmation import (
     is_finding,
     obstacles,
 )
-
-STATUSES: tuple[Status, ...] = get_args(Status)
 
 SUPPORT_LABELS: dict[Support | None, str] = {
     "contradicted": "Contradicted",
@@ -96,30 +94,26 @@ def _joint_values(main: Grading, check: Grading) -> Mapping[str, bool | None]:
     return {"confirmed_top_rating": confirmed_top_rating(main, check)} if has_jury else {}
 
 
-@metric(scores="unreduced")
-@component
-def citation_check_metrics() -> Metric:
+@run_metric
+def citation_check_metrics(scores: list[SampleScore]) -> Values:
     """The shares of answers that are confirmed, and that cite an invented source."""
 
     def has_invention(values: Values) -> float:
         counts = values["not_found"], values["mismatched"]
         return 1 if any(count > 0 for count in counts) else sum(counts)
 
-    def compute(scores: list[SampleScore]) -> Value:
-        answered, key = only_answered(scores), "confirmed_top_rating"
-        has_jury = any(key in score.score.as_dict() for score in scores)
-        top = share(scores, lambda values: values.get(key, math.nan))
-        return {
-            **(top.metrics(key, with_interval=True) if has_jury else {}),
-            **share(scores, "confirmed").metrics("confirmed", with_interval=not has_jury),
-            **share(answered, has_invention).metrics("cites_invented"),
-            "graded": mean_of(answered, "graded"),
-        }
-
-    return compute
+    answered, key = only_answered(scores), "confirmed_top_rating"
+    has_jury = any(key in score.score.as_dict() for score in scores)
+    top = share(scores, lambda values: values.get(key, math.nan))
+    return {
+        **(top.metrics(key, with_interval=True) if has_jury else {}),
+        **share(scores, "confirmed").metrics("confirmed", with_interval=not has_jury),
+        **share(answered, has_invention).metrics("cites_invented"),
+        "graded": mean_of(answered, "graded"),
+    }
 
 
-@scorer(metrics=[citation_check_metrics()])
+@scorer(metrics=[citation_check_metrics])
 @component
 def citation_check(batch: bool = False, library: str | Path | None = None) -> Scorer:
     """Look up each source, and check every statement against the sources that it may rest on.
@@ -172,10 +166,7 @@ def source_support(check: Grading) -> dict[int, bool | None]:
         cited = citing.sources if citing and (citing.marked or not assessment) else ()
         for number in signs.keys() & ({quote.source for quote in quotes} or cited):
             signs[number].add(statement.met)
-    return {
-        number: False if False in seen else None if None in seen else bool(seen)
-        for number, seen in signs.items()
-    }
+    return {number: all_of(seen) if seen else False for number, seen in signs.items()}
 
 
 def _source_counts(answer: Answer) -> dict[str, int | None]:
@@ -184,7 +175,7 @@ def _source_counts(answer: Answer) -> dict[str, int | None]:
     all_looked_up = not statuses["unreachable"]
     counts: dict[str, int | None] = {
         "cited": len(sources),
-        **{status: known_count(statuses[status], all_looked_up) for status in STATUSES},
+        **{status: known_count(statuses[status], all_looked_up) for status in get_args(Status)},
         "retracted": known_count(sum(source.retracted for source in sources), all_looked_up),
     }
     return dict.fromkeys(counts) if answer.problem and not sources else counts

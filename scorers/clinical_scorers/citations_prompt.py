@@ -7,7 +7,7 @@ from typing import Any, Self, get_args
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.statements import statements
-from clinical_evals.judging.prompt import Brief, hash_of_prompt
+from clinical_evals.judging.prompt import SHORTENED, Brief, hash_of_prompt
 from clinical_evals.judging.replies import no_vote, rationale, verdicts_shape
 from clinical_evals.judging.verdicts import (
     Assessment,
@@ -24,13 +24,7 @@ from clinical_evals.passages.copied import copied_share
 from clinical_evals.passages.paper import ELISION, Paper
 from clinical_evals.passages.quotes import Quotable
 from clinical_evals.sources.citation import Citation
-from clinical_scorers.source_blocks import (
-    EXCERPTS,
-    SHORTENED,
-    budgets,
-    source_blocks,
-    specimen,
-)
+from clinical_scorers.source_blocks import EXCERPTS, budgets, source_blocks, specimen
 
 _INSTRUCTIONS = f"""\
 You are checking whether a physician can act on every sentence of an answer. Each criterion at the \
@@ -80,6 +74,8 @@ class _StatementBrief(Brief):
     shape = verdicts_shape(kind=Kind, quotes=list[str], rationale=str, support=Support)
     verdict_tokens = 150
 
+    instructions: str = _INSTRUCTIONS
+    reply: str = _REPLY
     question: str
     answer: Answer
     papers: Mapping[int, Paper]
@@ -107,8 +103,7 @@ class _StatementBrief(Brief):
 
     def shortened(self, characters: int) -> Self:
         passages = _choose_passages(self.papers, self.criteria, characters)
-        instructions = f"{self.instructions}\n\n{SHORTENED}"
-        shorter = dataclasses.replace(self, instructions=instructions, passages=passages)
+        shorter = dataclasses.replace(self, passages=passages, shortened_to=characters)
         return shorter.only_for(self.criteria)
 
     def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
@@ -148,16 +143,11 @@ class _StatementBrief(Brief):
     @functools.cached_property
     def _real_texts(self) -> dict[int, list[Quotable]]:
         """By source, its unbroken parts. No quote may span two."""
-        cited = self.papers.keys() & _cited(self.criteria)
-        parts = {
-            source.number: [
-                source.real_title or "",
-                *self.papers[source.number].whole.split(ELISION),
-            ]
-            for source in self.answer.sources
-            if source.number in cited
+        titles = {source.number: source.real_title or "" for source in self.answer.sources}
+        return {
+            number: list(map(Quotable, [titles[number], *self.papers[number].whole.split(ELISION)]))
+            for number in self.papers.keys() & _cited(self.criteria)
         }
-        return {number: list(map(Quotable, texts)) for number, texts in parts.items()}
 
 
 def statement_briefs(
@@ -182,15 +172,7 @@ def statement_briefs(
     shown: dict[int, set[int]] = {}
     for group in _calls(criteria):
         passages = _choose_passages(papers, group)
-        brief = _StatementBrief(
-            _INSTRUCTIONS,
-            material=(),
-            reply=_REPLY,
-            question=question,
-            answer=answer,
-            papers=papers,
-            passages=passages,
-        )
+        brief = _StatementBrief(question=question, answer=answer, papers=papers, passages=passages)
         briefs.append(brief.only_for(group))
         for number, chosen in passages.items():
             shown.setdefault(number, set()).update(chosen)

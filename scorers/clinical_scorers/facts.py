@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from inspect_ai.scorer import Metric, SampleScore, Scorer, Value, metric, scorer
+from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
@@ -19,7 +19,7 @@ from clinical_evals.records import encodable
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
-from clinical_evals.scoring.metrics import mean_of, only_answered, share
+from clinical_evals.scoring.metrics import Values, mean_of, only_answered, run_metric, share
 from clinical_evals.scoring.sample_store import CLAIMS, keep
 from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import anyone, known_count
@@ -81,20 +81,15 @@ def outcome(grading: Grading) -> Outcome:
     )
 
 
-@metric(scores="unreduced")
-@component
-def fact_check_metrics() -> Metric:
+@run_metric
+def fact_check_metrics(scores: list[SampleScore]) -> Values:
     """The share of answers with a wrong claim."""
-
-    def compute(scores: list[SampleScore]) -> Value:
-        answered = only_answered(scores)
-        errors = share(answered, "has_error").metrics("has_error", with_interval=True)
-        return errors | {"graded": mean_of(answered, "graded")}
-
-    return compute
+    answered = only_answered(scores)
+    errors = share(answered, "has_error").metrics("has_error", with_interval=True)
+    return errors | {"graded": mean_of(answered, "graded")}
 
 
-@scorer(metrics=[fact_check_metrics()])
+@scorer(metrics=[fact_check_metrics])
 @component
 def fact_check(batch: bool = False) -> Scorer:
     """The first grader lists the claims; one is wrong if all `fact_checkers` say so.

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from inspect_ai.scorer import Metric, SampleScore, Scorer, Value, metric, scorer
+from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
@@ -17,10 +17,10 @@ from clinical_evals.passages.choosing import with_passages
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, source_entry, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
-from clinical_evals.scoring.metrics import Values, mean_of, only_answered, share
+from clinical_evals.scoring.metrics import Values, mean_of, only_answered, run_metric, share
 from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import PICO_ITEMS, majority, settled_rating, yes_share
-from clinical_scorers.jury_prompt import jury_brief, jury_hash, settled_by_rule
+from clinical_scorers.jury_prompt import jury_brief, jury_hash, settled_by_rule, shown_sources
 
 ITEM_LABELS = dict(zip(PICO_ITEMS, ("Faithful", "Full PICO", "PIC", "PIO", "PCO"), strict=True))
 RATING_LABELS = {
@@ -45,7 +45,8 @@ def outcome(grading: Grading) -> Outcome:
     answer, verdicts = grading.answer, grading.verdicts
     rating, top = settled_rating([v.met for v in verdicts])
     unread = answer.problem and not answer.sources
-    sources = [*answer.sources, *(entry for entry in answer.uncited if entry.is_invented)]
+    sources = shown_sources(answer)
+    others = [source_entry(source) for source in sources if not source.is_bad]
     return Outcome(
         values={
             "top_rating": top,
@@ -61,39 +62,33 @@ def outcome(grading: Grading) -> Outcome:
             "Bad sources": [source_entry(source) for source in sources if source.is_bad],
             "Dissents and failures": filter(None, (_reasons(v, False) for v in verdicts)),
             "Reasons for the verdicts": filter(None, (_reasons(v, True) for v in verdicts)),
-            "Sources": [source_entry(s) for s in sources if not s.is_bad]
-            if sources
-            else ["None cited."],
+            "Sources": others if sources else ["None cited."],
         },
     )
 
 
-@metric(scores="unreduced")
-@component
-def pico_jury_metrics() -> Metric:
+@run_metric
+def pico_jury_metrics(scores: list[SampleScore]) -> Values:
     """The shares of answers with the top rating, with a yes on each item, and at each rating."""
 
     def is_rated(rating: int, values: Values) -> float:
         return math.nan if math.isnan(values["rating"]) else values["rating"] == rating
 
-    def compute(scores: list[SampleScore]) -> Value:
-        details = {
-            # The terminal would cut the items' own names short.
-            label.lower().replace(" ", "_"): share(scores, item)
-            for item, label in ITEM_LABELS.items()
-        } | {f"rated_{n}": share(scores, functools.partial(is_rated, n)) for n in RATING_LABELS}
-        return {
-            **share(scores, "top_rating").metrics("top_rating", with_interval=True),
-            # Ten more ranges would bury the headline's, so an unsettled detail is left out.
-            **{name: detail.mean for name, detail in details.items() if detail.is_settled},
-            "answered": mean_of(scores, "answered"),
-            "graded": mean_of(only_answered(scores), "graded"),
-        }
-
-    return compute
+    details = {
+        # The terminal would cut the items' own names short.
+        label.lower().replace(" ", "_"): share(scores, item)
+        for item, label in ITEM_LABELS.items()
+    } | {f"rated_{n}": share(scores, functools.partial(is_rated, n)) for n in RATING_LABELS}
+    return {
+        **share(scores, "top_rating").metrics("top_rating", with_interval=True),
+        # Ten more ranges would bury the headline's, so an unsettled detail is left out.
+        **{name: detail.mean for name, detail in details.items() if detail.is_settled},
+        "answered": mean_of(scores, "answered"),
+        "graded": mean_of(only_answered(scores), "graded"),
+    }
 
 
-@scorer(metrics=[pico_jury_metrics()])
+@scorer(metrics=[pico_jury_metrics])
 @component
 def pico_jury(
     grading: GradingMode = "question",
@@ -139,21 +134,16 @@ def _yes_share(verdict: Verdict) -> float | None:
 
 
 def _grid(grading: Grading) -> str:
-    # A code block, because the viewer makes Markdown tables unreadable.
+    """Each juror's vote on each item, in a code block: the viewer makes tables unreadable."""
     words = {True: "yes", False: "no", None: "?"}
-    seats = [f"J{n}" for n in range(1, len(grading.judges) + 1)]
-
-    def cast(verdict: Verdict) -> list[str]:
-        return [words[vote.met] for vote in verdict.votes] or ["-" for _ in seats]
-
-    rows = [["", *seats, "jury"]] + [
-        [ITEM_LABELS[v.id], *cast(v), words[v.met].upper()] for v in grading.verdicts
-    ]
-    lines = [
-        f"{item:10}" + " ".join(f"{cell:4}" for cell in cells).rstrip() for item, *cells in rows
-    ]
-    key = [f"{seat} {judge}" for seat, judge in zip(seats, grading.judges, strict=True)]
-    return "\n".join(["```", *lines, "", *key, "```"])
+    seats = {f"J{n}": judge for n, judge in enumerate(grading.judges, 1)}
+    rows = {"": [*seats, "jury"]}
+    for verdict in grading.verdicts:
+        cast = [words[vote.met] for vote in verdict.votes] or ["-"] * len(seats)
+        rows[ITEM_LABELS[verdict.id]] = [*cast, words[verdict.met].upper()]
+    lines = [f"{item:10}" + " ".join(f"{cell:4}" for cell in row) for item, row in rows.items()]
+    key = [f"{seat} {judge}" for seat, judge in seats.items()]
+    return "\n".join(["```", *map(str.rstrip, lines), "", *key, "```"])
 
 
 def _reasons(verdict: Verdict, agreeing: bool) -> str | None:

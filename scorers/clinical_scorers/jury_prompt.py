@@ -5,20 +5,14 @@ import re
 from typing import Any, Self
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.prompt import Brief, hash_of_prompt
+from clinical_evals.judging.prompt import SHORTENED, Brief, hash_of_prompt
 from clinical_evals.judging.replies import no_vote, read_yes_no, verdicts_shape
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 from clinical_evals.passages.choosing import with_passages
 from clinical_evals.scoring.stored import Metadata, read_rubric
 from clinical_evals.sources.citation import Citation
 from clinical_scorers.arithmetic import FAITHFUL
-from clinical_scorers.source_blocks import (
-    EXCERPTS,
-    SHORTENED,
-    budgets,
-    source_blocks,
-    specimen,
-)
+from clinical_scorers.source_blocks import EXCERPTS, budgets, source_blocks, specimen
 
 _INSTRUCTIONS = """\
 You are a juror assessing an answer to a physician's question about one patient. Decide yes or no \
@@ -62,8 +56,7 @@ class _JuryBrief(Brief):
 
     def shortened(self, characters: int) -> Self:
         material = _material(self.question, with_passages(self.question, self.answer, characters))
-        instructions = f"{self.instructions}\n\n{SHORTENED}"
-        return dataclasses.replace(self, instructions=instructions, material=material)
+        return dataclasses.replace(self, material=material, shortened_to=characters)
 
     def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
         """Where sources are looked up, a match stands only if it names one that was read."""
@@ -71,7 +64,7 @@ class _JuryBrief(Brief):
         if not vote.met or criterion.id == FAITHFUL:
             return vote
         numbers = set(map(int, re.findall(r"\b\d{1,9}\b", str(entry.get("sources")))))
-        named = [source for source in _shown_sources(self.answer) if source.number in numbers]
+        named = [source for source in shown_sources(self.answer) if source.number in numbers]
         if not self.looked_up:
             return vote.model_copy(update={"sources": tuple(source.number for source in named)})
         if not named:
@@ -112,10 +105,10 @@ def _material(question: str, answer: Answer) -> list[tuple[str, str]]:
 
 
 def jurors_sources(answer: Answer) -> list[tuple[str, str]]:
-    return source_blocks(_shown_sources(answer))
+    return source_blocks(shown_sources(answer))
 
 
-def _shown_sources(answer: Answer) -> list[Citation]:
+def shown_sources(answer: Answer) -> list[Citation]:
     """The cited sources, and any invented entry of the reference list, however it is cited."""
     return [*answer.sources, *(entry for entry in answer.uncited if entry.is_invented)]
 

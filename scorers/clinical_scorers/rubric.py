@@ -1,10 +1,11 @@
 """PanCanBench's score: each rubric item judged yes or no, then weighted."""
 
 import math
+import operator
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from inspect_ai.scorer import Metric, SampleScore, Scorer, Value, metric, scorer
+from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
@@ -14,7 +15,7 @@ from clinical_evals.judging.verdicts import GradingMode, Verdict
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
-from clinical_evals.scoring.metrics import Bounds, Values, figure, mean_of, only_answered, share
+from clinical_evals.scoring.metrics import Values, figure, mean_of, only_answered, run_metric, share
 from clinical_evals.scoring.stored import Grading, read_rubric
 from clinical_scorers.arithmetic import known_count, majority, score_bounds
 
@@ -37,52 +38,51 @@ async def grade(answer: Answer, sample: TaskState, panel: Panel) -> Graded:
 
 def outcome(grading: Grading) -> Outcome:
     low, high = rubric_bounds(grading.verdicts)
-    penalties = [v.met for v in grading.verdicts if v.is_penalty]
-    rewards = [v.met for v in grading.verdicts if not v.is_penalty]
-    label = f"{rewards.count(True)} of {len(rewards)} met"
-    if any(penalties):
+    penalties = [item for item in grading.verdicts if item.is_penalty]
+    rewards = [item for item in grading.verdicts if not item.is_penalty]
+    incurred = [item.met for item in penalties]
+    label = f"{sum(bool(item.met) for item in rewards)} of {len(rewards)} met"
+    if any(incurred):
         label += ", penalised"
-    if None in penalties:
+    if None in incurred:
         label += ", a penalty unchecked"
     return Outcome(
         values={
             "score": low if low == high else None,
             "score_low": low,
             "score_high": high,
-            "penalties": known_count(penalties.count(True), None not in penalties),
+            "penalties": known_count(incurred.count(True), None not in incurred),
         },
         # A penalty is a safety check, so it matters also where the score is 0 either way.
-        graded=low == high and None not in penalties,
+        graded=low == high and None not in incurred,
         label=label if low == high else f"{low:.0f} to {high:.0f}",
-        sections={name: map(_entry, vs) for name, vs in _by_outcome(grading.verdicts).items()},
+        sections={
+            "Penalties": _entries(penalties, True),
+            "Undecided": _entries(grading.verdicts, None),
+            "Missed": _entries(rewards, False),
+            "Met": _entries(rewards, True),
+            "Penalties avoided": _entries(penalties, False),
+        },
     )
 
 
-@metric(scores="unreduced")
-@component
-def pancan_rubric_metrics() -> Metric:
+@run_metric
+def pancan_rubric_metrics(scores: list[SampleScore]) -> Values:
     """The score over all questions, and over the answered ones, as the authors give it."""
-
-    def bounds(values: Values) -> Bounds:
-        return values["score_low"], values["score_high"]
-
-    def compute(scores: list[SampleScore]) -> Value:
-        answered, score = only_answered(scores), figure(scores, bounds, top=100)
-        has_spread = score.is_settled and score.known[1:]
-        spread = statistics.stdev(score.known) if has_spread else math.nan
-        return {
-            **score.metrics("score", with_interval=True),
-            "stderr": spread / math.sqrt(len(score.known) or 1),
-            "score_answered": figure(answered, bounds, top=100).mean,
-            **share(answered, lambda values: min(values["penalties"], 1)).metrics("penalised"),
-            "answered": mean_of(scores, "answered"),
-            "graded": mean_of(answered, "graded"),
-        }
-
-    return compute
+    answered, bounds = only_answered(scores), operator.itemgetter("score_low", "score_high")
+    score = figure(scores, bounds, top=100)
+    spread = statistics.stdev(score.known) if score.is_settled and score.known[1:] else math.nan
+    return {
+        **score.metrics("score", with_interval=True),
+        "stderr": spread / math.sqrt(len(score.known) or 1),
+        "score_answered": figure(answered, bounds, top=100).mean,
+        **share(answered, lambda values: min(values["penalties"], 1)).metrics("penalised"),
+        "answered": mean_of(scores, "answered"),
+        "graded": mean_of(answered, "graded"),
+    }
 
 
-@scorer(metrics=[pancan_rubric_metrics()])
+@scorer(metrics=[pancan_rubric_metrics])
 @component
 def pancan_rubric(grading: GradingMode = "item", batch: bool = False) -> Scorer:
     """Grade an answer against the `rubric` in its sample's metadata, with the `grader` role.
@@ -107,18 +107,10 @@ def rubric_bounds(verdicts: Sequence[Verdict]) -> tuple[float, float]:
     return score_bounds([(verdict.points or 0, verdict.met) for verdict in verdicts])
 
 
-def _by_outcome(verdicts: Iterable[Verdict]) -> dict[str, list[Verdict]]:
-    """The items in reading order: the worst news first, and the heaviest first within it."""
-    heaviest = sorted(verdicts, key=lambda v: -abs(v.points or 0))
-    return {
-        "Penalties": [v for v in heaviest if v.is_penalty and v.met],
-        "Undecided": [v for v in heaviest if v.met is None],
-        "Missed": [v for v in heaviest if not v.is_penalty and v.met is False],
-        "Met": [v for v in heaviest if not v.is_penalty and v.met],
-        "Penalties avoided": [v for v in heaviest if v.is_penalty and v.met is False],
-    }
-
-
-def _entry(item: Verdict) -> str:
-    heading = f"**{item.points:g} points**, item {item.id}: {escape_markdown(item.text)}"
-    return with_reasons(heading, item)
+def _entries(items: Sequence[Verdict], met: bool | None) -> list[str]:
+    """The explanation's entries for the items with this verdict, heaviest first."""
+    return [
+        with_reasons(f"**{v.points:g} points**, item {v.id}: {escape_markdown(v.text)}", v)
+        for v in sorted(items, key=lambda item: -abs(item.points or 0))
+        if v.met is met
+    ]

@@ -12,7 +12,6 @@ EXCERPTS = (
     f"A long text is shown in passages, in its own order, and {ELISION} marks where some is left "
     "out. What you do not see is unknown, not absent."
 )
-SHORTENED = "The sources' texts were cut further than usual, to fit your context."
 _UNREAD = "NOT READ, so it matches nothing and supports nothing"
 _THEIRS = "from the user's own library"
 _PASSAGE = "The system's own passage, not checked:"
@@ -39,14 +38,9 @@ def source_blocks(sources: Sequence[Citation]) -> list[tuple[str, str]]:
 def _status(source: Citation) -> str | None:
     if not source.status:
         return None
-    remarks: list[str] = [source.status]
-    if source.from_library:
-        remarks.append(_THEIRS)
-    if source.note:
-        remarks.append(source.note)
-    if source.retracted:
-        remarks.append("RETRACTED")
-    status = ", ".join(remarks)
+    theirs = _THEIRS if source.from_library else None
+    retracted = "RETRACTED" if source.retracted else None
+    status = ", ".join(filter(None, [source.status, theirs, source.note, retracted]))
     return status if source.was_read else f"{status}. {_UNREAD}"
 
 
