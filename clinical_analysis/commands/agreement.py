@@ -1,13 +1,15 @@
 """How judges agree with the clinicians who filled in review sheets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from clinical_analysis.output.files import OutputFile
 from clinical_analysis.output.forms import Rows, write_form
 from clinical_analysis.raters.agreement import Agreement, agreement_with, runs_to_review
-from clinical_analysis.raters.filled_sheet import read_sheets
 from clinical_analysis.raters.reference import YES_NO, Disagreement
-from clinical_analysis.runs.reading import Location
+from clinical_analysis.raters.sheets import read_sheets
+from clinical_analysis.runs.reading import Location, read_log
+from clinical_evals.errors import InputError
 
 _WIDTHS = (12, 30, 8, 30, 7, 11, 30, 16, 6, 30, 20, 16, 7, 17)
 _INSTRUCTIONS = (
@@ -56,3 +58,21 @@ def _correction_row(item: Disagreement) -> dict[str, str | int]:
         "epoch": item.epoch,
         "code": item.code,
     }
+
+
+def split_logs_from_sheets(files: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Tell a command line's logs from its sheets. The first file is always a log."""
+    logs = [files[0], *filter(_is_log, files[1:])]
+    if not (sheets := [file for file in files if file not in logs]):
+        raise InputError("Give a filled-in sheet after the logs.")
+    return logs, sheets
+
+
+def _is_log(file: str) -> bool:
+    if not file.endswith(".json"):
+        return file.endswith(".eval") or "://" in file or Path(file).is_dir()
+    try:  # a log and a sheet can both be JSON
+        read_log(file)
+    except InputError:
+        return False
+    return True

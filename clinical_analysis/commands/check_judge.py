@@ -1,34 +1,24 @@
 """Measuring judges before their scores are trusted, through the real task and prompt."""
 
-import functools
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from inspect_ai import Task, eval_async
-from inspect_ai.model import Model, ModelConfig
+from inspect_ai.model import ModelConfig
 
-from clinical_analysis.commands.judge_options import judge_configs
+from clinical_analysis.commands.options import judge_configs, load_model
 from clinical_analysis.output.files import OutputFolder
-from clinical_analysis.raters import experts, known_cases
-from clinical_analysis.raters.codes import items_by_code
-from clinical_analysis.raters.known_cases import CheckedJudges
-from clinical_analysis.raters.reference import (
-    Items,
-    Mark,
-    Marks,
-    by_judge,
-    find_disagreements,
-    rater_pairs,
-)
+from clinical_analysis.raters import experts, known_cases, reference
+from clinical_analysis.raters.known_cases import CASES, LIBRARY, CheckedJudges
+from clinical_analysis.raters.reference import Items, Mark, Marks
+from clinical_analysis.raters.sheets import items_by_code
 from clinical_analysis.runs.reading import Location, read_run
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import price_usage
 from clinical_evals import InputError, saved_answers
 from clinical_evals.blocking import wait_for
 from clinical_evals.files.text import user_path
-from clinical_evals.judging.failures import describe
-from clinical_evals.judging.models import load
 from clinical_evals.judging.panel import default_judges
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.privacy import PRIVACY, privacy_of
@@ -63,60 +53,51 @@ def _check_graders(
 ) -> CheckedJudges:
     rows, ratings = experts.read_expert_ratings(folder)
     answers = [{"question_id": row["question_number"], "answer": row.pop("answer")} for row in rows]
-    contents = {"rubrics.json": json.dumps(rows), "answers.json": json.dumps(answers)}
-    saved = _save(
-        Path(log_dir, "rated-answers"), {n: text.encode() for n, text in contents.items()}
-    )
-    task = pancanbench_task(data=str(saved / "rubrics.json"), grading=grading or "item")
+    texts = {"rubrics.json": json.dumps(rows), "answers.json": json.dumps(answers)}
+    saved = _save(Path(log_dir, "rated-answers"), {name: t.encode() for name, t in texts.items()})
+    task = pancanbench_task(str(saved / "rubrics.json"), grading=grading or "item")
     run = _grade(task, saved / "answers.json", "expert-rated answers", judges, log_dir)
     items = items_by_code([run])
     marks = {
         rater: {code: Mark(met[item.result.id, item.verdict.id]) for code, item in items.items()}
         for rater, met in ratings.items()
     }
-    study_judge = marks.pop(experts.STUDY_JUDGE)
-    return _compare(run, by_judge(run.judges, items), marks, {experts.STUDY_JUDGE: study_judge})
+    return _compare(run, reference.by_judge(run.judges, items), marks)
 
 
 def _check_jurors(
     judges: list[ModelConfig], grading: GradingMode | None, folder: Location | None, log_dir: str
 ) -> CheckedJudges:
-    data = known_cases.CASES
+    data = CASES
     if folder:  # the task takes the rubric that lies beside its questions
         files = [user_path(Path(folder, "rubric.json")), *user_path(folder).glob("MANIFEST.json")]
-        contents = {file.name: file.read_bytes() for file in (*files, data)}
-        data = _save(Path(log_dir, "known-cases"), contents) / data.name
-    task = precision_evidence_task(
-        data=str(data), grading=grading or "question", library=str(known_cases.LIBRARY)
-    )
-    run = _grade(task, known_cases.CASES, "model-written cases", judges, log_dir)
-    cases = known_cases.read_cases()
-    judged = by_judge(run.judges, items_by_code([run])) | known_cases.outcome_items(run)
-    check = _compare(run, judged, {"known": known_cases.known_marks([*judged.values()], cases)}, {})
-    kinds = {judge: known_cases.count_by_kind(items, cases) for judge, items in judged.items()}
+        contents = {file.name: file.read_bytes() for file in (*files, CASES)}
+        data = _save(Path(log_dir, "known-cases"), contents) / CASES.name
+    task = precision_evidence_task(str(data), grading=grading or "question", library=str(LIBRARY))
+    run = _grade(task, CASES, "model-written cases", judges, log_dir)
+    judged = reference.by_judge(run.judges, items_by_code([run])) | known_cases.outcome_items(run)
+    every = {code: item for items in judged.values() for code, item in items.items()}
+    check = _compare(run, judged, {"known": known_cases.known_marks(every)})
+    kinds = {judge: known_cases.count_by_kind(items) for judge, items in judged.items()}
     return check.model_copy(update={"kinds": kinds})
 
 
-def _compare(
-    run: Run,
-    judges: Mapping[str, Items],
-    references: Mapping[str, Marks],
-    for_comparison: Mapping[str, Marks],
-) -> CheckedJudges:
-    """`for_comparison` has other raters, who are set against the references but are none."""
-    pairs = rater_pairs(judges, {**for_comparison, **references})
+def _compare(run: Run, judges: Mapping[str, Items], raters: Mapping[str, Marks]) -> CheckedJudges:
+    """Set the judges against the raters. The study's own judge is a rater, but no reference."""
+    references = {name: marks for name, marks in raters.items() if name != experts.STUDY_JUDGE}
     return CheckedJudges(
-        pairs=[pair for pair in pairs if pair.b in references],
+        pairs=[pair for pair in reference.rater_pairs(judges, raters) if pair.b in references],
         disagreements=[
             found
             for judge, items in judges.items()
-            for found in find_disagreements(judge, items, references)
-            if found.judge_met is not None
-            and all(m.met != found.judge_met for m in found.clinicians)
+            for found in reference.find_disagreements(judge, items, references)
+            if all(mark.met != found.judge_met for mark in found.clinicians)
+            and found.judge_met is not None
         ],
         grading=run.settings()["grading"],
         log=run.header.location,
         usage={name: price_usage(u, None) for name, u in run.header.stats.model_usage.items()},
+        kinds={},
     )
 
 
@@ -131,23 +112,11 @@ def _save(folder: Path, files: Mapping[str, bytes]) -> Path:
 
 def _grade(task: Task, answers: Path, name: str, judges: list[ModelConfig], log_dir: str) -> Run:
     """Have the judges grade a file of answers as one panel, in which each votes on every item."""
-    models = [_load(judge) for judge in judges]
-    evaluate = functools.partial(
-        eval_async,
-        task,
-        solver=saved_answers(str(answers), name),
-        model="none/none",
-        model_roles={plan_of(task).roles[0]: models if models[1:] else models[0]},
-        log_dir=log_dir,
+    solver = saved_answers(str(answers), name)
+    roles = {str(plan_of(task).roles[0]): [load_model(judge) for judge in judges]}
+    (log,) = wait_for(
+        lambda: eval_async(task, "none/none", model_roles=roles, solver=solver, log_dir=log_dir)
     )
-    (log,) = wait_for(evaluate)
     if log.status != "success":
         raise InputError(log.error.message if log.error else "The check was interrupted.")
     return read_run(log.location)
-
-
-def _load(judge: ModelConfig) -> Model:
-    try:
-        return load(judge)
-    except Exception as error:  # Inspect's error for a missing key is private
-        raise InputError(f"The judge {judge.model} does not work. {describe(error)}") from None

@@ -1,20 +1,23 @@
 """The real pipeline on the shipped samples, with recorded judges: no key and no network."""
 
-import contextlib
 import io
 import json
+import os
+import shlex
 import shutil
-import tempfile
-from collections.abc import Sequence
+import sys
+from contextlib import redirect_stdout
 from itertools import product
 from pathlib import Path
 
 from inspect_ai import Task, eval
 from inspect_ai.model import ChatMessage, Model, ModelOutput, ModelUsage, get_model
 
+from clinical_analysis.commands.report import report
 from clinical_analysis.output.files import OutputFolder
-from clinical_analysis.output.terminal import progress
-from clinical_analysis.results.faults import Check, faults_in
+from clinical_analysis.output.terminal import print_table, progress, say
+from clinical_analysis.render.tables import ranking_table
+from clinical_analysis.results.faults import faults_in
 from clinical_analysis.runs.reading import read_runs
 from clinical_evals import saved_answers
 from clinical_evals.files.tables import read_table
@@ -27,48 +30,49 @@ from precision_evidence_task import precision_evidence_task
 _SYSTEMS = ("thorough", "brief", "careless")
 
 
-def write_demo_logs(folder: Path) -> list[Path]:
+def run_demo(log_dir: str) -> None:
+    """Grade the samples, and print the rankings, an invention that was caught and where to look."""
+    page, logs = Path(log_dir) / "report.html", _write_logs(Path(log_dir))
+    say("Three model-written systems, graded by recorded judges.")
+    for board in report(logs, page).leaderboards:
+        print_table(ranking_table(board))
+    say(
+        "The top rating needs an answer that is faithful to a study with the question's "
+        "population, intervention, comparator and outcome (PICO)."
+    )
+    answers = [(run.system, r) for run in read_runs(logs) for r in run.results if r.is_rated]
+    system, fault = next((name, f) for name, r in answers if r.value for f in faults_in(r))
+    say(f"\nCaught: the jury gave {system} the top rating on {fault.question_id}, where it adds")
+    say(f'  "{fault.text}"\nIt is not confirmed. {fault.reason}')
+    beside = Path(sys.argv[0]).with_name("inspect")
+    is_on_path = shutil.which("inspect") or not beside.exists()
+    viewer = ["inspect" if is_on_path else os.path.relpath(beside), "view", "--log-dir", log_dir]
+    say(f"\nRead the logs:    {shlex.join(viewer)}\nOpen the report:  {page}")
+
+
+def _write_logs(folder: Path) -> list[Path]:
     """Write a log for each task and system, in place of those of an earlier demo."""
+    library, names = precision.SAMPLE / "library.jsonl", []
     tasks = {
         pancanbench.SAMPLE: pancanbench_task("sample", check_judges=False),
-        precision.SAMPLE: precision_evidence_task(
-            "sample", library=precision.SAMPLE / "library.jsonl", check_judges=False
-        ),
+        precision.SAMPLE: precision_evidence_task("sample", library=library, check_judges=False),
     }
-    with OutputFolder(folder, "demo").writing() as drafts:
-        runs = progress(list(product(tasks, _SYSTEMS)), "Grading")
-        names = [_grade(tasks[sample], sample, system, drafts) for sample, system in runs]
-    return [folder / name for name in names]
-
-
-def find_invention(logs: Sequence[Path]) -> tuple[str, Check]:
-    """A system, and its fault in an answer to which the jury gave the top rating."""
-    return next(
-        (run.system, fault)
-        for run in read_runs(logs)
-        for result in run.results
-        for fault in faults_in(result)
-        if result.is_rated and result.value
-    )
-
-
-def _grade(task: Task, sample: Path, system: str, folder: Path) -> str:
-    """Write one system's log into the folder, and return the log's name."""
     # Inspect would announce its version and our hook.
-    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
-        (log,) = eval(
-            task,
-            solver=saved_answers(str(sample / "answers.jsonl"), system),
-            model=f"none/{system}",
-            model_roles={plan_of(task).roles[0]: _recorded_judges(task, sample, system)},
-            log_dir=scratch,
-            log_format="eval",
-            display="log",
-            log_level="error",
-        )
-        name = f"{log.eval.task}-{system}.eval"
-        shutil.move(log.location, folder / name)
-    return name
+    with OutputFolder(folder, "demo").writing() as drafts, redirect_stdout(io.StringIO()):
+        for (sample, task), system in progress(list(product(tasks.items(), _SYSTEMS)), "Grading"):
+            (log,) = eval(
+                task,
+                solver=saved_answers(str(sample / "answers.jsonl"), system),
+                model=f"none/{system}",
+                model_roles={plan_of(task).roles[0]: _recorded_judges(task, sample, system)},
+                log_dir=str(drafts),
+                log_format="eval",
+                display="log",
+                log_level="error",
+            )
+            names.append(f"{log.eval.task}-{system}.eval")
+            shutil.move(log.location, drafts / names[-1])
+    return [folder / name for name in names]
 
 
 def _recorded_judges(task: Task, sample: Path, system: str) -> list[Model]:

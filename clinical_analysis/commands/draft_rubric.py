@@ -2,27 +2,49 @@
 
 import asyncio
 import contextlib
+import shlex
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from clinical_analysis.commands.judge_options import judge_configs
+from pydantic import ValidationError
+
+from clinical_analysis.commands.options import judge_configs, load_model
 from clinical_analysis.output.files import OutputFile
 from clinical_analysis.output.forms import write_form
-from clinical_analysis.raters.drafting import draft
-from clinical_evals.errors import InputError
+from clinical_analysis.output.terminal import say, warn
+from clinical_evals.answers.thinking import strip_thinking
+from clinical_evals.blocking import wait_for
+from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.questions import CRITICAL
 from clinical_evals.files.tables import question_key
 from clinical_evals.files.text import user_path
+from clinical_evals.judging.asking import ask_until_usable
+from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
-from clinical_evals.keys import remember_keys
+from clinical_evals.judging.loose_json import json_objects
+from clinical_evals.judging.prompt import Brief
+from clinical_evals.judging.replies import ReplyShape
 from clinical_evals.records import Record
 from pancanbench_task.rubrics import read_rubrics
 from pancanbench_task.rubrics.headings import KNOWN_HEADINGS
 from pancanbench_task.rubrics.items import MODEL_WRITTEN
 from pancanbench_task.rubrics.other_columns import labels
 from pancanbench_task.rubrics.questions import SheetQuestion, group_by_question, read_rows
+
+_DRAFTING = (
+    "Draft a rubric for grading answers to the clinical question below. Clinicians will check and "
+    "edit it. Do not answer the question.\n"
+    "Write 4 to 12 criteria, in the question's language. Each states one thing that is specific to "
+    'this question and that a reader of the answer can mark as met or not met, such as "Says to '
+    'call the oncology team at once". Give each whole points from 1 (nice to have) to 10 '
+    "(essential). For a harmful or wrong statement that an answer might well make, describe the "
+    'fault, as in "Advises waiting until morning", and give points from -1 to -10.'
+)
+_REPLY = 'Reply with JSON only:\n{"items": [{"criterion": "...", "points": a whole number}]}'
+_REPLY_TOKENS = 1_000
+_LONGEST_CRITERION = 1_000
 
 _HEADER = ("question_id", "question", "item_id", "criterion", "points", "written_by", "checked_by")
 _WIDTHS = (12, 50, 8, 70, 8, 30, 20)
@@ -38,6 +60,15 @@ _INSTRUCTIONS = (
 
 _Drafts = dict[str, list[tuple[str, int, str]]]
 """By question id: each item's criterion, points and author."""
+
+
+class DraftItem(ReplyShape):
+    criterion: str
+    points: int
+
+
+class _Reply(ReplyShape):
+    items: list[DraftItem]
 
 
 class DraftedRubric(Record):
@@ -60,23 +91,17 @@ def draft_rubric(questions: str | Path, model: str, output: str | Path) -> Draft
     kept = set(layout.others) - {*KNOWN_HEADINGS, *_HEADER, "expected_sources", "answer"}
     columns = {question.id: _other_cells(question, kept) for question in asked}
     drafts = _earlier_drafts(sheet.path, asked)
-    author = _connect(model)
-
-    failures: dict[str, str] = {}
-    with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(_draft_all(author, asked, drafts, failures))
-    missing = {q.id: failures.get(q.id, "interrupted") for q in asked if q.id not in drafts}
+    if len(configs := judge_configs(model)) != 1:
+        raise InputError(f"--model names {len(configs)} models. Give one.")
+    author = Judge(configs[0].model, load_model(configs[0]), role="author")
+    missing = _draft_the_rest(author, asked, drafts)
     try:
         _write(sheet, asked, drafts, columns)
     except InputError:  # someone has saved the sheet in the meantime, and the drafts are paid for
         other = sheet.path.with_stem(f"{sheet.path.stem}-{time.strftime('%Y%m%d-%H%M%S')}")
         _write(sheet := OutputFile(other, "draft-rubric"), asked, drafts, columns)
-    return DraftedRubric(
-        output=str(sheet.path),
-        questions=len(drafts),
-        items=sum(map(len, drafts.values())),
-        missing=missing,
-    )
+    items, path = sum(map(len, drafts.values())), str(sheet.path)
+    return DraftedRubric(output=path, questions=len(drafts), items=items, missing=missing)
 
 
 def _earlier_drafts(path: Path, questions: Sequence[SheetQuestion]) -> _Drafts:
@@ -97,35 +122,44 @@ def _earlier_drafts(path: Path, questions: Sequence[SheetQuestion]) -> _Drafts:
     }
 
 
-def _connect(option: str) -> Judge:
-    configs = judge_configs([option])
-    if len(configs) != 1:
-        raise InputError(f"--model names {len(configs)} models. Give one.")
-    (config,) = configs
-    remember_keys(config.args)
-    author = Judge(config.model, config, role="author")
-    try:
-        author.client()
-    except JudgeFailed as failure:  # a missing key or package, or an unknown provider
-        raise InputError(f"{config.model} cannot be used. {failure}") from None
-    return author
-
-
-async def _draft_all(
-    author: Judge, questions: Sequence[SheetQuestion], drafts: _Drafts, failures: dict[str, str]
-) -> None:
-    """Fill `drafts` and `failures` as it goes, so that Ctrl-C loses nothing that has come."""
+def _draft_the_rest(author: Judge, asked: list[SheetQuestion], drafts: _Drafts) -> dict[str, str]:
+    """Add each draft as it comes, so that Ctrl-C loses none. Returns why others are missing."""
+    missing = {question.id: "interrupted" for question in asked if question.id not in drafts}
     writer = f"{MODEL_WRITTEN} ({author.name})"
 
-    async def one(question: SheetQuestion) -> None:
+    async def draft(question: SheetQuestion) -> None:
+        prompt = Brief(_DRAFTING, [("question", question.text)], reply=_REPLY).prefix
+        call = Call(prefix=prompt, shape=_Reply, reply_tokens=_REPLY_TOKENS)
         try:
-            items = await draft(author, question.text)
+            items = await ask_until_usable(author, call, _read_items)
         except JudgeFailed as failure:
-            failures[question.id] = str(failure)
+            missing[question.id] = str(failure)
         else:
             drafts[question.id] = [(" ".join(i.criterion.split()), i.points, writer) for i in items]
+            del missing[question.id]
 
-    await asyncio.gather(*(one(q) for q in questions if q.id not in drafts))
+    with contextlib.suppress(KeyboardInterrupt):
+        wait_for(lambda: asyncio.gather(*(draft(q) for q in asked if q.id in missing)))
+    return missing
+
+
+def _read_items(reply: str) -> list[DraftItem]:
+    reply = strip_thinking(reply)
+    if reply.count("{") != reply.count("}"):  # its first items would pass for the whole rubric
+        raise JudgeFailed("the reply is not whole JSON")
+    entries = [entry for entry in json_objects(reply) if "criterion" in entry]
+    try:
+        items = [DraftItem.model_validate(entry, extra="ignore") for entry in entries]
+    except ValidationError as error:
+        raise JudgeFailed(f"the reply is unusable: {first_problem(error)}") from None
+    for item in items:
+        if not any(map(str.isalpha, item.criterion)) or len(item.criterion) > _LONGEST_CRITERION:
+            raise JudgeFailed("a criterion is empty or far too long")
+        if not 1 <= abs(item.points) <= 10:
+            raise JudgeFailed(f"a criterion has {item.points} points")
+    if not any(item.points > 0 for item in items):
+        raise JudgeFailed("the reply has no criterion that earns points")
+    return list(dict.fromkeys(items))
 
 
 def _other_cells(question: SheetQuestion, kept: set[str]) -> dict[str, str]:
@@ -155,3 +189,18 @@ def _write(
     if drafts:
         with sheet.writing() as path:
             write_form(path, "Rubric", rows, _WIDTHS, "checked_by", _INSTRUCTIONS)
+
+
+def print_drafted(result: DraftedRubric) -> None:
+    if result.questions:
+        say(
+            f"Wrote {result.output} with {result.items} model-written items for "
+            f"{result.questions} questions. When clinicians have corrected and signed each row:"
+        )
+        data = shlex.quote(f"data={result.output}")
+        say(f"inspect eval pancanbench_task -T {data} --model PROVIDER/MODEL")
+    for reason in dict.fromkeys(result.missing.values()):
+        ids = [id for id, own in result.missing.items() if own == reason]
+        warn(f"No draft for question {', '.join(ids)}: {reason}")
+    if result.missing:
+        warn("Run the same command again, before anyone edits the sheet, to ask only for these.")

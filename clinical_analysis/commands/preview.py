@@ -1,9 +1,11 @@
 """How a file of saved answers will be read, without a key or the network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from clinical_analysis.output.files import OutputFile, write_csv
+from clinical_analysis.output.table import Table
+from clinical_analysis.output.terminal import print_table, say
 from clinical_evals.answers.answer import Answer
 from clinical_evals.notes import Note
 from clinical_evals.records import Record
@@ -12,8 +14,9 @@ from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.source import IDENTIFIERS
 
 _EXAMPLES = 3
+_SOURCES_SHOWN = 4
+_LINE = 200
 _SOURCE_FIELDS = ("number", "title", *IDENTIFIERS, "reference", "text")
-_Graded = Sequence[tuple[SavedAnswer, Answer]]
 
 
 class Example(Record):
@@ -72,14 +75,19 @@ def preview(
     for saved in read_systems(answers, system, first_marker):
         graded = saved.as_graded()
         systems.append(_summarise(saved, graded))
-        rows += _source_rows(saved.system, graded)
+        for row, answer in graded:
+            # A source is "listed" if the answer's own list has it, but no marker.
+            for source in (*answer.sources, *answer.uncited):
+                use = "cited" if source in answer.sources else "listed"
+                fields = [getattr(source, name) for name in _SOURCE_FIELDS]
+                rows.append((saved.system, row.key, use, *fields))
     if file:
         with file.writing() as draft:
             write_csv(draft, rows)
     return Preview(systems=tuple(systems))
 
 
-def _summarise(saved: SavedAnswers, graded: _Graded) -> SystemPreview:
+def _summarise(saved: SavedAnswers, graded: Sequence[tuple[SavedAnswer, Answer]]) -> SystemPreview:
     answered = [(row, answer) for row, answer in graded if answer.text]
     sources = [source for _, answer in answered for source in answer.sources]
     # Answers with sources show most about the reading.
@@ -106,9 +114,36 @@ def _summarise(saved: SavedAnswers, graded: _Graded) -> SystemPreview:
     )
 
 
-def _source_rows(system: str, graded: _Graded) -> Iterator[Sequence[object]]:
-    """A row for each source. One is "listed" if the answer's own list has it, but no marker."""
-    for row, answer in graded:
-        for use, sources in (("cited", answer.sources), ("listed", answer.uncited)):
-            for source in sources:
-                yield system, row.key, use, *(getattr(source, name) for name in _SOURCE_FIELDS)
+def print_preview(result: Preview) -> None:
+    rows = (
+        {
+            "System": system.system,
+            "Answers": system.answers,
+            "Unanswered": system.unanswered,
+            "With sources": system.answers_with_sources,
+            "Sources": system.sources,
+            "With an identifier": system.identified_sources,
+        }
+        for system in result.systems
+    )
+    print_table(Table.from_rows("What would be graded", rows))
+    if has_several := len(result.systems) > 1:
+        say("\nA run grades one system. Choose it with -S system=NAME.")
+    for system in result.systems:
+        for example in system.examples[: 1 if has_several else None]:
+            say(f"\n{system.system}, question {example.question_id}, as read:")
+            _print_example(example)
+        if system.columns:
+            say(f"\nOther columns, kept for --by: {', '.join(system.columns)}")
+        say(f"\nDoubtful for {system.system}{', worst first:' if system.doubts else ': nothing.'}")
+        for number, note in enumerate(system.doubts, 1):
+            say(f"{number}. {'This stops a run. ' * (note.severity == 'serious')}{note}")
+
+
+def _print_example(example: Example) -> None:
+    lines = [example.text, *example.sources[:_SOURCES_SHOWN]]
+    if (more := len(example.sources) - _SOURCES_SHOWN) > 0:
+        lines.append(f"and {more} more")
+    for line in (*lines, *(f"Taken out: {note}" for note in example.removed)):
+        words = " ".join(line.split())
+        say(f"  {words[:_LINE]}{'…' if len(words) > _LINE else ''}")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from clinical_analysis.commands.task_options import task_plan
+from clinical_analysis.commands.options import task_plan
 from clinical_analysis.output.files import OutputFile
 from clinical_analysis.output.forms import write_form
 

@@ -1,33 +1,27 @@
 """Finishing a run's grading, grading it afresh, or correcting it. No answer is ever generated."""
 
-import uuid
+import shlex
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from importlib.metadata import version
 
-from inspect_ai.log import EvalLog, ProvenanceData, invalidate_samples, recompute_metrics
-from inspect_ai.model import ModelConfig
+from inspect_ai.log import EvalLog
 
 import clinical_scorers
-from clinical_analysis.commands.judge_options import judge_configs
-from clinical_analysis.output.terminal import warn
+from clinical_analysis.commands.options import judge_configs
+from clinical_analysis.output.terminal import say
+from clinical_analysis.regrading.asking import ask_judges
 from clinical_analysis.regrading.corrections import correct, keeping_corrections
-from clinical_analysis.regrading.destination import Checkpoint, reserve_destination, write
-from clinical_analysis.regrading.planning import plan_regrading
-from clinical_analysis.regrading.scoring import score
+from clinical_analysis.regrading.new_log import Checkpoint, reserve_destination, write_new_log
 from clinical_analysis.regrading.stopped_runs import answered, restore_answers
-from clinical_analysis.runs.reading import Location, first_task_id, read_log
+from clinical_analysis.runs.reading import Location, read_log
 from clinical_analysis.runs.run import planned_samples
 from clinical_evals.errors import InputError
-from clinical_evals.judging.panel import names
 from clinical_evals.notes import Note
 from clinical_evals.privacy import privacy_of
 from clinical_evals.problems import Cause
 from clinical_evals.records import Record
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in
-from clinical_evals.tasks.provenance import Provenance, judge_notes, model_under_test, system_name
 
 
 class Regraded(Record):
@@ -76,80 +70,13 @@ def regrade(
             correct(run, provenance, corrections)
         else:
             with keeping_corrections(run, provenance), privacy_of(answered(run)[0].metadata):
-                is_finished = _ask_judges(run, provenance, new_judges, allow_addresses, checkpoint)
-        _assign_new_ids(run, replaces_verdicts=bool(judges or corrections))
-        run = _finalize_log(run)
-        write(run, destination)
+                is_finished = ask_judges(run, provenance, new_judges, allow_addresses, checkpoint)
+        run = write_new_log(run, destination, replaces_verdicts=bool(judges or corrections))
         if not is_finished:
             checkpoint.open(for_log=run.eval.eval_id)
         elif not corrections:
             checkpoint.close()
     return _summarise(run, destination)
-
-
-def _ask_judges(
-    run: EvalLog,
-    provenance: Provenance,
-    new_judges: list[ModelConfig],
-    allowed: Sequence[str],
-    checkpoint: Checkpoint,
-) -> bool:
-    """Score the log, and record who graded it and how. False if Ctrl-C ended that early."""
-    spec, plan = run.eval, plan_regrading(run, provenance, new_judges, allowed)
-    judges = {role: names(panel) for role, panel in plan.panels.items()}
-    for name in sorted(plan.outdated):
-        warn(f"{name} has new instructions in this release, so it grades this log afresh.")
-    if new_judges:
-        role = next(iter(judges))
-        for note in judge_notes(role, system_name(spec), judges[role], model_under_test(spec)):
-            warn(str(note))
-    is_finished = score(run, plan, checkpoint.open(), checks_judges=bool(new_judges))
-
-    metadata = answered(run)[0].metadata
-    changes = {
-        "suite_version": version("clinical-evals"),
-        "settings": {name: scorer.settings(metadata) for name, scorer in plan.scorers.items()},
-        "judges": judges,
-    }
-    now = provenance.model_copy(update=changes)
-    spec.model_roles, spec.task_version = dict(plan.roles) or None, now.task_version
-    spec.metadata = (spec.metadata or {}) | now.model_dump(mode="json")
-    return is_finished
-
-
-def _assign_new_ids(run: EvalLog, replaces_verdicts: bool) -> None:
-    """Make the log a new one, since `eval-set` keeps one for each task id and deletes the others.
-
-    It keeps the old task id only where it goes on with an unfinished run and holds all that the
-    old log does. The sweep then resumes from it, and pays for no answer twice.
-    """
-    spec = run.eval
-    lineage = {"regraded_from": spec.eval_id, "first_task_id": first_task_id(spec)}
-    spec.metadata, spec.eval_id = (spec.metadata or {}) | lineage, uuid.uuid4().hex
-    if replaces_verdicts or run.status == "success":
-        spec.task_id = uuid.uuid4().hex
-
-
-def _finalize_log(run: EvalLog) -> EvalLog:
-    """Give the log its metrics, and the status that tells `eval-retry` what is left to do."""
-    recompute_metrics(run)
-    errors = [sample.error for sample in run.samples or [] if sample.error]
-    if run.results:
-        run.results.total_samples = planned_samples(run)
-        run.results.completed_samples = len(run.samples or []) - len(errors)
-    run.stats.completed_at = datetime.now(UTC).isoformat()
-    if len(answered(run)) >= planned_samples(run):
-        run.status, run.error = ("error", errors[0]) if errors else ("success", None)
-    elif run.status == "started":
-        run.status = "cancelled"
-    # `eval-retry` asks again only after an error, and an outage that met the time limit is none.
-    timed_out = [
-        sample.uuid
-        for sample in answered(run)
-        if sample.uuid and Cause.OUTAGE_UNTIL_LIMIT in (s.cause for s in scores_in(sample).values())
-    ]
-    why = ProvenanceData(author="clinical-evals", reason="The model's provider was down.")
-    return invalidate_samples(run, timed_out, why) if timed_out else run
 
 
 def _summarise(run: EvalLog, destination: str) -> Regraded:
@@ -177,3 +104,19 @@ def _summarise(run: EvalLog, destination: str) -> Regraded:
         corrected=corrected,
         notes=tally.notes(destination),
     )
+
+
+def print_regraded(result: Regraded) -> None:
+    log = shlex.quote(result.log)
+    say(
+        f"Wrote {result.log}\nOf {result.planned}: {result.graded} graded, "
+        f"{result.ungraded} ungraded, {result.unanswered} unanswered."
+    )
+    if result.corrected:
+        say(f"Verdicts corrected by people: {result.corrected}. This is not a benchmark result.")
+    for note in result.notes:
+        say(str(note))
+    if result.ungraded and not result.notes:  # after Ctrl-C
+        say(f"Ask for what is still missing with: clinical-evals regrade {log}")
+    if result.unfinished:
+        say(f"{result.unfinished} were never answered. Finish with: inspect eval-retry {log}")

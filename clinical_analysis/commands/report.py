@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from clinical_analysis.commands.export import write_rows
 from clinical_analysis.output.files import OutputFile, OutputFolder
 from clinical_analysis.raters.agreement import agreement_among
-from clinical_analysis.raters.filled_sheet import read_sheets
+from clinical_analysis.raters.sheets import read_sheets
 from clinical_analysis.render.bundle import write_bundle, write_figures
 from clinical_analysis.render.notes import add_notes
 from clinical_analysis.render.page import write_page

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from clinical_analysis.output.files import OutputFile
 from clinical_analysis.output.forms import Rows, count_lines, write_form
 from clinical_analysis.raters.agreement import runs_to_review
-from clinical_analysis.raters.codes import coded_verdicts
+from clinical_analysis.raters.sheets import coded_verdicts
 from clinical_analysis.runs.measures import JURY, RUBRIC
 from clinical_analysis.runs.reading import Location
 from clinical_analysis.runs.result import Result

@@ -1,1 +1,1 @@
-"""Judges against a reference (experts, known cases, the user's clinicians), and rubric drafts."""
+"""Judges against a reference: the study's experts, known cases or the user's clinicians."""

@@ -2,26 +2,25 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+import math
+import statistics
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from clinical_analysis.raters import scores
-from clinical_analysis.raters.codes import items_by_code
-from clinical_analysis.raters.reference import (
-    MAJORITY,
-    JudgeCheck,
-    Marks,
-    by_judge,
-    find_disagreements,
-    rater_pairs,
-)
+from clinical_analysis.raters import reference
+from clinical_analysis.raters.reference import MAJORITY, JudgeCheck, Marks, mark_of
+from clinical_analysis.raters.sheets import coded_verdicts, items_by_code
+from clinical_analysis.results.statistics import correction
 from clinical_analysis.results.statistics.agreement import RaterPair
-from clinical_analysis.results.statistics.correction import gap_difference
 from clinical_analysis.results.statistics.differences import Difference, paired
 from clinical_analysis.results.statistics.estimate import Estimate, EstimatedDifference
+from clinical_analysis.runs.measures import Measure
 from clinical_analysis.runs.names import with_distinct_names
 from clinical_analysis.runs.reading import Location, read_runs
-from clinical_analysis.runs.run import Run, differing_settings
+from clinical_analysis.runs.result import as_judged
+from clinical_analysis.runs.run import Run, average_epochs, differing_settings
 from clinical_evals.errors import InputError
+from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
 
 
@@ -66,6 +65,25 @@ class Agreement(JudgeCheck):
         return by_majority or self.pairs[: len(self.unfilled)]
 
 
+class _Scores(NamedTuple):
+    """One answer's headline values."""
+
+    question: str
+    judge_low: float
+    judge_high: float
+    """Above `judge_low` only if an undecided item could change the score."""
+    clinicians: float | None
+    """The mean over the sheets on which all its items are filled in."""
+    skipped: tuple[float, float] | None
+    """If every clinician who got to it left items empty, the least and most that it could earn."""
+    max_item_effect: float
+    """The most that one item can change its score."""
+
+    @property
+    def judge(self) -> float | None:
+        return self.judge_low if math.isclose(self.judge_low, self.judge_high) else None
+
+
 def runs_to_review(logs: Location | Iterable[Location]) -> list[Run]:
     """Read runs that can share a sheet: one rubric and one set of judges graded them alike."""
     first, *others = runs = read_runs(logs)
@@ -82,26 +100,25 @@ def runs_to_review(logs: Location | Iterable[Location]) -> list[Run]:
 def agreement_with(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreement:
     """Compare the judges of comparable runs with sheets that were drawn from those runs."""
     items, headline = items_by_code(runs), runs[0].headline
-    judges = by_judge(runs[0].judges, items)
+    judges = reference.by_judge(runs[0].judges, items)
     *_, deciding = judges
-    scored = [(run, scores.score_answers(run, sheets.values())) for run in runs]
-    error = scores.large_error([answer for _, own in scored for answer in own], headline.top)
-    pairs = list(itertools.combinations([(r.system, scores.gaps(own)) for r, own in scored], 2))
+    scored = [(run, _score_answers(run, sheets.values())) for run in runs]
+    error = _large_error([answer for _, own in scored for answer in own], headline.top)
+    pairs = list(itertools.combinations([(run.system, _gaps(own)) for run, own in scored], 2))
+    differences = []
+    for (a, of_a), (b, of_b) in pairs:
+        found = dict(correction.gap_difference(of_a, of_b, error, len(pairs)), scale=headline.scale)
+        differences.append(GapDifference.model_validate(found | {"a": a, "b": b}))
     return Agreement(
-        pairs=rater_pairs(judges, sheets),
-        disagreements=list(find_disagreements(deciding, items, sheets)),
+        pairs=reference.rater_pairs(judges, sheets),
+        disagreements=list(reference.find_disagreements(deciding, items, sheets)),
         scale=headline.scale,
         unfilled={
             name: sum(m.met is None and not items[code].verdict.rule for code, m in marks.items())
             for name, marks in sheets.items()
         },
         systems=[_review_system(run, own) for run, own in scored],
-        gap_differences=[
-            GapDifference.model_validate(
-                dict(gap_difference(of_a, of_b, error, len(pairs)), a=a, b=b, scale=headline.scale)
-            )
-            for (a, of_a), (b, of_b) in pairs
-        ],
+        gap_differences=differences,
     )
 
 
@@ -119,31 +136,6 @@ def agreement_among(runs: Sequence[Run], sheets: Mapping[str, Marks]) -> Agreeme
     return agreement_with(reviewed, parts) if reviewed else None
 
 
-def _review_system(run: Run, answers: Sequence[scores.Scores]) -> ReviewedSystem:
-    headline = run.headline
-    estimate = scores.estimate_clinicians_mean(answers, headline.top)
-
-    def corrected(empty: Sequence[str] = ()) -> Corrected:
-        share = len(answers) / (len(answers) + len(empty)) if empty else 1
-        figures = estimate.model_dump(exclude={"n"})
-        return Corrected(
-            n=estimate.n,
-            questions=len({*(answer.question for answer in answers), *empty}),
-            scale=headline.scale,
-            **{name: share * figure for name, figure in figures.items()},
-        )
-
-    empty = [result.id for result in run.results if result.is_empty]
-    return ReviewedSystem(
-        system=run.system,
-        log=run.header.location,
-        judged=scores.judges_mean(answers),
-        gap=paired(*scores.side_by_side(answers), headline.proportion),
-        corrected=corrected(),
-        corrected_with_empty=corrected(empty) if empty else None,
-    )
-
-
 def _prefer_corrected(runs: Sequence[Run]) -> list[Run]:
     """Put a corrected run in its original's place, under that one's name. It has the same votes."""
     by_task: dict[str, Run] = {}
@@ -151,3 +143,107 @@ def _prefer_corrected(runs: Sequence[Run]) -> list[Run]:
         task = run.first_task_id
         by_task[task] = dataclasses.replace(run, system=by_task.get(task, run).system)
     return list(by_task.values())
+
+
+def _score_answers(run: Run, sheets: Collection[Marks]) -> list[_Scores]:
+    measure, scores = run.measure, []
+    reached = [(marks, _codes_reached(marks)) for marks in sheets]
+    for result in run.answered:
+        coded = {code: as_judged(v) for code, v in coded_verdicts(run, result).items()}
+        marked = [
+            [_as_marked(verdict, mark_of(marks, code)) for code, verdict in coded.items()]
+            for marks, codes in reached
+            if not codes.isdisjoint(coded)
+        ]
+        # A score needs the whole rubric: counting those that a single "no" settles would bias it.
+        whole = [measure.bounds(m)[0] for m in marked if all(v.met is not None for v in m)]
+        ends = [end for verdicts in marked for end in measure.bounds(verdicts)]
+        judged = list(coded.values())
+        scores.append(
+            _Scores(
+                result.id,
+                *measure.bounds(judged),
+                clinicians=statistics.fmean(whole) if whole else None,
+                skipped=(min(ends), max(ends)) if ends and not whole else None,
+                max_item_effect=_max_item_effect(measure, judged),
+            )
+        )
+    return scores
+
+
+def _review_system(run: Run, answers: Sequence[_Scores]) -> ReviewedSystem:
+    headline, gaps = run.headline, _gaps(answers)
+    by_question = average_epochs((answer.question, answer.judge) for answer in answers)
+    judged = statistics.fmean(by_question.values()) if by_question else None
+    estimate = _estimate_clinicians_mean(answers, judged or 0, headline.top)
+
+    def corrected(empty: Sequence[str] = ()) -> Corrected:
+        share = len(answers) / (len(answers) + len(empty)) if empty else 1
+        figures = {name: share * x for name, x in estimate.model_dump(exclude={"n"}).items()}
+        questions = len({*(answer.question for answer in answers), *empty})
+        return Corrected(n=estimate.n, questions=questions, scale=headline.scale, **figures)
+
+    empty = [result.id for result in run.results if result.is_empty]
+    return ReviewedSystem(
+        system=run.system,
+        log=run.header.location,
+        judged=judged,
+        gap=paired(gaps, dict.fromkeys(gaps, 0), headline.proportion),
+        corrected=corrected(),
+        corrected_with_empty=corrected(empty) if empty else None,
+    )
+
+
+def _gaps(scores: Iterable[_Scores]) -> dict[str, float]:
+    """The judge's score minus the clinicians' by question, where both are known."""
+    return average_epochs(
+        (s.question, s.judge - s.clinicians)
+        for s in scores
+        if s.judge is not None and s.clinicians is not None
+    )
+
+
+def _large_error(scores: Sequence[_Scores], highest: float) -> float:
+    judged = [s.judge for s in scores if s.judge is not None]
+    effect = statistics.fmean([s.max_item_effect for s in scores] or [0])
+    return correction.large_error_in(judged, effect, highest)
+
+
+def _estimate_clinicians_mean(scores: Sequence[_Scores], usual: float, highest: float) -> Estimate:
+    """Correct the judge's `usual` score. The interval allows for any score of a skipped answer."""
+    error = _large_error(scores, highest)
+    # Clinicians would score an ungraded answer too. Any guess will do, as the gaps correct it.
+    predicted = [(s, min(max(usual, s.judge_low), s.judge_high)) for s in scores]
+    everywhere = average_epochs((s.question, guess) for s, guess in predicted)
+
+    def estimate(given: Iterable[float | None]) -> Estimate:
+        rated = zip(predicted, given, strict=True)
+        found = average_epochs((s.question, guess - g) for (s, guess), g in rated if g is not None)
+        return correction.corrected_mean(everywhere, found, error, highest)
+
+    as_rated = estimate(s.clinicians for s in scores)
+    worst = estimate(s.skipped[0] if s.skipped else s.clinicians for s in scores)
+    best = estimate(s.skipped[1] if s.skipped else s.clinicians for s in scores)
+    low, high = min(as_rated.ci_low, worst.ci_low), max(as_rated.ci_high, best.ci_high)
+    return as_rated.model_copy(update={"ci_low": low, "ci_high": high})
+
+
+def _codes_reached(marks: Marks) -> set[str]:
+    """The items up to the last one filled in. The order is random, so stopping biases nothing."""
+    last = max((n for n, mark in enumerate(marks.values()) if mark.met is not None), default=-1)
+    return set(list(marks)[: last + 1])
+
+
+def _as_marked(verdict: Verdict, mark: bool | None) -> Verdict:
+    """Where a clinician left out an item that a rule settles, the rule stands."""
+    return verdict if mark is None and verdict.rule else _with(verdict, mark)
+
+
+def _max_item_effect(measure: Measure, verdicts: Sequence[Verdict]) -> float:
+    perfect = [_with(verdict, not verdict.is_penalty) for verdict in verdicts]
+    one_open = ([*perfect[:n], _with(v, None), *perfect[n + 1 :]] for n, v in enumerate(perfect))
+    return max(high - low for low, high in map(measure.bounds, one_open))
+
+
+def _with(verdict: Verdict, met: bool | None) -> Verdict:
+    return verdict.model_copy(update={"met": met})

@@ -19,10 +19,10 @@ _UPSTREAM = "https://raw.githubusercontent.com/YiminZhao97/PanCanBench"
 _COMMIT = "5c59e87eb5139392386855ac6115adff4e5f0d9f"
 _ANSWERS = "subset_question_response_rubrics.md"
 STUDY_JUDGE = "study judge"
-_RATERS = {
+_RATERS = {  # of two that are compared, the later is the reference
+    STUDY_JUDGE: "ai_grading_results.csv",
     "expert 1": "evaluation_human_expert1.csv",
     "expert 2": "evaluation_human_expert2.csv",
-    STUDY_JUDGE: "ai_grading_results.csv",
 }
 _SHA256 = {
     _ANSWERS: "3b63d13f7f0a001819fbc21c0b90b71178e9693e5b83db9da84cbcc7144c47a2",

@@ -1,38 +1,20 @@
 """Model-written answers on which the right verdicts are known, for checking a jury."""
 
+import json
 import math
-from collections.abc import Sequence
+from collections import defaultdict
 from pathlib import Path
 
-from pydantic import Field
-
 import precision_evidence_task
-from clinical_analysis.raters.codes import Item
-from clinical_analysis.raters.reference import Items, JudgeCheck, Mark, Marks
+from clinical_analysis.raters.reference import Item, Items, JudgeCheck, Mark, Marks
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
-from clinical_evals.files.tables import read_table
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.records import Record
 
 CASES = Path(precision_evidence_task.__file__).parent / "jury_cases" / "cases.jsonl"
 LIBRARY = CASES.with_name("library.jsonl")
-
-
-class Case(Record):
-    """What is right for one answer. It leaves out whatever careful readers could differ on."""
-
-    question_id: str
-    kind: str
-    verdicts: dict[str, bool]
-    """By the id of each of the jury's items."""
-    confirmed: bool | None = None
-    confirmed_top_rating: bool | None = None
-
-    def known(self, item: str) -> bool | None:
-        """The right verdict on one of the jury's items, or on one of the two outcomes."""
-        outcomes = {"confirmed": self.confirmed, "confirmed_top_rating": self.confirmed_top_rating}
-        return (outcomes | self.verdicts).get(item)
+_OUTCOMES = {"statement check": "confirmed", "confirmed top rating": "confirmed_top_rating"}
 
 
 class CaseCount(Record):
@@ -50,46 +32,39 @@ class CheckedJudges(JudgeCheck):
     log: str
     usage: dict[str, Usage]
     """By model."""
-    kinds: dict[str, dict[str, CaseCount]] = Field(default_factory=dict)
+    kinds: dict[str, dict[str, CaseCount]]
     """For the known cases: by judge, and then by kind of case."""
-
-
-def read_cases() -> dict[str, Case]:
-    cases = (row.parse(Case) for row in read_table(CASES, ["question_id", "kind", "verdicts"]))
-    return {case.question_id: case for case in cases}
 
 
 def outcome_items(run: Run) -> dict[str, Items]:
     """Each answer's two outcomes as items, so that they are checked as a juror's votes are."""
-    confirmed: dict[str, Item] = {}
-    top_rated: dict[str, Item] = {}
+    outcomes: dict[str, dict[str, Item]] = {name: {} for name in _OUTCOMES}
     for result in run.results:
-        check = result.scores["citation_check"].values
-        for key, items in (("confirmed", confirmed), ("confirmed_top_rating", top_rated)):
-            met = None if math.isnan(check[key]) else bool(check[key])
-            items[f"{result.id} {key}"] = Item(
-                run.system, result, Verdict(id=key, text=key, met=met)
-            )
-    return {"statement check": confirmed, "confirmed top rating": top_rated}
+        for name, key in _OUTCOMES.items():
+            value = result.scores["citation_check"].values[key]
+            verdict = Verdict(id=key, text=key, met=None if math.isnan(value) else bool(value))
+            outcomes[name][f"{result.id} {key}"] = Item(run.system, result, verdict)
+    return dict(outcomes)
 
 
-def known_marks(judges: Sequence[Items], cases: dict[str, Case]) -> Marks:
-    """The right verdicts on these judges' items. A mark's comment is the kind of its case."""
+def known_marks(items: Items) -> Marks:
+    """The right verdicts, where careful readers could not differ. A comment is the case's kind."""
+    rows = map(json.loads, CASES.read_bytes().splitlines())
+    cases = {row["question_id"]: row | row["verdicts"] for row in rows}
     return {
-        code: Mark(cases[result.id].known(verdict.id), cases[result.id].kind)
-        for items in judges
+        code: Mark(cases[result.id].get(verdict.id), cases[result.id]["kind"])
         for code, (_, result, verdict) in items.items()
     }
 
 
-def count_by_kind(items: Items, cases: dict[str, Case]) -> dict[str, CaseCount]:
+def count_by_kind(items: Items) -> dict[str, CaseCount]:
     """How many cases of each kind one judge got right."""
-    checks: dict[str, dict[str, set[bool | None]]] = {}
-    for _, result, verdict in items.values():
-        case = cases[result.id]
-        if (known := case.known(verdict.id)) is not None:
+    checks: dict[str, dict[str, set[bool | None]]] = defaultdict(dict)
+    for code, (known, kind) in known_marks(items).items():
+        _, result, verdict = items[code]
+        if known is not None:
             is_right = None if verdict.met is None else verdict.met == known
-            checks.setdefault(case.kind, {}).setdefault(result.id, set()).add(is_right)
+            checks[kind].setdefault(result.id, set()).add(is_right)
     return {
         kind: CaseCount(
             n=len(of_kind),

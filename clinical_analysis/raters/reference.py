@@ -7,14 +7,21 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from clinical_analysis.raters.codes import Item
-from clinical_analysis.results.statistics.agreement import RaterPair, Ratings, rater_pair
-from clinical_analysis.runs.result import as_judged
-from clinical_evals.judging.verdicts import Correction
+from clinical_analysis.results.statistics.agreement import RaterPair, rater_pair
+from clinical_analysis.runs.result import Result, as_judged
+from clinical_evals.judging.verdicts import Correction, Verdict
 from clinical_evals.records import Record
 
 MAJORITY = "majority"
 YES_NO = {True: "yes", False: "no", None: "undecided"}
+
+
+class Item(NamedTuple):
+    """One rubric item of one system's answer."""
+
+    system: str
+    result: Result
+    verdict: Verdict
 
 
 class Mark(NamedTuple):
@@ -26,7 +33,6 @@ class Mark(NamedTuple):
 
 Items = Mapping[str, Item]
 Marks = Mapping[str, Mark]
-_Rater = tuple[str, Ratings]
 
 
 class ReferenceMark(Record):
@@ -91,11 +97,8 @@ def rater_pairs(judges: Mapping[str, Items], references: Mapping[str, Marks]) ->
         for name, marks in references.items()
     ]
     penalties = frozenset(key for key, verdict in every.items() if verdict.is_penalty)
-    pairs: list[tuple[_Rater, _Rater]] = [
-        *itertools.product(judged, marked),
-        *itertools.combinations(marked, 2),
-    ]
-    return [rater_pair(a, b, penalties) for a, b in pairs]
+    pairs = [rater_pair(a, b, penalties) for a, b in itertools.product(judged, marked)]
+    return pairs + [rater_pair(a, b, penalties) for a, b in itertools.combinations(marked, 2)]
 
 
 def find_disagreements(

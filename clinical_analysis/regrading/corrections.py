@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from inspect_ai.log import EvalLog, EvalSample
 
 from clinical_analysis.output.terminal import warn
-from clinical_analysis.raters.codes import item_code
-from clinical_analysis.raters.filled_sheet import read_met
+from clinical_analysis.raters.sheets import item_code, read_met
 from clinical_analysis.runs.benchmarks import measure_of, scorer_named
 from clinical_analysis.runs.reading import Location, scores_of
 from clinical_analysis.runs.result import as_judged
@@ -18,6 +17,8 @@ from clinical_evals.files.text import user_path
 from clinical_evals.judging.verdicts import Correction, Verdict
 from clinical_evals.scoring.stored import Grading, grading_in, scores_in
 from clinical_evals.tasks.provenance import Provenance
+
+_WAITING = "clinical_evals:corrections"
 
 
 def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
@@ -59,20 +60,26 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
 
 @contextlib.contextmanager
 def keeping_corrections(run: EvalLog, provenance: Provenance) -> Iterator[None]:
-    """Carry people's corrections over a regrading, to stand against the judges' new verdicts."""
-    scorer = provenance.scorer
+    """Carry people's corrections over a regrading, to stand against the judges' new verdicts.
 
-    def verdicts() -> Iterator[tuple[EvalSample, Verdict]]:
+    They wait in their sample's store, so that a log from an interrupted regrading has them too.
+    """
+
+    def graded() -> Iterator[tuple[EvalSample, Sequence[Verdict]]]:
         for sample in run.samples or []:
-            if scored := scores_of(sample, run.location).get(scorer):
-                yield from ((sample, verdict) for verdict in scored.grading.verdicts)
+            if scored := scores_of(sample, run.location).get(provenance.scorer):
+                yield sample, scored.grading.verdicts
 
-    earlier = {(s.id, s.epoch, v.id): (v.met, v.correction) for s, v in verdicts() if v.correction}
+    for sample, verdicts in graded():
+        if corrected := {v.id: (v.met, dict(v.correction)) for v in verdicts if v.correction}:
+            sample.store[_WAITING] = corrected
     yield
-    for sample, verdict in verdicts() if earlier else ():
-        if found := earlier.get((sample.id, sample.epoch, verdict.id)):
-            met, correction = found
-            _replace(sample, scorer, _overrule(verdict, met, correction.by, correction.reason))
+    for sample, verdicts in graded():
+        waiting = sample.store.pop(_WAITING, {})
+        for verdict in (verdict for verdict in verdicts if verdict.id in waiting):
+            met, given = waiting[verdict.id]
+            corrected_again = _overrule(verdict, met, given["by"], given["reason"])
+            _replace(sample, provenance.scorer, corrected_again)
 
 
 def _text(row: Row, column: str) -> str:

@@ -21,15 +21,17 @@ def restore_answers(run: EvalLog, log: str) -> None:
             events = resolve_sample_attachments(sample).events
             sample.store = first_set_in(events, keys) | sample.store
     advice = f"`inspect eval-retry {shlex.quote(log)}` asks the questions that it lacks."
-    if _can_be_recovered(run):
+    # `inspect log recover` finds more samples only in the buffer of an .eval log.
+    has_buffer = log.endswith(".eval") and run.eval.config.log_realtime is not False
+    if run.status == "started" and has_buffer and not log.endswith("-recovered.eval"):
         advice = (
             f"After a kill, run `inspect log recover {shlex.quote(log)}` and regrade the log that "
             "it writes, which has more answers."
         )
+        if answered(run):
+            warn(f"{log} is of a run that is going on or was killed. {advice}")
     if not answered(run):
         raise InputError(f"{log} holds no answers. {advice}")
-    if _can_be_recovered(run):
-        warn(f"{log} is of a run that is going on or was killed. {advice}")
 
 
 def answered(run: EvalLog) -> list[EvalSample]:
@@ -49,15 +51,11 @@ def was_cut_short(sample: EvalSample) -> bool:
 
 
 def reinstate(sample: EvalSample) -> None:
-    """Make a sample that was stopped while being graded one that `eval-retry` keeps."""
+    """If the sample was stopped while being graded, make it one that `eval-retry` keeps."""
+    if not was_cut_short(sample):
+        return
     sample.error = None
     # With no call by the solver, Inspect's recovery takes the judge's reply for the output.
     if any("judge" in (message.metadata or {}) for message in sample.messages):
         sample.output = ModelOutput.from_content("", sample.store[ANSWER].get("text", ""))
         sample.messages = [ChatMessageUser(content=str(sample.input)), sample.output.message]
-
-
-def _can_be_recovered(run: EvalLog) -> bool:
-    """Whether `inspect log recover` may find more samples. It reads no JSON log."""
-    has_buffer = run.location.endswith(".eval") and run.eval.config.log_realtime is not False
-    return run.status == "started" and has_buffer and not run.location.endswith("-recovered.eval")

@@ -98,6 +98,18 @@ def test_a_correction_outlasts_a_regrading_and_is_never_the_judges(providers, ju
     assert first_score(regraded).metadata["verdicts"][0]["correction"]["was"] is False
 
 
+def test_a_correction_outlasts_a_regrading_that_was_interrupted(providers, monkeypatch):
+    def ctrl_c(work):
+        raise KeyboardInterrupt
+
+    new = corrected(grade([6, 4], answers=["?"]), "1,1,yes,Lee")
+    with monkeypatch.context() as patched:
+        patched.setattr("clinical_analysis.regrading.asking.wait_for", ctrl_c)
+        unfinished = as_json("regrade", new.location, "--judge", "openai/other")["log"]
+    providers.reply = lambda r: verdicts(False, r.ids)
+    assert scores(read_eval_log(as_json("regrade", unfinished)["log"])) == [60]
+
+
 def test_disagreements_become_corrections_that_leave_the_judges_agreement_alone():
     log = grade([6, 4], [6, 4], answers=["1", "1"], epochs=2).location
     command("review-sheet", log, "-o", "out.csv")

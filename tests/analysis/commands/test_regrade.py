@@ -6,7 +6,7 @@ import pytest
 from inspect_ai.log import list_eval_logs, read_eval_log, write_eval_log
 from inspect_ai.model import GenerateConfig, get_model
 
-from clinical_analysis.regrading.destination import is_listed
+from clinical_analysis.regrading.new_log import is_listed
 from clinical_evals import saved_answers
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task

@@ -149,7 +149,7 @@ def dying(monkeypatch):
 
     def regrade(*arguments):
         with monkeypatch.context() as patched:
-            patched.setattr("clinical_analysis.regrading.destination.write_eval_log", full)
+            patched.setattr("clinical_analysis.regrading.new_log.write_eval_log", full)
             assert "No space left" in command("regrade", *arguments).stderr
 
     return regrade
