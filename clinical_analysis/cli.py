@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import functools
 import gc
 import shlex
 import sys
@@ -47,21 +48,16 @@ class _Commands(click.Group):
             formatter.write_dl(list(_EXIT_STATUSES.items()))
 
 
-class _NamedValues(click.Option):
-    """An option that is given once for each NAME=VALUE, and becomes a dict."""
-
-    def __init__(self, names: list[str], **settings: Any) -> None:
-        super().__init__(names, multiple=True, metavar="NAME=VALUE", **settings)
-
-    def process_value(self, ctx: click.Context, value: object) -> dict[str, str]:
-        pairs = [option.partition("=") for option in super().process_value(ctx, value)]
-        if malformed := [name for name, sign, _ in pairs if not sign]:
-            raise click.UsageError(f"{malformed[0]!r} should be written NAME=VALUE.")
-        return {name.replace("-", "_"): given for name, _, given in pairs}
+def _by_name(ctx: click.Context, flag: click.Parameter, options: list[str]) -> dict[str, str]:
+    if malformed := [option for option in options if "=" not in option]:
+        raise click.BadParameter(f"{malformed[0]!r} should be written NAME=VALUE.")
+    pairs = (option.split("=", 1) for option in options)
+    return {name.replace("-", "_"): value for name, value in pairs}
 
 
+_named = functools.partial(click.option, multiple=True, metavar="NAME=VALUE", callback=_by_name)
 _logs = click.argument("logs", nargs=-1, required=True)
-_task_args = click.option("-T", "task_args", cls=_NamedValues, help="A task option.")
+_task_args = _named("-T", "task_args", help="A task option.")
 _prices = click.option("--model-cost-config", metavar="FILE", help="Prices, in Inspect's format.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 
@@ -127,7 +123,7 @@ def draft_rubric(**options: Any) -> None:
 
 @main.command()
 @click.argument("answers")
-@click.option("-S", "options", cls=_NamedValues, help="system=NAME, or first_marker=0 or 1.")
+@_named("-S", "options", help="system=NAME, or first_marker=0 or 1.")
 @click.option("--output", "-o", help="A CSV file to write, with a row for each source.")
 @_json
 def preview(answers: str, options: dict[str, str], output: str | None, as_json: bool) -> None:
@@ -144,9 +140,9 @@ def preview(answers: str, options: dict[str, str], output: str | None, as_json: 
 @click.argument("task", metavar="TASK_OR_LOG")
 @_task_args
 @click.option("--solver", help="Any solver. Only saved_answers is run.")
-@click.option("-S", "solver_args", cls=_NamedValues, help="A solver option.")
+@_named("-S", "solver_args", help="A solver option.")
 @click.option("--model", help="The system under test, for its price.")
-@click.option("--model-role", "model_roles", cls=_NamedValues, help="A role and its judges.")
+@_named("--model-role", "model_roles", help="A role and its judges.")
 @_prices
 @click.option("--limit", type=click.IntRange(1))
 @click.option("--epochs", type=click.IntRange(1), default=1)
