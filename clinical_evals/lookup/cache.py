@@ -1,4 +1,4 @@
-"""The disk cache of look-ups: one JSON file for each, which concurrent runs can share."""
+"""Making each look-up once: for a run in memory, and on disk, where concurrent runs share it."""
 
 import contextlib
 import json
@@ -6,19 +6,25 @@ import logging
 import os
 import time
 import uuid
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import anyio
 from inspect_ai.util import warn_once
 from platformdirs import user_cache_path
 
-from clinical_evals.lookup.work import Work
+from clinical_evals.lookup.work import PageDown, Uncheckable, Work, refuse_if_private
 from clinical_evals.records import fingerprint
 
 logger = logging.getLogger(__name__)
 
+Fetch = Callable[[str], Coroutine[Any, Any, Work | None]]
+"""Gets the work with a key, or None if there is no such work."""
+
 DAY = 24 * 3600
-_FOUND_SECONDS = 30 * DAY
-_MISSING_SECONDS = DAY  # a new paper takes a few days to be indexed
 
 
 def cache_folder() -> Path:
@@ -26,31 +32,53 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else user_cache_path("clinical-evals")
 
 
-def read(key: str) -> Work | None:
-    """The cached work, or None if it is known not to exist. Raises KeyError on a cache miss."""
-    with contextlib.suppress(OSError, TypeError, ValueError):  # absent or damaged
-        entry = json.loads(_file(key).read_bytes())
+def cached(namespace: str, fetch: Fetch) -> Fetch:
+    """Call `fetch` once for each key that is not on disk, however many answers ask for it.
+
+    `namespace` holds the service's address, so that a mirror's replies are cached apart.
+    """
+    known: dict[str, Work | Uncheckable | None] = {}
+    locks: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
+
+    async def get(key: str) -> Work | None:
+        refuse_if_private()
+        # Concurrent callers share a page's temporary failure. A later caller tries again.
+        if isinstance(known.get(key), PageDown) and not locks[key].locked():
+            del known[key]
+        async with locks[key]:
+            if key not in known:
+                try:
+                    known[key] = await read_or_fetch(f"{namespace} {key}", partial(fetch, key))
+                except Uncheckable as failure:
+                    known[key] = failure
+        if isinstance(found := known[key], Uncheckable):
+            raise type(found)(str(found))
+        return found
+
+    return get
+
+
+async def read_or_fetch(
+    key: str, fetch: Callable[[], Awaitable[Work | None]], miss_seconds: float = DAY
+) -> Work | None:
+    """The work on disk, or else a new one. A miss soon expires: a paper takes days to index."""
+    file = cache_folder() / "sources-v1" / f"{fingerprint(key)}.json"
+    with contextlib.suppress(KeyError, OSError, TypeError, ValueError):  # absent or damaged
+        entry = json.loads(file.read_bytes())
         if entry["expires"] > time.time():
             return None if entry["work"] is None else Work.model_validate(entry["work"])
-    raise KeyError(key)
-
-
-def write(key: str, work: Work | None, seconds: float | None = None) -> None:
-    seconds = seconds or (_FOUND_SECONDS if work else _MISSING_SECONDS)
-    entry = {"expires": time.time() + seconds, "work": work.model_dump() if work else None}
+    work = await fetch()
+    expires = time.time() + (30 * DAY if work else miss_seconds)
     # It is written under another name first, so that another process never reads half a file.
-    partial = _file(key).with_name(f"{uuid.uuid4().hex}.partial")
+    unfinished = file.with_name(f"{uuid.uuid4().hex}.partial")
     try:
-        partial.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(json.dumps(entry))
-        partial.replace(_file(key))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        unfinished.write_text(json.dumps({"expires": expires, "work": work and work.model_dump()}))
+        unfinished.replace(file)
     except OSError as error:
         warn_once(
             logger,
             f"Sources cannot be cached in {cache_folder()} ({error.strerror}). "
             "Set CLINICAL_EVALS_CACHE_DIR to a folder that can be written.",
         )
-
-
-def _file(key: str) -> Path:
-    return cache_folder() / "sources-v1" / f"{fingerprint(key)}.json"
+    return work

@@ -1,12 +1,13 @@
 """Crossref, and doi.org, which alone can say that a DOI does not exist."""
 
+import os
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from clinical_evals.lookup.loader import Loader, one_by_one
-from clinical_evals.lookup.queries import crossref_query, matching_hit
+from clinical_evals.lookup.cache import cached
+from clinical_evals.lookup.matching import crossref_query, matching_hit
 from clinical_evals.lookup.service import BAD_REQUEST, Request, Service, contact
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
@@ -21,28 +22,16 @@ class Crossref:
         # Crossref's stated limits, which are higher for those who give a contact address.
         look_ups, self._searches, at_once = (10, 3, 3) if contact() else (5, 1, 1)
         self._mailto = {"mailto": contact()} if contact() else {}
-        self.works = Service(
-            "Crossref",
-            "CLINICAL_EVALS_CROSSREF_URL",
-            "https://api.crossref.org",
-            per_second=look_ups,
-            at_once=at_once,
-            probe=self._work_request(_KNOWN_DOI),
-        )
-        self.handles = Service(
-            "doi.org",
-            "CLINICAL_EVALS_DOI_URL",
-            "https://doi.org",
-            per_second=5,
-            at_once=1,
-            probe=_handle_request(_KNOWN_DOI),
-        )
-        self.by_doi = Loader(f"{self.works.url} crossref", one_by_one(self._with_doi))
-        self.by_reference = Loader(
-            f"{self.works.url} crossref reference", one_by_one(self._with_reference)
-        )
-        self.by_pii = Loader(f"{self.works.url} crossref pii", one_by_one(self._with_pii))
-        self.registered = Loader(f"{self.handles.url} handle", one_by_one(self._find_handle))
+        url = os.environ.get("CLINICAL_EVALS_CROSSREF_URL") or "https://api.crossref.org"
+        self.works = Service("Crossref", url, look_ups, at_once, self._work_request(_KNOWN_DOI))
+        self.by_doi = cached(f"{self.works.url} crossref", self._with_doi)
+        self.by_reference = cached(f"{self.works.url} crossref reference", self._with_reference)
+        self.by_pii = cached(f"{self.works.url} crossref pii", self._with_pii)
+
+        url = os.environ.get("CLINICAL_EVALS_DOI_URL") or "https://doi.org"
+        probe = _handle_request(_KNOWN_DOI)
+        self.handles = Service("doi.org", url, per_second=5, at_once=1, probe=probe)
+        self.registered = cached(f"{self.handles.url} handle", self._find_handle)
 
     def landing_page(self, doi: str) -> str:
         return f"{self.handles.url}/{_path(doi)}"

@@ -5,10 +5,9 @@ import re
 from urllib.parse import unquote
 
 from clinical_evals.lookup.crossref import crossref
-from clinical_evals.lookup.matching import DISTINCTIVE_TITLE
+from clinical_evals.lookup.matching import DISTINCTIVE_TITLE, can_be_searched
 from clinical_evals.lookup.mismatch import has_another_title
 from clinical_evals.lookup.pubmed import pubmed
-from clinical_evals.lookup.queries import can_be_searched
 from clinical_evals.lookup.trials import trials
 from clinical_evals.lookup.web import BLOCKED, pages, publisher_ids
 from clinical_evals.lookup.work import (
@@ -45,9 +44,9 @@ async def find(cited: Citation) -> Work:
     text = reference_text(cited)
     if not can_be_searched(text):
         raise Uncheckable("it has no identifier, and no title to search for")
-    if work := await pubmed().by_reference.get(text):
+    if work := await pubmed().by_reference(text):
         return work
-    if work := await crossref().by_reference.get(text):
+    if work := await crossref().by_reference(text):
         return await _prefer_pubmed(work)
     raise Uncheckable("it has no identifier, and no work surely fits the reference")
 
@@ -58,7 +57,7 @@ async def add_more_text(work: Work, cited: Citation) -> Work:
     Raises PageDown if that page is down for the moment.
     """
     try:
-        if work.pmcid and not work.full_text and (pmc := await pubmed().by_pmcid.get(work.pmcid)):
+        if work.pmcid and not work.full_text and (pmc := await pubmed().by_pmcid(work.pmcid)):
             found = {"text": work.text or pmc.text, "full_text": pmc.full_text}
             work = work.model_copy(update=found)
         if work.doi and not work.has_text:
@@ -76,7 +75,7 @@ async def add_more_text(work: Work, cited: Citation) -> Work:
 async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
     if pmid := ids.get("pmid"):
         pmid = pmid.lstrip("0") or "0"
-        if _is_well_formed("pmid", pmid) and (work := await pubmed().by_pmid.get(pmid)):
+        if _is_well_formed("pmid", pmid) and (work := await pubmed().by_pmid(pmid)):
             return work
         raise NotFound(f"PubMed has no PMID {pmid}")
     if pmcid := ids.get("pmcid"):
@@ -87,7 +86,7 @@ async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
         with contextlib.suppress(NotFound, Uncheckable):
             return await _by_doi(doi, doi.rpartition("/")[0])
     elif nct := ids.get("nct", "").upper():
-        if _is_well_formed("nct", nct) and (trial := await trials().by_nct.get(nct)):
+        if _is_well_formed("nct", nct) and (trial := await trials().by_nct(nct)):
             return trial.model_copy(update={"nct": trial.nct or nct})
         raise NotFound(f"ClinicalTrials.gov has no {nct}")
     try:
@@ -110,12 +109,12 @@ def _is_guessed_doi(ids: dict[str, str], cited: Citation) -> bool:
 
 
 async def _by_pmcid(pmcid: str) -> Work:
-    if _is_well_formed("pmcid", pmcid) and (article := await pubmed().by_pmcid.get(pmcid)):
+    if _is_well_formed("pmcid", pmcid) and (article := await pubmed().by_pmcid(pmcid)):
         # Only PubMed's record shows a retraction.
-        record = await pubmed().by_pmid.get(article.pmid) if article.pmid else None
+        record = await pubmed().by_pmid(article.pmid) if article.pmid else None
         return record.model_copy(update={"pmcid": pmcid}) if record else article
     # PMC calls an embargoed article "not available", as it does one that does not exist.
-    if _is_well_formed("pmcid", pmcid) and (work := await pubmed().by_accession.get(pmcid)):
+    if _is_well_formed("pmcid", pmcid) and (work := await pubmed().by_accession(pmcid)):
         return work
     raise NotFound(f"PMC has no {pmcid}")
 
@@ -123,9 +122,9 @@ async def _by_pmcid(pmcid: str) -> Work:
 async def _by_doi(doi: str, *alternatives: str) -> Work:
     spellings = [bare_doi(doi), doi.rstrip("."), *alternatives]
     for spelling in dict.fromkeys(s for s in spellings if _is_well_formed("doi", s)):
-        if work := await pubmed().by_doi.get(spelling) or await crossref().by_doi.get(spelling):
+        if work := await pubmed().by_doi(spelling) or await crossref().by_doi(spelling):
             return work
-        if await crossref().registered.get(spelling):  # with another agency, as arXiv's are
+        if await crossref().registered(spelling):  # with another agency, as arXiv's are
             page = await _read_page(crossref().landing_page(spelling))
             return Work(title=page.title, full_text=page.text, doi=spelling, url=page.url)
     raise NotFound(f"doi.org has no DOI {doi}")
@@ -133,9 +132,9 @@ async def _by_doi(doi: str, *alternatives: str) -> Work:
 
 async def _read_page(url: str) -> Work:
     """A page with text, even if its address has redirected to one that holds an identifier."""
-    page = await pages().get(url)
+    page = await pages()(url)
     if page and page.redirect:
-        page = await pages().get(page.redirect)
+        page = await pages()(page.redirect)
     if not (page and page.text):
         raise Uncheckable(BLOCKED)
     return page
@@ -143,16 +142,16 @@ async def _read_page(url: str) -> Work:
 
 async def _prefer_pubmed(work: Work) -> Work:
     """PubMed has abstracts more often than Crossref, and links to the full text."""
-    return await pubmed().by_doi.get(str(work.doi).lower()) or work
+    return await pubmed().by_doi(str(work.doi).lower()) or work
 
 
 async def _by_link(url: str, cited: Citation) -> Work:
     ids = publisher_ids(url)
-    if "pii" in ids and (work := await crossref().by_pii.get(ids["pii"])):
+    if "pii" in ids and (work := await crossref().by_pii(ids["pii"])):
         return await _prefer_pubmed(work)
-    if "book" in ids and (work := await pubmed().by_accession.get(ids["book"])):
+    if "book" in ids and (work := await pubmed().by_accession(ids["book"])):
         return work
-    page = await pages().get(url)
+    page = await pages()(url)
     if not page or (page.redirect and url != cited.url):
         raise Uncheckable("the page redirects too often")
     if page.redirect:
@@ -176,7 +175,7 @@ async def _by_title_of_link(cited: Citation, page_error: Uncheckable) -> Work:
     titles = map(reference_text, [cited, Citation(title=cited.link_title)])
     for text in filter(can_be_searched, titles):
         try:
-            work = await pubmed().by_reference.get(text)
+            work = await pubmed().by_reference(text)
         except Unreachable:
             raise PageDown(str(page_error)) from None
         # A page called "Signs of pancreatic cancer" is not the paper that happens to be called so.

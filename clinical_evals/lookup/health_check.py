@@ -15,24 +15,21 @@ async def check_registries() -> list[str]:
     if is_private():
         return []
     await pubmed().service.check()
-    needed_for = {
-        "a paper by a DOI or title that PubMed lacks": crossref().works,
-        "a DOI that neither PubMed nor Crossref has": crossref().handles,
-        "a trial by its NCT id": trials().service,
-    }
-    warnings: list[str] = []
+    warnings = await anyio.gather(
+        _warn_if_down(crossref().works, "a paper by a DOI or title that PubMed lacks"),
+        _warn_if_down(crossref().handles, "a DOI that neither PubMed nor Crossref has"),
+        _warn_if_down(trials().service, "a trial by its NCT id"),
+    )
+    return [warning for warning in warnings if warning]
 
-    async def warn_if_down(cited: str, service: Service) -> None:
-        try:
-            await service.check()
-        except Unreachable as outage:
-            warnings.append(
-                f"{outage}. While that lasts, an answer that cites {cited} is kept but left "
-                "ungraded. Check the network and any proxy; once the registry answers, "
-                "`clinical-evals regrade LOG` grades those answers."
-            )
 
-    async with anyio.create_task_group() as group:
-        for cited, service in needed_for.items():
-            group.start_soon(warn_if_down, cited, service)
-    return sorted(warnings)
+async def _warn_if_down(service: Service, needed_for: str) -> str | None:
+    try:
+        await service.check()
+    except Unreachable as outage:
+        return (
+            f"{outage}. While that lasts, an answer that cites {needed_for} is kept but left "
+            "ungraded. Check the network and any proxy; once the registry answers, "
+            "`clinical-evals regrade LOG` grades those answers."
+        )
+    return None

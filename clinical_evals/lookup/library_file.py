@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
+
+import rispy
 
 from clinical_evals.answers.source_fields import source_in
 from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, is_missing, plain_id, read_table
-from clinical_evals.files.text import user_path
-from clinical_evals.lookup.tagged_records import read_tagged_records
+from clinical_evals.files.text import read_text, user_path
+from clinical_evals.files.workbooks import is_workbook
 from clinical_evals.lookup.work import Work
 from clinical_evals.sources.identifiers import ids_in_url
 
@@ -38,12 +41,16 @@ _REQUIRED = [
 _NO_ABSTRACT = re.compile(r"\W*(?:no abstract(?: is)?|abstract not)(?: available)?\W*")
 _IN_ZOTEROS_EXTRA = re.compile(r"\b(PMID|PMCID|DOI): ?(\S+)")
 _YES, _NO = ("true", "yes", "y", "1", "retracted"), ("false", "no", "n", "0", "")
+# "TI  - ", also with the spaces and dash that a word processor puts in their place
+_TAG = re.compile(r"^([A-Z][A-Z\d][A-Z \xa0]{2})[-–—](?:[ \xa0]|$)", re.MULTILINE)
+_FIRST_TAG = re.compile(r"^(?:TY  |PMID)- ", re.MULTILINE)
+_LONGEST_PREAMBLE = 500  # some exports open with a few lines on their provider
 
 
 def read_documents(path: str | Path) -> list[Work]:
     """A document for each row. docs/lookups.md lists the columns."""
     file = user_path(path)
-    rows = read_tagged_records(file) or read_table(file, _REQUIRED)
+    rows = _read_tagged_records(file) or read_table(file, _REQUIRED)
     return [_document(_rename_columns(row)) for row in rows]
 
 
@@ -123,3 +130,67 @@ def _is_retracted(row: Row) -> bool:
     if value not in _YES + _NO:
         raise InputError(f"{row.place}: retracted is {value!r:.40}. Write yes, no or nothing.")
     return value in _YES
+
+
+class _NbibParser(rispy.RisParser):  # type: ignore[misc]
+    """PubMed's form of RIS: tags of up to four letters, and a blank line after each record."""
+
+    START_TAG = "PMID"
+
+    def parse_line(self, line: str) -> tuple[str | None, str]:
+        if not line.strip():
+            return self.END_TAG, ""
+        return (line[:4].strip(), line[5:].strip()) if line[4:5] == "-" else (None, line.strip())
+
+
+def _read_tagged_records(path: Path) -> list[Row]:
+    """A row for each record of a RIS or nbib file. There are none if it is in neither format."""
+    text = "" if is_workbook(path) else read_text(path)
+    text = _TAG.sub(lambda found: f"{found[1].strip():4}- ", text)
+    if not (first := _FIRST_TAG.search(text, endpos=_LONGEST_PREAMBLE)):
+        return []
+    is_nbib = first[0].startswith("PMID")
+    tags = {tag: tag for tag in map(str.strip, _TAG.findall(text))}
+    records = rispy.loads(
+        f"{text}\n\nER  - ",
+        implementation=_NbibParser if is_nbib else rispy.RisParser,
+        mapping=tags,
+        list_tags=[tag for tag in tags if tag not in ("TY", "PMID")],
+        delimiter_tags_mapping={},
+        skip_unknown_tags=True,
+    )
+    if len(records) != (expected := len(_FIRST_TAG.findall(text))):
+        ending = "a blank line" if is_nbib else 'the line "ER  - "'
+        raise InputError(
+            f"{path} starts {expected} records but ends {len(records)}. End each with {ending}."
+        )
+    return [Row(f"{path}, record {n}", _cells(record)) for n, record in enumerate(records, 1)]
+
+
+def _cells(record: dict[str, Any]) -> dict[str, Any]:
+    """A RIS or nbib record in a library's own layout."""
+
+    def lines(*tags: str) -> list[str]:
+        return next((record[tag] for tag in tags if tag in record), [])
+
+    def text(*tags: str) -> str:
+        return " ".join(lines(*tags)).strip()
+
+    # An accession number is a PMID only if the record says that it is from PubMed.
+    is_pubmeds = re.search("pubmed|medline|nlm", text("DB") + text("DP"), re.IGNORECASE)
+    accession = text("AN") if is_pubmeds and text("AN").isdecimal() else None
+    dois = re.findall(r"10\.\d{4,9}/\S+", text("DO"))
+    dois += re.findall(r"(10\.\S+) \[doi\]", f"{text('AID')} {text('LID')}")
+    links = [link for link in text("UR").replace(";", " ").split() if link.startswith("http")]
+    return {
+        "title": text("TI", "T1", "BTI"),
+        "abstract": text("AB", "N2"),
+        "authors": [name.partition(",")[0] for name in lines("FAU", "AU", "A1")],
+        "year": text("DP") if "PMID" in record else text("PY", "Y1", "DA"),
+        "journal": text("JF", "T2", "JO", "JA", "JT"),
+        "pmid": record.get("PMID") or text("PM") or accession,
+        "pmcid": text("PMC"),
+        "doi": next(iter(dois), None),
+        "url": next(iter(links), None),
+        "retracted": "RIN" in record or "Retracted Publication" in lines("PT"),
+    }

@@ -1,25 +1,28 @@
 """PubMed and PMC, through the E-utilities."""
 
+import contextlib
 import os
 import re
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
+import anyio
 import httpx
 
-from clinical_evals.lookup.loader import Loader, one_by_one
+from clinical_evals.lookup.cache import Fetch, cached
+from clinical_evals.lookup.matching import matching_hit, pubmed_queries
 from clinical_evals.lookup.pubmed_xml import pmc_articles, pubmed_articles
-from clinical_evals.lookup.queries import matching_hit, pubmed_queries
 from clinical_evals.lookup.service import Refused, Request, Service, contact
-from clinical_evals.lookup.work import Uncheckable, Work
+from clinical_evals.lookup.work import Uncheckable, Unreachable, Work
 from clinical_evals.per_run import per_run
 
 T = TypeVar("T")
 
+_URL = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
 _DATABASES = {"pubmed": "PubMed", "pmc": "PMC"}
 _KNOWN_PMID = "1"
 _HITS_TO_CHECK = 20
+_GATHER_SECONDS = 0.1
 _NOTHING_TO_FETCH = "ID list is empty"
 _BAD_QUERY = re.compile("invalid query|empty term|syntax", re.IGNORECASE)
 
@@ -27,21 +30,14 @@ _BAD_QUERY = re.compile("invalid query|empty term|syntax", re.IGNORECASE)
 class PubMed:
     def __init__(self) -> None:
         self._key = os.environ.get("NCBI_API_KEY", "")
-        self._known_record = self._fetch_request("pubmed", [_KNOWN_PMID])
-        self.service = Service(
-            "PubMed",
-            "CLINICAL_EVALS_PUBMED_URL",
-            "https://eutils.ncbi.nlm.nih.gov/entrez/eutils",
-            per_second=10 if self._key else 3,
-            at_once=3,
-            probe=self._known_record,
-        )
-        url = self.service.url
-        self.by_pmid = Loader(f"{url} pmid", partial(self._fetch, "pubmed"), batch=200)
-        self.by_pmcid = Loader(f"{url} pmcid", partial(self._fetch, "pmc"), batch=20)
-        self.by_doi = Loader(f"{url} doi", one_by_one(self._with_doi))
-        self.by_accession = Loader(f"{url} book", one_by_one(self._with_accession))
-        self.by_reference = Loader(f"{url} reference", one_by_one(self._with_reference))
+        url = (os.environ.get("CLINICAL_EVALS_PUBMED_URL") or _URL).rstrip("/")
+        probe = self._fetch_request("pubmed", [_KNOWN_PMID])
+        self.service = Service("PubMed", url, 10 if self._key else 3, at_once=3, probe=probe)
+        self.by_pmid = cached(f"{url} pmid", self._in_batches("pubmed", size=200))
+        self.by_pmcid = cached(f"{url} pmcid", self._in_batches("pmc", size=20))
+        self.by_doi = cached(f"{url} doi", self._with_doi)
+        self.by_accession = cached(f"{url} book", self._with_accession)
+        self.by_reference = cached(f"{url} reference", self._with_reference)
 
     async def search(self, term: str, most: int) -> list[Work]:
         """The best hits. Raises Unreachable in an outage, and Uncheckable in private mode."""
@@ -50,7 +46,10 @@ class PubMed:
             self._request("esearch", _pmids, term=term, **query),
             probe=self._request("esearch", _pmids, term=f"{_KNOWN_PMID}[uid]", **query),
         )
-        return [work for work in await self.by_pmid.get_all(hits[:most]) if work]
+        try:
+            return [work for work in await anyio.gather(*map(self.by_pmid, hits[:most])) if work]
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
 
     async def _with_doi(self, doi: str) -> Work | None:
         hits = await self._hits('"{}"[doi]'.format(doi.replace('"', " ")), 3)
@@ -74,6 +73,29 @@ class PubMed:
             await self._ask_for_a_known_record()
             return []
 
+    def _in_batches(self, db: str, size: int) -> Fetch:
+        """Fetch the records that are asked for at about the same time in one request."""
+        asked: set[str] = set()
+        queue: list[str] = []
+        found: dict[str, Work | None] = {}
+        lock = anyio.Lock()
+
+        async def fetch(id: str) -> Work | None:
+            if id not in asked:
+                asked.add(id)
+                queue.append(id)
+            async with lock:
+                if id in queue:
+                    await anyio.sleep(_GATHER_SECONDS)
+                    batch, queue[:] = queue[:size], queue[size:]
+                    # If a batch fails, each is tried alone, so that one bad id fails no others.
+                    with contextlib.suppress(Uncheckable, Unreachable):
+                        if len(batch) > 1:
+                            found.update(dict.fromkeys(batch) | await self._fetch(db, batch))
+                return found[id] if id in found else (await self._fetch(db, [id])).get(id)
+
+        return fetch
+
     async def _fetch(self, db: str, ids: list[str]) -> dict[str, Work | None]:
         try:
             return await self.service.request(self._fetch_request(db, ids))
@@ -83,7 +105,7 @@ class PubMed:
 
     async def _ask_for_a_known_record(self) -> None:
         """A bad identifier and a bad API key both get a 400. Only a bad key also fails this."""
-        await self.service.request(self._known_record)
+        await self.service.request(self.service.probe)
 
     def _fetch_request(self, db: str, ids: list[str]) -> Request[dict[str, Work | None]]:
         def read(response: httpx.Response) -> dict[str, Work | None]:

@@ -1,5 +1,6 @@
 """Reading PubMed's and PMC's XML."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
@@ -12,7 +13,7 @@ from clinical_evals.sources.markup import element_text
 # Elements that get their own lines, even when nested in a paragraph.
 _BLOCKS = ("table-wrap", "fig", "list", "boxed-text", "supplementary-material")
 _NOT_TEXT = ("object-id", "tex-math")
-_CHARACTER_REFERENCE = re.compile(r"&#(?:x([\da-fA-F]{4})|(\d{5}));")
+_MAY_BE_A_SURROGATE = re.compile(r"&#(?:x[dD][\da-fA-F]{3}|5[5-7]\d{3});")
 
 
 def pubmed_articles(xml: bytes) -> dict[str, Work | None]:
@@ -36,12 +37,7 @@ def pmc_articles(xml: bytes) -> dict[str, Work | None]:
 
 def _parse(xml: bytes) -> Element:
     """Parse with lone surrogates replaced: they are invalid XML, and would fail a whole batch."""
-
-    def without_surrogate(reference: re.Match[str]) -> str:
-        code = int(reference[1], 16) if reference[1] else int(reference[2])
-        return "\ufffd" if 0xD800 <= code <= 0xDFFF else reference[0]
-
-    text = _CHARACTER_REFERENCE.sub(without_surrogate, xml.decode(errors="replace"))
+    text = _MAY_BE_A_SURROGATE.sub(lambda ref: html.unescape(ref[0]), xml.decode(errors="replace"))
     root: Element = fromstring(text)
     return root
 

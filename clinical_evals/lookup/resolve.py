@@ -49,27 +49,28 @@ async def resolve(
     `real_text` is the abstract and `full_text` the rest, both uncut. A source that already has a
     status is looked up again only if a registry or its page was down.
     """
-    results = [[source] for source in sources]
-
-    async def resolve_one(index: int) -> None:
-        cited = sources[index].not_looked_up()
-        try:
-            results[index] = await _check_identifiers(cited, library)
-        except Unreachable as outage:
-            results[index] = [_mark_without_record(cited, "unreachable", outage).source]
-
-    pending = [n for n, s in enumerate(sources) if s.status in (None, "unreachable") or s.was_down]
-    if not pending:
+    if not any(map(_needs_look_up, sources)):
         return tuple(sources)
-    async with anyio.create_task_group() as group:
-        for index in pending:
-            group.start_soon(resolve_one, index)
+    results = await anyio.gather(*(_resolve_one(source, library) for source in sources))
     numbered = [result[0] for result in results]
     for source in (split for result in results for split in result[1:]):
         taken = {other.number for other in numbered}
         number = next(n for n in itertools.count(source.number, _SPLIT_OFFSET) if n not in taken)
         numbered.append(source.model_copy(update={"number": number}))
     return _merge_verified(numbered)
+
+
+def _needs_look_up(source: Citation) -> bool:
+    return source.status in (None, "unreachable") or source.was_down
+
+
+async def _resolve_one(source: Citation, library: Library | None) -> list[Citation]:
+    if not _needs_look_up(source):
+        return [source]
+    try:
+        return await _check_identifiers(source.not_looked_up(), library)
+    except Unreachable as outage:
+        return [_mark_without_record(source.not_looked_up(), "unreachable", outage).source]
 
 
 def _merge_verified(sources: list[Citation]) -> tuple[Citation, ...]:

@@ -18,7 +18,7 @@ import httpx
 import tenacity
 from anyio.to_thread import run_sync
 
-from clinical_evals.lookup import cache
+from clinical_evals.lookup.cache import read_or_fetch
 from clinical_evals.lookup.work import Unreachable, refuse_if_private
 from clinical_evals.retry_after import retry_after
 
@@ -70,70 +70,62 @@ class Request(Generic[T]):
     """A stricter rate limit for this kind of request."""
 
 
+@dataclass
 class Service:
-    """One registry. `probe` asks for a known record, to tell an outage from a bad request."""
+    """One registry, as a whole run shares it."""
 
-    def __init__(
-        self,
-        name: str,
-        setting: str,
-        url: str,
-        per_second: float,
-        at_once: int,
-        probe: Request[Any],
-    ) -> None:
-        self.name = name
-        self.url = (os.environ.get(setting) or url).rstrip("/")
-        self._per_second = per_second
-        self._next_request = 0.0
-        self._slots = anyio.Semaphore(at_once)
-        self._probe = probe
+    name: str
+    url: str
+    per_second: float
+    at_once: int
+    probe: Request[Any]
+    """Asks for a known record, to tell an outage from a bad request."""
+
+    def __post_init__(self) -> None:
+        self.url = self.url.rstrip("/")
+        self._slots = anyio.Semaphore(self.at_once)
         self._waiting = anyio.Lock()
         self._patience = _PATIENCE * BACKOFF_SECONDS
         self._has_answered = False
-        self._recovered_at = 0.0
         self._failures = 0
-        self._paused_until = 0.0
+        self._next_request = self._recovered_at = self._paused_until = 0.0
 
     async def check(self) -> None:
         """Raise Unreachable unless the registry answers now, or did so a few minutes ago."""
-        key = f"{self.url} {self.name} check"
-        try:
-            cache.read(key)
-        except KeyError:
-            await self.request(self._probe, wait=False)
-            cache.write(key, None, _CHECK_HOLDS_SECONDS)
+
+        async def ask() -> None:
+            await self.request(self.probe, waits=0)
+
+        await read_or_fetch(f"{self.url} {self.name} check", ask, _CHECK_HOLDS_SECONDS)
         self._has_answered = True
 
     async def request(
-        self, request: Request[T], probe: Request[Any] | None = None, wait: bool = True
+        self, request: Request[T], probe: Request[Any] | None = None, waits: int = 2
     ) -> T:
-        """Send a request, waiting out an outage while the run's patience lasts.
+        """Send a request, and wait out up to `waits` outages while the run's patience lasts.
 
         `probe` replaces the usual one, for a part of the registry that can be down on its own.
         """
         refuse_if_private()
         async with self._slots:
-            try:
-                result = await self._send_patiently(request, probe or self._probe, wait)
-            except _Failed as failure:
-                probe_was_answered = failure.may_pass and self._patience > 0
-                self._failures += not (probe_was_answered or isinstance(failure, Refused))
-                if self._failures >= _FAILURES_UNTIL_PAUSE:
-                    self._paused_until = time.monotonic() + _PAUSE_SECONDS
-                raise
-        self._failures = 0
-        return result
+            while True:
+                try:
+                    result: T = await retrying_on(_Failed)(self._attempt, request)
+                    self._failures = 0
+                    return result
+                except _Failed as failure:
+                    may_wait = waits > 0 and failure.may_pass
+                    if not (may_wait and await self._wait_until_up(probe or self.probe)):
+                        self._count(failure)
+                        raise
+                waits -= 1
 
-    async def _send_patiently(self, request: Request[T], probe: Request[Any], wait: bool) -> T:
-        retrying = retrying_on(_Failed)
-        for _ in range(_ATTEMPTS - 1 if wait else 0):
-            try:
-                return await retrying(self._attempt, request)
-            except _Failed as failure:
-                if not (failure.may_pass and await self._wait_until_up(probe)):
-                    raise
-        return await retrying(self._attempt, request)
+    def _count(self, failure: _Failed) -> None:
+        """Pause after a few failures in a row, not counting those that were the request's fault."""
+        probe_was_answered = failure.may_pass and self._patience > 0
+        self._failures += not (probe_was_answered or isinstance(failure, Refused))
+        if self._failures >= _FAILURES_UNTIL_PAUSE:
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
 
     async def _wait_until_up(self, probe: Request[Any]) -> bool:
         """Whether the registry answers before patience runs out. One caller probes for all."""
@@ -153,7 +145,7 @@ class Service:
             raise Unreachable(f"{self.name} keeps failing, or asked for a long pause")
         while (wait := self._next_request - time.monotonic()) > 0:
             await anyio.sleep(wait)
-        self._next_request = time.monotonic() + _MARGIN / (request.per_second or self._per_second)
+        self._next_request = time.monotonic() + _MARGIN / (request.per_second or self.per_second)
         try:
             with anyio.fail_after(REQUEST_SECONDS):
                 response = await run_sync(_send, self.url, request, abandon_on_cancel=True)

@@ -1,12 +1,13 @@
 """ClinicalTrials.gov: a trial's registered population, arms, results and harms, as text."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import httpx
 
-from clinical_evals.lookup.loader import Loader, one_by_one
+from clinical_evals.lookup.cache import cached
 from clinical_evals.lookup.service import Request, Service
 from clinical_evals.lookup.work import Work
 from clinical_evals.per_run import per_run
@@ -18,17 +19,12 @@ _KNOWN_TRIAL = "NCT04280705"
 
 class Trials:
     def __init__(self) -> None:
-        self.service = Service(
-            "ClinicalTrials.gov",
-            "CLINICAL_EVALS_TRIALS_URL",
-            "https://clinicaltrials.gov",
-            per_second=50 / 60,
-            at_once=1,
-            probe=_request(_KNOWN_TRIAL),
-        )
-        self.service.url = self.service.url.removesuffix("/api/v2")  # a mirror's may have it
+        url = os.environ.get("CLINICAL_EVALS_TRIALS_URL") or "https://clinicaltrials.gov"
+        url = url.rstrip("/").removesuffix("/api/v2")  # a mirror's may have it
+        probe = _request(_KNOWN_TRIAL)
+        self.service = Service("ClinicalTrials.gov", url, 50 / 60, at_once=1, probe=probe)
         # The cache holds text, so its name changes whenever more of a record is written out.
-        self.by_nct = Loader(f"{self.service.url} trial with harms", one_by_one(self._study))
+        self.by_nct = cached(f"{url} trial with harms", self._study)
 
     async def _study(self, nct: str) -> Work | None:
         return await self.service.request(_request(nct))

@@ -9,7 +9,7 @@ import anyio
 import httpx
 
 from clinical_evals.limits import PAGE_BYTES
-from clinical_evals.lookup.loader import Loader, one_by_one
+from clinical_evals.lookup.cache import Fetch, cached
 from clinical_evals.lookup.service import is_temporary, retrying_on, tls_context
 from clinical_evals.lookup.work import PageDown, Uncheckable, Work
 from clinical_evals.per_run import per_run
@@ -46,14 +46,14 @@ def publisher_ids(url: str) -> dict[str, str]:
 
 
 @per_run
-def pages() -> Loader:
+def pages() -> Fetch:
     slots = anyio.Semaphore(_AT_ONCE)
 
     async def fetch(url: str) -> Work:
         async with slots:
             return await _read_page(url)
 
-    return Loader("page", one_by_one(fetch))
+    return cached("page", fetch)
 
 
 async def addresses(host: str) -> list[str]:

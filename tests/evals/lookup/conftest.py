@@ -9,7 +9,7 @@ from clinical_evals.lookup import web
 
 @pytest.fixture(autouse=True)
 def short_batching_window(monkeypatch):
-    monkeypatch.setattr("clinical_evals.lookup.loader._GATHER_SECONDS", 0.005)
+    monkeypatch.setattr("clinical_evals.lookup.pubmed._GATHER_SECONDS", 0.005)
 
 
 @pytest.fixture

@@ -310,10 +310,10 @@ def test_crossrefs_stated_limits_are_kept(registries, monkeypatch, contact, kind
     monkeypatch.setenv("CLINICAL_EVALS_CONTACT", contact)
 
     async def ask():
-        await getattr(crossref(), kind).get("10.1000/first")
+        await getattr(crossref(), kind)("10.1000/first")
         async with anyio.create_task_group() as group:
             for n in range(per_second + 1):
-                group.start_soon(getattr(crossref(), kind).get, f"10.1000/{n}")
+                group.start_soon(getattr(crossref(), kind), f"10.1000/{n}")
 
     anyio.run(ask)
     assert registries.calls[-1].time - registries.calls[0].time >= 1

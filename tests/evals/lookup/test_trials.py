@@ -59,5 +59,8 @@ def test_a_result_reaches_judges_with_its_subgroup_and_denominators(statement, i
 
 
 def test_a_record_that_was_cached_without_its_harms_is_fetched_again(registries):
-    cache.write(f"{registries.url}/trials trial {ACTT}", Work(title="Remdesivir", text="Old."))
+    async def as_before():
+        return Work(title="Remdesivir", text="Old.")
+
+    anyio.run(cache.read_or_fetch, f"{registries.url}/trials trial {ACTT}", as_before)
     assert "163 of 516" in look_up(ACTT).full_text
