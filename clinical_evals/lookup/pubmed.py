@@ -70,7 +70,7 @@ class PubMed:
         try:
             return await self.search(term, most)
         except Refused:
-            await self._ask_for_a_known_record()
+            await self.service.request(self.service.probe)  # raises if the API key is at fault
             return []
 
     def _in_batches(self, db: str, size: int) -> Fetch:
@@ -100,12 +100,8 @@ class PubMed:
         try:
             return await self.service.request(self._fetch_request(db, ids))
         except Refused:
-            await self._ask_for_a_known_record()
+            await self.service.request(self.service.probe)  # raises if the API key is at fault
             raise Uncheckable(f"{_DATABASES[db]} does not give out this record") from None
-
-    async def _ask_for_a_known_record(self) -> None:
-        """A bad identifier and a bad API key both get a 400. Only a bad key also fails this."""
-        await self.service.request(self.service.probe)
 
     def _fetch_request(self, db: str, ids: list[str]) -> Request[dict[str, Work | None]]:
         def read(response: httpx.Response) -> dict[str, Work | None]:

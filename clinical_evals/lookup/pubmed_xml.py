@@ -1,6 +1,7 @@
 """Reading PubMed's and PMC's XML."""
 
 import html
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
@@ -73,6 +74,7 @@ def _pubmed(entry: Element) -> Work:
 def _pmc(article: Element) -> Work:
     meta = _one(article, "front/article-meta")
     ids = {i.get("pub-id-type"): element_text(i) for i in meta.findall("article-id")}
+    _repeat_row_labels(article)
     # Tables and figures may be kept after the body, in a group of their own.
     sections = [*article.findall("body/*"), *article.findall("floats-group/*")]
     return Work(
@@ -86,6 +88,18 @@ def _pmc(article: Element) -> Work:
         pmcid="PMC" + (ids.get("pmcid") or ids["pmc"]).removeprefix("PMC"),
         doi=ids.get("doi"),
     )
+
+
+def _repeat_row_labels(article: Element) -> None:
+    """Put a row's opening cells, such as a subgroup's name, into each row that they span."""
+    pairs = (itertools.pairwise(rows) for rows in article.findall(".//tr/.."))
+    for above, row in itertools.chain(*pairs):
+        for column, cell in enumerate(above):
+            span = cell.get("rowspan", "")
+            if not span.isdecimal() or int(span) < 2:
+                break
+            cell.set("rowspan", str(int(span) - 1))
+            row.insert(column, cell)
 
 
 def _lines(elements: Iterable[Element]) -> Iterator[str]:

@@ -150,18 +150,18 @@ def _is_listed(kind: str, value: str, work: Work) -> bool:
 
 
 async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
+    document = library.find(cited) if library else None
     try:
-        document = library.find(cited) if library else None
-        work = document or await find(cited)
+        work = await (_find_original(document, cited) if document else find(cited))
     except NotFound as error:
         return _mark_without_record(cited, "not_found", error)
     except Uncheckable as error:
         return _mark_without_record(cited, "unverified", error)
-    if is_mismatched(cited, work, lenient=not (document or work.is_paper)):
-        return _mark_mismatched(cited, work, bool(document))
-    if document:
-        work = await _find_original(document, cited)
-    elif library:
+    # A library's paper may be cited by the user's title for it, or by its registry's.
+    lenient = not (document or work.is_paper)
+    if is_mismatched(cited, work, lenient) and (not document or is_mismatched(cited, document)):
+        return _mark_mismatched(cited, document or work, bool(document))
+    if library and not document:
         document = library.copy_of(work)
     was_down = False
     try:
@@ -205,7 +205,10 @@ async def _find_original(document: Work, cited: Citation) -> Work:
         asked = [Citation(reference=written.strip(". "))] if document.other_names else []
     for citation in asked:
         with contextlib.suppress(NotFound, Uncheckable):
-            if not has_another_title(record := await find(citation), document.title):
+            record = await find(citation)
+            # Another title must not hide a retraction, but no other work may lend its text.
+            suffices = citation is not cited and (document.has_text or record.retracted)
+            if suffices or not has_another_title(record, document.title):
                 return record
     return document
 

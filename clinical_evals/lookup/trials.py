@@ -15,6 +15,9 @@ from clinical_evals.per_run import per_run
 Json = dict[str, Any]
 
 _KNOWN_TRIAL = "NCT04280705"
+# Real records have stray headings among their inclusions, but those are indented.
+_EXCLUSION_HEADING = re.compile(r"(?:key |main )?exclusion criteria", re.IGNORECASE)
+_INCLUSION_HEADING = re.compile(r"inclusion(?: criteria|:)", re.IGNORECASE)
 
 
 class Trials:
@@ -24,7 +27,7 @@ class Trials:
         probe = _request(_KNOWN_TRIAL)
         self.service = Service("ClinicalTrials.gov", url, 50 / 60, at_once=1, probe=probe)
         # The cache holds text, so its name changes whenever more of a record is written out.
-        self.by_nct = cached(f"{url} trial with harms", self._study)
+        self.by_nct = cached(f"{url} trial with exclusions", self._study)
 
     async def _study(self, nct: str) -> Work | None:
         return await self.service.request(_request(nct))
@@ -49,16 +52,17 @@ def _read(response: httpx.Response) -> Work | None:
     return Work(
         title=names["briefTitle"],
         other_names=f"{names.get('officialTitle', '')} {names.get('acronym', '')}",
-        text=_as_lines(_overview(protocol, bool(results))),
+        text=_as_lines(_overview(protocol, results)),
         full_text=_as_lines(_details(protocol, results)),
         nct=names.get("nctId"),
     )
 
 
-def _overview(protocol: Json, has_results: bool) -> Iterator[str]:
+def _overview(protocol: Json, results: Json) -> Iterator[str]:
+    """The part that judges always see, as they do a paper's abstract."""
     design, arms = _module(protocol, "design"), _module(protocol, "armsInterventions")
     yield "A trial registration " + (
-        "with posted results." if has_results else "with no posted results: it shows no finding."
+        "with posted results." if results else "with no posted results: it shows no finding."
     )
     yield f"Status: {_module(protocol, 'status').get('overallStatus', 'unknown')}"
     yield f"Design: {_fields(design, 'studyType', 'phases')}"
@@ -67,13 +71,17 @@ def _overview(protocol: Json, has_results: bool) -> Iterator[str]:
     yield _fields(_module(protocol, "eligibility"), "sex", "minimumAge", "maximumAge")
     for arm in arms.get("armGroups") or arms.get("interventions", []):
         yield f"Arm: {_fields(arm, 'label', 'name', 'interventionNames', 'description')}"
+    yield next(_outcomes(results), "")  # the main result, which its subgroups would crowd out
+    if (events := _module(results, "adverseEvents")).get("eventGroups"):
+        yield _total(events, "deaths", "Deaths from any cause")
+        yield _total(events, "serious", "Any serious adverse event")
 
 
 def _details(protocol: Json, results: Json) -> Iterator[str]:
     yield "Summary"
     yield _module(protocol, "description").get("briefSummary", "Not given.")
     yield "Eligibility"
-    yield _module(protocol, "eligibility").get("eligibilityCriteria", "Not given.")
+    yield from _criteria(_module(protocol, "eligibility").get("eligibilityCriteria", "Not given."))
     if results:
         yield from _posted_results(results)
         return
@@ -83,6 +91,16 @@ def _details(protocol: Json, results: Json) -> Iterator[str]:
             yield f"Planned {kind} outcome: {_fields(outcome, 'measure', 'timeFrame')}"
 
 
+def _criteria(text: str) -> Iterator[str]:
+    """Each exclusion is labelled, since without its heading it would pass for who was studied."""
+    excludes = False
+    for line in filter(str.strip, text.splitlines()):
+        excludes = excludes and not _INCLUSION_HEADING.search(line)
+        criterion = re.sub(r"^\s*(?:[*-]|\d+\.) ", "", line)
+        yield _sentence(f"Under exclusion criteria: {criterion}") if excludes else line
+        excludes = excludes or bool(_EXCLUSION_HEADING.match(line))
+
+
 def _posted_results(results: Json) -> Iterator[str]:
     """Each line is one sentence that stands alone, since judges may see it without the others."""
     yield "Baseline characteristics"
@@ -90,12 +108,16 @@ def _posted_results(results: Json) -> Iterator[str]:
     for measure in baseline.get("measures", []):
         yield from _measurements("At baseline", baseline | measure)
     yield "Results"
+    yield from _outcomes(results)
+    yield from _harms(_module(results, "adverseEvents"))
+
+
+def _outcomes(results: Json) -> Iterator[str]:
     outcomes = _module(results, "outcomeMeasures").get("outcomeMeasures", [])
     for outcome in sorted(outcomes, key=lambda outcome: outcome.get("type") != "PRIMARY"):
         kind = f"{outcome.get('type', 'Other').replace('_', ' ').capitalize()} outcome"
         yield from _measurements(kind, outcome)
         yield from _analyses(kind, outcome)
-    yield from _harms(_module(results, "adverseEvents"))
 
 
 def _measurements(kind: str, measure: Json) -> Iterator[str]:
@@ -142,23 +164,21 @@ def _analyses(kind: str, outcome: Json) -> Iterator[str]:
 
 
 def _harms(events: Json) -> Iterator[str]:
-    """Each arm's deaths and adverse events, in all and then one by one."""
+    """A line for each adverse event, with each arm's count."""
     if not (groups := events.get("eventGroups", [])):
         return
     yield "Adverse events"
     yield _sentence("Adverse events were collected over", events.get("timeFrame"))
-    totals = {
-        "deaths": "Deaths from any cause",
-        "serious": "Any serious adverse event",
-        "other": "Any non-serious adverse event",
-    }
-    for kind, name in totals.items():
-        yield _sentence(name, *(_affected(g["title"], g, f"{kind}Num") for g in groups))
+    yield _total(events, "other", "Any non-serious adverse event")
     arms = {group["id"]: group["title"] for group in groups}
     for kind, name in (("serious", "Serious"), ("other", "Non-serious")):
         for event in events.get(f"{kind}Events", []):
             counts = [_affected(arms.get(s["groupId"]), s, "num") for s in event.get("stats", [])]
             yield _sentence(f"{name} adverse event: {event.get('term')}", *counts)
+
+
+def _total(events: Json, kind: str, name: str) -> str:
+    return _sentence(name, *(_affected(g["title"], g, f"{kind}Num") for g in events["eventGroups"]))
 
 
 def _affected(arm: str | None, counts: Json, prefix: str) -> str:

@@ -5,9 +5,10 @@ import re
 from clinical_evals.privacy import PRIVATE, is_private
 from clinical_evals.sources.source import Identifiers
 
-# "RETRACTED: Title", "RETRACTED ARTICLE: Title", "Title [Retracted]", "(Retracted article. See"
+# "Retracted: Title", "RETRACTED Title", "Title [Retracted]", "(Retracted article. See"
 _RETRACTED_TITLE = re.compile(
-    r"^\W*retracted(?: article| publication)?\s*[:\]]|[(\[]retracted(?: article\b| in\b|[)\]])",
+    r"^\W*retracted(?: article| publication)?\s*(?:[:\]]|[-–—] )|^\W*(?-i:RETRACTED (?=.*[a-z]))"
+    r"|[(\[]retracted(?: article\b| in\b|[)\]])",
     re.IGNORECASE,
 )
 

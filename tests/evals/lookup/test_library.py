@@ -86,7 +86,9 @@ def test_a_near_miss_is_not_the_document(reference):
     assert not found.from_library
 
 
-def test_a_documents_identifier_under_another_title_is_mismatched():
+@pytest.mark.parametrize("is_registered", [False, True])
+def test_a_documents_identifier_under_another_title_is_mismatched(registries, is_registered):
+    registries.add(*[PAPER] * is_registered)
     found = look_up(pmid="7", title="Yoga improves mood among night nurses")
     assert found.status == "mismatched"
 
@@ -109,6 +111,23 @@ def test_a_row_with_text_does_not_hide_its_papers_retraction(registries, row):
     registries.override = lambda call: None
     found = look_up(rows, title=TITLE)
     assert (found.status, found.retracted, found.real_text) == ("verified", True, "Ours.")
+
+
+OWN_TITLE = "Main results summary for the ward handbook"
+
+
+@pytest.mark.parametrize("abstract", ["Ours.", ""])
+@pytest.mark.parametrize("ids", [{"pmid": "7"}, {"doi": "10.5555/d"}])
+def test_a_title_of_the_users_own_does_not_hide_a_retraction(registries, ids, abstract):
+    registries.add(PAPER | {"retracted": True})
+    assert look_up([{"title": OWN_TITLE, "abstract": abstract} | ids], **ids).retracted
+
+
+@pytest.mark.parametrize("title", [OWN_TITLE, TITLE])
+def test_a_paper_may_be_cited_by_the_users_title_or_its_real_one(registries, title):
+    registries.add(PAPER)
+    found = look_up([{"title": OWN_TITLE, "abstract": "Ours.", "pmid": "7"}], pmid="7", title=title)
+    assert (found.status, found.real_text, found.retracted) == ("verified", "Ours.", False)
 
 
 def test_a_rows_title_can_say_that_it_is_retracted():

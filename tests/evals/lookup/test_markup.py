@@ -56,6 +56,23 @@ def test_full_text_has_a_line_for_each_heading_paragraph_and_row(registries, imp
     assert lines == ["Results", "Few died (Table 1).", "Table 1", "Arm | Deaths", "A | 1 2"]
 
 
+def test_a_cell_that_spans_rows_labels_each_of_them(registries, impatient):
+    rows = [
+        '<td rowspan="3">Old</td><td rowspan="2">Stroke</td><td>1</td>',
+        "<td>2</td>",
+        "<td>Death</td><td>3</td>",
+        '<td rowspan="1">Young</td><td>Stroke</td><td rowspan="all">4</td>',
+    ]
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    registries.add(PAPER | {"body": f"<table><tbody>{body}</tbody></table>"})
+    assert look_up(pmid="7").full_text.splitlines() == [
+        "Old | Stroke | 1",
+        "Old | Stroke | 2",
+        "Old | Death | 3",
+        "Young | Stroke | 4",
+    ]
+
+
 def test_half_an_emoji_from_a_registry_is_replaced(registries, impatient):
     registries.works.append({"DOI": "10.1000/b", "title": ["Joy \ud83d"]})
     assert '"Joy ?"' in look_up(doi="10.1000/b").model_dump_json()

@@ -194,7 +194,10 @@ def test_an_article_that_pmc_holds_back_is_read_in_pubmed(registries):
         (f"RETRACTED: {TITLE}", True),
         (f"RETRACTED ARTICLE: {TITLE}", True),
         (f"{TITLE} [Retracted]", True),
+        (f"Retracted - {TITLE}", True),
+        (f"RETRACTED {TITLE}", True),
         ("Retracted nipples in the first week of nursing", False),
+        ("RETRACTED NIPPLES IN THE FIRST WEEK OF NURSING", False),
     ],
 )
 def test_a_title_can_say_that_its_paper_is_retracted(registries, title, retracted):

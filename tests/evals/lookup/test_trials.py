@@ -49,6 +49,9 @@ def test_a_trial_shows_its_population_and_arms_and_whether_it_has_results():
         ("Asian patients' time to recovery", ["Asian", "12.0 (9.0 to 15.0) in 56", "in 79"]),
         ("Fewer had any serious adverse event: 131 against 163", ["163 of 516", "131 of 532"]),
         ("Deaths from any cause", ["Placebo: 77 of 521", "Remdesivir: 59 of 541"]),
+        ("Remdesivir did not raise serious adverse events", ["163 of 516", "131 of 532"]),
+        ("Fewer patients died on remdesivir", ["Placebo: 77 of 521", "Remdesivir: 59 of 541"]),
+        ("It enrolled women in pregnancy", ["exclusion", "Pregnancy or breast feeding"]),
         ("Haemoglobin decreased", ["Haemoglobin", "62 of 516", "48 of 532"]),
     ],
 )
@@ -58,9 +61,27 @@ def test_a_result_reaches_judges_with_its_subgroup_and_denominators(statement, i
     assert any(all(words in line for words in in_one_line) for line in shown)
 
 
+def test_only_exclusions_are_labelled_as_such(registries):
+    written = ["Inclusion and exclusion criteria:", "* Meets no exclusion criteria", "* Adults"]
+    written += ["Key Exclusion Criteria:", "", "1. Surgery in the month before inclusion"]
+    written += ["2. Gout. Or lupus", "Part B inclusion criteria:", "* Children"]
+    protocol = registries.studies[ACTT]["protocolSection"]
+    protocol["eligibilityModule"]["eligibilityCriteria"] = "\n".join(written)
+    lines = look_up(ACTT).full_text.splitlines()
+    assert [line.partition(": ")[2] for line in lines if line.startswith("Under exclusion")] == [
+        "Surgery in the month before inclusion.",
+        "Gout, Or lupus.",
+    ]
+    assert {"* Adults", "* Children"} <= set(lines)
+
+
+def test_a_stray_heading_among_the_inclusions_labels_nothing():
+    assert look_up(ACTT).full_text.count("Under exclusion") == 5
+
+
 def test_a_record_that_was_cached_without_its_harms_is_fetched_again(registries):
     async def as_before():
         return Work(title="Remdesivir", text="Old.")
 
     anyio.run(cache.read_or_fetch, f"{registries.url}/trials trial {ACTT}", as_before)
-    assert "163 of 516" in look_up(ACTT).full_text
+    assert "163 of 516" in look_up(ACTT).real_text
