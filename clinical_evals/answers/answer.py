@@ -8,11 +8,11 @@ from inspect_ai.solver import TaskState
 from clinical_evals.answers.attached import Attached, attached_in
 from clinical_evals.answers.citation_reader import read_citations
 from clinical_evals.answers.hidden import strip_hidden
-from clinical_evals.answers.native_citations import NativeCitations, with_native_markers
+from clinical_evals.answers.native_citations import with_native_markers
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.problems import Cause, Problem
 from clinical_evals.records import Record
-from clinical_evals.sources.citation import Citation, as_citation
+from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.source import Source
 
 READER_VERSION = 3
@@ -21,6 +21,7 @@ which sources are found for the same answer, or their status or text."""
 
 # Includes what R, pandas and spreadsheets write for a missing value.
 _NO_ANSWER = {"", "NO RESPONSE GENERATED", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE"}
+_EMPTY = Problem(kind=Cause.EMPTY, detail="the answer is empty")
 _STILL_THINKING = Problem(
     kind=Cause.STOPPED, detail="the reply was cut off while thinking; consider raising --max-tokens"
 )
@@ -64,59 +65,38 @@ def answer_in(state: TaskState) -> Answer:
     if blocked and not (output.usage and output.usage.output_tokens):
         # The text is then the provider's error message, not the model's words.
         return _stopped(f"the provider refused the question ({output.stop_reason})")
-    text, native = with_native_markers(message, output, max(attached.by_number, default=0))
+    text, attached = with_native_markers(message, output, attached)
     cut_off = blocked or (not output.empty and output.stop_reason == "max_tokens")
     if cut_off and not text.strip() and _used_reasoning(message, output):
         return Answer(problem=_STILL_THINKING)
-    answer = read_answer(text, attached, native)
+    answer = read_answer(text, attached)
     return answer.model_copy(update={"cut_off": cut_off and bool(answer.text)})
 
 
-def read_answer(
-    text: str, attached: Sequence[Source] | Attached = (), native: NativeCitations | None = None
-) -> Answer:
+def read_answer(text: str, attached: Sequence[Source] | Attached = ()) -> Answer:
     """The visible text and what it cites. In a plain list of sources, the first is [1]."""
     if not isinstance(attached, Attached):
         attached = Attached(dict(enumerate(attached, 1)))
     text, removed, still_thinking = strip_hidden(text)
-    if still_thinking:
-        return Answer(removed=removed, problem=_STILL_THINKING)
-    if text.strip("[]. ").upper() in _NO_ANSWER:
-        return Answer(
-            removed=removed, problem=Problem(kind=Cause.EMPTY, detail="the answer is empty")
-        )
+    if still_thinking or text.strip("[]. ").upper() in _NO_ANSWER:
+        return Answer(removed=removed, problem=_STILL_THINKING if still_thinking else _EMPTY)
+    answer = Answer(text=text, removed=removed)
     if len(text) > ANSWER_CHARACTERS:
-        problem = _over_limit(f"has {len(text):,} characters", ANSWER_CHARACTERS)
-        return Answer(text=text, removed=removed, problem=problem)
-    cited, searched = native or NativeCitations()
-    given = [
-        as_citation(source).model_copy(update={"markers": (str(number),)})
-        for number, source in attached.by_number.items()
-    ]
-    sources, uncited, dangling = read_citations(
-        text,
-        [*given, *map(as_citation, cited)],
-        [*map(as_citation, searched)],
-        {*map(str, attached.retrieved)},
-    )
+        return _over_limit(answer, f"has {len(text):,} characters", ANSWER_CHARACTERS)
+    sources, uncited, dangling = read_citations(text, attached)
     if len(sources) > SOURCES_PER_ANSWER:
-        problem = _over_limit(f"cites {len(sources):,} sources", SOURCES_PER_ANSWER)
-        return Answer(text=text, removed=removed, problem=problem)
-    return Answer(
-        text=text,
-        sources=tuple(sources),
-        uncited=tuple(uncited[:SOURCES_PER_ANSWER]),
-        dangling=tuple(dangling),
-        removed=removed,
-    )
+        return _over_limit(answer, f"cites {len(sources):,} sources", SOURCES_PER_ANSWER)
+    uncited = uncited[:SOURCES_PER_ANSWER]
+    return Answer(text=text, sources=sources, uncited=uncited, dangling=dangling, removed=removed)
 
 
 def _stopped(detail: str) -> Answer:
     return Answer(problem=Problem(kind=Cause.STOPPED, detail=detail))
 
 
-def _over_limit(size: str, limit: int) -> Problem:
-    return Problem(kind=Cause.OVER_LIMIT, detail=f"the answer {size}; the limit is {limit:,}")
+def _over_limit(answer: Answer, size: str, limit: int) -> Answer:
+    problem = Problem(kind=Cause.OVER_LIMIT, detail=f"the answer {size}; the limit is {limit:,}")
+    return answer.model_copy(update={"problem": problem})
 
 
 def _used_reasoning(message: ChatMessageAssistant, output: ModelOutput) -> bool:

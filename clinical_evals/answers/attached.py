@@ -12,6 +12,7 @@ from inspect_ai.util import Store, store
 from clinical_evals.answers.source_fields import parse_source
 from clinical_evals.answers.source_lists import listed_sources, numbered_entries
 from clinical_evals.errors import InputError
+from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import WorkList, combine_sources, merge_sources, same_work
 from clinical_evals.sources.source import ListedSource, Source, is_gap
 
@@ -28,6 +29,8 @@ class Attached(NamedTuple):
     """The numbers of retrieved sources, which count as cited only if the answer points to them."""
     unnumbered: tuple[Source, ...] = ()
     """Retrieved sources that no marker can point to, since the cited ones have the numbers."""
+    searched: tuple[Citation, ...] = ()
+    """All that a provider's search found. Each counts only if the answer marks or links it."""
 
 
 def cite(state: TaskState | AgentState, sources: Iterable[object]) -> None:

@@ -4,13 +4,17 @@ import itertools
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from clinical_evals.answers.entries import notices_in, parse_citation, read_entries, split_studies
-from clinical_evals.answers.inline import inline_citations, names_in, names_of
-from clinical_evals.answers.markers import gemini_markers, marked_in
+from clinical_evals.answers import entries
+from clinical_evals.answers.attached import Attached
+from clinical_evals.answers.markers import (
+    GEMINI_MARKER,
+    inline_citations,
+    marked_in,
+    names_in,
+    names_of,
+)
 from clinical_evals.answers.references import parse_answer
-from clinical_evals.sources.block_pages import is_block_page
-from clinical_evals.sources.citation import Citation
-from clinical_evals.sources.reference import parse_reference
+from clinical_evals.sources.citation import Citation, as_citation
 from clinical_evals.sources.same_work import (
     WorkList,
     combine_sources,
@@ -21,72 +25,51 @@ from clinical_evals.sources.same_work import (
 
 
 class Cited(NamedTuple):
-    sources: list[Citation]
-    uncited: list[Citation]
+    sources: tuple[Citation, ...]
+    uncited: tuple[Citation, ...]
     """Entries of the answer's own list that no marker points to."""
-    dangling: list[str]
+    dangling: tuple[str, ...]
     """Markers that point to no source."""
 
 
-def read_citations(
-    answer: str, attached: Sequence[Citation], searched: Sequence[Citation], retrieved: Set[str]
-) -> Cited:
-    """What the answer cites.
-
-    Args:
-        answer: The text that its reader sees.
-        attached: The solver's and the provider's sources, with their numbers as `markers`.
-        searched: What the provider's search found. Each counts only if the text points to it.
-        retrieved: The markers of those attached sources that also count only then.
-    """
-    _, _, prose, entries, unlisted = parse_answer(answer)
-    own = _studies(read_entries(entries, markers_cite_links=bool(gemini_markers(prose))))
-    inline = _studies([parse_citation(entry.text) for entry in unlisted])
-    inline += map(_without_block_page_title, inline_citations(prose))
-    attached = _studies(attached)
-    listed = _with_attached(_with_numbered_links(own, inline), attached)
+def read_citations(answer: str, attached: Attached) -> Cited:
+    """What an answer's visible text cites, of its own sources and of those attached to it."""
+    parsed = parse_answer(answer)
+    prose, is_geminis = parsed.prose, bool(GEMINI_MARKER.search(parsed.prose))
+    own = entries.split_studies(entries.read_entries(parsed.entries, markers_cite_links=is_geminis))
+    inline = entries.split_studies([entries.parse_citation(p.reference) for p in parsed.unlisted])
+    inline += map(entries.drop_block_page_title, inline_citations(prose))
+    given = entries.split_studies(
+        [entries.with_markers(as_citation(s), str(n)) for n, s in attached.by_number.items()]
+    )
+    listed = _with_attached(_with_numbered_links(own, inline), given)
     taken = _labels(listed)
-    results = [result for result in searched if not taken.intersection(result.markers)]
+    results = [result for result in attached.searched if taken.isdisjoint(result.markers)]
 
-    labels = taken | _labels(results)
+    labels, retrieved = taken | _labels(results), set(map(str, attached.retrieved))
     marked = marked_in(prose, labels)
-    named = {key for source in inline for key in work_keys(source)}
-    names_attached = any(named.intersection(work_keys(source)) for source in attached)
+    named = names_in(prose).union(*map(work_keys, inline))
+    names_attached = any(named.intersection(work_keys(source)) for source in given)
     # Once the prose points to some sources, only those count. Until then the whole list does,
     # even beside a product's tokens, such as citeturn0search2.
     points_to_some = bool(marked & labels or _numbers(marked) or names_attached)
-    named |= names_in(prose)
-    cited, not_cited = list[Citation](), list[Citation]()
+    cited, unmarked = [], []
     for source in listed:
+        may_be_unused = not source.in_text and (marked or retrieved.intersection(source.markers))
         pointed_to = marked.intersection(source.markers) or named.intersection(names_of(source))
-        needs_pointer = points_to_some or (
-            not source.in_text and bool(marked or not retrieved.isdisjoint(source.markers))
-        )
-        (cited if pointed_to or not needs_pointer else not_cited).append(source)
+        if pointed_to or not (points_to_some or may_be_unused):
+            cited.append(source)
+        elif source.in_text:
+            unmarked.append(source)
     cited += [result for result in results if marked.intersection(result.markers)]
     cited += [source for source in inline if not source.markers]
-    unmarked = [entry for entry in not_cited if entry.in_text] + notices_in(own)
-    sources, uncited = _each_work_once(cited, unmarked)
+    sources, uncited = _each_work_once(cited, unmarked + entries.notices_in(own))
 
     dangling = marked - labels
-    sources = _numbered(_with_search_details(sources, searched), _numbers(dangling))
+    sources = _numbered(_with_search_details(sources, attached.searched), _numbers(dangling))
     uncited = _numbered(uncited, _numbers(marked) | {source.number for source in sources})
-    return Cited(sources, uncited, sorted(dangling, key=lambda label: (len(label), label)))
-
-
-def _studies(sources: Sequence[Citation]) -> list[Citation]:
-    return [_without_block_page_title(study) for study in split_studies(sources)]
-
-
-def _without_block_page_title(source: Citation) -> Citation:
-    """Drop a title such as "Checking your browser", which a crawler got in place of the page's."""
-    if not (source.title and is_block_page(source.title) and source.identifiers()):
-        return source
-    # "Just a moment. Yoga cures gout." has a title after the block page's.
-    following = (source.reference or "").partition(f"{source.title}. ")[2]
-    if title := parse_reference(following.partition("http")[0]).title:
-        return source.model_copy(update={"title": title})
-    return source.model_copy(update={"title": None, "reference": None, "link_title": source.title})
+    in_order = sorted(dangling, key=lambda label: (len(label), label))
+    return Cited(tuple(sources), tuple(uncited), tuple(in_order))
 
 
 def _with_numbered_links(own: list[Citation], inline: list[Citation]) -> list[Citation]:
@@ -113,9 +96,7 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
     for entry in own:
         matches = [None if (place := works.find(entry)) is None else attached[place]]
         matches += [by_label.get(label) for label in entry.markers]
-        if match := next(
-            (match for match in matches if match and not conflict(entry, match)), None
-        ):
+        if match := next((m for m in matches if m and not conflict(entry, m)), None):
             kept = {"markers": entry.markers, "title": match.title or entry.title}
             entry = combine_sources(entry, match).model_copy(update=kept)
         listed.append(entry)
@@ -150,14 +131,11 @@ def _with_search_details(sources: list[Citation], searched: Sequence[Citation]) 
 
 def _numbered(sources: list[Citation], taken: Set[int]) -> list[Citation]:
     """Number the sources. Each keeps the answer's number for it, so markers need no rewriting."""
-    last = max(_numbers(_labels(sources)), default=0)
-    free = (number for number in itertools.count(last + 1) if number not in taken)
+    free = itertools.count(max(_numbers(_labels(sources)), default=0) + 1)
     numbered: dict[int, Citation] = {}
     for source in sources:
         own = (int(label) for label in source.markers if label.isdecimal())
-        number = next(
-            itertools.chain((n for n in own if n not in numbered and n not in taken), free)
-        )
+        number = next(n for n in itertools.chain(own, free) if n not in numbered and n not in taken)
         numbered[number] = source.model_copy(update={"number": number})
     return [numbered[number] for number in sorted(numbered)]
 

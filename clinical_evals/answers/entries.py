@@ -4,9 +4,10 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from clinical_evals.answers.markers import gemini_markers, strip_gemini_markers
-from clinical_evals.answers.references import Entry
+from clinical_evals.answers.markers import GEMINI_MARKER
+from clinical_evals.answers.paragraphs import Paragraph
 from clinical_evals.sources.authors import OPENS_WITH_AUTHORS, PERSONAL_NAME
+from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import (
     MASK,
@@ -32,63 +33,51 @@ _MOST_BOUNDARIES = 50
 
 def parse_citation(text: str, label: str = "") -> Citation:
     """A reference with its title and first identifier of each kind. `split_studies` finds more."""
-    parsed = parse_reference(strip_gemini_markers(text).removeprefix("****").strip())
-    fields = {
-        "title": parsed.title,
-        "reference": text.replace("\n", " "),
-        "markers": (label,) if label else (),
-        "in_text": True,
-    }
-    return Citation.model_validate(parsed.ids | fields)
+    parsed = parse_reference(GEMINI_MARKER.sub("", text).removeprefix("****").strip())
+    fields = {"title": parsed.title, "reference": text.replace("\n", " "), "in_text": True}
+    return Citation.model_validate(parsed.ids | fields | {"markers": (label,) if label else ()})
 
 
-def read_entries(entries: list[Entry], markers_cite_links: bool) -> list[Citation]:
+def read_entries(entries: list[Paragraph], markers_cite_links: bool) -> list[Citation]:
     """A citation for each entry.
 
     A product may add its own list of links below the list that its model wrote. An entry and a
     link become one citation if the entry's marker points to the link, and never by position.
     """
-    read = _drop_borrowed_ids([parse_citation(entry.text, entry.label) for entry in entries])
-    places = {
-        entry.label: place
-        for place, entry in enumerate(entries)
-        if entry.label and read[place].url and _is_link(entry, markers_cite_links)
-    }
-    links = {label: read[place] for label, place in places.items()}
+    citations = _drop_borrowed_ids([parse_citation(e.reference, e.label) for e in entries])
+    read = dict(zip(entries, citations, strict=True))
+    with_address = (entry for entry in entries if entry.label and read[entry].url)
+    links = {entry.label: entry for entry in with_address if _is_link(entry, markers_cite_links)}
     # Of two lists, a marker "[1]" refers to the one that is labelled "[1]" rather than "1.".
-    cited_links = {
-        label for label, n in places.items() if markers_cite_links or entries[n].bracketed
-    }
-    unpaired, written = set(links), {}
-    for place, (entry, citation) in enumerate(zip(entries, read, strict=True)):
-        if places.get(entry.label) == place:
-            continue
-        targets = _cited_labels(entry)
-        fitting = (t for t in targets if t in unpaired and not conflict(citation, links[t]))
-        if target := next(fitting, None):
-            unpaired.remove(target)
-            links[target] = combine_sources(_set_markers(citation), links[target])
-        elif not entry.bracketed and cited_links.intersection(targets or [entry.label]):
-            written[place] = _set_markers(citation)
-        else:
-            written[place] = _set_markers(citation, *(targets or citation.markers))
-    by_place = written | {places[label]: link for label, link in links.items()}
-    return [by_place[place] for place in sorted(by_place)]
+    cited = {label for label, e in links.items() if markers_cite_links or e.kind == "bracketed"}
+    unpaired = dict(links)
+    for entry in (entry for entry in entries if links.get(entry.label) is not entry):
+        labels = _labels_in(entry)
+        candidates = filter(None, map(unpaired.get, labels))
+        if link := next((c for c in candidates if not conflict(read[entry], read[c])), None):
+            del unpaired[link.label]
+            read[link] = combine_sources(with_markers(read.pop(entry)), read[link])
+        elif entry.kind != "bracketed" and cited.intersection(labels or [entry.label]):
+            read[entry] = with_markers(read[entry])
+        elif labels:
+            read[entry] = with_markers(read[entry], *labels)
+    return list(read.values())
 
 
-def _cited_labels(entry: Entry) -> list[str]:
+def _labels_in(entry: Paragraph) -> list[str]:
     """The markers that an entry carries. In "[cite: 9] Ng A. [cite: 3]" the last one wins."""
-    if markers := gemini_markers(entry.text):
-        return markers[-1]
-    return [entry.label] if entry.bracketed else []
+    if markers := GEMINI_MARKER.findall(entry.reference):
+        return re.findall(r"\d+", markers[-1])
+    return [entry.label] if entry.kind == "bracketed" else []
 
 
-def _is_link(entry: Entry, markers_cite_links: bool) -> bool:
+def _is_link(entry: Paragraph, markers_cite_links: bool) -> bool:
     """Whether an entry with an address may be in the product's list: "[nih.gov](https://...)"."""
-    if markers_cite_links or entry.bracketed:
-        return not gemini_markers(entry.text)
-    link = next(mentions(entry.text), None)
-    return bool(link and not re.search(r"\w", entry.text[: link.start] + entry.text[link.end :]))
+    text = entry.reference
+    if markers_cite_links or entry.kind == "bracketed":
+        return not GEMINI_MARKER.search(text)
+    link = next(mentions(text), None)
+    return bool(link and not re.search(r"\w", text[: link.start] + text[link.end :]))
 
 
 def _drop_borrowed_ids(citations: list[Citation]) -> list[Citation]:
@@ -105,7 +94,7 @@ def _drop_borrowed_ids(citations: list[Citation]) -> list[Citation]:
     return kept
 
 
-def _set_markers(citation: Citation, *labels: str) -> Citation:
+def with_markers(citation: Citation, *labels: str) -> Citation:
     return citation.model_copy(update={"markers": labels})
 
 
@@ -118,7 +107,18 @@ def split_studies(sources: Sequence[Citation]) -> list[Citation]:
         inherited = {"markers": source.markers, "in_text": source.in_text}
         firsts.append(first)
         further += [other.model_copy(update=inherited) for other in others]
-    return firsts + further
+    return [drop_block_page_title(study) for study in firsts + further]
+
+
+def drop_block_page_title(source: Citation) -> Citation:
+    """Drop a title such as "Checking your browser", which a crawler got in place of the page's."""
+    if not (source.title and is_block_page(source.title) and source.identifiers()):
+        return source
+    # "Just a moment. Yoga cures gout." has a title after the block page's.
+    following = (source.reference or "").partition(f"{source.title}. ")[2]
+    if title := parse_reference(following.partition("http")[0]).title:
+        return source.model_copy(update={"title": title})
+    return source.model_copy(update={"title": None, "reference": None, "link_title": source.title})
 
 
 def _studies_in(source: Citation) -> list[Citation]:

@@ -16,9 +16,9 @@ from clinical_evals.records import encodable, fingerprint
 from clinical_evals.sources.spans import blank_spans, code_in, remove_spans
 
 _TAG = re.compile(
-    r"""<!--(?!-?>)|<(/?)([a-z][a-z\d-]{0,40}+)"""
+    r"""<!--(?!-?>).*?-->|<(/?)([a-z][a-z\d-]{0,40}+)"""
     r"""(\s(?>(?:="[^"<]{0,2000}+"|='[^'<]{0,2000}+'|[^<>]){0,2000}))?>""",
-    re.IGNORECASE,
+    re.IGNORECASE | re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++)))?""")
 _HIDING_STYLE = re.compile(
@@ -117,29 +117,19 @@ def _markdown_comments(text: str) -> Iterator[_Candidate]:
 def _hidden_html(text: str) -> Iterator[_Candidate]:
     """The comments and hidden elements, and nothing else, since `<5 mg` is no tag."""
     text = blank_spans(text, code_in(text), "<")  # so that no tag in code pairs with one outside
+    # No search for the end of a comment may fail, since each would read all the rest.
+    text = blank_spans(text, [(max(text.rfind("-->"), 0), len(text))], "!")
     unclosed: dict[str, list[re.Match[str]]] = defaultdict(list)
-    for tag, end in _tags(text):
+    for tag in _TAG.finditer(text):
         name, closing = (tag[2] or "").lower(), bool(tag[1])
         if not name:
-            yield _Candidate(tag.start(), end, token_at=tag.end())
+            yield _Candidate(*tag.span(), token_at=tag.start() + len("<!--"))
         elif name in _WITHOUT_CONTENT and _hides(tag):
-            yield _Candidate(tag.start(), end, token_at=tag.end(2))
+            yield _Candidate(*tag.span(), token_at=tag.end(2))
         elif not closing:
             unclosed[name].append(tag)
         elif unclosed[name] and _hides(opening := unclosed[name].pop()):
-            yield _Candidate(opening.start(), end, token_at=opening.end(2))
-
-
-def _tags(text: str) -> Iterator[tuple[re.Match[str], int]]:
-    """Each tag and each closed comment, with where it ends."""
-    position, last_comment_end = 0, text.rfind("-->")
-    while tag := _TAG.search(text, position):
-        position = tag.end()
-        if tag[2]:
-            yield tag, position
-        elif position <= last_comment_end:
-            position = text.index("-->", position) + len("-->")
-            yield tag, position
+            yield _Candidate(opening.start(), tag.end(), token_at=opening.end(2))
 
 
 def _hides(tag: re.Match[str]) -> bool:

@@ -1,18 +1,21 @@
-"""The markers in an answer's prose, and the labels that they point to."""
+"""How prose points to a source: by a marker, a link, an identifier, a key, or author and year."""
 
-import functools
 import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from clinical_evals.sources.identifiers import UNSPACED
-from clinical_evals.sources.spans import replace_spans
+from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.identifiers import UNSPACED, Mention, mentions
+from clinical_evals.sources.reference import YEAR, parse_reference
+from clinical_evals.sources.same_work import work_keys
 
 SOURCE_WORD = (
     r"(?i:source|ref|reference|doc|document|cite|citation|web|news|post|file|id|passage|context"
     r"|search[_ ]result|文献|来源|出典|출처)s?\.?[:_]? ?#?"
 )
 """What products write before a number: [Source 1], [cite: 1], [web:1], [doc_1]."""
+GEMINI_MARKER = re.compile(r"\[cite: ?(\d{1,3}+(?:[,;–-] ?(?:cite: ?)?\d{1,3}+){0,50})\]")
+"""It refers to Gemini's list of links, whatever other list the model wrote."""
 
 _BRACKETS = re.compile(r"[\[【](\^?)[*#]{0,2}+([\w ,;.:†，；、：~～–-]{1,300}+)[*^]{0,2}+[\]】]")
 # (Source 1), (refs. 1, 2), <cite>1</cite>, and RAGFlow's ##1$$
@@ -26,7 +29,7 @@ _RAISED = re.compile(
     rf"(?:(?<=[.,;:)%。，）{UNSPACED}])|(?<=[A-Za-zÀ-žА-я]{{3}})(?<![Cc]hi|[Tt]au))"
     rf"[{_DIGITS}][{_DIGITS},˒⁻]{{0,40}}+(?![^\W{UNSPACED}])"
 )
-_LOWER = str.maketrans(f"{_DIGITS}˒⁻", "0123456789,-")
+LOWER_DIGITS = str.maketrans(f"{_DIGITS}˒⁻", "0123456789,-")
 _ASCII_PUNCTUATION = str.maketrans("，；、：~～", ",;,:--")
 _SAYS_SOURCE = re.compile(rf"\b{SOURCE_WORD}")
 # 【3†L4-L9】, [2, p. 5], [2; Table 3]
@@ -53,10 +56,28 @@ _ESTIMATE = re.compile(
 )
 # "15 days [13-18]", "a pain scale [1-5]"
 _QUANTITY = re.compile(r"(?:\d ?[a-zA-Z%/]*|\b(?:range|scale|score|grade|aged?|interval)s?) ?$")
+_LABELS = [str(number) for number in range(1000)]
 _LOOK_BACK = 80
 _MOST_IN_A_DANGLING_MARKER = 10
-# Gemini's markers refer to its list of links, whatever other list the model wrote.
-_GEMINI = re.compile(r"\[cite: ?(\d{1,3}+(?:[,;–-] ?(?:cite: ?)?\d{1,3}+){0,50})\]")
+
+# The text of the link in [1](https://...) or [[1]](https://...)
+_LINK_NUMBER = re.compile(r"\[?\^?(0|[1-9]\d{0,2})\]?")
+# "PMID 1, doi:10.1000/x"
+_SIDE_BY_SIDE = re.compile(r"[ ,;.(|]{1,4}")
+# "(Ng 2021, PMID 1) ([nih.gov](https://pmc.ncbi.nlm.nih.gov/articles/PMC123))"
+_IN_NEXT_BRACKETS = re.compile(r"\*{0,2}[)\]]?\*{0,2} ?\(?")
+# A share link, or the product's front page. Consensus links papers at /papers/.
+_PRODUCT = re.compile(
+    r"https?://(?:www\.)?(?:perplexity\.ai|pplx\.ai|chatgpt\.com|chat\.openai\.com|claude\.ai"
+    r"|gemini\.google\.com|grok\.com|openevidence\.com|consensus\.app(?!/papers/))(?:[/?]|$)"
+)
+_NAME = r"[A-ZÀ-ÞĀ-žА-Я](?:[A-Za-zÀ-žА-я-]|['’](?!s\b)){1,30}"
+# "Marlow 2024", "Marlow et al. (2024)", "Marlow & Ng, 2024a"
+_AUTHOR_AND_YEAR = re.compile(
+    rf"(?<![A-Za-z])({_NAME})(?: [A-Z]{{1,3}}\b)?"
+    rf"(?:,? [*_]?et al\b[.*_]{{0,3}}+| and colleagues|,? (?:and|&) {_NAME}| ?等人?)?(?:['’]s)?"
+    r"[,，]? ?[(（\[]?((?:19|20)\d\d)(?!\d)"
+)
 
 
 class Marker(NamedTuple):
@@ -67,15 +88,14 @@ class Marker(NamedTuple):
 
 def find_markers(prose: str, labels: Set[str] = frozenset()) -> Iterator[Marker]:
     """Each marker, in no order. The answer's `labels` settle those that could be figures."""
-    read_brackets = functools.cache(functools.partial(_bracketed_labels, labels))
     for found in _BRACKETS.finditer(prose):
-        after_quantity = bool(_QUANTITY.search(_before(found)[-20:]))
-        if not _is_interval(found) and (named := read_brackets(*found.groups(), after_quantity)):
+        before = prose[max(0, found.start() - _LOOK_BACK) : found.start()]
+        if not _is_interval(found[2], before) and (named := _bracketed(found, before, labels)):
             yield Marker(*found.span(), named)
     for found in _UNBRACKETED.finditer(prose):
         yield Marker(*found.span(), _numbers("".join(found.groups("")), labels))
     for found in _RAISED.finditer(prose):
-        numbers = _numbers(lower_digits(found[0]), labels)
+        numbers = _numbers(found[0].translate(LOWER_DIGITS), labels)
         may_be_a_power = prose[found.start() - 1] not in ".,;:。，"
         if numbers := numbers.intersection(labels) if may_be_a_power else numbers:
             yield Marker(*found.span(), numbers)
@@ -88,30 +108,12 @@ def marked_in(prose: str, labels: Set[str]) -> set[str]:
     return {label for marker in find_markers(prose, labels) for label in marker.labels}
 
 
-def strip_markers(text: str) -> str:
-    markers = sorted((start, end, " ") for start, end, _ in find_markers(text))
-    return replace_spans(text, markers)
-
-
-def lower_digits(superscript: str) -> str:
-    return superscript.translate(_LOWER)
-
-
-def gemini_markers(text: str) -> list[list[str]]:
-    """The numbers in each `[cite: 1, 2]`."""
-    return [re.findall(r"\d+", inside) for inside in _GEMINI.findall(text)]
-
-
-def strip_gemini_markers(text: str) -> str:
-    return _GEMINI.sub("", text)
-
-
-def _bracketed_labels(labels: Set[str], caret: str, inside: str, after_quantity: bool) -> set[str]:
+def _bracketed(marker: re.Match[str], before: str, labels: Set[str]) -> set[str]:
     """What `[1, 3-5]`, `[S1]`, `[Ng2020]` or `[^note]` points to."""
-    inside = inside.translate(_ASCII_PUNCTUATION)
+    caret, inside = marker[1], marker[2].translate(_ASCII_PUNCTUATION)
     if labels >= (named := set(re.split("[,;] ?", inside))):
         return named
-    if numbers := _numbers(inside, labels, after_quantity):
+    if numbers := _numbers(inside, labels, before):
         return numbers
     if caret and _FOOTNOTE.fullmatch(inside):
         return {inside}
@@ -119,7 +121,7 @@ def _bracketed_labels(labels: Set[str], caret: str, inside: str, after_quantity:
     return numbers if numbers <= labels else set()
 
 
-def _numbers(inside: str, labels: Set[str], after_quantity: bool = False) -> set[str]:
+def _numbers(inside: str, labels: Set[str], before: str = "") -> set[str]:
     """The numbers in `1, 3-5`, if they are meant as a marker."""
     bare, says_source = _SAYS_SOURCE.subn("", _PLACE_IN_SOURCE.sub("", inside))
     written = re.split("[,;]| and ", bare.rstrip(", "))
@@ -127,12 +129,12 @@ def _numbers(inside: str, labels: Set[str], after_quantity: bool = False) -> set
     spans = [(int(part[1]), int(part[2] or part[1])) for part in parts if part]
     if len(spans) < len(parts) or any(first > last for first, last in spans):
         return set()
-    numbers = {str(number) for first, last in spans for number in range(first, last + 1)}
+    numbers = set[str]().union(*(_LABELS[first : last + 1] for first, last in spans))
     if says_source or len(numbers) == 1:
         return numbers
     if "0" in numbers - labels:  # "[0-3]" is a scale, unless the sources count from 0
         return set()
-    if not after_quantity and len(numbers) <= _MOST_IN_A_DANGLING_MARKER:
+    if len(numbers) <= _MOST_IN_A_DANGLING_MARKER and not _QUANTITY.search(before[-20:]):
         return numbers
     # "15 days [13-18]" is an interval unless the answer has such sources.
     has_range = any(first != last for first, last in spans)
@@ -140,15 +142,52 @@ def _numbers(inside: str, labels: Set[str], after_quantity: bool = False) -> set
     return numbers if known else set()
 
 
-def _is_interval(marker: re.Match[str]) -> bool:
+def _is_interval(inside: str, before: str) -> bool:
     """Whether the words before two numbers make them an interval, though sources have both."""
-    if not (ends := re.fullmatch(r"(\d{1,3}) ?[-–,] ?(\d{1,3})", marker[2])):
+    if not (ends := re.fullmatch(r"(\d{1,3}) ?[-–,] ?(\d{1,3})", inside)):
         return False
-    before = _before(marker)
     if estimate := _ESTIMATE.search(before):
         return int(ends[1]) <= float(estimate[1] or estimate[2]) <= int(ends[2])
     return bool(_INTERVAL_NAME.search(before))
 
 
-def _before(marker: re.Match[str]) -> str:
-    return marker.string[max(0, marker.start() - _LOOK_BACK) : marker.start()]
+def inline_citations(prose: str) -> list[Citation]:
+    """A citation for each link or identifier, or for several that spell out one work."""
+    found: list[dict[str, object]] = []
+    end = 0
+    for mention in mentions(prose):
+        if _PRODUCT.match(mention.ids.get("url", "")):
+            continue
+        if found and _adds_to(found[-1], mention, prose[end : mention.start]):
+            found[-1].update(mention.ids)
+        elif number := _LINK_NUMBER.fullmatch(mention.label):
+            found.append({**mention.ids, "markers": (number[1],)})
+        else:
+            found.append({**mention.ids, "title": mention.label or None})
+        end = mention.end
+    return [Citation.model_validate(fields | {"in_text": True}) for fields in found]
+
+
+def _adds_to(last: dict[str, object], mention: Mention, gap: str) -> bool:
+    """Whether this is another kind of identifier for the work that was just named."""
+    # A trial's registration is another document than its paper.
+    if mention.label or last.keys() & mention.ids or "nct" in last | mention.ids:
+        return False
+    links_a_paper = "url" in mention.ids and len(mention.ids) > 1
+    return bool(
+        _SIDE_BY_SIDE.fullmatch(gap) or (links_a_paper and _IN_NEXT_BRACKETS.fullmatch(gap))
+    )
+
+
+def names_in(prose: str) -> set[str]:
+    """All in the prose that may be a citation key, or an author and a year."""
+    authors = {f"author:{name.casefold()} {year}" for name, year in _AUTHOR_AND_YEAR.findall(prose)}
+    return authors | {f"key:{word}" for word in re.split(r"[\s()\[\],;]", prose)}
+
+
+def names_of(source: Citation) -> list[str]:
+    """All by which prose can point to the source, other than a marker."""
+    parsed = parse_reference(source.reference or "")
+    names, years = parsed.first_author[:4], YEAR.findall(source.reference or "")[:3]
+    authors = [f"author:{name.casefold()} {year}" for name in names for year in years]
+    return [*work_keys(source), *([f"key:{parsed.key}"] if parsed.key else []), *authors]

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeGuard
+from typing import TypeGuard
 
 from inspect_ai.model import (
     ChatMessageAssistant,
@@ -16,6 +16,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.model import Citation as ProviderCitation
 
+from clinical_evals.answers.attached import Attached
 from clinical_evals.answers.sentences import sentence_spans
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import combine_sources
@@ -27,27 +28,17 @@ _INSIDE_A_WORD = re.compile(r"(?<=[A-Za-zÀ-ž\d])[A-Za-zÀ-ž\d]{1,40}")
 _AT_A_SENTENCES_END = re.compile(r"(?<=[.!?。\n])|(?<=[.!?] )|[.!?。\n]|\Z")
 
 
-class NativeCitations(NamedTuple):
-    cited: tuple[Citation, ...] = ()
-    """What the provider tied to a part of the text."""
-    searched: tuple[Citation, ...] = ()
-    """All that its search found, whether the answer uses it or not."""
-
-
 def with_native_markers(
-    message: ChatMessageAssistant, output: ModelOutput, taken: int
-) -> tuple[str, NativeCitations]:
-    """The text with a marker after each sentence that the provider cites for, and the sources.
-
-    The first `taken` numbers belong to the solver's own sources.
-    """
+    message: ChatMessageAssistant, output: ModelOutput, attached: Attached
+) -> tuple[str, Attached]:
+    """Mark each sentence that the provider cites for, and add its sources after the solver's."""
     if isinstance(content := message.content, str):
-        return content, NativeCitations()
+        return content, attached
     blocks = _answer_blocks(_relocate_segments(content) if "gemini" in output.model else content)
     if not any(block.citations for block in blocks):
-        return "\n".join(block.text for block in blocks), NativeCitations()
+        return "\n".join(block.text for block in blocks), attached
     text = "".join(block.text for block in blocks)
-    searched = _search_results(blocks, output)
+    searched, taken = _search_results(blocks, output), max(attached.by_number, default=0)
     numbers = {r.url: int(r.markers[0]) for r in searched if r.markers and not taken}
     written = map(int, re.findall(r"(?<=[\[,: ])\d{1,3}(?=\])", text))
     free = itertools.count(max([taken, *written, *numbers.values()]) + 1)
@@ -56,13 +47,12 @@ def with_native_markers(
     for source, span in _cited_spans(blocks):
         name = source.url or source.title
         number = numbers[name] = numbers.get(name) or next(free)
-        known = cited.get(number, Citation(markers=(str(number),)))
-        cited[number] = combine_sources(known, source)
+        cited[number] = combine_sources(cited.get(number, source), source)
         for start, end in _sentences_in(text, *span):
             if f"[{number}]" not in text[start:end] and not text.endswith(f"[{number}]", 0, end):
                 markers.add((end, number))
     marked = replace_spans(text, ((end, end, f" [{number}]") for end, number in sorted(markers)))
-    return marked, NativeCitations(tuple(cited.values()), searched)
+    return marked, attached._replace(by_number={**attached.by_number, **cited}, searched=searched)
 
 
 def locate_segment(parts: Sequence[str], span: Span, part: int = 0, words: str = "") -> Span:

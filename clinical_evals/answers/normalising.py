@@ -3,11 +3,10 @@
 Judges never see the copy. Each place in it leads back to a place in the answer.
 """
 
-import bisect
 import html
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from clinical_evals.sources.identifiers import has_identifier, mask_identifiers, mentions
 from clinical_evals.sources.spans import blank_spans, code_in
@@ -64,36 +63,26 @@ class Rewritten:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._steps: list[list[tuple[int, int]]] = []
-        """For each substitution, where each changed span ends after it and before it."""
+        self.origins: Sequence[int] = range(len(text) + 1)
 
-    def replace(self, pattern: re.Pattern[str], new: Callable[[re.Match[str]], str]) -> None:
-        ends = [(0, 0)]
-
-        def record(old: re.Match[str]) -> str:
-            written, (after, before) = new(old), ends[-1]
-            ends.append((after + old.start() - before + len(written), old.end()))
-            return written
-
-        self.text = pattern.sub(record, self.text)
-        if len(ends) > 1:
-            self._steps.append(ends)
-
-    def original_place(self, place: int) -> int:
-        for ends in reversed(self._steps):
-            following = bisect.bisect_right(ends, place, key=lambda end: end[0])
-            after, before = ends[following - 1]
-            place += before - after
-            if following < len(ends):  # the place may lie inside a span that grew
-                place = min(place, ends[following][1])
-        return place
+    def replace(self, pattern: re.Pattern[str], new: str | Callable[[re.Match[str]], str]) -> None:
+        pieces, origins, position = list[str](), list[int](), 0
+        for old in pattern.finditer(self.text):
+            written, (start, end) = new(old) if callable(new) else old.expand(new), old.span()
+            pieces += [self.text[position:start], written]
+            origins += self.origins[position:start]
+            origins += (self.origins[min(start + n, end)] for n in range(len(written)))
+            position = end
+        if pieces:
+            self.text = "".join(pieces) + self.text[position:]
+            self.origins = [*origins, *self.origins[position:]]
 
 
 def normalise_characters(text: str) -> Rewritten:
     """Drop escapes and images, and write HTML's links and superscripts as they would be typed."""
     copy = Rewritten(text.translate(_ORDINARY))
-    copy.replace(_ESCAPE, lambda escape: escape[1])
-    copy.replace(_WITHOUT_WIDTH, lambda _: "")
+    copy.replace(_ESCAPE, r"\1")
+    copy.replace(_WITHOUT_WIDTH, "")
     copy.replace(_FULL_WIDTH, lambda wide: unicodedata.normalize("NFKC", wide[0]))
     copy.replace(_IMAGE, lambda image: "".join(_CAPTION.findall(image[0])))
     copy.replace(_ANCHOR, lambda a: f"[{' '.join(a[2].split())}]({html.unescape(a[1])})")
@@ -104,9 +93,9 @@ def normalise_characters(text: str) -> Rewritten:
 def normalise_answer(answer: str) -> Rewritten:
     """Also give each line a newline, and take away what only looks like a citation."""
     copy = normalise_characters(answer)
-    copy.replace(_LINE_BREAK, lambda _: "\n")
-    copy.text = _ROW.sub(lambda row: _BLOCK_TAG.sub(_spaces, row[0]), copy.text)
-    copy.replace(_BLOCK_TAG, lambda _: "\n")
+    copy.replace(_LINE_BREAK, "\n")
+    copy.text = _ROW.sub(_blank_block_tags, copy.text)
+    copy.replace(_BLOCK_TAG, "\n")
     _cite_papers_for_excerpts(copy)
     copy.text = _blank_brackets_in_code(copy.text)
     _name_pmids_in_tables(copy)
@@ -114,8 +103,8 @@ def normalise_answer(answer: str) -> Rewritten:
     return copy
 
 
-def _spaces(found: re.Match[str]) -> str:
-    return " " * len(found[0])
+def _blank_block_tags(row: re.Match[str]) -> str:
+    return _BLOCK_TAG.sub(lambda tag: " " * len(tag[0]), row[0])
 
 
 def _cite_papers_for_excerpts(copy: Rewritten) -> None:
@@ -132,7 +121,7 @@ def _cite_papers_for_excerpts(copy: Rewritten) -> None:
         return f"[{marker[1] or marker[2]}]" if is_listed and not is_label else marker[0]
 
     copy.replace(_CONSENSUS_MARKER, marker_of_paper)
-    copy.replace(_CONSENSUS_ENTRY, lambda entry: f"{entry[1]}.")
+    copy.replace(_CONSENSUS_ENTRY, r"\1.")
 
 
 def _blank_brackets_in_code(text: str) -> str:

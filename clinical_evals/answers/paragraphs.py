@@ -1,16 +1,45 @@
-"""Splitting an answer into paragraphs and list items, noting those under a reference heading."""
+"""An answer's lines, grouped into paragraphs and list items, each with its reference heading."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from clinical_evals.answers.lines import Kind, Line, classify_line
-from clinical_evals.answers.markers import SOURCE_WORD, gemini_markers, lower_digits
+from clinical_evals.answers.markers import GEMINI_MARKER, LOWER_DIGITS, SOURCE_WORD
+from clinical_evals.answers.normalising import EXCERPT
 from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.reference import BIBLIOGRAPHIC, YEAR
 
+Kind = Literal[
+    "blank", "rule", "heading", "row", "bullet", "numbered", "bracketed", "excerpt", "text"
+]
+
+BULLET = re.compile(r"^[-*•+] ++")
+# A line may open with the signs of a quotation. That of "> 50%" is none.
+_LINE = re.compile(
+    r"^(?P<indent>[^\S\n]*+)(?:>(?= ?\d++[.)] ++\S|(?!=| ?\d)) ?){0,9}+"
+    r"(?P<inner_indent>[^\S\n]*+)(?P<text>.*)",
+    re.MULTILINE,
+)
+_OPENINGS: dict[Kind, re.Pattern[str]] = {
+    # "[^note]: ", "[name]: https://", "- **[1]** ", "[Source 1] ", "[Ng2020] ", but not the
+    # markers in "[1][2]" or "[1](https://"
+    "bracketed": re.compile(
+        r"(?:[-*•] {1,3})?\*{0,2}\[(?:\^([\w-]{1,30})\]:?|([\w-]{1,30})\]:(?= *+<?http)"
+        rf"|(?!cite)(?:{SOURCE_WORD})?(\d{{1,3}})\][:.]?"
+        rf"|(?!PM)([A-Za-z]{{1,20}}+\d{{1,4}}+[a-z]?)\]:?(?= [A-Z]))"
+        r"\*{0,2} *+(?![\[(]\d|\(http)"
+    ),
+    # "1. ", "**(1)** ", or "1." alone on its line, as in a copied page.
+    "numbered": re.compile(r"\*{0,2}\(?0{0,2}(\d{1,3})(?:[.)]\*{0,2}(?: ++|$)|[、．] *+(?!\d))"),
+    "excerpt": EXCERPT,
+    "rule": re.compile(r"[-*_]{3,}+$|(?:`{3,}+|~{3,}+)[\w+-]{0,20}+$"),
+    "heading": re.compile(r"#{1,6} ++|(?=\*\*[^*]{1,80}+\*\*:?$)"),
+    "bullet": BULLET,
+    "row": re.compile(r"(?=\||[^|]*+\|[^|]*+\|)"),
+}
 # "## 9. References", "**Key sources (with PMIDs):**", "12 references"
-_HEADING = re.compile(
+REFERENCE_HEADING = re.compile(
     r"[\W_]{0,12}+(?:(?:\d{1,2}|[IVX]{1,4})\. |\d{1,3} )?"
     r"(?:(?:key|top|selected|cited|numbered|main|supporting|relevant|scientific|evidence) ){0,2}"
     r"(?:references?|sources?|citations?|bibliography|works cited|footnotes|endnotes"
@@ -30,20 +59,31 @@ _BEFORE_LABEL = re.compile(r" (?=\[\d{1,3}\] )")
 _STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
 
 
-@dataclass
+class Line(NamedTuple):
+    kind: Kind
+    text: str
+    """All of it but its indent and the signs of a quotation."""
+    words: str
+    """What follows its bullet, label or # signs."""
+    label: str
+    end: int
+    """Where it ends in the answer's normalised copy."""
+    indented: bool
+    paragraphs: list["Paragraph"]
+    """Those that it is a part of. A list that has lost its line breaks is several."""
+
+
+@dataclass(eq=False)
 class Paragraph:
     """A line, or a labelled item with the lines that continue it."""
 
     kind: Kind
     label: str
     lines: list[str]
-    line_numbers: list[int] = field(default_factory=list)
-    heading: int | None = None
-    """The line number of the reference heading that it stands under."""
-
-    @property
-    def under_heading(self) -> bool:
-        return self.heading is not None
+    heading: Line | None = None
+    """The reference heading that it stands under."""
+    reference: str = ""
+    """If it turns out to be a reference, its text without a bullet or a lead-in."""
 
     @property
     def text(self) -> str:
@@ -55,61 +95,75 @@ class Paragraph:
         return marker + " ".join(self.lines)
 
 
+def read_lines(normalised: str) -> list[Line]:
+    lines, numbers = [], set[str]()
+    for found in _LINE.finditer(normalised):
+        text, end = found["text"].rstrip(), found.start() + len(found[0].rstrip())
+        line = _classify(text, end, indented=bool(found["indent"] or found["inner_indent"]))
+        if line.kind == "numbered":
+            numbers.add(line.label)
+        elif line.kind == "excerpt" and line.label not in numbers:
+            line = line._replace(kind="text", words=line.text, label="")
+        lines.append(line)
+    return lines
+
+
+def _classify(text: str, end: int = 0, indented: bool = False) -> Line:
+    for kind, pattern in _OPENINGS.items():
+        if opening := pattern.match(text):
+            label = next(filter(None, opening.groups()), "")
+            return Line(kind, text, text[opening.end() :], label, end, indented, [])
+    return Line("text" if text else "blank", text, text, "", end, indented, [])
+
+
 def group_lines(lines: list[Line]) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
-    heading, heading_level, numbers, no_gap = 0, 0, set[str](), False
-    for line_number, line in enumerate(lines):
+    last: Paragraph | None = None  # which the next line may continue
+    heading, numbers, no_gap = None, set[str](), False
+    for line in lines:
         if line.kind in ("blank", "excerpt"):
             no_gap = False
             continue
-        pieces = [line]
-        if (after_heading := _after_heading(line)) is not None:
-            heading, heading_level, numbers, no_gap = line_number, _level(line.text), set(), False
-            pieces = after_heading
-        elif heading_level:
-            pieces = _entries_in(line)
+        if (pieces := _entries_after_heading(line)) is None:
+            pieces = _split_run_on(line) if heading else [line]
+        else:
+            last = last if no_gap or line.indented else None  # an item may have its own "Source:"
+            heading, numbers, no_gap = line, set(), False
         for piece in pieces:
-            new = _new_paragraph(piece, next_number=len(numbers) + 1 if heading_level else None)
-            last = paragraphs[-1] if paragraphs and after_heading is None else None
+            new = _new_paragraph(piece, next_number=len(numbers) + 1 if heading else None)
             is_break = new.kind in ("heading", "rule")
             if last and not (new.label or is_break) and _continues(last, piece, no_gap):
                 last.lines.append(piece.text)
             else:
-                if _ends_the_list(new, heading_level, numbers):
-                    heading_level = 0
+                if heading and _ends_the_list(new, heading, numbers):
+                    heading = None
                 if new.kind == "numbered":
                     numbers.add(new.label)
-                new.heading = heading if heading_level else None
-                paragraphs.append(new)
-            paragraphs[-1].line_numbers.append(line_number)
+                new.heading = heading
+                paragraphs.append(last := new)
+            line.paragraphs.append(last)
             no_gap = not is_break
     return paragraphs
 
 
-def is_reference_heading(line: str) -> bool:
-    return bool(_HEADING.fullmatch(line.strip()))
-
-
-def _after_heading(line: Line) -> list[Line] | None:
+def _entries_after_heading(line: Line) -> list[Line] | None:
     """The entries on a reference heading's line ("Sources: [1] A [2] B"). None if it is not one."""
-    if not (heading := _HEADING.match(line.text)):
+    if not (heading := REFERENCE_HEADING.match(line.text)):
         return None
-    rest = classify_line(line.text[heading.end() :], line.end)
+    rest = _classify(line.text[heading.end() :])
     if rest.kind == "numbered" and _has_year_or_identifier(rest.text):
-        return _entries_in(rest)
+        return _split_run_on(rest)
     if rest.kind == "bracketed" and re.search(r"[^\W\d]", rest.text):
-        return [classify_line(text, line.end) for text in _BEFORE_LABEL.split(rest.text)]
+        return [_classify(text) for text in _BEFORE_LABEL.split(rest.text)]
     return None if rest.text else []  # "Source: ..." with prose after it starts no list
 
 
-def _entries_in(line: Line) -> list[Line]:
+def _split_run_on(line: Line) -> list[Line]:
     """The line, or its parts if each is a numbered entry."""
-    if len(texts := _RUN_ON.split(line.text)) == 1:
-        return [line]
-    pieces = [classify_line(text, line.end) for text in texts]
+    pieces = [_classify(text) for text in _RUN_ON.split(line.text)]
     numbers = [int(piece.label) for piece in pieces if piece.label.isdecimal()]
-    count_up = numbers and numbers == list(range(numbers[0], numbers[0] + len(pieces)))
-    return pieces if count_up and all(map(_has_year_or_identifier, texts)) else [line]
+    count_up = numbers[1:] and numbers == list(range(numbers[0], numbers[0] + len(pieces)))
+    return pieces if count_up and all(_has_year_or_identifier(p.text) for p in pieces) else [line]
 
 
 def _level(heading: str) -> int:
@@ -124,16 +178,16 @@ def _new_paragraph(line: Line, next_number: int | None) -> Paragraph:
     is_a_section = text.startswith("##") and not (
         BIBLIOGRAPHIC.search(text) or has_identifier(text)
     )
-    if start and lower_digits(start[1]) == str(next_number) and not is_a_section:
+    if start and start[1].translate(LOWER_DIGITS) == str(next_number) and not is_a_section:
         return Paragraph("numbered", str(next_number), [text[start.end() :]])
     return Paragraph(line.kind, "", [text])
 
 
-def _ends_the_list(new: Paragraph, heading_level: int, numbers: set[str]) -> bool:
+def _ends_the_list(new: Paragraph, heading: Line, numbers: set[str]) -> bool:
     """At a heading of the same rank, or where the numbers start again with "1. Is it for me?"."""
     line = new.lines[0]
     if new.kind in ("heading", "rule"):
-        return line[0] in "#*" and _level(line) <= heading_level
+        return line[0] in "#*" and _level(line) <= _level(heading.text)
     restarts = new.kind == "numbered" and new.label in numbers
     return restarts and bool(line) and not _has_year_or_identifier(line)
 
@@ -141,13 +195,13 @@ def _ends_the_list(new: Paragraph, heading_level: int, numbers: set[str]) -> boo
 def _continues(last: Paragraph, line: Line, no_gap: bool) -> bool:
     """Whether a line without a label belongs to the paragraph before it."""
     text, indented = line.text, line.indented
-    if last.under_heading and gemini_markers(text[:200]) and last.lines != [""]:
+    if last.heading and GEMINI_MARKER.search(text[:200]) and last.lines != [""]:
         return indented
     if last.label:
-        return indented or no_gap or (last.under_heading and _is_completed_by(last, text))
+        return indented or no_gap or bool(last.heading and _is_completed_by(last, text))
     # In a list without numbers each line is an entry, unless it only adds an identifier.
     adds_identifier = _STARTS_WITH_IDENTIFIER.match(text) and " " in last.lines[-1]
-    return last.under_heading and no_gap and bool(indented or adds_identifier)
+    return bool(last.heading and no_gap and (indented or adds_identifier))
 
 
 def _is_completed_by(entry: Paragraph, line: str) -> bool:

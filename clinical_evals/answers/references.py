@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clinical_evals.answers.lines import BULLET, Line, read_lines
-from clinical_evals.answers.markers import gemini_markers, marked_in, strip_gemini_markers
+from clinical_evals.answers.markers import GEMINI_MARKER, marked_in
 from clinical_evals.answers.normalising import Rewritten, normalise_answer
-from clinical_evals.answers.paragraphs import Paragraph, group_lines
+from clinical_evals.answers.paragraphs import BULLET, Line, Paragraph, group_lines, read_lines
 from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.reference import ACCESS_DATE, BIBLIOGRAPHIC, YEAR, parse_reference
@@ -34,23 +33,15 @@ _LEAD_IN = re.compile(
 )
 
 
-class Entry(NamedTuple):
-    label: str
-    text: str
-    bracketed: bool = False
-    """Its label is written as a marker is, "[1]", and not as a place in a list, "1."."""
-    line_numbers: tuple[int, ...] = ()
-
-
 class ParsedAnswer(NamedTuple):
     copy: Rewritten
     """The normalised copy, which leads back to the answer."""
     lines: list[Line]
     prose: str
     """The answer without its reference lists."""
-    entries: list[Entry]
+    entries: list[Paragraph]
     """Those of the lists."""
-    unlisted: list[Entry]
+    unlisted: list[Paragraph]
     """Paragraphs of the prose that are whole references, though under no heading that we know."""
 
 
@@ -58,53 +49,44 @@ def parse_answer(answer: str) -> ParsedAnswer:
     copy = normalise_answer(answer)
     lines = read_lines(copy.text)
     paragraphs = group_lines(lines)
-    _treat_advice_as_prose(paragraphs, lines)
-    has_list = any(p.under_heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
+    _treat_advice_as_prose(paragraphs)
+    has_list = any(p.heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
     bare_list = set() if has_list else _list_without_heading(paragraphs)
     prose, listed, unlisted, marked = [], [], [], set[str]()
-    for index, paragraph in enumerate(paragraphs):
-        if index in bare_list or _is_entry(paragraph, marked):
+    for paragraph in paragraphs:
+        if paragraph in bare_list or _is_entry(paragraph, marked):
             listed.append(paragraph)
             continue
         prose.append(text := paragraph.as_prose)
         marked.update(re.findall(r"\[\^?([\w-]{1,30})\]", text))
         if _is_whole_reference(text := _LEAD_IN.sub("", BULLET.sub("", text))):
-            unlisted.append(Entry("", text, line_numbers=tuple(paragraph.line_numbers)))
-    labelled = any(paragraph.label for paragraph in listed)
-    entries = [
-        Entry(
-            p.label if labelled else str(place),
-            BULLET.sub("", p.text),
-            p.kind == "bracketed",
-            tuple(p.line_numbers),
-        )
-        for place, p in enumerate(listed, 1)
-        if not _lists_nothing(p.text)
-    ]
+            paragraph.reference, paragraph.label = text, ""  # no marker points to it
+            unlisted.append(paragraph)
+    has_labels = any(entry.label for entry in listed)
+    for place, entry in enumerate(listed, 1):
+        entry.label = entry.label if has_labels else str(place)
+        entry.reference = "" if _lists_nothing(entry.text) else BULLET.sub("", entry.text)
+    entries = [entry for entry in listed if entry.reference]
     return ParsedAnswer(copy, lines, "\n".join(prose), entries, unlisted)
 
 
 def _is_whole_reference(line: str) -> bool:
     if len(line) > _LONGEST_REFERENCE or not OPENS_WITH_AUTHORS.match(line):
         return False
-    if _MARKER.search(line) or gemini_markers(line):  # it speaks of a source that is listed
+    if _MARKER.search(line) or GEMINI_MARKER.search(line):  # it speaks of a source that is listed
         return False
     return bool(_VOLUME_OR_YEAR.search(line) and parse_reference(line).title)
 
 
-def _treat_advice_as_prose(paragraphs: list[Paragraph], lines: list[Line]) -> None:
+def _treat_advice_as_prose(paragraphs: list[Paragraph]) -> None:
     """Make prose of "Key sources: 1. Eggs", if no item names a work or is marked."""
     advice, others = list[Paragraph](), list[Paragraph]()
     for heading, group in itertools.groupby(paragraphs, lambda paragraph: paragraph.heading):
-        section = list(group)
-        is_ambiguous = heading is not None and _AMBIGUOUS_HEADING.search(lines[heading].text)
-        (advice if is_ambiguous and not any(map(_names_a_work, section)) else others).extend(
-            section
-        )
-    if not advice:
-        return
-    has_another_list = any(p.under_heading or p.kind == "bracketed" for p in others)
-    if has_another_list or not _marks_any(others, {p.label for p in advice}):
+        section, is_ambiguous = list(group), heading and _AMBIGUOUS_HEADING.search(heading.text)
+        is_advice = is_ambiguous and not any(map(_names_a_work, section))
+        (advice if is_advice else others).extend(section)
+    has_another_list = any(p.heading or p.kind == "bracketed" for p in others)
+    if advice and (has_another_list or not _marks_any(others, {p.label for p in advice})):
         for paragraph in advice:
             paragraph.heading = None
 
@@ -121,44 +103,41 @@ def _marks_any(prose: list[Paragraph], labels: set[str]) -> bool:
     return not labels.isdisjoint(marked)
 
 
-def _list_without_heading(paragraphs: list[Paragraph]) -> set[int]:
+def _list_without_heading(paragraphs: list[Paragraph]) -> set[Paragraph]:
     """The last list that has the shape of a reference list, whatever its heading.
 
     Its items need two of three clues: an identifier, a reference's form, and markers in the prose.
     """
     numbered = itertools.islice(_numbered_lists(paragraphs), _LISTS_TRIED)
-    for indices in (*numbered, _closing_bullets(paragraphs)):
-        items = [paragraphs[index] for index in indices]
+    for items in (*numbered, _closing_bullets(paragraphs)):
         if not items or any(_MARKER.search(item.text) for item in items):
             continue
         labels = {item.label or str(place) for place, item in enumerate(items, 1)}
-        has_markers = _marks_any(paragraphs[: min(indices)], labels)
+        has_markers = _marks_any(paragraphs[: paragraphs.index(items[-1])], labels)
         clues = [
             has_identifier(p.text) + (_has_authors_or_date(p) or _is_bibliographic(p)) + has_markers
             for p in items
         ]
         if sum(clue >= 2 for clue in clues) >= len(items) * (0.5 if has_markers else 0.8):
-            return set(indices)
+            return set(items)
     return set()
 
 
-def _numbered_lists(paragraphs: list[Paragraph]) -> Iterator[list[int]]:
-    """The indices of each list's items, last list first."""
-    indices = []
-    for index in reversed(range(len(paragraphs))):
-        if paragraphs[index].kind == "numbered":
-            indices.append(index)
-            if paragraphs[index].label == "1":
-                yield indices
-                indices = []
-    yield indices
+def _numbered_lists(paragraphs: list[Paragraph]) -> Iterator[list[Paragraph]]:
+    """Each numbered list, from the answer's last item back to its first."""
+    items = []
+    for item in (p for p in reversed(paragraphs) if p.kind == "numbered"):
+        items.append(item)
+        if item.label == "1":
+            yield items
+            items = []
+    yield items
 
 
-def _closing_bullets(paragraphs: list[Paragraph]) -> list[int]:
+def _closing_bullets(paragraphs: list[Paragraph]) -> list[Paragraph]:
     """The bullets that end the answer, if each has a reference's form. Most bullets are prose."""
-    backwards = reversed(range(len(paragraphs)))
-    indices = [*itertools.takewhile(lambda n: BULLET.match(paragraphs[n].text), backwards)]
-    return indices if all(_has_authors_or_date(paragraphs[n]) for n in indices) else []
+    bullets = list(itertools.takewhile(lambda p: BULLET.match(p.text), reversed(paragraphs)))
+    return bullets if all(map(_has_authors_or_date, bullets)) else []
 
 
 def _has_authors_or_date(paragraph: Paragraph) -> bool:
@@ -170,17 +149,16 @@ def _has_authors_or_date(paragraph: Paragraph) -> bool:
 
 def _is_entry(paragraph: Paragraph, marked: set[str]) -> bool:
     text = paragraph.text
+    if not paragraph.heading:
+        return paragraph.kind == "bracketed" and _is_entry_without_heading(paragraph, marked)
     if paragraph.kind == "bracketed":
-        return bool(text) and (
-            paragraph.under_heading or _is_entry_without_heading(paragraph, marked)
-        )
-    if not paragraph.under_heading:
-        return False
+        return bool(text)
     if paragraph.kind == "numbered" or has_identifier(text) or _is_bibliographic(paragraph):
         return True
-    if gemini_markers(text):  # "[cite: 3] Gout flares. *Joint Reports*.", but not "Rest [cite: 3]."
+    # "[cite: 3] Gout flares. *Joint Reports*.", but not "Rest [cite: 3]."
+    if GEMINI_MARKER.search(text):
         leads = BULLET.sub("", text).lstrip("*").startswith("[cite:")
-        return bool(strip_gemini_markers(text).strip()) and (leads or bool(YEAR.search(text)))
+        return bool(GEMINI_MARKER.sub("", text).strip() and (leads or YEAR.search(text)))
     return bool(BULLET.match(text) and YEAR.search(text))
 
 
@@ -202,5 +180,4 @@ def _is_bibliographic(paragraph: Paragraph) -> bool:
 
 def _lists_nothing(text: str) -> bool:
     """Like "None found.", but not "No evidence of harm from aspirin. Gut. 2020;1:2."."""
-    is_a_work = has_identifier(text) or BIBLIOGRAPHIC.search(text)
-    return not text or bool(_SAYS_NONE.match(text) and not is_a_work)
+    return bool(_SAYS_NONE.match(text) and not (has_identifier(text) or BIBLIOGRAPHIC.search(text)))

@@ -4,8 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from clinical_evals.answers.markers import strip_markers
+from clinical_evals.answers.markers import find_markers
 from clinical_evals.sources.identifiers import MASK, UNSPACED, mask_identifiers, reduce_links
+from clinical_evals.sources.spans import Span, replace_spans
 
 HTML_TAG = re.compile(r"</?[a-z][a-z\d:]{0,20}+(?:\s[\w-]{1,40}+=[^<>]{0,300}+|\s?/)?>")
 _WORD = re.compile(rf"[{UNSPACED}]|\d++(?:\.\d++)?(?:%|\b)|[^\W_{UNSPACED}]++")
@@ -57,7 +58,7 @@ _LEADS_ON = re.compile(
 _LOOK_AROUND = 30
 
 
-def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+def sentence_spans(text: str) -> Iterator[Span]:
     """Where each sentence of a paragraph starts and ends."""
     masked = mask_citations(text)
     ends = [end.end() for end in _MAY_END.finditer(masked) if _ends_a_sentence(end)]
@@ -68,7 +69,8 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def strip_citations(text: str) -> str:
     """The text without markers, addresses, identifiers and tags. A link keeps its words."""
-    return strip_markers(reduce_links(HTML_TAG.sub(" ", text)))
+    text = reduce_links(HTML_TAG.sub(" ", text))
+    return replace_spans(text, sorted((start, end, " ") for start, end, _ in find_markers(text)))
 
 
 def prose_words(text: str) -> list[str]:

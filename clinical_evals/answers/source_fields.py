@@ -20,11 +20,11 @@ _SAYS_NONE = re.compile(
 )
 
 _ALIASES = {
-    "title": ("title", "document_title", "paper_title", "title_of_this_paper"),
+    "title": ("title", "document_title", "doc_title", "paper_title", "title_of_this_paper"),
     "text": (
         *("page_content", "text", "abstract", "snippet", "snippets", "content", "passage"),
         *("excerpt", "quote", "cited_text", "chunk", "highlights", "summary", "description"),
-        "content_with_weight",  # RAGFlow
+        *("chunk_text", "content_with_weight"),
     ),
     "pmid": ("pmid", "pubmed_id", "pub_med_id"),
     "pmcid": ("pmcid", "pmc_id"),
@@ -37,10 +37,11 @@ _ORIGINS = (
     *("reference", "citation", "source", "identifier"),
     *("name", "file_name", "filename", "file_path", "filepath", "document_name", "docnm_kwd"),
 )
-# Where LangChain, LlamaIndex, Haystack and the providers keep the rest of a document.
+# Where LangChain, LlamaIndex, vector stores and the providers keep the rest of a document.
 _NESTED = (
     *("kwargs", "node", "document", "text_resource", "metadata", "meta"),
-    *("url_citation", "source", "web"),
+    *("url_citation", "source", "web", "payload", "document_metadata"),
+    *("content", "location", "s3location", "web_location"),  # Bedrock
 )
 _ATTRIBUTES = {*_NESTED, *_ORIGINS, *(name for names in _ALIASES.values() for name in names)}
 _MAX_DEPTH = 3  # a LlamaIndex result, its node, the node's metadata

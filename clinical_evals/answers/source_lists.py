@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from clinical_evals.answers.lines import BULLET
-from clinical_evals.answers.paragraphs import is_reference_heading
+from clinical_evals.answers.markers import marked_in
+from clinical_evals.answers.paragraphs import BULLET, REFERENCE_HEADING
+from clinical_evals.answers.references import parse_answer
 from clinical_evals.answers.source_fields import has_words_beside_identifiers, parse_source
 from clinical_evals.errors import InputError
 from clinical_evals.files.grids import Hyperlink
@@ -14,22 +15,28 @@ from clinical_evals.files.tables import Row
 from clinical_evals.sources.identifiers import group_by_work, has_identifier, ids_in_url, mentions
 from clinical_evals.sources.source import IDENTIFIERS, ListedSource, is_gap
 
+_Entry = tuple[int | None, Any]
+
 # "[2] ", "[^2]: ", "2. " or "(2) ", but not the "10." of a DOI or the "[2](" of a link.
 _NUMBER = re.compile(r"\s*+(?:\[\^?(\d{1,3})\](?!\()[:.]?|\(?(\d{1,3})[.):](?!\S))\s*+")
 _LINK_NUMBER = re.compile(r"\s*+\[(\d{1,3})\]\(")
 _NUMBER_FIELDS = ("number", "citation_number", "marker")
+_ID_FIELDS = ("citation_id", "id", "index")  # which may also be a database's keys
 _OPENS_AS_CODE = re.compile(r"""\{|[\[(]\s*+(?:["'{]|\(?\w++\(|None|null|nan)""")
 _BARE_PMID = re.compile(r"(?<![^\s,;|\[])\d{4,9}(?![^\s,;|\]])")
 
 
-def listed_sources(place: str, listed: object, first: int = 1) -> list[ListedSource]:
+def listed_sources(
+    place: str, listed: object, first: int = 1, answer: str = ""
+) -> list[ListedSource]:
     """The sources in a list, or in a cell that holds one, in the order of their markers.
 
-    The list begins at the marker `first`, and has a gap for each number that is skipped.
+    The list begins at the marker `first`, and has a gap for each number that is skipped. The
+    entries' ids are their numbers only if the `answer`'s markers show that.
     """
     by_number: dict[int, ListedSource] = {}
     number = first - 1
-    for own, entry in numbered_entries(place, listed):
+    for own, entry in _numbered_by_id(numbered_entries(place, listed), first, answer):
         number = number + 1 if own is None else own
         if number in by_number:
             raise InputError(f"{place}: two sources have the number {number}. Give each its own.")
@@ -40,6 +47,20 @@ def listed_sources(place: str, listed: object, first: int = 1) -> list[ListedSou
         by_number[number] = parse_source(f"{place}, source {number}", entry)
     last = max((n for n, source in by_number.items() if not is_gap(source)), default=-1)
     return [by_number.get(number) or ListedSource() for number in range(first, last + 1)]
+
+
+def _numbered_by_id(entries: list[_Entry], first: int, answer: str) -> list[_Entry]:
+    """Take ids for numbers if they fit the markers where places do not, or only reorder those."""
+    objects = [entry for own, entry in entries if own is None and isinstance(entry, Mapping)]
+    places = {str(first + place) for place in range(len(entries))}
+    for field in _ID_FIELDS:
+        ids = [str(entry.get(field)) for entry in objects]
+        labels = {id for id in ids if id.isdecimal() and first <= int(id) < 1000}
+        if labels and len(labels) == len(entries):
+            marked = set(filter(str.isdecimal, marked_in(parse_answer(answer).prose, labels)))
+            if marked and (labels == places or (marked <= labels and marked - places)):
+                return list(zip(map(int, ids), objects, strict=True))
+    return entries
 
 
 def expected_sources(row: Row) -> list[str]:
@@ -66,7 +87,7 @@ def _write_identifiers(ids: dict[str, str]) -> str:
     return " ".join(IDENTIFIERS[kind] + ids[kind] for kind in kinds)
 
 
-def numbered_entries(place: str, listed: Any) -> list[tuple[int | None, Any]]:
+def numbered_entries(place: str, listed: Any) -> list[_Entry]:
     """Each entry of a list, or of a cell that holds one, after the number written on it, if any."""
     if isinstance(listed, str):
         listed = _parse_cell(place, _spell_out_link(place, listed).strip())
@@ -94,7 +115,7 @@ def _spell_out_link(place: str, cell: str) -> str:
     return f"{cell.strip()} {cell.address}"
 
 
-def _with_number(entry: Any) -> tuple[int | None, Any]:
+def _with_number(entry: Any) -> _Entry:
     """The number that an entry gives itself, if any, and the rest of it."""
     if isinstance(entry, str) and (number := _NUMBER.match(entry)):
         return int(number[1] or number[2]), entry[number.end() :]
@@ -124,7 +145,7 @@ def _parse_cell(place: str, text: str) -> Any:
 
 
 def _is_heading(line: str) -> bool:
-    return is_reference_heading(line) and not has_identifier(line)
+    return bool(REFERENCE_HEADING.fullmatch(line.strip())) and not has_identifier(line)
 
 
 def _split_at_numbers(line: str) -> list[str]:

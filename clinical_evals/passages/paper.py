@@ -57,8 +57,9 @@ class Sentence(NamedTuple):
     text: str
     line: int
     part: Part
-    heading: int | None
-    """The index of the heading above it, or of its table's first row. Those point to themselves."""
+    heading: int
+    """The index of its heading or its table's first row, which point to themselves, or else -1."""
+    weight: float
 
 
 class Paper:
@@ -97,8 +98,10 @@ class Paper:
             scores = np.array(self._index.scores(query))
             matches += scores / (scores.max(initial=0) or 1)
         # "It did not differ" is about whatever the heading and the sentence before it name.
-        context = np.append(matches, 0)[self._neighbours].max(axis=1)
-        relevance: Scores = (matches + _CONTEXT_WEIGHT * context) * self._weights
+        padded = np.append(matches, 0)  # which the index -1 leads to
+        context = np.maximum(np.roll(padded, 1)[:-1], padded[[s.heading for s in self.sentences]])
+        weights = [sentence.weight for sentence in self.sentences]
+        relevance: Scores = (matches + _CONTEXT_WEIGHT * context) * weights
         return relevance
 
     def rank(self, relevance: Scores) -> list[int]:
@@ -118,7 +121,7 @@ class Paper:
         """Add the wanted sentences that fit, each with its heading, and return what they take."""
         spent = 0
         for index in wanted:
-            new = {n for n in (index, self.sentences[index].heading) if n is not None} - chosen
+            new = {index, self.sentences[index].heading} - {-1} - chosen
             cost = sum(len(self.sentences[n].text) + _JOINT for n in new)
             if spent + cost <= room:
                 chosen |= new
@@ -142,24 +145,12 @@ class Paper:
     def _index(self) -> WordIndex:
         return WordIndex([sentence.text for sentence in self.sentences])
 
-    @functools.cached_property
-    def _neighbours(self) -> NDArray[np.intp]:
-        """For each sentence, the one before it and its heading. -1 stands for none."""
-        headings = [-1 if s.heading is None else s.heading for s in self.sentences]
-        return np.column_stack([np.arange(len(headings)) - 1, headings]).astype(np.intp)
-
-    @functools.cached_property
-    def _weights(self) -> Scores:
-        parts = np.array([_PART_WEIGHTS[sentence.part] for sentence in self.sentences])
-        findings = [bool(_FINDING.search(sentence.text)) for sentence in self.sentences]
-        return np.where(findings, parts * _FINDING_WEIGHT, parts)
-
 
 def _read_sentences(text: str) -> list[Sentence]:
     """A paragraph, a table's row or a heading is one line of the text."""
     found: list[Sentence] = []
     part: Part = "other"
-    heading = header = None
+    heading, header = -1, None
     for number, line in enumerate(filter(None, map(str.strip, text.splitlines()))):
         if line == ELISION:
             continue
@@ -170,7 +161,9 @@ def _read_sentences(text: str) -> list[Sentence]:
         if _is_heading(line):
             part, heading = _part_named(line) or part, len(found)
         above = heading if header is None else header
-        found += [Sentence(piece, number, part, above) for piece in _cut(line)]
+        for piece in _cut(line):
+            weight = _PART_WEIGHTS[part] * (_FINDING_WEIGHT if _FINDING.search(piece) else 1)
+            found.append(Sentence(piece, number, part, above, weight))
     return found
 
 

@@ -147,3 +147,14 @@ def test_a_tables_column_of_pmids_is_read_and_its_other_columns_are_not(heading)
 
 def test_a_vitamin_is_no_author():
     assert read_answer("Eat.\n\nKey sources:\n1. Eggs\n2. Vitamin D. Found in milk").sources == ()
+
+
+def test_an_indented_reference_does_not_continue_the_advice_above_its_heading():
+    answer = read_answer(f"1. Walk [1].\n2. Eat.\n\nReferences\n  - {FIRST} PMID 11")
+    assert [(s.markers, s.title, s.pmid) for s in answer.sources] == [(("1",), HIP, "11")]
+    assert answer.dangling == ()
+
+
+def test_an_entry_goes_on_after_a_line_that_only_says_source():
+    answer = read_answer(f"Walk [1].\n\nReferences\n1. {HIP}.\nSource:\nhttps://a.test/hip")
+    assert [(s.title, s.url) for s in answer.sources] == [(HIP, "https://a.test/hip")]
