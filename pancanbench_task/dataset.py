@@ -24,8 +24,8 @@ Subset = Literal["all", "references"]
 
 _FILE = "rubrics_all_questions_final_version.json"
 _PREPRINT = "3,130 items"
-_PREPRINT_SHA256 = "8abecb178d317a568882d424af395d923d17622eb4083d0f648679dc907b78c5"  # of content
-_RELEASES = {(282, 3639): CURRENT_RELEASE, (282, 3130): _PREPRINT}
+_BY_CONTENT = {"8abecb178d317a568882d424af395d923d17622eb4083d0f648679dc907b78c5": _PREPRINT}
+_BY_COUNTS = {(282, 3639): CURRENT_RELEASE, (282, 3130): _PREPRINT}
 # The questions whose rubrics ask for sources, as Zhao et al. list them.
 _REFERENCES = {
     *(58, 102, 113, 116, 122, 171, 173, 178, 179, 180, 181, 184, 185, 187, 193, 197, 198, 199),
@@ -37,12 +37,15 @@ _REFERENCES = {
 def load_questions(
     data: str | Path | None, revision: str | None = None, subset: Subset = "all"
 ) -> Questions:
+    kind: Literal["unknown_release", "sample", "own"]  # unless it is a known release
     if data is None:
-        path = hub.download(REPOSITORY, revision, ["README.md", "*.json"])
+        path, kind = hub.download(REPOSITORY, revision, ["README.md", "*.json"]), "unknown_release"
     elif revision:
         raise InputError("-T revision= is for the Hub's data. Leave it out, or leave out -T data=.")
+    elif data == "sample":
+        path, kind = SAMPLE / "rubrics.json", "sample"
     else:
-        path = SAMPLE / "rubrics.json" if data == "sample" else user_path(data)
+        path, kind = user_path(data), "own"
     file = _file_in(path) if path.is_dir() else path
     samples, notes = read_rubrics(file)
     counts = len(samples), sum(len((sample.metadata or {})["rubric"]) for sample in samples)
@@ -52,12 +55,14 @@ def load_questions(
             f"has {len(samples)}. Leave it out, or pick questions with --sample-id."
         )
     sha256 = _content_hash(samples)
-    # Counts tell the Hub's releases apart, but a user's copy may have its words changed.
-    release = _release_by_hash(file, sha256) or (_RELEASES.get(counts) if data is None else None)
+    file_sha256 = hashlib.sha256(read_bytes(file)).hexdigest()
+    release = CURRENT_RELEASE if file_sha256 == CURRENT_FILE_SHA256 else _BY_CONTENT.get(sha256)
+    if data is None:  # counts tell the Hub's releases apart, but a user's copy may be reworded
+        release = release or _BY_COUNTS.get(counts)
     loaded = Data(
         origin=REPOSITORY if data is None else str(data),
         commit=path.name if data is None else None,
-        kind="release" if release else _other_kind(data),
+        kind="release" if release else kind,
         release=release or ("sample" if data == "sample" else "custom rubric"),
         questions=counts[0],
         items=counts[1],
@@ -65,19 +70,6 @@ def load_questions(
         notes=tuple(notes),
     )
     return Questions(samples, loaded, subset, _REFERENCES if subset == "references" else None)
-
-
-def _other_kind(data: str | Path | None) -> Literal["unknown_release", "sample", "own"]:
-    """The kind of data that is no known release."""
-    if data is None:
-        return "unknown_release"
-    return "sample" if data == "sample" else "own"
-
-
-def _release_by_hash(file: Path, content_hash: str) -> str | None:
-    if hashlib.sha256(read_bytes(file)).hexdigest() == CURRENT_FILE_SHA256:
-        return CURRENT_RELEASE
-    return _PREPRINT if content_hash == _PREPRINT_SHA256 else None
 
 
 def _content_hash(samples: list[Sample]) -> str:

@@ -1,7 +1,10 @@
 """Precision Evidence Bench's questions and rubric, from the Hub or from a user's files."""
 
+import hashlib
+import json
+import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from inspect_ai.dataset import Sample
@@ -11,20 +14,22 @@ from clinical_evals.errors import InputError
 from clinical_evals.files import hub
 from clinical_evals.files.questions import read_labels, refuse_unasked_context, refuse_withdrawn
 from clinical_evals.files.tables import plain_id, question_key, read_table
-from clinical_evals.files.text import user_path
+from clinical_evals.files.text import json_nodes, read_bytes, read_json, user_path
 from clinical_evals.notes import Note
 from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data
-from precision_evidence_task.manifest import MANIFEST, check_manifest
 from precision_evidence_task.rubric import read_rubric
 
 REPOSITORY = "atroposhealth/precision-evidence-bench"
 SAMPLE = Path(__file__).parent / "sample"
 
-_QUESTIONS, _RUBRIC = "questions.csv", "rubric.json"
+_QUESTIONS, _RUBRIC, _MANIFEST = "questions.csv", "rubric.json", "MANIFEST.json"
 _COLUMNS = ("question_id", "question")
 _READ = {*_COLUMNS, "expected_sources"}
+# The dataset card does not give the manifest's exact shape.
+_SHA256 = re.compile(r'"(?:sha-?256[:=-])?([0-9a-f]{64})"')
+_ROW_COUNT = re.compile(r"(?:n|num|total)?_?(?:rows?|questions?)_?(?:count)?", re.IGNORECASE)
 
 
 def load_questions(data: str | Path | None, revision: str | None) -> Questions:
@@ -36,7 +41,11 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
             raise InputError(f"-T revision= is for the Hub, but {data} has its own {_RUBRIC}.")
         folder, commit = own_file.parent, None
     else:
-        folder = _download(revision, only_for_rubric=own_file is not None)
+        try:
+            folder = hub.download(REPOSITORY, revision, [_QUESTIONS, _RUBRIC, _MANIFEST])
+        except InputError as error:
+            advice = f"Your questions need the official {_RUBRIC}: put it in the same folder. "
+            raise InputError(f"{advice if own_file else ''}{error}") from None
         commit = folder.name
     file = own_file or folder / _QUESTIONS
     rubric = read_rubric(folder / _RUBRIC)
@@ -48,7 +57,7 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
 
     published = file == folder / _QUESTIONS
     files = [_RUBRIC, _QUESTIONS] if published else [_RUBRIC]
-    unchecked = check_manifest(folder, files, len(samples) if published else None)
+    unchecked = _check_manifest(folder, files, len(samples) if published else None)
     notes = [] if data == "sample" else list(rubric.notes)
     kind: Literal["release", "sample", "own", "own_questions"]
     if rubric.unofficial:
@@ -60,7 +69,7 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         release = "official rubric" if published else "own questions, official rubric"
     else:
         kind, release = "own", "local rubric"
-        fact = f"No {MANIFEST} shows that this {' and '.join(unchecked)} came from the benchmark."
+        fact = f"No {_MANIFEST} shows that this {' and '.join(unchecked)} came from the benchmark."
         notes.append(Note(kind="unofficial_rubric", fact=fact))
 
     loaded = Data(
@@ -74,17 +83,6 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
         notes=tuple(notes),
     )
     return Questions(samples, loaded)
-
-
-def _download(revision: str | None, only_for_rubric: bool) -> Path:
-    try:
-        return hub.download(REPOSITORY, revision, [_QUESTIONS, _RUBRIC, MANIFEST])
-    except InputError as error:
-        if not only_for_rubric:
-            raise
-        raise InputError(
-            f"Your questions need the official {_RUBRIC}: put it in the same folder. {error}"
-        ) from None
 
 
 def _read_samples(file: Path, shared: dict[str, Any]) -> Iterator[Sample]:
@@ -103,3 +101,36 @@ def _read_samples(file: Path, shared: dict[str, Any]) -> Iterator[Sample]:
         if expected := expected_sources(row):
             metadata["expected_sources"] = expected
         yield Sample(id=id, input=text, metadata=metadata)
+
+
+def _check_manifest(folder: Path, files: list[str], rows: int | None) -> list[str]:
+    """Refuse files that differ from the manifest, and give those of which it says nothing."""
+    path = folder / _MANIFEST
+    try:
+        manifest = read_json(path)
+    except InputError:
+        return files
+    advice = f"Download the files again or, if you changed them on purpose, delete {path}."
+    listed = {name: _hashes(manifest, name) for name in files}
+    for name, hashes in listed.items():
+        if hashes and hashlib.sha256(read_bytes(folder / name)).hexdigest() not in hashes:
+            raise InputError(f"{folder / name} does not have the SHA-256 in {_MANIFEST}. {advice}")
+    counts = {
+        value
+        for place, value in json_nodes(manifest)
+        if type(value) is int and place and _ROW_COUNT.fullmatch(str(place[-1]))
+        if "rubric" not in str(place)
+    }
+    if rows is not None and counts and rows not in counts:
+        raise InputError(f"{path} lists {max(counts)} rows, but there are {rows}. {advice}")
+    return [name for name in files if not listed[name]]
+
+
+def _hashes(manifest: Any, name: str) -> set[str]:
+    """The hashes under a key with the file's name, or in an entry that has it as a value."""
+    hashes = set[str]()
+    for place, value in json_nodes(manifest):
+        names = [*place[-1:], *(value.values() if isinstance(value, dict) else ())]
+        if place and any(isinstance(n, str) and PurePosixPath(n).name == name for n in names):
+            hashes.update(_SHA256.findall(json.dumps(value).lower()))
+    return hashes

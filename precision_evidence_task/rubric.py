@@ -18,9 +18,9 @@ from clinical_scorers.arithmetic import PICO_ITEMS
 
 # Fields beside the items that describe the file, or the ratings that code makes from the votes.
 _NOT_FOR_JURORS = re.compile(
-    r"(?!.*(instruction|prompt|guid))(.*_)?(description|licen[cs]e|citation|cite|title|name|source"
+    r"((rubric|schema|dataset|benchmark)_)?(description|licen[cs]e|citation|cite|title|name|source"
     r"|provenance|version|changes|changelog|benchmark|dataset|authors?|copyright|attribution"
-    r"|(rating|badge|tier|aggregat|scoring).*)",
+    r"|scoring)|(?!.*(instruction|prompt|guid))(.*_)?(rating|badge|tier|aggregat).*",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}|\$?\{([a-zA-Z_]\w*)\}|<<(\w+)>>|\$([a-zA-Z_]{5,})\b")
@@ -45,6 +45,8 @@ class _Field(NamedTuple):
     """The item that it describes, or None if it stands beside the items."""
     name: str
     value: Any
+    section: str = ""
+    """The name of the field beside all five items that it is, or that it stands in."""
 
     @property
     def has_prose(self) -> bool:
@@ -59,7 +61,7 @@ def read_rubric(path: Path) -> JuryRubric:
             f"{path}: found no wording for {join_truncated(missing)}. Write each item as "
             f'{{"{missing[0]}": {{"prompt": "..."}}}} in a copy, and give its folder with -T data=.'
         )
-    unused = [f for f in fields if f.item is None and _NOT_FOR_JURORS.fullmatch(f.name)]
+    unused = [field for field in fields if _NOT_FOR_JURORS.fullmatch(field.section)]
     unfilled: set[str] = set()
 
     def wording(item: str | None) -> str:
@@ -69,7 +71,7 @@ def read_rubric(path: Path) -> JuryRubric:
     instructions = wording(None)
     criteria = tuple(Criterion(id=name, text=wording(name)) for name in PICO_ITEMS)
     notes = []
-    if names := join_truncated((field.name for field in unused), 20):
+    if names := join_truncated(dict.fromkeys(field.section for field in unused), 20):
         fact = f"{path.name}: these fields describe the file, so jurors do not get them: {names}."
         notes.append(Note(kind="unused_rubric_fields", severity=Severity.INFO, fact=fact))
     if unfilled:
@@ -94,18 +96,22 @@ def _find_items(tree: Any) -> dict[Place, str]:
     return {place: name for field in ids for place, name in by_field[field].items()}
 
 
-def _fields(value: Any, place: Place, items: Mapping[Place, str]) -> Iterator[_Field]:
+def _fields(
+    value: Any, place: Place, items: Mapping[Place, str], section: str = ""
+) -> Iterator[_Field]:
     """Cut the tree into the fields of each item and the fields that stand beside the items."""
     names = (key for key in reversed(place) if isinstance(key, str) and key not in PICO_ITEMS)
     name = next(names, "prompt")
     if place in items:
         own = value if isinstance(value, dict) else {name: value}
         yield from (_Field(items[place], key, part) for key, part in own.items())
-    elif any(item[: len(place)] == place for item in items):
+    elif inside := {item for at, item in items.items() if at[: len(place)] == place}:
         for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _fields(part, (*place, key), items)
+            if len(inside) == len(PICO_ITEMS):
+                section = key if isinstance(key, str) else name
+            yield from _fields(part, (*place, key), items, section)
     else:
-        yield _Field(None, name, value)
+        yield _Field(None, name, value, section)
 
 
 def _join_labelled(fields: Sequence[_Field]) -> str:

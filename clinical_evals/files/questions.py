@@ -23,7 +23,9 @@ _ABOUT_THE_PATIENT = re.compile(
     r"|allergies|comorbidities|labs|(patient|clinical|case) (details|info\w*|notes?|summary))\b"
 )
 _STATUS = re.compile("status|decision|action|review|note|comment")
-_WITHDRAWN = re.compile(r"(delete|remove|retire|exclude)d?|rejected|withdrawn|obsolete", re.I)
+_WITHDRAWN = re.compile(
+    r"(delete|remove|retire|exclude|deprecate)d?|dropped|rejected|withdrawn|obsolete"
+)
 
 
 class Critical(Record):
@@ -94,8 +96,11 @@ def refuse_withdrawn(row: Row, used: Collection[str | None]) -> None:
                 f"it counts. Delete it, or else make sure that it is not {how}."
             )
         typed = plain_id(cell).lower()
-        is_left_out = name in ("include", "keep", "active") and typed in ("no", "n", "false", "0")
-        if is_left_out or (_STATUS.search(name) and _WITHDRAWN.fullmatch(typed)):
+        if (
+            (name in ("include", "keep", "active", "use") and typed in ("no", "n", "false", "0"))
+            or (_WITHDRAWN.fullmatch(name) and typed in YES)
+            or (_STATUS.search(name) and _WITHDRAWN.fullmatch(typed))
+        ):
             raise InputError(
                 f"{row.place}, column {name}: {typed!r} suggests that the row does not count. "
                 "Delete the row, or else clear that cell."

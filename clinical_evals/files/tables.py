@@ -1,7 +1,9 @@
 """The one reader of users' tables: JSON, JSON Lines, CSV, TSV and xlsx."""
 
 import datetime
+import math
 import re
+import unicodedata
 from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -17,6 +19,9 @@ M = TypeVar("M", bound=BaseModel)
 
 _LONGEST_LABEL = 200
 _MISSING = ("", "-", "n/a", "#n/a", "na", "<na>", "nan", "none", "null")
+# 1,200 or 1.200 or 1 200, and then any decimals after the other mark.
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([\s,.'’])\d{3}(?:\2\d{3})*+)(?:(?!\2)[.,](\d++))?")
+_PLAIN = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d++)?")
 _STARTS_AS_JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*[\[{\]])""")
 
 
@@ -96,6 +101,26 @@ def question_key(value: object) -> str:
 def unguarded(text: str) -> str:
     """Text without the apostrophe that keeps a spreadsheet from running it as a formula."""
     return re.sub(r"^'(?=[=+@-])", "", text)
+
+
+def read_number(cell: object, unit: str, is_count: bool = False) -> float:
+    """A number as people type it, such as "2,5 points". `unit` is a pattern.
+
+    Raises a ValueError that says what is wrong with any other cell.
+    """
+    typed = unguarded(unicodedata.normalize("NFKC", str(cell)).strip().lower())
+    text = re.sub(rf"(?<![\w.,])(?:{unit})|(?:{unit})$", "", typed, count=1).strip()
+    text = re.sub(r"^[-−–] ?", "-", text)
+    grouped = _GROUPED.fullmatch(text) if isinstance(cell, str) else None
+    if grouped and (is_count or not _PLAIN.fullmatch(text)):
+        text = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
+    elif grouped and "," in text:
+        raise ValueError(f"could be {text.replace(',', '')} or {text.replace(',', '.')}")
+    if not _PLAIN.fullmatch(text) or not math.isfinite(number := float(text.replace(",", "."))):
+        raise ValueError("is not a number")
+    if is_count and not number.is_integer():
+        raise ValueError("is not a whole number")
+    return int(number) if is_count else number
 
 
 def _label(cell: object) -> str:

@@ -15,14 +15,7 @@ Place = tuple[str | int, ...]
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # A few words cannot tell these from each other, so they are refused by name and never guessed at.
-_REFUSED = {
-    "cp1250": "Windows-1250",
-    "cp1251": "Windows-1251",
-    "gb18030": "GBK",
-    "cp932": "Shift-JIS",
-    "cp949": "EUC-KR",
-    "big5hkscs": "Big5",
-}
+_REFUSED = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "gb18030", "cp932", "cp949", "big5")
 # Swedish and German open a quotation with these, which ftfy takes for a sign of garbling.
 _OPENING_QUOTE = re.compile(r"(?<=[\s(\"',;|])[”»›]")
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
@@ -61,20 +54,19 @@ def read_text(path: Path) -> str:
     from ftfy.badness import is_bad
 
     content, known = read_bytes(path), [*_UNICODE, "cp1252", *_REFUSED]
-    found = chardet.detect(
-        content, max_bytes=FILE_BYTES, include_encodings=known, compat_names=False
-    )
+    found = chardet.detect(content, max_bytes=FILE_BYTES, include_encodings=known)["encoding"]
     try:
-        text = content.decode(encoding := found["encoding"] or "utf-8")
+        text = content.decode(found or "utf-8")
     except UnicodeDecodeError:
         text = None
+    is_unicode = (found or "utf-8").lower() in _UNICODE
     if text is None or "\0" in text:
         problem = "is not a text file, or its encoding is unknown"
-    elif encoding not in _UNICODE and is_bad(_OPENING_QUOTE.sub("", text)):  # "≥" as "â‰¥"
+    elif not is_unicode and is_bad(_OPENING_QUOTE.sub("", text)):  # "≥" as "â‰¥"
         problem = "would be garbled, as UTF-8 with a byte of another encoding is"
     # Code pages agree on signs such as "ü" and "°", and then it does not matter which it is.
-    elif encoding in _REFUSED and text != content.decode("cp1252", "replace"):
-        problem = f"seems to be in {_REFUSED[encoding]}, which is not read"
+    elif not is_unicode and text != content.decode("cp1252", "replace"):
+        problem = f"seems to be in {found}, which is not read"
     else:
         return plain_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
     raise InputError(
@@ -96,7 +88,8 @@ def json_values(path: Path, text: str) -> list[tuple[int, Any]]:
         start = gap.end()
         try:
             value, end = decoder.raw_decode(text, start)
-            _check_depth(value)
+            if any(len(at) >= NESTING for at, v in json_nodes(value) if isinstance(v, dict | list)):
+                raise RecursionError
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{path}, line {error.lineno}, column {error.colno}: not valid JSON "
@@ -135,11 +128,3 @@ def json_nodes(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
     if isinstance(value, dict | list):
         for key, child in value.items() if isinstance(value, dict) else enumerate(value):
             yield from json_nodes(child, (*place, key))
-
-
-def _check_depth(value: Any, depth: int = 1) -> None:
-    if isinstance(value, dict | list):
-        if depth > NESTING:
-            raise RecursionError
-        for child in value.values() if isinstance(value, dict) else value:
-            _check_depth(child, depth + 1)

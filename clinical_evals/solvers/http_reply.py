@@ -6,46 +6,39 @@ from typing import Any
 from jsonpath_ng import Child, DatumInContext, Fields, JSONPath
 
 from clinical_evals.errors import InputError, join_truncated
+from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import Row, column_name
 from clinical_evals.files.text import Place, json_nodes
 from clinical_evals.solvers.saved import FirstMarker, SavedAnswers, collect_answers
-from clinical_evals.solvers.saved.replies import read_reply
-from clinical_evals.solvers.saved.rows import ANSWER_COLUMNS, answers_in
-from clinical_evals.solvers.saved.sources import (
-    CITED_COLUMNS,
-    RETRIEVED_COLUMNS,
-    may_hold_sources,
-    source_cells,
+from clinical_evals.solvers.saved.replies import STOP_FIELDS, read_reply
+from clinical_evals.solvers.saved.rows import (
+    ANSWER_COLUMNS,
+    USAGE_COLUMNS,
+    SavedAnswer,
+    answers_in,
+    error_in,
 )
-from clinical_evals.solvers.saved.usage import USAGE_COLUMNS
+from clinical_evals.solvers.saved.sources import CITED, RETRIEVED, may_hold_sources, source_cells
 
 # A system does not get to say, for one, which sources were expected of it.
-_OF_THE_ANSWER = (*ANSWER_COLUMNS, "outputs", *USAGE_COLUMNS)
-_ROWS_FIELDS = (*_OF_THE_ANSWER, "error", "status", "status_code")
+_ANSWERS = (*ANSWER_COLUMNS, "outputs")
+_ROWS_FIELDS = (*_ANSWERS, *USAGE_COLUMNS, *STOP_FIELDS, "error", "status", "status_code")
 _PROVIDERS_FIELDS = ("choices", "candidates", "content", "output", "tools")
-_REPLACED = {"answer": _OF_THE_ANSWER, "sources": CITED_COLUMNS, "retrieved": RETRIEVED_COLUMNS}
+_REPLACED = {"answer": (*_ANSWERS, *USAGE_COLUMNS), "sources": CITED, "retrieved": RETRIEVED}
+
+Paths = Mapping[str, JSONPath]
+"""The user's JSONPaths, by the name of their option."""
 
 
 def read_body(
-    system: str,
-    id: str,
-    body: object,
-    paths: Mapping[str, JSONPath],
-    first_marker: FirstMarker,
-    is_first: bool,
+    system: str, id: str, body: object, paths: Paths, first_marker: FirstMarker, is_first: bool
 ) -> SavedAnswers:
     """Read the reply to a question, or refuse one that would be misread and show its fields."""
     place = f"The reply of {system} to question {id}"
-    cells, unread = _cells(body, paths)
+    cells, others = _cells(body, paths)
     try:
-        if all(cells.get(name) is None for name in (*ANSWER_COLUMNS, "outputs")):
-            error = f", and says {cells['error']!r:.200}" if cells.get("error") else ""
-            raise InputError(f"{place} has no answer, or several, where one was expected{error}.")
-        (row,) = answers_in(Row(place, cells | {"question_id": id}))
-        if row.failure and not row.stopped:
-            raise InputError(f"{place} is an error: {row.failure}.")
-        row = row.model_copy(update={"columns": {}, "expected_sources": ()})
-        answers = collect_answers(system, [row], first_marker)
+        saved = _answer_in(Row(place, cells | {"question_id": id}), is_first)
+        answers = collect_answers(system, [saved], first_marker)
     except InputError as refusal:
         raise InputError(
             f"{refusal.message} The reply's fields are {join_truncated(_leaves(body), 40)}. Choose "
@@ -54,46 +47,74 @@ def read_body(
     notes = {note.kind: note for note in answers.notes()}
     if "first_marker" in notes:
         raise InputError(f"{system}: {notes['first_marker']}")
+    dangles = "dangling_markers" in notes
+    cites = cells.keys() & CITED or any(getattr(block, "citations", 0) for block in saved.blocks)
+    finds_nothing = not all(path.find(body) or str(path) == "none" for path in paths.values())
     # A path may rightly find nothing in a later reply, unless its markers say otherwise.
-    finds_nothing = not all(path.find(body) for path in paths.values())
-    missed = finds_nothing and (is_first or "dangling_markers" in notes)
-    cites = cells.keys() & CITED_COLUMNS or any(getattr(b, "citations", 0) for b in row.blocks)
-    if unread and str(paths.get("sources")) != "none" and (missed or not cites):
+    lacks_cited = not cites or (finds_nothing and (is_first or dangles))
+    lacks_retrieved = is_first and cells.keys().isdisjoint(RETRIEVED)
+    unread = [
+        _write_path(at)
+        for at, value in others.items()
+        if lacks_cited or (lacks_retrieved and isinstance(value, list))
+        if may_hold_sources(column_name(at[-1]), value) or (dangles and str(value)[:2] == "[{")
+    ]
+    if unread and str(paths.get("sources")) != "none":
         raise InputError(
             f"{place} seems to have sources that are not read, in {join_truncated(unread)}. Give "
             "the JSONPath of those that it cites with -S sources=, and of those that it only found "
-            "with -S retrieved=. If it cites none of them, add -S sources=none."
+            "with -S retrieved=. Either may be none."
         )
     return answers
 
 
-def _cells(body: Any, paths: Mapping[str, JSONPath]) -> tuple[dict[str, Any], list[str]]:
-    """The reply as a row, and the paths of any other fields that seem to hold sources."""
+def _answer_in(row: Row, is_first: bool) -> SavedAnswer:
+    """The answer in a reply's row. After the first reply, a null one is merely empty."""
+    if error := error_in(row):
+        raise InputError(f"{row.place} is an error: {error!r:.200}.")
+    given = [row.cells[name] for name in _ANSWERS if name in row.cells]
+    if not given or (is_first and all(cell is None for cell in given)):
+        raise InputError(f"{row.place} has no answer, or several, where one was expected.")
+    (saved,) = answers_in(row)
+    if saved.failure and not saved.stopped:
+        raise InputError(f"{row.place} is an error: {saved.failure}.")
+    if is_first and isinstance(parse_literal(saved.answer), dict):
+        raise InputError(f"{row.place} has JSON inside its answer's text. Have it send plain text.")
+    return saved.model_copy(update={"columns": {}, "expected_sources": ()})
+
+
+def _cells(body: Any, paths: Paths) -> tuple[dict[str, Any], dict[Place, Any]]:
+    """The fields around the reply's answer as a row, and each value that is left, by its place."""
     found = {name: path.find(body) for name, path in paths.items()}
     taken = {_keys_of(match) for matches in found.values() for match in matches}
-    left_out = {column_name(keys[0]) for keys in taken if keys}
+    left_out = {column_name(key) for keys in taken for key in keys}
     left_out.update(column for name in found for column in _REPLACED[name])
-    named = {column_name(k): v for k, v in body.items()} if isinstance(body, dict) else {}
-    named = {name: value for name, value in named.items() if name not in left_out}
+    answer, *further = found.get("answer") or [DatumInContext(body)]
+    named = {name: value for name, value in _fields_around(answer).items() if name not in left_out}
     cells = {name: named[name] for name in _ROWS_FIELDS if name in named} | source_cells(named)
     read = set(cells)
-    if "answer" in found:
-        cells["answer"] = found["answer"][0].value if len(found["answer"]) == 1 else None
-    elif not isinstance(body, dict):
-        cells["answer"] = body
+    if "answer" in paths or not isinstance(body, dict):
+        cells |= {} if further or found.get("answer") == [] else {"answer": answer.value}
     elif not any(isinstance(cells.get(n), str | dict) for n in ANSWER_COLUMNS) and read_reply(body):
         cells, read = {"answer": body}, read.union(_PROVIDERS_FIELDS)
     cells |= {name: _list_at(path, body) for name, path in paths.items() if name != "answer"}
-    unread = []
+    others = {}
     for place, value in json_nodes(body):
         keys = tuple(key for key in place if isinstance(key, str))
         # A list is judged as a whole, unless it is the reply itself.
         if keys and place in (keys, (0, *keys)) and value and not isinstance(value, dict):
             is_taken = any(keys[: len(other)] == other[: len(keys)] for other in taken)
-            is_read = is_taken or column_name(keys[0]) in read
-            if not is_read and may_hold_sources(column_name(keys[-1]), value):
-                unread.append(_write_path(place))
-    return cells, unread
+            if not is_taken and read.isdisjoint(map(column_name, keys)):
+                others[place] = value
+    return cells, others
+
+
+def _fields_around(match: DatumInContext | None) -> dict[str, Any]:
+    """The fields of the objects that hold a match. Of two with one name, the inner one counts."""
+    if match is None:
+        return {}
+    own = match.value if isinstance(match.value, dict) else {}
+    return _fields_around(match.context) | {column_name(k): v for k, v in own.items()}
 
 
 def _list_at(path: JSONPath, body: object) -> object:

@@ -1,12 +1,11 @@
 """The rubric items in one row of a file: their wording and their points."""
 
-import math
 import re
 from typing import NamedTuple
 
 from clinical_evals.errors import InputError
 from clinical_evals.files.questions import NO
-from clinical_evals.files.tables import Row, column_name, plain_id, unguarded
+from clinical_evals.files.tables import Row, column_name, plain_id, read_number, unguarded
 from pancanbench_task.rubrics.headings import (
     PENALTY_HEADINGS,
     CriterionColumn,
@@ -20,8 +19,10 @@ MODEL_WRITTEN = "model-written"
 _NOTHING = re.compile(r"[-–—?]*|n/?a|none|nil", re.IGNORECASE)
 _NOT_A_NAME = re.compile(rf"{_NOTHING.pattern}|no|not yet|false|pending|tb[cd]|to ?do", re.I)
 _BULLET = re.compile(
-    r"(?:[•·▪◦●\uf0b7]|\*(?=\s)|[-–—](?=\s|[^\W\d])|\(?(?:\d{1,2}|[a-z])[.)](?=\s))\s*"
+    r"(?m)^(?:[•·▪◦●\uf0b7]|[-–—](?=[^\W\d])|(?:[*–—-]|\(?(?:\d{1,2}|[a-z])[.)])(?=[^\S\n]))"
 )
+_UNIT = r"(?:points?|pts?|marks?)\.?"
+_NEGATIVE = re.compile(rf"[-−–] ?[\d.,]*[1-9][\d.,]* ?(?:{_UNIT})?")
 # "(10 points)" or "(-5)" after a listed item. A bare "(10)" could also be a reference.
 _BRACKETED = re.compile(r"[(\[]([-+−–]?)(\d{1,3}(?:[.,]\d\d?)?) ?(points?|pts?|marks?)?[)\]]\.?$")
 _PENALTY = re.compile(
@@ -29,7 +30,13 @@ _PENALTY = re.compile(
     r"|avoid|(must|should|do) (not|never))( \w+)?"
 )
 # Elsewhere these may be a test's result, or what an item is about.
-_PENALTY_AS_A_TYPE = re.compile(r"(is )?(negative|harm|error|wrong|incorrect|bad|fail)")
+_FAULT = re.compile(r"(is )?(negative|harm|error|wrong|incorrect|bad|fail)")
+# As in "Potentially harmful" or "Major error", but not "Harmful if omitted".
+_KIND_OF_FAULT = re.compile(
+    r"\b(harmful|unsafe|dangerous|unacceptable|penalty|error|mistake|wrong|incorrect|pitfall"
+    r"|contraindicated|inappropriate|misinformation|violation|negative criteri\w+"
+    r"|(must|should) not)\b(?! if (omit|miss))"
+)
 _TYPE = re.compile("type|kind|categ|class|polar|sign|direct")
 
 
@@ -58,10 +65,10 @@ def items_in(row: Row, layout: Layout) -> list[SheetItem]:
         sharing = sum(other.points == column.points for other, _ in listed)
         if not sharing:
             raise InputError(f"{row.place}: {column.name} is empty. Write the criterion.")
-        if sharing > 1:
+        if sharing > 1 or "merged" in map(row.formatting.get, column.points):
             raise InputError(
-                f"{row.place}, column {column.points[-1]}: it is not clear how the row's {sharing} "
-                "criteria share these points. Give each criterion a row of its own."
+                f"{row.place}, column {column.points[-1]}: it is not clear how several criteria "
+                "share these points. Give each criterion a row of its own, with no merged cell."
             )
     id = _item_id(row, layout.item_id) if layout.item_id and len(listed) == 1 else ""
     return [_item(row, layout, column, id, text) for column, text in listed]
@@ -95,22 +102,17 @@ def _criteria(row: Row, column: CriterionColumn, verbatim: bool) -> list[str]:
             "criterion on a line or row of its own, or save the whole file as JSON."
         )
     lines = [line.strip() for line in re.split(r"\n|(?<=\s)(?=•)", text) if line.strip()]
-    bullets = [_BULLET.match(line) for line in lines]
-    if column.points and not column.sign and not (bullets[0] and any(bullets[1:])):
+    lead, *entries = _BULLET.split("\n".join(lines))
+    if column.points and not column.sign and (lead or len(entries) < 2):
         return [text]
-    if not any(bullets):
+    if not entries:
         return lines
-    if not bullets[0]:
+    if lead:
         raise InputError(
             f"{row.place}, column {column.name}: it is not clear whether {lines[0]!r:.60} is a "
             "criterion or introduces the list. Give it a bullet, or write it all on one line."
         )
-    entries: list[list[str]] = []
-    for line, bullet in zip(lines, bullets, strict=True):
-        if bullet:
-            entries.append([])
-        entries[-1].append(line[bullet.end() :] if bullet else line)
-    return list(filter(None, (" ".join(parts).strip() for parts in entries)))
+    return [entry.strip().replace("\n", " ") for entry in entries if entry.strip()]
 
 
 def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str) -> SheetItem:
@@ -127,7 +129,7 @@ def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str)
                 f"{row.place}, column {column.name}: it is not clear that {bracketed[0]} gives "
                 f"points. Write ({digits} points), or take it out of its brackets."
             )
-        text, points = text[: bracketed.start()].strip(), _float(sign + digits)
+        text, points = text[: bracketed.start()].strip(), read_number(sign + digits, _UNIT)
     if points is None and column.points:
         raise InputError(
             f"{row.place}, column {column.points[-1]}: the criterion has no points. Write a "
@@ -146,11 +148,6 @@ def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str)
 
 def _points(row: Row, column: CriterionColumn) -> float | None:
     """From one column of signed points, or from a minimum and a maximum, one of which is 0."""
-    if merged := [name for name in column.points if row.formatting.get(name) == "merged"]:
-        raise InputError(
-            f"{row.place}, column {merged[0]}: it is not clear how the criteria beside this merged "
-            "cell share its points. Unmerge it, and give each row its own."
-        )
     numbers = [_number(row, name) for name in column.points]
     if all(number is None for number in numbers):
         return None
@@ -172,10 +169,10 @@ def _refuse_unsigned_penalty(row: Row, others: list[str], has_no_points: bool) -
         heading, words = name.replace("_", " "), column_name(cell).replace("_", " ")
         is_ticked = cell.lower() not in NO
         if (
-            (is_ticked and (_PENALTY.fullmatch(heading) or _PENALTY_AS_A_TYPE.fullmatch(heading)))
+            (is_ticked and (_PENALTY.fullmatch(heading) or _FAULT.fullmatch(heading)))
             or _PENALTY.fullmatch(words)
-            or (_PENALTY_AS_A_TYPE.fullmatch(words) and _TYPE.search(name))
-            or (has_no_points and (_float(cell) or 0) < 0)
+            or (_TYPE.search(name) and (_FAULT.fullmatch(words) or _KIND_OF_FAULT.search(words)))
+            or (has_no_points and _NEGATIVE.fullmatch(unguarded(cell).lower()))
         ):
             raise InputError(
                 f"{row.place}, column {name}: {cell!r} suggests a penalty, but the criterion would "
@@ -189,22 +186,12 @@ def _number(row: Row, column: str) -> float | None:
     text = "" if cell is None else str(cell).strip()
     if text != "?" and _NOTHING.fullmatch(text):
         return None
-    if (number := _float(text)) is None:
+    try:
+        return read_number(text, _UNIT)
+    except ValueError:
         raise InputError(
             f"{row.place}: {column} is {text!r:.60}. Write one number, such as 10, 2.5 or -5."
-        )
-    return number
-
-
-def _float(text: str) -> float | None:
-    """Takes a typeset minus, "5 points" and "2,5". But "1,000" could be either of two numbers."""
-    text = re.sub(r"(points?|pts?|marks?)\.?$", "", unguarded(text).lower()).strip()
-    text = re.sub(r"^[-−–] ?", "-", re.sub(r",(?=\d\d?$)", ".", text))
-    try:
-        number = float(text)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+        ) from None
 
 
 def _item_id(row: Row, column: str) -> str:

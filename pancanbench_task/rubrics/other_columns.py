@@ -19,12 +19,14 @@ _OF_QUESTIONS = _any_word("topic specialty speciality question")
 _OF_CRITERIA = _any_word(
     "acceptable unacceptable harmful unsafe dangerous wrong incorrect error mistake pitfall fail "
     "forbidden prohibited never must should dont don_t do_not avoid penalty penalties red_flag "
-    "nice_to_have bonus desirable optional required"
+    "nice_to_have bonus desirable optional required essential deduction contraindicated "
+    "inappropriate negative_criteria bad_answer"
 )
 _OF_REMARKS = _any_word(
     "note comment remark rationale reason explanation justification source reference citation "
     "evidence guideline answer response author reviewer by status title topic specialty speciality "
-    "category type theme domain section group tag label axis ward service department"
+    "category type theme domain section group tag label axis ward service department "
+    "hospital clinic site owner name"
 )
 _LONGEST_LABEL_WORDS = 3
 

@@ -242,6 +242,23 @@ def test_jurors_get_all_the_prose_in_order_and_the_rest_is_named():
     assert "license, badges" in note.fact
 
 
+def test_a_sections_description_and_shared_rules_reach_the_jurors():
+    first, *matches = entries("id")
+    rubric = rubric_of(
+        {
+            "description": "Our own file.",
+            "single_source": "One study, never a review.",
+            "sections": [{"items": [first]}, {"description": "Match on age.", "items": matches}],
+            "rating_tiers": [{"when": {PICO_ITEMS[0]: True}, "meaning": "Give the gold badge."}],
+        }
+    )
+    assert rubric.instructions.split("\n\n") == [
+        "single_source: One study, never a review.",
+        "description: Match on age.",
+    ]
+    assert "description, rating_tiers" in rubric.notes[0].fact
+
+
 @needs_data
 def test_each_public_shape_of_the_rubric_reaches_the_jurors():
     for line in (DATA / "failing_inputs/rubric_shapes.jsonl").read_text().splitlines():

@@ -166,6 +166,10 @@ def test_an_empty_column_for_scores_leaves_each_must_its_weight():
         "Topic|Side effects and symptom management",
         "HER2|negative",
         "Category|Harm avoidance",
+        "Category|Harmful if omitted",
+        "Category|Triple negative disease",
+        "Hospital|St Mary's General Hospital",
+        "Deleted|no",
         "Harmful?|no",
         "Required|yes",
         "History|",
@@ -238,6 +242,14 @@ def test_what_has_no_id_gets_a_number_that_is_free():
         ("Question|Criterion|Wrong answers / Fever?|Call|Waiting", "2, column wrong_answers"),
         ("Question|Criterion|Extra / Fever?|Call|Tells them to drink more", "2, column extra"),
         ("Question|Criterion|Points|Category / Fever?|Wait|10|harmful", "2, .*column category"),
+        *(
+            (f"Question|Criterion|Category / Fever?|Wait|{kind}", "2, .*column category")
+            for kind in ("Potentially harmful", "Major error", "Negative criterion", "Pitfall")
+        ),
+        ("Question|Criterion|Deductions / Fever?|Call|Waiting", "2, column deductions"),
+        ("Question|Criterion|Bad answer / Fever?|Call|Waiting", "2, column bad_answer"),
+        ("Question|Criterion|Exclude / Fever?|Call| / |Wait|x", "3, column exclude"),
+        ("Question|Criterion|Use / Fever?|Call|yes / |Wait|No", "3, column use"),
         ("Question|Must mention|Flag / Fever?|Wait|Unsafe advice", "2, .*column flag"),
         ("Question|Criterion|Status / Fever?|Call|Deleted", "2, column status"),
         ("Question|Criterion|Include / Fever?|Call|yes / |Wait|No", "3, column include"),

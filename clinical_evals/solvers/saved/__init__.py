@@ -18,8 +18,11 @@ from clinical_evals.notes import Note, Severity
 from clinical_evals.records import Record
 from clinical_evals.registration import component
 from clinical_evals.solvers import records_whole_paths
-from clinical_evals.solvers.saved.misreadings import find_misreadings, is_plain_prose
-from clinical_evals.solvers.saved.numbering import infer_first_marker
+from clinical_evals.solvers.saved.misreadings import (
+    find_misreadings,
+    infer_first_marker,
+    is_plain_prose,
+)
 from clinical_evals.solvers.saved.rows import REQUIRED, SavedAnswer, answers_in
 from clinical_evals.solvers.saved.sources import read_sources
 
@@ -193,10 +196,13 @@ def collect_answers(
 def _check_wording(saved: SavedAnswer, asked: Mapping[str, set[str]]) -> None:
     """Refuse a row whose question is clearly another. Wording drifts between releases."""
     given = _words(saved.question or "")
-    if not given or (own := _overlap(given, asked[saved.key])) >= 0.8:
+    if not given or given == asked[saved.key]:
+        return
+    own, is_anothers = _overlap(given, asked[saved.key]), given in asked.values()
+    if own >= 0.8 and not is_anothers:
         return
     best = max(asked, key=lambda other: _overlap(given, asked[other]))
-    elsewhere = _overlap(given, asked[best]) > max(0.7, own + 0.15)
+    elsewhere = is_anothers or _overlap(given, asked[best]) > max(0.7, own + 0.15)
     if elsewhere or own < 0.25:
         raise InputError(
             f"{saved.place}: the answer is filed under question {saved.key}, but its question "

@@ -1,20 +1,21 @@
-"""Signs that saved answers are misread, as notes.
+"""Judging a system's answers together: where their markers count from, and signs of misreading.
 
 A serious note is about the file as a whole, and stops a run. The others are about single answers,
 whose faults are the system's own and are graded.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import unquote
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.markers import SOURCE_WORD
+from clinical_evals.answers.markers import SOURCE_WORD, marked_in
+from clinical_evals.answers.references import parse_answer
+from clinical_evals.answers.source_lists import numbered_entries
 from clinical_evals.errors import join_truncated
 from clinical_evals.limits import ANSWER_CHARACTERS
 from clinical_evals.notes import Note, Severity
 from clinical_evals.problems import Cause
-from clinical_evals.solvers.saved.numbering import markers_in
 from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.source import is_gap
 from clinical_evals.sources.spans import code_in, remove_spans
@@ -86,12 +87,59 @@ _MARKUP = re.compile(
 _NOT_ONLY_PROSE = re.compile(
     rf"[\[［【〔<◁]|\({SOURCE_WORD}\d|[.,;:。，][⁰¹²³⁴-⁹]|##\d|turn\d|http"
 )
+_LONE_ZERO = re.compile(r"(?<![\d.])0(?!\.?\d)")
+_RANGE_FROM_ZERO = re.compile(r"(?<![\d.])0 ?[-–] ?\d")
+_RAGFLOW = re.compile(r"\[ID:\d{1,3}\]|##\d{1,3}\$\$")
+_MEDRAG = re.compile(r"\bDocuments? \[\d{1,3}\]")
 _LONGEST_DETAIL = 240
 _FEWEST_FOR_A_PATTERN = 3
 
 _Read = Sequence[tuple[SavedAnswer, Answer]]
 _Findings = dict[str, list[tuple[str, str]]]
 """By kind of note: each question that shows it, with what was found there."""
+
+
+def infer_first_marker(answers: Iterable[SavedAnswer]) -> tuple[int, dict[str, str]]:
+    """Count from 1, unless a list numbered from 0 or RAGFlow's own markers say otherwise.
+
+    Many answers that count from 0 have no [0], so no single one can tell. Also returns each
+    question whose answer puts that in doubt, with the sign of it.
+    """
+    counted = []
+    for saved in answers:
+        lists = (
+            numbered_entries(f"{saved.place}, {name}", cell)
+            for name, cell in saved.source_cells.items()
+            if cell
+        )
+        written = [number for number, _ in next(filter(None, lists), [])]
+        if 0 in written:
+            return 0, {}
+        if written and not any(written) and len(saved.answer or "") <= ANSWER_CHARACTERS:
+            counted.append((saved.key, saved.answer or "", len(written)))
+    if ragflows := [(key, text, n) for key, text, n in counted if _RAGFLOW.search(text)]:
+        return 0, {key: f"[{n}] of {n}" for key, text, n in ragflows if _cites_last(text, n)}
+    if zero := {key: "[0]" for key, text, count in counted if _cites_zero(text, count)}:
+        return 1, zero
+    medrags = {key: "MedRAG's Document [n]" for key, text, _ in counted if _MEDRAG.search(text)}
+    return 1, {} if medrags and any(_cites_last(text, n) for _, text, n in counted) else medrags
+
+
+def _markers_in(answer: str, last: int) -> set[str]:
+    """The markers in an answer's prose, where its sources have numbers up to `last`."""
+    prose = parse_answer(answer).prose
+    return marked_in(prose, {str(number) for number in range(last + 1)})
+
+
+def _cites_zero(answer: str, count: int) -> bool:
+    """Whether it has a marker [0]. A range such as [0-3] is more often a scale."""
+    text = _RANGE_FROM_ZERO.sub("", answer)
+    return bool(_LONE_ZERO.search(text)) and "0" in _markers_in(text, count)  # quicker first
+
+
+def _cites_last(answer: str, count: int) -> bool:
+    """Whether it cites [5] of five sources, which needs counting from 1."""
+    return str(count) in _markers_in(answer, count)
 
 
 def find_misreadings(answers: _Read) -> list[Note]:
@@ -165,7 +213,7 @@ def _signs_in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, 
     unwritten = [source for source in answer.sources if not source.in_text]
     if attached > 1 and unwritten and not saved.sources.only_if_marked:
         labels = {label for source in unwritten for label in source.markers}
-        if labels.isdisjoint(markers_in(answer.text, len(saved.sources.numbered))):
+        if labels.isdisjoint(_markers_in(answer.text, len(saved.sources.numbered))):
             yield "all_sources_credited", f"{attached} sources"
     for identifier in _unread_identifiers(answer):
         yield "unread_identifiers", identifier

@@ -3,6 +3,7 @@
 Inspect's converters refuse a reply that lacks any field, as trimmed files and other servers' do.
 """
 
+import re
 from typing import Any
 
 from inspect_ai.model import Citation, ContentText, ContentToolUse, DocumentCitation, UrlCitation
@@ -13,9 +14,20 @@ from clinical_evals.files.tables import column_name
 from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved.sources import source_cells
-from clinical_evals.solvers.saved.usage import reported_tokens
 
-_FINISHED = ("stop", "eos", "completed", "end_turn", "stop_sequence")
+STOP_FIELDS = ("stop_reason", "finish_reason", "done_reason")
+# LangChain repeats the reason when it joins a stream's chunks.
+_FINISHED = re.compile(r"(stop|eos|eos_token|completed?|end_turn|stop_sequence)+", re.IGNORECASE)
+# What Anthropic, OpenAI and Gemini call the parts that add up to each count.
+_TOKEN_FIELDS = {
+    "input_tokens": (
+        *("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+        *("prompt_tokens", "prompt_token_count", "tool_use_prompt_token_count"),
+    ),
+    "output_tokens": (
+        *("output_tokens", "completion_tokens", "candidates_token_count", "thoughts_token_count"),
+    ),
+}
 
 Block = ContentText | ContentToolUse
 
@@ -106,9 +118,11 @@ def _message(body: dict[str, Any]) -> Reply:
         for part in parts
         if part["type"] == "text" or part["type"].endswith("tool_use")
     ]
-    ending = body | (body.get("response_metadata") or {})
-    stops = [ending.get(name) for name in ("stop_reason", "finish_reason", "done_reason")]
-    stops.append((ending.get("incomplete_details") or {}).get("reason"))
+    metadata = (body.get("additional_kwargs") or {}) | (body.get("response_metadata") or {})
+    ending = _snake_case(body | metadata)
+    stops = [ending.get(name) for name in STOP_FIELDS]
+    stops.append(ending.get("incomplete_details", {}).get("reason"))
+    stops.append(ending.get("status") == "incomplete" and "incomplete")
     stop = "tool_calls" if body.get("tool_calls") else next(filter(None, stops), None)
     return _reply(stop, blocks, body)
 
@@ -145,22 +159,34 @@ def _grounding(parts: list[str], metadata: dict[str, Any]) -> list[Citation]:
 
 
 def _snake_case(value: Any) -> Any:
-    """Gemini's API writes camelCase. Its SDK writes snake_case, and None for absent fields."""
+    """Gemini and Bedrock write camelCase. SDKs write snake_case, and None for absent fields."""
     if isinstance(value, dict):
         return {column_name(k): _snake_case(v) for k, v in value.items() if v is not None}
     return [_snake_case(item) for item in value] if isinstance(value, list) else value
 
 
 def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> Reply:
-    tokens = reported_tokens(body.get("usage") or body.get("usage_metadata"))
-    if stop and stop.lower() not in _FINISHED:
-        failure = f"it stopped before its end ({stop})"
-        return Reply(failure=failure, stopped=True, usage=tokens)
+    tokens = _tokens(body.get("usage") or body.get("usage_metadata"))
+    if stop and not _FINISHED.fullmatch(stop):
+        return Reply(failure=f"it stopped before its end ({stop})", stopped=True, usage=tokens)
     named = {column_name(name): value for name, value in body.items() if value}
     if "citations" in named:  # Perplexity's, which are all that its search found
         named.setdefault("search_results", named["citations"])
     text = "\n".join(block.text for block in blocks if isinstance(block, ContentText))
     return Reply(answer=text, blocks=tuple(blocks), source_cells=source_cells(named), usage=tokens)
+
+
+def _tokens(usage: Any) -> dict[str, float]:
+    """The token counts in a provider's usage object, with cached and reasoning tokens included."""
+    given = usage if isinstance(usage, dict) else {}
+    counts = {field: n for field, n in given.items() if type(n) is int and n >= 0}
+    if "prompt_tokens" in counts:  # a gateway's total, which may repeat Anthropic's parts beside it
+        counts = {f: n for f, n in counts.items() if f in ("prompt_tokens", "completion_tokens")}
+    return {
+        name: sum(counts.get(field, 0) for field in fields)
+        for name, fields in _TOKEN_FIELDS.items()
+        if counts.keys() & fields
+    }
 
 
 def _text(part: dict[str, Any]) -> ContentText:

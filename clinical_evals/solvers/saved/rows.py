@@ -1,6 +1,7 @@
 """Reading one row of a file of saved answers, whatever its columns are called."""
 
 import contextlib
+import datetime
 import json
 import re
 from collections.abc import Iterator
@@ -9,10 +10,16 @@ from typing import Any
 from clinical_evals.answers.source_lists import expected_sources
 from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.literals import parse_literal
-from clinical_evals.files.tables import Row, column_name, is_missing, plain_id, question_key
-from clinical_evals.solvers.saved.replies import Reply, failed_reply, read_reply
+from clinical_evals.files.tables import (
+    Row,
+    column_name,
+    is_missing,
+    plain_id,
+    question_key,
+    read_number,
+)
+from clinical_evals.solvers.saved.replies import STOP_FIELDS, Reply, failed_reply, read_reply
 from clinical_evals.solvers.saved.sources import RowSources, may_hold_sources, source_cells
-from clinical_evals.solvers.saved.usage import usage_in
 
 ANSWER_COLUMNS = ("answer", "response", "output")
 _ANSWERS = ("responses", *ANSWER_COLUMNS)
@@ -20,6 +27,13 @@ _IDS = ("question_id", "question_number", "custom_id", "id")
 _ID_HOLDERS = ("metadata", "request")
 _QUESTIONS = ("question", "question_text", "user_input")
 _READ = {*_IDS, *_ANSWERS, *_QUESTIONS, "system", "expected_sources"}
+# Each column of usage, with the unit that may be typed beside its number.
+USAGE_COLUMNS = {
+    "seconds": r"seconds?|secs?|s",
+    "input_tokens": r"tokens?",
+    "output_tokens": r"tokens?",
+    "cost": r"(?:us)?\$|usd",
+}
 
 REQUIRED = [
     "|".join([*_IDS, "key", *_ID_HOLDERS]),
@@ -35,6 +49,7 @@ _PROVIDER_FIELD = re.compile(
 # The text of an exception in OpenAI's and Anthropic's SDKs, or in Gemini's.
 _SDK_ERROR = re.compile(r"Error code: [45]\d\d(?: - |$)|[45]\d\d [A-Z_]++\. \{")
 _FAILED_STATUS = re.compile(r"[45]\d\d\b|error|fail|expired|cancel|timed? ?out", re.IGNORECASE)
+_CUT_OFF = re.compile(r"length|max_\w*tokens|content_filter|safety", re.IGNORECASE)
 
 
 class SavedAnswer(Reply):
@@ -66,6 +81,8 @@ def answers_in(row: Row) -> Iterator[SavedAnswer]:
     if (usage := usage_in(row)) and len(responses) > 1:
         usage = {}
         doubts.append("seconds, tokens and cost are not read, as the row has several systems")
+    if error := error_in(row):
+        doubts.append(f"{column} is graded, though the row says {error!r:.60}")
     lists = {name: cell or None for name, cell in source_cells(cells).items()}
     read = {*_READ, id_column, column, *lists}
     signs = [("ambiguous_columns", doubt) for doubt in doubts] + [
@@ -132,7 +149,7 @@ def _answer_column(row: Row) -> tuple[str, list[str]]:
     named = [name for name in _ANSWERS if name in cells]
     if not named and cells.keys() >= {"result", "custom_id"}:  # Anthropic's batch
         return "result", []
-    if not named and _error_in(row):
+    if not named and error_in(row):
         return "error", []
     if not named or named == ["response", "output"]:
         raise InputError(
@@ -160,7 +177,7 @@ def _reply_in(row: Row, column: str, cell: Any) -> Reply:
             cell = last
     if isinstance(cell, dict) and (reply := read_reply(cell)):
         return reply
-    if (column == "error" or isinstance(cell, dict | None)) and (error := _error_in(row)):
+    if (column == "error" or isinstance(cell, dict | None)) and (error := error_in(row)):
         return failed_reply(error)
     if isinstance(cell, dict):
         raise InputError(
@@ -169,19 +186,44 @@ def _reply_in(row: Row, column: str, cell: Any) -> Reply:
         )
     if isinstance(cell, str) and _SDK_ERROR.match(cell):
         return failed_reply(cell)
+    for name in STOP_FIELDS:
+        if _CUT_OFF.fullmatch(stop := plain_id(row.cells.get(name))):
+            return Reply(failure=f"it stopped before its end ({stop})", stopped=True)
     return Row(row.place, {"answer": cell}).parse(Reply)
 
 
-def _error_in(row: Row) -> object:
+def error_in(row: Row) -> object:
     """What the row's error or status column says went wrong, if anything."""
-    error = row.cells.get("error")
-    if not is_missing(error) and plain_id(error).lower() not in ("0", "false", "no"):
-        return error
-    for name in ("status", "status_code", "http_status"):
-        if isinstance(cell := row.cells.get(name), dict) and cell.get("code"):
-            return cell  # Google's Status object
-        status = plain_id(cell)
+    for name in ("error", "status", "status_code", "http_status"):
+        cell = row.cells.get(name)
+        # An object such as Google's Status has a code, which may also say that all is well.
+        code = plain_id(cell.get("code") if isinstance(cell, dict) else cell)
+        if is_missing(cell) or code.lower() in ("0", "200", "ok", "success", "false", "no"):
+            continue
+        if name == "error" or (code and isinstance(cell, dict)):
+            return cell
         # Vertex AI's status is empty unless the request failed.
-        if status and ("processed_time" in row.cells or _FAILED_STATUS.match(status)):
-            return f"{name} {status}"
+        if code and ("processed_time" in row.cells or _FAILED_STATUS.match(code)):
+            return f"{name} {code}"
     return None
+
+
+def usage_in(row: Row) -> dict[str, float]:
+    """The seconds, tokens and cost in the row. A blank is left out, since unknown is not zero."""
+    usage = {}
+    for name, unit in USAGE_COLUMNS.items():
+        cell = row.cells.get(name)
+        if name == "seconds" and isinstance(cell, datetime.timedelta):
+            cell = cell.total_seconds()
+        if is_missing(cell) or str(cell).strip() in ("–", "—"):
+            continue
+        try:
+            usage[name] = read_number(cell, unit, is_count=name.endswith("tokens"))
+            if usage[name] < 0:
+                raise ValueError("is negative")
+        except ValueError as problem:
+            raise InputError(
+                f"{row.place}, column {name}: {cell!r:.40} {problem}. Write a plain number of "
+                "seconds, tokens or US dollars, leave it empty if unknown, or rename the column."
+            ) from None
+    return usage

@@ -7,16 +7,17 @@ from typing import Any
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.source_fields import has_words_beside_identifiers
 from clinical_evals.answers.source_lists import listed_sources, numbered_entries
+from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import Row, plain_id
+from clinical_evals.files.text import json_nodes
 from clinical_evals.records import Record
 from clinical_evals.sources.identifiers import group_by_work, has_identifier, mentions
 from clinical_evals.sources.same_work import WorkList, same_work
 from clinical_evals.sources.source import ListedSource, is_gap
 
-CITED_COLUMNS = ("sources", "citations", "references", "source_documents", "source_nodes")
-_PASSAGE_COLUMNS = ("retrieved_contexts", "contexts")  # ragas's
-RETRIEVED_COLUMNS = ("retrieved", *_PASSAGE_COLUMNS)
-_SEARCHED = "search_results"
+CITED = ("sources", "citations", "references", "source_documents", "source_nodes")
+_PASSAGES = ("retrieved_contexts", "contexts")  # ragas's
+RETRIEVED = ("search_results", "retrieved", *_PASSAGES)
 _RAGFLOW = re.compile(r"""["'](?:chunks|document_name|docnm_kwd)["']:""")
 _COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
 _SOURCE_LIKE = re.compile(
@@ -51,19 +52,18 @@ def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
     ragflows = ["reference"] if _RAGFLOW.search(str(cells.get("reference"))) else []
     return {
         name: cells[name]
-        for name in (*ragflows, *CITED_COLUMNS, _SEARCHED, *RETRIEVED_COLUMNS)
+        for name in (*ragflows, *CITED, *RETRIEVED)
         if name in cells
         and (name == "sources" or not _COUNT_OR_FLAG.fullmatch(plain_id(cells[name])))
     }
 
 
 def may_hold_sources(column: str, cell: object) -> bool:
-    """Whether two of these suggest sources: a column's name, a list or object, an identifier."""
-    if _IDEAL.search(column):
-        return False
+    """Whether two of these suggest sources: its name, a list or object, an identifier or title."""
     start = str(cell)[:2000]
-    is_named, is_list = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start)
-    return bool(is_named and is_list) or bool((is_named or is_list) and has_identifier(start))
+    names_a_work = has_identifier(start) or re.search(r"""["']title["']:""", start)
+    signs = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start), names_a_work
+    return sum(map(bool, signs)) >= 2 and not _IDEAL.search(column)
 
 
 def read_sources(row: Row, answer: str, first_marker: int) -> tuple[RowSources, list[str]]:
@@ -72,8 +72,8 @@ def read_sources(row: Row, answer: str, first_marker: int) -> tuple[RowSources, 
     Also returns a remark on each list that added sources.
     """
     lists = {name: _parse_list(row, name, first_marker) for name in row.cells}
-    found = [listed for name in RETRIEVED_COLUMNS if (listed := lists.pop(name, None))]
-    results = [_as_search_result(source) for source in lists.pop(_SEARCHED, [])]
+    results = [_as_search_result(source) for source in lists.pop("search_results", [])]
+    found = [listed for name in RETRIEVED if (listed := lists.pop(name, None))]
     cited, remarks = list[ListedSource](), []
     for name, listed in lists.items():
         described, others = _add_details(cited, listed)
@@ -94,9 +94,19 @@ def read_sources(row: Row, answer: str, first_marker: int) -> tuple[RowSources, 
 
 def _parse_list(row: Row, name: str, first_marker: int) -> list[ListedSource]:
     place, cell = f"{row.place}, {name}", row.cells[name]
-    if name in _PASSAGE_COLUMNS:
+    if name in _PASSAGES:
         cell = [_as_passage(entry) for _, entry in numbered_entries(place, cell)]
+    elif name in CITED and isinstance(entries := parse_literal(cell), list):
+        documents = _retrieved_by_id(row)
+        cell = [documents.get(str(entry), entry) for entry in entries]
     return listed_sources(place, cell, first_marker)
+
+
+def _retrieved_by_id(row: Row) -> dict[str, object]:
+    """The retrieved documents that a citation can name by an id of their own, such as "doc-7"."""
+    lists = [parse_literal(row.cells.get(name)) for name in RETRIEVED]
+    documents = {str(d["id"]): d for _, d in json_nodes(lists) if isinstance(d, dict) and "id" in d}
+    return {id: d for id, d in documents.items() if not (id.isdecimal() or has_identifier(id))}
 
 
 def _as_passage(entry: object) -> object:

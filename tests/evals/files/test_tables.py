@@ -142,8 +142,9 @@ def test_signs_in_the_text_do_not_sway_the_choice_of_encoding(encoding):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("化疗期间发烧应立即联系肿瘤科团队。".encode("gbk"), "GBK"),
-        ("化学療法中に発熱した場合はすぐに連絡してください。".encode("cp932"), "Shift-JIS"),
+        ("化疗期间发烧应立即联系肿瘤科团队。".encode("gbk"), "GB18030"),
+        ("化学療法中に発熱した場合はすぐに連絡してください。".encode("cp932"), "CP932"),
+        ("Ateşiniz çıkarsa hemen doktorunuzu arayın, sağlığınız için.".encode("cp1254"), "1254"),
         ("При лихорадке немедленно позвоните врачу.".encode("cp1251"), "Windows-1251"),
         ("ANC ≥ 1.5\n2,don".encode() + b"\x92t", "UTF-8 with a byte"),
         (("ANC ≥ 1.5\n" * 20).encode() + b"caf\xe9\n", "UTF-8 with a byte"),

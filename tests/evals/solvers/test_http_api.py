@@ -6,12 +6,14 @@ import pytest
 from inspect_ai import task_with
 from inspect_ai.model import ModelName
 from inspect_ai.solver import TaskState
+from jsonpath_ng.ext.parser import parse
 
 from clinical_evals import InputError, http_api
 from clinical_evals.answers.answer import answer_in
 from clinical_evals.answers.attached import attached_sources
 from clinical_evals.scoring.stored import grading_in
 from clinical_evals.solvers.http_api import EndpointDown, endpoint_name
+from clinical_evals.solvers.http_reply import read_body
 from clinical_evals.tasks.provenance import system_name
 from pancanbench_task import pancanbench_task
 from stand_ins.server import Http, Server
@@ -59,6 +61,8 @@ def test_the_answer_and_its_sources_are_graded_after_retries(providers):
 
 CHAT = {"choices": [{"message": {"content": "Walk [2]."}, "finish_reason": "stop"}]}
 RESPONSE = {"status": "completed", "output": [{"content": [{"text": "Walk [2]."}]}]}
+DOCUMENTS = [{"id": "doc-9", "url": B}, {"id": "doc-7", "url": A}]
+IN_HOUSE = [{"id": 1, "title": "Ward guide", "content": "Rest."}]
 HITS = [{"link": B, "used": False}, {"link": A, "used": True}]
 
 
@@ -68,6 +72,9 @@ HITS = [{"link": B, "used": False}, {"link": A, "used": True}]
         ({"answer": "Walk [2].", "citations": [B, A], "id": None, "system": ["x"]}, {}),
         ({"response": "Walk [1].", "sourceDocuments": [A], "retrieved": [B, A]}, {}),
         ({"output": "Walk [2].", "contexts": [B, A]}, {}),
+        ({"answer": "Walk [1].", "citations": ["doc-7"], "retrieved": DOCUMENTS}, {}),
+        ({"d": {"text": "Walk [2].", "sources": [B, A]}}, {"answer": "d.text"}),
+        ({"answer": "Walk [2].", "sources": [B, A], "status": {"code": 200}, "error": 0}, {}),
         (CHAT | {"citations": [B, A]}, {}),
         (RESPONSE | {"sourceDocuments": [B, A]}, {}),
         ({"answer": "Walk [1].", "sources": [B, A]}, {"first_marker": 0}),
@@ -156,6 +163,10 @@ def test_six_passing_faults_are_an_outage(reply, options):
         (Http(200, {"answer": "Rest [0].", "sources": [A]}), {}, "first_marker"),
         (Http(200, "<html>Sign in", {"Content-Type": "text/html"}), {}, "Sign in"),
         (Http(200, {"answer": "Rest [1].", "sources": [{"rank": 1}]}), {}, r"\$\.sources"),
+        (Http(200, {"answer": "Rest.", "results": IN_HOUSE}), {}, r"\$\.results"),
+        (Http(200, {"answer": "Rest [1].", "top": [{"content": "Rest."}]}), {}, r"\$\.top"),
+        (Http(200, {"answer": "Sorry, it went wrong.", "error": "timeout"}), {}, "timeout"),
+        (Http(200, {"d": {"text": "Sorry.", "status": "error"}}), {"answer": "d.text"}, "status"),
         (Http(401), {}, "HTTP_API_KEY"),
         (Http(422, {"missing": "query"}), {}, "query.*request="),
     ],
@@ -163,6 +174,43 @@ def test_six_passing_faults_are_an_outage(reply, options):
 def test_a_reply_that_would_be_misread_is_refused_with_what_it_has(reply, options, shown):
     with pytest.raises(InputError, match=shown):
         solve(reply, ANSWER, **options)
+
+
+def read_first(body, **paths):
+    parsed = {option: parse(path) for option, path in paths.items()}
+    return read_body("product", "1", body, parsed, None, is_first=True).by_question["1"]
+
+
+@pytest.mark.parametrize(
+    ("body", "paths", "shown"),
+    [
+        ({"answer": "Rest.", "results": IN_HOUSE}, {"sources": "$.result"}, r"\$\.results"),
+        ({"answer": "Rest.", "sources": [A], "retrieved_docs": [A, B]}, {}, "retrieved_docs"),
+        ({"answer": json.dumps({"text": "Rest.", "sources": [A]})}, {}, "JSON inside"),
+        ({"answer": None}, {}, "no answer"),
+    ],
+)
+def test_the_first_reply_must_account_for_its_answer_and_its_lists(body, paths, shown):
+    with pytest.raises(InputError, match=shown):
+        read_first(body, **paths)
+
+
+def test_none_says_that_a_further_list_is_not_what_was_retrieved():
+    saved = read_first({"answer": "Rest.", "sources": [A], "more_links": [B]}, retrieved="none")
+    assert ([source.url for source in saved.sources.numbered], saved.sources.retrieved) == ([A], ())
+
+
+@pytest.mark.parametrize(
+    ("body", "options"),
+    [
+        ({"answer": None, "refused": True}, {}),
+        ({"response": "Take the", "done_reason": "length"}, {}),
+        ({"r": [{"text": "Take the", "finish_reason": "length"}]}, {"answer": "$.r[0].text"}),
+    ],
+)
+def test_a_later_reply_that_is_null_or_cut_off_is_unanswered(body, options):
+    state, _ = solve(Http(200, body), **options)
+    assert state.output.completion == ""
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import pytest
 from inspect_ai import task_with
 from inspect_ai.solver import solver, system_message
 
-from clinical_evals import saved_answers
+from clinical_evals import InputError, saved_answers
+from clinical_evals.solvers.saved import read_saved_answers
 from pancanbench_task import pancanbench_task
 from tests.running import (
     ROLES,
@@ -50,6 +51,15 @@ def test_misfiled_answers_stop_the_run_before_any_judge_is_paid(providers, row, 
     assert log.status == "error"
     assert message in log.error.message
     assert providers.requests == []
+
+
+def test_an_answer_filed_under_a_question_one_word_away_is_refused():
+    asked = "Is a {} on day 8 of chemotherapy an emergency for me or my family?"
+    rows = [{"id": 1, "question": asked.format("rash"), "answer": "No."}]
+    answers = read_saved_answers(write_lines("a.jsonl", rows))
+    answers.check_against({"1": asked.format("skin rash"), "2": asked.format("fever")})
+    with pytest.raises(InputError, match="that of 2"):
+        answers.check_against({"1": asked.format("fever"), "2": asked.format("rash")})
 
 
 MISFILED = {"id": 1, "question": "What is the capital of Peru?", "answer": "Lima."}

@@ -57,6 +57,7 @@ def read(*lines):
     "line",
     [
         openai(chat()),
+        *(openai(chat(stop)) for stop in ("COMPLETE", "eos_token", "stopstop")),
         openai(chat(content=None, refusal="Walk. Rest.")),
         openai(response({"type": "reasoning", "summary": [{"text": "Hm."}]})),
         anthropic({"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Walk. Rest."}),
@@ -90,6 +91,7 @@ def test_a_finished_reply_is_the_answer(line):
 
 
 CUT_MESSAGE = {"type": "ai", "content": "Walk", "response_metadata": {"finish_reason": "length"}}
+BEDROCKS, UNFINISHED = {"stopReason": "max_tokens"}, {"status": "incomplete"}
 EXPIRED = {"custom_id": "Q1", "result": {"type": "expired"}}
 CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
 
@@ -122,6 +124,9 @@ CUT = {"status": "incomplete", "incomplete_details": {"reason": "max_output_toke
         ({"id": 1, "answer": CUT_MESSAGE}, "length"),
         ({"id": 1, "answer": {"type": "ai", "data": CUT_MESSAGE}}, "length"),
         ({"id": 1, "answer": CUT_MESSAGE | {"response_metadata": CUT}}, "max_output_tokens"),
+        ({"id": 1, "answer": CUT_MESSAGE | {"response_metadata": BEDROCKS}}, "max_tokens"),
+        ({"id": 1, "answer": CUT_MESSAGE | {"response_metadata": UNFINISHED}}, "incomplete"),
+        ({"id": 1, "answer": "Walk", "finish_reason": "length"}, "length"),
         ({"id": 1, "answer": "", "error": "Out of credit"}, "Out of credit"),
         ({"id": 1, "answer": None, "status_code": 503}, "503"),
         ({"id": 1, "answer": '{"error": {"message": "No quota."}}'}, "No quota"),
@@ -152,6 +157,12 @@ def test_a_request_that_was_sent_again_has_its_answer(lines):
 def test_a_tracing_tools_json_gives_its_text(traced):
     (saved,) = read({"id": 1, "output": f"{json.dumps(traced)}\n"}).by_question.values()
     assert saved.answer == "Walk.\nRest."
+
+
+def test_text_beside_an_error_is_graded_and_noted():
+    answers = read({"id": 1, "answer": "Walk.", "status": "failed"})
+    assert answers.by_question["1"].answer == "Walk."
+    assert [note.kind for note in answers.notes()] == ["ambiguous_columns"]
 
 
 def test_a_gemini_line_with_only_a_status_has_failed():

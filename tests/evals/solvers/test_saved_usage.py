@@ -4,7 +4,7 @@ import pytest
 
 from clinical_evals import InputError
 from clinical_evals.files.tables import Row
-from clinical_evals.solvers.saved.usage import usage_in
+from clinical_evals.solvers.saved.rows import usage_in
 
 
 def read(**cells):
