@@ -103,6 +103,7 @@ def questions(task: str, output: str, task_args: dict[str, str]) -> None:
     solver = ["--solver", "saved_answers", "-S", f"path={output}"]
     say(f"Wrote {output} with {written} questions. When the answers are filled in:")
     say(shlex.join(["inspect", "eval", task, *options, *solver]))
+    say("To name the judge, as private mode requires, add: --model-role grader=PROVIDER/MODEL")
 
 
 @main.command()
@@ -185,13 +186,13 @@ def report(output: str, bundle: str | None, as_json: bool, **options: Any) -> No
 
 
 @main.command()
-@click.argument("a")
-@click.argument("b")
+@click.argument("a", metavar="NEW")
+@click.argument("b", metavar="OLD")
 @click.option(
     "--margin",
     type=float,
     metavar="POINTS",
-    help="Exit with status 3 unless A is shown to be less than this far behind B, out of 100.",
+    help="Exit with status 3 unless NEW is shown to be less than this far behind, out of 100.",
 )
 @click.option("--output", "-o", metavar="FILE", help="With --margin, write the record to sign.")
 @click.option("--by", metavar="COLUMN", help="Break it down by topic, or a column of yours.")
@@ -199,7 +200,7 @@ def report(output: str, bundle: str | None, as_json: bool, **options: Any) -> No
 @_prices
 @_json
 def compare(output: str | None, as_json: bool, **options: Any) -> None:
-    """Give the paired difference between two runs, A minus B, or gate A as a release."""
+    """Give the paired difference between two runs, NEW minus OLD, or gate a release."""
     from clinical_analysis.render.printing import print_comparison
 
     result = analysis.compare(output=output, **options)

@@ -58,8 +58,9 @@ def _check_graders(
     task = pancanbench_task(str(saved / "rubrics.json"), grading=grading or "item")
     run = _grade(task, saved / "answers.json", "expert-rated answers", judges, log_dir)
     items = items_by_code([run])
+    keys = {code: (item.result.id, item.verdict.id) for code, item in items.items()}
     marks = {
-        rater: {code: Mark(met[item.result.id, item.verdict.id]) for code, item in items.items()}
+        rater: {code: Mark(sheet=rater, met=met[key]) for code, key in keys.items()}
         for rater, met in ratings.items()
     }
     return _compare(run, reference.by_judge(run.judges, items), marks)

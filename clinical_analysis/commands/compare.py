@@ -49,6 +49,8 @@ def compare(
     record = OutputFile(output, "compare", [".html", ".htm"]) if output else None
     prices = read_prices(model_cost_config)
     runs = with_distinct_names([read_run(a, prices), read_run(b, prices)])
+    if margin is not None and runs[0].header.eval.eval_id == runs[1].header.eval.eval_id:
+        raise InputError(f"{a} and {b} are one run. Give the new build's log, then the old one's.")
     shared = share_questions(*runs)
     _refuse_the_incomparable(shared, force, is_gated=margin is not None)
     if by:

@@ -198,7 +198,7 @@ def print_drafted(result: DraftedRubric) -> None:
             f"{result.questions} questions. When clinicians have corrected and signed each row:"
         )
         data = shlex.quote(f"data={result.output}")
-        say(f"inspect eval pancanbench_task -T {data} --model PROVIDER/MODEL")
+        say(f"inspect eval pancanbench_task -T {data} --model MODEL --model-role grader=JUDGE")
     for reason in dict.fromkeys(result.missing.values()):
         ids = [id for id, own in result.missing.items() if own == reason]
         warn(f"No draft for question {', '.join(ids)}: {reason}")

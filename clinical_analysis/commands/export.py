@@ -1,13 +1,13 @@
 """Tidy CSV for a user's own statistics."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, get_args
 
 from clinical_analysis.output.files import OutputFile, write_csv
 from clinical_analysis.render.publishing import stamp
-from clinical_analysis.results.losses import known_evidence, missed_by
+from clinical_analysis.results.losses import KnownEvidence, known_evidence, missed_by
 from clinical_analysis.runs.prices import read_prices
 from clinical_analysis.runs.reading import Location, read_runs
 from clinical_analysis.runs.result import Result
@@ -29,12 +29,6 @@ _OF_A_SOURCE = (
 )
 
 
-class _Row(NamedTuple):
-    result: Result
-    cells: _Cells
-    item_columns: Mapping[str, str] = {}
-
-
 def export(
     logs: Iterable[Location],
     output: Location,
@@ -43,8 +37,8 @@ def export(
     model_cost_config: Location | None = None,
 ) -> bool:
     """Write a row for each answer, verdict, source or statement. True if nothing is ungraded."""
-    if rows not in _KINDS:
-        raise InputError(f"rows is {rows!r}. Choose from {join_truncated(_KINDS)}.")
+    if rows not in get_args(Rows):
+        raise InputError(f"rows is {rows!r}. Choose from {join_truncated(get_args(Rows))}.")
     file = OutputFile(output, "export")
     if file.path.suffix.lower() == ".xlsx":
         raise InputError(f"{output}: an export is CSV, which Excel opens. End its name in .csv.")
@@ -56,19 +50,22 @@ def export(
 
 def write_rows(runs: Sequence[Run], output: Path, rows: Rows) -> None:
     """Write the runs as CSV, with the user's own columns last."""
+    makers = {"verdict": _verdict_rows, "source": _source_rows, "statement": _statement_rows}
     table = []
     for run in runs:
         about_run = _about(run, runs)
-        for result, cells, item_columns in _KINDS[rows](run, runs):
-            place: _Cells = {"question_id": result.id, "epoch": result.epoch}
-            table.append((about_run | place | cells, {**result.columns, **item_columns}))
+        evidence = known_evidence(run, runs) if rows == "question" else None
+        for result in run.results:
+            place = about_run | {"question_id": result.id, "epoch": result.epoch}
+            own = makers[rows](result) if rows in makers else [_question(run, result, evidence)]
+            for cells in own:
+                is_item = cells.get("scorer") == run.measure.scorer_name
+                of_item = result.item_columns.get(str(cells["item_id"]), {}) if is_item else {}
+                table.append((place | cells, {**result.columns, **of_item}))
     ours = list(dict.fromkeys(name for cells, _ in table for name in cells))
     if not ours:  # only sources and statements can be lacking altogether
-        no_statement = _statement(
-            Verdict(id="", text="", met=None), runs[0].results[0].main.grading
-        )
-        blank = _source(Citation(), "") if rows == "source" else no_statement
-        ours = [*_about(runs[0], runs), "question_id", "epoch", *blank]
+        no_statement = _statement(Verdict(id="", text="", met=None), result.main.grading)
+        ours = [*place, *(_source(Citation(), "") if rows == "source" else no_statement)]
     extra = list(dict.fromkeys(name for _, columns in table for name in columns))
     header = [*ours, *(f"column.{name}" if name in ours else name for name in extra)]
     lines = (
@@ -84,67 +81,51 @@ def _about(run: Run, runs: Sequence[Run]) -> _Cells:
     # A trial has a leaderboard of its own, but here its rows would pass for the full run's.
     if not is_whole(spec) and any(other.settings() == settings for other in namesakes):
         system += f" ({len(run.asked)} of {spec.dataset.samples})"
-    return {
-        "system": system,
-        **settings,
-        "log": Path(run.header.location).name,
-        "about": stamp(run),
-    }
+    log = Path(run.header.location).name
+    return {"system": system, **settings, "log": log, "about": stamp(run)}
 
 
-def _question_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
-    evidence = known_evidence(run, runs)
-    for result in run.results:
-        cells: _Cells = {"question": result.question}
-        for scorer, scored in result.scores.items():
-            prefix = "" if scored is result.main else f"{scorer}_"
-            cells |= {prefix + key: value for key, value in scored.values.items()}
-        if run.statement_check:
-            cells["confirmed_top_rating"] = result.confirmed.value
-        if evidence:
-            cells["missed"] = missed_by(result, evidence)
-        # An empty reply has no score of its own, so a mean of that column would flatter.
-        cells[f"{run.headline.key}_with_empty"] = result.known_value
-        cause = result.main.cause
-        cells |= {"cause": cause, "problem": cause and result.main.grading.problem}
-        cells |= {**dict(result.usage), "answer": result.answer}
-        yield _Row(result, cells)
+def _question(run: Run, result: Result, evidence: KnownEvidence | None) -> _Cells:
+    cells: _Cells = {"question": result.question}
+    for scorer, scored in result.scores.items():
+        prefix = "" if scored is result.main else f"{scorer}_"
+        cells |= {prefix + key: value for key, value in scored.values.items()}
+    if run.statement_check:
+        cells["confirmed_top_rating"] = result.confirmed.value
+    if evidence:
+        cells["missed"] = missed_by(result, evidence)
+    # An empty reply has no score of its own, so a mean of that column would flatter.
+    cells[f"{run.headline.key}_with_empty"] = result.known_value
+    cause = result.main.cause
+    cells |= {"cause": cause, "problem": cause and result.main.grading.problem}
+    return cells | dict(result.usage) | {"answer": result.answer}
 
 
-def _verdict_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
-    for result in run.results:
-        for scorer, scored in result.scores.items():
-            is_item, problem = scored is result.main, scored.grading.answer.problem
-            for verdict in scored.grading.verdicts:
-                correction = verdict.correction
-                item: _Cells = {
+def _verdict_rows(result: Result) -> Iterator[_Cells]:
+    for scorer, scored in result.scores.items():
+        for verdict in scored.grading.verdicts:
+            why_unasked = str(verdict.rule or scored.grading.answer.problem or "")
+            for vote in verdict.votes or [Vote(met=None, reason=why_unasked)]:
+                yield {
                     "scorer": scorer,
                     "item_id": verdict.id,
                     "criterion": verdict.text,
                     "points": verdict.points,
                     "panel_met": verdict.met,
-                    "corrected_by": correction and correction.by,
-                    "correction_reason": correction and correction.reason,
+                    "corrected_by": verdict.correction and verdict.correction.by,
+                    "correction_reason": verdict.correction and verdict.correction.reason,
+                    **{name: getattr(vote, name) for name in _OF_A_VOTE},
+                    "sources": _markers(vote.sources),
                 }
-                columns = result.item_columns.get(verdict.id, {}) if is_item else {}
-                unasked = Vote(met=None, reason=str(verdict.rule or problem or ""))
-                for vote in verdict.votes or [unasked]:
-                    cells = {name: getattr(vote, name) for name in _OF_A_VOTE}
-                    yield _Row(result, item | cells | {"sources": _markers(vote.sources)}, columns)
 
 
-def _source_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
-    for result in run.results:
-        checked = result.citation_check
-        supports = source_support(checked.grading) if checked else {}
-        cited = (checked or result.main).grading.answer.sources
-        for source in result.sources:
-            if source in cited:
-                yield _Row(result, _source(source, "cited", supports.get(source.number)))
-            else:
-                yield _Row(result, _source(source, "listed"))
-        for given in result.unused_sources:
-            yield _Row(result, _source(Citation(**given.model_dump()), "attached"))
+def _source_rows(result: Result) -> Iterator[_Cells]:
+    checked = result.citation_check
+    supports = source_support(checked.grading) if checked else {}
+    answer = (checked or result.main).grading.answer
+    yield from (_source(source, "cited", supports.get(source.number)) for source in answer.sources)
+    yield from (_source(source, "listed") for source in answer.uncited)
+    yield from (_source(Citation(**dict(given)), "attached") for given in result.unused_sources)
 
 
 def _source(source: Citation, use: str, supports: bool | None = None) -> _Cells:
@@ -154,11 +135,9 @@ def _source(source: Citation, use: str, supports: bool | None = None) -> _Cells:
     return {"use": use, "number": source.number or None, **fields, "supports": supports}
 
 
-def _statement_rows(run: Run, runs: Sequence[Run]) -> Iterator[_Row]:
-    for result in run.results:
-        if check := result.citation_check:
-            for statement in check.grading.verdicts:
-                yield _Row(result, _statement(statement, check.grading))
+def _statement_rows(result: Result) -> Iterator[_Cells]:
+    if check := result.citation_check:
+        yield from (_statement(statement, check.grading) for statement in check.grading.verdicts)
 
 
 def _statement(statement: Verdict, check: Grading) -> _Cells:
@@ -184,11 +163,3 @@ def _cell(value: object) -> object:
     if isinstance(value, bool | float):
         return None if math.isnan(value) else int(value) if value == int(value) else value
     return value
-
-
-_KINDS: dict[Rows, Callable[[Run, Sequence[Run]], Iterator[_Row]]] = {
-    "question": _question_rows,
-    "verdict": _verdict_rows,
-    "source": _source_rows,
-    "statement": _statement_rows,
-}

@@ -77,10 +77,9 @@ def preview(
         systems.append(_summarise(saved, graded))
         for row, answer in graded:
             # A source is "listed" if the answer's own list has it, but no marker.
-            for source in (*answer.sources, *answer.uncited):
-                use = "cited" if source in answer.sources else "listed"
-                fields = [getattr(source, name) for name in _SOURCE_FIELDS]
-                rows.append((saved.system, row.key, use, *fields))
+            for use, sources in (("cited", answer.sources), ("listed", answer.uncited)):
+                fields = ([getattr(source, name) for name in _SOURCE_FIELDS] for source in sources)
+                rows += [(saved.system, row.key, use, *own) for own in fields]
     if file:
         with file.writing() as draft:
             write_csv(draft, rows)

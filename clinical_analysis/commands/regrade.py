@@ -113,7 +113,7 @@ def print_regraded(result: Regraded) -> None:
         f"{result.ungraded} ungraded, {result.unanswered} unanswered."
     )
     if result.corrected:
-        say(f"Verdicts corrected by people: {result.corrected}. This is not a benchmark result.")
+        say(f"Verdicts corrected by people: {result.corrected}.")
     for note in result.notes:
         say(str(note))
     if result.ungraded and not result.notes:  # after Ctrl-C

@@ -78,10 +78,8 @@ def _ratings(path: Path, items: set[tuple[str, str]]) -> Ratings:
                 "its question, with 0 or 1. Correct this one."
             )
         ratings[key] = met == "1"
-    if missing := sorted(items - ratings.keys()):
-        raise InputError(
-            "{}: question {}, item {} has no rating. Add it.".format(path, *missing[0])
-        )
+    if missing := min(items - ratings.keys(), default=None):
+        raise InputError(f"{path}: question {missing[0]}, item {missing[1]} has no rating. Add it.")
     return ratings
 
 

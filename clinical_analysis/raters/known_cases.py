@@ -52,19 +52,19 @@ def known_marks(items: Items) -> Marks:
     rows = map(json.loads, CASES.read_bytes().splitlines())
     cases = {row["question_id"]: row | row["verdicts"] for row in rows}
     return {
-        code: Mark(cases[result.id].get(verdict.id), cases[result.id]["kind"])
-        for code, (_, result, verdict) in items.items()
+        code: Mark(sheet="known", met=cases[r.id].get(verdict.id), comment=cases[r.id]["kind"])
+        for code, (_, r, verdict) in items.items()
     }
 
 
 def count_by_kind(items: Items) -> dict[str, CaseCount]:
     """How many cases of each kind one judge got right."""
     checks: dict[str, dict[str, set[bool | None]]] = defaultdict(dict)
-    for code, (known, kind) in known_marks(items).items():
+    for code, known in known_marks(items).items():
         _, result, verdict = items[code]
-        if known is not None:
-            is_right = None if verdict.met is None else verdict.met == known
-            checks[kind].setdefault(result.id, set()).add(is_right)
+        if known.met is not None:
+            is_right = None if verdict.met is None else verdict.met == known.met
+            checks[known.comment].setdefault(result.id, set()).add(is_right)
     return {
         kind: CaseCount(
             n=len(of_kind),

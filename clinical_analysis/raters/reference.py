@@ -24,22 +24,17 @@ class Item(NamedTuple):
     verdict: Verdict
 
 
-class Mark(NamedTuple):
+class Mark(Record):
     """What a reference says of one item. `met` is None if it was left empty."""
 
+    sheet: str
+    """The name of the review sheet, or of another reference."""
     met: bool | None
     comment: str = ""
 
 
 Items = Mapping[str, Item]
 Marks = Mapping[str, Mark]
-
-
-class ReferenceMark(Record):
-    sheet: str
-    """The name of the review sheet, or of another reference."""
-    met: bool
-    comment: str
 
 
 class Disagreement(Record):
@@ -58,7 +53,7 @@ class Disagreement(Record):
     judge_met: bool | None
     """The judge's own verdict, whatever has been corrected since."""
     judge_reason: str
-    clinicians: list[ReferenceMark]
+    clinicians: list[Mark]
     """All who marked the item, including any who side with the judge."""
     correction: Correction | None
     """Set if the log has overruled the judge already."""
@@ -106,11 +101,7 @@ def find_disagreements(
 ) -> Iterator[Disagreement]:
     for code, (system, result, verdict) in items.items():
         judged = as_judged(verdict)
-        given = [
-            ReferenceMark(sheet=name, met=met, comment=marks[code].comment)
-            for name, marks in references.items()
-            if (met := mark_of(marks, code)) is not None
-        ]
+        given = [marks[code] for marks in references.values() if mark_of(marks, code) is not None]
         if any(mark.met != judged.met for mark in given):
             yield Disagreement(
                 system=system,

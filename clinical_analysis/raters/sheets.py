@@ -67,7 +67,8 @@ def read_sheets(sheets: Location | Iterable[Location], runs: Sequence[Run]) -> d
         raise InputError("One sheet is given twice. Give each once.")
     items = items_by_code(runs) if paths else {}
     distinct = len({path.stem for path in paths} | {MAJORITY}) > len(paths)
-    return {path.stem if distinct else str(path): _marks(path, items) for path in paths}
+    named = {path.stem if distinct else str(path): path for path in paths}
+    return {name: _marks(name, path, items) for name, path in named.items()}
 
 
 def read_met(row: Row) -> bool | None:
@@ -80,7 +81,7 @@ def read_met(row: Row) -> bool | None:
     return _MARKS[mark]
 
 
-def _marks(path: Path, items: Items) -> Marks:
+def _marks(sheet: str, path: Path, items: Items) -> Marks:
     """The sheet's marks, in the order in which it was drawn."""
     marks: dict[str, Mark] = {}
     rows = read_table(path, ["question_id", "item_id", "met", "code"])
@@ -106,7 +107,7 @@ def _marks(path: Path, items: Items) -> Marks:
                 f"{row.place}: the code belongs to question {result.id}, item {verdict.id}. If "
                 "only some columns were sorted, undo that and sort whole rows."
             )
-        mark = Mark(read_met(row), unguarded(cells.get("comment", "")))
+        mark = Mark(sheet=sheet, met=read_met(row), comment=unguarded(cells.get("comment", "")))
         if marks.setdefault(code, mark).met != mark.met:
             raise InputError(f"{row.place}: an earlier row marks this item otherwise. Keep one.")
     if all(mark.met is None for mark in marks.values()):

@@ -28,7 +28,7 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
     for sample in run.samples or []:
         by_question[question_key(sample.id)].append(sample)
     places: dict[str, str] = {}
-    of_other_runs, unchanged = [], []
+    left_out: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         sample = _find_sample(row, by_question)
         scored = scores_of(sample, run.location).get(provenance.scorer)
@@ -37,25 +37,18 @@ def correct(run: EvalLog, provenance: Provenance, file: Location) -> None:
         verdict = _find_item(row, scored.grading, measure_of(provenance).items)
         code = item_code(run.eval, str(sample.id), sample.epoch, scored.grading.answer, verdict)
         if _text(row, "code").lower() not in ("", code):
-            of_other_runs.append(row.place)
+            left_out["by their codes they are about another run's answers"].append(row.place)
         elif places.setdefault(code, row.place) != row.place:
             raise InputError(f"{row.place}: {places[code]} has that item too. Keep one row.")
         elif (corrected := _apply_row(row, verdict)) == verdict:
-            unchanged.append(row.place)
+            left_out["the log has those verdicts already"].append(row.place)
         else:
             _replace(sample, provenance.scorer, corrected)
-    if not places:
-        raise InputError(
-            f"{file}: by their codes, its rows are about another run's answers. Give the log that "
-            "it was made from."
-        )
-    if len(unchanged) == len(places):
-        raise InputError(f"{file}: the log has all those verdicts already, so nothing is changed.")
-    if of_other_runs:
-        listed = join_truncated(of_other_runs, 3)
-        warn(f"Left out, as their codes are not of this run's items: {listed}.")
-    if unchanged:
-        warn(f"The log has these verdicts already: {join_truncated(unchanged, 3)}.")
+    said = [f"Left out, as {why}: {join_truncated(own, 3)}." for why, own in left_out.items()]
+    if sum(map(len, left_out.values())) == len(rows):
+        raise InputError(f"{file} changes nothing. {' '.join(said)} Check that this is its log.")
+    for line in said:
+        warn(line)
 
 
 @contextlib.contextmanager
