@@ -171,9 +171,10 @@ class DryRun:
 
     def _fill_assumed(self, model: str, our_prompt: bool) -> list[CountedCall]:
         """Give every sample a made-up answer of the usual size, and count the system's calls."""
-        assumed = f"Each answer is one call and has {_ANSWER_CHARACTERS:,} characters"
-        cited = f", in {_STATEMENTS} statements on {_SOURCES} sources of {_CHARACTERS_READ:,} each"
-        self.assumptions.append(f"{assumed}{cited if self._plan.looks_up else ''}.")
+        self.assumptions.append(f"An answer is one call of {_ANSWER_CHARACTERS:,} characters.")
+        if self._plan.looks_up:
+            cited = f"{_SOURCES} sources of {_CHARACTERS_READ:,} characters each"
+            self.assumptions.append(f"It cites {cited}, in {_STATEMENTS} statements.")
         ends = [f" [{n % _SOURCES + 1}].\n\n" for n in range(_STATEMENTS)]
         text = "".join(end.rjust(_ANSWER_CHARACTERS // _STATEMENTS, "X") for end in ends)
         sources = tuple(

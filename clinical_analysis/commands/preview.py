@@ -134,7 +134,10 @@ def print_preview(result: Preview) -> None:
             _print_example(example)
         if system.columns:
             say(f"\nOther columns, kept for --by: {', '.join(system.columns)}")
-        say(f"\nDoubtful for {system.system}{', worst first:' if system.doubts else ': nothing.'}")
+        if system.doubts:
+            say(f"\nDoubtful for {system.system}, worst first:")
+        else:
+            say(f"\nNothing doubtful was found for {system.system}.")
         for number, note in enumerate(system.doubts, 1):
             say(f"{number}. {'This stops a run. ' * (note.severity == 'serious')}{note}")
 
