@@ -25,12 +25,10 @@ from clinical_evals.sources.reference import reference_text
 from clinical_evals.sources.words import words
 
 # Registries answer a malformed identifier with an error, which would pass for an outage.
-_WELL_FORMED = {
-    "pmid": r"[1-9]\d{0,8}",
-    "pmcid": r"PMC[1-9]\d{0,8}",
-    "doi": r"10\.[\d.]{4,20}/[^\s\x00-\x1f\x7f]{1,300}",
-    "nct": r"NCT(?!0{8})\d{8}",
-}
+_PMID = re.compile(r"[1-9][0-9]{0,8}")
+_PMCID = re.compile(r"PMC[1-9][0-9]{0,8}")
+_DOI = re.compile(r"10\.[0-9.]{4,20}/[^\x00-\x20\x7f]{1,300}")
+_NCT = re.compile(r"NCT(?!0{8})[0-9]{8}")
 
 
 async def find(cited: Citation) -> Work:
@@ -75,7 +73,7 @@ async def add_more_text(work: Work, cited: Citation) -> Work:
 async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
     if pmid := ids.get("pmid"):
         pmid = pmid.lstrip("0") or "0"
-        if _is_well_formed("pmid", pmid) and (work := await pubmed().by_pmid(pmid)):
+        if _PMID.fullmatch(pmid) and (work := await pubmed().by_pmid(pmid)):
             return work
         raise NotFound(f"PubMed has no PMID {pmid}")
     if pmcid := ids.get("pmcid"):
@@ -86,17 +84,13 @@ async def _by_identifier(ids: dict[str, str], cited: Citation) -> Work:
         with contextlib.suppress(NotFound, Uncheckable):
             return await _by_doi(doi, doi.rpartition("/")[0])
     elif nct := ids.get("nct", "").upper():
-        if _is_well_formed("nct", nct) and (trial := await trials().by_nct(nct)):
+        if _NCT.fullmatch(nct) and (trial := await trials().by_nct(nct)):
             return trial.model_copy(update={"nct": trial.nct or nct})
         raise NotFound(f"ClinicalTrials.gov has no {nct}")
     try:
         return await _by_link(ids["url"], cited)
     except Uncheckable as page_error:
         return await _by_title_of_link(cited, page_error)
-
-
-def _is_well_formed(kind: str, identifier: str) -> bool:
-    return bool(re.fullmatch(_WELL_FORMED[kind], identifier, re.ASCII))
 
 
 def _is_guessed_doi(ids: dict[str, str], cited: Citation) -> bool:
@@ -109,19 +103,19 @@ def _is_guessed_doi(ids: dict[str, str], cited: Citation) -> bool:
 
 
 async def _by_pmcid(pmcid: str) -> Work:
-    if _is_well_formed("pmcid", pmcid) and (article := await pubmed().by_pmcid(pmcid)):
+    if _PMCID.fullmatch(pmcid) and (article := await pubmed().by_pmcid(pmcid)):
         # Only PubMed's record shows a retraction.
         record = await pubmed().by_pmid(article.pmid) if article.pmid else None
         return record.model_copy(update={"pmcid": pmcid}) if record else article
     # PMC calls an embargoed article "not available", as it does one that does not exist.
-    if _is_well_formed("pmcid", pmcid) and (work := await pubmed().by_accession(pmcid)):
+    if _PMCID.fullmatch(pmcid) and (work := await pubmed().by_accession(pmcid)):
         return work
     raise NotFound(f"PMC has no {pmcid}")
 
 
 async def _by_doi(doi: str, *alternatives: str) -> Work:
     spellings = [bare_doi(doi), doi.rstrip("."), *alternatives]
-    for spelling in dict.fromkeys(s for s in spellings if _is_well_formed("doi", s)):
+    for spelling in dict.fromkeys(filter(_DOI.fullmatch, spellings)):
         if work := await pubmed().by_doi(spelling) or await crossref().by_doi(spelling):
             return work
         if await crossref().registered(spelling):  # with another agency, as arXiv's are
@@ -162,9 +156,8 @@ async def _by_link(url: str, cited: Citation) -> Work:
             # A news item may carry the DOI of the paper that it reports on.
             if not (page.text and has_another_title(paper, page.title)):
                 paper = await add_more_text(paper, Citation()) if paper.pmcid else paper
-                return paper.model_copy(
-                    update={"full_text": max(paper.full_text, page.text, key=len)}
-                )
+                longer = max(paper.full_text, page.text, key=len)
+                return paper.model_copy(update={"full_text": longer})
     if not page.text:
         raise Uncheckable(BLOCKED)
     return Work(title=page.title, full_text=page.text, url=page.url or url)
@@ -179,8 +172,7 @@ async def _by_title_of_link(cited: Citation, page_error: Uncheckable) -> Work:
         except Unreachable:
             raise PageDown(str(page_error)) from None
         # A page called "Signs of pancreatic cancer" is not the paper that happens to be called so.
-        if work and (
-            authors_named(text, work.authors) or len(words(work.title)) >= DISTINCTIVE_TITLE
-        ):
+        is_distinctive = work and len(words(work.title)) >= DISTINCTIVE_TITLE
+        if work and (is_distinctive or authors_named(text, work.authors)):
             return work
     raise page_error

@@ -14,7 +14,7 @@ from clinical_evals.sources.reference import reference_text
 
 
 class Library:
-    """Documents, indexed by identifier and by title."""
+    """Documents, indexed by identifier and by title. Rows that are chunks of one are joined."""
 
     def __init__(self, rows: list[Work]) -> None:
         self.sha256 = fingerprint(*sorted(map(document_hash, rows)))
@@ -22,7 +22,11 @@ class Library:
         """Whether a registry is asked about some documents, to learn of retractions."""
         self._by_identifier: defaultdict[str, list[Work]] = defaultdict(list)
         self._by_title: defaultdict[str, list[Work]] = defaultdict(list)
-        for document in _join_chunks(rows):
+        chunks: defaultdict[object, list[Work]] = defaultdict(list)
+        for row in rows:
+            chunks[row.title, row.authors, row.year, *row.identifier_keys()].append(row)
+        documents = map(_join_rows, chunks.values())
+        for document in sorted(documents, key=lambda d: (d.title, d.identifier_keys())):
             for key in document.identifier_keys():
                 self._by_identifier[key].append(document)
             for key in title_keys(document):
@@ -61,15 +65,6 @@ def document_hash(row: Work) -> str:
     """The hash of all that a row or a whole document can show to a judge, or be found by."""
     described = (row.title, row.authors, row.year, row.other_names, row.retracted)
     return fingerprint(*described, row.text, row.full_text, row.identifier_keys())
-
-
-def _join_chunks(rows: list[Work]) -> list[Work]:
-    """Join the rows of a corpus in chunks into one document each."""
-    pieces: defaultdict[object, list[Work]] = defaultdict(list)
-    for row in rows:
-        pieces[row.title, row.authors, row.year, *row.identifier_keys()].append(row)
-    documents = map(_join_rows, pieces.values())
-    return sorted(documents, key=lambda document: (document.title, document.identifier_keys()))
 
 
 def _join_rows(rows: list[Work]) -> Work:

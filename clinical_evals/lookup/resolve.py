@@ -158,9 +158,10 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
     except Uncheckable as error:
         return _mark_without_record(cited, "unverified", error)
     # A library's paper may be cited by the user's title for it, or by its registry's.
+    titled = [named for named in (document, work) if named and named.title]
     lenient = not (document or work.is_paper)
-    if is_mismatched(cited, work, lenient) and (not document or is_mismatched(cited, document)):
-        return _mark_mismatched(cited, document or work, bool(document))
+    if titled and all(is_mismatched(cited, named, lenient) for named in titled):
+        return _mark_mismatched(cited, titled[0], bool(document))
     if library and not document:
         document = library.copy_of(work)
     was_down = False

@@ -85,11 +85,11 @@ _IN_URL = {
 _WRAPPED = re.compile(
     r"https?://(?:www\.)?google\.com/(?:url|search)\?(?:q|url)=(https?(?::|%3A)[^&]++)"
 )
-_DOI_IN_URL = re.compile(r"[/=:](10\.\d{4,9}/[^?&\s]++)")
-# Publishers whose addresses end in a DOI's suffix, by their DOI prefix.
-_SUFFIX_IN_URL = {
-    "10.1038": re.compile(r"https?://(?:www\.)?nature\.com/articles/([A-Za-z\d.-]++)"),
-    "10.1136": re.compile(r"https?://(?:www\.)?bmj\.com/content/\d++/(bmj[.-][a-z\d.-]++)"),
+# By what the DOI starts with: some publishers' addresses hold only its suffix.
+_DOI_IN_URL = {
+    "10.1038/": re.compile(r"^https?://(?:www\.)?nature\.com/articles/([A-Za-z\d.-]++)"),
+    "10.1136/": re.compile(r"^https?://(?:www\.)?bmj\.com/content/\d++/(bmj[.-][a-z\d.-]++)"),
+    "10.": re.compile(r"[/=:]10\.(\d{4,9}/[^?&\s]++)"),
 }
 # The version that medRxiv and bioRxiv add to a DOI: "v2", "v2.supplementary-material"
 _PREPRINT_VERSION = re.compile(r"^(10\.(?:1101|64898)/[\d.]++)v\d\d?(?:[./].*)?$")
@@ -147,11 +147,9 @@ def ids_in_url(url: str | None) -> dict[str, str]:
     for kind, pattern in _IN_URL.items():
         if match := pattern.search(decoded):
             ids[kind] = str(int(match[1])) if kind == "pmid" else match[1].upper()
-    for prefix, pattern in _SUFFIX_IN_URL.items():
-        if match := pattern.match(decoded):
-            ids["doi"] = bare_doi(f"{prefix}/{match[1]}")
-    if match := _DOI_IN_URL.search(decoded):
-        ids["doi"] = bare_doi(match[1])
+    for prefix, pattern in _DOI_IN_URL.items():
+        if match := pattern.search(decoded):
+            ids["doi"] = bare_doi(prefix + match[1])
     return ids
 
 

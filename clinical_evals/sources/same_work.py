@@ -49,7 +49,8 @@ def conflict(one: Source, other: Source) -> bool:
         return bool(are_listed_apart) or _are_titled_apart(one, other)
     if one.reference and other.reference and _share_no_title_word(one, other):
         return True
-    return _lacks_title(one, other) and _lacks_title(other, one)
+    shares = (_share_of_title(one, other), _share_of_title(other, one))
+    return all(share is not None and share < 0.5 for share in shares)
 
 
 def work_keys(source: Source) -> list[str]:
@@ -173,11 +174,6 @@ def _share_no_title_word(one: Citation, other: Citation) -> bool:
     """Whether neither title has a word in the other's entry, which catches even short titles."""
     pairs = ((one.title, other.reference), (other.title, one.reference))
     return all(title and set(_words(title)).isdisjoint(_words(entry)) for title, entry in pairs)
-
-
-def _lacks_title(one: Citation, other: Citation) -> bool:
-    share = _share_of_title(one, other)
-    return share is not None and share < 0.5
 
 
 def _share_of_title(one: Citation, other: Citation) -> float | None:

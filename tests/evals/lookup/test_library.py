@@ -93,6 +93,13 @@ def test_a_documents_identifier_under_another_title_is_mismatched(registries, is
     assert found.status == "mismatched"
 
 
+def test_a_row_with_no_title_does_not_vouch_for_an_invented_one(registries):
+    registries.add(PAPER)
+    rows = [{"title": "", "abstract": "Ours.", "pmid": "7"}]
+    found = look_up(rows, pmid="7", title="Yoga improves mood among night nurses")
+    assert (found.status, found.real_title) == ("mismatched", TITLE)
+
+
 def test_a_documents_title_does_not_vouch_for_another_identifier():
     assert look_up(pmid="8", title=TITLE).status == "not_found"
 
