@@ -6,7 +6,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalPlanStep
 
 from clinical_evals.privacy import is_public
-from clinical_evals.solvers.http_api import Endpoint
+from clinical_evals.solvers.http_api import HttpApi
 from clinical_evals.solvers.saved import read_saved_answers
 from clinical_evals.solvers.search import privacy_of_tasks, require_consent_to_search
 
@@ -26,7 +26,7 @@ async def check_solver(
             answers.check_against(questions)
             name = answers.system
         elif step.solver == "http_api":
-            endpoint = Endpoint(**step.params)
+            endpoint = HttpApi(**step.params)
             await endpoint.check(str(first.id), str(first.input))
             name = endpoint.name
         elif step.solver == "evidence_rag" and step.params.get("corpus") is None:

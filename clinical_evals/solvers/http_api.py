@@ -9,7 +9,7 @@ from typing import Literal
 
 import anyio
 import httpx
-from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.solver import Generate, TaskState, solver
 from inspect_ai.util import concurrency
 from jsonpath_ng import JSONPath
 from jsonpath_ng.exceptions import JSONPathError
@@ -42,20 +42,14 @@ class EndpointDown(Exception):
     """The endpoint was down, too slow or at its rate limit, so asking later may give an answer."""
 
 
-@records_whole_paths
-@solver
-@component
-def http_api(
-    url: str,
-    request: str | Path | None = None,
-    answer: str | None = None,
-    sources: str | None = None,
-    retrieved: str | None = None,
-    first_marker: Literal[0, 1] | None = None,
-    key_header: str | None = None,
-    connections: PositiveInt = 4,
-    timeout: PositiveFloat = 300,
-) -> Solver:
+@per_run
+def _first_replies() -> dict[tuple[str, str], tuple[object, float] | EndpointDown]:
+    """What a preflight got, by address and request, so that no question is paid for twice."""
+    return {}
+
+
+@dataclass(eq=False)
+class HttpApi:
     """Post each question to an endpoint, and grade its reply. No model is called.
 
     Args:
@@ -63,41 +57,22 @@ def http_api(
         request: A JSON file to post, with `{question}` where the question goes.
         answer: The JSONPath of the answer. By default the reply is read as a saved answer's row.
         sources: The JSONPath of the sources that the answer cites, or "none".
-        retrieved: The JSONPath of what was found, whether or not it is cited.
+        retrieved: The JSONPath of what was found, whether or not it is cited, or "none".
         first_marker: The marker of the first source, 0 or 1.
         key_header: The header for the key in HTTP_API_KEY. By default it is a bearer token.
         connections: How many requests may be open at once.
         timeout: The seconds to wait for one reply.
     """
-    endpoint = Endpoint(
-        url, request, answer, sources, retrieved, first_marker, key_header, connections, timeout
-    )
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await endpoint.solve(state)
-
-    return solve
-
-
-@per_run
-def _first_replies() -> dict[tuple[str, str], tuple[object, float] | EndpointDown]:
-    """What a preflight got, by address and request, so that no question is paid for twice."""
-    return {}
-
-
-@dataclass
-class Endpoint:
-    """Asks questions at one address. Its fields are the options of `http_api`."""
 
     url: str
-    request: str | Path | None
-    answer: str | None
-    sources: str | None
-    retrieved: str | None
-    first_marker: Literal[0, 1] | None
-    key_header: str | None
-    connections: int
-    timeout: float
+    request: str | Path | None = None
+    answer: str | None = None
+    sources: str | None = None
+    retrieved: str | None = None
+    first_marker: Literal[0, 1] | None = None
+    key_header: str | None = None
+    connections: PositiveInt = 4
+    timeout: PositiveFloat = 300
 
     def __post_init__(self) -> None:
         self.name = endpoint_name(self.url)
@@ -120,7 +95,7 @@ class Endpoint:
         else:
             read_body(self.name, id, reply[0], self._paths, self.first_marker, is_first=True)
 
-    async def solve(self, state: TaskState) -> TaskState:
+    async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
         """Post the sample's question, and put the reply in its state."""
         request = self._fill_in(state.input_text)
         if not (reply := _first_replies().pop((self.url, request), None)):
@@ -195,6 +170,9 @@ class Endpoint:
                 f"{said} with {text!r:.100}, which is neither JSON nor plain text. Check the url. "
                 "If it streams, turn that off in the request, with -S request=FILE."
             ) from None
+
+
+http_api = records_whole_paths(solver("http_api")(component(HttpApi)))
 
 
 def _parse_path(option: str, path: str) -> JSONPath:

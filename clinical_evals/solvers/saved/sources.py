@@ -71,7 +71,7 @@ def read_sources(row: Row, answer: str, first_marker: int) -> tuple[RowSources, 
 
     Also returns a remark on each list that added sources.
     """
-    lists = {name: _parse_list(row, name, first_marker) for name in row.cells}
+    lists = {name: _parse_list(row, name, answer, first_marker) for name in row.cells}
     results = [_as_search_result(source) for source in lists.pop("search_results", [])]
     found = [listed for name in RETRIEVED if (listed := lists.pop(name, None))]
     cited, remarks = list[ListedSource](), []
@@ -92,14 +92,14 @@ def read_sources(row: Row, answer: str, first_marker: int) -> tuple[RowSources, 
     ), remarks
 
 
-def _parse_list(row: Row, name: str, first_marker: int) -> list[ListedSource]:
+def _parse_list(row: Row, name: str, answer: str, first_marker: int) -> list[ListedSource]:
     place, cell = f"{row.place}, {name}", row.cells[name]
     if name in _PASSAGES:
         cell = [_as_passage(entry) for _, entry in numbered_entries(place, cell)]
     elif name in CITED and isinstance(entries := parse_literal(cell), list):
         documents = _retrieved_by_id(row)
         cell = [documents.get(str(entry), entry) for entry in entries]
-    return listed_sources(place, cell, first_marker)
+    return listed_sources(place, cell, first_marker, answer)
 
 
 def _retrieved_by_id(row: Row) -> dict[str, object]:

@@ -197,6 +197,11 @@ def test_what_was_retrieved_is_kept_and_is_cited_only_where_it_is_marked(columns
     assert cited_and_attached("Walk [2].", **columns) == ([A], [B, A])
 
 
+def test_an_entrys_id_is_its_number_where_the_markers_show_it():
+    citations = [{"id": 2, "url": A}, {"id": 5, "url": B}]
+    assert cited_and_attached("Rest [5].", citations=citations) == ([B], [A, B])
+
+
 def test_markers_point_to_the_cited_list_and_never_past_it_to_the_retrieved():
     assert cited_and_attached("Walk [1][2].", sources=[A], retrieved=[A, B]) == ([A], [A, B])
 
