@@ -14,19 +14,22 @@ SOURCE_WORD = (
     r"|search[_ ]result|文献|来源|出典|출처)s?\.?[:_]? ?#?"
 )
 """What products write before a number: [Source 1], [cite: 1], [web:1], [doc_1]."""
+NUMBERS = [str(number) for number in range(1000)]
 GEMINI_MARKER = re.compile(r"\[cite: ?(\d{1,3}+(?:[,;–-] ?(?:cite: ?)?\d{1,3}+){0,50})\]")
 """It refers to Gemini's list of links, whatever other list the model wrote."""
 
 _BRACKETS = re.compile(r"[\[【](\^?)[*#]{0,2}+([\w ,;.:†，；、：~～–-]{1,300}+)[*^]{0,2}+[\]】]")
-# (Source 1), (refs. 1, 2), <cite>1</cite>, and RAGFlow's ##1$$
-_UNBRACKETED = re.compile(
+# (Source 1), (refs. 1, 2), <cite>1</cite>, RAGFlow's ##1$$, and IEEE's [1]-[3]
+_OTHER_FORMS = re.compile(
     rf"\(((?!(?i:id|post|context|passage)){SOURCE_WORD}\d[\d ,–-]{{0,40}}+)\)"
     r"|<(?:cite|citation)>(\d[\d ,–-]{0,40}+)</|##(\d{1,3})\$\$"
+    r"|\[(\d{1,3})\]([-–])\[(\d{1,3})\]"
 )
 # "It helps.¹˒²", but not m², 10⁹, I², tau², ¹⁸F or Ca²⁺
 _DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _RAISED = re.compile(
-    rf"(?:(?<=[.,;:)%。，）{UNSPACED}])|(?<=[A-Za-zÀ-žА-я]{{3}})(?<![Cc]hi|[Tt]au))"
+    rf"(?:(?<=[.,;:)%。，）{UNSPACED}])|(?<=[A-Z]{{2}}|m[glL])"
+    r"|(?<=[A-Za-zÀ-žА-я]{3})(?<![Cc]hi|[Tt]au))"
     rf"[{_DIGITS}][{_DIGITS},˒⁻]{{0,40}}+(?![^\W{UNSPACED}])"
 )
 LOWER_DIGITS = str.maketrans(f"{_DIGITS}˒⁻", "0123456789,-")
@@ -56,7 +59,6 @@ _ESTIMATE = re.compile(
 )
 # "15 days [13-18]", "a pain scale [1-5]"
 _QUANTITY = re.compile(r"(?:\d ?[a-zA-Z%/]*|\b(?:range|scale|score|grade|aged?|interval)s?) ?$")
-_LABELS = [str(number) for number in range(1000)]
 _LOOK_BACK = 80
 _MOST_IN_A_DANGLING_MARKER = 10
 
@@ -92,7 +94,7 @@ def find_markers(prose: str, labels: Set[str] = frozenset()) -> Iterator[Marker]
         before = prose[max(0, found.start() - _LOOK_BACK) : found.start()]
         if not _is_interval(found[2], before) and (named := _bracketed(found, before, labels)):
             yield Marker(*found.span(), named)
-    for found in _UNBRACKETED.finditer(prose):
+    for found in _OTHER_FORMS.finditer(prose):
         yield Marker(*found.span(), _numbers("".join(found.groups("")), labels))
     for found in _RAISED.finditer(prose):
         numbers = _numbers(found[0].translate(LOWER_DIGITS), labels)
@@ -129,7 +131,7 @@ def _numbers(inside: str, labels: Set[str], before: str = "") -> set[str]:
     spans = [(int(part[1]), int(part[2] or part[1])) for part in parts if part]
     if len(spans) < len(parts) or any(first > last for first, last in spans):
         return set()
-    numbers = set[str]().union(*(_LABELS[first : last + 1] for first, last in spans))
+    numbers = set[str]().union(*(NUMBERS[first : last + 1] for first, last in spans))
     if says_source or len(numbers) == 1:
         return numbers
     if "0" in numbers - labels:  # "[0-3]" is a scale, unless the sources count from 0
@@ -144,11 +146,14 @@ def _numbers(inside: str, labels: Set[str], before: str = "") -> set[str]:
 
 def _is_interval(inside: str, before: str) -> bool:
     """Whether the words before two numbers make them an interval, though sources have both."""
-    if not (ends := re.fullmatch(r"(\d{1,3}) ?[-–,] ?(\d{1,3})", inside)):
+    if not (ends := re.fullmatch(r"(\d{1,3}) ?([-–,]) ?(\d{1,3})", inside)):
         return False
-    if estimate := _ESTIMATE.search(before):
-        return int(ends[1]) <= float(estimate[1] or estimate[2]) <= int(ends[2])
-    return bool(_INTERVAL_NAME.search(before))
+    if not (estimate := _ESTIMATE.search(before)):
+        return bool(_INTERVAL_NAME.search(before))
+    low, value, high = int(ends[1]), float(estimate[1] or estimate[2]), int(ends[3])
+    # It takes two clues: a median or mean, a dash, a value between the ends. Not "2 years [1,2]".
+    clues = [bool(estimate[1]), ends[2] != ",", low < value < high]
+    return low <= value <= high and sum(clues) >= 2
 
 
 def inline_citations(prose: str) -> list[Citation]:

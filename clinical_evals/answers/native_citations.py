@@ -23,8 +23,9 @@ from clinical_evals.sources.same_work import combine_sources
 from clinical_evals.sources.spans import Span, replace_spans
 
 _LONGEST_PREAMBLE = 400
-_UNTITLED = "A document given to the model"
-_INSIDE_A_WORD = re.compile(r"(?<=[A-Za-zÀ-ž\d])[A-Za-zÀ-ž\d]{1,40}")
+_INSIDE_A_WORD = re.compile(
+    r"(?:(?<=[A-Za-zÀ-ž\d])|(?<=\d[.,])(?=\d))(?:[A-Za-zÀ-ž\d]|(?<=\d)[.,](?=\d)){1,40}"
+)
 _AT_A_SENTENCES_END = re.compile(r"(?<=[.!?。\n])|(?<=[.!?] )|[.!?。\n]|\Z")
 
 
@@ -111,13 +112,15 @@ def _cited_spans(blocks: list[ContentText]) -> Iterator[tuple[Citation, Span]]:
         for citation in itertools.filterfalse(_is_search_result, block.citations or []):
             # Anthropic quotes the source, for a whole block. OpenAI and Gemini give a span of the
             # answer, and for a file OpenAI gives one place in it.
-            given, index = citation.cited_text, (citation.internal or {}).get("index")
+            given, internal = citation.cited_text, citation.internal or {}
             quote = given if given and isinstance(given, str) else None
             if isinstance(citation, UrlCitation):
                 source = Citation(url=citation.url, link_title=citation.title, text=quote)
             else:
-                source = Citation(title=citation.title or _UNTITLED, text=quote)
-            end = index if isinstance(index, int) else len(block.text)
+                place = n + 1 if isinstance(n := internal.get("document_index"), int) else 1
+                title = citation.title or f"Document {place} given to the model"
+                source = Citation(title=title, text=quote)
+            end = index if isinstance(index := internal.get("index"), int) else len(block.text)
             start, end = given if isinstance(given, tuple) else (0 if quote else end, end)
             yield source, (offset + start, offset + end)
         offset += len(block.text)

@@ -168,7 +168,7 @@ def _split_run_on(line: Line) -> list[Line]:
 
 def _level(heading: str) -> int:
     """A heading in bold or plain text ranks below any with # signs."""
-    return len(heading) - len(heading.lstrip("#")) or 7
+    return len(heading[:7]) - len(heading[:7].lstrip("#")) or 7
 
 
 def _new_paragraph(line: Line, next_number: int | None) -> Paragraph:

@@ -24,6 +24,7 @@ Scores = NDArray[np.float64]
 _LONGEST_SENTENCE = 600
 _LONGEST_HEADING = 120
 _JOINT = len(f"\n{ELISION}\n")
+_ITEM = re.compile(r"[-*•] |\d{1,2}[.)] ")  # as under "Exclusion criteria:"
 _PART_NAMES: dict[Part, str] = {
     "results": r"results?|findings",
     "methods": r"([a-z, ]+ (and|&) )?method(s|ology)?|(study|research) design",
@@ -158,7 +159,8 @@ def _read_sentences(text: str) -> list[Sentence]:
             header = None
         elif header is None:
             header = len(found)
-        if _is_heading(line):
+        is_item = _ITEM.match(line) and heading >= 0 and found[heading].text.endswith(":")
+        if _is_heading(line) and (_part_named(line) or not is_item):
             part, heading = _part_named(line) or part, len(found)
         above = heading if header is None else header
         for piece in _cut(line):

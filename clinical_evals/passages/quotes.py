@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from clinical_evals.answers.markers import find_markers
+from clinical_evals.answers.markers import NUMBERS, find_markers
 from clinical_evals.answers.normalising import normalise_characters
 from clinical_evals.answers.sentences import HTML_TAG
 from clinical_evals.passages.figures import NUMBER
@@ -25,21 +25,23 @@ _TOKEN = re.compile(
     rf"(?P<number>{NUMBER}|(?<![\w.)\]%])[.·]\d++"
     rf"|[{_RAISED}]++|[₀-₉]++|[¼-¾⅐-⅞])"
     rf"|(?P<letters>[{UNSPACED}]|(?:[^\W\d_{UNSPACED}{_RAISED}₀-₉¼-¾⅐-⅞]|[\u0300-\u036f])++)"
-    r"|(?P<sign>[<>]=|\+/?[-−]|[<>=≤≥≦≧⩽⩾≠≈~∼±+⁺%‰/×↑↓⁻＜＞＝＋％]"
+    r"|(?P<sign>[<>]=|\+/?[-−]|[<>=≤≥≦≧⩽⩾≠≈~∼±+⁺%‰/×↑↓⁻＜＞＝＋％]|[$£€¥](?=\d)"
     # A dash counts before a number, unless it is a bullet, and in "HER2-" and "(-)".
-    r"|(?!^[-–] )[-–−－](?=[^\S\n]?[.·]?\d)|(?<=[\w(])[-–−](?![\w-])|(?<=\d)[—:](?=\d))",
+    r"|(?!^[-–] )[-–−－](?=[^\S\n]?[$£€¥]?[.·]?\d)|(?<=[\w(])[-–−](?![\w-])|(?<=\d)[—:](?=\d))",
     re.MULTILINE,
 )
 _SPELLINGS = {"<=": "≤", ">=": "≥", "+/-": "±", "+-": "±", "×": "x", "∼": "~"}
 _SAME_SIGNS = str.maketrans("−–—·≦⩽≧⩾", "---.≤≤≥≥")
-_JOINS_A_WORD = ("", "-", "'", "’", "^", "^(", "_")
+_ANY_SOURCE = frozenset(NUMBERS[1:])
+_JOINS_A_WORD = ("", "-", "–", "'", "’", "^", "^(", "_")
 # Further marks that papers use: "stay (3, 4)", "stay.3,4 The", "stay³", "(Ng et al., 2020)"
 _OTHER_MARKS = re.compile(
     r"(?<=[a-z]{3} )\(\d{1,3}+(?:[,–-] ?\d{1,3}+){0,20}\)"
     r"|(?<=[a-z)][.,;])\d{1,3}+(?:[,–-]\d{1,3}+){0,20}(?= [A-Za-z]|$)"
     rf"|(?<=[a-z]{{3}})[{_RAISED}][{_RAISED},⁻]{{0,40}}+"
-    r"|(?:(?<=[a-z]{3})|(?<=[.,;]))\^(?:\d{1,3}+|\([\d, –-]{1,40}+\))"
+    r"|(?:(?<=[a-z]{3})|(?<=[A-Z]{2})|(?<=[.,;]))\^(?:\d{1,3}+|\([\d, –-]{1,40}+\))"
     r"|\((?:[A-Z][^\d();]{1,60}+(?:19|20)\d\d[a-z]?(?:; )?){1,9}\)"
+    r"|(?<=[a-z])-(?=\n[a-z])"  # a PDF's hyphen at the end of a line may be left out too
 )
 
 
@@ -52,11 +54,11 @@ class Quotable:
 
     def find(self, quote: str) -> slice | None:
         """Where the text has the quote, with the brackets and the full stop at its ends."""
-        # Most quotes are copied exactly, and then only their own lines need be read.
+        # Most quotes are copied exactly, and then only the lines around them need be read.
         before, exact, after = self.text.partition(quote or "\0")
-        line_start = before.rfind("\n") + 1
-        own_lines = exact and before[line_start:] + exact + after.partition("\n")[0]
-        for offset, text in ((line_start, own_lines), (0, self.text)):
+        leading = "\n".join(before.rsplit("\n", 2)[-2:])
+        around = exact and leading + exact + "\n".join(after.split("\n", 2)[:2])
+        for offset, text in ((len(before) - len(leading), around), (0, self.text)):
             for skip_marks in (False, True):
                 if place := self._reading(text, skip_marks).find(_Reading(quote, skip_marks)):
                     start, end = offset + place[0], offset + place[1]
@@ -73,7 +75,7 @@ class _Reading:
         copy.replace(_INLINE_MARKUP, "")
         copy.replace(HTML_TAG, " ")
         copy.replace(_ENTITY, lambda entity: html.unescape(entity[0]))
-        marks = [marker[:2] for marker in find_markers(copy.text)]
+        marks = [marker[:2] for marker in find_markers(copy.text, _ANY_SOURCE)]
         marks += [mark.span() for mark in _OTHER_MARKS.finditer(copy.text)]
         in_marks = {place for start, end in marks for place in range(start, end)}
 
@@ -87,7 +89,7 @@ class _Reading:
             if is_mark and skip_marks:
                 self._marks[offset] += key
             elif key:
-                if last and not is_mark and _are_attached(last, token):
+                if last and _are_attached(last, token):
                     self._ends.pop(offset, None)
                 else:
                     self._starts[offset] = copy.origins[token.start()]
@@ -112,6 +114,8 @@ def _are_attached(last: re.Match[str], token: re.Match[str]) -> bool:
     between = token.string[last.end() : token.start()]
     if between in _JOINS_A_WORD:
         return not re.search(f"[{UNSPACED}]", last[0] + token[0])
+    if between == "\n":
+        return last[0] == "-" and token[0].islower()
     is_signed = last["sign"] and last[0] not in "-–%" and token["number"]
     return bool(is_signed) and between.isspace() and "\n" not in between
 

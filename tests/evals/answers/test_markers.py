@@ -35,6 +35,13 @@ def test_an_interval_cites_nothing(words):
         ("It helps in type 2 diabetes [1-3].", [1, 2, 3]),
         ("It takes 14 days [2, 4].", [2, 4]),
         ("It helps [Source 4].", [4]),
+        ("It lasted 2 years [1,2].", [1, 2]),
+        ("It lasted 2 years [1-2].", [1, 2]),
+        ("It fell by 2% [1, 3].", [1, 3]),
+        ("The median was 2 years [1, 2].", [1, 2]),
+        ("It helps [1]-[3].", [1, 2, 3]),
+        ("It helps [2]–[4].", [2, 3, 4]),
+        ("They agreed in AF², at 5 mg³.", [2, 3]),
     ],
 )
 def test_numbers_that_cannot_be_an_interval_are_markers(text, cited):

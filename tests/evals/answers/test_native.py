@@ -4,6 +4,7 @@ from inspect_ai.model import (
     ChatMessageUser,
     ContentReasoning,
     ContentText,
+    DocumentCitation,
     ModelName,
     ModelOutput,
     UrlCitation,
@@ -81,10 +82,21 @@ def cited_for(text, *spans):
         ("Walk. Rest.", ["A quote from the source."], "Walk. [1] Rest. [1]"),
         ("Do:\n1. Walk\n2. Rest\n\nEat.", [(4, 21)], "Do:\n1. Walk [1]\n2. Rest [1]\n\nEat."),
         ("Early walking helps.", [(0, 10)], "Early walking [1] helps."),
+        ("Take 2.5 mg.", [(0, 6)], "Take 2.5 [1] mg."),
+        ("Take 2.5 mg.", [(0, 7)], "Take 2.5 [1] mg."),
     ],
 )
 def test_each_sentence_of_a_span_is_marked_and_no_other(text, spans, marked):
     assert answered([cited_for(text, *spans)]).text == marked
+
+
+def test_documents_without_titles_stay_apart():
+    cited = [
+        DocumentCitation(cited_text="A quote.", internal={"document_index": n}) for n in (0, 1)
+    ]
+    answer = answered([ContentText(text="Walk. ", citations=[each]) for each in cited])
+    assert answer.text == "Walk. [1] Walk. [2]"
+    assert [source.markers for source in answer.sources] == [("1",), ("2",)]
 
 
 WALK, DRINK = "Early walking shortens the stay by ≥ 1 day.", "Protein drinks made no difference."

@@ -105,6 +105,13 @@ def test_a_tables_row_comes_with_its_header():
     assert "Major bleeding | 4% | 7%" in text
 
 
+@pytest.mark.parametrize("label", ["-", "*", "2."])
+def test_an_item_without_a_full_stop_comes_with_the_heading_of_its_list(label):
+    listed = f"Exclusion Criteria:\n{label} Pregnancy\n{label} eGFR < 30 ml/min"
+    text = excerpt(Paper("", f"{filler('design')}\n{listed}"), "eGFR", "", 100)
+    assert text.index("Exclusion Criteria:") < text.index("eGFR < 30 ml/min")
+
+
 def test_a_short_source_is_shown_whole_with_no_mark():
     assert shown("Yes [1].", paper(full_text=WHO)) == [f"{ABSTRACT}\n\n{WHO}"]
 
