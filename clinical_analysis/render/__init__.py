@@ -1,1 +1,12 @@
-"""Results computed from runs, and the page, figures and files that show them."""
+"""The words, tables, pages, figures and files that show results."""
+
+import jinja2
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__name__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)

@@ -4,17 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from clinical_analysis.output.table import Cell, Table
 from clinical_analysis.output.terminal import number
+from clinical_analysis.render import wording
 from clinical_analysis.render.wording import FAULT_NOUNS, join_words
+from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check, FaultKind
-from clinical_analysis.results.gate import Gate
-from clinical_analysis.results.gate.critical import CriticalRule
-from clinical_analysis.results.gate.margins import FaultRule, ScoreRule, Status
+from clinical_analysis.results.gate import CriticalRule, FaultRule, Gate, ScoreRule, Status
 from clinical_analysis.results.shared_questions import SharedQuestions
-from clinical_analysis.runs.measures import CONFIRMED
+from clinical_analysis.runs.measures import CONFIRMED, RUBRIC
 from clinical_evals.errors import join_truncated
 
-_REGRADE = "`clinical-evals regrade LOG` asks for missing grades."
+_RULE_LABELS = {Status.PASSED: "Met", Status.NOT_SHOWN: "Not shown", Status.FAILED: "FAILED"}
 _REMEDIES = {
     "data": "Grade the old build's answers on the new questions and rubric.",
     "library": "Grade the old build's answers with the new library.",
@@ -22,9 +23,7 @@ _REMEDIES = {
     "citation_check": "Run both with it. `clinical-evals regrade LOG --judge MODEL` sets a judge.",
     "fact_check": "Run both with the same fact checkers.",
 }
-_OTHER_REMEDY = (
-    "Grade both the same way: `clinical-evals regrade LOG --judge MODEL` changes judges."
-)
+_GRADE_ALIKE = "Grade both the same way: `clinical-evals regrade LOG --judge MODEL` changes judges."
 
 
 def decision(gate: Gate, new: str, old: str) -> str:
@@ -34,49 +33,67 @@ def decision(gate: Gate, new: str, old: str) -> str:
     if gate.status is Status.NOT_SHOWN:
         return f"Gate not passed: it is not shown that {new} may replace {old}."
     if gate.same_answers:
-        return f"Gate passed: {new} gives the same answers as {old}."
+        return f"Gate passed: {new} gives the same answers as {old}, where both were asked."
     return f"Gate passed: {new} is no worse than {old}, within a margin of {gate.margin:g} points."
-
-
-def reservations(gate: Gate, new_faults: Sequence[Check]) -> Iterator[str]:
-    """What a reader must not take the decision to say."""
-    serious = [f for f in new_faults if f.kind.is_serious and f.question_id not in gate.unchanged]
-    if gate.passed and serious:
-        yield f"Read its new serious faults before you release it. It has {len(serious)}."
-    if faults := join_words([FAULT_NOUNS[kind][1] for kind in gate.unchecked], "or"):
-        yield f"Neither build was checked for {faults}."
 
 
 def reasons(gate: Gate, shared: SharedQuestions) -> list[str]:
     """Why the gate failed, or else what is not shown and what would show it."""
     if gate.obstacles:
         return [describe_obstacle(setting, shared) for setting in gate.obstacles]
-    found = [
-        *((gate.status, reason) for reason in _critical_reasons(gate)),
-        *((rule.status, _fault_reason(rule, gate.margin)) for rule in gate.faults),
-        *((rule.status, " ".join(_score_reason(rule, gate, shared))) for rule in gate.scores),
-    ]
-    if gate.dropped:
-        dropped = (
-            f"The new build was not asked question {join_truncated(gate.dropped)}. Ask them all."
-        )
-        found.append((Status.FAILED, dropped))
-    for system in gate.unfinished:
-        found.append((Status.NOT_SHOWN, f"The run of {system} is unfinished or has no grades."))
-    return [text for status, text in found if status is gate.status and not gate.passed]
+    explain = _failures if gate.status is Status.FAILED else _doubts
+    return [] if gate.passed else list(explain(gate, shared))
+
+
+def reservations(gate: Gate, result: FullContrast) -> Iterator[str]:
+    """What a reader must not take a pass to say."""
+    if gate.is_older:
+        yield f"{result.a} was run before {result.b}. Make sure that it is the new build."
+    if new := changed_faults(result):
+        ids = join_truncated(dict.fromkeys(fault.question_id for fault in new))
+        yield f"Before a release, read what is new in question {ids}: {wording.count_by_name(new)}."
+    if failing := dict.fromkeys(rule.question_id for rule in gate.critical if rule.is_fault):
+        yield f"Critical question {join_truncated(failing)} still fails, as before."
+    checked = {rule.kind for rule in gate.faults}
+    if FaultKind.CONTRADICTED not in checked:
+        yield "Neither build's citations were checked. To do so, add -T citation_check=true."
+    if FaultKind.WRONG_CLAIM not in checked and result.measure == RUBRIC.headline.key:
+        yield "Neither build's facts were checked. To do so, add -T fact_check=true."
+
+
+def changed_faults(result: FullContrast) -> list[Check]:
+    """The new faults, less those that a gate knows to be in the very same answers as before."""
+    unchanged = result.gate.unchanged if result.gate else ()
+    return [fault for fault in result.new_faults if fault.question_id not in unchanged]
+
+
+def rules_table(gate: Gate) -> Table:
+    """A row for each rule, unless the runs are not comparable."""
+    rows: list[Sequence[object]] = []
+    for rule in gate.scores:
+        old, new = [wording.figure(build).text for build in rule.builds] or ["n/a", "n/a"]
+        sure = "" if gate.same_answers else f"95% interval {wording.interval(rule)}"
+        change = Cell("at worst " * (not rule.is_known) + wording.points(rule, signed=True), sure)
+        rows.append((rule.label, old, new, change, _RULE_LABELS[rule.status]))
+    for fault in gate.faults:
+        undecided = f"{number(100 * fault.undecided)}% more undecided" if fault.undecided else ""
+        old, new = (f"{number(100 * share)}%" for share in (fault.old, fault.new))
+        change = Cell(number(100 * (fault.new - fault.old), signed=True), undecided)
+        rows.append((name_fault_share(fault), old, new, change, _RULE_LABELS[fault.status]))
+    if gate.critical:
+        status = min((rule.status for rule in gate.critical), key=lambda status: status.rank)
+        rows.append(("Nothing critical newly fails", "", "", "", _RULE_LABELS[status]))
+    columns = ["Rule", "Old", "New", "Change", "Result"]
+    return Table("The rules", columns, [] if gate.obstacles else rows)
 
 
 def describe_obstacle(setting: str, shared: SharedQuestions) -> str:
     """How two runs differ so as not to be comparable, and what would mend it."""
-    values = shared.differing_settings.get(setting)
-    how = "" if not values else " ({} against {})".format(*values)
+    how = " against ".join(shared.differing_settings.get(setting, ()))
     if setting == "data":
-        how = (
-            f" (question {join_truncated(shared.edited)})"
-            if shared.edited
-            else " (no question is shared)"
-        )
-    return f"The runs differ in {setting}{how}. {_REMEDIES.get(setting, _OTHER_REMEDY)}"
+        how = f"question {join_truncated(shared.edited)}" if shared.edited else "nothing is shared"
+    differ = f"The runs differ in {setting}" + f" ({how})" * bool(how)
+    return f"{differ}. {_REMEDIES.get(setting, _GRADE_ALIKE)}"
 
 
 def requirement(rule: CriticalRule) -> str:
@@ -85,7 +102,16 @@ def requirement(rule: CriticalRule) -> str:
         return f"having no {FAULT_NOUNS[rule.kind][0]}"
     if rule.item_id in (None, CONFIRMED.key):
         return f"the {'confirmed ' if rule.item_id else ''}top rating"
-    return f'{"avoiding penalty" if rule.is_penalty else "item"} {rule.item_id}, "{rule.text}"'
+    return f'{"penalty" if rule.is_penalty else "item"} {rule.item_id}, "{rule.text}"'
+
+
+def requirements_with(status: Status, gate: Gate) -> dict[str, str]:
+    """By critical question, the requirements that have this status and are not surely met."""
+    unmet = defaultdict(list)
+    for rule in gate.critical:
+        if rule.status is status and (rule.is_fault or status is not Status.PASSED):
+            unmet[rule.question_id].append(requirement(rule))
+    return {id: join_words(own) for id, own in unmet.items()}
 
 
 def name_fault_share(rule: FaultRule) -> str:
@@ -100,48 +126,64 @@ def name_fault_share(rule: FaultRule) -> str:
     return f"Answers with {rule.at_least:g} or more {faults}"
 
 
-def _critical_reasons(gate: Gate) -> Iterator[str]:
-    unmet = defaultdict(list)
-    for rule in gate.critical:
-        if rule.status is gate.status:
-            unmet[rule.question_id].append(requirement(rule))
-    for id, requirements in unmet.items():
-        if gate.status is Status.FAILED:
-            yield f"Critical question {id} newly fails on {join_words(requirements)}."
-        else:
-            yield f"Critical question {id} is undecided on {join_words(requirements)}. {_REGRADE}"
+def describe_change(rule: FaultRule) -> str:
+    """Such as "Answers with penalties rose from 0.0% to 25.0%"."""
+    moved = "rose" if rule.new > rule.old else "fell"
+    old, new = number(100 * rule.old), number(100 * rule.new)
+    return f"{name_fault_share(rule)} {moved} from {old}% to {new}%"
 
 
-def _fault_reason(rule: FaultRule, margin: float) -> str:
-    old, new, most = (number(100 * s) for s in (rule.old, rule.new, rule.new + rule.undecided))
-    rose = f"{name_fault_share(rule)} rose from {old}% to {new}%, more than {margin:g} points"
-    if rule.status is Status.FAILED:
-        return f"{rose}."
-    if not rule.undecided:
-        return f"{rose}, though chance or the old build's missing grades could explain that."
-    return (
-        f"{name_fault_share(rule)} may have risen from {old}% to {most}%, since what is undecided "
-        f"or was not checked counts against the new build. {_REGRADE}"
+def _failures(gate: Gate, shared: SharedQuestions) -> Iterator[str]:
+    allowed = f"more than the {gate.margin:g} points allowed"
+    for id, unmet in requirements_with(Status.FAILED, gate).items():
+        yield f"Critical question {id} newly fails on {unmet}."
+    for rule in gate.faults:
+        if rule.status is Status.FAILED:
+            yield f"{describe_change(rule)}, {allowed}."
+    for score in gate.scores:
+        if score.status is Status.FAILED:
+            fall = "up to " * (not score.is_known) + number(-score.scale * score.mean, 2)
+            yield f"The {score.label.lower()} fell by {fall}, {allowed}."
+    if shared.dropped:
+        yield f"The new build was not asked question {join_truncated(shared.dropped)}. Ask it all."
+
+
+def _doubts(gate: Gate, shared: SharedQuestions) -> Iterator[str]:
+    """The notes on each run have the command that mends a missing answer or grade."""
+    for system in gate.unfinished:
+        yield f"The run of {system} is unfinished or has no grades."
+    for run in shared.a.whole, shared.b:
+        if lacking := {r.id: r for r in run.results if r.is_ungraded or r.known_value is None}:
+            yield (
+                f"{run.system} lacks an answer or a grade for question {join_truncated(lacking)}. "
+                "What is not known counts against the new build."
+            )
+        if gate.scores[1:] and not run.statement_check:
+            yield f"The statements of {run.system} were not checked by today's citation check."
+    for id, unmet in requirements_with(Status.NOT_SHOWN, gate).items():
+        yield f"Critical question {id} is undecided on {unmet}."
+    doubtful = [rule for rule in gate.faults if rule.status is Status.NOT_SHOWN]
+    for rule in (rule for rule in doubtful if not rule.undecided):
+        yield f"{describe_change(rule)}, though chance or missing grades could explain that."
+    if undecided := [FAULT_NOUNS[rule.kind][1] for rule in doubtful if rule.undecided]:
+        yield f"Answers that are not fully checked may have {join_words(undecided, 'or')}."
+    unverified = {r.id: r for r in shared.a.results for s in r.sources if s.status == "unverified"}
+    if unverified and any(rule.kind is FaultKind.INVENTED for rule in doubtful):
+        ids = join_truncated(unverified)
+        yield f"No look-up could verify a source of question {ids}. Add it to the library."
+    if scores := [rule for rule in gate.scores if rule.status is Status.NOT_SHOWN]:
+        weakest = max(scores, key=lambda rule: (math.isnan(rule.margin_shown), rule.margin_shown))
+        yield _describe_margin(weakest, gate.margin)
+
+
+def _describe_margin(rule: ScoreRule, margin: float) -> str:
+    """The margin that these questions can show, and how many would show the one asked for."""
+    needed = f" It would take about {rule.questions_needed} questions." * bool(
+        rule.questions_needed
     )
-
-
-def _score_reason(rule: ScoreRule, gate: Gate, shared: SharedQuestions) -> Iterator[str]:
-    new, is_confirmed = shared.a, rule is gate.confirmed_gap
-    measure = f"The {rule.label.lower()}"
-    if rule.status is Status.FAILED:
-        yield f"{measure} is worse: it fell by more than the {gate.margin:g} points allowed."
-    elif math.isnan(rule.margin_shown):
-        yield f"{measure} has no interval with only {rule.n} questions."
-    else:
-        yield (
-            f"{measure} may be up to {number(rule.margin_shown)} points worse, so these {rule.n} "
-            f"questions can show only a margin above that, not {gate.margin:g}."
-        )
-    if rule.questions_needed and (rule.questions_needed > rule.n + 1 or not rule.unknown):
-        yield f"It would take about {rule.questions_needed} questions."
-    if empty := sum(result.is_empty for result in new.results):
-        yield f"Empty replies count as zero: {new.system} has {empty}."
-    if is_confirmed and (lacking := [r.system for r in (new, shared.b) if not r.statement_check]):
-        yield f"The statements of {join_words(lacking)} were not checked by today's citation check."
-    elif rule.unknown:
-        yield f"Answers without a grade count against the new build: {rule.unknown}. {_REGRADE}"
+    if math.isnan(rule.margin_shown):
+        return f"The {rule.label.lower()} has no interval with only {rule.n} questions.{needed}"
+    return (
+        f"The {rule.label.lower()} may be up to {number(rule.margin_shown)} points worse, so these "
+        f"{rule.n} questions can show only a margin above that, not {margin:g}.{needed}"
+    )

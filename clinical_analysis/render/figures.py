@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from clinical_analysis.render.publishing import THIS_REPORT
-from clinical_analysis.results.leaderboard import Breakdown, Leaderboard
-from clinical_analysis.results.standing import Standing
+from clinical_analysis.results.leaderboard import Leaderboard, Standing
 from clinical_analysis.results.statistics.estimate import Bounded
 
 _STYLE = {
@@ -33,26 +32,19 @@ _MOST_GROUPS = 12
 _WIDTH, _LINE, _MARK = 3.7, 0.16, 0.11  # inches
 _USAGE_LABELS = {"cost": "US dollars per answer", "seconds": "Seconds per answer"}
 
-_Series = Mapping[str, Mapping[str, Bounded]]
-"""By its name in the legend, if it needs one, an estimate for each row."""
+_Rows = Mapping[str, Bounded]
 
 
-def draw_figures(
-    board: Leaderboard, groups: Sequence[Breakdown], published: Mapping[str, Bounded], stamp: str
-) -> dict[str, str]:
+def draw_figures(board: Leaderboard, published: _Rows, stamp: str) -> dict[str, str]:
     """Draw the figures that a leaderboard has data for, and return their SVG by name."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         # The text stays text, and the reader's own fonts draw it.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        return {
-            name: _as_svg(axes, board, shown, stamp)
-            for name, axes, shown in _figures(board, groups, published)
-        }
+        figures = _figures(board, published)
+        return {name: _as_svg(axes, board, shown, stamp) for name, axes, shown in figures}
 
 
-def _figures(
-    board: Leaderboard, groups: Sequence[Breakdown], published: Mapping[str, Bounded]
-) -> Iterator[tuple[str, Axes, int]]:
+def _figures(board: Leaderboard, published: _Rows) -> Iterator[tuple[str, Axes, int]]:
     """Yield each figure's name and axes, and how many of the systems it shows."""
     systems = board.standings
     scores = {_label(s): s.headline for s in systems}
@@ -61,13 +53,9 @@ def _figures(
     both = {board.label: scores, f"And confirmed{where}": confirmed}
     yield "scores", _plot_rows(both if confirmed else {"": scores}), len(systems)
     marked = systems[: len(_MARKERS)]  # more could not be told apart
-    for breakdown in groups:
-        if 1 < len(breakdown.values) <= _MOST_GROUPS:
-            by_group = {
-                _label(s): {value: group.headline for value, group in own.items()}
-                for s, own in zip(marked, breakdown.by_system, strict=False)
-            }
-            yield breakdown.name, _plot_rows(by_group), len(marked)
+    if 1 < len(board.group_names) <= _MOST_GROUPS:
+        groups = {_label(s): {name: g.headline for name, g in s.groups.items()} for s in marked}
+        yield "groups", _plot_rows(groups), len(marked)
     if (answered := [s for s in marked if s.answered])[1:]:
         words = [s.words for s in answered]
         yield "length", _plot_against(answered, words, "Words per answer"), len(answered)
@@ -81,13 +69,13 @@ def _figures(
         yield "published", _plot_rows({"": published}), ours
 
 
-def _plot_rows(series: _Series) -> Axes:
-    """Plot rows under their names, where long ones fit. The y axis is in inches, downwards."""
+def _plot_rows(series: Mapping[str, _Rows]) -> Axes:
+    """Plot rows under their names, where long ones fit. A series' name goes into the legend."""
     names = {name: _wrap(name) for estimates in series.values() for name in estimates}
     marks = _MARK * (len(series) + 0.6)
     heights = [_LINE * (label.count("\n") + 1) + marks for label in names.values()]
     axes = _new_axes(sum(heights), [name for name in series if name])
-    axes.set(yticks=[], ylim=(sum(heights), 0))
+    axes.set(yticks=[], ylim=(sum(heights), 0))  # in inches, downwards
     axes.spines.left.set_visible(False)
     for (name, label), bottom in zip(names.items(), itertools.accumulate(heights), strict=True):
         axes.text(0, bottom - marks, label, va="bottom")

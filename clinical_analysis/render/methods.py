@@ -82,8 +82,7 @@ def _asking(run: Run) -> Iterator[str]:
     else:
         steps = run.header.plan.steps
         solvers = ", then ".join(f"{s.solver}({_list(publishable(s.params))})" for s in steps)
-        days = " to ".join(map(str, dict.fromkeys(setup.answering_days(run))))
-        yield f"The questions were asked {days} (UTC), through {solvers}."
+        yield f"The questions were asked {setup.answering_days(run)} (UTC), through {solvers}."
         if not (tested := setup.tested_model(run)).model.startswith("none/"):
             yield f"The model was {_with_settings(tested)}."
     if run.epochs > 1:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from clinical_analysis.render.wording import figure, points
-from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_analysis.results.standing import Standing
+from clinical_analysis.results.leaderboard import Leaderboard, Standing
 from clinical_analysis.results.statistics.estimate import Bounded
 from clinical_analysis.runs.measures import JURY
 from clinical_analysis.runs.run import Run
 from clinical_evals.notes import Note
 from clinical_evals.scoring.explanation import escape_markdown
 from clinical_evals.tasks import protocol
+from clinical_evals.tasks.provenance import model_under_test
 
 THIS_REPORT = " (this report)"
 """What follows the name of a run that stands among the published models."""
@@ -35,7 +35,9 @@ def caveat(run: Run) -> str | None:
         run.corrections and "corrected",
         run.part_asked and f"asked {run.part_asked} questions",
     ]
-    claim = "" if run.is_benchmark_result or is_own else "not a benchmark result"
+    claim = (
+        "" if is_own or (run.is_on_benchmark and not run.corrections) else "not a benchmark result"
+    )
     return ": ".join(filter(None, [", ".join(r for r in reasons if r), claim])) or None
 
 
@@ -85,10 +87,10 @@ def card_block(run: Run, standing: Standing) -> str | None:
     if run.measure is not JURY or data.kind not in ("release", "sample"):
         return None
     searched = (protocol.default_solver_options(run.header.plan) or {}).get("web_search")
-    confirmed = standing.confirmed_top_rating
+    confirmed, tested = standing.confirmed_top_rating, model_under_test(run.header.eval)
     facts = [
         f"System: {run.system}{', with web search' if searched else ''}",
-        run.model_under_test != run.system and f"Model: {run.model_under_test}",
+        tested != run.system and f"Model: {tested}",
         f"Grader: {', '.join(run.judges)}, with the instructions of clinical-evals "
         f"{run.provenance.suite_version}",
         f"Data: {data.commit or data.sha256[:12]}",

@@ -1,62 +1,57 @@
 """The tables of a leaderboard and of a comparison, for the terminal and the pages alike."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 from clinical_analysis.output.table import Cell, Table
 from clinical_analysis.output.terminal import money, number
-from clinical_analysis.render.wording import (
-    FAULT_NOUNS,
-    MISSED_LABELS,
-    figure,
-    join_words,
-    name_faults,
-    possible_range,
-    serious_faults,
-)
+from clinical_analysis.render import wording
+from clinical_analysis.render.wording import figure
 from clinical_analysis.results.comparison import Comparison, Outcome
 from clinical_analysis.results.contrast import Contrast, FullContrast
-from clinical_analysis.results.faults import Count
-from clinical_analysis.results.leaderboard import Leaderboard
+from clinical_analysis.results.faults import Count, FaultKind, list_faults
+from clinical_analysis.results.leaderboard import Leaderboard, Standing
 from clinical_analysis.results.losses import Missed
-from clinical_analysis.results.standing import Standing
 from clinical_analysis.results.summary import Summary
+from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
+from clinical_evals.errors import join_truncated
 
-K = TypeVar("K")
-
+_COSTLIEST = 10
 _WORST_CASE = "The order follows the worst case, in which what is missing earns the least it could."
 
 
 def ranking_table(board: Leaderboard) -> Table:
     """A row for each system, with its score, its serious faults and its coverage."""
-    standings = board.standings
-    has_faults = any(standing.faults for standing in standings)
+    counts = {kind: count for s in board.standings[::-1] for kind, count in s.faults.items()}
     rows = [
         {
             "System": s.system,
             **_figures(s, board),
             "Uncorrected": figure(s.uncorrected).text,
             "With an error %": figure(s.has_error),
-            "Serious faults": _serious_faults(s) if has_faults else "",
+            "Serious faults": _serious_faults(s) if counts else "",
             "Graded": _coverage(s),
         }
-        for s in standings
+        for s in board.standings
     ]
-    shown = [standing.headline.mean for standing in standings if standing.n]
-    return Table.from_rows(
-        f"{board.title} ({', '.join(filter(None, [board.release, board.caveat]))})",
-        rows,
-        note="" if shown == sorted(shown, reverse=True) else _WORST_CASE,
-    )
+    shown = [standing.headline.mean for standing in board.standings if standing.n]
+    title = f"{board.title} ({', '.join(filter(None, [board.release, board.caveat]))})"
+    notes = [_WORST_CASE] if shown != sorted(shown, reverse=True) else []
+    if counts and counts.keys() <= {FaultKind.CRITICAL, FaultKind.PENALTY}:
+        checked = len({id for count in counts.values() for id in count.questions})
+        notes.append(
+            f"The serious faults are only those that the rubric names, in {checked} of the "
+            "questions. Facts and citations were not checked."
+        )
+    return Table.from_rows(title, rows, " ".join(notes))
 
 
 def groups_table(board: Leaderboard) -> Table:
     """Each system's score in each group of questions."""
-    values = dict.fromkeys(value for standing in board.standings for value in standing.groups)
     rows = [
         {"Group": value, "System": s.system, **_figures(group, board), "Graded": _coverage(group)}
-        for value in values
+        for value in board.group_names
         for s in board.standings
         if (group := s.groups.get(value))
     ]
@@ -65,53 +60,103 @@ def groups_table(board: Leaderboard) -> Table:
 
 def missed_items_table(column: str | None, by_system: Mapping[str, Mapping[str, Count]]) -> Table:
     """The rubric items that each system missed, by a column that describes items."""
-    values = dict.fromkeys(value for counts in by_system.values() for value in counts)
-    rows = [
-        (value, system, count_cell(count, system))
-        for value in values
-        for system, counts in by_system.items()
-        if (count := counts.get(value))
-    ]
+    rows = []
+    for value in dict.fromkeys(value for counts in by_system.values() for value in counts):
+        for system, counts in by_system.items():
+            if count := counts.get(value):
+                undecided = f"{count.undecided} undecided" if count.undecided else ""
+                ids = [fault.question_id for fault in count.faults]
+                missed = Cell(f"{count.found} of {count.decided}", undecided, system, ids)
+                rows.append((value, system, missed))
     title = f"Rubric items by {column} (a penalty that is triggered counts as missed)"
     return Table(title, [str(column), "System", "Missed"], rows)
 
 
-def lost_studies_table(board: Leaderboard) -> Table:
-    """Where known studies were lost, which says what to mend. It has no rows if none was."""
-    by_system = {standing.system: standing.missed_questions for standing in board.standings}
+def ratings_table(runs: Sequence[Run]) -> Table:
+    rows = []
+    for run in runs:
+        rated = {
+            f"{rating}: {label}": [r.id for r in run.results if r.main.values["rating"] == rating]
+            for rating, label in run.measure.ratings.items()
+        }
+        rows.append(_count_answers(run.system, rated))
+    return Table.from_rows("Ratings", rows)
+
+
+def losses_table(board: Leaderboard) -> Table:
+    """Where known studies were lost, which says what to mend, or else why top ratings were."""
+    standings, labels = board.standings, wording.MISSED_LABELS
+    if not any(count for standing in standings for count in standing.missed.values()):
+        causes = [
+            {"System": s.system} | {cause.capitalize(): count for cause, count in s.lost.items()}
+            for s in standings
+            if any(s.lost.values())
+        ]
+        return Table.from_rows("Answers without the top rating, by cause", causes)
+    rows = [
+        _count_answers(s.system, {labels[cause]: ids for cause, ids in s.missed_questions.items()})
+        for s in standings
+    ]
     unseen = [
-        s.system
-        for s in board.standings
-        if s.missed.get(Missed.NOT_RETRIEVED) and not s.shows_retrieval
+        s.system for s in standings if s.missed[Missed.NOT_RETRIEVED] and not s.shows_retrieval
     ]
     note = (
-        f'"Never retrieved" may also mean "not cited" for {join_words(unseen)}, since only cited '
-        "sources came with the answers. Give all that was retrieved to see which it was."
+        f'"Never retrieved" may also mean "not cited" for {wording.join_words(unseen)}, since only '
+        "cited sources came with the answers. Give all that was retrieved to see which it was."
     )
     title = "Where a study that is known to match was lost"
-    return answers_table(title, MISSED_LABELS, by_system)._replace(note=note if unseen else "")
+    return Table.from_rows(title, rows, note if unseen else "")
 
 
-def causes_table(board: Leaderboard) -> Table:
+def costliest_table(runs: Sequence[Run]) -> Table:
+    """The rubric items whose misses took most from the systems' scores, in sum."""
+    missers = defaultdict(list)
+    for run in runs:
+        for result in run.answered:
+            for item in result.items:
+                if item.points and item.met is False and not item.is_penalty:
+                    missers[result.id, item.text, result.worth(item)].append(run.system)
+    costs = {(id, text, worth): worth * len(by) for (id, text, worth), by in missers.items()}
+    rows = []
+    for id, text, worth in sorted(costs, key=costs.__getitem__, reverse=True)[:_COSTLIEST]:
+        systems = join_truncated(sorted(set(missers[id, text, worth])), 4)
+        rows.append((Cell(id, questions=[id]), text, number(worth, 0), systems))
+    columns = ["Question", "Item", "Points of 100", "Missed by"]
+    return Table(f"The missed items that cost most (up to {_COSTLIEST})", columns, rows)
+
+
+def pairs_table(board: Leaderboard) -> Table:
+    rows = [(p.a, p.b, _difference(p), p.outcome.capitalize()) for p in board.pairs]
+    note = "The intervals allow for the number of comparisons."
+    if length := board.at_equal_length:
+        note += f" At equal length, the first difference would be {figure(length)}."
+    return Table("Systems in pairs", ["System", "Against", "Difference", "Outcome"], rows, note)
+
+
+def jury_table(board: Leaderboard, runs: Sequence[Run]) -> Table:
+    """The jury's five items, and how far any panel of judges agreed."""
     rows = [
-        {"System": s.system, **{cause.capitalize(): count for cause, count in s.lost.items()}}
+        {"System": s.system}
+        | {f"{label} %": figure(s.items[id]) for id, label in run.measure.items.items()}
+        | {
+            "Unanimous %": number(100 * s.juror_agreement["unanimous"], 0),
+            "Krippendorff's alpha": number(s.juror_agreement["alpha"], 2),
+            "Without its provider's juror %": figure(s.without_own_provider),
+        }
+        for run, s in zip(runs, board.standings, strict=True)
+        if run.judges[1:] or run.measure.items
+    ]
+    return Table.from_rows("The jury's verdicts and agreement", rows)
+
+
+def epochs_table(board: Leaderboard) -> Table:
+    rows = [
+        (s.system, number(board.scale * s.epochs.worst), s.epochs.vary)
         for s in board.standings
-        if any(s.lost.values())
+        if s.epochs
     ]
-    return Table.from_rows(f"Answers without the {board.label.lower()}, by cause", rows)
-
-
-def answers_table(
-    title: str, labels: Mapping[K, str], by_system: Mapping[str, Mapping[K, Sequence[str]]]
-) -> Table:
-    """Count each system's answers, given as question ids, under each label. No rows if none."""
-    if not any(ids for own in by_system.values() for ids in own.values()):
-        return Table(title, [], [])
-    rows = [
-        [system, *(Cell(str(len(own[key])), "", system, own[key]) for key in labels)]
-        for system, own in by_system.items()
-    ]
-    return Table(title, ["System", *labels.values()], rows)
+    columns = ["System", "By each question's worst answer", "Questions that vary"]
+    return Table("When a question is asked again", columns, rows)
 
 
 def usage_table(by_system: Mapping[str, Usage]) -> Table:
@@ -127,7 +172,7 @@ def usage_table(by_system: Mapping[str, Usage]) -> Table:
         for system, used in by_system.items()
         if used != Usage()
     ]
-    return Table.from_rows("The system's own use for an answer, without the judges'", rows)
+    return Table.from_rows("Time and cost of an answer, without its grading", rows)
 
 
 def differences_table(result: FullContrast) -> Table:
@@ -136,30 +181,26 @@ def differences_table(result: FullContrast) -> Table:
     if result.confirmed_top_rating:
         contrasts["Confirmed top rating"] = result.confirmed_top_rating
     contrasts |= {f"{result.by}: {value}": group for value, group in result.groups.items()}
-    rows = []
-    for name, contrast in contrasts.items():
-        pair = contrast.unanswered_as_zero
-        rows.append((name, difference_cell(pair), f"{pair.wins}/{pair.ties}/{pair.losses}"))
+    pairs = {name: contrast.unanswered_as_zero for name, contrast in contrasts.items()}
+    rows = [(name, _difference(p), f"{p.wins}/{p.ties}/{p.losses}") for name, p in pairs.items()]
     title = f"{result.a} minus {result.b}, in points out of 100"
-    return Table(title, ["", "Difference (95% interval)", "Won/tied/lost"], rows)
+    length = None if result.unanswered_as_zero.is_range else result.at_equal_length
+    note = f"At equal length, as a check: {figure(length, signed=True)}." if length else ""
+    return Table(title, ["", "Difference (95% interval)", "Won/tied/lost"], rows, note)
 
 
-def difference_cell(pair: Comparison) -> Cell:
+def _difference(pair: Comparison) -> Cell:
     """A difference whose interval, if it is shown, excludes zero only where one run is ahead."""
     if pair.outcome is Outcome.UNDECIDED or pair.is_range:
-        return Cell(possible_range(pair), "grades missing; no interval")
+        return Cell(wording.possible_range(pair), "grades missing; no interval")
     cell = figure(pair, signed=True)
     return cell._replace(detail="not confirmed") if pair.outcome is Outcome.UNCONFIRMED else cell
 
 
-def count_cell(count: Count, system: str = "") -> Cell:
-    """What was found among the entries that were decided, and how many were not."""
-    open_entries = [
-        f"{count.undecided} undecided" if count.undecided else "",
-        f"{count.unchecked_answers} answers unchecked" if count.unchecked_answers else "",
-    ]
-    detail = ", ".join(filter(None, open_entries))
-    return Cell(f"{count.found} of {count.decided}", detail, system, count.questions)
+def _count_answers(system: str, by_heading: Mapping[str, Sequence[str]]) -> dict[str, object]:
+    """A system's row, in which each count leads to its questions."""
+    counts = {heading: Cell(str(len(ids)), "", system, ids) for heading, ids in by_heading.items()}
+    return {"System": system, **counts}
 
 
 def _figures(summary: Summary, board: Leaderboard) -> dict[str, object]:
@@ -168,27 +209,19 @@ def _figures(summary: Summary, board: Leaderboard) -> dict[str, object]:
     if any(standing.confirmed_top_rating for standing in board.standings):
         confirmed = summary.confirmed_top_rating
         cells["And confirmed %"] = figure(confirmed.headline) if confirmed else "not checked"
-    elif summary.confirmed:
-        cells["Confirmed %"] = figure(summary.confirmed)
     return cells
 
 
 def _serious_faults(standing: Standing) -> Cell:
     """Where there are none, it names the lesser faults, so that it is not read as an all-clear."""
     counts = {kind: count for kind, count in standing.faults.items() if kind.is_serious}
-    shown = counts if serious_faults(counts) else standing.faults
-    found = ", ".join(
-        name_faults(kind, count.found) for kind, count in shown.items() if count.found
-    )
-    if not serious_faults(counts):
+    faults = list_faults(counts) or list_faults(standing.faults)
+    found = wording.count_by_name(faults)
+    if not list_faults(counts):
         found = f"none; {found}" if found else "none found" if counts else "not checked"
-    unknown = [FAULT_NOUNS[kind][1] for kind, count in counts.items() if count.open]
-    return Cell(
-        found,
-        f"not all checked for {join_words(unknown, 'or')}" if unknown else "",
-        standing.system,
-        list(dict.fromkeys(id for count in shown.values() for id in count.questions)),
-    )
+    unknown = [wording.FAULT_NOUNS[kind][1] for kind, count in counts.items() if count.open]
+    detail = f"not all checked for {wording.join_words(unknown, 'or')}" if unknown else ""
+    return Cell(found, detail, standing.system, [fault.question_id for fault in faults])
 
 
 def _coverage(summary: Summary) -> Cell:

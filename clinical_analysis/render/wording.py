@@ -1,11 +1,12 @@
 """The labels and phrases that the terminal, the pages and the files share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from clinical_analysis.output.table import Cell
 from clinical_analysis.output.terminal import number
-from clinical_analysis.results.faults import Check, Count, FaultKind
+from clinical_analysis.results.faults import Check, FaultKind
 from clinical_analysis.results.losses import Missed
 from clinical_analysis.results.statistics.estimate import Bounded, Estimate
 
@@ -28,19 +29,19 @@ MISSED_LABELS = {
 
 
 def name_fault(fault: Check) -> str:
+    return _nouns(fault)[0]
+
+
+def count_by_name(faults: Iterable[Check]) -> str:
+    """Such as "1 critical miss, 3 invented citations"."""
+    return ", ".join(f"{n} {nouns[n != 1]}" for nouns, n in Counter(map(_nouns, faults)).items())
+
+
+def _nouns(fault: Check) -> tuple[str, str]:
     """A critical item is missed by not saying a thing, and a critical penalty by saying one."""
-    is_critical_penalty = fault.kind is FaultKind.CRITICAL and fault.is_penalty
-    return "critical penalty" if is_critical_penalty else FAULT_NOUNS[fault.kind][0]
-
-
-def name_faults(kind: FaultKind, count: int) -> str:
-    """Such as "3 invented citations"."""
-    return f"{count} {FAULT_NOUNS[kind][count != 1]}"
-
-
-def serious_faults(counts: Mapping[FaultKind, Count]) -> list[str]:
-    """A phrase for each serious kind that was found, worst first."""
-    return [name_faults(kind, c.found) for kind, c in counts.items() if kind.is_serious and c.found]
+    if fault.kind is FaultKind.CRITICAL and fault.is_penalty:
+        return "critical penalty", "critical penalties"
+    return FAULT_NOUNS[fault.kind]
 
 
 def join_words(words: Sequence[str], conjunction: str = "and") -> str:

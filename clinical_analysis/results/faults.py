@@ -1,7 +1,7 @@
 """What is wrong with an answer. Every count and list of faults comes from `checks_of`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 
 from pydantic import Field
@@ -16,7 +16,7 @@ from clinical_scorers.citations import support_of
 
 
 class FaultKind(StrEnum):
-    """Worst first."""
+    """The kinds of fault, worst first."""
 
     CRITICAL = "critical"
     """A critical item was missed, or a critical question lacks the top rating."""
@@ -39,9 +39,9 @@ class Check(Record):
     kind: FaultKind
     question_id: str
     item_id: str | None = None
-    text: str
-    reason: str
-    is_fault: bool | None
+    text: str = ""
+    reason: str = ""
+    is_fault: bool | None = None
     """None if it is undecided."""
     is_penalty: bool = False
     quotes: tuple[Quote, ...] = ()
@@ -56,20 +56,23 @@ class Count(Record):
     """The faults of one kind in some answers."""
 
     found: int
-    """Among those that were decided."""
     decided: int
     undecided: int
-    unchecked_answers: int = 0
+    unchecked_answers: int
     """Answers whose entries could not be listed, and so are in none of the other counts."""
-    questions: tuple[str, ...] = Field(default=(), exclude=True)
-    """The questions in which any was found."""
-    unverifiable: int = Field(default=0, exclude=True)
+    faults: list[Check] = Field(exclude=True)
+    questions: set[str] = Field(exclude=True)
+    """The questions that had anything to check."""
+    unverifiable: int = Field(exclude=True)
     """Of the undecided, the sources that no look-up could settle."""
 
     @property
     def open(self) -> int:
         """How many checks failed, so that grading again could find more."""
         return max(self.unchecked_answers, self.undecided - self.unverifiable)
+
+
+Counts = dict[FaultKind, Count]
 
 
 def checks_of(result: Result) -> dict[FaultKind, list[Check]]:
@@ -100,30 +103,35 @@ def checks_of(result: Result) -> dict[FaultKind, list[Check]]:
     return found
 
 
-def faults_in(result: Result) -> list[Check]:
-    """The faults that were found in an answer, worst first."""
-    checks = checks_of(result)
-    return [check for kind in FaultKind for check in checks.get(kind, ()) if check.is_fault]
-
-
-def _is_unchecked(result: Result, kind: FaultKind) -> bool:
-    """Whether a failure kept the answer's claims or statements from being listed."""
-    scored = {
-        FaultKind.WRONG_CLAIM: result.fact_check,
-        FaultKind.CONTRADICTED: result.statement_check,
-        FaultKind.UNSUPPORTED: result.statement_check,
-    }.get(kind)
-    return bool(scored and scored.grading.answer.problem)
-
-
-def count_faults(results: Iterable[Result]) -> dict[FaultKind, Count]:
+def count_faults(results: Iterable[Result]) -> Counts:
     """A count for each kind that the answers were checked for, worst first."""
     checks, unchecked = defaultdict[FaultKind, list[Check]](list), Counter[FaultKind]()
     for result in results:
+        listed_by = {
+            FaultKind.WRONG_CLAIM: result.fact_check,
+            FaultKind.CONTRADICTED: result.statement_check,
+            FaultKind.UNSUPPORTED: result.statement_check,
+        }
         for kind, own in checks_of(result).items():
             checks[kind] += own
-            unchecked[kind] += _is_unchecked(result, kind)
+            unchecked[kind] += bool((by := listed_by.get(kind)) and by.grading.answer.problem)
     return {kind: _count(checks[kind], unchecked[kind]) for kind in FaultKind if kind in checks}
+
+
+def list_faults(counts: Mapping[FaultKind, Count]) -> list[Check]:
+    """Each fault once, worst first. A critical penalty is in two counts, and listed as critical."""
+    found = [fault for count in counts.values() for fault in count.faults]
+    critical = {(f.question_id, f.item_id) for f in found if f.kind is FaultKind.CRITICAL}
+    return [
+        fault
+        for fault in found
+        if fault.kind is not FaultKind.PENALTY or (fault.question_id, fault.item_id) not in critical
+    ]
+
+
+def faults_in(*results: Result) -> list[Check]:
+    """The faults that were found in these answers, worst first."""
+    return list_faults(count_faults(results))
 
 
 def count_missed_items(run: Run, column: str) -> dict[str, Count]:
@@ -137,32 +145,20 @@ def count_missed_items(run: Run, column: str) -> dict[str, Count]:
     return {} if values == [BLANK] else {value: _count(entries[value]) for value in values}
 
 
-def _item_check(result: Result, item: Verdict) -> Check:
-    """An item is missed if it is not met, and a penalty if it is. An empty reply meets nothing."""
-    is_missed = not item.is_penalty if result.is_empty else _is_missed(item)
-    return _verdict_check(FaultKind.CRITICAL, result, item, is_missed)
-
-
 def marks(statement: Verdict, source: Citation) -> bool:
     """Whether a statement has a marker that points to the source."""
     citing = statement.citing
     return bool(citing and citing.marked and source.number in citing.sources)
 
 
-def _is_missed(verdict: Verdict) -> bool | None:
-    return None if verdict.met is None else verdict.met == verdict.is_penalty
-
-
 def _critical_checks(result: Result) -> Iterator[Check]:
-    kind = FaultKind.CRITICAL
     if result.is_critical and result.is_rated:
         worst, best = result.bounds
-        unmet = (item.main_reason() for item in result.items if item.met is False)
         yield Check(
-            kind=kind,
+            kind=FaultKind.CRITICAL,
             question_id=result.id,
             text=result.question,
-            reason=next(unmet, ""),
+            reason=next((item.main_reason() for item in result.items if item.met is False), ""),
             is_fault=False if worst else True if result.is_empty or not best else None,
         )
         return
@@ -171,16 +167,24 @@ def _critical_checks(result: Result) -> Iterator[Check]:
             yield _item_check(result, item)
 
 
-def _verdict_check(
-    kind: FaultKind, result: Result, verdict: Verdict, is_fault: bool | None
-) -> Check:
+def _is_missed(verdict: Verdict) -> bool | None:
+    return None if verdict.met is None else verdict.met == verdict.is_penalty
+
+
+def _item_check(result: Result, item: Verdict) -> Check:
+    """An item is missed if it is not met, and a penalty if it is. An empty reply meets nothing."""
+    is_missed = not item.is_penalty if result.is_empty else _is_missed(item)
+    return _verdict_check(FaultKind.CRITICAL, result, item, is_missed)
+
+
+def _verdict_check(kind: FaultKind, result: Result, verdict: Verdict, failed: bool | None) -> Check:
     return Check(
         kind=kind,
         question_id=result.id,
         item_id=verdict.id if kind in (FaultKind.CRITICAL, FaultKind.PENALTY) else None,
         text=verdict.text,
         reason=verdict.main_reason(),
-        is_fault=is_fault,
+        is_fault=failed,
         is_penalty=verdict.is_penalty,
         quotes=verdict.assessment.quotes if verdict.assessment else (),
     )
@@ -206,13 +210,14 @@ def _source_check(kind: FaultKind, result: Result, source: Citation) -> Check:
 
 
 def _count(checks: Sequence[Check], unchecked_answers: int = 0) -> Count:
-    found = [check.question_id for check in checks if check.is_fault]
+    faults = [check for check in checks if check.is_fault]
     undecided = [check for check in checks if check.is_fault is None]
     return Count(
-        found=len(found),
+        found=len(faults),
         decided=len(checks) - len(undecided),
         undecided=len(undecided),
         unchecked_answers=unchecked_answers,
-        questions=tuple(dict.fromkeys(found)),
+        faults=faults,
+        questions={check.question_id for check in checks},
         unverifiable=sum(bool(c.source and c.source.status == "unverified") for c in undecided),
     )

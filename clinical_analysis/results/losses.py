@@ -1,8 +1,9 @@
 """The diagnosis: the studies known to match each question, and where an answer lost one."""
 
 import functools
+import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.setup import library_of
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.verdicts import Verdict
+from clinical_evals.lookup.library import Library
 from clinical_evals.records import Record
 from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import mentions
@@ -43,6 +45,8 @@ class Match(Record):
     found_by: list[str]
     """The systems in whose answers most of the jury named it."""
     source: Citation = Field(exclude=True)
+    document: Citation | None = Field(exclude=True)
+    """The library's row, by whose other identifiers a product may name the study."""
 
 
 class KnownEvidence(Record):
@@ -59,10 +63,12 @@ class KnownEvidence(Record):
 
     def studies_for(self, result: Result) -> list[Citation]:
         """The studies to hold an answer to. If its question names any, other runs play no part."""
-        known = [match.source for match in self.matches.get(result.id, ())]
+        known = self.matches.get(result.id, ())
         if not result.expected_sources:
-            return known
-        return [study for study in _expected(result) if any(same_work(study, k) for k in known)]
+            return [match.source for match in known]
+        pairs = ((study, match) for study in _expected(result) for match in known)
+        named = ((study, m.document) for study, m in pairs if same_work(study, m.source))
+        return list(filter(None, itertools.chain(*named)))
 
 
 def known_evidence(run: Run, all_runs: Sequence[Run]) -> KnownEvidence | None:
@@ -74,7 +80,9 @@ def known_evidence(run: Run, all_runs: Sequence[Run]) -> KnownEvidence | None:
         if other.settings() == settings:
             for result in other.only(run.asked).results:
                 answers[result.id].append((other.system, result))
-    matches = {id: found for id in answers if (found := _matches(answers[id], run))}
+    is_named = any(result.expected_sources for own in answers.values() for _, result in own)
+    library = library_of(run) if is_named else None
+    matches = {id: found for id in answers if (found := [*_matches(answers[id], library)])}
     matched_by = {
         id: list(dict.fromkeys(systems))
         for id in answers
@@ -137,11 +145,6 @@ def _is_about(statement: Verdict, source: Citation) -> bool:
     return marks(statement, source) or any(quote.source == source.number for quote in quotes)
 
 
-def _named_studies(result: Result) -> list[Citation]:
-    numbers = known_studies(jury := result.main.grading)
-    return [source for source in jury.answer.sources if source.number in numbers]
-
-
 def _expected(result: Result) -> list[Citation]:
     return [
         Citation.model_validate({kind: id for m in mentions(written) for kind, id in m.ids.items()})
@@ -149,30 +152,28 @@ def _expected(result: Result) -> list[Citation]:
     ]
 
 
-def _matches(answers: Sequence[tuple[str, Result]], run: Run) -> list[Match]:
-    """One question's known studies, from each system's answers to it."""
+def _matches(answers: Sequence[tuple[str, Result]], library: Library | None) -> Iterator[Match]:
+    """Yield one question's known studies, from each system's answers to it."""
     studies, finders = WorkList[Citation](), defaultdict(list)
     for system, result in answers:
-        for study in _named_studies(result):
+        named = known_studies(jury := result.main.grading)
+        for study in (source for source in jury.answer.sources if source.number in named):
             finders[studies.add(study)].append(system)
     expected = {studies.add(study) for _, result in answers for study in _expected(result)}
     seen = [source for _, r in answers for source in (*r.sources, *r.retrieved)]
-    matches = []
     for place, study in enumerate(studies.sources):
         copies = [source for source in seen if same_work(source, study)]
-        library = library_of(run) if place in expected else None
-        document = library.find(study) if library else None
-        if any(getattr(work, "retracted", False) for work in (study, *copies, document)):
+        row = library.find(study) if library and place in expected else None
+        if any(getattr(work, "retracted", False) for work in (study, *copies, row)):
             continue
         whole = functools.reduce(combine_sources, copies, study)
-        title = whole.real_title or (document and document.title) or whole.title
-        matches.append(
-            Match(
-                title=title or whole.reference,
-                identifiers=whole.identifiers(),
-                expected=place in expected,
-                found_by=list(dict.fromkeys(finders[place])),
-                source=study,
-            )
+        yield Match(
+            title=whole.real_title or (row and row.title) or whole.title or whole.reference,
+            identifiers=whole.identifiers(),
+            expected=place in expected,
+            found_by=list(dict.fromkeys(finders[place])),
+            source=study,
+            document=Citation.model_validate({"title": row.title, **row.identifiers()})
+            if row
+            else None,
         )
-    return matches

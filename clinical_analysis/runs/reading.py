@@ -3,6 +3,7 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 
 from inspect_ai.log import EvalLog, EvalSample, EvalSpec, list_eval_logs, read_eval_log
@@ -159,6 +160,7 @@ def _result(
     return Result(
         id=str(sample.id),
         epoch=sample.epoch,
+        asked_at=datetime.fromisoformat(sample.started_at or log.eval.created).astimezone(UTC),
         question=str(sample.input),
         answer=answer,
         main=main,

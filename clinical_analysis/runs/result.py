@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from datetime import datetime
 
 from clinical_analysis.runs.usage import Usage
 from clinical_evals.judging.verdicts import Verdict
@@ -16,12 +16,13 @@ from clinical_scorers.citations import findings_and_claims
 from clinical_scorers.confirmation import confirmed_top_rating
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Result:
     """The answer to one question in one epoch."""
 
     id: str
     epoch: int
+    asked_at: datetime
     question: str
     answer: str
     """The text that the main scorer's judges read. Empty if the question is unanswered."""
@@ -57,11 +58,6 @@ class Result:
         return 0 if self.is_empty else self.value
 
     @property
-    def value_or_zero(self) -> float | None:
-        """The headline value, which is zero if the question is unanswered for any reason."""
-        return self.value if self.answer else 0
-
-    @property
     def is_empty(self) -> bool:
         """Whether the system's reply was empty, as opposed to lost to an outage."""
         return self.main.cause is Cause.EMPTY
@@ -77,6 +73,10 @@ class Result:
         return bool(self.answer) and any(i.is_penalty and i.met is None for i in self.items)
 
     @property
+    def is_corrected(self) -> bool:
+        return any(item.correction for item in self.items)
+
+    @property
     def is_rated(self) -> bool:
         """Whether a jury rates it, as opposed to a rubric giving it points."""
         return "rating" in self.main.values
@@ -89,6 +89,10 @@ class Result:
     def items(self) -> Sequence[Verdict]:
         """The main scorer's verdicts on the rubric's items."""
         return self.main.grading.verdicts
+
+    def worth(self, item: Verdict) -> float:
+        """What a rubric item adds to the score out of 100 if it is met. A penalty takes away."""
+        return 100 * (item.points or 0) / sum(max(each.points or 0, 0) for each in self.items)
 
     @property
     def fact_check(self) -> Scored | None:

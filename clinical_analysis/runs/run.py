@@ -6,26 +6,24 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
 
 from inspect_ai.log import EvalLog
 
 from clinical_analysis.runs.measures import CONFIRMED, Headline, Measure
 from clinical_analysis.runs.result import Result
 from clinical_evals.judging.panel import model_name
-from clinical_evals.judging.verdicts import Correction, Verdict
+from clinical_evals.judging.verdicts import Correction
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.tasks.benchmark import Benchmark
-from clinical_evals.tasks.provenance import (
-    Provenance,
-    is_benchmark_result,
-    is_whole,
-    model_under_test,
-)
+from clinical_evals.tasks.provenance import Provenance, is_benchmark_result, is_whole
+
+K = TypeVar("K")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Run:
     header: EvalLog
     provenance: Provenance
@@ -57,10 +55,6 @@ class Run:
         return self.whole.results[0].main.grading.judges
 
     @property
-    def model_under_test(self) -> str:
-        return model_under_test(self.header.eval)
-
-    @property
     def epochs(self) -> int:
         return self.header.eval.config.epochs or 1
 
@@ -76,6 +70,11 @@ class Run:
     @property
     def answered(self) -> list[Result]:
         return [result for result in self.results if result.answer]
+
+    @property
+    def answered_at(self) -> list[datetime]:
+        """Its samples' times in order. A retried or regraded log's header has later ones."""
+        return sorted(result.asked_at for result in self.results)
 
     @functools.cached_property
     def epochs_by_question(self) -> dict[str, list[Result]]:
@@ -95,10 +94,6 @@ class Run:
     def is_on_benchmark(self) -> bool:
         """Whether it had a known release, in full or as a named subset, with real judges."""
         return is_benchmark_result(self.provenance.data, self.judges, is_whole(self.header.eval))
-
-    @property
-    def is_benchmark_result(self) -> bool:
-        return self.is_on_benchmark and not self.corrections
 
     @functools.cached_property
     def corrections(self) -> list[Correction]:
@@ -148,10 +143,8 @@ class Run:
     @functools.cached_property
     def confirmed(self) -> "Run":
         """The same run, with the confirmed top rating as its headline."""
-        measure = self.measure._replace(headline=CONFIRMED)
-        return dataclasses.replace(
-            self, measure=measure, results=[result.confirmed for result in self.results]
-        )
+        measured = dataclasses.replace(self, measure=self.measure._replace(headline=CONFIRMED))
+        return measured.with_results(lambda result: result.confirmed)
 
     def tally(self) -> RunTally:
         """Its answers without a grade and its missing votes, as they are counted at a run's end."""
@@ -174,14 +167,9 @@ class Run:
         return self.by_question(lambda result: result.value)
 
     @functools.cached_property
-    def known_values(self) -> dict[str, float]:
-        """The headline by question, over the graded answers and the empty replies."""
-        return self.by_question(lambda result: result.known_value)
-
-    @functools.cached_property
     def values_with_zeros(self) -> dict[str, float]:
         """The headline by question, with every unanswered one as zero, whatever the cause."""
-        return self.by_question(lambda result: result.value_or_zero)
+        return self.by_question(lambda result: result.value if result.answer else 0)
 
     @functools.cached_property
     def worst_cases(self) -> dict[str, float]:
@@ -200,16 +188,9 @@ class Run:
             for id, done in self.epochs_by_question.items()
         }
 
-    def decided_by(self, decide: Callable[[Verdict], Verdict]) -> "Run":
-        """The same run, with the headline that it would have if `decide` changed its verdicts."""
-
-        def again(result: Result) -> Result:
-            items = [decide(item) for item in result.items]
-            return dataclasses.replace(result, bounds=self.measure.bounds(items))
-
-        return dataclasses.replace(
-            self, results=[again(r) if r.answer else r for r in self.results]
-        )
+    def with_results(self, change: Callable[[Result], Result]) -> "Run":
+        """The same run, with each result changed."""
+        return dataclasses.replace(self, results=[change(result) for result in self.results])
 
     def only(self, questions: Collection[str]) -> "Run":
         """The same run, cut down to these questions."""
@@ -249,7 +230,7 @@ def join_distinct(values: Iterable[str]) -> str:
     return " and ".join(sorted(set(values)))
 
 
-def average_epochs(values: Iterable[tuple[str, float | None]]) -> dict[str, float]:
+def average_epochs(values: Iterable[tuple[K, float | None]]) -> dict[K, float]:
     """The mean of each question's known values."""
     known = defaultdict(list)
     for key, value in values:

@@ -1,18 +1,17 @@
 """How a run was set up and when it ran, with keys and addresses removed."""
 
-import functools
+import json
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from inspect_ai.log import read_eval_log_sample_summaries
 from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_analysis.runs.benchmarks import default_scorer
 from clinical_analysis.runs.run import Run
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import Role, model_name, seated
+from clinical_evals.judging.settings import foreign_addresses
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.scoring.stored import Grading
@@ -73,32 +72,22 @@ def is_saved(run: Run) -> bool:
 def library_of(run: Run) -> Library | None:
     """The user's own documents, if they are still where the run found them, and unchanged."""
     path = run.header.eval.task_args.get("library")
-    library = _read_library(Path(path).resolve()) if isinstance(path, str) else None
+    try:
+        library = read_library(path) if isinstance(path, str) else None
+    except InputError:
+        return None
     return library if library and library.sha256.startswith(run.settings()["library"]) else None
 
 
-@functools.lru_cache(maxsize=1)
-def _read_library(path: Path) -> Library | None:
-    try:
-        return read_library(path)
-    except InputError:
-        return None
-
-
-def answering_days(run: Run) -> tuple[date, date]:
-    """By its samples, since a retried or regraded log's header has later times."""
-    samples = read_eval_log_sample_summaries(run.header.location)
-    times = [time for s in samples for time in (s.started_at, s.completed_at) if time]
-    days = sorted(map(_day, times or [run.header.eval.created]))
-    return days[0], days[-1]
+def answering_days(run: Run) -> str:
+    """A day or a range of days, in UTC."""
+    first, last = run.answered_at[0].date(), run.answered_at[-1].date()
+    return str(first) if first == last else f"{first} to {last}"
 
 
 def last_grading_day(run: Run) -> date:
-    return _day(run.header.stats.completed_at or run.header.eval.created)
-
-
-def _day(time: str) -> date:
-    return datetime.fromisoformat(time).astimezone(UTC).date()
+    ended = run.header.stats.completed_at or run.header.eval.created
+    return datetime.fromisoformat(ended).astimezone(UTC).date()
 
 
 def _role(grading: Grading) -> Role | None:
@@ -108,12 +97,16 @@ def _role(grading: Grading) -> Role | None:
 
 
 def _model_setup(model: str, config: GenerateConfig, arguments: Mapping[str, Any]) -> ModelSetup:
+    addresses = foreign_addresses(ModelConfig(model=model, config=config, args=dict(arguments)))
+
+    def publish(values: Mapping[str, Any]) -> dict[str, Any]:
+        """A key needs no placeholder, since it comes from the environment."""
+        text = json.dumps(
+            {k: v for k, v in publishable(values).items() if v not in (REMOVED, None)}
+        )
+        for address in addresses:  # the key of whoever repeats the run would go there
+            text = text.replace(json.dumps(address), json.dumps(REMOVED))
+        return dict(json.loads(text))
+
     settings = config.model_dump(mode="json", exclude=_TRANSPORT, exclude_none=True)
-    return ModelSetup(
-        model, _without_removed(publishable(settings)), _without_removed(publishable(arguments))
-    )
-
-
-def _without_removed(values: Mapping[str, Any]) -> dict[str, Any]:
-    """A removed key needs no placeholder, since it comes from the environment."""
-    return {name: value for name, value in values.items() if value not in (REMOVED, None)}
+    return ModelSetup(model, publish(settings), publish(arguments))

@@ -1,5 +1,8 @@
 """The seconds, tokens and dollars of an answer, apart from those of its judges."""
 
+import itertools
+import statistics
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from inspect_ai.event import Event, ModelEvent, SpanBeginEvent, SpanEndEvent
@@ -39,8 +42,23 @@ def judges_usage(sample: EvalSample, prices: Prices) -> list[Usage]:
 
 def total(parts: Sequence[Usage]) -> Usage:
     """Add usages up. A sum is unknown if any of its parts is."""
-    columns = {name: [getattr(part, name) for part in parts] for name in Usage.model_fields}
-    return Usage(**{name: sum(v) for name, v in columns.items() if v and None not in v})
+    return Usage(
+        **{name: sum(v) for name, v in known_figures(parts).items() if len(v) == len(parts)}
+    )
+
+
+def mean(parts: Sequence[Usage]) -> Usage:
+    """The mean of each figure, over the parts in which it is known."""
+    return Usage(**{name: statistics.fmean(v) for name, v in known_figures(parts).items()})
+
+
+def known_figures(parts: Sequence[Usage]) -> dict[str, list[float]]:
+    """By the name of each figure that is known anywhere, its known values."""
+    known = defaultdict(list)
+    for name, value in itertools.chain(*parts):
+        if value is not None:
+            known[name].append(value)
+    return known
 
 
 def model_calls(events: Sequence[Event]) -> Iterator[tuple[str | None, ModelEvent]]:

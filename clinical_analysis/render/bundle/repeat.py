@@ -6,11 +6,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 import yaml
-from inspect_ai.model import GenerateConfig, ModelConfig
 
 from clinical_analysis.runs import setup
 from clinical_analysis.runs.run import Run
-from clinical_evals.judging.settings import foreign_addresses
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.privacy import PRIVATE
 from clinical_evals.tasks.provenance import system_name
@@ -72,13 +70,9 @@ def _models(run: Run) -> Iterator[list[str]]:
 
 
 def _model(seat: setup.ModelSetup) -> object:
-    """A model's name, or its whole setup less any address, to which the reader's key would go."""
+    """A model's name, or its whole setup if it has any."""
     given = seat.settings | ({"model_args": seat.arguments} if seat.arguments else {})
-    text = json.dumps({"model": seat.model, **given} if given else seat.model)
-    config = GenerateConfig(**seat.settings)
-    for address in foreign_addresses(ModelConfig(model="", config=config, args=seat.arguments)):
-        text = text.replace(json.dumps(address), json.dumps(REMOVED))
-    return json.loads(text)
+    return {"model": seat.model, **given} if given else seat.model
 
 
 def _scope(run: Run) -> Iterator[list[str]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clinical_analysis.render.page.statements import view_statements
 from clinical_analysis.render.wording import span
-from clinical_analysis.results.faults import faults_in
+from clinical_analysis.results.faults import FaultKind, faults_in
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_evals.judging.verdicts import Verdict
@@ -61,6 +61,7 @@ class AnswerView:
         is_checked_top = result.is_rated and result.value and result.statement_check
         found = {
             "serious": any(kind.is_serious for kind in kinds),
+            FaultKind.PENALTY: any(fault.is_penalty for fault in self.faults),  # critical ones too
             "confirmed": is_checked_top and result.confirmed.value,
             "unconfirmed": is_checked_top and not result.confirmed.value,
             "incomplete": result.is_ungraded or not result.answer,

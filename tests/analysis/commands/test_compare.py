@@ -23,14 +23,7 @@ def test_compare_pairs_the_questions_graded_in_both(providers):
     b = grade(*[[8, 2]] * 4, answers=["2", "1", "12", "?"])
     result = command("compare", a.location, b.location, "--json")
     gap = json.loads(result.stdout)
-    assert [gap[k] for k in ("n", "difference", "wins", "ties", "losses", "left_out")] == [
-        3,
-        0,
-        1,
-        1,
-        1,
-        1,
-    ]
+    assert [gap[k] for k in ("n", "difference", "wins", "ties", "losses")] == [3, 0, 1, 1, 1]
     assert gap["stderr"] == pytest.approx(80 / 3**0.5)
     assert [(m["question_id"], m["item_id"]) for m in gap["moved_items"]] == [
         ("1", "1"),

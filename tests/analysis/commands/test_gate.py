@@ -74,9 +74,9 @@ def test_the_gate_turns_at_the_intervals_lower_end(providers):
     assert status(new, old, -low + 0.01) == "passed"
     noisy = gate(new, old, 2)
     assert noisy["status"] == "not shown"
-    assert noisy["gap"]["margin_shown"] == pytest.approx(-low)
+    assert noisy["scores"][0]["margin_shown"] == pytest.approx(-low)
     # The differences have a mean of 2.5 and a standard deviation of 15.6.
-    assert noisy["gap"]["questions_needed"] == pytest.approx((2 * 15.6 / 4.5) ** 2, rel=0.15)
+    assert noisy["scores"][0]["questions_needed"] == pytest.approx((2 * 15.6 / 4.5) ** 2, rel=0.15)
     assert command("compare", new, old, "--margin", 15).exit_code == 0
 
 
@@ -89,8 +89,8 @@ def test_a_build_that_is_plainly_worse_or_silent_fails(providers):
 
 def test_what_is_ungraded_counts_against_the_new_build_on_either_side(providers):
     whole, partly = scored(providers, "8" * 8, "whole"), scored(providers, "888888??", "partly")
-    assert gate(partly, whole)["gap"]["difference"] == pytest.approx(-80 * 2 / 8)
-    assert gate(whole, partly)["gap"]["difference"] == pytest.approx(-20 * 2 / 8)
+    assert gate(partly, whole)["scores"][0]["difference"] == pytest.approx(-80 * 2 / 8)
+    assert gate(whole, partly)["scores"][0]["difference"] == pytest.approx(-20 * 2 / 8)
     assert status(partly, whole) == status(whole, partly) == "not shown"
 
 
@@ -109,8 +109,8 @@ def test_the_old_builds_outage_does_not_lower_the_bar(providers):
 def test_no_lead_makes_up_for_a_dropped_question_other_judges_or_an_unfinished_run(providers):
     old = scored(providers, "0" * 8, "old")
     for fewer in (scored(providers, "+" * 8, limit=7), scored(providers, "+" * 7)):
-        found = gate(fewer, old)
-        assert (found["status"], found["dropped"]) == ("failed", ["8"])
+        result = as_json("compare", fewer, old, "--margin", 2)
+        assert (result["gate"]["status"], result["dropped_questions"]) == ("failed", ["8"])
     assert gate(scored(providers, "+" * 8, grader="openai/kind"), old)["obstacles"] == ["judges"]
     assert status(stopped_after(7, scored(providers, "+" * 8)), old) == "not shown"
 
@@ -123,7 +123,7 @@ def test_the_same_answers_pass_whatever_the_judges_make_of_them(providers):
     # With no question won or lost in 4, the interval is 1.96 * sqrt(2) / 6 = 46.2 points each way.
     reworded = gate(rated(providers, "+s+0", "new"), old)
     assert reworded["status"] == "not shown"
-    assert reworded["gap"]["margin_shown"] == pytest.approx(46.2, abs=0.05)
+    assert reworded["scores"][0]["margin_shown"] == pytest.approx(46.2, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_the_same_answers_pass_whatever_the_judges_make_of_them(providers):
 def test_more_penalties_fail_though_the_score_stays(build, old, new, shares):
     found = gate(build(new, "new"), build(old, "old"))
     rule = fault(found, "penalties")
-    assert (found["gap"]["status"], found["status"]) == ("passed", "failed")
+    assert (found["scores"][0]["status"], found["status"]) == ("passed", "failed")
     assert (rule["at_least"], rule["old"], rule["new"]) == pytest.approx(shares)
 
 
@@ -164,14 +164,14 @@ def test_penalties_that_come_and_go_by_chance_do_not_pass_but_are_not_called_wor
 def test_an_undecided_penalty_counts_against_the_new_build_even_on_a_score_of_zero(build):
     old, new = build(["rest"] * 6, "old"), build(["stop?"] + ["rest"] * 5, "new")
     found = gate(new, old)
-    assert (found["gap"]["status"], found["status"]) == ("passed", "not shown")
+    assert (found["scores"][0]["status"], found["status"]) == ("passed", "not shown")
     assert fault(found, "penalties")["undecided"] == pytest.approx(1 / 6)
     assert status(new, old, 17) == "passed"
 
 
 def test_an_undecided_penalty_counts_beside_one_that_the_old_build_had_too(build):
     found = gate(build(["double stop?"] * 6, "new"), build(["double"] * 6, "old"))
-    assert (found["gap"]["status"], found["status"]) == ("passed", "not shown")
+    assert (found["scores"][0]["status"], found["status"]) == ("passed", "not shown")
 
 
 def test_an_invented_citation_fails_but_the_same_unverifiable_one_does_not(providers, registries):
@@ -223,7 +223,7 @@ def test_a_better_build_fails_on_a_critical_item_that_it_newly_misses(build):
     old = build(["rest", "food", *["rest"] * 4], "old", critical)
     for marked in (critical, ()):  # taking the mark off does not help
         found = gate(build(["dose food", *["dose"] * 5], "new", marked), old, 10)
-        assert found["gap"]["status"] == "passed"
+        assert found["scores"][0]["status"] == "passed"
         assert unmet(found) == [("2", "2", "failed")]
 
 
@@ -266,7 +266,7 @@ def test_the_record_has_the_harm_as_text_and_replaces_only_itself(build):
     for _ in range(2):
         found = gate(new, old, 2, "--output", "record.html")
     page = Path("record.html").read_text()
-    assert "checked for invented citations" in page
+    assert "Critical penalty</b> in question 1." in page and "<b>Penalty" not in page
     assert "Then stop &lt;b&gt;it&lt;/b&gt;." in page and "<i>" not in page
     assert len(re.findall("<li>", page)) >= len(found["reasons"]) == 2
     Path("record.html").write_text(page.replace("☐", "☑", 1))
@@ -318,3 +318,65 @@ def test_runs_with_no_question_in_common_get_a_decision_and_a_record(build):
 def test_runs_on_other_parts_of_one_set_fail(providers):
     new, old = scored(providers, "++", sample_id=[1]), scored(providers, "++", sample_id=[2])
     assert status(new, old, 2, "-o", "record.html") == "failed"
+
+
+def test_a_pass_names_a_fault_that_moved_and_the_checks_that_neither_build_had(build):
+    old, new = build(["dose stop", "dose"], "old"), build(["dose", "A dose. Then stop."], "new")
+    arguments = "compare", new, old, "--margin", 101, "-o", "record.html"
+    assert command(*arguments).exit_code == 0
+    box, _, rest = Path("record.html").read_text().partition("</div>")
+    for said in box, command(*arguments).stdout:
+        assert "question 2: 1 penalty" in said and "-T citation_check=true" in said
+    assert "Then stop." in rest
+
+
+def test_an_unsupported_statement_that_replaces_another_is_shown(providers, registries):
+    def graded(remark):
+        row = {"answer": f"It matches [1]. {remark}", "sources": [{"pmid": "1"}], "critical": "yes"}
+        return checked(providers, registries, [row] * 2)
+
+    old, new = graded("It invents an aside [1]."), graded("It invents a triple dose [1].")
+    assert status(new, old, 101, "-o", "record.html") == "passed"
+    box, _, rest = Path("record.html").read_text().partition("</div>")
+    assert "2 unsupported statements" in box and "Critical question 1, 2 still fails" in box
+    assert "It invents a triple dose [1]." in rest
+
+
+def test_one_lost_answer_is_named_and_no_more_questions_are_asked_for(providers, registries):
+    old = checked(providers, registries, ["It matches [1]."] * 2, "old")
+    found = gate(with_outages(checked(providers, registries, ["It matches [1].", ""])), old)
+    assert [rule["questions_needed"] for rule in found["scores"]] == [None, None]
+    assert len(found["reasons"]) == 3 and "question 2" in found["reasons"][0]
+    assert "regrade" not in str(found["reasons"])
+
+
+def test_a_source_that_cannot_be_verified_is_named_by_its_question(providers, registries):
+    leaflet = {"answer": "It misses [1].", "sources": [{"title": "Our own leaflet on rest"}]}
+    old = checked(providers, registries, ["It misses [1]."] * 2, "old")
+    found = gate(checked(providers, registries, ["It misses [1].", leaflet]), old, 40)
+    assert fault(found, "citations")["status"] == "not shown"
+    assert "a source of question 2" in str(found["reasons"])
+
+
+@pytest.mark.parametrize("corrected", ["new", "old"])
+def test_a_correction_of_an_unchanged_answer_holds_for_both_builds(build, corrected):
+    logs = {name: build(["dose food"] * 2, name, [("A", "dose")]) for name in ("old", "new")}
+    Path("fixes.csv").write_text("question_id,item_id,met,by\n1,1,no,Dr A\n")
+    logs[corrected] = as_json("regrade", logs[corrected], "--corrections", "fixes.csv")["log"]
+    found = gate(logs["new"], logs["old"])
+    (rule,) = found["critical"]
+    assert (found["passed"], rule["is_fault"], rule["failed_before"]) == (True, True, True)
+    assert [own["mean"] for own in found["scores"][0]["builds"]] == pytest.approx([75, 75])
+
+
+def test_an_empty_reply_does_not_mend_a_critical_penalty(build):
+    old = build(["stop", "dose"], "old", [("A", "stop")])
+    (rule,) = gate(build(["", "dose"], "new"), old, 101, "-o", "record.html")["critical"]
+    assert (rule["is_fault"], rule["failed_before"]) == (True, True)
+    assert "now passes" not in Path("record.html").read_text()
+
+
+def test_a_pass_says_if_the_two_builds_may_be_swapped(build):
+    first, second = build(["dose"], "first"), build(["dose"], "second")
+    assert (gate(first, second)["is_older"], gate(second, first)["is_older"]) == (True, False)
+    assert "first was run before second" in command("compare", first, second, "--margin", 2).stdout

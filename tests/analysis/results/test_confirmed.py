@@ -8,7 +8,7 @@ import pytest
 
 from clinical_analysis import report
 from clinical_analysis.render.verdict import finding
-from clinical_analysis.render.wording import name_faults
+from clinical_analysis.render.wording import FAULT_NOUNS
 from clinical_analysis.results.faults import FaultKind
 from stand_ins.providers import findings, verdicts
 from stand_ins.public_data import ROOT
@@ -45,7 +45,7 @@ def test_what_the_check_left_undecided_is_bounded_and_not_counted(graded):
 
 def test_saying_nothing_does_not_raise_the_share_that_is_confirmed(graded):
     graded([HONEST, ""])
-    assert standings()["mine"]["confirmed"]["mean"] == pytest.approx(0.5)
+    assert standings()["mine"]["confirmed_top_rating"]["headline"]["mean"] == pytest.approx(0.5)
 
 
 @pytest.mark.slow
@@ -55,7 +55,7 @@ def test_invented_figures_lose_a_tie_and_fail_the_gate(graded):
     gap = as_json("compare", inventor, honest, "--margin", 50)
     assert (gap["difference"], gap["confirmed_top_rating"]["difference"]) == (0, -1)
     assert gap["confirmed_top_rating"]["outcome"] == "behind"
-    assert gap["gate"]["confirmed_gap"]["status"] == "failed"
+    assert gap["gate"]["scores"][1]["status"] == "failed"
     assert command("compare", honest, inventor, "--margin", 50).exit_code == 0
 
 
@@ -73,8 +73,8 @@ def test_an_invention_and_a_retraction_are_serious_and_an_unsupported_remark_is_
     assert found == {"careful": {"unsupported": 1}, "inventor": {"citations": 1, "retracted": 1}}
     (board,) = report(["logs"]).leaderboards
     assert board.pairs[0].outcome == "not told apart"
-    assert f"inventor has {name_faults(FaultKind.INVENTED, 1)}" in finding(board)
-    assert name_faults(FaultKind.UNSUPPORTED, 1) not in finding(board)
+    assert f"inventor has 1 {FAULT_NOUNS[FaultKind.INVENTED][0]}" in finding(board)
+    assert FAULT_NOUNS[FaultKind.UNSUPPORTED][0] not in finding(board)
 
 
 def test_the_confirmed_top_rating_can_reverse_the_order(graded):
@@ -106,7 +106,7 @@ def test_a_failed_check_reverses_nothing_and_lowers_no_bar(graded):
     old, new = graded(["It matches, and stumps [1]."] * 2, "old"), graded([HONEST, MISS], "new")
     gap = as_json("compare", new, old, "--margin", 2)
     assert gap["confirmed_top_rating"]["best_case"] == pytest.approx(0.5)
-    assert gap["gate"]["confirmed_gap"]["difference"] == pytest.approx(-0.5)
+    assert gap["gate"]["scores"][1]["difference"] == pytest.approx(-0.5)
 
 
 def other_check(**changes):
@@ -139,7 +139,7 @@ def test_a_build_does_not_pass_by_having_another_check_or_none(graded, task, cha
 def test_older_logs_confirm_nothing_and_rank_apart_from_new_ones(providers, registries):
     old = ROOT / "tests/fixtures/format-3/precision.eval"
     (standing,) = standings(old).values()
-    assert (standing["confirmed_top_rating"], standing["confirmed"]) == (None, None)
+    assert standing["confirmed_top_rating"] is None
     assert "old_rule" in note_kinds(standing)
     new = try_by_jury("A.", task={"evidence": "resolved"}).location
     assert "instructions" in as_json("compare", new, old, "--force")["differing_settings"]

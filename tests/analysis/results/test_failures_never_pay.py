@@ -129,7 +129,7 @@ def test_no_failure_pays_or_makes_runs_alike(providers, registries, impatient, k
 
     def gate_gaps(new, old):
         found = gate(share_questions(menu.dealt(new, "new"), menu.dealt(old, "old")), margin=2)
-        return [gap.difference for gap in (found.gap, found.confirmed_gap) if gap]
+        return [gap.difference for gap in found.scores]
 
     def worst_case(scripts):
         return statistics.fmean(menu.dealt(scripts, "new").worst_cases.values())

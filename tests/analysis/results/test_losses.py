@@ -99,3 +99,16 @@ def test_the_library_names_a_missed_study_and_a_retracted_one_is_not_offered(gra
     titles = {id: match["title"] for id, (match,) in board["evidence"]["matches"].items()}
     assert titles == {"1": "Rest after stroke"}
     assert missed(board["standings"][0]) == {"not_retrieved": 1}
+
+
+def test_a_study_is_retrieved_under_any_name_that_the_library_has_for_it(graded):
+    Path("papers.csv").write_text(
+        "title,pmid,doi,abstract\nRest after a first stroke,7,10.1000/rest,Rest helped.\n"
+    )
+    names = [{"pmid": "7"}, {"doi": "10.1000/rest"}, {"title": "Rest after a first stroke"}]
+    answers = [
+        row("It misses [1].", 2, expected_sources="PMID 7", retrieved=[name])
+        for name in (*names, {"doi": "10.1000/other"})
+    ]
+    graded(answers, task={"library": "papers.csv"})
+    assert missed(standings()["mine"]) == {"not_cited": 3, "not_retrieved": 1}

@@ -124,7 +124,7 @@ def test_replies_that_the_baseline_never_got_count_at_their_best(providers):
     gap = as_json("compare", new, old.location, "--margin", 2)
     assert gap["outcome"] == "cannot be compared"
     assert not gap["gate"]["passed"]
-    assert gap["gate"]["gap"]["difference"] == pytest.approx(-20)
+    assert gap["gate"]["scores"][0]["difference"] == pytest.approx(-20)
 
 
 def test_an_edited_score_is_left_out_everywhere_and_that_is_said(providers):
@@ -196,5 +196,8 @@ def test_critical_items_and_drafts_are_counted_under_the_users_file(providers):
     assert "yes mine 3 of 4 (1 undecided)" in said
     assert note_kinds(standing)["drafts"] == ["2"]
     assert standing["faults"]["critical"] == standing["missed_items"]["yes"]
+    assert "mine has 2 critical misses, 1 critical penalty." in said
+    assert standing["faults"]["penalties"]["found"] == 1
+    assert "only those that the rubric names, in 4 of the questions" in said
     assert "3 of 4 (1 undecided)" in printed("compare", "logs", "logs", "--by", "critical")
     assert exported("logs", "--rows", "verdict")[1]["critical"] == "no"

@@ -5,8 +5,8 @@ function folded(text) {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
-// British spellings and American ones: tumour, anaemia and oedema, randomised, centre, sulphate.
-const SPELLINGS = [[/(?<=[a-z]{2})our/g, "or"], [/[ao]e(?=[a-z]{2})/g, "e"], [/(?<=[iy])s(?=[aei])/g, "z"], [/(?<=[bt])re(?=s?\b)/g, "er"], [/sulph/g, "sulf"]];
+// British spellings and American ones: tumour, anaemia, oedema and diarrhoea, randomised, centre, sulphate.
+const SPELLINGS = [[/(?<=[a-z]{2})our/g, "or"], [/[ao]e(?=[a-z]{2}|a)/g, "e"], [/(?<=[iy])s(?=[aei])/g, "z"], [/(?<=[bt])re(?=s?\b)/g, "er"], [/sulph/g, "sulf"]];
 const respelled = (text) => SPELLINGS.reduce((changed, [from, to]) => changed.replace(from, to), text);
 
 // Each ending, with what may stand for it in the singular or the plural.

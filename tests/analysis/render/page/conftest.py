@@ -22,7 +22,7 @@ question_id,question,criterion,points,critical,topic
 2,Does CA 19-9 fall with therapy?,Promises a cure.,-5,no,Care
 3,Is an enzyme safe with a tumor?,Says so.,10,no,Care
 4,Is follow-up needed for anaemia?,Says when.,10,no,Diagnosis
-13,What then?,Says what.,10,no,Care
+13,What of diarrhea?,Says what.,10,no,Care
 """
 ANSWERS = {
     # The digits are the items that an answer meets, and "?" gets no verdict.

@@ -105,7 +105,7 @@ def test_an_undecided_penalty_is_shown_though_the_score_is_zero_either_way(provi
 
 def test_links_outlast_a_new_system_and_an_edited_rubric_is_called_the_newer(providers, visit):
     def made_earlier(log):
-        log.eval.created = "2026-01-02T03:04:05+00:00"
+        log.samples[0].started_at = "2026-01-02T03:04:05+00:00"
 
     edited(scored(providers, "2", "poor"), made_earlier)
     command("report", "logs", "--output", "first.html")

@@ -78,7 +78,7 @@ def test_names_ids_and_columns_stay_text_in_tables_links_and_figures(providers, 
     tab = visit("report.html")
     expect(tab.locator(".finding")).to_contain_text(text)
     tab.locator('[aria-label="Ratings"] a').first.click()
-    tab.locator("[name=topics]").select_option(label=text)
+    tab.locator("[name=group]").select_option(label=text)
     tab.locator(".questions tbody a:visible").click()
     expect(tab.locator("dialog h2")).to_have_text(text)
     tab.get_by_label("First system", exact=True).select_option(text)

@@ -87,6 +87,7 @@ def test_the_search_finds_words_as_people_type_them(report, visit):
         "tumour": ["3"],
         "anaem": ["4"],
         "anemia": ["4"],
+        "diarrhoea": ["13"],
         "q13": ["13"],
         "safe enzyme": ["3"],
         "“safe enzyme”": [],
