@@ -81,18 +81,15 @@ def figure(scores: Sequence[SampleScore], bounds: Callable[[Values], Bounds], to
     """An empty answer earns nothing. One that was lost in any other way could have any value."""
     by_question: dict[object, list[Bounds]] = defaultdict(list)
     for score in scores:
-        values = values_in(score.score)
-        if values["answered"]:
-            by_question[score.sample_id].append(bounds(values))
-        else:
-            problem = (score.score.metadata or {})["answer"]["problem"]
-            by_question[score.sample_id].append((0, 0 if problem["kind"] == Cause.EMPTY else top))
-    known = ([low for low, high in epochs if low == high] for epochs in by_question.values())
-    least, most = (
-        _mean([_mean([ends[end] for ends in epochs]) for epochs in by_question.values()])
-        for end in (0, 1)
-    )
-    return Figure([_mean(epochs) for epochs in known if epochs], least, most, top)
+        values, if_lost = values_in(score.score), (0, 0 if _is_empty(score) else top)
+        by_question[score.sample_id].append(bounds(values) if values["answered"] else if_lost)
+    known, lows, highs = [], [], []
+    for epochs in by_question.values():
+        lows.append(_mean([low for low, _ in epochs]))
+        highs.append(_mean([high for _, high in epochs]))
+        if exact := [low for low, high in epochs if low == high]:
+            known.append(_mean(exact))
+    return Figure(known, _mean(lows), _mean(highs), top)
 
 
 def share(scores: Sequence[SampleScore], holds: str | Callable[[Values], float]) -> Figure:
@@ -105,13 +102,16 @@ def share(scores: Sequence[SampleScore], holds: str | Callable[[Values], float])
     return figure(scores, bounds, top=1)
 
 
-def only_answered(scores: Sequence[SampleScore]) -> list[SampleScore]:
-    return [score for score in scores if values_in(score.score)["answered"]]
+def fault_share(scores: Sequence[SampleScore], holds: str | Callable[[Values], float]) -> Figure:
+    """The share with a fault, of the replies that are not empty. A lost one could have it."""
+    return share([score for score in scores if not _is_empty(score)], holds)
 
 
-def mean_of(scores: Sequence[SampleScore], key: str) -> float:
-    """The plain mean of a key that all of these scores have, such as `answered`."""
-    return _mean([values_in(score.score)[key] for score in scores])
+def coverage(scores: Sequence[SampleScore]) -> Values:
+    """The share of the questions that are answered, and of those answers that are graded."""
+    values = [values_in(score.score) for score in scores]
+    graded = [each["graded"] for each in values if each["answered"]]
+    return {"answered": _mean([each["answered"] for each in values]), "graded": _mean(graded)}
 
 
 def interval(values: Sequence[float], proportion: bool) -> tuple[float, float]:
@@ -121,6 +121,11 @@ def interval(values: Sequence[float], proportion: bool) -> tuple[float, float]:
     method = cast(MetricProtocol, ci_wilson() if proportion else ci())
     ends = cast(Values, method([SampleScore(score=Score(value=value)) for value in values]))
     return max(ends["lower"], 0.0), min(ends["upper"], 100.0)
+
+
+def _is_empty(score: SampleScore) -> bool:
+    values, grading = score.score.as_dict(), score.score.metadata or {}
+    return not values["answered"] and grading["answer"]["problem"]["kind"] == Cause.EMPTY
 
 
 def _mean(values: Sequence[float]) -> float:

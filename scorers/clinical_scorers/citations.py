@@ -18,7 +18,7 @@ from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, source_entry, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
 from clinical_evals.scoring.look_ups import uncut_sources, with_outage
-from clinical_evals.scoring.metrics import Values, mean_of, only_answered, run_metric, share
+from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric, share
 from clinical_evals.scoring.stored import Grading
 from clinical_evals.sources.citation import Status
 from clinical_scorers.arithmetic import all_of, known_count, majority, yes_share
@@ -102,14 +102,14 @@ def citation_check_metrics(scores: list[SampleScore]) -> Values:
         counts = values["not_found"], values["mismatched"]
         return 1 if any(count > 0 for count in counts) else sum(counts)
 
-    answered, key = only_answered(scores), "confirmed_top_rating"
+    key = "confirmed_top_rating"
     has_jury = any(key in score.score.as_dict() for score in scores)
     top = share(scores, lambda values: values.get(key, math.nan))
     return {
         **(top.metrics(key, with_interval=True) if has_jury else {}),
         **share(scores, "confirmed").metrics("confirmed", with_interval=not has_jury),
-        **share(answered, has_invention).metrics("cites_invented"),
-        "graded": mean_of(answered, "graded"),
+        **fault_share(scores, has_invention).metrics("cites_invented"),
+        "graded": coverage(scores)["graded"],
     }
 
 

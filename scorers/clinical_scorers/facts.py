@@ -19,7 +19,7 @@ from clinical_evals.records import encodable
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
-from clinical_evals.scoring.metrics import Values, mean_of, only_answered, run_metric, share
+from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric
 from clinical_evals.scoring.sample_store import CLAIMS, keep
 from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import anyone, known_count
@@ -84,9 +84,8 @@ def outcome(grading: Grading) -> Outcome:
 @run_metric
 def fact_check_metrics(scores: list[SampleScore]) -> Values:
     """The share of answers with a wrong claim."""
-    answered = only_answered(scores)
-    errors = share(answered, "has_error").metrics("has_error", with_interval=True)
-    return errors | {"graded": mean_of(answered, "graded")}
+    errors = fault_share(scores, "has_error").metrics("has_error", with_interval=True)
+    return errors | {"graded": coverage(scores)["graded"]}
 
 
 @scorer(metrics=[fact_check_metrics])

@@ -17,7 +17,7 @@ from clinical_evals.passages.choosing import with_passages
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, source_entry, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
-from clinical_evals.scoring.metrics import Values, mean_of, only_answered, run_metric, share
+from clinical_evals.scoring.metrics import Values, coverage, run_metric, share
 from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import PICO_ITEMS, majority, settled_rating, yes_share
 from clinical_scorers.jury_prompt import jury_brief, jury_hash, settled_by_rule, shown_sources
@@ -83,8 +83,7 @@ def pico_jury_metrics(scores: list[SampleScore]) -> Values:
         **share(scores, "top_rating").metrics("top_rating", with_interval=True),
         # Ten more ranges would bury the headline's, so an unsettled detail is left out.
         **{name: detail.mean for name, detail in details.items() if detail.is_settled},
-        "answered": mean_of(scores, "answered"),
-        "graded": mean_of(only_answered(scores), "graded"),
+        **coverage(scores),
     }
 
 

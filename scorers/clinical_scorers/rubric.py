@@ -15,7 +15,7 @@ from clinical_evals.judging.verdicts import GradingMode, Verdict
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
 from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
-from clinical_evals.scoring.metrics import Values, figure, mean_of, only_answered, run_metric, share
+from clinical_evals.scoring.metrics import Values, coverage, fault_share, figure, run_metric
 from clinical_evals.scoring.stored import Grading, read_rubric
 from clinical_scorers.arithmetic import known_count, majority, score_bounds
 
@@ -69,16 +69,16 @@ def outcome(grading: Grading) -> Outcome:
 @run_metric
 def pancan_rubric_metrics(scores: list[SampleScore]) -> Values:
     """The score over all questions, and over the answered ones, as the authors give it."""
-    answered, bounds = only_answered(scores), operator.itemgetter("score_low", "score_high")
+    answered = [each for each in scores if each.score.as_dict()["answered"]]
+    bounds = operator.itemgetter("score_low", "score_high")
     score = figure(scores, bounds, top=100)
     spread = statistics.stdev(score.known) if score.is_settled and score.known[1:] else math.nan
     return {
         **score.metrics("score", with_interval=True),
         "stderr": spread / math.sqrt(len(score.known) or 1),
         "score_answered": figure(answered, bounds, top=100).mean,
-        **share(answered, lambda values: min(values["penalties"], 1)).metrics("penalised"),
-        "answered": mean_of(scores, "answered"),
-        "graded": mean_of(answered, "graded"),
+        **fault_share(scores, lambda values: min(values["penalties"], 1)).metrics("penalised"),
+        **coverage(scores),
     }
 
 

@@ -4,8 +4,9 @@ import math
 
 import pytest
 
+from pancanbench_task import pancanbench_task
 from stand_ins.providers import agreeable, by_answer, error, verdicts
-from tests.running import grade, metric, notes, try_by_jury, values
+from tests.running import grade, metric, notes, run, try_by_jury, values, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -62,6 +63,22 @@ def test_an_undecided_penalty_on_an_answer_with_no_points_is_ungraded(providers)
     assert (headline(log), metric(log, "graded")) == (0, 0)
     assert metric(log, "penalised_at_most") == 1
     assert notes(log)["undecided"].questions == ("1",)
+
+
+def test_a_lost_answer_could_have_any_fault_and_an_empty_one_is_left_out(providers):
+    def reply(request):
+        if request.model != "tested":
+            return verdicts({"1": True, "2": False}) if request.ids else '{"claims": ["So."]}'
+        return error(400) if "1?" in request.text else "" if "2?" in request.text else "Rest."
+
+    providers.reply = reply
+    checks = {"fact_check": True, "citation_check": True, "check_judges": False}
+    task = pancanbench_task(write_rubric(*[[10, -5]] * 5), **checks)
+    roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
+    log = run(task, model="openai/tested", model_roles=roles)
+    for fault in ("penalised", "has_error", "cites_invented"):
+        assert math.isnan(metric(log, fault))
+        assert (metric(log, f"{fault}_at_least"), metric(log, f"{fault}_at_most")) == (0, 0.25)
 
 
 def test_questions_weigh_the_same(providers):
