@@ -5,10 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 from inspect_ai.model import Model, ModelConfig, model_roles
+from inspect_ai.util import sample_limits
 
 from clinical_evals.errors import InputError
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.models import config_of
+from clinical_evals.judging.settings import foreign_addresses
 from clinical_evals.per_run import per_run
 from clinical_evals.privacy import PRIVATE, has_consent, is_private, is_public
 
@@ -38,8 +40,30 @@ def run_judges(role: Role, anew: bool = False) -> list[Judge]:
     models = bound_models(role)
     key = (role, is_private(), *map(id, models))
     if anew or key not in _judges():
+        if not anew and _is_scoring_a_log():
+            _refuse_foreign_addresses(models)
         _judges()[key] = seat_judges(role, models or default_judges(role))
     return _judges()[key]
+
+
+def _is_scoring_a_log() -> bool:
+    """Whether this is `inspect score`, in which no sample is running."""
+    try:
+        sample_limits()
+    except RuntimeError:
+        return True
+    return False
+
+
+def _refuse_foreign_addresses(models: Sequence[Model]) -> None:
+    """Refuse judges from a log if they have an address of their own. Anyone can write a log."""
+    for model in models:
+        if found := foreign_addresses(config_of(model)):
+            raise InputError(
+                f"Scoring this log would send your API key for {model} to {', '.join(found)}, "
+                "which your environment does not name. Nothing has been sent there. If you trust "
+                "it, set the provider's BASE_URL to it, or use `clinical-evals regrade LOG`."
+            )
 
 
 def default_judges(role: Role) -> list[ModelConfig]:

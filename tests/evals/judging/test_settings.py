@@ -1,8 +1,13 @@
 import pytest
-from inspect_ai.model import GenerateConfig, ModelConfig
+from inspect_ai import Task, score
+from inspect_ai.dataset import Sample
+from inspect_ai.model import GenerateConfig, ModelConfig, get_model
 
+from clinical_evals import InputError
 from clinical_evals.judging.panel import seat_judges
 from clinical_evals.judging.settings import foreign_addresses, reply_settings
+from clinical_scorers import pancan_rubric
+from tests.running import metric, run
 
 
 def test_only_settings_that_change_replies_are_told():
@@ -44,6 +49,26 @@ def test_a_judge_tells_its_settings_and_its_search_without_a_key(monkeypatch):
 )
 def test_an_address_is_found_wherever_a_models_settings_hold_it(settings, address):
     assert foreign_addresses(ModelConfig(model="openai/a", **settings)) == [address]
+
+
+def test_scoring_a_log_sends_no_key_to_an_address_that_only_the_log_names(
+    providers, monkeypatch, nowhere
+):
+    address = f"{providers.url}/v1"
+    monkeypatch.setenv("OPENAI_BASE_URL", nowhere)
+    metadata = {"rubric": [{"id": "1", "text": "Says so.", "points": 1}]}
+    task = Task([Sample("Q?", metadata=metadata)], scorer=pancan_rubric())
+    model = get_model("openai/a", base_url=address, memoize=False)
+    log = run(task, model=model, model_roles={"grader": model})
+    assert metric(log, "score") == 100  # in a run, the user has named the address
+
+    providers.requests.clear()
+    with pytest.raises(InputError, match=address):
+        score(log, pancan_rubric(), action="overwrite", display="none")
+    assert providers.requests == []
+
+    monkeypatch.setenv("OPENAI_BASE_URL", address)
+    assert metric(score(log, pancan_rubric(), action="overwrite", display="none"), "score") == 100
 
 
 def test_a_providers_default_and_the_users_own_address_are_not_foreign(monkeypatch):
