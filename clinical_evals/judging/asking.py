@@ -14,11 +14,13 @@ from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import Failure, JudgeFailed, usable_text
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.panel import JudgesOf, names
+from clinical_evals.judging.panel import JudgesOf
 from clinical_evals.judging.prompt import Brief
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 
 T = TypeVar("T")
+Graded = tuple[Answer, Sequence[Verdict]]
+"""The answer as the judges were shown it, and their verdicts."""
 
 _LEAST_SOURCE_CHARACTERS = 1000  # with less, a "no" would be about the cut and not the answer
 
@@ -38,29 +40,24 @@ class Panel:
     """By judge and criterion. Each vote is added as it comes, so that a stopped run keeps it."""
     earlier: Sequence[Verdict] = ()
     """In a regrading, the verdicts whose votes still stand if the same is asked."""
-    searched: tuple[str, ...] = ()
-    """The judges that have been given web search."""
 
     async def decide(
         self,
         answer: Answer,
         briefs: Sequence[Brief],
         rule: Callable[[Sequence[bool | None]], bool | None],
-        search: bool = False,
     ) -> list[Verdict]:
         """Ask all judges at once for the votes that are lacking, and return the rule's verdicts.
 
         Nobody is asked about an answer that has a problem.
         """
         criteria = [criterion for brief in briefs for criterion in brief.criteria]
-        self.searched = names([judge for judge in self.judges if search and judge.searches])
         if answer.problem:
             return [Verdict(**dict(criterion), met=None) for criterion in criteria]
         self._keep_earlier_votes(criteria)
-        options = dataclasses.replace(self.options, search=search)
         async with anyio.create_task_group() as tasks:
             for judge, brief in itertools.product(self.judges, briefs):
-                tasks.start_soon(self._ask, judge, brief, options)
+                tasks.start_soon(self._ask, judge, brief)
         verdicts = []
         for criterion in criteria:
             cast = tuple(self.votes[judge.name][criterion.id] for judge in self.judges)
@@ -75,7 +72,7 @@ class Panel:
                 if vote.met is not None and (verdict.id, verdict.text) in asked:
                     self.votes.setdefault(vote.seat, {})[verdict.id] = vote
 
-    async def _ask(self, judge: Judge, brief: Brief, options: Call) -> None:
+    async def _ask(self, judge: Judge, brief: Brief) -> None:
         """Make all of one judge's calls for one brief."""
         votes = self.votes.setdefault(judge.name, {})
         decided = {id for id, vote in votes.items() if vote.met is not None}
@@ -83,7 +80,7 @@ class Panel:
         lacking = [[c for c in group if c.id not in decided] for group in planned]
         if not (groups := [group for group in lacking if group]):
             return
-        options = dataclasses.replace(options, shares_prefix=len(groups) > 1)
+        options = dataclasses.replace(self.options, shares_prefix=len(groups) > 1)
         in_batch = judge.batches(options)
         async with contextlib.nullcontext() if in_batch else judge.open_answers:
             if not in_batch:  # the provider caches the prefix only once a call has ended

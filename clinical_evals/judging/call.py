@@ -63,7 +63,6 @@ class Call:
     """The task's `batch` option."""
     urgent: bool = False
     """Whether it must not wait for a batch."""
-    search: bool = False
     cache: CachePolicy | bool | None = None
     """How Inspect caches the reply. None leaves it to `--cache`."""
     attempt: int = 1

@@ -1,5 +1,6 @@
 """What a failed call means. A status alone does not tell: 429 is also how credit runs out."""
 
+import dataclasses
 import enum
 import re
 
@@ -37,13 +38,25 @@ class Failure(enum.Enum):
 PATIENCE_SECONDS = {Failure.RATE_LIMIT: 30 * 60, Failure.OVERLOAD: 5 * 60}
 
 
+@dataclasses.dataclass(eq=False)
 class JudgeFailed(Exception):
     """A call brought no usable reply."""
 
-    def __init__(self, said: object, kind: Failure = Failure.OTHER) -> None:
-        super().__init__(kind.value.format(said=said, minutes=PATIENCE_SECONDS.get(kind, 0) // 60))
-        would_fail_again = kind in (Failure.TOO_LONG, Failure.MODERATED)
-        self.kind, self.cause = kind, Cause.UNJUDGEABLE if would_fail_again else Cause.UNDECIDED
+    said: str
+    kind: Failure = Failure.OTHER
+    may_pass: bool = False
+    """Whether a plain retry may mend it, as after a 500, a hang or a key that can be renewed."""
+    asked_wait: float | None = None
+    """The seconds that the provider asks us to wait, if it says."""
+
+    @property
+    def cause(self) -> Cause:
+        is_lasting = self.kind in (Failure.TOO_LONG, Failure.MODERATED)
+        return Cause.UNJUDGEABLE if is_lasting else Cause.UNDECIDED
+
+    def __str__(self) -> str:
+        minutes = PATIENCE_SECONDS.get(self.kind, 0) // 60
+        return self.kind.value.format(said=self.said, minutes=minutes)
 
 
 _NO_CREDIT = (
@@ -70,6 +83,7 @@ _TOO_LONG = (
 # OpenRouter: "... requires moderation on OpenAI. Your input was flagged for "violence""
 _MODERATED = ("moderat", "flagged", "guardrail", "safety", "(content|usage).(filter|polic)")
 _ABOUT_THE_KEY = (r"\b(api.?)?key\b", "credential")
+_PASSING_400 = "grammar compilation timed out"  # Anthropic
 _GRPC_STATUSES = {
     "INVALID_ARGUMENT": 400,
     "UNAUTHENTICATED": 401,
@@ -80,11 +94,26 @@ _GRPC_STATUSES = {
 }
 
 
-def failure_of(error: BaseException) -> Failure:
-    """Classify an error of any provider's SDK."""
-    error = _unwrap(error)
+def diagnose(raised: Exception, in_batch: bool = False) -> JudgeFailed:
+    """Say what an error of any provider's SDK means."""
+    if isinstance(raised, JudgeFailed):
+        return raised
+    # Inspect wraps the errors that it would try again. In a batch it has done so already.
+    wrapped = raised.last_attempt.exception() if isinstance(raised, tenacity.RetryError) else None
+    error = wrapped or raised
+    body = getattr(error, "body", None) or getattr(error, "details", None) or ""
+    text = f"{_message(error)} {body}".lower()
+    kind = _classify(error, text)
+    is_unexplained = kind in (Failure.OTHER, Failure.BAD_REQUEST, Failure.NO_ACCESS)
+    may_pass = bool(wrapped and not in_batch and is_unexplained) or _PASSING_400 in text
+    headers = getattr(getattr(error, "response", None), "headers", None) or {}
+    delay = re.search(r"retrydelay\W+(\d+(\.\d+)?)s", text)  # Gemini: 'retryDelay': '34s'
+    wait = float(delay[1]) if delay else retry_after(headers)
+    return JudgeFailed(describe(error), kind, may_pass, wait)
+
+
+def _classify(error: BaseException, text: str) -> Failure:
     status = _status(error)
-    text = f"{_message(error)} {_body(error)}".lower()
 
     def says(*patterns: str) -> bool:
         return any(re.search(pattern, text) for pattern in patterns)
@@ -111,23 +140,6 @@ def failure_of(error: BaseException) -> Failure:
     return Failure.BAD_REQUEST if status in (400, 422) else Failure.OTHER
 
 
-def may_pass(error: BaseException, in_batch: bool) -> bool:
-    """Whether a plain retry may mend this error, as after a 500, a hang or a renewable key."""
-    if "grammar compilation timed out" in _message(_unwrap(error)).lower():
-        return True  # the one 400 of Anthropic's that passes by itself
-    inspect_would_retry = isinstance(error, tenacity.RetryError) and not in_batch
-    unexplained = Failure.OTHER, Failure.BAD_REQUEST, Failure.NO_ACCESS
-    return inspect_would_retry and failure_of(error) in unexplained
-
-
-def asked_wait(error: BaseException) -> float | None:
-    """The seconds that the provider asks us to wait, if it says."""
-    error = _unwrap(error)
-    if gemini := re.search(r"retryDelay\W+(\d+(\.\d+)?)s", _body(error)):  # 'retryDelay': '34s'
-        return float(gemini[1])
-    return retry_after(getattr(getattr(error, "response", None), "headers", None) or {})
-
-
 def usable_text(output: ModelOutput, judge: str) -> str:
     """A reply's text, with no key in it. Raises JudgeFailed if nothing in it can be trusted."""
     if output.empty:
@@ -148,19 +160,11 @@ def usable_text(output: ModelOutput, judge: str) -> str:
 
 def describe(error: BaseException) -> str:
     """Give an error's status and words in one short line, with no key in it."""
-    error = _unwrap(error)
     status = _status(error)
     # Inspect's own errors are written in Rich's markup.
     said = re.sub(r"\[/?(bold|blue|red|italic)( \w+)?\]", "", without_keys(_message(error)))
     text = " ".join(said.split())
     return f"{f'HTTP {status}' if status else type(error).__name__}: {text[:300]}"
-
-
-def _unwrap(error: BaseException) -> BaseException:
-    """Unwrap the error that Inspect gave up on."""
-    if isinstance(error, tenacity.RetryError):
-        return error.last_attempt.exception() or error
-    return error
 
 
 def _status(error: BaseException) -> int | None:
@@ -179,7 +183,3 @@ def _status(error: BaseException) -> int | None:
 def _message(error: BaseException) -> str:
     """The provider's own words. `str` of Inspect's error would quote the prompt too."""
     return str(getattr(error, "provider_message", None) or getattr(error, "message", None) or error)
-
-
-def _body(error: BaseException) -> str:
-    return str(getattr(error, "body", None) or getattr(error, "details", None) or "")

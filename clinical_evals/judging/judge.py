@@ -15,15 +15,7 @@ import anyio
 from inspect_ai.model import BatchConfig, GenerateConfig, Model, ModelConfig, ModelOutput
 
 from clinical_evals.judging.call import Call
-from clinical_evals.judging.failures import (
-    PATIENCE_SECONDS,
-    Failure,
-    JudgeFailed,
-    asked_wait,
-    describe,
-    failure_of,
-    may_pass,
-)
+from clinical_evals.judging.failures import PATIENCE_SECONDS, Failure, JudgeFailed, diagnose
 from clinical_evals.judging.models import config_of, connect, own_search, run_config
 from clinical_evals.judging.settings import reply_settings
 from clinical_evals.keys import remember_keys_of, without_keys
@@ -65,9 +57,9 @@ class _Backoff:
         if self.slots.total_tokens < self._most_at_once:
             self.slots.total_tokens += 1
 
-    def hold_back(self, error: Exception) -> bool:
+    def hold_back(self, failed: JudgeFailed) -> bool:
         """Hold back all calls. False if waiting cannot mend the failure, or would take too long."""
-        failure, asked = failure_of(error), asked_wait(error)
+        failure, asked = failed.kind, failed.asked_wait
         if not (patience := PATIENCE_SECONDS.get(failure)):
             return False
         now = anyio.current_time()
@@ -96,7 +88,7 @@ class Judge:
         # With few answers open at once, each one's cached prefix is reused before it expires.
         self.open_answers = anyio.Semaphore(_ANSWERS_AT_ONCE)
         self._model = model
-        self._search = own_search(self.config)
+        self._search = own_search(self.config) if role == "fact_checkers" else None
         self._clients: dict[bool, Model] = {}
         self._takes_schema: dict[type, bool] = {}
         self._has_refused_schema = False
@@ -107,7 +99,7 @@ class Judge:
 
     @property
     def searches(self) -> bool:
-        """Whether it gets web search when a call asks for that. No private sample does."""
+        """Whether it has web search. Only a fact checker does, and not for a private sample."""
         return self._search is not None and not is_private()
 
     def in_batch_run(self, batch: bool) -> bool:
@@ -117,8 +109,7 @@ class Judge:
 
     def batches(self, call: Call) -> bool:
         """Whether this call goes into a batch. OpenAI's batches refuse web search."""
-        is_single = call.urgent or (call.search and self.searches)
-        return self.in_batch_run(call.batch) and not is_single
+        return self.in_batch_run(call.batch) and not (call.urgent or self.searches)
 
     def model_behind(self, output: ModelOutput | None) -> str:
         """This judge's name, or that of the fallback model that replied for it."""
@@ -133,7 +124,7 @@ class Judge:
                 self._clients[for_batches] = connect(self._model, self.role, for_batches)
                 remember_keys_of(self._clients[for_batches])
             except Exception as error:  # Inspect's error for a missing key is private
-                self._disable(describe(error))
+                self._disable(diagnose(error).said)
         if self._disabled_because:
             raise JudgeFailed(self._disabled_because)
         return self._clients[for_batches]
@@ -147,10 +138,8 @@ class Judge:
                 self._in_flight.add(scope)
             try:
                 output = await self._retry_until_reply(model, call, batch)
-            except JudgeFailed:
-                raise
             except Exception as error:  # each SDK has its own exceptions
-                failed = JudgeFailed(describe(error), failure_of(error))
+                failed = diagnose(error)
                 if self._trips_breaker(failed.kind, call, self._replies == replies_before):
                     self._disable(str(failed))
                 raise failed from None
@@ -159,40 +148,37 @@ class Judge:
             self._replies += 1
             self._failed_on.clear()
             return output
-        raise JudgeFailed(self._disabled_because)
+        raise JudgeFailed(str(self._disabled_because))
 
     async def _retry_until_reply(self, model: Model, call: Call, batch: bool) -> ModelOutput:
         """Try until there is a reply, with the remedy that suits each failure."""
-        limits = call.token_limits(model, by_grader=self.role == "grader")
-        with_schema = self._takes_schema.get(call.shape, True)
-        refusal, schema_refusal = "by Inspect's model information", None
-        retries, deadline = 0, anyio.current_time() + (self._bounds.timeout or math.inf)
-        while limits:
+        if not (limits := call.token_limits(model, by_grader=self.role == "grader")):
+            raise JudgeFailed("by Inspect's model information", Failure.TOO_LONG)
+        with_schema, schema_refusal = self._takes_schema.get(call.shape, True), None
+        retries, most_retries = 0, self._bounds.max_retries or 0
+        deadline = anyio.current_time() + (self._bounds.timeout or math.inf)
+        while True:
             try:
                 output = await self._send(model, call, batch, limits[0], with_schema)
             except Exception as error:
-                failure = failure_of(error)
-                may_retry = retries < (self._bounds.max_retries or 0) and may_pass(error, batch)
-                if failure is Failure.TOO_LONG:
-                    refusal, limits = describe(error), limits[1:]
-                elif self._backoff.hold_back(error):
-                    pass  # the next attempt waits its turn
-                elif may_retry and anyio.current_time() < deadline:
-                    wait = _FIRST_RETRY_WAIT * (2**retries + random.random())
-                    retries += 1
-                    await anyio.sleep(min(asked_wait(error) or wait, _LONGEST_OWN_WAIT))
-                    if failure is Failure.NO_ACCESS:  # a hook may have a new key
-                        await model.api.refresh_credentials()
-                elif failure is Failure.BAD_REQUEST and with_schema:
-                    with_schema, schema_refusal = False, describe(error)
-                else:
-                    raise
-                continue
-            if output.empty or output.stop_reason != "model_length":
+                failed = diagnose(error, batch)
+            else:
                 self._record_schema(call, schema_refusal)
                 return output
-            refusal, limits = without_keys(output.completion)[:300], limits[1:]
-        raise JudgeFailed(refusal, Failure.TOO_LONG)
+            if failed.kind is Failure.TOO_LONG and limits[1:]:
+                limits.pop(0)
+            elif self._backoff.hold_back(failed):
+                pass  # the next attempt waits its turn
+            elif failed.may_pass and retries < most_retries and anyio.current_time() < deadline:
+                wait = failed.asked_wait or _FIRST_RETRY_WAIT * (2**retries + random.random())
+                retries += 1
+                await anyio.sleep(min(wait, _LONGEST_OWN_WAIT))
+                if failed.kind is Failure.NO_ACCESS:  # a hook may have a new key
+                    await model.api.refresh_credentials()
+            elif failed.kind is Failure.BAD_REQUEST and with_schema:
+                with_schema, schema_refusal = False, failed.said
+            else:
+                raise failed
 
     async def _send(
         self, model: Model, call: Call, batch: bool, max_tokens: int, with_schema: bool
@@ -213,12 +199,14 @@ class Judge:
             # Anthropic charges extra for writing a cache, so write none that nobody will read.
             cache_prompt=None if call.shares_prefix else False,
         )
-        tools = [self._search] if self._search and call.search and self.searches else []
+        tools = [self._search] if self._search and self.searches else []
         # A batch holds only the calls that are open together, so those do not queue.
         async with contextlib.nullcontext() if batch else self._backoff.slots:
             await self._backoff.wait()
             output = await model.generate(call.messages(self.name), tools, config=config)
             self._backoff.record_reply()
+        if not output.empty and output.stop_reason == "model_length":
+            raise JudgeFailed(without_keys(output.completion)[:300], Failure.TOO_LONG)
         return output
 
     def _record_schema(self, call: Call, refusal: str | None) -> None:
@@ -234,7 +222,7 @@ class Judge:
     def _trips_breaker(self, failure: Failure, call: Call, none_replied: bool) -> bool:
         """Count a failed call. True if the failure will last, or too many answers have failed."""
         if failure not in _ANSWERS_UNTIL_DISABLED:
-            return failure not in (Failure.MODERATED, Failure.BATCH_REJECTED)
+            return failure not in (Failure.TOO_LONG, Failure.MODERATED, Failure.BATCH_REJECTED)
         if none_replied:
             self._failed_on.add(call.prefix)
         return len(self._failed_on) >= _ANSWERS_UNTIL_DISABLED[failure]

@@ -1,9 +1,8 @@
 """Trying the judges with one call each, before anything else is paid for."""
 
+import dataclasses
 import logging
 from collections.abc import Sequence
-
-from inspect_ai.model import get_model
 
 from clinical_evals.errors import InputError
 from clinical_evals.judging.call import Call
@@ -23,12 +22,13 @@ _TRIAL = Brief(
     [("answer", f"Water is wet.{_FILLER}")],
     [Criterion(id="1", text="The answer mentions water.")],
 )
+TRIAL_CALL = _TRIAL.call_for(_TRIAL.criteria, Call(urgent=True, cache=False))
+"""The call of a real size that each judge must answer before a run."""
 
 
-def trial_call(role: Role, batch: bool = False) -> Call:
+def trial_call(role: Role) -> Call:
     """The call of a real size that each judge must answer before a run."""
-    options = Call(batch=batch, urgent=True, search=role == "fact_checkers", cache=False)
-    return _TRIAL.call_for(_TRIAL.criteria, options)
+    return TRIAL_CALL
 
 
 async def check_judges(
@@ -44,7 +44,7 @@ async def check_judges(
             try:
                 judge.client()
                 if not connects_only:
-                    await _try(judge, trial_call(role, batch))
+                    await _try(judge, batch)
             except JudgeFailed as failure:
                 why = str(failure).rstrip(".")
                 faults += f"The judge {judge.name} (role {role}) does not work: {why}.\n"
@@ -55,24 +55,8 @@ async def check_judges(
             )
 
 
-def refuse_small_batches(judges: Sequence[Judge], batch: bool) -> None:
-    """Refuse a batched judge that is also the model under test, if its connections are limited.
-
-    Inspect keeps one limit for a model, so either the batches or the user's limit would be lost.
-    """
-    tested = get_model()
-    is_limited = tested.config.max_connections or tested.config.adaptive_connections is False
-    for judge in judges:
-        if is_limited and judge.in_batch_run(batch) and judge.config.model == str(tested):
-            raise InputError(
-                f"{tested} is both the model under test and a judge, so its batches could hold no "
-                "more calls than it has connections, and each can take a day. Leave out "
-                "--max-connections or -T batch=true, or choose another judge."
-            )
-
-
-async def _try(judge: Judge, call: Call) -> None:
-    output = await judge.reply(call)
+async def _try(judge: Judge, batch: bool) -> None:
+    output = await judge.reply(dataclasses.replace(TRIAL_CALL, batch=batch))
     said = without_keys(output.error or output.completion)
     # Inspect turns some errors into replies.
     if output.error or (not output.empty and output.stop_reason == "content_filter"):
@@ -83,5 +67,5 @@ async def _try(judge: Judge, call: Call) -> None:
             f"({said.strip()[:120]!r}), so it may leave answers ungraded. Consider a larger "
             "model, or a server that enforces the reply's schema."
         )
-    if call.search and not judge.searches:
+    if judge.role == "fact_checkers" and not judge.searches:
         logger.warning(f"{judge.name} has no web search, so it checks facts from memory.")

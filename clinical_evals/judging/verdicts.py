@@ -12,9 +12,7 @@ Evidence = Literal["resolved", "as_cited"]
 Kind = Literal["finding", "claim", "other"]
 Support = Literal["full", "partial", "none", "contradicted"]
 
-
-def _is_none(value: object) -> bool:
-    return value is None
+_LEFT_OUT_IF_NONE = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class Citing(Record):
@@ -34,7 +32,7 @@ class Criterion(Record):
     text: str
     points: float | None = None
     """A rubric item's weight: negative for a penalty."""
-    citing: Citing | None = Field(default=None, exclude_if=_is_none)
+    citing: Citing | None = _LEFT_OUT_IF_NONE
     """Only for a statement."""
 
     def __deepcopy__(self, memo: object = None) -> Self:
@@ -69,13 +67,13 @@ class Vote(Record):
     met: bool | None
     reason: str
     """The judge's rationale or, where `met` is None, why it gave no verdict."""
-    cause: Cause | None = Field(default=None, exclude_if=_is_none)
+    cause: Cause | None = _LEFT_OUT_IF_NONE
     """`UNJUDGEABLE` if it gave no verdict, and would fail on this prompt again."""
     shortened_to: int | None = None
     """The characters of source text that this judge had room for, if that was not all."""
-    in_place_of: str | None = Field(default=None, exclude_if=_is_none)
+    in_place_of: str | None = _LEFT_OUT_IF_NONE
     """The panel's judge, if that one refused and `judge` is its fallback model."""
-    assessment: Assessment | None = Field(default=None, exclude_if=_is_none)
+    assessment: Assessment | None = _LEFT_OUT_IF_NONE
     """Only for a statement."""
     sources: tuple[int, ...] = Field(default=(), exclude_if=lambda numbers: not numbers)
     """The sources that a juror names as matching."""
@@ -102,7 +100,7 @@ class Verdict(Criterion):
     votes: tuple[Vote, ...] = ()
     rule: str | None = None
     """The reason for a verdict that needed no judge."""
-    correction: Correction | None = Field(default=None, exclude_if=_is_none)
+    correction: Correction | None = _LEFT_OUT_IF_NONE
 
     @property
     def assessment(self) -> Assessment | None:

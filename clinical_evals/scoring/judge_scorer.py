@@ -9,19 +9,16 @@ from inspect_ai.scorer import Score, Target
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.asking import Panel
+from clinical_evals.judging.asking import Graded, Panel
 from clinical_evals.judging.call import Call
 from clinical_evals.judging.panel import JudgesOf, Role, names, require_consent, run_judges
-from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
+from clinical_evals.judging.verdicts import Evidence, GradingMode
 from clinical_evals.lookup.library import Library
 from clinical_evals.privacy import is_private, privacy_of
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, explain
 from clinical_evals.scoring.look_ups import looked_up_answer, statuses
 from clinical_evals.scoring.sample_store import PENDING_VOTES, final_answer, pending_votes
 from clinical_evals.scoring.stored import Grading, GradingSettings, Metadata, grading_in
-
-Graded = tuple[Answer, Sequence[Verdict]]
-"""The answer as the judges were shown it, and their verdicts."""
 
 
 @dataclass
@@ -104,7 +101,7 @@ class JudgeScorer:
             judges=names(judges),
             judge_settings={judge.name: judge.settings for judge in judges},
             scorer=self.name,
-            searched=panel.searched,
+            searched=names([judge for judge in judges if judge.searches]),
             answer=answer,
             verdicts=tuple(verdicts),
         )

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import bound_models, names, require_consent, run_judges
-from clinical_evals.judging.trial import check_judges, refuse_small_batches
+from clinical_evals.judging.trial import check_judges
 from clinical_evals.keys import remember_keys, remember_keys_of
 from clinical_evals.lookup.health_check import check_registries
 from clinical_evals.lookup.work import Unreachable
@@ -81,7 +81,8 @@ async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
         spec.metadata["saved_as"] = name
 
     for role in plan.roles:
-        refuse_small_batches(run_judges(role), plan.main.batch)
+        batched = [j.config.model for j in run_judges(role) if j.in_batch_run(plan.main.batch)]
+        _refuse_small_batches(batched)
         if plan.check_judges:
             named = role if role != "jurors" or bound_models(role) else "grader"
             how = f"--model-role {named}=PROVIDER/MODEL. {_WITHOUT_SCORES}"
@@ -101,6 +102,21 @@ def _remember_keys(spec: EvalSpec) -> None:
     for bound in (get_model(), *model_roles().values()):
         for model in bound if isinstance(bound, list) else [bound]:
             remember_keys_of(model)
+
+
+def _refuse_small_batches(batched_judges: list[str]) -> None:
+    """Refuse a batched judge that is also the model under test, if its connections are limited.
+
+    Inspect keeps one limit for a model, so either the batches or the user's limit would be lost.
+    """
+    tested = get_model()
+    is_limited = tested.config.max_connections or tested.config.adaptive_connections is False
+    if is_limited and str(tested) in batched_judges:
+        raise InputError(
+            f"{tested} is both the model under test and a judge, so its batches could hold no "
+            "more calls than it has connections, and each can take a day. Leave out "
+            "--max-connections or -T batch=true, or choose another judge."
+        )
 
 
 async def _check_registries(plan: Plan) -> list[str]:

@@ -11,12 +11,12 @@ from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.asking import Panel
+from clinical_evals.judging.asking import Graded, Panel
 from clinical_evals.judging.verdicts import Support, Verdict
 from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, source_entry, with_reasons
-from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.look_ups import uncut_sources, with_outage
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric, share
 from clinical_evals.scoring.stored import Grading

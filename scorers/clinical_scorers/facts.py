@@ -7,7 +7,7 @@ from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.thinking import strip_thinking
-from clinical_evals.judging.asking import Panel, ask_until_usable
+from clinical_evals.judging.asking import Graded, Panel, ask_until_usable
 from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.loose_json import json_objects
@@ -18,7 +18,7 @@ from clinical_evals.problems import Problem
 from clinical_evals.records import encodable
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
-from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric
 from clinical_evals.scoring.sample_store import CLAIMS, keep
 from clinical_evals.scoring.stored import Grading
@@ -54,7 +54,7 @@ async def grade(answer: Answer, sample: TaskState, panel: Panel) -> Graded:
         return answer.model_copy(update={"problem": problem}), []
     criteria = [Criterion(id=str(n), text=claim) for n, claim in enumerate(claims, 1)]
     brief = Brief(_CHECKING, [("question", sample.input_text)], criteria, per_call=_CLAIMS_PER_CALL)
-    return answer, await panel.decide(answer, [brief], anyone, search=True)
+    return answer, await panel.decide(answer, [brief], anyone)
 
 
 def outcome(grading: Grading) -> Outcome:

@@ -10,13 +10,13 @@ from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
 from clinical_evals.errors import InputError
-from clinical_evals.judging.asking import Panel
+from clinical_evals.judging.asking import Graded, Panel
 from clinical_evals.judging.verdicts import Evidence, GradingMode, Verdict
 from clinical_evals.lookup.library import read_library
 from clinical_evals.passages.choosing import with_passages
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, source_entry, with_reasons
-from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import Values, coverage, run_metric, share
 from clinical_evals.scoring.stored import Grading
 from clinical_scorers.arithmetic import PICO_ITEMS, majority, settled_rating, yes_share

@@ -9,12 +9,12 @@ from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.judging.asking import Panel
+from clinical_evals.judging.asking import Graded, Panel
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
 from clinical_evals.judging.verdicts import GradingMode, Verdict
 from clinical_evals.registration import component
 from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
-from clinical_evals.scoring.judge_scorer import Graded, JudgeScorer
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, figure, run_metric
 from clinical_evals.scoring.stored import Grading, read_rubric
 from clinical_scorers.arithmetic import known_count, majority, score_bounds

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from botocore.exceptions import ClientError
 
-from clinical_evals.judging.failures import Failure, asked_wait, failure_of
+from clinical_evals.judging.failures import Failure, diagnose
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_an_error_is_told_by_its_status_and_its_words_and_not_by_the_prompt(
 ):
     error = Exception("Request: Your credit balance is too low.")
     error.status_code, error.provider_message = status, message
-    assert failure_of(error) is failure
+    assert diagnose(error).kind is failure
 
 
 def from_bedrock(code, status=None):
@@ -63,8 +63,8 @@ def from_grpc(name):
     ],
 )
 def test_the_status_is_found_wherever_an_sdk_keeps_it(error, failure):
-    assert failure_of(error) is failure
-    assert asked_wait(error) is None
+    assert diagnose(error).kind is failure
+    assert diagnose(error).asked_wait is None
 
 
 def limited(retry_after):
@@ -75,9 +75,9 @@ def limited(retry_after):
 
 def test_retry_after_may_be_a_date():
     date = email.utils.formatdate(time.time() + 120, usegmt=True)
-    assert asked_wait(limited(date)) == pytest.approx(120, abs=10)
+    assert diagnose(limited(date)).asked_wait == pytest.approx(120, abs=10)
 
 
 @pytest.mark.parametrize("header", ["", "soon", "-5", "nan"])
 def test_a_retry_after_that_makes_no_sense_asks_for_nothing(header):
-    assert asked_wait(limited(header)) is None
+    assert diagnose(limited(header)).asked_wait is None
