@@ -281,13 +281,18 @@ def agreement(files: tuple[str, ...], output: str | None, as_json: bool) -> None
 @click.option("--output", "-o", help="The new log, NAME.eval.  [default: LOG-regraded.eval]")
 @click.option("--judge", "judges", multiple=True, help=f"Grade afresh with: {_MODEL}")
 @click.option("--corrections", metavar="FILE", help="Change these verdicts, and ask no judge.")
-@click.option("--allow-address", "allow_addresses", multiple=True, help="It may get your API key.")
+@click.option(
+    "--allow-address",
+    "allow_addresses",
+    multiple=True,
+    metavar="ADDRESS",
+    help="An address in the log that may be sent your API key. May be repeated.",
+)
 @_json
 def regrade(as_json: bool, **options: Any) -> None:
     """Ask for a log's missing verdicts, and write a new log.
 
-    Repeat --judge for a panel, and --allow-address for each address in the log that you trust.
-    Corrections have the columns question_id, item_id, met, by, epoch and reason.
+    Repeat --judge for a panel. Corrections have question_id, item_id, met, by, epoch and reason.
     """
     from clinical_analysis.commands.regrade import print_regraded
 

@@ -24,7 +24,7 @@ from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, Call
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.prompt import Brief
-from clinical_evals.judging.trial import trial_call
+from clinical_evals.judging.trial import TRIAL_CALL
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.limits import SOURCE_CHARACTERS
 from clinical_evals.scoring.judge_scorer import JudgeScorer
@@ -140,7 +140,7 @@ class DryRun:
             main = await self._score(dataclasses.replace(plan.main, grading=mode))
             by_mode[mode] = [call._replace(times=epochs) for call in (*own, *main, *others)]
             for role in plan.roles if plan.check_judges else ():
-                by_mode[mode] += [judge.count(trial_call(role)) for judge in self._seat(role)]
+                by_mode[mode] += [judge.count(TRIAL_CALL) for judge in self._seat(role)]
         return by_mode
 
     def _seat(self, role: panel.Role) -> list[_CountingJudge]:
