@@ -203,7 +203,8 @@ def _citation(note: dict[str, Any]) -> Citation:
     address = note.get("url") or note.get("source") or ""
     if address.startswith("http"):
         return UrlCitation(url=address, title=title, cited_text=cited)
-    return DocumentCitation(title=title or address or None, cited_text=cited)
+    which = {"document_index": note.get("document_index")}  # tells untitled documents apart
+    return DocumentCitation(title=title or address or None, cited_text=cited, internal=which)
 
 
 def _tool_use(name: str) -> ContentToolUse:

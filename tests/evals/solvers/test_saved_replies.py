@@ -200,6 +200,15 @@ def test_a_message_saved_alone_keeps_its_native_citations():
     assert [citation.url for citation in block.citations] == [URL]
 
 
+def test_two_documents_without_titles_stay_two_sources():
+    blocks = [
+        {"type": "text", "text": text, "citations": [{"cited_text": text, "document_index": n}]}
+        for n, text in enumerate(["Walk.", " Rest."])
+    ]
+    ((_, answer),) = read(anthropic(*blocks)).as_graded()
+    assert (answer.text, len(answer.sources)) == ("Walk. [1] Rest. [2]", 2)
+
+
 def test_a_reply_of_unknown_shape_is_refused():
     with pytest.raises(InputError, match="line 1: response is neither text nor a reply"):
         read(openai({"data": [{"embedding": [0.1]}]}))
