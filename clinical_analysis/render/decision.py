@@ -73,7 +73,8 @@ def rules_table(gate: Gate) -> Table:
     for rule in gate.scores:
         old, new = [wording.figure(build).text for build in rule.builds] or ["n/a", "n/a"]
         sure = "" if gate.same_answers else f"95% interval {wording.interval(rule)}"
-        change = Cell("at worst " * (not rule.is_known) + wording.points(rule, signed=True), sure)
+        moved = wording.points(rule, signed=True)
+        change = Cell(moved if rule.is_known else f"at worst {moved}", sure)
         rows.append((rule.label, old, new, change, _RULE_LABELS[rule.status]))
     for fault in gate.faults:
         undecided = f"{number(100 * fault.undecided)}% more undecided" if fault.undecided else ""
@@ -82,7 +83,7 @@ def rules_table(gate: Gate) -> Table:
         rows.append((name_fault_share(fault), old, new, change, _RULE_LABELS[fault.status]))
     if gate.critical:
         status = min((rule.status for rule in gate.critical), key=lambda status: status.rank)
-        rows.append(("Nothing critical newly fails", "", "", "", _RULE_LABELS[status]))
+        rows.append(("Critical questions", "", "", "", _RULE_LABELS[status]))
     columns = ["Rule", "Old", "New", "Change", "Result"]
     return Table("The rules", columns, [] if gate.obstacles else rows)
 
@@ -92,8 +93,8 @@ def describe_obstacle(setting: str, shared: SharedQuestions) -> str:
     how = " against ".join(shared.differing_settings.get(setting, ()))
     if setting == "data":
         how = f"question {join_truncated(shared.edited)}" if shared.edited else "nothing is shared"
-    differ = f"The runs differ in {setting}" + f" ({how})" * bool(how)
-    return f"{differ}. {_REMEDIES.get(setting, _GRADE_ALIKE)}"
+    differ = f"{setting} ({how})" if how else setting
+    return f"The runs differ in {differ}. {_REMEDIES.get(setting, _GRADE_ALIKE)}"
 
 
 def requirement(rule: CriticalRule) -> str:
@@ -102,7 +103,7 @@ def requirement(rule: CriticalRule) -> str:
         return f"having no {FAULT_NOUNS[rule.kind][0]}"
     if rule.item_id in (None, CONFIRMED.key):
         return f"the {'confirmed ' if rule.item_id else ''}top rating"
-    return f'{"penalty" if rule.is_penalty else "item"} {rule.item_id}, "{rule.text}"'
+    return f"{'penalty' if rule.is_penalty else 'item'} {rule.item_id}, “{rule.text.rstrip('.')}”"
 
 
 def requirements_with(status: Status, gate: Gate) -> dict[str, str]:
@@ -142,14 +143,14 @@ def _failures(gate: Gate, shared: SharedQuestions) -> Iterator[str]:
             yield f"{describe_change(rule)}, {allowed}."
     for score in gate.scores:
         if score.status is Status.FAILED:
-            fall = "up to " * (not score.is_known) + number(-score.scale * score.mean, 2)
-            yield f"The {score.label.lower()} fell by {fall}, {allowed}."
+            by, fall = "by" if score.is_known else "by up to", -score.scale * score.mean
+            yield f"The {score.label.lower()} fell {by} {number(fall, 2)}, {allowed}."
     if shared.dropped:
-        yield f"The new build was not asked question {join_truncated(shared.dropped)}. Ask it all."
+        yield f"The new build must also be asked question {join_truncated(shared.dropped)}."
 
 
 def _doubts(gate: Gate, shared: SharedQuestions) -> Iterator[str]:
-    """The notes on each run have the command that mends a missing answer or grade."""
+    """Yield what is not shown. Each run's notes have the command that mends a missing grade."""
     for system in gate.unfinished:
         yield f"The run of {system} is unfinished or has no grades."
     for run in shared.a.whole, shared.b:
@@ -178,12 +179,10 @@ def _doubts(gate: Gate, shared: SharedQuestions) -> Iterator[str]:
 
 def _describe_margin(rule: ScoreRule, margin: float) -> str:
     """The margin that these questions can show, and how many would show the one asked for."""
-    needed = f" It would take about {rule.questions_needed} questions." * bool(
-        rule.questions_needed
-    )
-    if math.isnan(rule.margin_shown):
-        return f"The {rule.label.lower()} has no interval with only {rule.n} questions.{needed}"
-    return (
-        f"The {rule.label.lower()} may be up to {number(rule.margin_shown)} points worse, so these "
-        f"{rule.n} questions can show only a margin above that, not {margin:g}.{needed}"
-    )
+    said = f"has no interval with only {rule.n} questions."
+    if not math.isnan(rule.margin_shown):
+        said = f"may be up to {number(rule.margin_shown)} points worse, so these {rule.n} "
+        said += f"questions can show only a margin above that, not {margin:g}."
+    if rule.questions_needed:
+        said += f" It would take about {rule.questions_needed} questions."
+    return f"The {rule.label.lower()} {said}"

@@ -24,7 +24,7 @@ def scores_table(check: Agreement) -> Table:
             "Without empty replies": figure(s.corrected_with_empty and s.corrected),
             "The judge's mean": number(s.judged and check.scale * s.judged),
             "Judge minus clinicians": figure(s.gap, signed=True),
-            "Fully reviewed": f"{s.corrected.n} of {s.corrected.questions}",
+            "Answers they graded": f"{s.corrected.n} of {s.corrected.questions}",
         }
         for s in check.systems
     ]

@@ -33,6 +33,7 @@ _CRITICAL_LABELS = {
 
 def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQuestions) -> None:
     new, builds = shared.a.whole, {"New": shared.a.whole, "Old": shared.b.whole}
+    explained = _RULES.format(gate.scores[0].n, gate.margin)
     page = TEMPLATES.get_template("record.html").stream(
         result=result,
         gate=gate,
@@ -41,9 +42,7 @@ def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQue
         reservations=decision.reservations(gate, result) if gate.passed else (),
         stamp=stamp(new),
         today=datetime.now(UTC).date(),
-        rules=decision.rules_table(gate)._replace(
-            note=_RULES.format(gate.scores[0].n, gate.margin)
-        ),
+        rules=decision.rules_table(gate)._replace(note=explained),
         critical=_critical_table(gate, new, result.added_questions),
         faults=_group_faults(result.new_faults),
         gains=list(_gains(gate)),
@@ -58,18 +57,13 @@ def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQue
 def _critical_table(gate: Gate, run: Run, added: Sequence[str]) -> Table:
     unmet = {label: decision.requirements_with(s, gate) for s, label in _CRITICAL_LABELS.items()}
     rules, rows = sorted(gate.critical, key=lambda rule: rule.status.rank), []
+    why = {r.question_id: f"Judge: {r.reason}" for r in reversed(rules) if r.is_fault and r.reason}
     for id in dict.fromkeys(rule.question_id for rule in rules):
-        said = " ".join(f"{label} {own[id]}." for label, own in unmet.items() if id in own)
-        why = (
-            f"Judge: {r.reason}" for r in rules if r.question_id == id and r.is_fault and r.reason
-        )
         answers = run.epochs_by_question[id]
-        if not any(result.answer for result in answers):
-            said = f"No answer. {said}"
-        question = answers[0].question
-        rows.append(
-            (Cell(id, "new" * (id in added)), question, Cell(said or "Passes", next(why, "")))
-        )
+        said = [] if any(result.answer for result in answers) else ["No answer."]
+        said += [f"{label} {own[id]}." for label, own in unmet.items() if id in own]
+        outcome = Cell(" ".join(said) or "Passes", why.get(id, ""))
+        rows.append((Cell(id, "new" if id in added else ""), answers[0].question, outcome))
     return Table("Critical questions", ["Id", "Question", "The new build"], rows)
 
 

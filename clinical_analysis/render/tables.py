@@ -68,7 +68,7 @@ def missed_items_table(column: str | None, by_system: Mapping[str, Mapping[str, 
                 ids = [fault.question_id for fault in count.faults]
                 missed = Cell(f"{count.found} of {count.decided}", undecided, system, ids)
                 rows.append((value, system, missed))
-    title = f"Rubric items by {column} (a penalty that is triggered counts as missed)"
+    title = f'Missed rubric items, by the column "{column}" (a triggered penalty counts as missed)'
     return Table(title, [str(column), "System", "Missed"], rows)
 
 

@@ -40,7 +40,7 @@ def verdict(result: FullContrast) -> str:
     if pair.outcome in _NO_LEAD:
         said = _NO_LEAD[pair.outcome].format(pair.a, pair.b)
     if pair.outcome not in (Outcome.UNDECIDED, Outcome.UNCONFIRMED):
-        zeros = ", with unanswered questions as zero" * (result.answered != result.planned)
+        zeros = ", with unanswered questions as zero" if result.answered != result.planned else ""
         said += f"{zeros} ({pair.test}, p = {pair.p_value:.2g})"
     by_confirmed = _confirmed_lead(confirmed.unanswered_as_zero if confirmed else None, [pair])
     faults = _faults(dict(zip((pair.a, pair.b), result.faults, strict=True)))

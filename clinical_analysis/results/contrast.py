@@ -14,6 +14,7 @@ from clinical_analysis.results.statistics.differences import Difference, paired
 from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_analysis.runs import usage
 from clinical_analysis.runs.columns import questions_by
+from clinical_analysis.runs.measures import CONFIRMED
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run, average_epochs
 from clinical_analysis.runs.usage import Usage
@@ -114,23 +115,20 @@ def contrast_runs(shared: SharedQuestions, margin: float | None, by: str | None)
     )
 
 
-def _contrast(a: Run, b: Run, with_confirmed: bool = True) -> Contrast:
+def _contrast(a: Run, b: Run) -> Contrast:
     pair = comparison.compare_runs(a, b)
-    has_confirmed = with_confirmed and comparison.share_statement_check(a, b)
+    has_confirmed = a.headline is not CONFIRMED and comparison.share_statement_check(a, b)
     return Contrast(
         **dict(comparison.graded_difference(a, b)),
         outcome=pair.outcome,
         unanswered_as_zero=pair,
         worst_case=pair.worst_case,
         best_case=pair.best_case,
-        confirmed_top_rating=_contrast(a.confirmed, b.confirmed, False) if has_confirmed else None,
+        confirmed_top_rating=_contrast(a.confirmed, b.confirmed) if has_confirmed else None,
         planned=(a.planned, b.planned),
         answered=(len(a.answered), len(b.answered)),
         at_equal_length=comparison.equal_length_difference(a, b),
-        items={
-            item: paired(a.score_key(item), b.score_key(item), proportion=True)
-            for item in (a.measure.items if with_confirmed else ())
-        },
+        items={id: paired(a.score_key(id), b.score_key(id), True) for id in a.measure.items},
     )
 
 

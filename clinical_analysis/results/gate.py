@@ -1,7 +1,7 @@
 """The release gate of `compare --margin`. All that is unknown counts against the new build."""
 
 import dataclasses
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from statistics import fmean
@@ -104,6 +104,14 @@ class _Extent(NamedTuple):
     """With all that grading it again could find."""
     unverifiable: int = 0
     """The further sources that no look-up could settle."""
+
+
+class _Finding(NamedTuple):
+    """How far one answer fails one critical requirement, surely and at most."""
+
+    check: Check
+    found: float
+    most: float
 
 
 def gate(shared: SharedQuestions, margin: float) -> Gate:
@@ -276,44 +284,42 @@ def _critical_rules(
     is_critical = any(result.is_critical for result in (*news, *olds))
     items = {id for result in (*news, *olds) for id in result.critical_items}
 
-    def requirements(result: Result) -> dict[object, tuple[_Extent, Check]]:
+    def assess(result: Result) -> dict[object, _Finding]:
         marked = dataclasses.replace(result, is_critical=is_critical, critical_items=items)
-        return {(c.kind, c.item_id): (extent, c) for extent, c in _requirements(marked, kinds)}
+        return {(f.check.kind, f.check.item_id): f for f in _findings(marked, kinds)}
 
-    now, before = [*map(requirements, news)], [*map(requirements, olds)]
+    now, before = [*map(assess, news)], [*map(assess, olds)]
     for result, own in zip(news, now, strict=True):
         if result.is_empty:  # saying nothing mends nothing
-            earlier = requirements(_counterparts(result, olds)[0])
-            own |= {key: entry for key, entry in earlier.items() if entry[0].found}
-    for key, (_, check) in dict(pair for own in (*before, *now) for pair in own.items()).items():
-        unknown = _Extent(0, 1), check.model_copy(update={"is_fault": None})
-        ours, theirs = ([epoch.get(key, unknown) for epoch in run] for run in (now, before))
-        new, old = (_mean_extent([extent for extent, _ in run]) for run in (ours, theirs))
-        _, worst = max(ours, key=lambda entry: entry[0].found)
-        status = _status_of(new.most - old.found, new.found - old.most)
-        yield CriticalRule(**dict(worst), status=status, failed_before=old.found > 0)
+            earlier = assess(_counterparts(result, olds)[0])
+            own |= {key: finding for key, finding in earlier.items() if finding.found}
+    for key, (check, *_) in ChainMap(*now, *before).items():
+        unknown = _Finding(check.model_copy(update={"is_fault": None}), 0, 1)
+        ours = [epoch.get(key, unknown) for epoch in now]
+        theirs = [epoch.get(key, unknown) for epoch in before] or [_Finding(check, 0, 0)]
+        at_worst = fmean(f.most for f in ours) - fmean(f.found for f in theirs)
+        at_best = fmean(f.found for f in ours) - fmean(f.most for f in theirs)
+        yield CriticalRule(
+            **dict(max(ours, key=lambda finding: finding.found).check),
+            status=_status_of(at_worst, at_best),
+            failed_before=any(finding.found for finding in theirs),
+        )
 
 
-def _requirements(result: Result, kinds: Sequence[FaultKind]) -> Iterator[tuple[_Extent, Check]]:
-    """Yield each critical check with how far the answer fails it.
-
-    A critical question also needs its confirmation, and no serious fault.
-    """
+def _findings(result: Result, kinds: Sequence[FaultKind]) -> Iterator[_Finding]:
+    """Besides its items, a critical question needs its confirmation, and no serious fault."""
     checks = checks_of(result)
     required = checks.get(FaultKind.CRITICAL, [])
     if result.is_critical and result.is_rated and result.statement_check:
         (check,) = checks_of(result.confirmed)[FaultKind.CRITICAL]
         required.append(check.model_copy(update={"item_id": CONFIRMED.key, "reason": ""}))
     for check in required:
-        yield _Extent(bool(check.is_fault), check.is_fault is not False), check
+        yield _Finding(check, bool(check.is_fault), check.is_fault is not False)
     for kind in kinds if result.is_critical else ():
         if kind.is_serious and kind is not FaultKind.PENALTY:  # its penalties are critical items
             faults = (check for check in checks.get(kind, ()) if check.is_fault)
-            yield _extent(result, kind), next(faults, Check(kind=kind, question_id=result.id))
-
-
-def _mean_extent(epochs: Sequence[_Extent]) -> _Extent:
-    return _Extent(fmean([e.found for e in epochs] or [0]), fmean([e.most for e in epochs] or [0]))
+            found, most, _ = _extent(result, kind)
+            yield _Finding(next(faults, Check(kind=kind, question_id=result.id)), found, most)
 
 
 def _status_of(worst_excess: float, best_excess: float) -> Status:

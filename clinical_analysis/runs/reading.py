@@ -16,7 +16,7 @@ from clinical_analysis.runs.names import with_distinct_names
 from clinical_analysis.runs.prices import Prices
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
-from clinical_analysis.runs.usage import judges_usage, system_usage, total
+from clinical_analysis.runs.usage import judges_usage, system_usage
 from clinical_evals.answers.attached import attached_sources
 from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.questions import critical_in
@@ -155,8 +155,8 @@ def _result(
         return None
     answer = main.grading.answer.written_out() if measure is RUBRIC else main.grading.answer.text
     brings_usage = any(step.solver in ("saved_answers", "http_api") for step in log.plan.steps)
+    saved_as = model_under_test(log.eval) if brings_usage else None
     critical = critical_in(sample.metadata)
-    judges_calls = judges_usage(sample, prices)
     return Result(
         id=str(sample.id),
         epoch=sample.epoch,
@@ -173,10 +173,8 @@ def _result(
         expected_sources=sample.metadata.get("expected_sources", ()),
         item_columns=sample.metadata.get("item_columns", {}),
         draft_items=sample.metadata.get("draft_items", ()),
-        usage=system_usage(
-            sample, prices, saved_as=model_under_test(log.eval) if brings_usage else None
-        ),
-        judging=total(judges_calls) if judges_calls else None,
+        usage=system_usage(sample, prices, saved_as),
+        judging=judges_usage(sample, prices),
         was_edited=was_edited,
     )
 

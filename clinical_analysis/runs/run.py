@@ -143,8 +143,8 @@ class Run:
     @functools.cached_property
     def confirmed(self) -> "Run":
         """The same run, with the confirmed top rating as its headline."""
-        measured = dataclasses.replace(self, measure=self.measure._replace(headline=CONFIRMED))
-        return measured.with_results(lambda result: result.confirmed)
+        run = dataclasses.replace(self, measure=self.measure._replace(headline=CONFIRMED, items={}))
+        return run.with_results(lambda result: result.confirmed)
 
     def tally(self) -> RunTally:
         """Its answers without a grade and its missing votes, as they are counted at a run's end."""

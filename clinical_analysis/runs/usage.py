@@ -35,9 +35,10 @@ def system_usage(sample: EvalSample, prices: Prices, saved_as: str | None) -> Us
     return total(_of_calls(calls, prices)).model_copy(update={"seconds": seconds})
 
 
-def judges_usage(sample: EvalSample, prices: Prices) -> list[Usage]:
-    """The usage of each call that a scorer made."""
-    return _of_calls([call for scorer, call in model_calls(sample.events) if scorer], prices)
+def judges_usage(sample: EvalSample, prices: Prices) -> Usage | None:
+    """What its scorers' calls took. None if no judge replied."""
+    used = _of_calls([call for scorer, call in model_calls(sample.events) if scorer], prices)
+    return total(used) if used else None
 
 
 def total(parts: Sequence[Usage]) -> Usage:

@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from clinical_analysis.output import terminal
 from clinical_analysis.render import TEMPLATES, publishing, raters, tables, verdict, wording
-from clinical_analysis.render.page import questions, statements
+from clinical_analysis.render.page import questions
 from clinical_analysis.render.section import Section
 from clinical_analysis.results import losses
 from clinical_evals.sources.citation import as_citation
@@ -53,10 +53,13 @@ TEMPLATES.filters.update(
     counted=lambda count, noun: f"{count:,g} {noun}{'' if abs(count) == 1 else 's'}",
     flatten=itertools.chain.from_iterable,
     in_address=lambda id: quote(id, safe="", errors="replace"),
+    in_passage=questions.in_passage,
+    link=questions.link_to,
+    marked=questions.mark_statements,
     number=terminal.number,
     pack=_pack,
     sha256=lambda text: _base64(hashlib.sha256(text.encode()).digest()),
 )
 # The templates take their words and tables from these modules, by name.
-_MODULES = citations, losses, publishing, raters, statements, tables, verdict, wording
+_MODULES = citations, losses, publishing, raters, tables, verdict, wording
 TEMPLATES.globals.update({module.__name__.rpartition(".")[2]: module for module in _MODULES})

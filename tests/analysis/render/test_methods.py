@@ -13,7 +13,7 @@ from clinical_analysis.runs.reading import read_runs
 from clinical_evals.keys import publishable
 from stand_ins.providers import agreeable
 from stand_ins.public_data import ROOT
-from tests.analysis.small_runs import rated
+from tests.analysis.small_runs import edited, rated
 from tests.running import answering, grade, pancan
 
 
@@ -43,6 +43,14 @@ def test_each_judge_is_given_with_its_settings_and_without_its_key(providers):
     text = text_of(grade([10], task={"fact_check": True}, model_roles=roles).location)
     assert 'openai/grader (temperature=0.5, extra_body={"mode": "fast"})' in text
     assert "openai/checker" in text
+
+
+def test_it_has_no_address_of_a_provider(providers):
+    def elsewhere(log):
+        log.eval.model_args = {"client": {"endpoint": f"{providers.url}/elsewhere"}}
+
+    answering(providers, "A.")
+    assert '{"endpoint": "REMOVED"}' in text_of(edited(pancan().location, elsewhere))
 
 
 def test_it_has_the_test_and_every_note_and_credits_no_benchmark_that_was_not_used(providers):

@@ -1,18 +1,26 @@
 """The files for a paper. A leaderboard's files begin with its number."""
 
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from inspect_ai.event import ModelEvent
+from inspect_ai.log import read_eval_log_samples
+
 from clinical_analysis.output.files import write_csv
 from clinical_analysis.output.table import Table
-from clinical_analysis.render.bundle.prompts import as_examples, as_json_lines, recorded_prompts
-from clinical_analysis.render.bundle.repeat import repeat_script
+from clinical_analysis.render.repeat import repeat_script
 from clinical_analysis.render.section import Section
+from clinical_analysis.runs.run import Run
+from clinical_analysis.runs.usage import model_calls
+from clinical_evals.keys import without_keys
 
 _Row = Mapping[str, Any]
+# The line that opens a judge's material, as in <question-0123456789abcdef>.
+_MATERIAL = re.compile(r"^<[\w-]+-[0-9a-f]{16}>$", re.M)
 
 
 def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
@@ -25,9 +33,8 @@ def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
             if table.rows:
                 write_csv(folder / f"{position}-{name}.csv", table.grid)
         for rank, run in enumerate(section.runs, 1):
-            name, prompts = f"{rank}-{_file_name(run.system)}", recorded_prompts(run)
-            _write(folder / "prompts" / f"{position}-{name}.txt", as_examples(run, prompts))
-            _write(folder / "prompts" / f"{position}-{name}.jsonl", as_json_lines(prompts))
+            name = f"{rank}-" + re.sub(r"[^\w.]+", "-", run.system)[:50].strip("-.")
+            _write_prompts(folder / "prompts", f"{position}-{name}", run)
             if run.system in section.cards:
                 _write(folder / f"{position}-card-{name}.md", section.cards[run.system] + "\n")
         licence = section.runs[0].benchmark.licence
@@ -85,8 +92,43 @@ def _flatten(row: _Row, prefix: str = "") -> Iterator[tuple[str, object]]:
             yield f"{prefix}{name}", None if is_unknown else value
 
 
-def _file_name(name: str) -> str:
-    return re.sub(r"[^\w.]+", "-", name)[:50].strip("-.")
+def _write_prompts(folder: Path, name: str, run: Run) -> None:
+    """Write every call, and one whole prompt for each wording: the log's, and never today's."""
+    calls, examples = [], {}
+    for sample in read_eval_log_samples(
+        run.header.location, all_samples_required=False, resolve_attachments=True
+    ):
+        for scorer, call in model_calls(sample.events):
+            caller, sent = scorer or "system", _describe_call(call)
+            place = {"question_id": str(sample.id), "epoch": sample.epoch, "caller": caller}
+            calls.append(place | sent)
+            parts = [f"======== {caller}, on question {sample.id} ========"]
+            parts += [f"[tool {tool}]\n{told}" for tool, told in sent["tools"].items()]
+            parts += [f"[{message['role']}]\n{message['text']}" for message in sent["messages"]]
+            examples[_wording(call, is_judge=bool(scorer))] = "\n\n".join(parts)
+    head = f"Prompts of {run.system}. Calls that were made outside Inspect are not in its log."
+    _write(folder / f"{name}.txt", without_keys("\n\n".join([head, *examples.values()])) + "\n")
+    _write(folder / f"{name}.jsonl", without_keys("".join(f"{json.dumps(c)}\n" for c in calls)))
+
+
+def _describe_call(call: ModelEvent) -> dict[str, Any]:
+    # A message's `text` would put a line break, which was not sent, between its parts.
+    texts = ("".join(p.text for p in m.content_list if p.type == "text") for m in call.input)
+    return {
+        "model": call.model,
+        "served_as": call.output.model,
+        "time": call.timestamp.isoformat(timespec="seconds"),
+        "messages": [{"role": m.role, "text": t} for m, t in zip(call.input, texts, strict=True)],
+        "tools": {tool.name: tool.description for tool in call.tools},
+    }
+
+
+def _wording(call: ModelEvent, is_judge: bool) -> tuple[str, ...]:
+    """The part of a prompt that stays the same from one question to the next."""
+    if is_judge:
+        return (_MATERIAL.split(call.input[0].text)[0],)
+    told = (message.text for message in call.input if message.role == "system")
+    return (call.model, *told, *(tool.name for tool in call.tools))
 
 
 def _write(file: Path, text: str) -> None:
