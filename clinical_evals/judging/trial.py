@@ -26,11 +26,6 @@ TRIAL_CALL = _TRIAL.call_for(_TRIAL.criteria, Call(urgent=True, cache=False))
 """The call of a real size that each judge must answer before a run."""
 
 
-def trial_call(role: Role) -> Call:
-    """The call of a real size that each judge must answer before a run."""
-    return TRIAL_CALL
-
-
 async def check_judges(
     judges: Sequence[Judge], role: Role, how_to_change: str, batch: bool = False
 ) -> None:
