@@ -58,7 +58,7 @@ def work_keys(source: Source) -> list[str]:
     source = as_citation(source)
     keys = [identifier_key(*named).lower() for named in _known_ids(source).items()]
     # One paper is listed again for each passage: "(ng2020 pages 1-2): Ng A. Gout. Gut, 2020."
-    entry = re.sub(r"pages? [\d–-]+\)", "", source.reference or "")
+    entry = re.sub(r"pages? [\d–-]+\)", "", (source.reference or "")[: 2 * _LONGEST_COMPARED])
     # A short title that was picked out of an entry, or a link's text, may be any work's.
     is_given = not source.in_text and not source.reference
     named = [(source.title, is_given), (entry, not keys), (_real_title(source), True)]
