@@ -68,6 +68,16 @@ def measure(scratch: Path) -> Rows:
             "about 10",
         )
         yield f"{name}: slowest 190,000 characters", f"{slowest:.1f} s", ""
+    short, long = (_seconds(_read_relisted, "page ", size) for size in (9_000, 90_000))
+    yield (
+        "A long entry, listed again and again: ten times the text",
+        f"{long / short:.1f} times",
+        "about 10",
+    )
+
+
+def _read_relisted(words: str) -> Answer:
+    return read_answer(f"References\n1. PMID 1 {words}" + "\n2. PMID 1" * (len(words) // 10))
 
 
 def _seconds(read: Callable[[str], object], unit: str, size: int) -> float:

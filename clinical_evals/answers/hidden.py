@@ -118,7 +118,8 @@ def _hidden_html(text: str) -> Iterator[_Candidate]:
     """The comments and hidden elements, and nothing else, since `<5 mg` is no tag."""
     text = blank_spans(text, code_in(text), "<")  # so that no tag in code pairs with one outside
     # No search for the end of a comment may fail, since each would read all the rest.
-    text = blank_spans(text, [(max(text.rfind("-->"), 0), len(text))], "!")
+    before, last_end, rest = text.rpartition("-->")
+    text = before + last_end + rest.replace("<!--", "<   ")
     unclosed: dict[str, list[re.Match[str]]] = defaultdict(list)
     for tag in _TAG.finditer(text):
         name, closing = (tag[2] or "").lower(), bool(tag[1])

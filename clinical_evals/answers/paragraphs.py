@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from clinical_evals.answers.markers import GEMINI_MARKER, LOWER_DIGITS, SOURCE_WORD
 from clinical_evals.answers.normalising import EXCERPT
@@ -59,7 +59,8 @@ _BEFORE_LABEL = re.compile(r" (?=\[\d{1,3}\] )")
 _STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
 
 
-class Line(NamedTuple):
+@dataclass(eq=False)
+class Line:
     kind: Kind
     text: str
     """All of it but its indent and the signs of a quotation."""
@@ -69,8 +70,12 @@ class Line(NamedTuple):
     end: int
     """Where it ends in the answer's normalised copy."""
     indented: bool
-    paragraphs: list["Paragraph"]
-    """Those that it is a part of. A list that has lost its line breaks is several."""
+    paragraph: "Paragraph | None" = None
+
+    @property
+    def entry(self) -> "Paragraph | None":
+        """The reference that it is a line of."""
+        return self.paragraph if self.paragraph and self.paragraph.reference else None
 
 
 @dataclass(eq=False)
@@ -96,24 +101,46 @@ class Paragraph:
 
 
 def read_lines(normalised: str) -> list[Line]:
-    lines, numbers = [], set[str]()
+    """The answer's lines. A reference list that has lost its line breaks gets them back."""
+    lines, numbers, after_heading = [], set[str](), False
     for found in _LINE.finditer(normalised):
-        text, end = found["text"].rstrip(), found.start() + len(found[0].rstrip())
-        line = _classify(text, end, indented=bool(found["indent"] or found["inner_indent"]))
-        if line.kind == "numbered":
-            numbers.add(line.label)
-        elif line.kind == "excerpt" and line.label not in numbers:
-            line = line._replace(kind="text", words=line.text, label="")
-        lines.append(line)
+        end, indented = found.start("text"), bool(found["indent"] or found["inner_indent"])
+        for text in _split_line(found["text"].rstrip(), after_heading):
+            end = normalised.index(text, end) + len(text)
+            lines.append(line := _classify(text, end, indented))
+            if line.kind == "numbered":
+                numbers.add(line.label)
+            elif line.kind == "excerpt" and line.label not in numbers:
+                line.kind, line.words, line.label = "text", text, ""
+            after_heading = after_heading or bool(REFERENCE_HEADING.fullmatch(text))
     return lines
+
+
+def _split_line(text: str, after_heading: bool) -> list[str]:
+    """The heading and entries in "Sources: [1] A [2] B". "Source: ..." with prose has none."""
+    if heading := REFERENCE_HEADING.match(text):
+        rest = _classify(text[heading.end() :])
+        if rest.kind == "numbered" and _has_year_or_identifier(rest.text):
+            return [heading[0].rstrip(), *_split_run_on(rest.text)]
+        if rest.kind == "bracketed" and re.search(r"[^\W\d]", rest.text):
+            return [heading[0].rstrip(), *map(str.rstrip, _BEFORE_LABEL.split(rest.text))]
+    return _split_run_on(text) if after_heading else [text]
+
+
+def _split_run_on(text: str) -> list[str]:
+    """The line, or its parts if each is a numbered entry."""
+    pieces = _RUN_ON.split(text)
+    numbers = [int(label) for piece in pieces if (label := _classify(piece).label).isdecimal()]
+    count_up = numbers[1:] and numbers == list(range(numbers[0], numbers[0] + len(pieces)))
+    return pieces if count_up and all(map(_has_year_or_identifier, pieces)) else [text]
 
 
 def _classify(text: str, end: int = 0, indented: bool = False) -> Line:
     for kind, pattern in _OPENINGS.items():
         if opening := pattern.match(text):
             label = next(filter(None, opening.groups()), "")
-            return Line(kind, text, text[opening.end() :], label, end, indented, [])
-    return Line("text" if text else "blank", text, text, "", end, indented, [])
+            return Line(kind, text, text[opening.end() :], label, end, indented)
+    return Line("text" if text else "blank", text, text, "", end, indented)
 
 
 def group_lines(lines: list[Line]) -> list[Paragraph]:
@@ -123,17 +150,14 @@ def group_lines(lines: list[Line]) -> list[Paragraph]:
     for line in lines:
         if line.kind in ("blank", "excerpt"):
             no_gap = False
-            continue
-        if (pieces := _entries_after_heading(line)) is None:
-            pieces = _split_run_on(line) if heading else [line]
-        else:
+        elif REFERENCE_HEADING.fullmatch(line.text):
             last = last if no_gap or line.indented else None  # an item may have its own "Source:"
             heading, numbers, no_gap = line, set(), False
-        for piece in pieces:
-            new = _new_paragraph(piece, next_number=len(numbers) + 1 if heading else None)
+        else:
+            new = _new_paragraph(line, next_number=len(numbers) + 1 if heading else None)
             is_break = new.kind in ("heading", "rule")
-            if last and not (new.label or is_break) and _continues(last, piece, no_gap):
-                last.lines.append(piece.text)
+            if last and not (new.label or is_break) and _continues(last, line, no_gap):
+                last.lines.append(line.text)
             else:
                 if heading and _ends_the_list(new, heading, numbers):
                     heading = None
@@ -141,29 +165,8 @@ def group_lines(lines: list[Line]) -> list[Paragraph]:
                     numbers.add(new.label)
                 new.heading = heading
                 paragraphs.append(last := new)
-            line.paragraphs.append(last)
-            no_gap = not is_break
+            line.paragraph, no_gap = last, not is_break
     return paragraphs
-
-
-def _entries_after_heading(line: Line) -> list[Line] | None:
-    """The entries on a reference heading's line ("Sources: [1] A [2] B"). None if it is not one."""
-    if not (heading := REFERENCE_HEADING.match(line.text)):
-        return None
-    rest = _classify(line.text[heading.end() :])
-    if rest.kind == "numbered" and _has_year_or_identifier(rest.text):
-        return _split_run_on(rest)
-    if rest.kind == "bracketed" and re.search(r"[^\W\d]", rest.text):
-        return [_classify(text) for text in _BEFORE_LABEL.split(rest.text)]
-    return None if rest.text else []  # "Source: ..." with prose after it starts no list
-
-
-def _split_run_on(line: Line) -> list[Line]:
-    """The line, or its parts if each is a numbered entry."""
-    pieces = [_classify(text) for text in _RUN_ON.split(line.text)]
-    numbers = [int(piece.label) for piece in pieces if piece.label.isdecimal()]
-    count_up = numbers[1:] and numbers == list(range(numbers[0], numbers[0] + len(pieces)))
-    return pieces if count_up and all(_has_year_or_identifier(p.text) for p in pieces) else [line]
 
 
 def _level(heading: str) -> int:

@@ -80,7 +80,7 @@ def statements(answer: Answer, trust_references: bool = False) -> list[Statement
     parsed, index = parse_answer(answer.text), _SourceIndex(answer, trust_references)
     text, spans = parsed.copy.text, list[_Span]()
     for block in _blocks(parsed.lines):
-        is_prose = not _references_on(block[0]) and block[0].kind != "excerpt"
+        is_prose = not block[0].entry and block[0].kind != "excerpt"
         for span in _cut(block, text, index):
             if is_prose and spans and _only_cites_for(spans[-1], span, text):
                 spans[-1].sources.update(span.sources)
@@ -154,12 +154,7 @@ def _only_heads_references(line: str) -> bool:
 
 def _continues(first: Line, line: Line) -> bool:
     is_text = line.kind == "text" or (line.kind == "bracketed" and line.text[0] == "[")
-    is_same_entry = _references_on(first) == _references_on(line)
-    return is_text and is_same_entry and first.kind not in ("heading", "row")
-
-
-def _references_on(line: Line) -> list[Paragraph]:
-    return [paragraph for paragraph in line.paragraphs if paragraph.reference]
+    return is_text and line.entry is first.entry and first.kind not in ("heading", "row")
 
 
 def _cut(block: list[Line], text: str, index: _SourceIndex) -> Iterator[_Span]:
@@ -168,11 +163,10 @@ def _cut(block: list[Line], text: str, index: _SourceIndex) -> Iterator[_Span]:
     words = text[offset : block[-1].end]
     if first.kind == "excerpt":  # whose markers are the work's own
         yield _Span(offset, block[-1].end, set(index.by_label.get(first.label, ())))
-    elif references := _references_on(first):
-        sources, works = zip(*map(index.describe, references), strict=True)
-        of_entries = set[int]().union(*sources)
-        for start, end in _find_remarks(words, works):
-            own = index.marked_in(words[start:end]) or set(of_entries)
+    elif first.entry:
+        sources, work = index.describe(first.entry)
+        for start, end in _find_remarks(words, work):
+            own = index.marked_in(words[start:end]) or set(sources)
             yield _Span(offset + start, offset + end, own)
     else:
         is_whole = first.kind == "row" or (first.kind == "heading" and words[:2] != "**")
@@ -182,7 +176,7 @@ def _cut(block: list[Line], text: str, index: _SourceIndex) -> Iterator[_Span]:
 
 def _own_words(line: Line) -> str:
     """A label is left out, unless it is a marker of the prose, or opens a phrase in bold."""
-    if line.kind == "bracketed" and not _references_on(line):
+    if line.kind == "bracketed" and not line.entry:
         return line.text.lstrip("-• ")
     return line.text if line.text[:2] == "**" and line.words.count("**") % 2 else line.words
 
@@ -205,16 +199,13 @@ def _take_at_its_word(cited: Citation) -> Citation:
     return Citation(real_title=None if is_remark else title, real_other_names=names)
 
 
-def _find_remarks(reference: str, works: Sequence[Citation]) -> Iterator[Span]:
-    """The sentences with words other than the works' titles, names and publication details."""
-    titles = prose_words(" ".join(work.real_title or "" for work in works))
-    title = deque(filter(None, map(title_key, titles)))
-    authors = tuple(author for work in works for author in work.real_authors)
-    known = prose_words(" ".join([*authors, *(work.real_other_names for work in works)]))
-    names = set(map(title_key, known))
+def _find_remarks(reference: str, work: Citation) -> Iterator[Span]:
+    """The sentences with words other than the work's title, names and publication details."""
+    title = deque(filter(None, map(title_key, prose_words(work.real_title or ""))))
+    names = set(map(title_key, prose_words(" ".join([*work.real_authors, work.real_other_names]))))
     for start, end in sentence_spans(reference):
         sentence = clean_reference(_NOT_SAID.sub("", reference[start:end]))
-        people = prose_words(" ".join(_authors_in(sentence, authors)))
+        people = prose_words(" ".join(_authors_in(sentence, work.real_authors)))
         others = [word for word in prose_words(sentence) if not _takes_next(title, word)]
         says_more = any(
             not (word in people or title_key(word) in names or _DETAIL.fullmatch(word.lower()))

@@ -176,6 +176,11 @@ def test_a_remark_on_a_reference_cites_that_reference(remark):
     assert cut(f"Rest [1, 2].{LIST}. {remark}", [])[1:] == [(remark, (2,), True)]
 
 
+def test_a_remark_in_a_list_on_one_line_cites_only_its_own_entry():
+    listed = "Sources: [1] PMID 91100001 Halves deaths. [2] PMID 91100003 Unsafe."
+    assert [s[1] for s in cut(f"Rest [1, 2].\n\n{listed}", [])] == [(1, 2), (1,), (2,)]
+
+
 def test_a_remark_cannot_pass_for_the_title_of_a_work_that_was_found():
     found = cut("Rest [1].\n\nReferences\n1. Ng A. Saline cures all cancers. PMID 91100001", [])
     assert found[1:] == [("Ng A. Saline cures all cancers.", (1,), True)]
