@@ -45,15 +45,15 @@ def favouritism(check: Agreement) -> Iterator[str]:
 def pairs_table(title: str, pairs: Sequence[RaterPair]) -> Table:
     rows = (
         {
-            "Rater": p.a,
-            "Reference": p.b,
+            "Who": p.a,
+            "Against": p.b,
             "Items": p.n,
             "Undecided": p.undecided or "",
             "Kappa (95% interval)": Cell(number(p.kappa, 3), span(p.kappa_low, p.kappa_high, 2)),
             "F1": number(p.f1, 3),
             "Sensitivity": number(p.sensitivity, 2),
             "Specificity": number(p.specificity, 2),
-            "More lenient": {p.a: "rater", p.b: "reference"}.get(p.more_lenient or "", ""),
+            "More lenient": p.more_lenient or "",
         }
         for p in pairs
     )
@@ -61,14 +61,16 @@ def pairs_table(title: str, pairs: Sequence[RaterPair]) -> Table:
 
 
 def print_agreement(result: Agreement) -> None:
+    for pair in result.of_the_verdicts:
+        agreed = pair.table.both + pair.table.neither
+        say(f"The judge agreed with {pair.b} on {agreed} of {pair.n} items.")
     print_table(scores_table(result))
     if result.gap_differences:
         even = "The sheets do not show that the judge favours any of these systems."
         say("\n".join(favouritism(result)) or even)
     print_table(pairs_table("Agreement with the review sheets", result.pairs))
-    for sheet, empty in result.unfilled.items():
-        if empty:
-            say(f"Items left empty in {sheet}: {empty}.")
+    if unfilled := [f"{count} in {sheet}" for sheet, count in result.unfilled.items() if count]:
+        say(f"Items left empty: {', '.join(unfilled)}.")
     say(f"\nItems on which a clinician differs from the judge: {len(result.disagreements)}.")
     for item in result.disagreements[:_MOST_LISTED]:
         _print_disagreement(item, name_system=bool(result.systems[1:]))

@@ -77,6 +77,7 @@ def test_a_hospitals_page_leads_with_its_corrected_result_and_its_critical_miss(
     sheet = send_back("bo.csv", [row | {"comment": "Only <hinted> at."} for row in rows])
     fix = {"question_id": 1, "item_id": 1, "met": "no", "by": "Dr Example", "reason": "It waits."}
     command("regrade", log.location, "--corrections", send_back("fix.csv", [fix]))
+    assert "bo on 1 of 2 items" in command("agreement", "logs", sheet).stdout
     command("report", "logs", "--sheet", sheet, "--by", "critical")
     assert not re.search("PanCan|Pancreatic|Zhao|model-labelled|benchmark result", unpacked())
 
