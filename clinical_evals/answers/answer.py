@@ -140,8 +140,8 @@ def _with_citations(answer: Answer, attached: Attached) -> Answer:
     cited, unmarked = [], []
     for source in listed:
         may_be_unused = not source.in_text and (marked or retrieved.intersection(source.markers))
-        pointed_to = marked.intersection(source.markers) or named.intersection(names_of(source))
-        if pointed_to or not (points_to_some or may_be_unused):
+        counts = not (points_to_some or may_be_unused) or marked.intersection(source.markers)
+        if counts or named.intersection(names_of(source)):
             cited.append(source)
         elif source.in_text:
             unmarked.append(source)
@@ -181,6 +181,8 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
 
     Where the two disagree the answer's text wins, because that is what its reader sees.
     """
+    if not attached:
+        return own
     works = WorkList(attached)
     by_label = {label: source for source in reversed(attached) for label in source.markers}
     listed = []

@@ -1,5 +1,6 @@
 """How prose points to a source: by a marker, a link, an identifier, a key, or author and year."""
 
+import functools
 import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
@@ -99,7 +100,7 @@ def find_markers(prose: str, labels: Set[str] = frozenset()) -> Iterator[Marker]
     for found in _RAISED.finditer(prose):
         numbers = _numbers(found[0].translate(LOWER_DIGITS), labels)
         may_be_a_power = prose[found.start() - 1] not in ".,;:。，"
-        if numbers := numbers.intersection(labels) if may_be_a_power else numbers:
+        if numbers := numbers & labels if may_be_a_power else numbers:
             yield Marker(*found.span(), numbers)
     for found in _OPAQUE.finditer(prose):
         yield Marker(*found.span(), {found[0]})
@@ -110,7 +111,7 @@ def marked_in(prose: str, labels: Set[str]) -> set[str]:
     return {label for marker in find_markers(prose, labels) for label in marker.labels}
 
 
-def _bracketed(marker: re.Match[str], before: str, labels: Set[str]) -> set[str]:
+def _bracketed(marker: re.Match[str], before: str, labels: Set[str]) -> Set[str]:
     """What `[1, 3-5]`, `[S1]`, `[Ng2020]` or `[^note]` points to."""
     caret, inside = marker[1], marker[2].translate(_ASCII_PUNCTUATION)
     if labels >= (named := set(re.split("[,;] ?", inside))):
@@ -123,7 +124,7 @@ def _bracketed(marker: re.Match[str], before: str, labels: Set[str]) -> set[str]
     return numbers if numbers <= labels else set()
 
 
-def _numbers(inside: str, labels: Set[str], before: str = "") -> set[str]:
+def _numbers(inside: str, labels: Set[str], before: str = "") -> Set[str]:
     """The numbers in `1, 3-5`, if they are meant as a marker."""
     bare, says_source = _SAYS_SOURCE.subn("", _PLACE_IN_SOURCE.sub("", inside))
     written = re.split("[,;]| and ", bare.rstrip(", "))
@@ -131,10 +132,10 @@ def _numbers(inside: str, labels: Set[str], before: str = "") -> set[str]:
     spans = [(int(part[1]), int(part[2] or part[1])) for part in parts if part]
     if len(spans) < len(parts) or any(first > last for first, last in spans):
         return set()
-    numbers = set[str]().union(*(NUMBERS[first : last + 1] for first, last in spans))
+    numbers = _numbers_in(tuple(spans))
     if says_source or len(numbers) == 1:
         return numbers
-    if "0" in numbers - labels:  # "[0-3]" is a scale, unless the sources count from 0
+    if "0" in numbers and "0" not in labels:  # "[0-3]" is a scale, unless sources count from 0
         return set()
     if len(numbers) <= _MOST_IN_A_DANGLING_MARKER and not _QUANTITY.search(before[-20:]):
         return numbers
@@ -142,6 +143,11 @@ def _numbers(inside: str, labels: Set[str], before: str = "") -> set[str]:
     has_range = any(first != last for first, last in spans)
     known = numbers <= labels if has_range else bool(numbers & labels)
     return numbers if known else set()
+
+
+@functools.lru_cache(100)
+def _numbers_in(ranges: tuple[tuple[int, int], ...]) -> Set[str]:
+    return {number for first, last in ranges for number in NUMBERS[first : last + 1]}
 
 
 def _is_interval(inside: str, before: str) -> bool:
