@@ -44,18 +44,18 @@ class _Findings:
 
     def __init__(self) -> None:
         self.tally, self.has_key = RunTally(), False
-        self.seen: set[str | None] = set()
+        self.seen: set[tuple[int | str, int]] = set()
 
     def add(self, sample: EvalSample) -> None:
         self.has_key = self.has_key or holds_a_key(sample)
-        self.seen.add(sample.uuid)  # last, so that a sample whose search failed is read again
+        self.seen.add((sample.id, sample.epoch))  # only now, in case the search failed
         if scores := scores_in(sample):
             self.tally.add(str(sample.id), scores)
 
     async def add_the_rest(self, location: str) -> None:
         """Read the samples that did not end in this attempt, such as those that a retry kept."""
         summaries = await read_eval_log_sample_summaries_async(location)
-        ids = [(s.id, s.epoch) for s in summaries if s.uuid not in self.seen]
+        ids = [(s.id, s.epoch) for s in summaries if (s.id, s.epoch) not in self.seen]
         for start in range(0, len(ids), _SAMPLES_IN_MEMORY):
             batch = ids[start : start + _SAMPLES_IN_MEMORY]
             for sample in await read_eval_log_samples_by_id_async(location, batch):
@@ -122,7 +122,8 @@ def is_first_time(message: str, spec: EvalSpec) -> bool:
 async def _finish(location: str, findings: _Findings) -> None:
     """Take out any keys, tag the log with its system, and warn of what the metrics exclude."""
     log = await read_eval_log_async(location, header_only=True)
-    await findings.add_the_rest(location)
+    if not log.results or len(findings.seen) < log.results.total_samples:
+        await findings.add_the_rest(location)
     if has_key := findings.has_key or holds_a_key(log):
         log = redact(await read_eval_log_async(location))
     # The viewer lists a log under its model, which says nothing of a solver or of saved answers.
