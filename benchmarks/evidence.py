@@ -10,9 +10,9 @@ from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.prompt import Brief, criteria_text
 from clinical_evals.limits import SOURCE_CHARACTERS
 from clinical_evals.passages.choosing import with_passages
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from clinical_scorers.citations_prompt import statement_briefs
-from clinical_scorers.jury_prompt import jury_brief
+from clinical_scorers.jury import jury_brief
 from precision_evidence_task.dataset import load_questions
 from stand_ins.public_data import lines
 from stand_ins.quotes import claim, open_papers, question, quotes_reached

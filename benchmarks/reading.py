@@ -9,9 +9,8 @@ from benchmarks.processes import Rows
 from clinical_evals.answers.answer import Answer, read_answer
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.replies import entries_by_id
-from clinical_evals.passages.copied import copied_share
-from clinical_evals.passages.quotes import Quotable
-from clinical_evals.sources.citation import Citation
+from clinical_evals.passages.quotes import Quotable, copied_share
+from clinical_evals.sources.source import Citation
 
 _TAGS = ["<", "<a ", "<!--", "<think>", "</think>", "a</think>", "<b hidden>", "</b>", "<img "]
 _ATTRIBUTES = ['<a b="', "<a b='>' ", '<a href="http://a.test">', "<sup>1", "[a]: # ", "[THINK]"]

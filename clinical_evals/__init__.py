@@ -1,7 +1,7 @@
 """What a solver imports, and the suite's own solvers. Only the names here are public."""
 
 from clinical_evals.answers.attached import add_sources, cite
-from clinical_evals.errors import InputError
+from clinical_evals.problems import InputError
 from clinical_evals.solvers.cited import cited_answer
 from clinical_evals.solvers.http_api import http_api
 from clinical_evals.solvers.saved import saved_answers

@@ -1,8 +1,39 @@
-"""Why an answer, a vote or a score is missing. These records are stored in logs."""
+"""The three ways to say that something is wrong: an error, a stored problem, and a note."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
+import click
+from pydantic import ValidationError
+
+from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
+
+
+class InputError(click.ClickException, ValueError):
+    """A mistake that the user can mend. `inspect` and `clinical-evals` print it untraced."""
+
+    exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_keys(message))
+
+
+def first_problem(error: ValidationError) -> str:
+    """One line on the first thing that pydantic refused."""
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        return f"{field} is missing"
+    return f"{field} is {problem['input']!r:.60}: {message}" if field else message
+
+
+def join_truncated(names: Iterable[object], most: int = 8) -> str:
+    """Join the names with commas, keeping the list short enough for a message."""
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
 
 
 class Cause(StrEnum):
@@ -36,3 +67,37 @@ class Problem(Record):
 
     def __str__(self) -> str:
         return self.detail
+
+
+class Severity(StrEnum):
+    """How much a note should worry a reader, worst first."""
+
+    SERIOUS = "serious"
+    """A figure rests on missing or doubtful grades."""
+    CAUTION = "caution"
+    """The figures are right, but are easily read as more than they are."""
+    INFO = "info"
+    """A fact about how the input was read or the run was set up."""
+
+
+class Note(Record):
+    """Something that a reader should know. Code selects notes by `kind`, never by their words."""
+
+    kind: str
+    severity: Severity = Severity.CAUTION
+    fact: str
+    """A sentence that stands alone. It holds no path, so it can be published."""
+    remedy: str = ""
+    """What the user can do about it."""
+    system: str = ""
+    """The system that it is about, if it is about one."""
+    questions: tuple[str, ...] = ()
+    """The ids of the questions that it is about."""
+
+    @property
+    def rank(self) -> int:
+        """A sorting key that puts the worst first."""
+        return list(Severity).index(self.severity)
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.remedy}".strip()

@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from clinical_evals.errors import InputError
+from clinical_evals.problems import InputError
 
 P = ParamSpec("P")
 R = TypeVar("R")

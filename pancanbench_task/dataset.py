@@ -6,9 +6,9 @@ from typing import Literal
 
 from inspect_ai.dataset import Sample
 
-from clinical_evals.errors import InputError
 from clinical_evals.files import hub
 from clinical_evals.files.text import read_bytes, user_path
+from clinical_evals.problems import InputError
 from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data

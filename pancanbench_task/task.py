@@ -5,8 +5,8 @@ from pathlib import Path
 from inspect_ai import Task, task
 
 import clinical_scorers
-from clinical_evals.errors import InputError
 from clinical_evals.judging.verdicts import GradingMode
+from clinical_evals.problems import InputError
 from clinical_evals.registration import component
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.build import build_task

@@ -10,12 +10,11 @@ from typing import Any, Literal
 from inspect_ai.dataset import Sample
 
 from clinical_evals.answers.source_lists import expected_sources
-from clinical_evals.errors import InputError
 from clinical_evals.files import hub
 from clinical_evals.files.questions import read_labels, refuse_unasked_context, refuse_withdrawn
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import json_nodes, read_bytes, read_json, user_path
-from clinical_evals.notes import Note
+from clinical_evals.problems import InputError, Note
 from clinical_evals.records import fingerprint
 from clinical_evals.tasks.benchmark import Questions
 from clinical_evals.tasks.provenance import Data

@@ -10,10 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.text import Place, json_nodes, read_json
 from clinical_evals.judging.verdicts import Criterion
-from clinical_evals.notes import Note, Severity
+from clinical_evals.problems import InputError, Note, Severity, join_truncated
 from clinical_scorers.arithmetic import PICO_ITEMS
 
 # Fields beside the items that describe the file, or the ratings that code makes from the votes.

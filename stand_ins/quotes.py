@@ -5,9 +5,9 @@ import json
 import re
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.lookup.pubmed_xml import pmc_articles
+from clinical_evals.lookup.pubmed import pmc_articles
 from clinical_evals.passages.choosing import with_passages
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import DATA, lines
 
 

@@ -11,7 +11,7 @@ import anyio
 
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import lines
 
 Paper = dict[str, Any]

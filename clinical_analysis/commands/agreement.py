@@ -9,7 +9,7 @@ from clinical_analysis.raters.agreement import Agreement, agreement_with, runs_t
 from clinical_analysis.raters.reference import YES_NO, Disagreement
 from clinical_analysis.raters.sheets import read_sheets
 from clinical_analysis.runs.reading import Location, read_log
-from clinical_evals.errors import InputError
+from clinical_evals.problems import InputError
 
 _WIDTHS = (12, 30, 8, 30, 7, 11, 30, 16, 6, 30, 20, 16, 7, 17)
 _INSTRUCTIONS = (

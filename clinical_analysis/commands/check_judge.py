@@ -17,7 +17,7 @@ from clinical_analysis.runs.reading import Location, read_run
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import price_usage
 from clinical_evals import InputError, saved_answers
-from clinical_evals.blocking import wait_for
+from clinical_evals.event_loop import wait_for
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.panel import default_judges
 from clinical_evals.judging.verdicts import GradingMode

@@ -11,10 +11,10 @@ from clinical_analysis.results.comparison import graded_difference
 from clinical_analysis.results.contrast import FullContrast, contrast_runs
 from clinical_analysis.results.shared_questions import SharedQuestions, share_questions
 from clinical_analysis.runs.columns import check_column
-from clinical_analysis.runs.names import with_distinct_names
-from clinical_analysis.runs.prices import read_prices
 from clinical_analysis.runs.reading import Location, read_run
-from clinical_evals.errors import InputError
+from clinical_analysis.runs.setup import with_distinct_names
+from clinical_analysis.runs.usage import read_prices
+from clinical_evals.problems import InputError
 
 
 class NotComparable(InputError):

@@ -13,25 +13,22 @@ from clinical_analysis.commands.options import judge_configs, load_model
 from clinical_analysis.output.files import OutputFile
 from clinical_analysis.output.forms import write_form
 from clinical_analysis.output.terminal import say, warn
-from clinical_evals.answers.thinking import strip_thinking
-from clinical_evals.blocking import wait_for
-from clinical_evals.errors import InputError, first_problem
+from clinical_evals.answers.hidden import strip_thinking
+from clinical_evals.event_loop import wait_for
 from clinical_evals.files.questions import CRITICAL
 from clinical_evals.files.tables import question_key
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.asking import ask_until_usable
-from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.loose_json import json_objects
-from clinical_evals.judging.prompt import Brief
-from clinical_evals.judging.replies import ReplyShape
+from clinical_evals.judging.prompt import Brief, Call
+from clinical_evals.judging.replies import ReplyShape, json_objects
+from clinical_evals.problems import InputError, first_problem
 from clinical_evals.records import Record
 from pancanbench_task.rubrics import read_rubrics
 from pancanbench_task.rubrics.headings import KNOWN_HEADINGS
 from pancanbench_task.rubrics.items import MODEL_WRITTEN
-from pancanbench_task.rubrics.other_columns import labels
-from pancanbench_task.rubrics.questions import SheetQuestion, group_by_question, read_rows
+from pancanbench_task.rubrics.questions import SheetQuestion, group_by_question, labels, read_rows
 
 _DRAFTING = (
     "Draft a rubric for grading answers to the clinical question below. Clinicians will check and "

@@ -17,22 +17,20 @@ from pydantic import TypeAdapter
 from clinical_analysis.commands.options import judge_configs
 from clinical_evals import cited_answer, saved_answers
 from clinical_evals.answers.answer import Answer
-from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.text import user_path
 from clinical_evals.judging import panel
-from clinical_evals.judging.call import CHARACTERS_PER_TOKEN, Call
+from clinical_evals.judging.asking import TRIAL_CALL
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.prompt import Brief
-from clinical_evals.judging.trial import TRIAL_CALL
+from clinical_evals.judging.prompt import CHARACTERS_PER_TOKEN, Brief, Call
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.limits import SOURCE_CHARACTERS
+from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.scoring.judge_scorer import JudgeScorer
-from clinical_evals.scoring.look_ups import look_up
-from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, final_answer
+from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, final_answer, look_up
 from clinical_evals.solvers.cited import system_prompt
 from clinical_evals.solvers.saved import read_saved_answers
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from clinical_evals.tasks.benchmark import Plan
 
 _REASONING_TOKENS = 500

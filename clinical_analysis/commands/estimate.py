@@ -12,14 +12,13 @@ from clinical_analysis.commands.dry_run import CountedCall, DryRun, tokens
 from clinical_analysis.commands.options import task_plan
 from clinical_analysis.output.table import Table
 from clinical_analysis.output.terminal import print_table, say
-from clinical_analysis.runs.prices import Prices, read_prices
 from clinical_analysis.runs.reading import read_run
 from clinical_analysis.runs.run import Run
-from clinical_analysis.runs.usage import model_calls, price_usage
-from clinical_evals.blocking import wait_for
-from clinical_evals.errors import InputError, join_truncated
+from clinical_analysis.runs.usage import Prices, model_calls, price_usage, read_prices
+from clinical_evals.event_loop import wait_for
 from clinical_evals.judging.panel import model_name
 from clinical_evals.judging.verdicts import GradingMode
+from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.records import Record
 
 _UNNAMED = "the system"

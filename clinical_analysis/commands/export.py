@@ -8,14 +8,14 @@ from typing import Literal, get_args
 from clinical_analysis.output.files import OutputFile, write_csv
 from clinical_analysis.render.publishing import stamp
 from clinical_analysis.results.losses import KnownEvidence, known_evidence, missed_by
-from clinical_analysis.runs.prices import read_prices
 from clinical_analysis.runs.reading import Location, read_runs
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
-from clinical_evals.errors import InputError, join_truncated
+from clinical_analysis.runs.usage import read_prices
 from clinical_evals.judging.verdicts import Verdict, Vote
+from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.scoring.stored import Grading
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from clinical_evals.tasks.provenance import is_whole
 from clinical_scorers.citations import source_support
 

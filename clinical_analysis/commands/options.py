@@ -10,11 +10,11 @@ import yaml
 from inspect_ai.model import GenerateConfig, Model, ModelConfig
 from inspect_ai.util import registry_create
 
-from clinical_evals.errors import InputError
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.failures import describe
 from clinical_evals.judging.models import load
 from clinical_evals.keys import remember_keys
+from clinical_evals.problems import InputError
 from clinical_evals.tasks.benchmark import Plan
 from clinical_evals.tasks.build import plan_of
 

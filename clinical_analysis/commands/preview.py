@@ -7,7 +7,7 @@ from clinical_analysis.output.files import OutputFile, write_csv
 from clinical_analysis.output.table import Table
 from clinical_analysis.output.terminal import print_table, say
 from clinical_evals.answers.answer import Answer
-from clinical_evals.notes import Note
+from clinical_evals.problems import Note
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved import FirstMarker, SavedAnswers, read_systems
 from clinical_evals.solvers.saved.rows import SavedAnswer

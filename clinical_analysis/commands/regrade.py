@@ -15,10 +15,8 @@ from clinical_analysis.regrading.new_log import Checkpoint, reserve_destination,
 from clinical_analysis.regrading.stopped_runs import answered, restore_answers
 from clinical_analysis.runs.reading import Location, read_log
 from clinical_analysis.runs.run import planned_samples
-from clinical_evals.errors import InputError
-from clinical_evals.notes import Note
 from clinical_evals.privacy import privacy_of
-from clinical_evals.problems import Cause
+from clinical_evals.problems import Cause, InputError, Note
 from clinical_evals.records import Record
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in

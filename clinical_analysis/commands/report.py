@@ -13,8 +13,8 @@ from clinical_analysis.render.page import write_page
 from clinical_analysis.render.section import Section
 from clinical_analysis.results.leaderboard import Leaderboard, comparable_groups, leaderboard
 from clinical_analysis.runs.columns import check_column
-from clinical_analysis.runs.prices import read_prices
 from clinical_analysis.runs.reading import Location, read_runs
+from clinical_analysis.runs.usage import read_prices
 from clinical_evals.records import Record
 
 

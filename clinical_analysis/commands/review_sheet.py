@@ -10,12 +10,12 @@ from clinical_analysis.output.files import OutputFile
 from clinical_analysis.output.forms import Rows, count_lines, write_form
 from clinical_analysis.raters.agreement import runs_to_review
 from clinical_analysis.raters.sheets import coded_verdicts
-from clinical_analysis.runs.measures import JURY, RUBRIC
+from clinical_analysis.runs.benchmarks import JURY, RUBRIC
 from clinical_analysis.runs.reading import Location
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
-from clinical_evals.errors import InputError, join_truncated
-from clinical_scorers.jury_prompt import jurors_sources
+from clinical_evals.problems import InputError, join_truncated
+from clinical_scorers.jury import jurors_sources
 
 _INSTRUCTIONS = (
     "Read each question and its answer, then put yes or no in the 'met' column of each item. "

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import platformdirs
 
-from clinical_evals.errors import InputError
+from clinical_evals.problems import InputError
 from clinical_evals.records import fingerprint
 
 

@@ -14,13 +14,13 @@ from clinical_analysis.results.statistics import correction
 from clinical_analysis.results.statistics.agreement import RaterPair
 from clinical_analysis.results.statistics.differences import Difference, paired
 from clinical_analysis.results.statistics.estimate import Estimate, EstimatedDifference
-from clinical_analysis.runs.measures import Measure
-from clinical_analysis.runs.names import with_distinct_names
+from clinical_analysis.runs.benchmarks import Measure
 from clinical_analysis.runs.reading import Location, read_runs
 from clinical_analysis.runs.result import as_judged
 from clinical_analysis.runs.run import Run, average_epochs, differing_settings
-from clinical_evals.errors import InputError
+from clinical_analysis.runs.setup import with_distinct_names
 from clinical_evals.judging.verdicts import Verdict
+from clinical_evals.problems import InputError
 from clinical_evals.records import Record
 
 

@@ -10,10 +10,10 @@ import httpx
 from inspect_ai.util import download
 
 from clinical_analysis.results.statistics.agreement import Ratings
-from clinical_evals.errors import InputError
 from clinical_evals.files.tables import plain_id, question_key, read_table
 from clinical_evals.files.text import read_text, user_path
 from clinical_evals.lookup.cache import cache_folder
+from clinical_evals.problems import InputError
 
 _UPSTREAM = "https://raw.githubusercontent.com/YiminZhao97/PanCanBench"
 _COMMIT = "5c59e87eb5139392386855ac6115adff4e5f0d9f"

@@ -14,12 +14,12 @@ from clinical_analysis.runs.reading import Location, first_task_id
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_evals.answers.answer import Answer
-from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.verdicts import Verdict
+from clinical_evals.problems import InputError
 from clinical_evals.records import fingerprint
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 
 _PREFIXES = {"pmid": "PMID ", "pmcid": "", "doi": "doi:", "nct": "", "url": ""}
 _MARKS = {"": None} | dict.fromkeys(["yes", "y", "1", "true"], True)

@@ -14,12 +14,12 @@ from clinical_analysis.regrading.new_log import Checkpoint
 from clinical_analysis.regrading.stopped_runs import answered, lacks_answers, reinstate
 from clinical_analysis.runs.benchmarks import scorer_named
 from clinical_analysis.runs.usage import by_scorer
-from clinical_evals.blocking import wait_for
-from clinical_evals.errors import InputError
+from clinical_evals.event_loop import wait_for
 from clinical_evals.judging import panel
+from clinical_evals.judging.asking import check_judges
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.settings import foreign_addresses, reply_settings
-from clinical_evals.judging.trial import check_judges
+from clinical_evals.judging.models import foreign_addresses, reply_settings
+from clinical_evals.problems import InputError
 from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.sample_store import LOOKED_UP, PENDING_VOTES
 from clinical_evals.scoring.stored import Grading, GradingSettings, grading_in, scores_in

@@ -11,10 +11,10 @@ from clinical_analysis.raters.sheets import item_code, read_met
 from clinical_analysis.runs.benchmarks import measure_of, scorer_named
 from clinical_analysis.runs.reading import Location, scores_of
 from clinical_analysis.runs.result import as_judged
-from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.tables import Row, plain_id, question_key, read_table, unguarded
 from clinical_evals.files.text import user_path
 from clinical_evals.judging.verdicts import Correction, Verdict
+from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.scoring.stored import Grading, grading_in, scores_in
 from clinical_evals.tasks.provenance import Provenance
 

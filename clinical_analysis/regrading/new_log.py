@@ -25,9 +25,8 @@ from clinical_analysis.output.terminal import warn
 from clinical_analysis.regrading.stopped_runs import answered
 from clinical_analysis.runs.reading import Location, first_task_id
 from clinical_analysis.runs.run import planned_samples
-from clinical_evals.errors import InputError
 from clinical_evals.keys import redact
-from clinical_evals.problems import Cause
+from clinical_evals.problems import Cause, InputError
 from clinical_evals.records import fingerprint
 from clinical_evals.scoring.stored import scores_in
 

@@ -7,7 +7,7 @@ from inspect_ai.model import ChatMessageUser, ModelOutput
 
 from clinical_analysis.output.terminal import warn
 from clinical_analysis.runs.run import planned_samples
-from clinical_evals.errors import InputError
+from clinical_evals.problems import InputError
 from clinical_evals.scoring.sample_store import ANSWER, CLAIMS, LOOKED_UP, first_set_in
 
 _CUT_SHORT = ("CancelledError(", "Cancelled(", "Sample terminated by operator during recovery")

@@ -12,8 +12,8 @@ from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.faults import Check, FaultKind
 from clinical_analysis.results.gate import CriticalRule, FaultRule, Gate, ScoreRule, Status
 from clinical_analysis.results.shared_questions import SharedQuestions
-from clinical_analysis.runs.measures import CONFIRMED, RUBRIC
-from clinical_evals.errors import join_truncated
+from clinical_analysis.runs.benchmarks import CONFIRMED, RUBRIC
+from clinical_evals.problems import join_truncated
 
 _RULE_LABELS = {Status.PASSED: "Met", Status.NOT_SHOWN: "Not shown", Status.FAILED: "FAILED"}
 _REMEDIES = {

@@ -9,8 +9,7 @@ from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import known_figures
-from clinical_evals.errors import join_truncated
-from clinical_evals.notes import Note, Severity
+from clinical_evals.problems import Note, Severity, join_truncated
 from clinical_evals.scoring.run_notes import SCORER_LABELS
 from clinical_evals.tasks.provenance import judge_notes, model_under_test
 

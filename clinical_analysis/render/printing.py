@@ -10,7 +10,7 @@ from clinical_analysis.render.verdict import finding
 from clinical_analysis.render.wording import name_fault
 from clinical_analysis.results.contrast import FullContrast
 from clinical_analysis.results.leaderboard import Leaderboard
-from clinical_evals.notes import Note, Severity
+from clinical_evals.problems import Note, Severity
 
 _MOST_LINES = 6
 

@@ -15,7 +15,7 @@ from clinical_analysis.results.losses import Missed
 from clinical_analysis.results.summary import Summary
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
-from clinical_evals.errors import join_truncated
+from clinical_evals.problems import join_truncated
 
 _COSTLIEST = 10
 _WORST_CASE = "The order follows the worst case, in which what is missing earns the least it could."

@@ -13,12 +13,12 @@ from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.results.statistics.differences import Difference, paired
 from clinical_analysis.results.statistics.estimate import EstimatedDifference
 from clinical_analysis.runs import usage
+from clinical_analysis.runs.benchmarks import CONFIRMED
 from clinical_analysis.runs.columns import questions_by
-from clinical_analysis.runs.measures import CONFIRMED
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run, average_epochs
 from clinical_analysis.runs.usage import Usage
-from clinical_evals.notes import Note
+from clinical_evals.problems import Note
 from clinical_evals.records import Record
 
 _MOVERS = 5

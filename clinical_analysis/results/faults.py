@@ -11,7 +11,7 @@ from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_evals.judging.verdicts import Quote, Verdict
 from clinical_evals.records import Record
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from clinical_scorers.citations import support_of
 
 

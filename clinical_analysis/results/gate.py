@@ -13,7 +13,7 @@ from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.results.statistics.differences import Difference, paired, questions_needed
 from clinical_analysis.results.statistics.estimate import Bounded
 from clinical_analysis.results.summary import headline_of
-from clinical_analysis.runs.measures import CONFIRMED
+from clinical_analysis.runs.benchmarks import CONFIRMED
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_evals.records import Record

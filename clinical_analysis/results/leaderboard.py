@@ -20,7 +20,7 @@ from clinical_analysis.runs.result import Result, as_judged
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Usage
 from clinical_evals.judging.verdicts import Verdict
-from clinical_evals.notes import Note
+from clinical_evals.problems import Note
 from clinical_evals.records import Record
 from clinical_evals.tasks.provenance import model_under_test, same_provider
 from clinical_scorers.arithmetic import FAITHFUL, majority

@@ -16,12 +16,11 @@ from clinical_evals.answers.statements import statements
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.lookup.library import Library
 from clinical_evals.records import Record
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import mentions
 from clinical_evals.sources.same_work import WorkList, combine_sources, same_work
-from clinical_evals.sources.source import Source
+from clinical_evals.sources.source import Citation, Source
 from clinical_scorers.arithmetic import FAITHFUL, FULL_MATCH
-from clinical_scorers.confirmation import known_studies
+from clinical_scorers.citations import known_studies
 
 CAUSES = ("no source", "none readable", "no match", "unfaithful")
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run, differing_settings
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import WorkList
+from clinical_evals.sources.source import Citation
 
 
 class SharedQuestions(NamedTuple):

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from clinical_analysis.runs.run import Run
-from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.tables import json_row
+from clinical_evals.problems import InputError, join_truncated
 
 BLANK = "(blank)"
 

@@ -10,16 +10,20 @@ from inspect_ai.log import EvalLog, EvalSample, EvalSpec, list_eval_logs, read_e
 from pydantic import ValidationError
 
 from clinical_analysis.output.terminal import progress, warn
-from clinical_analysis.runs.benchmarks import benchmark_of, default_scorer, measure_of
-from clinical_analysis.runs.measures import RUBRIC, Measure
-from clinical_analysis.runs.names import with_distinct_names
-from clinical_analysis.runs.prices import Prices
+from clinical_analysis.runs.benchmarks import (
+    RUBRIC,
+    Measure,
+    benchmark_of,
+    default_scorer,
+    measure_of,
+)
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
-from clinical_analysis.runs.usage import judges_usage, system_usage
+from clinical_analysis.runs.setup import with_distinct_names
+from clinical_analysis.runs.usage import Prices, judges_usage, system_usage
 from clinical_evals.answers.attached import attached_sources
-from clinical_evals.errors import InputError, first_problem
 from clinical_evals.files.questions import critical_in
+from clinical_evals.problems import InputError, first_problem
 from clinical_evals.scoring.migrate import migrate
 from clinical_evals.scoring.stored import Scored, scores_in
 from clinical_evals.tasks.provenance import (

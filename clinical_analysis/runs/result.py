@@ -9,11 +9,9 @@ from clinical_analysis.runs.usage import Usage
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.problems import Cause
 from clinical_evals.scoring.stored import Scored
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import WorkList
-from clinical_evals.sources.source import Source, is_gap
-from clinical_scorers.citations import findings_and_claims
-from clinical_scorers.confirmation import confirmed_top_rating
+from clinical_evals.sources.source import Citation, Source, is_gap
+from clinical_scorers.citations import confirmed_top_rating, findings_and_claims
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from inspect_ai.log import EvalLog
 
-from clinical_analysis.runs.measures import CONFIRMED, Headline, Measure
+from clinical_analysis.runs.benchmarks import CONFIRMED, Headline, Measure
 from clinical_analysis.runs.result import Result
 from clinical_evals.judging.panel import model_name
 from clinical_evals.judging.verdicts import Correction

@@ -1,16 +1,45 @@
-"""The seconds, tokens and dollars of an answer, apart from those of its judges."""
+"""An answer's seconds, tokens and dollars."""
 
 import itertools
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
+import yaml
 from inspect_ai.event import Event, ModelEvent, SpanBeginEvent, SpanEndEvent
 from inspect_ai.log import EvalSample
 from inspect_ai.model import ModelCost, ModelUsage, compute_model_cost
+from pydantic import TypeAdapter, ValidationError
 
-from clinical_analysis.runs.prices import Prices
+from clinical_evals.files.text import read_text, user_path
+from clinical_evals.problems import InputError, first_problem
 from clinical_evals.records import Record
+
+Prices = Mapping[str, ModelCost]
+"""Dollars per million tokens, by model."""
+
+
+def read_prices(file: str | Path | None) -> Prices:
+    """Read the file that `--model-cost-config` names, if it names one."""
+    if not file:
+        return {}
+    advice = (
+        "In YAML or JSON, give each model its dollars per million tokens for "
+        f"{', '.join(ModelCost.model_fields)}."
+    )
+    text = read_text(user_path(file)).expandtabs()
+    try:
+        prices = TypeAdapter(dict[str, ModelCost]).validate_python(yaml.safe_load(text))
+    except ValidationError as error:
+        raise InputError(f"{file}: {first_problem(error)}. {advice}") from None
+    except (RecursionError, ValueError, yaml.YAMLError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{file}, line {mark.line + 1}" if mark else file
+        raise InputError(f"{place} cannot be read. {advice}") from None
+    for price in prices.values():  # a provider that charges no extra for a cache write lists 0
+        price.input_cache_write = max(price.input_cache_write, price.input)
+    return prices
 
 
 class Usage(Record):

@@ -21,7 +21,6 @@ from clinical_evals.answers.references import parse_answer
 from clinical_evals.limits import ANSWER_CHARACTERS, SOURCES_PER_ANSWER
 from clinical_evals.problems import Cause, Problem
 from clinical_evals.records import Record
-from clinical_evals.sources.citation import Citation, as_citation
 from clinical_evals.sources.same_work import (
     WorkList,
     combine_sources,
@@ -29,7 +28,7 @@ from clinical_evals.sources.same_work import (
     merge_sources,
     work_keys,
 )
-from clinical_evals.sources.source import Source
+from clinical_evals.sources.source import Citation, Source, as_citation
 
 READER_VERSION = 3
 """Recorded in each log. Raise it when a change to the citation reader or to the look-ups changes

@@ -11,10 +11,9 @@ from inspect_ai.util import Store, store
 
 from clinical_evals.answers.source_fields import parse_source
 from clinical_evals.answers.source_lists import listed_sources, numbered_entries
-from clinical_evals.errors import InputError
-from clinical_evals.sources.citation import Citation
+from clinical_evals.problems import InputError
 from clinical_evals.sources.same_work import WorkList, combine_sources, merge_sources, same_work
-from clinical_evals.sources.source import ListedSource, Source, is_gap
+from clinical_evals.sources.source import Citation, ListedSource, Source, is_gap
 
 # Keys of the sample's store.
 _CITED = "clinical_evals:sources"

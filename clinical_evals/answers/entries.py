@@ -8,7 +8,6 @@ from clinical_evals.answers.markers import GEMINI_MARKER
 from clinical_evals.answers.paragraphs import Paragraph
 from clinical_evals.sources.authors import OPENS_WITH_AUTHORS, PERSONAL_NAME
 from clinical_evals.sources.block_pages import is_block_page
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import (
     MASK,
     has_identifier,
@@ -19,6 +18,7 @@ from clinical_evals.sources.identifiers import (
 )
 from clinical_evals.sources.reference import YEAR, parse_reference
 from clinical_evals.sources.same_work import combine_sources, conflict
+from clinical_evals.sources.source import Citation
 
 # A semicolon, or the end of an identifier, with any "see also" that follows.
 _BOUNDARY = re.compile(

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import UNSPACED, Mention, mentions
 from clinical_evals.sources.reference import YEAR, parse_reference
 from clinical_evals.sources.same_work import work_keys
+from clinical_evals.sources.source import Citation
 
 SOURCE_WORD = (
     r"(?i:source|ref|reference|doc|document|cite|citation|web|news|post|file|id|passage|context"

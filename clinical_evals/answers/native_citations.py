@@ -18,8 +18,8 @@ from inspect_ai.model import Citation as ProviderCitation
 
 from clinical_evals.answers.attached import Attached
 from clinical_evals.answers.sentences import sentence_spans
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import combine_sources
+from clinical_evals.sources.source import Citation
 from clinical_evals.sources.spans import Span, replace_spans
 
 _LONGEST_PREAMBLE = 400

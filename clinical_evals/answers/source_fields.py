@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from clinical_evals.answers.entries import parse_citation
-from clinical_evals.errors import InputError
 from clinical_evals.files.grids import Hyperlink
 from clinical_evals.files.tables import Row, column_name, is_missing, plain_id
+from clinical_evals.problems import InputError
 from clinical_evals.sources.identifiers import has_identifier, mask_identifiers, mentions
 from clinical_evals.sources.source import IDENTIFIERS, ListedSource, Source
 

@@ -8,10 +8,10 @@ from clinical_evals.answers.markers import marked_in
 from clinical_evals.answers.paragraphs import BULLET, REFERENCE_HEADING
 from clinical_evals.answers.references import parse_answer
 from clinical_evals.answers.source_fields import has_words_beside_identifiers, parse_source
-from clinical_evals.errors import InputError
 from clinical_evals.files.grids import Hyperlink
-from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import Row
+from clinical_evals.files.text import parse_literal
+from clinical_evals.problems import InputError
 from clinical_evals.sources.identifiers import group_by_work, has_identifier, ids_in_url, mentions
 from clinical_evals.sources.source import IDENTIFIERS, ListedSource, is_gap
 

@@ -19,9 +19,9 @@ from clinical_evals.answers.paragraphs import REFERENCE_HEADING, Line, Paragraph
 from clinical_evals.answers.references import parse_answer
 from clinical_evals.answers.sentences import mask_citations, prose_words, sentence_spans
 from clinical_evals.sources.authors import authors_named, split_names
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.reference import clean_reference, split_parts
 from clinical_evals.sources.same_work import work_keys
+from clinical_evals.sources.source import Citation
 from clinical_evals.sources.spans import Span
 from clinical_evals.sources.words import title_key
 

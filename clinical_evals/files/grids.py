@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from clinical_evals.errors import InputError
 from clinical_evals.limits import FILE_BYTES, TABLE_COLUMNS
+from clinical_evals.problems import InputError
 
 HEADER_WITHIN = 30
 """How many rows are searched for the header, since a title or notes may stand above it."""

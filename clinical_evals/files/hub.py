@@ -4,7 +4,7 @@ import logging
 from functools import partial
 from pathlib import Path
 
-from clinical_evals.errors import InputError
+from clinical_evals.problems import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, plain_id
 from clinical_evals.files.text import json_nodes
+from clinical_evals.problems import InputError
 from clinical_evals.records import Record
 
 YES = ("yes", "y", "x", "true", "t", "1", "critical", "✓", "✔", "✔️", "☑", "☒", "✅")

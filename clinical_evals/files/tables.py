@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from clinical_evals.errors import InputError, first_problem, join_truncated
 from clinical_evals.files.grids import Formatting, Header, csv_grid, name_cells, unique_columns
 from clinical_evals.files.text import json_values, read_text
 from clinical_evals.files.workbooks import is_workbook, workbook_grid
+from clinical_evals.problems import InputError, first_problem, join_truncated
 
 M = TypeVar("M", bound=BaseModel)
 

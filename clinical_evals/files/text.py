@@ -1,5 +1,7 @@
-"""Text and JSON from files as people save them."""
+"""Text and JSON, in files and cells, as people save them."""
 
+import ast
+import contextlib
 import json
 import os
 import re
@@ -7,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from clinical_evals.errors import InputError
 from clinical_evals.limits import FILE_BYTES, NESTING
+from clinical_evals.problems import InputError
 
 Place = tuple[str | int, ...]
 """The keys that lead to a value in JSON."""
@@ -19,6 +21,12 @@ _REFUSED = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "gb18030", "cp932"
 # Swedish and German open a quotation with these, which ftfy takes for a sign of garbling.
 _OPENING_QUOTE = re.compile(r"(?<=[\s(\"',;|])[”»›]")
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
+
+_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+# NumPy writes ['a' 'b'] with no comma, which Python would read as ['ab'].
+_ITEM_AND_GAP = re.compile(rf"""({_STRING}|[}}\d])(\s++(?=['"{{\d]))?""")
+# <NodeRelationship.SOURCE: '1'>
+_STRING_OR_ENUM = re.compile(rf"({_STRING})|<\w++\.\w++: ('\w++')>")
 
 
 def user_path(name: str | Path) -> Path:
@@ -128,3 +136,30 @@ def json_nodes(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
     if isinstance(value, dict | list):
         for key, child in value.items() if isinstance(value, dict) else enumerate(value):
             yield from json_nodes(child, (*place, key))
+
+
+def parse_literal(cell: Any) -> Any:
+    """The list or object that a cell's text holds, or else the cell itself."""
+    if isinstance(cell, str) and cell.startswith(("[", "{", "(")):
+        with contextlib.suppress(RecursionError, ValueError):
+            return json.loads(cell, object_pairs_hook=unique_keys, strict=False)
+        text = _STRING_OR_ENUM.sub(lambda found: found[1] or found[2], cell)
+        text = _ITEM_AND_GAP.sub(lambda item: item[1] + ("," if item[2] else ""), text)
+        with contextlib.suppress(MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+            return _literal(ast.parse(text, mode="eval").body)
+    return cell
+
+
+def _literal(node: ast.expr | None) -> Any:
+    match node:
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            return [_literal(item) for item in items]
+        case ast.Dict(keys, values):
+            return {str(_literal(k)): _literal(v) for k, v in zip(keys, values, strict=True)}
+        case ast.Call(args=[first, *_]):  # np.int64(7)
+            return _literal(first)
+        case ast.Call(keywords=fields):  # Document(page_content='...')
+            return {field.arg: _literal(field.value) for field in fields}
+        case ast.Name("nan") | None:
+            return None
+    return ast.literal_eval(node)

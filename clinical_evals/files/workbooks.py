@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.grids import (
     HEADER_WITHIN,
     Formatting,
@@ -17,6 +16,7 @@ from clinical_evals.files.grids import (
     Hyperlink,
 )
 from clinical_evals.files.text import plain_line_ends, read_bytes, refuse_if_large
+from clinical_evals.problems import InputError, join_truncated
 
 _LAST_ROW = 1_048_576
 # Formatting makes a row as wide as the sheet, so rows are read only this far past the header.

@@ -14,10 +14,9 @@ import random
 import anyio
 from inspect_ai.model import BatchConfig, GenerateConfig, Model, ModelConfig, ModelOutput
 
-from clinical_evals.judging.call import Call
 from clinical_evals.judging.failures import PATIENCE_SECONDS, Failure, JudgeFailed, diagnose
-from clinical_evals.judging.models import config_of, connect, own_search, run_config
-from clinical_evals.judging.settings import reply_settings
+from clinical_evals.judging.models import config_of, connect, own_search, reply_settings, run_config
+from clinical_evals.judging.prompt import Call
 from clinical_evals.keys import remember_keys_of, without_keys
 from clinical_evals.privacy import is_private
 

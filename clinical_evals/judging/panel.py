@@ -7,12 +7,11 @@ from typing import Literal, TypeVar
 from inspect_ai.model import Model, ModelConfig, model_roles
 from inspect_ai.util import sample_limits
 
-from clinical_evals.errors import InputError
+from clinical_evals.event_loop import per_run
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.models import config_of
-from clinical_evals.judging.settings import foreign_addresses
-from clinical_evals.per_run import per_run
+from clinical_evals.judging.models import config_of, foreign_addresses
 from clinical_evals.privacy import PRIVATE, has_consent, is_private, is_public
+from clinical_evals.problems import InputError
 
 T = TypeVar("T")
 

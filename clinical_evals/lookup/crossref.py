@@ -6,11 +6,11 @@ from urllib.parse import quote
 
 import httpx
 
+from clinical_evals.event_loop import per_run
 from clinical_evals.lookup.cache import cached
 from clinical_evals.lookup.matching import crossref_query, matching_hit
 from clinical_evals.lookup.service import BAD_REQUEST, Request, Service, contact
 from clinical_evals.lookup.work import Work
-from clinical_evals.per_run import per_run
 from clinical_evals.sources.markup import markup_text
 
 _HANDLE_EXISTS = {1: True, 200: True, 100: False, 102: False, 301: False}

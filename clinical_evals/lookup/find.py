@@ -1,13 +1,16 @@
-"""Finding the work that a citation points to: by identifier, by link, or by a search."""
+"""Asking the registries for a cited work, and whether they answer at all."""
 
 import contextlib
 import re
 from urllib.parse import unquote
 
+import anyio
+
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.matching import DISTINCTIVE_TITLE, can_be_searched
 from clinical_evals.lookup.mismatch import has_another_title
 from clinical_evals.lookup.pubmed import pubmed
+from clinical_evals.lookup.service import Service
 from clinical_evals.lookup.trials import trials
 from clinical_evals.lookup.web import BLOCKED, pages, publisher_ids
 from clinical_evals.lookup.work import (
@@ -18,10 +21,11 @@ from clinical_evals.lookup.work import (
     Work,
     refuse_if_private,
 )
+from clinical_evals.privacy import is_private
 from clinical_evals.sources.authors import authors_named
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import bare_doi, ids_in_url, mentions
 from clinical_evals.sources.reference import reference_text
+from clinical_evals.sources.source import Citation
 from clinical_evals.sources.words import words
 
 # Registries answer a malformed identifier with an error, which would pass for an outage.
@@ -176,3 +180,28 @@ async def _by_title_of_link(cited: Citation, page_error: Uncheckable) -> Work:
         if work and (is_distinctive or authors_named(text, work.authors)):
             return work
     raise page_error
+
+
+async def check_registries() -> list[str]:
+    """A warning for each registry that is down. Raises Unreachable if PubMed is."""
+    if is_private():
+        return []
+    await pubmed().service.check()
+    warnings = await anyio.gather(
+        _warn_if_down(crossref().works, "a paper by a DOI or title that PubMed lacks"),
+        _warn_if_down(crossref().handles, "a DOI that neither PubMed nor Crossref has"),
+        _warn_if_down(trials().service, "a trial by its NCT id"),
+    )
+    return [warning for warning in warnings if warning]
+
+
+async def _warn_if_down(service: Service, needed_for: str) -> str | None:
+    try:
+        await service.check()
+    except Unreachable as outage:
+        return (
+            f"{outage}. While that lasts, an answer that cites {needed_for} is kept but left "
+            "ungraded. Check the network and any proxy; once the registry answers, "
+            "`clinical-evals regrade LOG` grades those answers."
+        )
+    return None

@@ -18,7 +18,6 @@ from clinical_evals.sources.authors import (
     personal_names,
     strip_authors,
 )
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.identifiers import IDENTIFIER_END
 from clinical_evals.sources.reference import (
     is_name,
@@ -27,6 +26,7 @@ from clinical_evals.sources.reference import (
     split_parts,
     years,
 )
+from clinical_evals.sources.source import Citation
 from clinical_evals.sources.words import keywords, language, may_be_english, strip_acronyms, words
 
 # Each is a share of keywords. A "candidate" is a part of the reference that may be its title.

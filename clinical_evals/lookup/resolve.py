@@ -22,9 +22,9 @@ from clinical_evals.lookup.work import (
     Work,
     says_retracted,
 )
-from clinical_evals.sources.citation import Citation, Status
 from clinical_evals.sources.identifiers import identifier_key, ids_in_url
 from clinical_evals.sources.same_work import WorkList, combine_sources
+from clinical_evals.sources.source import Citation, Status
 from clinical_evals.sources.words import keywords
 
 _SPLIT_OFFSET = 1000  # an identifier split off source 3 becomes source 1003

@@ -7,10 +7,10 @@ from typing import Any
 
 import httpx
 
+from clinical_evals.event_loop import per_run
 from clinical_evals.lookup.cache import cached
 from clinical_evals.lookup.service import Request, Service
 from clinical_evals.lookup.work import Work
-from clinical_evals.per_run import per_run
 
 Json = dict[str, Any]
 

@@ -8,11 +8,11 @@ from urllib.parse import unquote
 import anyio
 import httpx
 
+from clinical_evals.event_loop import per_run
 from clinical_evals.limits import PAGE_BYTES
 from clinical_evals.lookup.cache import Fetch, cached
 from clinical_evals.lookup.service import is_temporary, retrying_on, tls_context
 from clinical_evals.lookup.work import PageDown, Uncheckable, Work
-from clinical_evals.per_run import per_run
 from clinical_evals.sources.block_pages import is_block_page
 from clinical_evals.sources.identifiers import ids_in_url
 from clinical_evals.sources.markup import markup_text, script

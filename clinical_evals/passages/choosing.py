@@ -15,7 +15,7 @@ from clinical_evals.answers.statements import statements
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.figures import figures_backed_by, figures_stated_in
 from clinical_evals.passages.paper import Paper, Scores
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 
 METHOD = 2
 """Part of the judges' prompt hashes. Raise it when other passages would be chosen."""

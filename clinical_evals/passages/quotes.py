@@ -1,18 +1,20 @@
-"""Finding a quote in a source's text.
+"""Finding words in a source, as a judge's quote or as runs that an answer copied.
 
-Case, spacing, typography, markup and the source's own reference marks may differ. No number, sign
-or comparison may, and a quote neither starts nor ends inside a word or a number.
+In a quote, case, spacing, typography, markup and the source's own reference marks may differ. No
+number, sign or comparison may, and it neither starts nor ends inside a word or a number.
 """
 
 import functools
 import html
+import itertools
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from clinical_evals.answers.markers import NUMBERS, find_markers
 from clinical_evals.answers.normalising import normalise_characters
-from clinical_evals.answers.sentences import HTML_TAG
+from clinical_evals.answers.sentences import HTML_TAG, prose_words
 from clinical_evals.passages.figures import NUMBER
 from clinical_evals.sources.identifiers import UNSPACED
 from clinical_evals.sources.spans import Span
@@ -43,6 +45,8 @@ _OTHER_MARKS = re.compile(
     r"|\((?:[A-Z][^\d();]{1,60}+(?:19|20)\d\d[a-z]?(?:; )?){1,9}\)"
     r"|(?<=[a-z])-(?=\n[a-z])"  # a PDF's hyphen at the end of a line may be left out too
 )
+
+_SHORTEST_RUN = 5  # words
 
 
 class Quotable:
@@ -130,3 +134,24 @@ def _key(written: str, kind: str | None) -> str:
         return _SPELLINGS.get(key, key)
     digits = re.sub(r"(?<!^0)[, ](?=\d{3}\b)", "", key)
     return f"({'0' * digits.startswith('.')}{digits})"
+
+
+def copied_share(statement_texts: Iterable[str], source_texts: Iterable[str]) -> float:
+    """The share of the statements' words that lie in a run of five or more which a source has too.
+
+    Case, punctuation, markers and links do not count.
+    """
+    words = [word.casefold() for text in statement_texts for word in prose_words(text)]
+    own = set(_runs(words))
+    shared = set[tuple[str, ...]]()
+    for text in source_texts:
+        shared |= own.intersection(_runs([word.casefold() for word in prose_words(text)]))
+    starts = (start for start, run in enumerate(_runs(words)) if run in shared)
+    copied = {start + step for start in starts for step in range(_SHORTEST_RUN)}
+    return len(copied) / max(len(words), 1)
+
+
+def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(
+        *(itertools.islice(words, step, None) for step in range(_SHORTEST_RUN)), strict=False
+    )

@@ -10,13 +10,12 @@ from typing import Any
 from inspect_ai.log import EvalLog, EvalSample, EvalSpec, HeadlineMetric
 from inspect_ai.scorer import Score, ScoreEdit
 
-from clinical_evals.errors import InputError
-from clinical_evals.judging.settings import reply_settings
+from clinical_evals.judging.models import reply_settings
 from clinical_evals.privacy import PRIVACY
-from clinical_evals.problems import Cause
+from clinical_evals.problems import Cause, InputError
 from clinical_evals.scoring.sample_store import ANSWER, LOOKED_UP, PENDING_VOTES, first_set_in
 from clinical_evals.scoring.stored import FORMAT
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 
 _Json = dict[str, Any]
 

@@ -4,8 +4,7 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from clinical_evals.notes import Note, Severity
-from clinical_evals.problems import Cause
+from clinical_evals.problems import Cause, Note, Severity
 from clinical_evals.scoring.stored import Scored
 
 SCORER_LABELS = {"citation_check": "the citation check", "fact_check": "the fact check"}

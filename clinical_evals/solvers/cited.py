@@ -7,8 +7,8 @@ from inspect_ai.model import ChatMessageSystem
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import web_search as search_tool
 
-from clinical_evals.errors import InputError
 from clinical_evals.privacy import PRIVATE, is_private
+from clinical_evals.problems import InputError
 from clinical_evals.registration import component
 
 _AUDIENCES = {

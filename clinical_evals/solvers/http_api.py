@@ -16,11 +16,11 @@ from jsonpath_ng.exceptions import JSONPathError
 from jsonpath_ng.ext.parser import parse
 from pydantic import PositiveFloat, PositiveInt
 
-from clinical_evals.errors import InputError
+from clinical_evals.event_loop import per_run
 from clinical_evals.files.text import read_json, user_path
 from clinical_evals.keys import names_a_secret, without_keys
 from clinical_evals.lookup.service import is_temporary, tls_context
-from clinical_evals.per_run import per_run
+from clinical_evals.problems import InputError
 from clinical_evals.registration import component
 from clinical_evals.retry_after import retry_after
 from clinical_evals.solvers import records_whole_paths

@@ -5,10 +5,9 @@ from typing import Any
 
 from jsonpath_ng import Child, DatumInContext, Fields, JSONPath
 
-from clinical_evals.errors import InputError, join_truncated
-from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import Row, column_name
-from clinical_evals.files.text import Place, json_nodes
+from clinical_evals.files.text import Place, json_nodes, parse_literal
+from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.solvers.saved import FirstMarker, SavedAnswers, collect_answers
 from clinical_evals.solvers.saved.replies import STOP_FIELDS, read_reply
 from clinical_evals.solvers.saved.rows import (

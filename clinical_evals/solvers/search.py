@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from clinical_evals.answers.source_fields import source_in
-from clinical_evals.errors import InputError
+from clinical_evals.event_loop import per_run
 from clinical_evals.files.tables import read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.passages.word_index import WordIndex
-from clinical_evals.per_run import per_run
 from clinical_evals.privacy import PRIVATE, Privacy, has_consent, is_private
+from clinical_evals.problems import InputError
 from clinical_evals.sources.source import Source
 
 Search = Callable[[str], Awaitable[list[Source]]]

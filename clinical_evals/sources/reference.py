@@ -18,12 +18,7 @@ from clinical_evals.sources.authors import (
     strip_authors,
 )
 from clinical_evals.sources.block_pages import is_block_page
-from clinical_evals.sources.identifiers import (
-    IDENTIFIER_END,
-    group_by_work,
-    mentions,
-    reduce_links,
-)
+from clinical_evals.sources.identifiers import IDENTIFIER_END, group_by_work, mentions, reduce_links
 from clinical_evals.sources.markup import markup_text
 from clinical_evals.sources.source import ListedSource
 from clinical_evals.sources.words import title_key, words

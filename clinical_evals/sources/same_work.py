@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from clinical_evals.sources.citation import Citation, as_citation
 from clinical_evals.sources.identifiers import identifier_key, ids_agree
-from clinical_evals.sources.source import Source
+from clinical_evals.sources.source import Citation, Source, as_citation
 from clinical_evals.sources.words import title_key
 
 S = TypeVar("S", bound=Source)

@@ -24,7 +24,7 @@ from inspect_ai.log import (
 )
 
 from clinical_evals.keys import holds_a_key, redact
-from clinical_evals.notes import Note
+from clinical_evals.problems import Note
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in
 from clinical_evals.tasks.provenance import is_our_log, system_name

@@ -1,22 +1,24 @@
 """Checks and warnings before any answer is paid for."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from inspect_ai.dataset import Sample
-from inspect_ai.log import EvalSpec
+from inspect_ai.log import EvalPlanStep, EvalSpec
 from inspect_ai.model import get_model, model_roles
 from inspect_ai.scorer import SampleScore
 from pydantic import JsonValue
 
-from clinical_evals.errors import InputError
+from clinical_evals.judging.asking import check_judges
 from clinical_evals.judging.panel import bound_models, names, require_consent, run_judges
-from clinical_evals.judging.trial import check_judges
 from clinical_evals.keys import remember_keys, remember_keys_of
-from clinical_evals.lookup.health_check import check_registries
+from clinical_evals.lookup.find import check_registries
 from clinical_evals.lookup.work import Unreachable
-from clinical_evals.privacy import PRIVATE
-from clinical_evals.solvers.checks import check_solver
+from clinical_evals.privacy import PRIVATE, is_public
+from clinical_evals.problems import InputError
+from clinical_evals.solvers.http_api import HttpApi
+from clinical_evals.solvers.saved import read_saved_answers
+from clinical_evals.solvers.search import privacy_of_tasks, require_consent_to_search
 from clinical_evals.tasks.benchmark import Plan
 from clinical_evals.tasks.hooks import is_first_time, solver_plans, warn_once
 from clinical_evals.tasks.protocol import departures, summarise_departures
@@ -135,3 +137,26 @@ async def _check_registries(plan: Plan) -> list[str]:
             f"network and NCBI_API_KEY. To use only your library, set {PRIVATE}=1. To do without "
             f"look-ups, give {as_cited}-T citation_check=false."
         ) from None
+
+
+async def check_solver(
+    steps: Sequence[EvalPlanStep], questions: Mapping[str, str], first: Sample
+) -> str | None:
+    """Refuse misfiled answers, an endpoint that cannot be read, or a search without consent.
+
+    Returns the system's name, if a solver gives it one.
+    """
+    privacy_of_tasks().add("public" if is_public(first.metadata or {}) else "own")
+    name = None
+    for step in steps:
+        if step.solver == "saved_answers":
+            answers = read_saved_answers(**step.params)
+            answers.check_against(questions)
+            name = answers.system
+        elif step.solver == "http_api":
+            endpoint = HttpApi(**step.params)
+            await endpoint.check(str(first.id), str(first.input))
+            name = endpoint.name
+        elif step.solver == "evidence_rag" and step.params.get("corpus") is None:
+            require_consent_to_search()
+    return name

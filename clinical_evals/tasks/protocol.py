@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from inspect_ai.log import EvalPlan, EvalSpec
 from pydantic import TypeAdapter
 
-from clinical_evals.notes import Note, Severity
+from clinical_evals.problems import Note, Severity
 from clinical_evals.tasks.benchmark import Benchmark
 from clinical_evals.tasks.provenance import is_whole, provenance_of
 

@@ -8,10 +8,9 @@ from typing import Literal
 from inspect_ai.log import EvalSpec
 from pydantic import Field
 
-from clinical_evals.errors import InputError
 from clinical_evals.judging.panel import Role, model_name, vendor
-from clinical_evals.notes import Note
 from clinical_evals.privacy import PRIVATE
+from clinical_evals.problems import InputError, Note
 from clinical_evals.records import Record, fingerprint
 from clinical_evals.scoring.sample_store import REGRADE_FIRST
 from clinical_evals.scoring.stored import FORMAT, GradingSettings

@@ -9,19 +9,20 @@ from typing import Any
 
 from inspect_ai.dataset import Sample
 
-from clinical_evals.errors import InputError
 from clinical_evals.files.questions import refuse_withdrawn
 from clinical_evals.files.tables import Row, json_row, question_key
 from clinical_evals.judging.verdicts import Criterion
-from clinical_evals.notes import Note
+from clinical_evals.problems import InputError, Note
 from pancanbench_task.rubrics.headings import CRITERION_COLUMN, Layout, find_layout, heading_name
 from pancanbench_task.rubrics.items import SheetItem, items_in
-from pancanbench_task.rubrics.other_columns import item_columns, labels, refuse_doubtful_columns
 from pancanbench_task.rubrics.questions import (
     SheetQuestion,
     fill_in_ids,
     group_by_question,
+    item_columns,
+    labels,
     read_rows,
+    refuse_doubtful_columns,
 )
 
 _TOTAL = re.compile(r"((sub|grand)[- ]?)?total( points| score| marks)?:?|sum", re.IGNORECASE)

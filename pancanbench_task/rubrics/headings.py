@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinical_evals.errors import InputError
 from clinical_evals.files.tables import Row, column_name
+from clinical_evals.problems import InputError
 
 _RELEASED_ITEM = {"item_number", "description", "min_points", "max_points"}
 _ID = ("id", "number", "no", "nr", "num")

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from clinical_evals.errors import InputError
 from clinical_evals.files.questions import NO
 from clinical_evals.files.tables import Row, column_name, plain_id, read_number, unguarded
+from clinical_evals.problems import InputError
 from pancanbench_task.rubrics.headings import (
     PENALTY_HEADINGS,
     CriterionColumn,

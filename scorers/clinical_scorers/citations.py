@@ -1,11 +1,11 @@
-"""Whether an answer's sources exist, and whether they bear out each of its statements."""
+"""Whether an answer is confirmed: its sources exist, and bear out each of its statements."""
 
 import functools
 import math
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
@@ -15,21 +15,26 @@ from clinical_evals.judging.asking import Graded, Panel
 from clinical_evals.judging.verdicts import Support, Verdict
 from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.registration import component
-from clinical_evals.scoring.explanation import Outcome, escape_markdown, source_entry, with_reasons
-from clinical_evals.scoring.judge_scorer import JudgeScorer
-from clinical_evals.scoring.look_ups import uncut_sources, with_outage
-from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric, share
-from clinical_evals.scoring.stored import Grading
-from clinical_evals.sources.citation import Status
-from clinical_scorers.arithmetic import all_of, known_count, majority, yes_share
-from clinical_scorers.citations_prompt import statement_briefs, statement_hash
-from clinical_scorers.confirmation import (
-    OBSTACLE_LABELS,
-    confirmed_top_rating,
-    is_confirmed,
-    is_finding,
-    obstacles,
+from clinical_evals.scoring.judge_scorer import (
+    JudgeScorer,
+    Outcome,
+    escape_markdown,
+    source_entry,
+    with_reasons,
 )
+from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric, share
+from clinical_evals.scoring.sample_store import uncut_sources, with_outage
+from clinical_evals.scoring.stored import Grading
+from clinical_evals.sources.source import Status
+from clinical_scorers.arithmetic import (
+    FULL_MATCH,
+    all_of,
+    known_count,
+    majority,
+    settled_rating,
+    yes_share,
+)
+from clinical_scorers.citations_prompt import statement_briefs, statement_hash
 
 SUPPORT_LABELS: dict[Support | None, str] = {
     "contradicted": "Contradicted",
@@ -43,6 +48,16 @@ NO_ACCUSATION = (
     '"Not confirmed" is no accusation: a figure may be in a part of the paper that we could not '
     "read."
 )
+
+Obstacle = Literal["older_rule", "invented_source", "unsupported", "copied", "no_finding"]
+
+OBSTACLE_LABELS: dict[Obstacle, str] = {
+    "older_rule": "It was checked by an older rule, which left some sentences out.",
+    "invented_source": "It cites a source that is invented, or whose identifier is another work's.",
+    "unsupported": "Its sources do not bear out every finding and claim.",
+    "copied": "It is nearly all copied from its sources, so it has no finding of its own.",
+    "no_finding": "It has no finding on the thing asked that rests on a source.",
+}
 
 
 async def grade(answer: Answer, sample: TaskState, panel: Panel, library: Library | None) -> Graded:
@@ -188,3 +203,62 @@ def _entry(statement: Verdict) -> str:
         for quote in (statement.assessment.quotes if statement.assessment else ())
     ]
     return with_reasons(escape_markdown(statement.text) + kind + "".join(quotes), statement)
+
+
+def obstacles(check: Grading) -> list[Obstacle]:
+    """All that is known to keep an answer from being confirmed, by its citation check."""
+    if check.older_rule:
+        return ["older_rule"]
+    answer, statements = check.answer, check.verdicts
+    is_decided = not answer.problem and all(s.met is not None for s in statements)
+    found: dict[Obstacle, bool] = {
+        "invented_source": any(source.is_invented for source in (*answer.sources, *answer.uncited)),
+        "unsupported": any(statement.met is False for statement in statements),
+        "copied": answer.copied,
+        "no_finding": is_decided and not any(map(is_finding, statements)),
+    }
+    return [obstacle for obstacle, holds in found.items() if holds]
+
+
+def is_confirmed(check: Grading) -> bool | None:
+    """Whether the answer has a finding, and its sources bear out every finding and claim."""
+    if check.older_rule:
+        return None
+    if obstacles(check):
+        return False
+    return None if check.problem else True
+
+
+def confirmed_top_rating(jury: Grading, check: Grading) -> bool | None:
+    """Whether the answer is top-rated and confirmed, with a finding from the matching source."""
+    if jury.older_rule or check.older_rule:
+        return None
+    _, is_top = settled_rating([verdict.met for verdict in jury.verdicts])
+    if (confirmed := is_confirmed(check)) is not True:
+        return all_of([is_top, confirmed])
+    assessments = (s.assessment for s in check.verdicts if is_finding(s) and s.assessment)
+    quoted = {quote.source for assessment in assessments for quote in assessment.quotes}
+    match = _full_match(jury)
+    if match.correction:  # a person has decided the match, and names no source
+        return is_top
+    # Each juror's vote counts only if it names a source that a finding is quoted from.
+    named = [None if v.met is None else not quoted.isdisjoint(v.sources) for v in match.votes]
+    return all_of([is_top, majority(named)])
+
+
+def known_studies(jury: Grading) -> list[int]:
+    """The numbers of the sources that most of the jury names for the full match."""
+    match = _full_match(jury)
+    return [
+        source.number
+        for source in jury.answer.sources
+        if match.met and majority([source.number in vote.sources for vote in match.votes])
+    ]
+
+
+def is_finding(statement: Verdict) -> bool:
+    return statement.assessment is not None and statement.assessment.kind == "finding"
+
+
+def _full_match(jury: Grading) -> Verdict:
+    return next(verdict for verdict in jury.verdicts if verdict.id == FULL_MATCH)

@@ -20,10 +20,9 @@ from clinical_evals.judging.verdicts import (
 )
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.choosing import METHOD, choose_passages
-from clinical_evals.passages.copied import copied_share
 from clinical_evals.passages.paper import ELISION, Paper
-from clinical_evals.passages.quotes import Quotable
-from clinical_evals.sources.citation import Citation
+from clinical_evals.passages.quotes import Quotable, copied_share
+from clinical_evals.sources.source import Citation
 from clinical_scorers.source_blocks import EXCERPTS, budgets, source_blocks, specimen
 
 _INSTRUCTIONS = f"""\

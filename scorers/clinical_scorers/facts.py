@@ -6,19 +6,16 @@ from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
-from clinical_evals.answers.thinking import strip_thinking
+from clinical_evals.answers.hidden import strip_thinking
 from clinical_evals.judging.asking import Graded, Panel, ask_until_usable
-from clinical_evals.judging.call import CHARACTERS_PER_TOKEN
 from clinical_evals.judging.failures import JudgeFailed
-from clinical_evals.judging.loose_json import json_objects
-from clinical_evals.judging.prompt import Brief, hash_of_prompt
-from clinical_evals.judging.replies import ReplyShape
+from clinical_evals.judging.prompt import CHARACTERS_PER_TOKEN, Brief, hash_of_prompt
+from clinical_evals.judging.replies import ReplyShape, json_objects
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.problems import Problem
 from clinical_evals.records import encodable
 from clinical_evals.registration import component
-from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
-from clinical_evals.scoring.judge_scorer import JudgeScorer
+from clinical_evals.scoring.judge_scorer import JudgeScorer, Outcome, escape_markdown, with_reasons
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric
 from clinical_evals.scoring.sample_store import CLAIMS, keep
 from clinical_evals.scoring.stored import Grading

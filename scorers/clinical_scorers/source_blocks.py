@@ -6,7 +6,7 @@ from clinical_evals.answers.answer import Answer
 from clinical_evals.limits import CHARACTERS_OF_ALL_SOURCES, SOURCE_CHARACTERS
 from clinical_evals.passages.choosing import METHOD
 from clinical_evals.passages.paper import ELISION
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 
 EXCERPTS = (
     f"A long text is shown in passages, in its own order, and {ELISION} marks where some is left "

@@ -7,7 +7,7 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import ROOT
 from tests.analysis.render.page.reading import unpacked
 from tests.running import as_json, command, grade, metric

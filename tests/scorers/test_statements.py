@@ -5,7 +5,7 @@ import json
 import pytest
 
 from clinical_evals.scoring.stored import scores_in
-from clinical_scorers.confirmation import known_studies
+from clinical_scorers.citations import known_studies
 from stand_ins.providers import agreeable, findings, verdicts
 from tests.running import grade, metric, try_by_jury, values, write_lines
 

@@ -19,7 +19,7 @@ from clinical_analysis.render import TEMPLATES, publishing, raters, tables, verd
 from clinical_analysis.render.page import questions
 from clinical_analysis.render.section import Section
 from clinical_analysis.results import losses
-from clinical_evals.sources.citation import as_citation
+from clinical_evals.sources.source import as_citation
 from clinical_scorers import citations
 
 

@@ -16,10 +16,15 @@ from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.passages.paper import ELISION
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from clinical_scorers.arithmetic import FAITHFUL, rating
-from clinical_scorers.citations import SUPPORT_LABELS, support_of
-from clinical_scorers.confirmation import OBSTACLE_LABELS, is_confirmed, obstacles
+from clinical_scorers.citations import (
+    OBSTACLE_LABELS,
+    SUPPORT_LABELS,
+    is_confirmed,
+    obstacles,
+    support_of,
+)
 
 _SYMBOLS = {"contradicted": "✕", None: "?", "none": "∅", "partial": "≈", "full": "✓"}
 _CONTEXT = 180  # characters of a passage on each side of a quote

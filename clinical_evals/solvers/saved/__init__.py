@@ -11,10 +11,9 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from clinical_evals.answers.answer import Answer, answer_in
 from clinical_evals.answers.attached import attach, attach_retrieved
-from clinical_evals.errors import InputError, join_truncated
 from clinical_evals.files.tables import Row, question_key, read_table
 from clinical_evals.files.text import user_path
-from clinical_evals.notes import Note, Severity
+from clinical_evals.problems import InputError, Note, Severity, join_truncated
 from clinical_evals.records import Record
 from clinical_evals.registration import component
 from clinical_evals.solvers import records_whole_paths

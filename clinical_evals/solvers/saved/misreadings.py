@@ -12,10 +12,8 @@ from clinical_evals.answers.answer import Answer
 from clinical_evals.answers.markers import SOURCE_WORD, marked_in
 from clinical_evals.answers.references import parse_answer
 from clinical_evals.answers.source_lists import numbered_entries
-from clinical_evals.errors import join_truncated
 from clinical_evals.limits import ANSWER_CHARACTERS
-from clinical_evals.notes import Note, Severity
-from clinical_evals.problems import Cause
+from clinical_evals.problems import Cause, Note, Severity, join_truncated
 from clinical_evals.solvers.saved.rows import SavedAnswer
 from clinical_evals.sources.source import is_gap
 from clinical_evals.sources.spans import code_in, remove_spans

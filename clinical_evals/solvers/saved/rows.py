@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from clinical_evals.answers.source_lists import expected_sources
-from clinical_evals.errors import InputError, join_truncated
-from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import (
     Row,
     column_name,
@@ -18,6 +16,8 @@ from clinical_evals.files.tables import (
     question_key,
     read_number,
 )
+from clinical_evals.files.text import parse_literal
+from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.solvers.saved.replies import STOP_FIELDS, Reply, failed_reply, read_reply
 from clinical_evals.solvers.saved.sources import RowSources, may_hold_sources, source_cells
 

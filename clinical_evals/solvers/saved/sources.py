@@ -7,9 +7,8 @@ from typing import Any
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.answers.source_fields import has_words_beside_identifiers
 from clinical_evals.answers.source_lists import listed_sources, numbered_entries
-from clinical_evals.files.literals import parse_literal
 from clinical_evals.files.tables import Row, plain_id
-from clinical_evals.files.text import json_nodes
+from clinical_evals.files.text import json_nodes, parse_literal
 from clinical_evals.records import Record
 from clinical_evals.sources.identifiers import group_by_work, has_identifier, mentions
 from clinical_evals.sources.same_work import WorkList, same_work

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.answers.hidden import strip_hidden
-from clinical_evals.answers.thinking import strip_thinking
+from clinical_evals.answers.hidden import strip_hidden, strip_thinking
 from clinical_evals.problems import Cause
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from clinical_evals import Source
 from clinical_evals.answers.answer import Answer, read_answer
 from clinical_evals.answers.statements import statements
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import lines
 from tests.needs import needs_data
 

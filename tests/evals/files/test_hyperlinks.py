@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from clinical_evals import InputError
-from clinical_evals.lookup.library_file import read_documents
+from clinical_evals.lookup.library import read_documents
 from clinical_evals.solvers.saved import read_saved_answers
 from pancanbench_task.dataset import load_questions
 

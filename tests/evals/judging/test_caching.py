@@ -4,15 +4,7 @@ import pytest
 from inspect_ai.model import get_model
 
 from stand_ins.providers import agreeable
-from tests.running import (
-    grade,
-    inspect,
-    metric,
-    newest_log,
-    saved_rows,
-    write_lines,
-    write_rubric,
-)
+from tests.running import grade, inspect, metric, newest_log, saved_rows, write_lines, write_rubric
 
 
 def test_gpt_5_6_gets_the_same_words_with_the_prefix_in_a_message_of_its_own(providers):

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinical_evals.judging.loose_json import json_objects
-from clinical_evals.judging.replies import entries_by_id, only_vote, read_yes_no
+from clinical_evals.judging.replies import entries_by_id, json_objects, only_vote, read_yes_no
 from clinical_evals.judging.verdicts import Vote
 from stand_ins.providers import verdicts
 

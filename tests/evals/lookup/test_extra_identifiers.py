@@ -8,7 +8,7 @@ import pytest
 
 from clinical_evals.lookup.library import read_library
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import DATA
 from stand_ins.server import Http
 from tests.needs import needs_data

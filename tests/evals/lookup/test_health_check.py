@@ -3,7 +3,7 @@
 import anyio
 import pytest
 
-from clinical_evals.lookup.health_check import check_registries
+from clinical_evals.lookup.find import check_registries
 from clinical_evals.lookup.work import Unreachable
 from stand_ins.server import Http
 

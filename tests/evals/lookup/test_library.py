@@ -9,10 +9,10 @@ import pytest
 
 from clinical_evals import Source
 from clinical_evals.answers.answer import read_answer
-from clinical_evals.errors import InputError
 from clinical_evals.lookup.library import read_library
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.sources.citation import Citation
+from clinical_evals.problems import InputError
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import DATA, lines
 from stand_ins.server import Http
 from tests.needs import needs_data

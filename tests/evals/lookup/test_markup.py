@@ -3,10 +3,9 @@
 import anyio
 import pytest
 
-from clinical_evals.lookup.pubmed import pubmed
-from clinical_evals.lookup.pubmed_xml import pubmed_articles
+from clinical_evals.lookup.pubmed import pubmed, pubmed_articles
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 
 PAPER = {"pmid": "7", "pmcid": "PMC70", "title": "Aspirin", "abstract": "It helped."}
 SCRIPTS = [

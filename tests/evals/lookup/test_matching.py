@@ -7,7 +7,7 @@ import pytest
 
 from clinical_evals.answers.answer import read_answer
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.references import TITLED, UNTITLED, accused, swapped, trial_papers
 from stand_ins.server import Http
 from tests.needs import needs_data

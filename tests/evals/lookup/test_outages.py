@@ -5,10 +5,10 @@ import itertools
 import anyio
 import pytest
 
-from clinical_evals.lookup.health_check import check_registries
+from clinical_evals.lookup.find import check_registries
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.lookup.work import Unreachable
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.server import Http
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import anyio
 import pytest
 
-from clinical_evals.lookup.health_check import check_registries
+from clinical_evals.lookup.find import check_registries
 from clinical_evals.lookup.library import read_library
 from clinical_evals.lookup.pubmed import pubmed
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.lookup.work import Uncheckable
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 
 TITLE = "Aspirin for stroke prevention in older adults"
 

@@ -13,7 +13,7 @@ from clinical_evals.lookup import cache
 from clinical_evals.lookup.crossref import crossref
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.records import fingerprint
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import DATA
 from stand_ins.registries import UNSERVED_PREFIX
 from stand_ins.server import Http
@@ -73,7 +73,7 @@ def test_every_pubmed_recording_gives_its_own_title_abstract_and_retraction(regi
 
 @needs_data
 def test_a_reference_lists_identifiers_are_not_taken_for_the_papers(registries):
-    from clinical_evals.lookup.pubmed_xml import pubmed_articles
+    from clinical_evals.lookup.pubmed import pubmed_articles
 
     (work,) = pubmed_articles(recording("pubmed/efetch_with_reference_list_29226023.xml")).values()
     own = (

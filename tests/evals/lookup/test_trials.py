@@ -10,7 +10,7 @@ from clinical_evals.lookup.resolve import resolve
 from clinical_evals.lookup.work import Work
 from clinical_evals.passages.choosing import excerpt
 from clinical_evals.passages.paper import Paper
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import DATA
 from tests.needs import needs_data
 

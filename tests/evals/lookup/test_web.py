@@ -7,7 +7,7 @@ import pytest
 from clinical_evals.lookup import web
 from clinical_evals.lookup.crossref import Crossref
 from clinical_evals.lookup.resolve import resolve
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.server import Http
 
 PUBLIC = "93.184.215.14"

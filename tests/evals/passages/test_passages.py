@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from clinical_evals.answers.answer import Answer
 from clinical_evals.passages.choosing import choose_passages, excerpt, with_passages
 from clinical_evals.passages.paper import Paper
-from clinical_evals.sources.citation import Citation
+from clinical_evals.sources.source import Citation
 from stand_ins.public_data import lines
 from stand_ins.quotes import open_papers, quotes_reached
 from tests.needs import needs_data

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinical_evals.passages.copied import copied_share
-from clinical_evals.passages.quotes import Quotable
+from clinical_evals.passages.quotes import Quotable, copied_share
 from stand_ins.public_data import lines
 from tests.needs import needs_data
 

@@ -10,14 +10,7 @@ from clinical_evals.scoring.stored import grading_in
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply
 from stand_ins.server import Http
-from tests.running import (
-    ROLES,
-    answering,
-    pancan,
-    run,
-    values,
-    write_lines,
-)
+from tests.running import ROLES, answering, pancan, run, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 

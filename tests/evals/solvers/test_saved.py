@@ -7,15 +7,7 @@ from inspect_ai.solver import solver, system_message
 from clinical_evals import InputError, saved_answers
 from clinical_evals.solvers.saved import read_saved_answers
 from pancanbench_task import pancanbench_task
-from tests.running import (
-    ROLES,
-    grade,
-    metric,
-    pancan,
-    run,
-    values,
-    write_lines,
-)
+from tests.running import ROLES, grade, metric, pancan, run, values, write_lines
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 

@@ -10,16 +10,7 @@ from clinical_evals import Source, cite, evidence_rag
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
 from stand_ins.providers import Reply, agreeable
-from tests.running import (
-    ROLES,
-    answering,
-    command,
-    pancan,
-    run,
-    values,
-    write_lines,
-    write_rubric,
-)
+from tests.running import ROLES, answering, command, pancan, run, values, write_lines, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 

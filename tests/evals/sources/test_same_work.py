@@ -2,9 +2,8 @@
 
 import pytest
 
-from clinical_evals.sources.citation import Citation
 from clinical_evals.sources.same_work import WorkList, merge_sources, same_work
-from clinical_evals.sources.source import Source
+from clinical_evals.sources.source import Citation, Source
 
 TITLE = "Aspirin for stroke prevention in older adults"
 OTHER = "Yoga improves the sleep of nurses on night shifts"
