@@ -28,6 +28,7 @@ from clinical_analysis.runs.run import planned_samples
 from clinical_evals.keys import redact
 from clinical_evals.problems import Cause, InputError
 from clinical_evals.records import fingerprint
+from clinical_evals.scoring.metrics import count_unscored
 from clinical_evals.scoring.stored import scores_in
 
 _TIMED_JSON = r"\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d.*\.json"  # 2026-01-31T09-30-00_run.json
@@ -127,10 +128,8 @@ def write_new_log(run: EvalLog, destination: str, replaces_verdicts: bool) -> Ev
 def _finalize(run: EvalLog) -> EvalLog:
     """Give the log its metrics, and the status that tells `eval-retry` what is left to do."""
     recompute_metrics(run)
+    count_unscored(run)
     errors = [sample.error for sample in run.samples or [] if sample.error]
-    if run.results:
-        run.results.total_samples = planned_samples(run)
-        run.results.completed_samples = len(run.samples or []) - len(errors)
     run.stats.completed_at = datetime.now(UTC).isoformat()
     if len(answered(run)) >= planned_samples(run):
         run.status, run.error = ("error", errors[0]) if errors else ("success", None)

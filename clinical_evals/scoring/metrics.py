@@ -4,17 +4,19 @@ Inspect drops unknown values before a metric of one key sees them. So each score
 which is given its whole scores, of all epochs, and uses these functions.
 """
 
+import itertools
 import math
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
+from inspect_ai.log import EvalLog, EvalSample, recompute_metrics
 from inspect_ai.scorer import Metric, MetricProtocol, SampleScore, Score, ci, ci_wilson, metric
 
 from clinical_evals.problems import Cause
 from clinical_evals.registration import component
-from clinical_evals.scoring.stored import values_in
+from clinical_evals.scoring.stored import grading_in, values_in
 
 WIDEST_FOR_ONE_FIGURE = 0.02
 """How far missing grades may move a figure, as a share of its scale, before it is a range."""
@@ -72,6 +74,28 @@ def run_metric(compute: Callable[[list[SampleScore]], Values]) -> Metric:
     return factory()
 
 
+def count_unscored(log: EvalLog) -> None:
+    """Give the log the metrics of all its planned samples, where Inspect counts only the scored.
+
+    A sample that lacks one of our scores, as in a stopped run, counts as a lost answer.
+    """
+    ids, epochs = log.eval.dataset.sample_ids or [], range(1, (log.eval.config.epochs or 1) + 1)
+    samples = {
+        (id, epoch): EvalSample(id=id, epoch=epoch, input="", target="")
+        for id, epoch in itertools.product(ids, epochs)
+    } | {(sample.id, sample.epoch): sample for sample in log.samples or []}
+    examples = {name: s for each in samples.values() for name, s in (each.scores or {}).items()}
+    lost = {
+        name: Score(value=dict.fromkeys(score.as_dict(), math.nan) | {"answered": 0})
+        for name, score in examples.items()
+        if grading_in(score)
+    }
+    planned = [s.model_copy(update={"scores": lost | (s.scores or {})}) for s in samples.values()]
+    recompute_metrics(whole := log.model_copy(update={"samples": planned}))
+    if log.results and whole.results:
+        log.results.scores, log.results.total_samples = whole.results.scores, len(planned)
+
+
 def is_settled(least: float, most: float, top: float) -> bool:
     """Whether one figure may stand for this range, on a scale from 0 to `top`."""
     return round((most - least) / top, 9) <= WIDEST_FOR_ONE_FIGURE
@@ -124,8 +148,9 @@ def interval(values: Sequence[float], proportion: bool) -> tuple[float, float]:
 
 
 def _is_empty(score: SampleScore) -> bool:
-    values, grading = score.score.as_dict(), score.score.metadata or {}
-    return not values["answered"] and grading["answer"]["problem"]["kind"] == Cause.EMPTY
+    if score.score.as_dict()["answered"] or not (grading := score.score.metadata):
+        return False
+    return bool(grading["answer"]["problem"]["kind"] == Cause.EMPTY)
 
 
 def _mean(values: Sequence[float]) -> float:

@@ -25,6 +25,7 @@ from inspect_ai.log import (
 
 from clinical_evals.keys import holds_a_key, redact
 from clinical_evals.problems import Note
+from clinical_evals.scoring.metrics import count_unscored
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in
 from clinical_evals.tasks.provenance import is_our_log, system_name
@@ -32,8 +33,8 @@ from clinical_evals.tasks.provenance import is_our_log, system_name
 logger = logging.getLogger(__name__)
 
 _SAMPLES_IN_MEMORY = 25
+_BULKY = {"messages", "events", "store", "attachments"}
 _said: set[tuple[str, str]] = set()
-
 
 solver_plans: dict[str, EvalPlan] = {}
 """By `eval_id`, for the preflight. Its spec names no solver that was given by `task_with`."""
@@ -120,12 +121,16 @@ def is_first_time(message: str, spec: EvalSpec) -> bool:
 
 
 async def _finish(location: str, findings: _Findings) -> None:
-    """Take out any keys, tag the log with its system, and warn of what the metrics exclude."""
+    """Take out any keys, count unscored samples, tag the log with its system, and give notes."""
     log = await read_eval_log_async(location, header_only=True)
     if not log.results or len(findings.seen) < log.results.total_samples:
         await findings.add_the_rest(location)
-    if has_key := findings.has_key or holds_a_key(log):
+    if findings.has_key or holds_a_key(log):
         log = redact(await read_eval_log_async(location))
+        await write_eval_log_async(log, location)
+    if is_partial := log.results and 0 < findings.tally.answers < log.results.total_samples:
+        log = await read_eval_log_async(location, exclude_fields=_BULKY)
+        count_unscored(log)
     # The viewer lists a log under its model, which says nothing of a solver or of saved answers.
     # It cuts a tag short, so the solver comes first.
     system, model = system_name(log.eval), log.eval.model
@@ -134,7 +139,7 @@ async def _finish(location: str, findings: _Findings) -> None:
     if needs_tag := tag not in (model, *log.tags):
         by_us = ProvenanceData(author="clinical-evals", reason="The system under test.")
         log = edit_eval_log(log, [TagsEdit(tags_add=[tag])], by_us)
-    if has_key or needs_tag:
-        await write_eval_log_async(log, location, header_only=not has_key)
+    if is_partial or needs_tag:
+        await write_eval_log_async(log, location, header_only=True)
     if not log.error:  # which says what to do, as after a refused retry
         warn_once(log.eval, findings.tally.notes(location.removeprefix(f"{Path.cwd()}/")))

@@ -12,6 +12,7 @@ from pancanbench_task import pancanbench_task
 from stand_ins.providers import KEYS, agreeable, error
 from tests.running import (
     BIN,
+    ROLES,
     as_json,
     metric,
     newest_log,
@@ -20,6 +21,7 @@ from tests.running import (
     try_by_jury,
     values,
     wait_until,
+    write_rubric,
 )
 
 
@@ -46,6 +48,18 @@ def test_a_log_without_samples_is_still_tagged(providers):
 
 def test_the_tag_of_a_solver_with_a_model_begins_with_the_solver(providers):
     assert pancan(chain_of_thought()).tags == ["chain_of_thought + openai/tested"]
+
+
+@pytest.mark.parametrize(("epochs", "log_format"), [(1, "eval"), (2, "json")])
+def test_the_metrics_of_a_stopped_run_count_all_its_questions(providers, epochs, log_format):
+    providers.reply = lambda r: error(400) if providers.answered[1:] else agreeable(r)
+    task = pancanbench_task(write_rubric(*[[10]] * 5), check_judges=False)
+    options = {"continue_on_fail": False, "max_samples": 1, "epochs": epochs}
+    log = run(task, "openai/tested", model_roles=ROLES, log_format=log_format, **options)
+    for each in log, read_eval_log(as_json("regrade", log.location)["log"]):
+        assert metric(each, "answered") == 0.2 / epochs
+        assert metric(each, "score_at_most") == 100
+        assert each.samples[0].messages
 
 
 @pytest.mark.slow
