@@ -1,6 +1,7 @@
 """Who judges in each of Inspect's model roles, and whether the user has agreed to that."""
 
 import re
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
@@ -56,12 +57,13 @@ def _is_scoring_a_log() -> bool:
 
 def _refuse_foreign_addresses(models: Sequence[Model]) -> None:
     """Refuse judges from a log if they have an address of their own. Anyone can write a log."""
+    typed = re.split(r"""[\s,{}'"]""", " ".join(sys.argv))  # as in --model-role
     for model in models:
-        if found := foreign_addresses(config_of(model)):
+        if found := [each for each in foreign_addresses(config_of(model)) if each not in typed]:
             raise InputError(
                 f"Scoring this log would send your API key for {model} to {', '.join(found)}, "
-                "which your environment does not name. Nothing has been sent there. If you trust "
-                "it, set the provider's BASE_URL to it, or use `clinical-evals regrade LOG`."
+                "which you have not named. Nothing has been sent there. If you trust it, give it "
+                "in --model-role or the provider's BASE_URL, or use `clinical-evals regrade LOG`."
             )
 
 

@@ -5,7 +5,7 @@ from inspect_ai.log import write_eval_log
 from inspect_ai.model import GenerateConfig, ModelConfig
 
 from stand_ins.providers import Providers, agreeable
-from tests.running import command, grade, write_lines, write_rubric
+from tests.running import command, grade, inspect_here, write_lines, write_rubric
 
 pytestmark = pytest.mark.usefixtures("providers", "registries")
 
@@ -38,6 +38,17 @@ def test_a_judges_address_gets_no_key_until_it_is_named(providers, elsewhere):
     assert command("regrade", "theirs.eval", "--judge", "openai/mine").exit_code == 0
     assert elsewhere.keys == set()
     assert command("regrade", "theirs.eval", "--allow-address", url).exit_code == 0
+    assert len(elsewhere.judged) == 1
+
+
+def test_inspect_score_uses_a_judges_address_only_if_it_is_typed(providers, elsewhere):
+    url = f"{elsewhere.url}/v1"
+    ungraded(providers, {"grader": ModelConfig(model="openai/grader", base_url=url)})
+    score = ["score", "theirs.eval", "--overwrite", "--action", "overwrite"]
+    assert url in inspect_here(*score).output
+    assert elsewhere.keys == set()
+    role = f"grader={{model: openai/grader, model_args: {{base_url: '{url}'}}}}"
+    assert inspect_here(*score, "--model-role", role).returncode == 0
     assert len(elsewhere.judged) == 1
 
 
