@@ -299,4 +299,4 @@ def regrade(as_json: bool, **options: Any) -> None:
     with contextlib.redirect_stdout(sys.stderr):  # as in check_judge
         result = analysis.regrade(**options)
     _show(result, print_regraded, as_json)
-    sys.exit(bool(result.ungraded or result.unfinished or result.outages or result.crashes))
+    sys.exit(not result.is_complete)

@@ -1,7 +1,6 @@
 """Finishing a run's grading, grading it afresh, or correcting it. No answer is ever generated."""
 
 import shlex
-from collections import Counter
 from collections.abc import Sequence
 
 from inspect_ai.log import EvalLog
@@ -29,19 +28,19 @@ class Regraded(Record):
     planned: int
     graded: int
     unanswered: int
-    outages: int
-    """Those of the unanswered for which the model's provider was down."""
-    crashes: int
-    """Those of the unanswered on which the solver raised an error."""
     ungraded: int
     unfinished: int
     """Questions that the run never got to answer."""
-    reasons: list[str]
-    """Why answers have no grade, in the judges' and the solver's own words."""
     corrected: int
     """Verdicts that people have overruled."""
     notes: list[Note]
     """What is still missing, and what would mend it."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether neither a regrading nor a retry has anything left to ask."""
+        has_errors = any(note.kind in (Cause.OUTAGE, Cause.CRASH) for note in self.notes)
+        return not (self.ungraded or self.unfinished or has_errors)
 
 
 def regrade(
@@ -80,25 +79,22 @@ def regrade(
 def _summarise(run: EvalLog, destination: str) -> Regraded:
     """Count the answers of a log that has been written to `destination`."""
     expected = {scorer.name for scorer in run.eval.scorers or []} & {*clinical_scorers.__all__}
-    tally, unanswered = RunTally(is_regraded=True), Counter[Cause | None]()
-    graded = corrected = 0
+    tally = RunTally(is_regraded=True)
+    graded = unanswered = corrected = 0
     for sample in answered(run):
         scores = scores_in(sample)
         tally.add(str(sample.id), scores)
         if main := next(iter(scores.values()), None):
             corrected += sum(bool(verdict.correction) for verdict in main.grading.verdicts)
-            unanswered[main.cause] += not main.values["answered"]
+            unanswered += not main.values["answered"]
         graded += expected <= scores.keys() and all(each.is_graded for each in scores.values())
     return Regraded(
         log=destination,
         planned=planned_samples(run),
         graded=graded,
-        unanswered=unanswered.total(),
-        outages=unanswered[Cause.OUTAGE] + unanswered[Cause.OUTAGE_UNTIL_LIMIT],
-        crashes=unanswered[Cause.CRASH],
-        ungraded=tally.answers - graded - unanswered.total(),
+        unanswered=unanswered,
+        ungraded=tally.answers - graded - unanswered,
         unfinished=planned_samples(run) - tally.answers,
-        reasons=sorted({detail for each in tally.ungraded.values() for _, detail in each}),
         corrected=corrected,
         notes=tally.notes(destination),
     )

@@ -172,14 +172,13 @@ def judge_notes(
     notes = [
         Note(
             kind="own_provider",
-            fact=f"The judge {judge} is from the same provider as {system}, and may favour it."
+            fact=f"The judge {judge} is from the same AI vendor as {system}, and may favour it."
             + (" It is the model under test itself." * (model_name(judge) == model_under_test)),
             system=system,
         )
         for judge in same_provider(model_under_test, judges)
     ]
-    providers = len({vendor(judge) for judge in judges})
-    if role == "jurors" and providers < 3:
-        fact = f"The jury has fewer than three providers ({providers})."
+    if role == "jurors" and len({vendor(judge) for judge in judges}) < 3:
+        fact = "The jury's models come from fewer than three AI vendors, so they may err alike."
         notes.append(Note(kind="few_providers", fact=fact))
     return notes

@@ -117,8 +117,9 @@ def broken():
 
 def test_regrade_tells_a_solvers_bug_from_an_outage():
     result = as_json("regrade", run(two_questions(), solver=broken(), model_roles=ROLES).location)
-    assert result["crashes"] == 2
-    assert result["outages"] == 0
+    assert [(note["kind"], note["questions"]) for note in result["notes"]] == [
+        ("crash", ["1", "2"])
+    ]
 
 
 def refusal(providers, location):

@@ -113,7 +113,7 @@ def test_nor_that_of_a_judge_given_to_regrade(providers, key):
     judge = f"{{model: openai/new, model_args: {{api_key: {key}}}}}"
     providers.reply = lambda r: agreeable(r) if r.is_check else error(401, f"Bad key {key}.")
     result = as_json("regrade", log.location, "--judge", judge)
-    assert "Bad key [api_key]." in result["reasons"][0]
+    assert "Bad key [api_key]." in result["notes"][0]["fact"]
     assert key not in read_eval_log(result["log"]).model_dump_json()
 
 
