@@ -33,6 +33,7 @@ WAITS_SECONDS = (1, 2, 4, 8, 16)
 _LONGEST_WAIT = 300
 _REQUEST = {"question": "{question}"}
 _PLACEHOLDER = re.compile(r"\{\{ ?question ?\}\}|\{question\}")
+_FILTERED = re.compile(r'"code": ?"content_filter"')  # Azure's 400, which no retry would mend
 _SHORTEST_KEY = 8  # a shorter one may be a word of the answer
 _SIGNATURES = ("code", "sig", "signature")  # what cloud functions call a key in an address
 _LONGEST_NAMED_VALUE = 20
@@ -153,7 +154,7 @@ class HttpApi:
         if reply.is_redirect:
             target = reply.headers.get("Location", "").partition("?")[0]
             raise InputError(f"{said}, a redirect to {target}. If you trust it, give that as url.")
-        if not reply.is_success:
+        if not reply.is_success and not _FILTERED.search(text):
             remedy = "Check the url, and give the request's form with -S request=FILE."
             if reply.status_code in (401, 403):
                 remedy = (

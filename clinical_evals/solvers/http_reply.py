@@ -9,9 +9,10 @@ from clinical_evals.files.tables import Row, column_name
 from clinical_evals.files.text import Place, json_nodes, parse_literal
 from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.solvers.saved import FirstMarker, SavedAnswers, collect_answers
-from clinical_evals.solvers.saved.replies import STOP_FIELDS, read_reply
+from clinical_evals.solvers.saved.replies import CUT_OFF, STOP_FIELDS, read_reply
 from clinical_evals.solvers.saved.rows import (
     ANSWER_COLUMNS,
+    ERROR_FIELDS,
     USAGE_COLUMNS,
     SavedAnswer,
     answers_in,
@@ -19,10 +20,10 @@ from clinical_evals.solvers.saved.rows import (
 )
 from clinical_evals.solvers.saved.sources import CITED, RETRIEVED, may_hold_sources, source_cells
 
-# A system does not get to say, for one, which sources were expected of it.
 _ANSWERS = (*ANSWER_COLUMNS, "outputs")
-_ROWS_FIELDS = (*_ANSWERS, *USAGE_COLUMNS, *STOP_FIELDS, "error", "status", "status_code")
-_PROVIDERS_FIELDS = ("choices", "candidates", "content", "output", "tools")
+# A system does not get to say, for one, which sources were expected of it.
+_ROWS_FIELDS = (*_ANSWERS, *STOP_FIELDS, *ERROR_FIELDS)
+_PROVIDERS_FIELDS = ("candidates", "content", "output", "tools", "annotations", "citations")
 _REPLACED = {"answer": (*_ANSWERS, *USAGE_COLUMNS), "sources": CITED, "retrieved": RETRIEVED}
 
 Paths = Mapping[str, JSONPath]
@@ -34,9 +35,9 @@ def read_body(
 ) -> SavedAnswers:
     """Read the reply to a question, or refuse one that would be misread and show its fields."""
     place = f"The reply of {system} to question {id}"
-    cells, others = _cells(body, paths)
     try:
-        saved = _answer_in(Row(place, cells | {"question_id": id}), is_first)
+        saved = _answer_in(Row(place, _cells(body, paths) | {"question_id": id}), is_first)
+        saved = saved.model_copy(update={"source_cells": _lists(saved, body, paths)})
         answers = collect_answers(system, [saved], first_marker)
     except InputError as refusal:
         raise InputError(
@@ -46,25 +47,49 @@ def read_body(
     notes = {note.kind: note for note in answers.notes()}
     if "first_marker" in notes:
         raise InputError(f"{system}: {notes['first_marker']}")
-    dangles = "dangling_markers" in notes
-    cites = cells.keys() & CITED or any(getattr(block, "citations", 0) for block in saved.blocks)
-    finds_nothing = not all(path.find(body) or str(path) == "none" for path in paths.values())
-    # A path may rightly find nothing in a later reply, unless its markers say otherwise.
-    lacks_cited = not cites or (finds_nothing and (is_first or dangles))
-    lacks_retrieved = is_first and cells.keys().isdisjoint(RETRIEVED)
+    dangles, lists = "dangling_markers" in notes, saved.source_cells.keys()
+    cites = lists & CITED or any(getattr(block, "citations", 0) for block in saved.blocks)
+    # A path may rightly miss in a later reply, unless its markers say otherwise.
+    misses = (is_first or dangles) and any(_misses(path, body) for path in paths.values())
+    lacks_retrieved = is_first and lists.isdisjoint(RETRIEVED)
     unread = [
         _write_path(at)
-        for at, value in others.items()
-        if lacks_cited or (lacks_retrieved and isinstance(value, list))
-        if may_hold_sources(column_name(at[-1]), value) or (dangles and str(value)[:2] == "[{")
+        for at, value in _unread_values(body, paths, saved)
+        if misses or not cites or (lacks_retrieved and isinstance(value, list))
+        if any(may_hold_sources(column_name(name), value, dangles) for name in (at[-1], at))
     ]
-    if unread and str(paths.get("sources")) != "none":
+    if unread and saved.answer and str(paths.get("sources")) != "none":
         raise InputError(
             f"{place} seems to have sources that are not read, in {join_truncated(unread)}. Give "
             "the JSONPath of those that it cites with -S sources=, and of those that it only found "
             "with -S retrieved=. Either may be none."
         )
     return answers
+
+
+def _cells(body: Any, paths: Paths) -> dict[str, Any]:
+    """The reply's answer and the fields around it, as a row."""
+    found = {name: path.find(body) for name, path in paths.items()}
+    left_out = {column_name(key) for each in found.values() for m in each for key in _keys_of(m)}
+    left_out.update(column for name in found for column in _REPLACED[name])
+    answer, *further = found.get("answer") or [DatumInContext(body)]
+    holders = _objects_around(answer)
+    # Of two fields with one name, the inner one counts.
+    named = {column_name(k): v for holder in holders for k, v in holder.items()}
+    named = {name: value for name, value in named.items() if name not in left_out}
+    cells = {name: named[name] for name in _ROWS_FIELDS if name in named} | source_cells(named)
+    cells |= {n: named[n] for n in USAGE_COLUMNS if isinstance(named.get(n), str | int | float)}
+    if "answer" in paths or not isinstance(body, dict):
+        cells |= {} if further or found.get("answer") == [] else {"answer": answer.value}
+    elif not any(isinstance(cells.get(n), str | dict) for n in ANSWER_COLUMNS) and read_reply(body):
+        cells = {"answer": body}
+    # A provider's reply around the text says whether it is whole, and what it cites.
+    for holder in reversed(holders):
+        if (reply := read_reply(holder)) and reply.stopped and CUT_OFF.search(str(reply.failure)):
+            return {"answer": holder}
+        if reply and reply.answer and reply.answer == answer.value and len(paths) == 1:
+            cells["answer"] = holder
+    return cells
 
 
 def _answer_in(row: Row, is_first: bool) -> SavedAnswer:
@@ -82,38 +107,43 @@ def _answer_in(row: Row, is_first: bool) -> SavedAnswer:
     return saved.model_copy(update={"columns": {}, "expected_sources": ()})
 
 
-def _cells(body: Any, paths: Paths) -> tuple[dict[str, Any], dict[Place, Any]]:
-    """The fields around the reply's answer as a row, and each value that is left, by its place."""
-    found = {name: path.find(body) for name, path in paths.items()}
-    taken = {_keys_of(match) for matches in found.values() for match in matches}
-    left_out = {column_name(key) for keys in taken for key in keys}
-    left_out.update(column for name in found for column in _REPLACED[name])
-    answer, *further = found.get("answer") or [DatumInContext(body)]
-    named = {name: value for name, value in _fields_around(answer).items() if name not in left_out}
-    cells = {name: named[name] for name in _ROWS_FIELDS if name in named} | source_cells(named)
-    read = set(cells)
-    if "answer" in paths or not isinstance(body, dict):
-        cells |= {} if further or found.get("answer") == [] else {"answer": answer.value}
-    elif not any(isinstance(cells.get(n), str | dict) for n in ANSWER_COLUMNS) and read_reply(body):
-        cells, read = {"answer": body}, read.union(_PROVIDERS_FIELDS)
-    cells |= {name: _list_at(path, body) for name, path in paths.items() if name != "answer"}
-    others = {}
+def _lists(saved: SavedAnswer, body: object, paths: Paths) -> dict[str, Any]:
+    """The lists of sources that the paths lead to, and the reply's own that no path replaces."""
+    replaced = {column for name in paths for column in _REPLACED[name]}
+    own = {name: cell for name, cell in saved.source_cells.items() if name not in replaced}
+    return source_cells(own | {name: _list_at(path, body) or None for name, path in paths.items()})
+
+
+def _unread_values(body: Any, paths: Paths, saved: SavedAnswer) -> Iterator[tuple[Place, Any]]:
+    """Each value that was not read. A list is one value, unless the answer stands in it."""
+    route = next((at for at, value in json_nodes(body) if value and value == saved.answer), ())
+    taken = {_keys_of(match) for path in paths.values() for match in path.find(body)}
+    read = {*saved.source_cells, *(_PROVIDERS_FIELDS if saved.blocks else ())}
+    read -= paths.keys()  # a path's list is not the reply's field of that name
     for place, value in json_nodes(body):
         keys = tuple(key for key in place if isinstance(key, str))
-        # A list is judged as a whole, unless it is the reply itself.
-        if keys and place in (keys, (0, *keys)) and value and not isinstance(value, dict):
+        entries = (place[:n] for n, key in enumerate(place, 1) if isinstance(key, int))
+        is_beside = place != route[: len(place)] and all(at == route[: len(at)] for at in entries)
+        if is_beside and value and not isinstance(value, dict):
             is_taken = any(keys[: len(other)] == other[: len(keys)] for other in taken)
             if not is_taken and read.isdisjoint(map(column_name, keys)):
-                others[place] = value
-    return cells, others
+                yield place, value
 
 
-def _fields_around(match: DatumInContext | None) -> dict[str, Any]:
-    """The fields of the objects that hold a match. Of two with one name, the inner one counts."""
+def _objects_around(match: DatumInContext | None) -> list[dict[str, Any]]:
+    """The objects that hold a match, outermost first."""
     if match is None:
-        return {}
-    own = match.value if isinstance(match.value, dict) else {}
-    return _fields_around(match.context) | {column_name(k): v for k, v in own.items()}
+        return []
+    return _objects_around(match.context) + ([match.value] if isinstance(match.value, dict) else [])
+
+
+def _misses(path: JSONPath, body: object) -> bool:
+    """Whether a path asks for a field that is not there. An empty list or filter is no miss."""
+    if str(path) == "none" or path.find(body):
+        return False
+    if not isinstance(path, Child):
+        return True
+    return isinstance(path.right, Fields) if path.left.find(body) else _misses(path.left, body)
 
 
 def _list_at(path: JSONPath, body: object) -> object:

@@ -35,7 +35,7 @@ _KINDS = {
     "unread_sources": (
         "A column that seems to hold sources is not read.",
         "Rename it to sources if the answers cite these, or to retrieved if they were only found. "
-        "Otherwise remove it.",
+        "Otherwise begin its heading with Note.",
     ),
     "dangling_markers": (
         "Markers point to no source, and earn nothing.",

@@ -16,8 +16,9 @@ from clinical_evals.records import Record
 from clinical_evals.solvers.saved.sources import source_cells
 
 STOP_FIELDS = ("stop_reason", "finish_reason", "done_reason")
+CUT_OFF = re.compile(r"length|max_\w*tokens|incomplete|content_filter|safety", re.IGNORECASE)
 # LangChain repeats the reason when it joins a stream's chunks.
-_FINISHED = re.compile(r"(stop|eos|eos_token|completed?|end_turn|stop_sequence)+", re.IGNORECASE)
+_FINISHED = re.compile(r"(stop(_sequence)?|eos(_token)?|end_turn|completed?)+", re.IGNORECASE)
 # What Anthropic, OpenAI and Gemini call the parts that add up to each count.
 _TOKEN_FIELDS = {
     "input_tokens": (
@@ -66,8 +67,9 @@ def _parse(saved: dict[str, Any]) -> Reply:
     if "body" in saved:  # OpenAI's batch
         status, body = saved.get("status_code") or 200, saved["body"] or {}
         return _parse(body if status == 200 else {"error": body.get("error") or f"HTTP {status}"})
-    if error := saved.get("error"):
-        return failed_reply(error)
+    if error := saved.get("error"):  # which is also how Azure tells that it filtered a prompt
+        is_filtered = isinstance(error, dict) and error.get("code") == "content_filter"
+        return _reply("content_filter", [], {}) if is_filtered else failed_reply(error)
     if saved.get("type") in ("errored", "canceled", "expired"):  # Anthropic's batch
         return failed_reply(saved["type"])
     if saved.get("type") == "succeeded":
@@ -91,7 +93,10 @@ def _openai_chat(body: dict[str, Any]) -> Reply:
     # Azure lists all that it retrieved, whether or not the answer marks it as [doc1].
     context = message.get("context")
     found = {"retrieved": context.get("citations")} if isinstance(context, dict) else {}
-    return _reply(stop, [_text(part) for part in parts if "text" in part], found | body)
+    found["search_results"] = body.get("search_results") or body.get("citations")  # Perplexity's
+    # Other servers put their sources beside the message, or in it.
+    beside = choices[0] | message | {"citations": None} | body | found
+    return _reply(stop, [_text(part) for part in parts if "text" in part], beside)
 
 
 def _openai_response(body: dict[str, Any]) -> Reply:
@@ -170,8 +175,6 @@ def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> Reply
     if stop and not _FINISHED.fullmatch(stop):
         return Reply(failure=f"it stopped before its end ({stop})", stopped=True, usage=tokens)
     named = {column_name(name): value for name, value in body.items() if value}
-    if "citations" in named:  # Perplexity's, which are all that its search found
-        named.setdefault("search_results", named["citations"])
     text = "\n".join(block.text for block in blocks if isinstance(block, ContentText))
     return Reply(answer=text, blocks=tuple(blocks), source_cells=source_cells(named), usage=tokens)
 

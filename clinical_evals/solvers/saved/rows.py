@@ -18,10 +18,17 @@ from clinical_evals.files.tables import (
 )
 from clinical_evals.files.text import parse_literal
 from clinical_evals.problems import InputError, join_truncated
-from clinical_evals.solvers.saved.replies import STOP_FIELDS, Reply, failed_reply, read_reply
+from clinical_evals.solvers.saved.replies import (
+    CUT_OFF,
+    STOP_FIELDS,
+    Reply,
+    failed_reply,
+    read_reply,
+)
 from clinical_evals.solvers.saved.sources import RowSources, may_hold_sources, source_cells
 
 ANSWER_COLUMNS = ("answer", "response", "output")
+ERROR_FIELDS = ("error", "errors", "error_message", "error_msg", "status", "status_code", "success")
 _ANSWERS = ("responses", *ANSWER_COLUMNS)
 _IDS = ("question_id", "question_number", "custom_id", "id")
 _ID_HOLDERS = ("metadata", "request")
@@ -46,10 +53,9 @@ _PROVIDER_FIELD = re.compile(
     r"""|(?:type|role)["']: ?["'](?:output_text|error|errored|canceled|expired|assistant|ai)["'])"""
     r"""|^\{\s*+["']error["']: ?(?:\{|["'][^"']++["']\s*+\}$)"""
 )
-# The text of an exception in OpenAI's and Anthropic's SDKs, or in Gemini's.
-_SDK_ERROR = re.compile(r"Error code: [45]\d\d(?: - |$)|[45]\d\d [A-Z_]++\. \{")
+# The text of an exception in OpenAI's and Anthropic's SDKs, in Gemini's, or in RAGFlow.
+_SDK_ERROR = re.compile(r"Error code: [45]\d\d(?: - |$)|[45]\d\d [A-Z_]++\. \{|\*\*ERROR\*\*: ")
 _FAILED_STATUS = re.compile(r"[45]\d\d\b|error|fail|expired|cancel|timed? ?out", re.IGNORECASE)
-_CUT_OFF = re.compile(r"length|max_\w*tokens|content_filter|safety", re.IGNORECASE)
 
 
 class SavedAnswer(Reply):
@@ -116,11 +122,14 @@ def _decode(cell: Any) -> Any:
 
 
 def _unnest(cells: dict[str, Any]) -> dict[str, Any]:
-    """Make columns of the fields in LangSmith's `outputs`, and of the question in `inputs`."""
+    """Make columns of the fields in a trace's `outputs`, and of the question in its `inputs`."""
     others = dict(cells)
-    inputs, outputs = (parse_literal(others.pop(name, None)) for name in ("inputs", "outputs"))
+    column = next((name for name in ("output", "response") if name in cells), "outputs")
+    inputs, outputs = (parse_literal(others.pop(name, None)) for name in ("inputs", column))
     nested = {column_name(k): v for k, v in outputs.items()} if isinstance(outputs, dict) else {}
-    if cells.keys() & _ANSWERS or nested.keys().isdisjoint(ANSWER_COLUMNS):
+    # A provider's reply has an `output` too.
+    wanted = ANSWER_COLUMNS if column == "outputs" else ["answer"]
+    if others.keys() & _ANSWERS or nested.keys().isdisjoint(wanted):
         return cells
     if isinstance(inputs, dict):
         nested |= {name: inputs[name] for name in ("question_id", *_QUESTIONS) if name in inputs}
@@ -187,20 +196,22 @@ def _reply_in(row: Row, column: str, cell: Any) -> Reply:
     if isinstance(cell, str) and _SDK_ERROR.match(cell):
         return failed_reply(cell)
     for name in STOP_FIELDS:
-        if _CUT_OFF.fullmatch(stop := plain_id(row.cells.get(name))):
+        if CUT_OFF.fullmatch(stop := plain_id(row.cells.get(name))):
             return Reply(failure=f"it stopped before its end ({stop})", stopped=True)
     return Row(row.place, {"answer": cell}).parse(Reply)
 
 
 def error_in(row: Row) -> object:
     """What the row's error or status column says went wrong, if anything."""
-    for name in ("error", "status", "status_code", "http_status"):
+    if row.cells.get("success") is False:
+        return "success is false"
+    for name in (*ERROR_FIELDS, "http_status"):
         cell = row.cells.get(name)
         # An object such as Google's Status has a code, which may also say that all is well.
         code = plain_id(cell.get("code") if isinstance(cell, dict) else cell)
         if is_missing(cell) or code.lower() in ("0", "200", "ok", "success", "false", "no"):
             continue
-        if name == "error" or (code and isinstance(cell, dict)):
+        if name.startswith("error") or (code and isinstance(cell, dict)):
             return cell
         # Vertex AI's status is empty unless the request failed.
         if code and ("processed_time" in row.cells or _FAILED_STATUS.match(code)):

@@ -1,7 +1,7 @@
 """Reading the source columns of a saved answer: what it cites, and what was only retrieved."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clinical_evals.answers.answer import read_answer
@@ -21,14 +21,17 @@ _RAGFLOW = re.compile(r"""["'](?:chunks|document_name|docnm_kwd)["']:""")
 _COUNT_OR_FLAG = re.compile(r"\d{1,3}|true|false|yes|no", re.IGNORECASE)
 _SOURCE_LIKE = re.compile(
     "source|cit(?:at|ed)|refs|reference|biblio|footnote|annotation|paper|article|studies"
-    "|context|doc|evidence|passage|chunk|snippet|url|link|pmid|doi"
+    "|context|doc(?!tor)|evidence|passage|chunk|snippet|url|link|pmid|doi"
 )
-# A rubric, or the ideal answer and its sources, may stand beside the system's answer.
-_IDEAL = re.compile(
-    r"(?:^|_)(?:expected|gold|golden|ground_truths?|rubrics?|criteria|criterion|must)(?:_|$)"
-    r"|^reference_(?:con|out)"
+# A rubric, the ideal answer, the conversation or a link to it may stand beside the answer.
+_NOT_SOURCES = re.compile(
+    r"(?:^|_)(?:expected|gold|golden|ideal|ground_truth|rubric|criteria|criterion|must|question"
+    r"|follow_?up|history|messages|thought|intent|feedback|disclaimer|self)s?(?:_|$)"
+    r"|(?:trace|run|chat|conversation|session|thread|share)_(?:url|link)"
+    r"|^reference_(?:con|out|ans)|^note"
 )
-_LIST_OR_PMID = re.compile(r"\[[^\]]|\{[^}]|\d{7,8}\b")
+_LIST_OR_PMID = re.compile(r"\[(?!\d{1,6},)[^\]]|\{[^}]|\d{7,8}\b")
+_NAMES_A_WORK = re.compile(r"""["']title["']:|\.(?:pdf|docx?)\b|\bet al\b|\b(?:19|20)\d\d[;)]""")
 
 
 class RowSources(Record):
@@ -57,12 +60,13 @@ def source_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def may_hold_sources(column: str, cell: object) -> bool:
-    """Whether two of these suggest sources: its name, a list or object, an identifier or title."""
+def may_hold_sources(column: str, cell: object, markers_dangle: bool = False) -> bool:
+    """Whether two of these suggest sources: its name, a list or object, a work that it names."""
     start = str(cell)[:2000]
-    names_a_work = has_identifier(start) or re.search(r"""["']title["']:""", start)
+    may_be_marked = markers_dangle and start.startswith("[{")
+    names_a_work = has_identifier(start) or _NAMES_A_WORK.search(start) or may_be_marked
     signs = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start), names_a_work
-    return sum(map(bool, signs)) >= 2 and not _IDEAL.search(column)
+    return sum(map(bool, signs)) >= 2 and not _NOT_SOURCES.search(column)
 
 
 def read_sources(row: Row, answer: str, first_marker: int) -> tuple[RowSources, list[str]]:
@@ -96,16 +100,22 @@ def _parse_list(row: Row, name: str, answer: str, first_marker: int) -> list[Lis
     if name in _PASSAGES:
         cell = [_as_passage(entry) for _, entry in numbered_entries(place, cell)]
     elif name in CITED and isinstance(entries := parse_literal(cell), list):
-        documents = _retrieved_by_id(row)
-        cell = [documents.get(str(entry), entry) for entry in entries]
+        cell = list(_with_documents(entries, row, answer))
     return listed_sources(place, cell, first_marker, answer)
 
 
-def _retrieved_by_id(row: Row) -> dict[str, object]:
-    """The retrieved documents that a citation can name by an id of their own, such as "doc-7"."""
+def _with_documents(entries: list[Any], row: Row, answer: str) -> Iterator[object]:
+    """Each citation, with the retrieved document whose id, such as "doc-7", it is or holds."""
     lists = [parse_literal(row.cells.get(name)) for name in RETRIEVED]
     documents = {str(d["id"]): d for _, d in json_nodes(lists) if isinstance(d, dict) and "id" in d}
-    return {id: d for id, d in documents.items() if not (id.isdecimal() or has_identifier(id))}
+    for entry in entries:
+        match entry:  # Cohere's text is the answer's own, and so no evidence
+            case {"start": int(a), "end": int(b), "text": text, **rest} if text == answer[a:b]:
+                entry = rest
+        ids = [id for _, id in json_nodes(entry) if isinstance(id, str) and id in documents]
+        if ids and not (ids[0].isdecimal() or has_identifier(ids[0])):
+            entry = documents[ids[0]] | (entry if isinstance(entry, dict) else {})
+        yield entry
 
 
 def _as_passage(entry: object) -> object:

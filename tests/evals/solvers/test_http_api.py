@@ -61,6 +61,7 @@ def test_the_answer_and_its_sources_are_graded_after_retries(providers):
 
 CHAT = {"choices": [{"message": {"content": "Walk [2]."}, "finish_reason": "stop"}]}
 RESPONSE = {"status": "completed", "output": [{"content": [{"text": "Walk [2]."}]}]}
+AZURES = {"content": "Walk [doc2].", "context": {"citations": [B, A], "intent": '["Why?"]'}}
 DOCUMENTS = [{"id": "doc-9", "url": B}, {"id": "doc-7", "url": A}]
 IN_HOUSE = [{"id": 1, "title": "Ward guide", "content": "Rest."}]
 HITS = [{"link": B, "used": False}, {"link": A, "used": True}]
@@ -75,6 +76,10 @@ HITS = [{"link": B, "used": False}, {"link": A, "used": True}]
         ({"answer": "Walk [1].", "citations": ["doc-7"], "retrieved": DOCUMENTS}, {}),
         ({"d": {"text": "Walk [2].", "sources": [B, A]}}, {"answer": "d.text"}),
         ({"answer": "Walk [2].", "sources": [B, A], "status": {"code": 200}, "error": 0}, {}),
+        ({"answer": "Walk [1].", "citations": [{"doc": "doc-7"}], "retrieved": DOCUMENTS}, {}),
+        ({"output": {"answer": "Walk [2].", "sources": [B, A]}, "cost": {"usd": 1}}, {}),
+        ({"choices": [CHAT["choices"][0] | {"sources": [B, A]}]}, {}),
+        ({"choices": [{"message": AZURES}]}, {"answer": "$.choices[0].message.content"}),
         (CHAT | {"citations": [B, A]}, {}),
         (RESPONSE | {"sourceDocuments": [B, A]}, {}),
         ({"answer": "Walk [1].", "sources": [B, A]}, {"first_marker": 0}),
@@ -96,6 +101,7 @@ def test_a_reply_is_read_as_a_saved_row_or_by_paths(body, options):
     ("body", "options"),
     [
         ("I found nothing.", {}),
+        ({"response": "I found nothing.", "context": [128006, 9125], "feedback_url": A}, {}),
         ({"answer": "I found nothing.", "sources": [A]}, {"retrieved": "$.sources"}),
         ({"answer": "I found nothing.", "related_links": [A]}, {"sources": "none"}),
         ({"answer": "I found nothing.", "hits": [], "docs": [A]}, {"sources": "$.hits[*].url"}),
@@ -188,11 +194,45 @@ def read_first(body, **paths):
         ({"answer": "Rest.", "sources": [A], "retrieved_docs": [A, B]}, {}, "retrieved_docs"),
         ({"answer": json.dumps({"text": "Rest.", "sources": [A]})}, {}, "JSON inside"),
         ({"answer": None}, {}, "no answer"),
+        ({"r": [{"text": "Rest.", "documents": IN_HOUSE}]}, {"answer": "$.r[0].text"}, "documents"),
+        ({"answer": "Sorry.", "success": False}, {}, "is an error"),
+        ({"answer": "Sorry.", "error_message": "timeout"}, {}, "timeout"),
+        ({"answer": "**ERROR**: Connection error."}, {}, "is an error"),
     ],
 )
 def test_the_first_reply_must_account_for_its_answer_and_its_lists(body, paths, shown):
     with pytest.raises(InputError, match=shown):
         read_first(body, **paths)
+
+
+def test_a_filter_that_rightly_finds_nothing_in_the_first_reply_is_no_mistake():
+    body = {"answer": "I found nothing.", "hits": HITS[:1]}
+    saved = read_first(body, sources="$.hits[?(@.used == true)].link", retrieved="none")
+    assert (saved.answer, saved.sources.numbered) == ("I found nothing.", ())
+
+
+@pytest.mark.parametrize("paths", [{}, {"answer": "$.content"}])
+def test_a_messages_citations_are_cited_without_markers(paths):
+    sources = read_first({"content": "Walk.", "citations": [A]}, **paths).sources
+    assert ([source.url for source in sources.numbered], sources.only_if_marked) == ([A], False)
+
+
+@pytest.mark.parametrize("path", ["none", "$.sources[?(@.used == true)]"])
+def test_a_path_replaces_the_list_in_a_providers_reply_even_if_it_finds_nothing(path):
+    saved = read_first(CHAT | {"sources": HITS[:1]}, sources=path, retrieved="$.sources")
+    assert saved.sources.only_if_marked
+
+
+def test_a_span_of_the_answer_is_not_its_own_evidence():
+    cited = [{"start": 0, "end": 4, "text": "Walk", "document_ids": ["d"]}]
+    body = {"answer": "Walk.", "citations": cited, "retrieved": [{"id": "d", "snippet": "Rest."}]}
+    assert [source.text for source in read_first(body).sources.numbered] == ["Rest."]
+
+
+def test_a_prompt_that_a_filter_refuses_is_unanswered_and_no_error():
+    filtered = Http(400, {"error": {"code": "content_filter", "message": "It was filtered."}})
+    state, _ = solve(filtered, answer="$.choices[0].message.content")
+    assert "content_filter" in state.metadata["no_reply"]
 
 
 def test_none_says_that_a_further_list_is_not_what_was_retrieved():
@@ -205,6 +245,10 @@ def test_none_says_that_a_further_list_is_not_what_was_retrieved():
     [
         ({"answer": None, "refused": True}, {}),
         ({"response": "Take the", "done_reason": "length"}, {}),
+        (
+            {"m": [{"content": "Take the", "response_metadata": {"finish_reason": "length"}}]},
+            {"answer": "$.m[-1].content"},
+        ),
         ({"r": [{"text": "Take the", "finish_reason": "length"}]}, {"answer": "$.r[0].text"}),
     ],
 )

@@ -233,6 +233,8 @@ def test_two_pmids_under_one_title_are_two_sources():
         {"retrieved_docs": [A]},
         {"bibliography": f"{REFERENCE} {A}"},
         {"hits": [A]},
+        {"sources_cited": REFERENCE},
+        {"documents_used": "policy.pdf"},
         {"extra": {"sources": [{"url": A}]}},
     ],
 )
@@ -241,6 +243,11 @@ def test_a_list_of_links_under_any_name_is_noticed(column):
     unread, unused = saved(f"[Walk]({A}).", **others, **column).notes()
     assert (unread.kind, unused.kind) == ("unread_sources", "unused_columns")
     assert [name for name in others | column if f" {name} (" in unread.fact] == list(column)
+
+
+@pytest.mark.parametrize("name", ["trace_url", "Conversation link", "reference_answer", "Note URL"])
+def test_a_link_to_something_else_is_just_a_column(name):
+    assert saved("Walk.", **{name: A}).notes() == []
 
 
 def test_a_count_of_citations_is_just_a_column():
