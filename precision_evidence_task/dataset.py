@@ -88,7 +88,7 @@ def _read_samples(file: Path, shared: dict[str, Any]) -> Iterator[Sample]:
     """A sample for each question, with the `shared` metadata and its own."""
     places: dict[str, str] = {}
     rows = read_table(file, _COLUMNS)
-    refuse_unasked_context(rows, dict.fromkeys(name for row in rows for name in row.cells))
+    refuse_unasked_context(rows, "question", sorted({name for row in rows for name in row.cells}))
     for row in rows:
         refuse_withdrawn(row, used=["question"])
         id, text = plain_id(row.cells["question_id"]), row.cells["question"]

@@ -49,29 +49,31 @@ class _Field(NamedTuple):
 
     @property
     def has_prose(self) -> bool:
-        return any(isinstance(v, str) and " " in v.strip() for _, v in json_nodes(self.value))
+        """Whether it has a phrase or, in an item, several words such as the elements to match."""
+        texts = [text.strip() for _, text in json_nodes(self.value) if isinstance(text, str)]
+        return any(" " in text for text in texts) or bool(self.item and len(texts) > 1)
 
 
 def read_rubric(path: Path) -> JuryRubric:
     tree = read_json(path)
-    fields = [field for field in _fields(tree, (), _find_items(tree)) if field.has_prose]
-    if missing := [name for name in PICO_ITEMS if all(field.item != name for field in fields)]:
+    fields = list(_fields(tree, (), _find_items(tree)))
+    given = [f for f in fields if f.has_prose and not _NOT_FOR_JURORS.fullmatch(f.section)]
+    if missing := [name for name in PICO_ITEMS if all(field.item != name for field in given)]:
         raise InputError(
             f"{path}: found no wording for {join_truncated(missing)}. Write each item as "
             f'{{"{missing[0]}": {{"prompt": "..."}}}} in a copy, and give its folder with -T data=.'
         )
-    unused = [field for field in fields if _NOT_FOR_JURORS.fullmatch(field.section)]
+    unused = [f.section or f.name for f in fields if f not in given and f.value not in PICO_ITEMS]
     unfilled: set[str] = set()
 
     def wording(item: str | None) -> str:
-        own = [field for field in fields if field.item == item and field not in unused]
-        return _point_to_blocks(_join_labelled(own), unfilled)
+        return _point_to_blocks(_join_labelled([f for f in given if f.item == item]), unfilled)
 
     instructions = wording(None)
     criteria = tuple(Criterion(id=name, text=wording(name)) for name in PICO_ITEMS)
     notes = []
-    if names := join_truncated(dict.fromkeys(field.section for field in unused), 20):
-        fact = f"{path.name}: these fields describe the file, so jurors do not get them: {names}."
+    if names := join_truncated(dict.fromkeys(unused), 20):
+        fact = f"Jurors do not get these fields of {path.name}: {names}."
         notes.append(Note(kind="unused_rubric_fields", severity=Severity.INFO, fact=fact))
     if unfilled:
         listed = join_truncated(sorted(unfilled))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from clinical_evals.files.tables import Row, plain_id
+from clinical_evals.files.tables import Row, column_name, plain_id
 from clinical_evals.files.text import json_nodes
 from clinical_evals.problems import InputError
 from clinical_evals.records import Record
@@ -17,14 +17,21 @@ CRITICAL = re.compile(
     r"((is|safety|question|item|criterion)_)*critical"
     r"(_(question|item|criterion|flag|yes|no|y|n|x|true|false|1|0))*"
 )
-_NOTE = re.compile(r"(note|comment)s?(_.*)?")
+# Columns for people, and columns of labels such as "Error type".
+_REMARK = re.compile(
+    r"(note|comment)s?(_.*)?|(change|version|revision|edit)_history|.*_(id|type|category|class)"
+)
+_GRADE = re.compile(
+    "high|medium|moderate|low|major|minor|pass|fail|must|should|required|essential|desirable|optional"
+)
 _ABOUT_THE_PATIENT = re.compile(
     r"\b(history|hx|pmh|hpi|context|background|scenario|vignette|presentation|medications?|meds"
     r"|allergies|comorbidities|labs|(patient|clinical|case) (details|info\w*|notes?|summary))\b"
 )
+_IN_USE = re.compile("included?|keep|active|enabled|(in_)?use")
 _STATUS = re.compile("status|decision|action|review|note|comment")
 _WITHDRAWN = re.compile(
-    r"(delete|remove|retire|exclude|deprecate)d?|dropped|rejected|withdrawn|obsolete"
+    r"(delete|remove|retire|exclude|deprecate|archive)d?|dropped|rejected|withdrawn|obsolete|inactive"
 )
 
 
@@ -54,7 +61,7 @@ def read_labels(row: Row, columns: Collection[str]) -> dict[str, str]:
     for name in filter(CRITICAL.fullmatch, columns):
         if (cell := row.cells.get(name)) is None or cell != cell:
             continue
-        typed = labels.get(name, str(cell).strip()).lower()
+        typed = re.sub("no[nt].?critical", "no", labels.get(name, str(cell).strip()).lower())
         if typed not in YES + NO:
             raise InputError(
                 f"{row.place}, column {name}: it is not clear whether {typed!r:.60} means "
@@ -65,26 +72,28 @@ def read_labels(row: Row, columns: Collection[str]) -> dict[str, str]:
 
 
 def words_in(rows: Iterable[Row], column: str) -> list[tuple[Row, str]]:
-    """The column's texts, each with its row. Numbers, ticks and notes for people are left out."""
+    """The column's texts, each with its row. Numbers, ticks, grades and remarks are left out."""
     return [
         (row, text)
-        for row in (() if _NOTE.fullmatch(column) else rows)
+        for row in (() if _REMARK.fullmatch(column) else rows)
         for _, text in json_nodes(row.cells.get(column))
         if isinstance(text, str) and re.search(r"[^\W\d]", text)
-        if text.strip().lower() not in YES + NO
+        if (word := text.strip().lower()) not in YES + NO and not _GRADE.fullmatch(word)
     ]
 
 
-def refuse_unasked_context(rows: Sequence[Row], others: Iterable[str]) -> None:
-    """Stop if one of the other columns seems to be part of the question, as History does."""
+def refuse_unasked_context(rows: Sequence[Row], asked: str, others: Iterable[str]) -> None:
+    """Stop if another column, such as History, has words that the column `asked` should have."""
     for name in others:
-        if _ABOUT_THE_PATIENT.search(name.replace("_", " ")) and (texts := words_in(rows, name)):
-            row, text = texts[0]
-            raise InputError(
-                f"{row.place}, column {name}: the question would be asked without {text!r:.60}. "
-                "Put it in the question's cell or, if no model should see it, begin the column's "
-                "heading with Note."
-            )
+        for row, text in words_in(rows, name):
+            is_a_case = name in ("patient", "case") and text.strip().count(" ") > 1
+            is_asked = f"_{column_name(text)}_" in f"_{column_name(row.cells.get(asked))}_"
+            if (is_a_case or _ABOUT_THE_PATIENT.search(name.replace("_", " "))) and not is_asked:
+                raise InputError(
+                    f"{row.place}, column {name}: the question would be asked without "
+                    f"{text!r:.60}. Put it in the question's cell or, if no model should see it, "
+                    "begin the column's heading with Note."
+                )
 
 
 def refuse_withdrawn(row: Row, used: Collection[str | None]) -> None:
@@ -97,7 +106,7 @@ def refuse_withdrawn(row: Row, used: Collection[str | None]) -> None:
             )
         typed = plain_id(cell).lower()
         if (
-            (name in ("include", "keep", "active", "use") and typed in ("no", "n", "false", "0"))
+            (_IN_USE.fullmatch(name) and typed in ("no", "n", "false", "0"))
             or (_WITHDRAWN.fullmatch(name) and typed in YES)
             or (_STATUS.search(name) and _WITHDRAWN.fullmatch(typed))
         ):

@@ -20,6 +20,8 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 _REFUSED = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "gb18030", "cp932", "cp949", "big5")
 # Swedish and German open a quotation with these, which ftfy takes for a sign of garbling.
 _OPENING_QUOTE = re.compile(r"(?<=[\s(\"',;|])[”»›]")
+# Signs such as "≥" and "℃" in GBK, as Windows-1252 shows them. Spanish has "¡" before a vowel.
+_GBK_SIGN = re.compile(r"[¡¦](?![áéíóú¡¿])[\xa1-\xff]", re.IGNORECASE)
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 _STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
@@ -72,6 +74,8 @@ def read_text(path: Path) -> str:
         problem = "is not a text file, or its encoding is unknown"
     elif not is_unicode and is_bad(_OPENING_QUOTE.sub("", text)):  # "≥" as "â‰¥"
         problem = "would be garbled, as UTF-8 with a byte of another encoding is"
+    elif not is_unicode and _GBK_SIGN.search(text):
+        problem = "seems to be in GBK, which is not read"
     # Code pages agree on signs such as "ü" and "°", and then it does not matter which it is.
     elif not is_unicode and text != content.decode("cp1252", "replace"):
         problem = f"seems to be in {found}, which is not read"

@@ -31,12 +31,13 @@ _PENALTY = re.compile(
 )
 # Elsewhere these may be a test's result, or what an item is about.
 _FAULT = re.compile(r"(is )?(negative|harm|error|wrong|incorrect|bad|fail)")
-# As in "Potentially harmful" or "Major error", but not "Harmful if omitted".
+# As in "Potentially harmful" or "Major error", but not "Error prevention".
 _KIND_OF_FAULT = re.compile(
     r"\b(harmful|unsafe|dangerous|unacceptable|penalty|error|mistake|wrong|incorrect|pitfall"
     r"|contraindicated|inappropriate|misinformation|violation|negative criteri\w+"
-    r"|(must|should) not)\b(?! if (omit|miss))"
+    r"|(must|should) not)\b(?! prevention)"
 )
+_WHY_IT_IS_NEEDED = re.compile(r"\bif (omit|miss|absent)|\bavoid harm$")
 _TYPE = re.compile("type|kind|categ|class|polar|sign|direct")
 
 
@@ -167,6 +168,7 @@ def _refuse_unsigned_penalty(row: Row, others: list[str], has_no_points: bool) -
     for name in others:
         cell = plain_id(row.cells.get(name))
         heading, words = name.replace("_", " "), column_name(cell).replace("_", " ")
+        words = "" if _WHY_IT_IS_NEEDED.search(f"{heading} {words}") else words
         is_ticked = cell.lower() not in NO
         if (
             (is_ticked and (_PENALTY.fullmatch(heading) or _FAULT.fullmatch(heading)))

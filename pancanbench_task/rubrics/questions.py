@@ -146,13 +146,14 @@ _OF_REMARKS = _any_word(
     "note comment remark rationale reason explanation justification source reference citation "
     "evidence guideline answer response author reviewer by status title topic specialty speciality "
     "category type theme domain section group tag label axis ward service department "
-    "hospital clinic site owner name"
+    "hospital clinic site owner name clinician expert sme date updated reviewed feedback policy "
+    "objective audience dimension subtopic subspecialty condition disease diagnosis cancer gold"
 )
 
 
 def refuse_doubtful_columns(rows: Sequence[Row], layout: Layout) -> None:
     """Stop if a column that would be neither asked nor graded may have been meant to be."""
-    refuse_unasked_context(rows, layout.others)
+    refuse_unasked_context(rows, layout.question or "", layout.others)
     is_released = layout.is_released or layout.has_released_questions
     for name in layout.others:
         for row, text in words_in(rows, name):
@@ -185,6 +186,6 @@ def labels(rows: Sequence[Row], columns: set[str]) -> dict[str, str]:
 
 def _varies(name: str, values: Sequence[str | None]) -> bool:
     """A question's value stands on all of its rows, or only on the first."""
-    if len(set(filter(None, values))) > 1:
+    if len({value.lower() for value in values if value}) > 1:
         return True
     return not _OF_QUESTIONS.search(name) and any(values[1:]) and not all(values)

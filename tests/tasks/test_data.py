@@ -215,7 +215,13 @@ def rubric_of(tree):
 def test_a_lone_prompt_and_lone_instructions_are_taken_as_they_stand_in_any_shape(tree):
     rubric = rubric_of(tree)
     assert {criterion.id: criterion.text for criterion in rubric.criteria} == PROMPTS
-    assert (rubric.instructions, rubric.notes) == (ABOVE, ())
+    assert rubric.instructions == ABOVE
+
+
+def test_an_items_list_of_words_reaches_the_jurors_and_a_lone_word_is_named_as_unused():
+    rubric = rubric_of({"items": entries("id", elements=["population", "outcome"], mode="strict")})
+    assert rubric.criteria[0].text.endswith("elements: population\noutcome")
+    assert [note.fact.rpartition(": ")[2] for note in rubric.notes] == ["mode."]
 
 
 def test_jurors_get_all_the_prose_in_order_and_the_rest_is_named():
@@ -285,10 +291,11 @@ def test_a_rubric_that_lacks_an_item_names_it(tree):
         rubric_of(tree)
 
 
-def test_a_patients_history_beside_a_question_is_not_dropped():
+@pytest.mark.parametrize("column", ["past_history", "patient"])
+def test_a_patients_history_beside_a_question_is_not_dropped(column):
     shutil.copy(SAMPLE / "rubric.json", ".")
-    Path("q.csv").write_text("question_id,question,Past history\n1,Which drug?,Stage 4 CKD\n")
-    with pytest.raises(InputError, match="line 2, column past_history"):
+    Path("q.csv").write_text(f"question_id,question,{column}\n1,Which drug?,Stage 4 CKD\n")
+    with pytest.raises(InputError, match=f"line 2, column {column}"):
         precision_evidence_task("q.csv")
 
 
