@@ -21,6 +21,7 @@ METHOD = 2
 """Part of the judges' prompt hashes. Raise it when other passages would be chosen."""
 
 _SENTENCES_FOR_FIGURES = 4  # for each statement
+_HOLDERS_OF_A_RARE_FIGURE = 4
 _POPULATION_SHARE = 0.18
 _LONGEST_QUERY = 4000
 
@@ -46,7 +47,7 @@ def choose_passages(
         for number, index in _backing_its_figures(text, long, scores):
             for_figures[number].append(index)
         for number, own in scores.items():
-            rankings[number].append(long[number].rank(own))
+            rankings[number].append(_rank_for_statement(long[number], text, own))
 
     chosen = {number: set(range(len(papers[number].sentences))) for number in cited}
     for number, paper in long.items():
@@ -103,6 +104,18 @@ def excerpt(paper: Paper, question: str, citing: str, budget: int) -> str:
     figures = (n for _, n in _backing_its_figures(citing, {0: paper}, {0: relevance}))
     paper.fill(chosen, itertools.chain(figures, ranked), room - spent)
     return paper.text(chosen)
+
+
+def _rank_for_statement(paper: Paper, statement: str, relevance: Scores) -> list[int]:
+    """The closest sentence, all that hold a rare figure which the abstract lacks, and the rest.
+
+    Relevance alone favours results, though a statement may be on a dose or on who was left out.
+    And it cannot tell a trial's ratio from the same ratio in a subgroup.
+    """
+    holders = filter(None, map(paper.figures.get, figures_stated_in(statement)))
+    rare = (each for each in holders if len(each) <= _HOLDERS_OF_A_RARE_FIGURE)
+    first = {index for each in rare if each[0] not in paper.abstract for index in each}
+    return [paper.closest(statement), *sorted(paper.rank(relevance), key=lambda n: n not in first)]
 
 
 def _backing_its_figures(

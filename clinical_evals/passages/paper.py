@@ -105,6 +105,10 @@ class Paper:
         relevance: Scores = (matches + _CONTEXT_WEIGHT * context) * weights
         return relevance
 
+    def closest(self, query: str) -> int:
+        """The index of the sentence with most of the query's words, in whichever part it stands."""
+        return int(np.argmax(self._index.scores(query)))
+
     def rank(self, relevance: Scores) -> list[int]:
         """The indices of its sentences, best first, and among equals the earlier."""
         return list(np.argsort(-relevance, kind="stable").tolist())

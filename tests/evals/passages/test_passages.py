@@ -89,6 +89,22 @@ def test_the_sentence_with_a_statements_figure_is_shown_however_it_is_written(st
     assert evidence not in checked("Falls that nurses logged came to 9 [42].", source)
 
 
+def test_a_statement_on_the_methods_gets_its_sentence_though_many_results_are_near_it():
+    excluded = "Patients on dialysis were excluded."
+    results = "Fewer patients bled than with dialysis. " * 300
+    source = Paper(ABSTRACT, f"Methods\n{excluded}\n{filler('ethics')}\nResults\n{results}")
+    assert excluded in checked("It excluded dialysis patients [1].", source)
+
+
+def test_every_sentence_with_a_rare_figure_is_shown():
+    overall, subgroup = "Its ratio was 1.29.", "Recovery was faster in men, by 1.29."
+    results = "Recovery was faster at this site. " * 300
+    source = Paper(ABSTRACT, f"Results\n{subgroup} {results}\nTables\n{overall}")
+    shown = checked("Recovery was faster (HR 1.29) [1].", source)
+    assert overall in shown
+    assert subgroup in shown
+
+
 @needs_data
 def test_each_failing_input_about_passages_reaches_the_judge():
     cases = [c for c in lines("failing_inputs/statements.jsonl") if "judge_sees" in c["right"]]
