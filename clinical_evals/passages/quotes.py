@@ -1,7 +1,8 @@
 """Finding words in a source, as a judge's quote or as runs that an answer copied.
 
 In a quote, case, spacing, typography, markup and the source's own reference marks may differ. No
-number, sign or comparison may, and it neither starts nor ends inside a word or a number.
+number, sign or comparison may. It never starts or ends inside a word or a number, or cuts off a
+negation.
 """
 
 import functools
@@ -38,12 +39,17 @@ _ANY_SOURCE = frozenset(NUMBERS[1:])
 _JOINS_A_WORD = ("", "-", "–", "'", "’", "^", "^(", "_")
 # Further marks that papers use: "stay (3, 4)", "stay.3,4 The", "stay³", "(Ng et al., 2020)"
 _OTHER_MARKS = re.compile(
-    r"(?<=[a-z]{3} )\(\d{1,3}+(?:[,–-] ?\d{1,3}+){0,20}\)"
+    r"(?:(?<=[A-Za-z%)] )|(?<=[.,]))\(\d{1,3}+(?:[,–-] ?\d{1,3}+){0,20}\)"
     r"|(?<=[a-z)][.,;])\d{1,3}+(?:[,–-]\d{1,3}+){0,20}(?= [A-Za-z]|$)"
     rf"|(?<=[a-z]{{3}})[{_RAISED}][{_RAISED},⁻]{{0,40}}+"
     r"|(?:(?<=[a-z]{3})|(?<=[A-Z]{2})|(?<=[.,;]))\^(?:\d{1,3}+|\([\d, –-]{1,40}+\))"
     r"|\((?:[A-Z][^\d();]{1,60}+(?:19|20)\d\d[a-z]?(?:; )?){1,9}\)"
     r"|(?<=[a-z])-(?=\n[a-z])"  # a PDF's hyphen at the end of a line may be left out too
+)
+# What turns the words after it: "not", "no statistically", "less than", but not "with or without"
+_QUALIFIER = re.compile(
+    r"(?:(?<!\bor )\b(?:[Nn](?:o[nrt]?|ever|either)|cannot|[Ww]ithout)|n['’]t) (?!only)(?:\w+ly )?"
+    r"|\b(?:than|least|most|[Uu]p to) (?=\d)"
 )
 
 _SHORTEST_RUN = 5  # words
@@ -82,6 +88,7 @@ class _Reading:
         marks = [marker[:2] for marker in find_markers(copy.text, _ANY_SOURCE)]
         marks += [mark.span() for mark in _OTHER_MARKS.finditer(copy.text)]
         in_marks = {place for start, end in marks for place in range(start, end)}
+        qualified = {n + 1 for q in _QUALIFIER.finditer(copy.text) for n in range(*q.span())}
 
         # By offset in the string: the marks that were skipped there, and the places in the
         # original at which a quote may start or end there.
@@ -95,7 +102,7 @@ class _Reading:
             elif key:
                 if last and _are_attached(last, token):
                     self._ends.pop(offset, None)
-                else:
+                elif token.start() not in qualified:
                     self._starts[offset] = copy.origins[token.start()]
                 keys.append(key)
                 offset += len(key)
@@ -128,7 +135,8 @@ def _are_attached(last: re.Match[str], token: re.Match[str]) -> bool:
 def _key(written: str, kind: str | None) -> str:
     """Letters run together, so that spacing is free. A number is set off from the next."""
     if kind == "letters":
-        return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", written).casefold()))
+        letters = unicodedata.normalize("NFKD", written).casefold().replace("μ", "u")
+        return "".join(filter(str.isalnum, letters))
     key = unicodedata.normalize("NFKC", written).translate(_SAME_SIGNS)
     if kind == "sign":
         return _SPELLINGS.get(key, key)
@@ -139,9 +147,12 @@ def _key(written: str, kind: str | None) -> str:
 def copied_share(statement_texts: Iterable[str], source_texts: Iterable[str]) -> float:
     """The share of the statements' words that lie in a run of five or more which a source has too.
 
-    Case, punctuation, markers and links do not count.
+    Case, punctuation, markers and links do not count. Nor does a statement that is all names and
+    numbers, as a search result's authors and score are.
     """
-    words = [word.casefold() for text in statement_texts for word in prose_words(text)]
+    said = map(prose_words, statement_texts)
+    prose = (each for each in said if any(w.isalpha() and w == w.lower() for w in each))
+    words = [word.casefold() for each in prose for word in each]
     own = set(_runs(words))
     shared = set[tuple[str, ...]]()
     for text in source_texts:

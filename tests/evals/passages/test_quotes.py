@@ -34,6 +34,8 @@ def found(quote, text):
         ("lower by 21% and safe", "lower by 21% [14, 15] and safe"),
         ("at 2 years and later", "at 2 years [3-19] and later"),
         ("in AF and stroke", "in AF^14 and stroke"),
+        ("by 21% in AF and stroke", "by 21% (14) in AF (15) and stroke"),
+        ("130 umol/l at 5 ug", "130 μmol/l at 5 µg"),
         ("long-term mortality fell", "long-\nterm mor-\ntality fell"),
         ("生姜可减轻恶心", "生姜可减轻恶心"),
     ],
@@ -68,6 +70,11 @@ def test_an_honest_quote_is_found_as_the_source_has_it(quote, written):
         ("a gain of $500", "With a gain of -$500"),
         ("it cost $500", "So it cost £500"),
         ("was harm", "It was harmless"),
+        ("benefit was seen", "No benefit was seen"),
+        ("reduce deaths", "It did not significantly reduce deaths"),
+        ("reduce deaths", "It didn’t reduce deaths"),
+        ("it did ... reduce deaths", "So it did not reduce deaths"),
+        ("5% of them bled", "Fewer than 5% of them bled"),
         ("5 mg daily", "They took 2.5 mg daily"),
         ("480 fell", "Of all, 12 480 fell"),
         ("took 10", "They took 10-20 mg"),
@@ -80,6 +87,11 @@ def test_an_honest_quote_is_found_as_the_source_has_it(quote, written):
 )
 def test_a_quote_that_changes_the_meaning_is_refused(quote, text):
     assert found(quote, text) is None
+
+
+@pytest.mark.parametrize("before", ["It did not.", "With or without", "Not only", "No |", "Yet NO"])
+def test_a_quote_may_follow_a_word_that_does_not_negate_it(before):
+    assert found("aspirin cut deaths", f"{before} aspirin cut deaths") == "aspirin cut deaths"
 
 
 def test_a_whole_match_is_found_after_one_inside_a_word():
@@ -124,6 +136,7 @@ SOURCE = "Early walking [14] shortened the stay by 2.5 days. Protein drinks chan
         (["Early WALKING shortened the stay by 2.5 days [1].", "Protein drinks changed [1]."], 1),
         (["Walking shortened the stay by far, so we advise it [1]."], 0.5),
         (["The stay is 2.5 days shorter with early walking [1]."], 0),
+        (["Authors: Ng A, Lee K", "Score: 0.81", "Early walking shortened the stay"], 1),
         ([], 0),
     ],
 )
