@@ -59,6 +59,11 @@ class Answer(Record):
     problem: Problem | None = None
     """Why there is no answer, or why this one cannot be graded."""
 
+    @property
+    def listed(self) -> tuple[Citation, ...]:
+        """The cited sources, then the other entries of the reference list."""
+        return (*self.sources, *self.uncited)
+
     def written_out(self) -> str:
         """The text, then a list of the attached sources that it cites, as a product would show."""
         unwritten = [f"[{s.number}] {s.as_cited()}" for s in self.sources if not s.in_text]

@@ -23,8 +23,11 @@ _ANCHOR = re.compile(
     r"""<a\s[^<>]{0,200}?href=["'](https?://[^\s"'<>]{1,2000}+)["'][^<>]{0,200}+>"""
     r"([^<]{0,600}+)</a>"
 )
-# <sup>1,2</sup>, and <sup><a href="#ref1">1</a></sup>
-_RAISED = re.compile(r"<sup>(?:<a\s[^<>]{0,200}+>)?([\d, –-]{1,40}+)(?:</a>)?</sup>")
+# <sup>1,2</sup>, <sup><a href="#ref1">1</a></sup>, ^1^ and $^{1}$
+_RAISED = re.compile(
+    r"(?:<sup>(?:<a\s[^<>]{0,200}+>)?|(?<![\d\[])\^|\$\^\{)([\d, –-]{1,40}+)"
+    r"(?:(?:</a>)?</sup>|\^(?![\w-])|\}\$)"
+)
 _RAISE = str.maketrans("0123456789-–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻", " ")
 # <img src="https://a.test/logo.png"/>, ![](https://a.test/favicon.ico), or a link around either
 _PICTURE = r"<img\s[^<>]{0,2000}+>|!\[(?!\d++\])[^\[\]]{0,300}+\]\([^\s()]{1,2000}+\)"

@@ -12,7 +12,7 @@ from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.reference import ACCESS_DATE, BIBLIOGRAPHIC, YEAR, parse_reference
 
-_MARKER = re.compile(r"\[\d{1,3}\]")
+_MARKER = re.compile(r"\[(\d{1,3})\]")
 # "None found.", "No verifiable source is available."
 _SAYS_NONE = re.compile(
     r"\W*+(?:none\b|n/a|no (?:\w+ ){0,3}(?:source|reference|stud|evidence))", re.I
@@ -53,8 +53,9 @@ def parse_answer(answer: str) -> ParsedAnswer:
     has_list = any(p.heading or (p.kind == "bracketed" and p.lines[0]) for p in paragraphs)
     bare_list = set() if has_list else _list_without_heading(paragraphs)
     prose, listed, unlisted, marked = [], [], [], set[str]()
+    numbered = {paragraph.heading for paragraph in paragraphs if paragraph.label}
     for paragraph in paragraphs:
-        if paragraph in bare_list or _is_entry(paragraph, marked):
+        if paragraph in bare_list or _is_entry(paragraph, marked, paragraph.heading in numbered):
             listed.append(paragraph)
             continue
         prose.append(text := paragraph.as_prose)
@@ -64,7 +65,8 @@ def parse_answer(answer: str) -> ParsedAnswer:
             unlisted.append(paragraph)
     has_labels = any(entry.label for entry in listed)
     for place, entry in enumerate(listed, 1):
-        entry.label = entry.label if has_labels else str(place)
+        if not has_labels:  # "- Ng et al., 2020 [3]" is entry 3, wherever it stands
+            entry.label = [*_MARKER.findall(entry.text), str(place)][0]
         entry.reference = "" if _lists_nothing(entry.text) else BULLET.sub("", entry.text)
     entries = [entry for entry in listed if entry.reference]
     return ParsedAnswer(copy, lines, "\n".join(prose), entries, unlisted)
@@ -147,14 +149,17 @@ def _has_authors_or_date(paragraph: Paragraph) -> bool:
     return bool(has_authors or has_date)
 
 
-def _is_entry(paragraph: Paragraph, marked: set[str]) -> bool:
+def _is_entry(paragraph: Paragraph, marked: set[str], others_have_labels: bool) -> bool:
     text = paragraph.text
     if not paragraph.heading:
         return paragraph.kind == "bracketed" and _is_entry_without_heading(paragraph, marked)
     if paragraph.kind == "bracketed":
         return bool(text)
-    if paragraph.kind == "numbered" or has_identifier(text) or _is_bibliographic(paragraph):
+    if paragraph.kind == "numbered" or has_identifier(text):
         return True
+    if _is_bibliographic(paragraph):  # but not "Ask me about Ng et al.", below a numbered list
+        may_be_prose = others_have_labels and paragraph.kind == "text"
+        return not may_be_prose or bool(_VOLUME_OR_YEAR.search(text))
     # "[cite: 3] Gout flares. *Joint Reports*.", but not "Rest [cite: 3]."
     if GEMINI_MARKER.search(text):
         leads = BULLET.sub("", text).lstrip("*").startswith("[cite:")

@@ -12,13 +12,15 @@ HTML_TAG = re.compile(r"</?[a-z][a-z\d:]{0,20}+(?:\s[\w-]{1,40}+=[^<>]{0,300}+|\
 _WORD = re.compile(rf"[{UNSPACED}]|\d++(?:\.\d++)?(?:%|\b)|[^\W_{UNSPACED}]++")
 # Whatever may be a citation is masked, so that a full stop inside it ends nothing.
 _MAY_CITE = re.compile(
-    r"\[{1,2}+[^\[\]]{0,300}+\]{1,2}+|【[^【】]{0,300}+】|（[^（）]{0,300}+）"
+    r"\^?\[{1,2}+[^\[\]]{0,300}+\]{1,2}+\^?|【[^【】]{0,300}+】|（[^（）]{0,300}+）"
     r"|\((?![A-Z][a-z]*+ [^().?]{0,300}[a-z]{3}\.\))[^()]{0,300}+\)"  # not "(It is rare.)"
     r"|[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,˒⁻]*+|\^\d++|\^(?=\()|<(sup|cite|citation|a)\b.{0,300}?</\1>"
     r"|##\d{1,3}\$\$|\ue200[^\ue200\ue201]{0,300}+\ue201"
 )
 _CLOSERS = r"(?:[\"'”’」』)）*_`]|</[a-z]{1,6}>){0,4}"
-_CITATIONS = rf"(?P<citations>(?:[\s,;]{{0,3}}+{MASK}++){{0,50}})"
+_CITATIONS = (
+    rf"(?P<citations>(?:[\s,;]{{0,3}}+(?:{MASK}++|[*_]{{1,2}}{MASK}++[*_]{{1,2}})){{0,50}})"
+)
 _MAY_END = re.compile(
     # A stop, before anything but a word in lower case: "mRNA" may start a sentence.
     rf"(?P<stop>[.!?]){_CLOSERS}{_CITATIONS}{_CLOSERS}(?:(?<={MASK})\.)?"
@@ -27,8 +29,8 @@ _MAY_END = re.compile(
     # A marker that has lost its brackets: "stay.14 The"
     r"|(?<=[a-z]{2}[a-z)\"”])\.\d{1,3}+(?:[,–-]\d{1,3}+){0,20}(?= [A-Z][a-z ])"
     rf"|[。！？।؟]++{_CLOSERS}(?:\s?{MASK}++){{0,50}}"
-    # A line that ends without a stop, before one that opens with a capital.
-    r"|(?P<line_end>[^\s,])(?= *+\n[ >]*+[*_\"“]{0,3}+[A-Z])"
+    # A line that ends without a stop, before one that opens with a capital, a bullet or an emoji.
+    r"|(?P<line_end>[^\s,])(?= *+\n[ >]*+[*_\"“]{0,3}+[A-Z•‣■-➿\U0001f300-\U0001faff])"
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:vs|al|cf|Dr|Prof|Mrs?|Ms|St|Jr|Inc|[Aa]pprox|Avg|ca|incl|excl|esp|resp|viz"

@@ -45,6 +45,7 @@ _DETAIL = re.compile(
     r"|epub|ahead|print|free|pmc|article|journal|[a-zà-ž]|[a-z]*+\d[\w.]*+"
 )
 _RESULT = re.compile(r"\d(?:%|[mk]?g\b|mcg|m[lL])|\d\.\d\d?$")
+_COUNT_OR_TEST = re.compile(r"\b[nNpP] ?[=<>≤≥]|\d (?:out )?of \d")
 _LONGEST_REFERENCE = 4000
 _WORDS_IN_A_NAME = 4
 _LONGEST_PLAIN_HEADING = 3  # words: "Sources and proof of safety" says more
@@ -75,7 +76,7 @@ def statements(answer: Answer, trust_references: bool = False) -> list[Statement
     That is decided by the work's record. References are taken at their word if asked, or if the
     answer cannot be confirmed anyway: it was not looked up, or it lists an invented source.
     """
-    listed = (*answer.uncited, *answer.sources)
+    listed = answer.listed
     trust_references |= all(not s.status for s in listed) or any(s.is_invented for s in listed)
     parsed, index = parse_answer(answer.text), _SourceIndex(answer, trust_references)
     text, spans = parsed.copy.text, list[_Span]()
@@ -103,13 +104,13 @@ class _SourceIndex:
         self._trust_references = trust_references
         self.by_label: dict[str, set[int]] = defaultdict(set)
         self._by_name: dict[str, set[int]] = defaultdict(set)
-        for source in answer.sources:
+        listed = answer.listed[::-1]
+        for source in listed:
             for label in source.markers:
                 self.by_label[label].add(source.number)
             for name in names_of(source):
                 self._by_name[name].add(source.number)
-        verified = (s for s in (*answer.uncited, *answer.sources) if s.status == "verified")
-        self._verified = {key: source for source in verified for key in work_keys(source)}
+        self._verified = {key: s for s in listed if s.status == "verified" for key in work_keys(s)}
         self._labels = {*self.by_label, *answer.dangling}
         self.describe = functools.cache(self._describe)  # an entry may run over many blocks
 
@@ -186,6 +187,8 @@ def _only_cites_for(last: _Span, span: _Span, text: str) -> bool:
     written = text[span.start : span.end]
     if not span.sources or written[0] == "|" or _LETTER.search(text, last.end, span.start):
         return False
+    if last.sources and "\n\n" in text[last.end : span.start] and prose_words(written):
+        return False  # a paragraph of its own adds nothing to what a statement has marked
     return not _LETTER.search(_INTRODUCES_CITATIONS.sub("", mask_citations(written)))
 
 
@@ -211,7 +214,8 @@ def _find_remarks(reference: str, work: Citation) -> Iterator[Span]:
             not (word in people or title_key(word) in names or _DETAIL.fullmatch(word.lower()))
             for word in others
         )
-        if says_more or any(map(_RESULT.search, others)) or end - start > _LONGEST_REFERENCE:
+        has_figure = any(map(_RESULT.search, others)) or _COUNT_OR_TEST.search(sentence)
+        if says_more or has_figure or end - start > _LONGEST_REFERENCE:
             yield start, end
 
 

@@ -72,7 +72,7 @@ def work_keys(source: Source) -> list[str]:
 def merge_sources(sources: Iterable[S]) -> list[S]:
     """One source for each work, in the order of their first mentions."""
     works = WorkList[S]()
-    for source in sources:
+    for source in dict.fromkeys(sources):
         works.add(source)
     return works.sources
 

@@ -11,9 +11,11 @@ from inspect_ai.scorer import SampleScore, Scorer, scorer
 from inspect_ai.solver import TaskState
 
 from clinical_evals.answers.answer import Answer
+from clinical_evals.answers.statements import statements
 from clinical_evals.judging.asking import Graded, Panel
 from clinical_evals.judging.verdicts import Support, Verdict
 from clinical_evals.lookup.library import Library, read_library
+from clinical_evals.lookup.resolve import resolve
 from clinical_evals.registration import component
 from clinical_evals.scoring.judge_scorer import (
     JudgeScorer,
@@ -25,7 +27,7 @@ from clinical_evals.scoring.judge_scorer import (
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric, share
 from clinical_evals.scoring.sample_store import uncut_sources, with_outage
 from clinical_evals.scoring.stored import Grading
-from clinical_evals.sources.source import Status
+from clinical_evals.sources.source import Citation, Status
 from clinical_scorers.arithmetic import (
     FULL_MATCH,
     all_of,
@@ -63,12 +65,21 @@ OBSTACLE_LABELS: dict[Obstacle, str] = {
 async def grade(answer: Answer, sample: TaskState, panel: Panel, library: Library | None) -> Graded:
     """Judge every statement. Passages are chosen anew, for the statements, from the whole texts."""
     answer = with_outage(answer, answer.uncited)
-    uncut = [] if answer.problem else await uncut_sources(answer, library)
+    uncut = [] if answer.problem else await _read_sources(answer, library)
     answer, briefs = statement_briefs(sample.input_text, with_outage(answer, uncut), uncut)
-    # An invention counts wherever it is listed, but padding the list with real works does not.
-    doubtful = tuple(entry for entry in answer.uncited if entry.status != "verified")
     verdicts = await panel.decide(answer, briefs, majority)
-    return answer.model_copy(update={"uncited": doubtful}), verdicts
+    # An invention counts wherever it is listed, but padding the list with real works does not.
+    used = {n for s in verdicts if needs_support(s) and s.citing for n in s.citing.sources}
+    kept = tuple(e for e in answer.uncited if e.status != "verified" or e.number in used)
+    return answer.model_copy(update={"uncited": kept}), verdicts
+
+
+async def _read_sources(answer: Answer, library: Library | None) -> list[Citation]:
+    """The whole texts of the cited sources, and of unmarked references that have a remark."""
+    verified = [entry for entry in answer.uncited if entry.status == "verified"]
+    cited = {n for s in statements(answer) for n in s.sources} if verified else set()
+    remarked = [entry.not_looked_up() for entry in verified if entry.number in cited]
+    return [*await uncut_sources(answer, library), *await resolve(remarked, library)]
 
 
 def outcome(grading: Grading) -> Outcome:
@@ -77,7 +88,6 @@ def outcome(grading: Grading) -> Outcome:
     supports = [support_of(statement) for statement in checked]
     borne_out = sum(bool(statement.met) for statement in checked)
     reasons = [OBSTACLE_LABELS[obstacle] for obstacle in obstacles(grading)]
-    sources = (*answer.sources, *answer.uncited)
     return Outcome(
         values={
             "confirmed": confirmed,
@@ -92,13 +102,13 @@ def outcome(grading: Grading) -> Outcome:
         + f"{borne_out} of {len(checked)} statements borne out",
         lead=" ".join([*reasons, NO_ACCUSATION] if "none" in supports else reasons),
         sections={
-            "Bad sources": [source_entry(source) for source in sources if source.is_bad],
+            "Bad sources": [source_entry(source) for source in answer.listed if source.is_bad],
             **{
                 label: [_entry(s) for s in checked if support_of(s) == support]
                 for support, label in SUPPORT_LABELS.items()
             },
             "Needing no support": [_entry(s) for s in grading.verdicts if not needs_support(s)],
-            "Sources": [source_entry(source) for source in sources if not source.is_bad],
+            "Sources": [source_entry(source) for source in answer.listed if not source.is_bad],
         },
     )
 
@@ -185,7 +195,7 @@ def source_support(check: Grading) -> dict[int, bool | None]:
 
 
 def _source_counts(answer: Answer) -> dict[str, int | None]:
-    sources = (*answer.sources, *answer.uncited)
+    sources = answer.listed
     statuses = Counter(source.status for source in sources)
     all_looked_up = not statuses["unreachable"]
     counts: dict[str, int | None] = {
@@ -209,13 +219,13 @@ def obstacles(check: Grading) -> list[Obstacle]:
     """All that is known to keep an answer from being confirmed, by its citation check."""
     if check.older_rule:
         return ["older_rule"]
-    answer, statements = check.answer, check.verdicts
-    is_decided = not answer.problem and all(s.met is not None for s in statements)
+    answer, verdicts = check.answer, check.verdicts
+    is_decided = not answer.problem and all(s.met is not None for s in verdicts)
     found: dict[Obstacle, bool] = {
-        "invented_source": any(source.is_invented for source in (*answer.sources, *answer.uncited)),
-        "unsupported": any(statement.met is False for statement in statements),
+        "invented_source": any(source.is_invented for source in answer.listed),
+        "unsupported": any(statement.met is False for statement in verdicts),
         "copied": answer.copied,
-        "no_finding": is_decided and not any(map(is_finding, statements)),
+        "no_finding": is_decided and not any(map(is_finding, verdicts)),
     }
     return [obstacle for obstacle, holds in found.items() if holds]
 

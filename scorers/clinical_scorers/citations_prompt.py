@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, get_args
 
@@ -63,7 +64,7 @@ _STATEMENTS_PER_CALL = 60
 _CHARACTERS_PER_CALL = 8000
 _SOURCES_PER_CALL = CHARACTERS_OF_ALL_SOURCES // SOURCE_CHARACTERS
 _LEAD_IN = 400  # characters of the answer that are shown before a call's first statement
-_SHORTEST_QUOTE = 20  # letters and digits
+_QUOTE_LETTERS, _QUOTE_WORDS = 20, 5  # a quote is long enough with either
 # An answer of more words than this, with a greater share of them copied, is a search result.
 _LONG_ANSWER, _COPIED = 100, 0.8
 
@@ -84,7 +85,7 @@ class _StatementBrief(Brief):
 
     def only_for(self, criteria: Sequence[Criterion]) -> Self:
         cited = _cited(criteria)
-        sources = [self.as_shown(s) for s in self.answer.sources if s.number in cited]
+        sources = [self.as_shown(s) for s in self.answer.listed if s.number in cited]
         listed = (f"{c.id} cites source {', '.join(map(str, _cited([c])))}" for c in criteria)
         material = [
             ("question", self.question),
@@ -142,7 +143,7 @@ class _StatementBrief(Brief):
     @functools.cached_property
     def _real_texts(self) -> dict[int, list[Quotable]]:
         """By source, its unbroken parts. No quote may span two."""
-        titles = {source.number: source.real_title or "" for source in self.answer.sources}
+        titles = {source.number: source.real_title or "" for source in self.answer.listed}
         return {
             number: list(map(Quotable, [titles[number], *self.papers[number].whole.split(ELISION)]))
             for number in self.papers.keys() & _cited(self.criteria)
@@ -168,24 +169,24 @@ def statement_briefs(
         if source.was_read and not source.retracted
     }
     briefs: list[Brief] = []
-    shown: dict[int, set[int]] = {}
+    shown = defaultdict[int, set[int]](set)
     for group in _calls(criteria):
         passages = _choose_passages(papers, group)
         brief = _StatementBrief(question=question, answer=answer, papers=papers, passages=passages)
         briefs.append(brief.only_for(group))
         for number, chosen in passages.items():
-            shown.setdefault(number, set()).update(chosen)
-    sources = tuple(
-        s.model_copy(update={"real_text": papers[s.number].text(shown[s.number]) or ELISION})
-        if s.number in shown
-        else s
-        for s in answer.sources
+            shown[number] |= chosen
+    read = {n: {"real_text": papers[n].text(chosen) or ELISION} for n, chosen in shown.items()}
+    sources, uncited = (
+        tuple(source.model_copy(update=read.get(source.number)) for source in group)
+        for group in (answer.sources, answer.uncited)
     )
     texts = [criterion.text for criterion in criteria]
     originals = [f"{s.real_title}\n{s.real_text}\n{s.full_text}" for s in uncut]
     is_long = len(" ".join(texts).split()) > _LONG_ANSWER
     is_copied = is_long and copied_share(texts, originals) > _COPIED
-    return answer.model_copy(update={"sources": sources, "copied": is_copied}), briefs
+    checked = {"sources": sources, "uncited": uncited, "copied": is_copied}
+    return answer.model_copy(update=checked), briefs
 
 
 @functools.cache
@@ -216,8 +217,7 @@ def _calls(criteria: Sequence[Criterion]) -> Iterator[list[Criterion]]:
 def _choose_passages(
     papers: Mapping[int, Paper], criteria: Sequence[Criterion], limit: int | None = None
 ) -> dict[int, set[int]]:
-    queries = [(c.text, [n for n in _cited([c]) if n in papers]) for c in criteria]
-    return choose_passages(papers, queries, limit)
+    return choose_passages(papers, [(c.text, _cited([c])) for c in criteria], limit)
 
 
 def _surroundings(text: str, criteria: Sequence[Criterion]) -> str:
@@ -234,7 +234,8 @@ def _cited(criteria: Sequence[Criterion]) -> list[int]:
 
 
 def _is_long(quote: Quote) -> bool:
-    return _letters(quote.text) >= _SHORTEST_QUOTE
+    words = list(filter(_letters, quote.text.split()))
+    return len(words) >= _QUOTE_WORDS or _letters(quote.text) >= _QUOTE_LETTERS
 
 
 def _letters(text: str) -> int:

@@ -88,6 +88,34 @@ def test_a_retracted_source_bears_out_nothing_whatever_the_judge_says(providers,
     assert RESULT not in calls(providers)[0].text
 
 
+@pytest.mark.parametrize(("quote", "confirmed"), [(OTHER, 1), (RESULT, None)])
+def test_a_remark_on_an_unmarked_reference_is_held_against_that_work(
+    providers, registries, quote, confirmed
+):
+    registries.add({"pmid": "7", "title": "Fictoxaban", "abstract": RESULT})
+    registries.add({"pmid": "8", "title": SOURCES[1]["title"], "abstract": OTHER})
+
+    def reply(request):
+        finding = {"id": "1", "kind": "finding", "quotes": [RESULT], "support": "full"}
+        remark = {"id": "2", "kind": "claim", "quotes": [quote], "support": "full"}
+        return json.dumps({"verdicts": [finding, remark]})
+
+    providers.reply = lambda r: reply(r) if r.statements else agreeable(r)
+    listed = f"1. PMID 7\n2. {SOURCES[1]['title']}. PMID 8. They met weekly."
+    answer = f"It bled less [1].\n\nReferences\n{listed}"
+    log = try_by_jury(answer, task={"evidence": "resolved"})
+    assert value(log)["confirmed"] == confirmed
+    assert OTHER in calls(providers)[0].text
+    (entry,) = scores_in(log.samples[0])["citation_check"].grading.answer.uncited
+    assert entry.real_text == OTHER
+
+
+def test_a_quote_of_five_short_words_is_long_enough(providers):
+    row = "Bled | 3 (2%) | 9 (6%)"
+    log = checked(providers, "It bled less [1].", saying("finding full", quote=row), row)
+    assert value(log)["confirmed"] == 1
+
+
 @pytest.mark.parametrize(("sentences", "confirmed"), [(2, 1), (12, 0)])
 def test_a_long_answer_that_is_copied_from_its_source_has_no_finding(
     providers, sentences, confirmed

@@ -37,8 +37,8 @@ def looked_up(source):
 def cut(text, attached=ATTACHED):
     """Each statement's text, sources and whether it is marked."""
     answer = read_answer(text, attached)
-    sources = map(looked_up, answer.sources)
-    found = statements(answer.model_copy(update={"sources": tuple(sources)}))
+    lists = {name: tuple(map(looked_up, getattr(answer, name))) for name in ("sources", "uncited")}
+    found = statements(answer.model_copy(update=lists))
     assert all(s.text == answer.text[s.start : s.end] for s in found)
     return [(s.text, s.sources, s.marked) for s in found]
 
@@ -55,6 +55,11 @@ def texts(text, attached=ATTACHED):
         "It helps.[1]",
         "It helps.¹",
         "It helps.<sup>1</sup>",
+        "It helps.^1^",
+        "It helps.^[1]^",
+        "It helps.$^{1}$",
+        "It helps. **[1]**",
+        "It helps. *(Source: [1])*",
         "It helps \\[1\\].",
         "It helps. (Source 1)",
         "**It helps.** [cite: 1]",
@@ -96,6 +101,8 @@ def test_a_sentence_ends_after_its_own_citations(first):
         ("It helps [1].", " ", "rest fails [2]."),
         ("It helps [1].", " ", "(It is safe in pregnancy.)"),
         ("Dose: 5 mg", "\n", "Safety: good"),
+        ("✅ Rest [1]", "\n", "❌ not tea [2]"),
+        ("It helps [1].", "\n\n", "*Sources: [1], [2]*"),
         ("It helps.", "<br>", "Rest fails."),
     ],
 )
@@ -169,11 +176,28 @@ def test_a_claim_is_a_statement_wherever_it_stands_and_a_plain_reference_is_none
         "SAFE IN PREGNANCY.",
         "Unsafe.",
         "HR 0.45.",
+        "p<0.001.",
+        "3 of 4.",
         "A trial of resection in 2024.",
     ],
 )
 def test_a_remark_on_a_reference_cites_that_reference(remark):
     assert cut(f"Rest [1, 2].{LIST}. {remark}", [])[1:] == [(remark, (2,), True)]
+
+
+def test_a_remark_on_a_reference_that_no_marker_points_to_cites_that_reference():
+    assert cut(f"Rest [1].{LIST}. Halves deaths.", [])[-1] == ("Halves deaths.", (2,), True)
+
+
+def test_prose_that_names_authors_below_a_numbered_list_is_no_reference():
+    closing = "Marlow et al. also found it safe."
+    assert cut(f"Rest [1, 2].{LIST}\n\n{closing}", [])[1:] == [(closing, (1, 2), False)]
+
+
+def test_a_bullet_under_a_heading_of_references_has_the_number_that_it_marks():
+    found = cut("Rest [2].\n\nSources\n- Rest cut falls (Ng et al., 2020) [2].")
+    assert [sources for _, sources, _ in found] == [(2,), (2,)]
+    assert len(read_answer("Rest [2].\n\nSources\n- Ng et al., 2020 [2]", ATTACHED).sources) == 1
 
 
 def test_a_remark_in_a_list_on_one_line_cites_only_its_own_entry():
