@@ -1,6 +1,7 @@
 """Measuring judges before their scores are trusted, through the real task and prompt."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from clinical_analysis.raters import experts, known_cases, reference
 from clinical_analysis.raters.known_cases import CASES, LIBRARY, CheckedJudges
 from clinical_analysis.raters.reference import Items, Mark, Marks
 from clinical_analysis.raters.sheets import items_by_code
+from clinical_analysis.results.statistics.agreement import RaterPair
 from clinical_analysis.runs.reading import Location, read_run
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import price_usage
@@ -22,6 +24,7 @@ from clinical_evals.files.text import user_path
 from clinical_evals.judging.panel import default_judges
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.privacy import PRIVACY, privacy_of
+from clinical_evals.scoring.metrics import is_settled
 from clinical_evals.tasks.build import plan_of
 from pancanbench_task import pancanbench_task
 from precision_evidence_task import precision_evidence_task
@@ -86,8 +89,9 @@ def _check_jurors(
 def _compare(run: Run, judges: Mapping[str, Items], raters: Mapping[str, Marks]) -> CheckedJudges:
     """Set the judges against the raters. The study's own judge is a rater, but no reference."""
     references = {name: marks for name, marks in raters.items() if name != experts.STUDY_JUDGE}
+    pairs = reference.rater_pairs(judges, raters)
     return CheckedJudges(
-        pairs=[pair for pair in reference.rater_pairs(judges, raters) if pair.b in references],
+        pairs=[_if_settled(pair) for pair in pairs if pair.b in references],
         disagreements=[
             found
             for judge, items in judges.items()
@@ -100,6 +104,14 @@ def _compare(run: Run, judges: Mapping[str, Items], raters: Mapping[str, Marks])
         usage={name: price_usage(u, None) for name, u in run.header.stats.model_usage.items()},
         kinds={},
     )
+
+
+def _if_settled(pair: RaterPair) -> RaterPair:
+    """No figures for a judge that left much undecided, or failing on hard items would lift them."""
+    if is_settled(0, pair.undecided, top=pair.n + pair.undecided or 1):
+        return pair
+    figures = (name for name, value in pair if isinstance(value, float))
+    return pair.model_copy(update=dict.fromkeys(figures, math.nan))
 
 
 def _save(folder: Path, files: Mapping[str, bytes]) -> Path:

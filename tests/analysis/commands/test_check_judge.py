@@ -54,7 +54,7 @@ def test_a_judge_that_repeats_expert_1_agrees_fully_beside_the_authors_figures(
             figures, abs=5e-4
         )
     lenient = pairs["openai/lenient", "expert 1"]
-    assert lenient["undecided"] == 40
+    assert (lenient["undecided"], lenient["kappa"], lenient["f1"]) == (40, None, None)
     assert lenient["more_lenient"] == "openai/lenient"
     assert done.exit_code == 1
     against_both = {found["judge"] for found in result["disagreements"]}
