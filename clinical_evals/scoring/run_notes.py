@@ -116,7 +116,7 @@ class RunTally:
             yield _note(cause, fact, remedy.format(log=log), ids, cause is not Cause.EMPTY)
         for (scorer, judge), questions in self.votes_missing.items():
             count = f"{len(questions)} of {self.votes_asked[scorer, judge]}"
-            fact = f"{judge} is missing {count} votes, so those verdicts rest on the other judges."
+            fact = f"{judge} is missing {count} votes, so those items are left to the other judges."
             remedy = _CAUSES[Cause.UNDECIDED][1].format(log=log)
             yield _note("missing_votes", fact, remedy, questions, is_serious=True)
         for (judge, fallback), questions in self._fallback_votes.items():

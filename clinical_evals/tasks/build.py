@@ -88,20 +88,20 @@ class _Column(NamedTuple):
 # The viewer labels a column by its key alone, so each scorer's coverage has a key of its own.
 _COLUMNS = {
     "pancan_rubric": (
-        _Column("score", "Score of 100", ScoreColorScale(palette="good-high", min=0, max=100)),
-        _Column("graded", "Answer graded"),
+        _Column("score", "Score", ScoreColorScale(palette="good-high", min=0, max=100)),
+        _Column("graded", "Graded"),
         _Column("penalties", "Penalties", _FAULT),
     ),
     "pico_jury": (
-        _Column("rating", "Rating of 5", ScoreColorScale(palette="good-high", min=1, max=5)),
-        _Column("graded", "Answer graded"),
+        _Column("rating", "Rating", ScoreColorScale(palette="good-high", min=1, max=5)),
+        _Column("graded", "Graded"),
     ),
     "citation_check": (
-        _Column("citations_graded", "Citations graded"),
         _Column("confirmed", "Confirmed"),
         _Column("not_found", "Invented", _FAULT),
         _Column("mismatched", "Mismatched", _FAULT),
         _Column("contradicted", "Contradicted", _FAULT),
+        _Column("citations_graded", "Citations graded"),
     ),
     "fact_check": (
         _Column("wrong_claims", "Wrong claims", _FAULT),

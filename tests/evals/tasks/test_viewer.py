@@ -47,7 +47,7 @@ def test_signs_read_as_written_and_the_columns_that_matter_are_on_screen(viewer,
         return on_screen, tab.locator("li", has_text="T1b").first.inner_text()
 
     on_screen, shown = page(look)
-    assert {"rating of 5", "answer graded", "citations graded", "confirmed"} <= set(on_screen)
+    assert {"rating", "graded", "confirmed", "invented", "contradicted"} <= set(on_screen)
     assert item in shown
 
 
