@@ -1,7 +1,6 @@
 """Running our scorers on a log again, with the verdicts that still stand and the right judges."""
 
 import contextlib
-import shlex
 from collections.abc import AsyncIterator, Collection, Container, Mapping, Sequence
 from importlib.metadata import version
 
@@ -18,7 +17,7 @@ from clinical_evals.event_loop import wait_for
 from clinical_evals.judging import panel
 from clinical_evals.judging.asking import check_judges
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.models import foreign_addresses, reply_settings
+from clinical_evals.judging.models import refuse_foreign_addresses, reply_settings
 from clinical_evals.problems import InputError
 from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.sample_store import LOOKED_UP, PENDING_VOTES
@@ -132,7 +131,9 @@ def _seat_panels(
         named.add(order[0])
     judges = {role: panel.seated(roles, role) or panel.default_judges(role) for role in order}
     recorded = [model for role in order[bool(new_judges) :] for model in judges[role]]
-    _refuse_foreign_addresses(run, recorded, allowed)
+    if lacks_answers(run):  # we will advise `eval-retry`, which calls the model under test
+        recorded.append(_tested_model(run))
+    refuse_foreign_addresses(recorded, allowed)
     looks_up = any(scorer.looks_up for scorer in scorers.values())
     panel.require_consent((sample.metadata for sample in answered(run)), order, looks_up, named)
     run.eval.model_roles = roles or None
@@ -147,28 +148,10 @@ def _unlisted_judges(listed: Sequence[ModelConfig], grading: Grading) -> list[Mo
     return [ModelConfig(model=m, config=GenerateConfig.model_validate(s)) for m, s in judged]
 
 
-def _refuse_foreign_addresses(
-    run: EvalLog, judges: Sequence[ModelConfig], allowed: Collection[str]
-) -> None:
-    """Anyone can write a log, so an address in it gets no key until the user has named it."""
-    spec, models = run.eval, list(judges)
-    if lacks_answers(run):  # we will advise `eval-retry`, which calls the model under test
-        config = spec.model_generate_config.merge(run.plan.config)
-        url, arguments = spec.model_base_url, spec.model_args
-        models.append(ModelConfig(model=spec.model, config=config, base_url=url, args=arguments))
-    foreign = {
-        address: model.model
-        for model in models
-        for address in foreign_addresses(model)
-        if address not in allowed
-    }
-    if foreign:
-        listed = "".join(f"\n- {model} at {address}" for address, model in foreign.items())
-        options = " ".join(f"--allow-address {shlex.quote(address)}" for address in foreign)
-        raise InputError(
-            f"Going on with {run.location} would send your API key to an address that only the "
-            f"log names. Nothing has been sent.{listed}\nIf you trust it, add: {options}"
-        )
+def _tested_model(run: EvalLog) -> ModelConfig:
+    spec = run.eval
+    config, url = spec.model_generate_config.merge(run.plan.config), spec.model_base_url
+    return ModelConfig(model=spec.model, config=config, base_url=url, args=spec.model_args)
 
 
 def _score(run: EvalLog, scorers: _Scorers, role: panel.Role, untried: Sequence[Judge]) -> bool:

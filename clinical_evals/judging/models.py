@@ -3,6 +3,8 @@
 import contextvars
 import os
 import re
+import shlex
+from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 from inspect_ai.model import GenerateConfig, Model, ModelConfig, get_model
@@ -11,6 +13,7 @@ from pydantic import JsonValue
 
 from clinical_evals.files.text import Place, json_nodes
 from clinical_evals.keys import names_a_secret
+from clinical_evals.problems import InputError
 
 # These providers' SDKs retry and wait in silence, unless a client is made with max_retries=0.
 _SDK_RETRIES = {"anthropic", "openai", "openai-api", "openrouter"}
@@ -114,6 +117,18 @@ def reply_settings(config: GenerateConfig) -> dict[str, JsonValue]:
     """
     settings = config.model_dump(mode="json", include=_CHANGE_REPLIES, exclude_none=True)
     return {name: value for name, value in _without_access(settings).items() if value != {}}
+
+
+def refuse_foreign_addresses(models: Iterable[ModelConfig], named: Collection[str]) -> None:
+    """Anyone can write a log, so an address in it gets no key until the user has named it."""
+    foreign = {url: m.model for m in models for url in foreign_addresses(m) if url not in named}
+    if foreign:
+        listed = "".join(f"\n- {model} at {address}" for address, model in foreign.items())
+        options = " ".join(f"--allow-address {shlex.quote(address)}" for address in foreign)
+        raise InputError(
+            "Going on would send your API key to an address that only the log names. Nothing has "
+            f"been sent.{listed}\nIf you trust it, use `clinical-evals regrade LOG` with: {options}"
+        )
 
 
 def foreign_addresses(model: ModelConfig) -> list[str]:

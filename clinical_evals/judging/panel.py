@@ -10,7 +10,7 @@ from inspect_ai.util import sample_limits
 
 from clinical_evals.event_loop import per_run
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.models import config_of, foreign_addresses
+from clinical_evals.judging.models import config_of, refuse_foreign_addresses
 from clinical_evals.privacy import PRIVATE, has_consent, is_private, is_public
 from clinical_evals.problems import InputError
 
@@ -41,7 +41,8 @@ def run_judges(role: Role, anew: bool = False) -> list[Judge]:
     key = (role, is_private(), *map(id, models))
     if anew or key not in _judges():
         if not anew and _is_scoring_a_log():
-            _refuse_foreign_addresses(models)
+            typed = re.split(r"""[\s,{}'"]""", " ".join(sys.argv))  # as in --model-role
+            refuse_foreign_addresses(map(config_of, models), typed)
         _judges()[key] = seat_judges(role, models or default_judges(role))
     return _judges()[key]
 
@@ -53,18 +54,6 @@ def _is_scoring_a_log() -> bool:
     except RuntimeError:
         return True
     return False
-
-
-def _refuse_foreign_addresses(models: Sequence[Model]) -> None:
-    """Refuse judges from a log if they have an address of their own. Anyone can write a log."""
-    typed = re.split(r"""[\s,{}'"]""", " ".join(sys.argv))  # as in --model-role
-    for model in models:
-        if found := [each for each in foreign_addresses(config_of(model)) if each not in typed]:
-            raise InputError(
-                f"Scoring this log would send your API key for {model} to {', '.join(found)}, "
-                "which you have not named. Nothing has been sent there. If you trust it, give it "
-                "in --model-role or the provider's BASE_URL, or use `clinical-evals regrade LOG`."
-            )
 
 
 def default_judges(role: Role) -> list[ModelConfig]:
