@@ -158,13 +158,9 @@ def _with_citations(answer: Answer, attached: Attached) -> Answer:
     dangling = marked - labels
     sources = _numbered(_with_search_details(sources, attached.searched), _numbers(dangling))
     uncited = _numbered(uncited, _numbers(marked) | {source.number for source in sources})
-    return Answer(
-        text=answer.text,
-        sources=tuple(sources),
-        uncited=tuple(uncited[:SOURCES_PER_ANSWER]),
-        dangling=tuple(sorted(dangling, key=lambda label: (len(label), label))),
-        removed=answer.removed,
-    )
+    lists = {"sources": tuple(sources), "uncited": tuple(uncited[:SOURCES_PER_ANSWER])}
+    in_order = tuple(sorted(dangling, key=lambda label: (len(label), label)))
+    return answer.model_copy(update={**lists, "dangling": in_order})
 
 
 def _with_numbered_links(own: list[Citation], inline: list[Citation]) -> list[Citation]:

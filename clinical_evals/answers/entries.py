@@ -126,9 +126,7 @@ def _studies_in(source: Citation) -> list[Citation]:
         return [source]
     first, *others = (parse_citation(text) for text in texts)
     theirs = {item for other in others for item in other.identifiers().items()}
-    own = {
-        kind: getattr(first, kind) for kind, _ in theirs.intersection(source.identifiers().items())
-    }
+    own = {kind: getattr(first, kind) for kind, _ in theirs & source.identifiers().items()}
     return [source.model_copy(update=own | {"reference": first.reference}), *others]
 
 

@@ -178,9 +178,7 @@ def _new_paragraph(line: Line, next_number: int | None) -> Paragraph:
     if line.label:
         return Paragraph(line.kind, line.label, [line.words])
     start = _LOOSELY_NUMBERED.match(text := line.text)
-    is_a_section = text.startswith("##") and not (
-        BIBLIOGRAPHIC.search(text) or has_identifier(text)
-    )
+    is_a_section = text[:2] == "##" and not (BIBLIOGRAPHIC.search(text) or has_identifier(text))
     if start and start[1].translate(LOWER_DIGITS) == str(next_number) and not is_a_section:
         return Paragraph("numbered", str(next_number), [text[start.end() :]])
     return Paragraph(line.kind, "", [text])

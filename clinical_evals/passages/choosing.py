@@ -4,6 +4,7 @@ Both get its abstract, then the sentences that hold the figures of the statement
 then the best matches of those statements, until its share of the room is full.
 """
 
+import bisect
 import itertools
 import math
 from collections import defaultdict
@@ -70,9 +71,7 @@ def with_passages(question: str, answer: Answer, budget: int = CHARACTERS_OF_ALL
     papers = [Paper(s.real_text or "", body) for s, body in zip(sources, bodies, strict=True)]
     abstracts = [min(len(s.real_text or ""), SOURCE_CHARACTERS) for s in sources]
     for_abstracts = _equal_parts(abstracts, budget)
-    rests = [
-        min(len(p.whole), SOURCE_CHARACTERS) - a for p, a in zip(papers, abstracts, strict=True)
-    ]
+    rests = [min(len(p.whole), SOURCE_CHARACTERS) - abstracts[n] for n, p in enumerate(papers)]
     rests += [min(len(s.text or ""), SOURCE_CHARACTERS) for s in sources]
     for_rests = _equal_parts(rests, budget - sum(for_abstracts))
     said = statements(answer, trust_references=True) if any(abstracts) or any(rests) else []
@@ -139,10 +138,6 @@ def _backing_its_figures(
 
 def _equal_parts(wanted: Sequence[int], budget: int) -> list[int]:
     """What each gets when all get the same, and those that want less leave it to the others."""
-    most, left = max(wanted, default=0), budget
-    for served, size in enumerate(sorted(wanted)):
-        if size > (part := left // (len(wanted) - served)):
-            most = part
-            break
-        left -= size
+    caps = range(1, SOURCE_CHARACTERS + 1)
+    most = bisect.bisect(caps, budget, key=lambda cap: sum(min(size, cap) for size in wanted))
     return [min(size, most) for size in wanted]

@@ -7,7 +7,6 @@ negation.
 
 import functools
 import html
-import itertools
 import re
 import unicodedata
 from collections import defaultdict
@@ -163,6 +162,4 @@ def copied_share(statement_texts: Iterable[str], source_texts: Iterable[str]) ->
 
 
 def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:
-    return zip(
-        *(itertools.islice(words, step, None) for step in range(_SHORTEST_RUN)), strict=False
-    )
+    return zip(*(words[step:] for step in range(_SHORTEST_RUN)), strict=False)

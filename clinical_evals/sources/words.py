@@ -32,9 +32,7 @@ def words(text: str) -> list[str]:
 
 def title_key(text: str) -> str:
     """A normal form, equal for "The β-blocker in anaemia" and "Beta blocker for anemia"."""
-    kept = [
-        "vs" if word == "versus" else word for word in words(text) if word not in _FUNCTION_WORDS
-    ]
+    kept = ["vs" if w == "versus" else w for w in words(text) if w not in _FUNCTION_WORDS]
     return _americanise(" ".join(kept).translate(_SPELLED_OUT)).replace(" ", "")
 
 

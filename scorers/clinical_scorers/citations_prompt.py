@@ -102,7 +102,7 @@ class _StatementBrief(Brief):
         return source.model_copy(update={"real_text": text, "full_text": None, "text": None})
 
     def shortened(self, characters: int) -> Self:
-        passages = _choose_passages(self.papers, self.criteria, characters)
+        passages = choose_passages(self.papers, _queries(self.criteria), characters)
         shorter = dataclasses.replace(self, passages=passages, shortened_to=characters)
         return shorter.only_for(self.criteria)
 
@@ -171,7 +171,7 @@ def statement_briefs(
     briefs: list[Brief] = []
     shown = defaultdict[int, set[int]](set)
     for group in _calls(criteria):
-        passages = _choose_passages(papers, group)
+        passages = choose_passages(papers, _queries(group))
         brief = _StatementBrief(question=question, answer=answer, papers=papers, passages=passages)
         briefs.append(brief.only_for(group))
         for number, chosen in passages.items():
@@ -214,10 +214,8 @@ def _calls(criteria: Sequence[Criterion]) -> Iterator[list[Criterion]]:
         yield group
 
 
-def _choose_passages(
-    papers: Mapping[int, Paper], criteria: Sequence[Criterion], limit: int | None = None
-) -> dict[int, set[int]]:
-    return choose_passages(papers, [(c.text, _cited([c])) for c in criteria], limit)
+def _queries(criteria: Sequence[Criterion]) -> list[tuple[str, list[int]]]:
+    return [(criterion.text, _cited([criterion])) for criterion in criteria]
 
 
 def _surroundings(text: str, criteria: Sequence[Criterion]) -> str:
