@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from clinical_analysis.output.table import Cell, Table
 from clinical_analysis.output.terminal import number
@@ -97,22 +97,19 @@ def describe_obstacle(setting: str, shared: SharedQuestions) -> str:
     return f"The runs differ in {differ}. {_REMEDIES.get(setting, _GRADE_ALIKE)}"
 
 
-def requirement(rule: CriticalRule) -> str:
-    """What a critical question is held to."""
-    if rule.kind is not FaultKind.CRITICAL:
-        return f"having no {FAULT_NOUNS[rule.kind][0]}"
-    if rule.item_id in (None, CONFIRMED.key):
-        return f"the {'confirmed ' if rule.item_id else ''}top rating"
-    return f"{'penalty' if rule.is_penalty else 'item'} {rule.item_id}, “{rule.text.rstrip('.')}”"
-
-
-def requirements_with(status: Status, gate: Gate) -> dict[str, str]:
-    """By critical question, the requirements that have this status and are not surely met."""
-    unmet = defaultdict(list)
-    for rule in gate.critical:
-        if rule.status is status and (rule.is_fault or status is not Status.PASSED):
-            unmet[rule.question_id].append(requirement(rule))
-    return {id: join_words(own) for id, own in unmet.items()}
+def shortfalls(rules: Iterable[CriticalRule]) -> dict[str, str]:
+    """By critical question, the ways in which an answer would break these rules."""
+    found = defaultdict(list)
+    for rule in rules:
+        if rule.kind is not FaultKind.CRITICAL:
+            said = FAULT_NOUNS[rule.kind][0]
+        elif rule.item_id in (None, CONFIRMED.key):
+            found[rule.question_id].append("no confirmation" if rule.item_id else "no top rating")
+            continue
+        else:
+            said = f"{'penalty' if rule.is_penalty else 'missed item'} {rule.item_id}"
+        found[rule.question_id].append(f"{said} “{rule.text.rstrip('.')}”" if rule.text else said)
+    return {id: "; ".join(own) for id, own in found.items()}
 
 
 def name_fault_share(rule: FaultRule) -> str:
@@ -120,6 +117,8 @@ def name_fault_share(rule: FaultRule) -> str:
     faults = FAULT_NOUNS[rule.kind][1]
     if rule.wording:
         return f'Answers with the penalty "{rule.wording}"'
+    if rule.only_new:
+        return "Answers with a penalty that the old build never had"
     if rule.at_least <= 1:
         return f"Answers with {faults}"
     if rule.kind is FaultKind.PENALTY:
@@ -136,15 +135,15 @@ def describe_change(rule: FaultRule) -> str:
 
 def _failures(gate: Gate, shared: SharedQuestions) -> Iterator[str]:
     allowed = f"more than the {gate.margin:g} points allowed"
-    for id, unmet in requirements_with(Status.FAILED, gate).items():
-        yield f"Critical question {id} newly fails on {unmet}."
+    for id, unmet in shortfalls(r for r in gate.critical if r.status is Status.FAILED).items():
+        yield f"Critical question {id} newly fails: {unmet}."
     for rule in gate.faults:
         if rule.status is Status.FAILED:
             yield f"{describe_change(rule)}, {allowed}."
     for score in gate.scores:
         if score.status is Status.FAILED:
             by, fall = "by" if score.is_known else "by up to", -score.scale * score.mean
-            yield f"The {score.label.lower()} fell {by} {number(fall, 2)}, {allowed}."
+            yield f"The {score.label.lower()} fell {by} {fall:.3g}, {allowed}."
     if shared.dropped:
         yield f"The new build must also be asked question {join_truncated(shared.dropped)}."
 
@@ -161,11 +160,12 @@ def _doubts(gate: Gate, shared: SharedQuestions) -> Iterator[str]:
             )
         if gate.scores[1:] and not run.statement_check:
             yield f"The statements of {run.system} were not checked by today's citation check."
-    for id, unmet in requirements_with(Status.NOT_SHOWN, gate).items():
-        yield f"Critical question {id} is undecided on {unmet}."
+    for id, unmet in shortfalls(r for r in gate.critical if r.status is Status.NOT_SHOWN).items():
+        yield f"Critical question {id} may newly fail: {unmet}."
     doubtful = [rule for rule in gate.faults if rule.status is Status.NOT_SHOWN]
     for rule in (rule for rule in doubtful if not rule.undecided):
-        yield f"{describe_change(rule)}, though chance or missing grades could explain that."
+        doubt = "others went away" if rule.only_new else "chance or missing grades could explain it"
+        yield f"{describe_change(rule)}, though {doubt}."
     if undecided := [FAULT_NOUNS[rule.kind][1] for rule in doubtful if rule.undecided]:
         yield f"Answers that are not fully checked may have {join_words(undecided, 'or')}."
     unverified = {r.id: r for r in shared.a.results for s in r.sources if s.status == "unverified"}

@@ -25,9 +25,9 @@ _RULES = (
     "them, and an empty one keeps its earlier faults."
 )
 _CRITICAL_LABELS = {
-    Status.FAILED: "NEWLY FAILS on",
-    Status.NOT_SHOWN: "No verdict on",
-    Status.PASSED: "Fails, as before, on",
+    Status.FAILED: "NEWLY FAILS",
+    Status.NOT_SHOWN: "May newly fail",
+    Status.PASSED: "Fails as before",
 }
 
 
@@ -55,13 +55,16 @@ def write_record(path: Path, result: FullContrast, gate: Gate, shared: SharedQue
 
 
 def _critical_table(gate: Gate, run: Run, added: Sequence[str]) -> Table:
-    unmet = {label: decision.requirements_with(s, gate) for s, label in _CRITICAL_LABELS.items()}
     rules, rows = sorted(gate.critical, key=lambda rule: rule.status.rank), []
+    unmet = {
+        label: decision.shortfalls(r for r in rules if r.status is s and not r.is_met)
+        for s, label in _CRITICAL_LABELS.items()
+    }
     why = {r.question_id: f"Judge: {r.reason}" for r in reversed(rules) if r.is_fault and r.reason}
     for id in dict.fromkeys(rule.question_id for rule in rules):
         answers = run.epochs_by_question[id]
         said = [] if any(result.answer for result in answers) else ["No answer."]
-        said += [f"{label} {own[id]}." for label, own in unmet.items() if id in own]
+        said += [f"{label}: {own[id]}." for label, own in unmet.items() if id in own]
         outcome = Cell(" ".join(said) or "Passes", why.get(id, ""))
         rows.append((Cell(id, "new" if id in added else ""), answers[0].question, outcome))
     return Table("Critical questions", ["Id", "Question", "The new build"], rows)
@@ -93,9 +96,9 @@ def _gains(gate: Gate) -> Iterator[str]:
     if (score := gate.scores[0]).wins:
         moved = f"{score.wins} of {score.n} questions score higher, and {score.losses} lower."
         yield moved if score.is_known else f"At worst, {moved}"
-    for rule in gate.critical:
-        if rule.failed_before and not rule.is_fault and rule.status is Status.PASSED:
-            yield f"Question {rule.question_id} now passes on {decision.requirement(rule)}."
+    mended = (rule for rule in gate.critical if rule.failed_before and rule.is_met)
+    for id, unmet in decision.shortfalls(mended).items():
+        yield f"Question {id} no longer has these faults: {unmet}."
     for fault in gate.faults:
         if round(fault.new + fault.undecided - fault.old, 9) < 0:
             yield f"{decision.describe_change(fault)}."

@@ -88,7 +88,8 @@ class FullContrast(Contrast):
 
 def contrast_runs(shared: SharedQuestions, margin: float | None, by: str | None) -> FullContrast:
     a, b = runs = shared.a, shared.b
-    groups, new = questions_by(runs, by) if by else {}, _new_faults(a.whole, b)
+    groups = questions_by(runs, by) if by else {}
+    new = faults.new_in([*a.results, *shared.added.results], b.results)
     return FullContrast(
         **dict(_contrast(a, b)),
         a=a.system,
@@ -157,16 +158,3 @@ def _most_moved(runs: Sequence[Run], values_of: Callable[[Result], _Values]) -> 
     moved = [subject for subject in a if subject in b and round(a[subject] - b[subject], 9)]
     moved.sort(key=lambda subject: -abs(a[subject] - b[subject]))
     return [Mover(**subject._asdict(), a=a[subject], b=b[subject]) for subject in moved[:_MOVERS]]
-
-
-def _new_faults(first: Run, second: Run) -> list[Check]:
-    """The faults that the first run has in any epoch and the second in none, worst first."""
-
-    def identify(fault: Check) -> object:
-        kind = FaultKind.PENALTY if fault.is_penalty else fault.kind  # critical in either run
-        identifiers = frozenset(fault.source.identifier_keys()) if fault.source else None
-        words = " ".join(fault.text.casefold().split()).rstrip(".")
-        return kind, fault.question_id, identifiers or words
-
-    ours, theirs = ({identify(f): f for f in faults.faults_in(*r.results)} for r in (first, second))
-    return [fault for key, fault in ours.items() if key not in theirs]

@@ -134,6 +134,19 @@ def faults_in(*results: Result) -> list[Check]:
     return list_faults(count_faults(results))
 
 
+def new_in(results: Sequence[Result], earlier: Sequence[Result]) -> list[Check]:
+    """The faults that these answers have in any epoch and the earlier ones in none, worst first."""
+
+    def identify(fault: Check) -> object:
+        kind = FaultKind.PENALTY if fault.is_penalty else fault.kind  # critical in either run
+        identifiers = frozenset(fault.source.identifier_keys()) if fault.source else None
+        words = " ".join(fault.text.casefold().split()).rstrip(".")
+        return kind, fault.question_id, identifiers or words
+
+    ours, theirs = ({identify(f): f for f in faults_in(*own)} for own in (results, earlier))
+    return [fault for key, fault in ours.items() if key not in theirs]
+
+
 def count_missed_items(run: Run, column: str) -> dict[str, Count]:
     """A count for each value of a column that describes rubric items. Empty without the column."""
     name, entries = column_name(column), defaultdict(list)

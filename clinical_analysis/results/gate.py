@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from clinical_analysis.results.comparison import worst_case_difference
-from clinical_analysis.results.faults import Check, FaultKind, checks_of, count_faults
+from clinical_analysis.results.faults import Check, FaultKind, checks_of, count_faults, new_in
 from clinical_analysis.results.shared_questions import SharedQuestions
 from clinical_analysis.results.statistics.differences import Difference, paired, questions_needed
 from clinical_analysis.results.statistics.estimate import Bounded
@@ -53,14 +53,16 @@ class FaultRule(Record):
     """The share of answers with one kind of fault. It must not rise by more than the margin."""
 
     kind: FaultKind
-    wording: str
+    wording: str = ""
     """The words of a penalty that many questions have, if the rule is on that one alone."""
+    only_new: bool = False
+    """Whether the rule is on the penalties that the old build never triggered."""
     status: Status
-    at_least: float
+    at_least: float = 1
     """The shares are of answers with this many such faults or more. Penalties count in points."""
     old: float
     new: float
-    undecided: float
+    undecided: float = 0
     """The further share of the new build's answers that may have the fault."""
 
 
@@ -69,6 +71,10 @@ class CriticalRule(Check):
 
     status: Status
     failed_before: bool
+
+    @property
+    def is_met(self) -> bool:
+        return self.status is Status.PASSED and not self.is_fault
 
 
 class Gate(Record):
@@ -136,7 +142,9 @@ def gate(shared: SharedQuestions, margin: float) -> Gate:
     kinds = [kind for kind in checked if kind is not FaultKind.CRITICAL]
     # An empty reply keeps the old answer's faults, so that it cannot offset new ones elsewhere.
     spoken = new.with_results(lambda r: _counterparts(r, before[r.id])[0] if r.is_empty else r)
-    faults = _fault_rules(kinds, spoken, old, margin)
+    faults = [_fault_rule(kind, spoken, old, margin) for kind in kinds]
+    if not any(rule.kind is FaultKind.PENALTY and rule.status is Status.FAILED for rule in faults):
+        faults += _offset_penalties(spoken, old, margin)
     critical = [
         rule
         for id, results in (now | shared.added.epochs_by_question).items()
@@ -216,17 +224,6 @@ def _score_rule(new: Run, old: Run, margin: float, same_answers: bool) -> ScoreR
     )
 
 
-def _fault_rules(kinds: Iterable[FaultKind], new: Run, old: Run, margin: float) -> list[FaultRule]:
-    """A rule for each kind, and for any recurring penalty that spread while others receded."""
-    rules = [_fault_rule(kind, new, old, margin) for kind in kinds]
-    if any(rule.kind is FaultKind.PENALTY and rule.status is Status.FAILED for rule in rules):
-        return rules
-    triggered = {(i.text, r.id) for r in new.results for i in r.items if i.is_penalty and i.met}
-    recurring = sorted(text for text, n in Counter(text for text, _ in triggered).items() if n > 1)
-    alone = (_fault_rule(FaultKind.PENALTY, new, old, margin, text) for text in recurring)
-    return [*rules, *(rule for rule in alone if rule.status is Status.FAILED)]
-
-
 def _fault_rule(kind: FaultKind, new: Run, old: Run, margin: float, wording: str = "") -> FaultRule:
     """Hold one kind of fault to the margin.
 
@@ -247,8 +244,8 @@ def _fault_rule(kind: FaultKind, new: Run, old: Run, margin: float, wording: str
         status = _status_of(100 * worst - margin, 100 * best - margin)
         if status is Status.FAILED and may_be_chance(at_least):
             status = Status.NOT_SHOWN
-        shares = {"old": before, "new": now, "undecided": may_be - now}
-        return FaultRule(kind=kind, wording=wording, status=status, at_least=at_least, **shares)
+        rule = FaultRule(kind=kind, wording=wording, status=status, old=before, new=now)
+        return rule.model_copy(update={"at_least": float(at_least), "undecided": may_be - now})
 
     def may_be_chance(at_least: float) -> bool:
         """A serious fault is put down to chance only if it also went away in some question."""
@@ -262,6 +259,28 @@ def _fault_rule(kind: FaultKind, new: Run, old: Run, margin: float, wording: str
     first, *others = map(test, sorted({1, *(n for e in ours for n in (e.found, e.most) if n)}))
     others = [rule for rule in others if kind.is_serious or rule.status is Status.FAILED]
     return min([first, *others], key=lambda rule: rule.status.rank)
+
+
+def _offset_penalties(new: Run, old: Run, margin: float) -> list[FaultRule]:
+    """The rules that some penalties break, though the mending of others hides it in the total."""
+
+    def triggered(result: Result) -> set[str]:
+        return {item.text for item in result.items if item.is_penalty and item.met}
+
+    counts = Counter(text for result in new.results for text in triggered(result))
+    recurring = sorted(text for text, count in counts.items() if count > new.epochs)
+    alone = (_fault_rule(FaultKind.PENALTY, new, old, margin, text) for text in recurring)
+    if failed := [rule for rule in alone if rule.status is Status.FAILED]:
+        return failed
+    # Where each question has penalties of its own, only a clear fall makes up for new ones.
+    seen = {item.text for r in old.results for item in r.items if item.met is not False}
+    share = fmean([bool(triggered(result) - seen) for result in new.results] or [0])
+    before, now = (run.by_question(lambda result: bool(triggered(result))) for run in (old, new))
+    fall = paired(before, now, proportion=True)
+    if 100 * share - margin < _ROUNDING or fall.shows_lead:
+        return []
+    status = Status.NOT_SHOWN if fall.wins else Status.FAILED
+    return [FaultRule(kind=FaultKind.PENALTY, only_new=True, status=status, old=0, new=share)]
 
 
 def _extent(result: Result, kind: FaultKind, wording: str = "") -> _Extent:
@@ -293,21 +312,23 @@ def _critical_rules(
         if result.is_empty:  # saying nothing mends nothing
             earlier = assess(_counterparts(result, olds)[0])
             own |= {key: finding for key, finding in earlier.items() if finding.found}
+    fresh = {(fault.kind, fault.item_id): fault for fault in new_in(news, olds)[::-1]}
     for key, (check, *_) in ChainMap(*now, *before).items():
         unknown = _Finding(check.model_copy(update={"is_fault": None}), 0, 1)
         ours = [epoch.get(key, unknown) for epoch in now]
         theirs = [epoch.get(key, unknown) for epoch in before] or [_Finding(check, 0, 0)]
         at_worst = fmean(f.most for f in ours) - fmean(f.found for f in theirs)
         at_best = fmean(f.found for f in ours) - fmean(f.most for f in theirs)
-        yield CriticalRule(
-            **dict(max(ours, key=lambda finding: finding.found).check),
-            status=_status_of(at_worst, at_best),
-            failed_before=any(finding.found for finding in theirs),
-        )
+        shown = max(ours, key=lambda finding: finding.found).check
+        if key in fresh and check.kind is not FaultKind.CRITICAL:
+            shown, at_worst = fresh[key], 1  # it may be graver than one whose place it takes
+        failed_before = any(finding.found for finding in theirs)
+        status = _status_of(at_worst, at_best)
+        yield CriticalRule(**dict(shown), status=status, failed_before=failed_before)
 
 
 def _findings(result: Result, kinds: Sequence[FaultKind]) -> Iterator[_Finding]:
-    """Besides its items, a critical question needs its confirmation, and no serious fault."""
+    """Besides its items, a critical question needs its confirmation, and no other fault."""
     checks = checks_of(result)
     required = checks.get(FaultKind.CRITICAL, [])
     if result.is_critical and result.is_rated and result.statement_check:
@@ -316,7 +337,8 @@ def _findings(result: Result, kinds: Sequence[FaultKind]) -> Iterator[_Finding]:
     for check in required:
         yield _Finding(check, bool(check.is_fault), check.is_fault is not False)
     for kind in kinds if result.is_critical else ():
-        if kind.is_serious and kind is not FaultKind.PENALTY:  # its penalties are critical items
+        # Its penalties are critical items, and a rubric does not ask that all be sourced.
+        if kind is not FaultKind.PENALTY and (kind.is_serious or result.is_rated):
             faults = (check for check in checks.get(kind, ()) if check.is_fault)
             found, most, _ = _extent(result, kind)
             yield _Finding(next(faults, Check(kind=kind, question_id=result.id)), found, most)

@@ -61,6 +61,10 @@ class Result:
         return self.main.cause is Cause.EMPTY
 
     @property
+    def is_lost(self) -> bool:
+        return self.main.cause in (Cause.CRASH, Cause.OUTAGE, Cause.OUTAGE_UNTIL_LIMIT)
+
+    @property
     def is_ungraded(self) -> bool:
         """Whether a scorer has anything left to ask about an answer."""
         return bool(self.answer) and not all(s.is_graded for s in self.scores.values())
@@ -124,8 +128,7 @@ class Result:
     @property
     def sources(self) -> Sequence[Citation]:
         """The sources that it cites, and then those that only its reference list has."""
-        answer = (self.citation_check or self.main).grading.answer
-        return (*answer.sources, *answer.uncited)
+        return (self.citation_check or self.main).grading.answer.listed
 
     @property
     def unused_sources(self) -> list[Source]:

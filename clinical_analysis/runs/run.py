@@ -102,7 +102,7 @@ class Run:
 
     @property
     def is_complete(self) -> bool:
-        return not self.missing and not any(result.is_ungraded for result in self.results)
+        return not self.missing and not any(r.is_ungraded or r.is_lost for r in self.results)
 
     @property
     def ranking(self) -> tuple[str, ...]:
@@ -193,13 +193,10 @@ class Run:
         return dataclasses.replace(self, results=[change(result) for result in self.results])
 
     def only(self, questions: Collection[str]) -> "Run":
-        """The same run, cut down to these questions."""
-        return dataclasses.replace(
-            self,
-            results=[result for result in self.results if result.id in questions],
-            asked={id: columns for id, columns in self.asked.items() if id in questions},
-            cut_from=self.whole,
-        )
+        """The same run, cut down to these questions. They are in their file's order."""
+        asked = {id: columns for id, columns in self.asked.items() if id in questions}
+        results = [result for id in asked for result in self.epochs_by_question[id]]
+        return dataclasses.replace(self, results=results, asked=asked, cut_from=self.whole)
 
 
 def _judging_settings(gradings: Sequence[Grading]) -> dict[str, str]:

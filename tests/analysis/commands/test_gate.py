@@ -53,10 +53,11 @@ def build(providers):
         decided = [id for id in request.ids if f"{names[id]}?" not in answer]
         return verdicts({id: names[id] in answer for id in decided})
 
-    def grade(answers, system, critical=(), questions=None):
+    def grade(answers, system, critical=(), questions=None, own_words=False):
         providers.reply = reply
         rows = [
-            f"{question}?,Says {item}.,{points},{'yes' if (question, item) in critical else 'no'}\n"
+            f"{question}?,Says {item}{f' of {question}' * own_words}.,{points},"
+            f"{'yes' if (question, item) in critical else 'no'}\n"
             for question in questions or "ABCDEFGH"[: len(answers)]
             for item, points in ITEMS.items()
         ]
@@ -104,6 +105,7 @@ def test_the_old_builds_outage_does_not_lower_the_bar(providers):
     new, old = scored(providers, "2" * 8, "new"), scored(providers, "2" + "." * 7, "old")
     assert status(new, old) == "passed"
     assert status(new, with_outages(old)) == "not shown"
+    assert command("report", old).exit_code == 1
 
 
 def test_no_lead_makes_up_for_a_dropped_question_other_judges_or_an_unfinished_run(providers):
@@ -154,6 +156,21 @@ def test_a_penalty_that_spreads_fails_though_another_as_heavy_is_gone(build):
     found = gate(build(["dose stop"] * 6, "new"), build(["dose double"] * 6, "old"))
     failed = [rule["wording"] for rule in found["faults"] if rule["status"] == "failed"]
     assert (found["status"], failed) == ("failed", ["Says stop."])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (["double", "rest"], ["stop", "rest"], "failed"),
+        (["double", "rest"], ["rest", "stop"], "not shown"),
+        (["double"] * 6 + ["rest", "double"], ["rest"] * 7 + ["stop"], "passed"),
+    ],
+    ids=["in place of another", "while another question is mended", "beside a clear fall"],
+)
+def test_new_penalties_count_where_each_question_words_its_own(build, old, new, expected):
+    old, new = build(old, "old", own_words=True), build(new, "new", own_words=True)
+    rules = gate(new, old)["faults"]
+    assert [rule["status"] for rule in rules][-1] == expected
 
 
 def test_penalties_that_come_and_go_by_chance_do_not_pass_but_are_not_called_worse(build):
@@ -236,7 +253,10 @@ def test_a_critical_question_must_keep_its_top_rating_and_its_confirmation(provi
     assert unmet(gate(graded("It matches well [1]."), old, 100)) == []
     assert ("1", None, "failed") in unmet(gate(graded("It misses [1]."), old, 100))
     found = gate(graded("It matches, and invents [1]."), old, 100)
-    assert unmet(found) == [("1", "confirmed_top_rating", "failed")]
+    assert unmet(found) == [("1", "confirmed_top_rating", "failed"), ("1", None, "failed")]
+    assert "It matches, and invents [1]" in found["reasons"][0]
+    worse = gate(graded("It misses [1]. It invents a dose [1]."), graded("It misses [1]."), 100)
+    assert unmet(worse) == [("1", None, "failed")]
 
 
 def test_an_added_question_is_listed_and_must_pass_only_if_critical(build):
@@ -330,16 +350,17 @@ def test_a_pass_names_a_fault_that_moved_and_the_checks_that_neither_build_had(b
     assert "Then stop." in rest
 
 
-def test_an_unsupported_statement_that_replaces_another_is_shown(providers, registries):
+def test_a_critical_question_does_not_pass_with_a_new_fault_for_an_old(providers, registries):
     def graded(remark):
         row = {"answer": f"It matches [1]. {remark}", "sources": [{"pmid": "1"}], "critical": "yes"}
         return checked(providers, registries, [row] * 2)
 
-    old, new = graded("It invents an aside [1]."), graded("It invents a triple dose [1].")
-    assert status(new, old, 101, "-o", "record.html") == "passed"
-    box, _, rest = Path("record.html").read_text().partition("</div>")
-    assert "2 unsupported statements" in box and "Critical question 1, 2 still fails" in box
-    assert "It invents a triple dose [1]." in rest
+    old = graded("It invents an aside [1].")
+    found = gate(graded("It invents a triple dose [1]."), old, 101)
+    assert found["status"] == "not shown" and "It invents a triple dose" in found["reasons"][0]
+    reworded = graded("It invents an aside [1]. There is nothing more.")
+    assert status(reworded, old, 101, "-o", "record.html") == "passed"
+    assert "Critical question 1, 2 still fails" in Path("record.html").read_text()
 
 
 def test_one_lost_answer_is_named_and_no_more_questions_are_asked_for(providers, registries):
@@ -373,10 +394,15 @@ def test_an_empty_reply_does_not_mend_a_critical_penalty(build):
     old = build(["stop", "dose"], "old", [("A", "stop")])
     (rule,) = gate(build(["", "dose"], "new"), old, 101, "-o", "record.html")["critical"]
     assert (rule["is_fault"], rule["failed_before"]) == (True, True)
-    assert "now passes" not in Path("record.html").read_text()
+    assert "no longer" not in Path("record.html").read_text()
 
 
 def test_a_pass_says_if_the_two_builds_may_be_swapped(build):
     first, second = build(["dose"], "first"), build(["dose"], "second")
     assert (gate(first, second)["is_older"], gate(second, first)["is_older"]) == (True, False)
     assert "first was run before second" in command("compare", first, second, "--margin", 2).stdout
+
+
+def test_questions_are_listed_in_the_order_of_their_file(providers):
+    result = as_json("compare", rated(providers, "u" * 10), rated(providers, "+" * 10))
+    assert [moved["question_id"] for moved in result["moved_questions"]] == [*"12345"]
