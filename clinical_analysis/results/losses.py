@@ -1,6 +1,5 @@
 """The diagnosis: the studies known to match each question, and where an answer lost one."""
 
-import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +17,7 @@ from clinical_evals.lookup.library import Library
 from clinical_evals.records import Record
 from clinical_evals.sources.identifiers import mentions
 from clinical_evals.sources.same_work import WorkList, combine_sources, same_work
-from clinical_evals.sources.source import Citation, Source
+from clinical_evals.sources.source import Citation, Source, as_citation
 from clinical_scorers.arithmetic import FAITHFUL, FULL_MATCH
 from clinical_scorers.citations import known_studies
 
@@ -81,7 +80,11 @@ def known_evidence(run: Run, all_runs: Sequence[Run]) -> KnownEvidence | None:
                 answers[result.id].append((other.system, result))
     is_named = any(result.expected_sources for own in answers.values() for _, result in own)
     library = library_of(run) if is_named else None
-    matches = {id: found for id in answers if (found := [*_matches(answers[id], library)])}
+    results = (result for other in all_runs for result in other.results)
+    sources = (as_citation(source) for r in results for source in (*r.sources, *r.retrieved))
+    # A study may be cited in any question. The copy that tells most about it is found first.
+    seen = WorkList(sorted(sources, key=lambda s: (not s.retracted, not s.real_title, not s.title)))
+    matches = {id: found for id in answers if (found := [*_matches(answers[id], seen, library)])}
     matched_by = {
         id: list(dict.fromkeys(systems))
         for id in answers
@@ -151,7 +154,9 @@ def _expected(result: Result) -> list[Citation]:
     ]
 
 
-def _matches(answers: Sequence[tuple[str, Result]], library: Library | None) -> Iterator[Match]:
+def _matches(
+    answers: Sequence[tuple[str, Result]], seen: WorkList[Citation], library: Library | None
+) -> Iterator[Match]:
     """Yield one question's known studies, from each system's answers to it."""
     studies, finders = WorkList[Citation](), defaultdict(list)
     for system, result in answers:
@@ -159,13 +164,12 @@ def _matches(answers: Sequence[tuple[str, Result]], library: Library | None) -> 
         for study in (source for source in jury.answer.sources if source.number in named):
             finders[studies.add(study)].append(system)
     expected = {studies.add(study) for _, result in answers for study in _expected(result)}
-    seen = [source for _, r in answers for source in (*r.sources, *r.retrieved)]
     for place, study in enumerate(studies.sources):
-        copies = [source for source in seen if same_work(source, study)]
+        copy = study if (known := seen.find(study)) is None else seen.sources[known]
         row = library.find(study) if library and place in expected else None
-        if any(getattr(work, "retracted", False) for work in (study, *copies, row)):
+        if any(getattr(work, "retracted", False) for work in (study, copy, row)):
             continue
-        whole = functools.reduce(combine_sources, copies, study)
+        whole = combine_sources(study, copy)
         yield Match(
             title=whole.real_title or (row and row.title) or whole.title or whole.reference,
             identifiers=whole.identifiers(),

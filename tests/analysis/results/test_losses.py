@@ -112,3 +112,9 @@ def test_a_study_is_retrieved_under_any_name_that_the_library_has_for_it(graded)
     ]
     graded(answers, task={"library": "papers.csv"})
     assert missed(standings()["mine"]) == {"not_cited": 3, "not_retrieved": 1}
+
+
+def test_a_missed_study_has_its_title_from_any_question_that_cites_it(graded):
+    graded([row("", expected_sources="PMID 1"), row("It misses [1].", 1)])
+    (board,) = as_json("report", "logs")["leaderboards"]
+    assert [match["title"] for match in board["evidence"]["matches"]["1"]] == ["Trial number 1"]
