@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from scipy import special
 
-from clinical_analysis.results.statistics.estimate import Estimate, EstimatedDifference
+from clinical_analysis.results.statistics.estimate import Estimate, EstimatedDifference, mean_of
 
 
 def large_error_in(judged: Collection[float], max_item_effect: float, highest: float) -> float:
@@ -28,6 +28,8 @@ def corrected_mean(
     fixed at the share of questions that are not rated. Twenty ratings are too few to tune it.
     """
     n, total = len(gaps), len(judged)
+    if n == total:  # no error is left unseen
+        return mean_of({q: judged[q] - gap for q, gap in gaps.items()}, proportion=highest == 1)
     mean = stderr = math.nan
     if n:
         scores = np.array(list(judged.values()))

@@ -101,6 +101,12 @@ def test_the_estimate_stays_on_the_scale():
     assert (result.mean, result.ci_high) == pytest.approx((1, 1))
 
 
+def test_with_every_answer_rated_the_interval_is_that_of_the_clinicians_own_mean():
+    result = corrected_mean({"a": 50, "b": 60, "c": 70}, {"a": 0, "b": 5, "c": 10}, 100, 100)
+    expected = stats.ttest_1samp([50, 55, 60], 0).confidence_interval()
+    assert (result.ci_low, result.ci_high) == pytest.approx(tuple(expected))
+
+
 def test_one_rating_gives_no_interval_and_none_gives_no_estimate():
     one = corrected_mean({"a": 40, "b": 60}, {"a": -10}, 10, 100)
     assert one.mean == pytest.approx(60)
