@@ -61,7 +61,8 @@ def _on_grades(run: Run) -> Iterator[Note]:
     log = shlex.quote(run.header.location)
     if run.missing:
         fact = f"the run is unfinished, and lacks {run.missing} of {run.planned} answers."
-        yield _note("unfinished", SERIOUS, fact, f"`inspect eval-retry {log}` asks for them.")
+        remedy = f"Run `clinical-evals regrade {log}`, then `inspect eval-retry` on its new log."
+        yield _note("unfinished", SERIOUS, fact, remedy)
     if not run.graded_values:
         yield _note("nothing_graded", SERIOUS, "nothing is graded, so it is not compared.")
     if unsafe := [result for result in run.results if result.has_undecided_penalty]:

@@ -29,6 +29,7 @@ def ranking_table(board: Leaderboard) -> Table:
             "System": s.system,
             **_figures(s, board),
             "Uncorrected": figure(s.uncorrected).text,
+            "Confirmed %": figure(s.confirmed),
             "With an error %": figure(s.has_error),
             "Serious faults": _serious_faults(s) if counts else "",
             "Graded": _coverage(s),
@@ -213,14 +214,13 @@ def _figures(summary: Summary, board: Leaderboard) -> dict[str, object]:
 
 
 def _serious_faults(standing: Standing) -> Cell:
-    """Where there are none, it names the lesser faults, so that it is not read as an all-clear."""
+    """Its small print keeps "none found" from being read as an all-clear."""
     counts = {kind: count for kind, count in standing.faults.items() if kind.is_serious}
-    faults = list_faults(counts) or list_faults(standing.faults)
-    found = wording.count_by_name(faults)
-    if not list_faults(counts):
-        found = f"none; {found}" if found else "none found" if counts else "not checked"
-    unknown = [wording.FAULT_NOUNS[kind][1] for kind, count in counts.items() if count.open]
-    detail = f"not all checked for {wording.join_words(unknown, 'or')}" if unknown else ""
+    faults = list_faults(counts)
+    found = wording.count_by_name(faults) or ("none found" if counts else "not checked")
+    detail = "" if faults else wording.count_by_name(list_faults(standing.faults))
+    if unknown := [wording.FAULT_NOUNS[kind][1] for kind, count in counts.items() if count.open]:
+        detail = f"not all checked for {wording.join_words(unknown, 'or')}"
     return Cell(found, detail, standing.system, [fault.question_id for fault in faults])
 
 

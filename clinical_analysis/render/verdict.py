@@ -23,10 +23,12 @@ def finding(board: Leaderboard) -> str:
     graded = [standing for standing in board.standings if standing.n]
     if not graded:
         return "No answer is graded, so there is no result."
+    if not graded[1:]:
+        return " ".join([_alone(graded[0], board), *_faults({"it": graded[0].faults})])
     pairs = board.pairs[: len(graded) - 1]  # the first system against each of the others
-    behind = {pair.b for pair in pairs if pair.outcome is Outcome.AHEAD}
+    behind = {pair.b for pair in pairs if pair.outcome is Outcome.AHEAD} - {graded[1].system}
     sentences = [
-        *(_against_the_rest(board, pairs) if pairs else [_alone(graded[0], board)]),
+        *_against_the_rest(board, pairs),
         *_confirmed_lead(board.confirmed_pair, pairs),
         *_faults({s.system: s.faults for s in graded if s.system not in behind}),
     ]
@@ -50,11 +52,12 @@ def verdict(result: FullContrast) -> str:
 def _alone(standing: Standing, board: Leaderboard) -> str:
     result = figure(standing.headline)
     sure = result.detail if standing.headline.is_range else f"95% interval {result.detail}"
+    sure = f" ({sure})" if result.detail else ""
     if board.scale == 1:
-        said = f"{standing.system} scores {result.text} out of 100"
-    else:
-        said = f"{standing.system} has the {board.label.lower()} on {result.text}% of its answers"
-    return f"{said} ({sure})." if result.detail else f"{said}."
+        return f"{standing.system} scores {result.text} out of 100{sure}."
+    confirmed = standing.confirmed_top_rating
+    also = f", and a confirmed one on {figure(confirmed.headline).text}%" if confirmed else ""
+    return f"{standing.system} has the top rating on {result.text}% of its answers{sure}{also}."
 
 
 def _against_the_rest(board: Leaderboard, pairs: Sequence[Comparison]) -> Iterator[str]:

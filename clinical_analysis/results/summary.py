@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import cast
 
 from inspect_ai import scorer as inspect
@@ -14,6 +14,7 @@ from clinical_analysis.runs.columns import questions_by
 from clinical_analysis.runs.result import Result
 from clinical_analysis.runs.run import Run, average_epochs
 from clinical_evals.records import Record
+from clinical_evals.scoring.stored import Scored
 
 
 class Coverage(Record):
@@ -50,6 +51,8 @@ class Summary(Means, Coverage):
     juror_agreement: dict[str, float]
     has_error: Bounded | None
     """The share of the replies that are not empty which have a wrong claim."""
+    confirmed: Bounded | None
+    """For a rubric, the share of the answers that their sources bear out."""
 
 
 def summarise(run: Run) -> Summary:
@@ -71,7 +74,10 @@ def summarise(run: Run) -> Summary:
         ratings={rating: ratings[rating] for rating in measure.ratings},
         lost={cause: causes[cause] for cause in CAUSES if measure.ratings},
         juror_agreement=_juror_agreement(answered),
-        has_error=_error_rate(run) if any(result.fact_check for result in answered) else None,
+        has_error=_share_with(run, "has_error", lambda result: result.fact_check, worst=1),
+        confirmed=None
+        if measure.ratings
+        else _share_with(run, "confirmed", lambda result: result.statement_check, worst=0),
     )
 
 
@@ -102,18 +108,24 @@ def _means(run: Run) -> Means:
     )
 
 
-def _error_rate(run: Run) -> Bounded:
-    """Empty replies are left out, so that silence cannot lower it."""
+def _share_with(
+    run: Run, key: str, check_of: Callable[[Result], Scored | None], worst: int
+) -> Bounded | None:
+    """The mean of a check's key, if it ran. An empty reply is not confirmed, and lowers no rate."""
+    if not any(map(check_of, run.answered)):
+        return None
 
     def by_question(unknown: float) -> dict[str, float]:
-        def has_error(result: Result) -> float | None:
-            found = result.fact_check.values["has_error"] if result.fact_check else math.nan
-            return None if result.is_empty else unknown if math.isnan(found) else found
+        def value(result: Result) -> float | None:
+            if result.is_empty:
+                return None if worst else 0
+            found = check.values[key] if (check := check_of(result)) else math.nan
+            return unknown if math.isnan(found) else found
 
-        unreached = ((id, unknown) for id, done in run.epochs_by_question.items() if not done)
-        return run.by_question(has_error) | average_epochs(unreached)
+        unreached = (id for id, done in run.epochs_by_question.items() if not done)
+        return run.by_question(value) | average_epochs((id, unknown) for id in unreached)
 
-    return bounded_mean(by_question(math.nan), worst=by_question(1), best=by_question(0))
+    return bounded_mean(by_question(math.nan), by_question(worst), by_question(1 - worst))
 
 
 def _juror_agreement(results: Sequence[Result]) -> dict[str, float]:

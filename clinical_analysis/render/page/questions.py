@@ -1,6 +1,5 @@
 """Each question with every system's answers and their statements, as the page shows them."""
 
-import re
 import statistics
 from collections.abc import Sequence
 from functools import cached_property
@@ -58,7 +57,7 @@ class AnswerView:
         self.items = {item.id: item for item in result.items}
         self.faults = faults_in(result)
         check = result.citation_check
-        cited = check.grading.answer.sources if check else ()
+        cited = check.grading.answer.listed if check else ()
         self.statements = [_view_statement(statement, cited) for statement in result.statements]
         self.is_confirmed = is_confirmed(check.grading) if check else None
         self.obstacles = [OBSTACLE_LABELS[o] for o in obstacles(check.grading)] if check else []
@@ -125,8 +124,8 @@ class Question(NamedTuple):
 
 
 def list_questions(runs: Sequence[Run]) -> list[Question]:
-    """Every question that was asked, in the order of their ids."""
-    answers: dict[str, list[AnswerView]] = {id: [] for id in sorted(runs[0].asked, key=_sort_key)}
+    """Every question, in the order in which they were asked."""
+    answers: dict[str, list[AnswerView]] = {id: [] for id in runs[0].asked}
     for run in runs:
         for result in run.results:
             answers[result.id].append(AnswerView(run, result))
@@ -151,11 +150,6 @@ def _outcome(answers: Sequence[AnswerView], epochs: int) -> SystemAnswers:
     if sum("confirmed" in answer.marks for answer in answers) < epochs:
         marks.discard("confirmed")
     return SystemAnswers(answers, statistics.fmean(values) if values else None, marks)
-
-
-def _sort_key(id: str) -> tuple[list[str], str]:
-    """A key by which P2 comes before P10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", id)], id
 
 
 def _view_statement(statement: Verdict, cited: Sequence[Citation]) -> StatementView:

@@ -27,7 +27,7 @@ def test_the_demo_needs_no_service_is_short_and_catches_an_unmarked_claim(provid
     careless = precision["standings"][-1]
     citations = careless["faults"]["citations"]
     assert (citations["found"], citations["undecided"]) == (1, 1)
-    assert "none; 1 unsupported statement" in " ".join(result.stdout.split())
+    assert "none found (1 unsupported statement)" in " ".join(result.stdout.split())
 
 
 @pytest.mark.slow

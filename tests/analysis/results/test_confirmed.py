@@ -10,10 +10,18 @@ from clinical_analysis import report
 from clinical_analysis.render.verdict import finding
 from clinical_analysis.render.wording import FAULT_NOUNS
 from clinical_analysis.results.faults import FaultKind
-from stand_ins.providers import findings, verdicts
+from stand_ins.providers import agreeable, findings, verdicts
 from stand_ins.public_data import ROOT
-from tests.analysis.small_runs import checked, edited, note_kinds, printed, standings
-from tests.running import as_json, command, try_by_jury
+from tests.analysis.small_runs import (
+    by_words,
+    checked,
+    edited,
+    note_kinds,
+    paper,
+    printed,
+    standings,
+)
+from tests.running import as_json, command, grade, try_by_jury
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -158,3 +166,11 @@ def test_each_statement_is_exported_with_its_quote_and_a_new_contradiction_is_li
     ]
     (fault,) = as_json("compare", new, old)["new_contradicted_statements"]
     assert fault["text"] == "It denies it [1]."
+
+
+def test_a_rubric_has_a_confirmed_share_in_which_silence_earns_nothing(providers, registries):
+    registries.add(paper(1))
+    providers.reply = lambda request: (by_words if request.statements else agreeable)(request)
+    cited = [(answer, [{"pmid": "1"}]) for answer in (HONEST, HONEST, INVENTED)]
+    grade(*[[5]] * 4, answers=[*cited, ""], task={"citation_check": True})
+    assert "50.0 (15.0 to 85.0)" in printed("report", "logs")

@@ -196,7 +196,7 @@ def test_critical_items_and_drafts_are_counted_under_the_users_file(providers):
     assert "yes mine 3 of 4 (1 undecided)" in said
     assert note_kinds(standing)["drafts"] == ["2"]
     assert standing["faults"]["critical"] == standing["missed_items"]["yes"]
-    assert "mine has 2 critical misses, 1 critical penalty." in said
+    assert "it has 2 critical misses, 1 critical penalty." in said
     assert standing["faults"]["penalties"]["found"] == 1
     assert "only those that the rubric names, in 4 of the questions" in said
     assert "3 of 4 (1 undecided)" in printed("compare", "logs", "logs", "--by", "critical")
