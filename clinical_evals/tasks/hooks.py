@@ -12,6 +12,7 @@ from types import FrameType
 from inspect_ai.hooks import Hooks, RunEnd, SampleEnd, TaskEnd, TaskStart, hooks
 from inspect_ai.log import (
     EvalPlan,
+    EvalResults,
     EvalSample,
     EvalSpec,
     ProvenanceData,
@@ -120,6 +121,11 @@ def is_first_time(message: str, spec: EvalSpec) -> bool:
     return is_new
 
 
+def _lacks_scores(results: EvalResults) -> bool:
+    """Whether some scorer's metrics leave out samples, as when a run is stopped between two."""
+    return any((score.scored_samples or 0) < results.total_samples for score in results.scores)
+
+
 async def _finish(location: str, findings: _Findings) -> None:
     """Take out any keys, count unscored samples, tag the log with its system, and give notes."""
     log = await read_eval_log_async(location, header_only=True)
@@ -128,7 +134,7 @@ async def _finish(location: str, findings: _Findings) -> None:
     if findings.has_key or holds_a_key(log):
         log = redact(await read_eval_log_async(location))
         await write_eval_log_async(log, location)
-    if is_partial := log.results and 0 < findings.tally.answers < log.results.total_samples:
+    if is_partial := findings.tally.answers and log.results and _lacks_scores(log.results):
         log = await read_eval_log_async(location, exclude_fields=_BULKY)
         count_unscored(log)
     # The viewer lists a log under its model, which says nothing of a solver or of saved answers.

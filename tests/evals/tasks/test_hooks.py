@@ -63,6 +63,25 @@ def test_the_metrics_of_a_stopped_run_count_all_its_questions(providers, epochs,
 
 
 @pytest.mark.slow
+def test_a_stop_between_two_scorers_leaves_the_second_a_range(providers):
+    def reply(request):
+        if request.model == "checker" and "Question 2?" in request.text:
+            return providers.hang()
+        lists_claims = request.model == "grader" and not request.ids
+        return '{"claims": ["It is so."]}' if lists_claims else agreeable(request)
+
+    providers.reply = reply
+    task = ["pancanbench_task", "-T", f"data={write_rubric([10], [10])}", "-T", "fact_check=true"]
+    roles = ["--model-role", "grader=openai/grader", "--model-role", "fact_checkers=openai/checker"]
+    options = ["--model", "openai/tested", "--max-samples", "1"]
+    process = subprocess.Popen([BIN / "inspect", "eval", *task, *roles, *options])
+    wait_until(lambda: providers.judged[3:], process)
+    process.send_signal(signal.SIGINT)
+    process.wait(120)
+    assert metric(newest_log(), "has_error_at_most") == 0.5
+
+
+@pytest.mark.slow
 def test_a_run_that_is_terminated_keeps_no_key(providers, monkeypatch):
     monkeypatch.delenv("INSPECT_EVAL_CTL_SERVER")  # by default, that server handles signals too
     key = KEYS["OPENAI_API_KEY"]
