@@ -63,6 +63,9 @@ def _on_grades(run: Run) -> Iterator[Note]:
         fact = f"the run is unfinished, and lacks {run.missing} of {run.planned} answers."
         remedy = f"Run `clinical-evals regrade {log}`, then `inspect eval-retry` on its new log."
         yield _note("unfinished", SERIOUS, fact, remedy)
+    elif cut := [result for result in run.answered if result.lacks_a_score]:
+        fact = f"the run was stopped before every check of {len(cut)} of {run.planned} answers."
+        yield _note("unfinished", SERIOUS, fact, f"Run `clinical-evals regrade {log}`.", cut)
     if not run.graded_values:
         yield _note("nothing_graded", SERIOUS, "nothing is graded, so it is not compared.")
     if unsafe := [result for result in run.results if result.has_undecided_penalty]:

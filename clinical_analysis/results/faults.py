@@ -166,13 +166,12 @@ def marks(statement: Verdict, source: Citation) -> bool:
 
 def _critical_checks(result: Result) -> Iterator[Check]:
     if result.is_critical and result.is_rated:
-        worst, best = result.bounds
         yield Check(
             kind=FaultKind.CRITICAL,
             question_id=result.id,
             text=result.question,
             reason=next((item.main_reason() for item in result.items if item.met is False), ""),
-            is_fault=False if worst else True if result.is_empty or not best else None,
+            is_fault=None if result.known_value is None else not result.known_value,
         )
         return
     for item in result.items:

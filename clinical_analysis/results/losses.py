@@ -170,13 +170,12 @@ def _matches(
         if any(getattr(work, "retracted", False) for work in (study, copy, row)):
             continue
         whole = combine_sources(study, copy)
+        document = row and Citation.model_validate({"title": row.title, **row.identifiers()})
         yield Match(
             title=whole.real_title or (row and row.title) or whole.title or whole.reference,
             identifiers=whole.identifiers(),
             expected=place in expected,
             found_by=list(dict.fromkeys(finders[place])),
             source=study,
-            document=Citation.model_validate({"title": row.title, **row.identifiers()})
-            if row
-            else None,
+            document=document,
         )

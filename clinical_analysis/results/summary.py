@@ -61,6 +61,7 @@ def summarise(run: Run) -> Summary:
     causes = Counter(map(lost_to, answered))
     scorers = [measure.scorer_name, *(name for result in run.results for name in result.scores)]
     graded = Counter(name for r in answered for name, own in r.scores.items() if own.is_graded)
+    confirmed = _share_with(run, "confirmed", lambda result: result.statement_check, worst=0)
     return Summary(
         **dict(_means(run)),
         answered=len(answered),
@@ -75,9 +76,7 @@ def summarise(run: Run) -> Summary:
         lost={cause: causes[cause] for cause in CAUSES if measure.ratings},
         juror_agreement=_juror_agreement(answered),
         has_error=_share_with(run, "has_error", lambda result: result.fact_check, worst=1),
-        confirmed=None
-        if measure.ratings
-        else _share_with(run, "confirmed", lambda result: result.statement_check, worst=0),
+        confirmed=None if measure.ratings else confirmed,
     )
 
 

@@ -161,6 +161,7 @@ def _result(
     brings_usage = any(step.solver in ("saved_answers", "http_api") for step in log.plan.steps)
     saved_as = model_under_test(log.eval) if brings_usage else None
     critical = critical_in(sample.metadata)
+    scorers = {scorer.name for scorer in log.eval.scorers or [] if default_scorer(scorer.name)}
     return Result(
         id=str(sample.id),
         epoch=sample.epoch,
@@ -169,6 +170,7 @@ def _result(
         answer=answer,
         main=main,
         scores=scores,
+        lacks_a_score=not scorers <= scores.keys(),
         bounds=measure.bounds(main.grading.verdicts) if answer else (0, measure.headline.top),
         columns=columns,
         retrieved=attached_sources(sample),

@@ -26,6 +26,8 @@ class Result:
     """The text that the main scorer's judges read. Empty if the question is unanswered."""
     main: Scored
     scores: Mapping[str, Scored]
+    lacks_a_score: bool
+    """Whether the run was stopped before all its scorers had seen this answer."""
     bounds: tuple[float, float]
     """The worst and the best headline value that its verdicts leave possible."""
     columns: Mapping[str, str]
@@ -67,7 +69,8 @@ class Result:
     @property
     def is_ungraded(self) -> bool:
         """Whether a scorer has anything left to ask about an answer."""
-        return bool(self.answer) and not all(s.is_graded for s in self.scores.values())
+        is_open = self.lacks_a_score or not all(s.is_graded for s in self.scores.values())
+        return bool(self.answer) and is_open
 
     @property
     def has_undecided_penalty(self) -> bool:

@@ -201,3 +201,16 @@ def test_critical_items_and_drafts_are_counted_under_the_users_file(providers):
     assert "only those that the rubric names, in 4 of the questions" in said
     assert "3 of 4 (1 undecided)" in printed("compare", "logs", "logs", "--by", "critical")
     assert exported("logs", "--rows", "verdict")[1]["critical"] == "no"
+
+
+def test_an_answer_that_a_stop_left_between_two_scorers_is_not_graded(providers):
+    providers.reply = lambda r: agreeable(r) if r.ids else '{"claims": ["It is so."]}'
+    roles = {"grader": "openai/grader", "fact_checkers": "openai/checker"}
+    log = grade([10], [10], task={"fact_check": True}, model_roles=roles).location
+    assert as_json("report", log)["complete"]
+    edited(log, lambda stopped: stopped.samples[1].scores.pop("fact_check"))
+    found = as_json("report", log)
+    (standing,) = found["leaderboards"][0]["standings"]
+    assert not found["complete"]
+    assert standing["fully_graded"] == 1
+    assert "unfinished" in [note["kind"] for note in standing["caveats"]]
