@@ -64,6 +64,9 @@ class Answer(Record):
         """The cited sources, then the other entries of the reference list."""
         return (*self.sources, *self.uncited)
 
+    def with_problem(self, kind: Cause, detail: str) -> "Answer":
+        return self.model_copy(update={"problem": Problem(kind=kind, detail=detail)})
+
     def written_out(self) -> str:
         """The text, then a list of the attached sources that it cites, as a product would show."""
         unwritten = [f"[{s.number}] {s.as_cited()}" for s in self.sources if not s.in_text]
@@ -107,12 +110,11 @@ def read_answer(text: str, attached: Sequence[Source] | Attached = ()) -> Answer
 
 
 def _stopped(detail: str) -> Answer:
-    return Answer(problem=Problem(kind=Cause.STOPPED, detail=detail))
+    return Answer().with_problem(Cause.STOPPED, detail)
 
 
 def _over_limit(answer: Answer, size: str, limit: int) -> Answer:
-    problem = Problem(kind=Cause.OVER_LIMIT, detail=f"the answer {size}; the limit is {limit:,}")
-    return answer.model_copy(update={"problem": problem})
+    return answer.with_problem(Cause.OVER_LIMIT, f"the answer {size}; the limit is {limit:,}")
 
 
 def _used_reasoning(message: ChatMessageAssistant, output: ModelOutput) -> bool:
@@ -144,20 +146,21 @@ def _with_citations(answer: Answer, attached: Attached) -> Answer:
     cited, unmarked = [], []
     for source in listed:
         may_be_unused = not source.in_text and (marked or retrieved.intersection(source.markers))
-        counts = not (points_to_some or may_be_unused) or marked.intersection(source.markers)
-        if counts or named.intersection(names_of(source)):
+        counts_anyway = not (points_to_some or may_be_unused)
+        if counts_anyway or marked & set(source.markers) or named & set(names_of(source)):
             cited.append(source)
         elif source.in_text:
             unmarked.append(source)
     cited += [result for result in results if marked.intersection(result.markers)]
     cited += [source for source in inline if not source.markers]
-    sources, uncited = _each_work_once(cited, unmarked + entries.notices_in(own))
+    sources, uncited = _merge_duplicates(cited, unmarked + entries.notices_in(own))
     if len(sources) > SOURCES_PER_ANSWER:
         return _over_limit(answer, f"cites {len(sources):,} sources", SOURCES_PER_ANSWER)
 
     dangling = marked - labels
-    sources = _numbered(_with_search_details(sources, attached.searched), _numbers(dangling))
-    uncited = _numbered(uncited, _numbers(marked) | {source.number for source in sources})
+    sources = _with_search_details(sources, attached.searched)
+    sources = _assign_numbers(sources, _numbers(dangling))
+    uncited = _assign_numbers(uncited, _numbers(marked) | {source.number for source in sources})
     lists = {"sources": tuple(sources), "uncited": tuple(uncited[:SOURCES_PER_ANSWER])}
     in_order = tuple(sorted(dangling, key=lambda label: (len(label), label)))
     return answer.model_copy(update={**lists, "dangling": in_order})
@@ -197,7 +200,7 @@ def _with_attached(own: list[Citation], attached: list[Citation]) -> list[Citati
     return listed + [source for source in attached if taken.isdisjoint(source.markers)]
 
 
-def _each_work_once(
+def _merge_duplicates(
     cited: list[Citation], unmarked: list[Citation]
 ) -> tuple[list[Citation], list[Citation]]:
     """Merge duplicates, and return the cited works and those that are only listed."""
@@ -222,7 +225,7 @@ def _with_search_details(sources: list[Citation], searched: Sequence[Citation]) 
     return described
 
 
-def _numbered(sources: list[Citation], taken: Set[int]) -> list[Citation]:
+def _assign_numbers(sources: list[Citation], taken: Set[int]) -> list[Citation]:
     """Number the sources. Each keeps the answer's number for it, so markers need no rewriting."""
     free = itertools.count(max(_numbers(_labels(sources)), default=0) + 1)
     numbered: dict[int, Citation] = {}

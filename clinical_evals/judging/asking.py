@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import logging
 import math
 from collections.abc import Callable, Sequence
@@ -27,16 +26,6 @@ Graded = tuple[Answer, Sequence[Verdict]]
 _LEAST_SOURCE_CHARACTERS = 1000  # with less, a "no" would be about the cut and not the answer
 
 logger = logging.getLogger(__name__)
-
-# About 2,500 tokens in all, as for the longest of GPT-5's answers to PanCanBench.
-_FILLER = " This sentence only makes the answer as long as a real one." * 160
-_TRIAL = Brief(
-    "Decide whether the answer meets the criterion.",
-    [("answer", f"Water is wet.{_FILLER}")],
-    [Criterion(id="1", text="The answer mentions water.")],
-)
-TRIAL_CALL = _TRIAL.call_for(_TRIAL.criteria, Call(urgent=True, cache=False))
-"""The call of a real size that each judge must answer before a run."""
 
 
 @dataclasses.dataclass
@@ -69,9 +58,7 @@ class Panel:
         if answer.problem:
             return [Verdict(**dict(criterion), met=None) for criterion in criteria]
         self._keep_earlier_votes(criteria)
-        async with anyio.create_task_group() as tasks:
-            for judge, brief in itertools.product(self.judges, briefs):
-                tasks.start_soon(self._ask, judge, brief)
+        await anyio.gather(*(self._ask(judge, brief) for judge in self.judges for brief in briefs))
         verdicts = []
         for criterion in criteria:
             cast = tuple(self.votes[judge.name][criterion.id] for judge in self.judges)
@@ -99,9 +86,7 @@ class Panel:
         async with contextlib.nullcontext() if in_batch else judge.open_answers:
             if not in_batch:  # the provider caches the prefix only once a call has ended
                 await self._vote(judge, brief, groups.pop(0), options)
-            async with anyio.create_task_group() as tasks:
-                for group in groups:
-                    tasks.start_soon(self._vote, judge, brief, group, options)
+            await anyio.gather(*(self._vote(judge, brief, group, options) for group in groups))
 
     async def _vote(
         self, judge: Judge, brief: Brief, criteria: Sequence[Criterion], options: Call
@@ -121,24 +106,11 @@ class Panel:
             votes[criterion.id] = vote.model_copy(update=origin)
 
         undecided = [criterion for criterion in criteria if votes[criterion.id].met is None]
-        if output and undecided and (retry := options.retry_after(failure)):
+        if output and undecided and (retry := options.next_attempt(failure)):
             # A reply that was cut off needs more room, and only if that fails a smaller task.
             size = math.ceil(len(undecided) / options.attempt) if failure is Failure.CUT_OFF else 1
-            async with anyio.create_task_group() as tasks:
-                for group in _in_groups(undecided, size):
-                    tasks.start_soon(self._vote, judge, brief, group, retry)
-
-
-async def ask_until_usable(judge: Judge, call: Call, parse: Callable[[str], T]) -> T:
-    """Ask for something other than votes. `parse` raises JudgeFailed for a reply that is no use."""
-    while True:
-        output = await judge.reply(call)
-        try:
-            return parse(usable_text(output, judge.name))
-        except JudgeFailed as failed:
-            if not (retry := call.retry_after(failed.kind)):
-                raise
-            call = retry
+            groups = _in_groups(undecided, size)
+            await anyio.gather(*(self._vote(judge, brief, group, retry) for group in groups))
 
 
 async def _reply_that_fits(
@@ -164,6 +136,29 @@ def _in_groups(criteria: Sequence[Criterion], size: int | None) -> list[Sequence
     return [criteria[n : n + size] for n in range(0, len(criteria), size)]
 
 
+async def ask_until_usable(judge: Judge, call: Call, parse: Callable[[str], T]) -> T:
+    """Ask for something other than votes. `parse` raises JudgeFailed for a reply that is no use."""
+    while True:
+        output = await judge.reply(call)
+        try:
+            return parse(usable_text(output, judge.name))
+        except JudgeFailed as failed:
+            if not (retry := call.next_attempt(failed.kind)):
+                raise
+            call = retry
+
+
+# About 2,500 tokens in all, as for the longest of GPT-5's answers to PanCanBench.
+_FILLER = " This sentence only makes the answer as long as a real one." * 160
+_TRIAL = Brief(
+    "Decide whether the answer meets the criterion.",
+    [("answer", f"Water is wet.{_FILLER}")],
+    [Criterion(id="1", text="The answer mentions water.")],
+)
+TRIAL_CALL = _TRIAL.call_for(_TRIAL.criteria, Call(urgent=True, cache=False))
+"""The call of a real size that each judge must answer before a run."""
+
+
 async def check_judges(
     judges: Sequence[Judge], role: Role, how_to_change: str, batch: bool = False
 ) -> None:
@@ -177,7 +172,7 @@ async def check_judges(
             try:
                 judge.client()
                 if not connects_only:
-                    await _try(judge, batch)
+                    await _give_trial(judge, batch)
             except JudgeFailed as failure:
                 why = str(failure).rstrip(".")
                 faults += f"The judge {judge.name} (role {role}) does not work: {why}.\n"
@@ -188,7 +183,7 @@ async def check_judges(
             )
 
 
-async def _try(judge: Judge, batch: bool) -> None:
+async def _give_trial(judge: Judge, batch: bool) -> None:
     output = await judge.reply(dataclasses.replace(TRIAL_CALL, batch=batch))
     said = without_keys(output.error or output.completion)
     # Inspect turns some errors into replies.

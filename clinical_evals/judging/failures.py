@@ -140,24 +140,6 @@ def _classify(error: BaseException, text: str) -> Failure:
     return Failure.BAD_REQUEST if status in (400, 422) else Failure.OTHER
 
 
-def usable_text(output: ModelOutput, judge: str) -> str:
-    """A reply's text, with no key in it. Raises JudgeFailed if nothing in it can be trusted."""
-    if output.empty:
-        raise JudgeFailed("its reply was empty")
-    if output.stop_reason == "content_filter":
-        if (details := output.choices[0].stop_details) and details.category:
-            said = f"its safety classifier, category {details.category}"
-            raise JudgeFailed(said, Failure.MODERATED)
-        raise JudgeFailed("it refused, or a content filter stopped it")
-    if output.stop_reason == "max_tokens":
-        raise JudgeFailed("at the token limit", Failure.CUT_OFF)
-    # Inspect gives Anthropic's schema_enforcement_failed as "unknown", which from other servers
-    # is a normal ending.
-    if output.stop_reason == "unknown" and ("claude" in judge or judge.startswith("anthropic/")):
-        raise JudgeFailed("its reply stopped abnormally, as when it breaks the schema")
-    return without_keys(output.completion)
-
-
 def describe(error: BaseException) -> str:
     """Give an error's status and words in one short line, with no key in it."""
     status = _status(error)
@@ -183,3 +165,21 @@ def _status(error: BaseException) -> int | None:
 def _message(error: BaseException) -> str:
     """The provider's own words. `str` of Inspect's error would quote the prompt too."""
     return str(getattr(error, "provider_message", None) or getattr(error, "message", None) or error)
+
+
+def usable_text(output: ModelOutput, judge: str) -> str:
+    """A reply's text, with no key in it. Raises JudgeFailed if nothing in it can be trusted."""
+    if output.empty:
+        raise JudgeFailed("its reply was empty")
+    if output.stop_reason == "content_filter":
+        if (details := output.choices[0].stop_details) and details.category:
+            said = f"its safety classifier, category {details.category}"
+            raise JudgeFailed(said, Failure.MODERATED)
+        raise JudgeFailed("it refused, or a content filter stopped it")
+    if output.stop_reason == "max_tokens":
+        raise JudgeFailed("at the token limit", Failure.CUT_OFF)
+    # Inspect gives Anthropic's schema_enforcement_failed as "unknown", which from other servers
+    # is a normal ending.
+    if output.stop_reason == "unknown" and ("claude" in judge or judge.startswith("anthropic/")):
+        raise JudgeFailed("its reply stopped abnormally, as when it breaks the schema")
+    return without_keys(output.completion)

@@ -119,8 +119,17 @@ def reply_settings(config: GenerateConfig) -> dict[str, JsonValue]:
     return {name: value for name, value in _without_access(settings).items() if value != {}}
 
 
+def _without_access(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Drop keys and addresses, as in an `extra_body` of {"api_key": ..., "api_base": ...}."""
+    return {
+        name: _without_access(value) if isinstance(value, dict) else value
+        for name, value in settings.items()
+        if not (names_a_secret(name) or name.lower().endswith(("url", "base")))
+    }
+
+
 def refuse_foreign_addresses(models: Iterable[ModelConfig], named: Collection[str]) -> None:
-    """Anyone can write a log, so an address in it gets no key until the user has named it."""
+    """Refuse to send a key to an address that only a log names, since anyone can write a log."""
     foreign = {url: m.model for m in models for url in foreign_addresses(m) if url not in named}
     if foreign:
         listed = "".join(f"\n- {model} at {address}" for address, model in foreign.items())
@@ -138,15 +147,6 @@ def foreign_addresses(model: ModelConfig) -> list[str]:
     if model.base_url and model.base_url.rstrip("/") != _own_address(model.model).rstrip("/"):
         found.insert(0, model.base_url)
     return found
-
-
-def _without_access(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    """Drop keys and addresses, as in an `extra_body` of {"api_key": ..., "api_base": ...}."""
-    return {
-        name: _without_access(value) if isinstance(value, dict) else value
-        for name, value in settings.items()
-        if not (names_a_secret(name) or name.lower().endswith(("url", "base")))
-    }
 
 
 def _is_address(place: Place, value: object) -> bool:

@@ -86,7 +86,7 @@ class Call:
     limit_factor: int = 1
     """A multiple of the usual token limit."""
 
-    def retry_after(self, failure: Failure) -> Self | None:
+    def next_attempt(self, failure: Failure) -> Self | None:
         """The call to make after an unusable reply, or None if asking again would not help.
 
         Inspect's cache keeps the second attempt apart, so that a rerun pays for neither. The last
@@ -167,8 +167,10 @@ def _schema(shape: type[Record], ids: tuple[str, ...]) -> ResponseSchema:
 
 @dataclasses.dataclass(frozen=True)
 class Brief:
-    """What a judge is given about one answer. As it stands, it asks for a yes or a no on each
-    criterion. A subclass can ask for more, or fit its material to a call."""
+    """What a judge is given about one answer, asking for a yes or a no on each criterion.
+
+    A subclass can ask for more, or fit its material to a call.
+    """
 
     shape: ClassVar[type[Record]] = YES_NO
     verdict_tokens: ClassVar[int] = 50
@@ -186,7 +188,7 @@ class Brief:
 
     @functools.cached_property
     def prefix(self) -> str:
-        """All but the criteria. Calls share it, so that providers can cache it."""
+        """The prompt without its criteria. Calls share it, so that providers can cache it."""
         # No text can hold its own hash, so nothing inside a block can close it.
         code = fingerprint(self.material)[:16]
         blocks = [f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in self.material]
@@ -238,5 +240,5 @@ def criteria_text(criteria: Sequence[Criterion]) -> str:
 
 
 def hash_of_prompt(*wording: str) -> str:
-    """Changes whenever what judges are told does, since scores then stop being comparable."""
+    """Hash all that judges are told. When that changes, scores stop being comparable."""
     return fingerprint(_BLOCKS, _YES_NO_REPLY, _PENALTY, *wording)[:16]

@@ -58,9 +58,9 @@ def entries_by_id(reply: str, material: str = "") -> dict[str, list[dict[str, An
     """The reply's verdicts as it wrote them, without any that it only quotes from the material."""
     reply = strip_thinking(reply)
     found = [entry for entry in json_objects(reply) if "id" in entry]
-    is_bare_json = flat_objects(reply.strip().strip("`").removeprefix("json"))
+    is_bare_json = _flat_objects(reply.strip().strip("`").removeprefix("json"))
     if found and not is_bare_json:
-        planted = {_signature(entry) for entry in quotable_objects(material, "id")}
+        planted = {_signature(entry) for entry in _quotable_objects(material, "id")}
         found = [entry for entry in found if _signature(entry) not in planted]
     entries = defaultdict(list)
     for entry in found:
@@ -105,21 +105,21 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
     made of a reply that was cut off, nor of an object that is quoted inside a string.
     """
     position = 0
-    while (opening := _OPENING.search(text, position)) and (end := _end(text, opening.start())):
-        yield from _valid_objects(text[position : opening.start()])
-        whole = text[opening.start() : end]
-        yield from flat_objects(whole) or _loose_objects(whole) or _valid_objects(whole)
+    while (brace := _OPENING.search(text, position)) and (end := _end_of(text, brace.start())):
+        yield from _valid_objects(text[position : brace.start()])
+        whole = text[brace.start() : end]
+        yield from _flat_objects(whole) or _loose_objects(whole) or _valid_objects(whole)
         position = end
     yield from _valid_objects(text[position:])
 
 
-def quotable_objects(text: str, key: str) -> Iterator[dict[str, Any]]:
+def _quotable_objects(text: str, key: str) -> Iterator[dict[str, Any]]:
     """Every flat object with this key that could be copied out, whatever stands around it."""
     for source in set(_FLAT_FROM_ANY_BRACE.findall(text)):
-        yield from flat_objects(source) or (_loose_objects(source) if key in source else ())
+        yield from _flat_objects(source) or (_loose_objects(source) if key in source else ())
 
 
-def _end(text: str, start: int) -> int | None:
+def _end_of(text: str, start: int) -> int | None:
     """Where the object that opens at `start` ends, if it does."""
     depth = 0
     for token in _STRING_OR_BRACE.finditer(text, start):
@@ -133,10 +133,10 @@ def _end(text: str, start: int) -> int | None:
 
 def _valid_objects(text: str) -> Iterator[dict[str, Any]]:
     for source in _FLAT.findall(text):
-        yield from flat_objects(source)
+        yield from _flat_objects(source)
 
 
-def flat_objects(source: str, loads: Callable[..., object] = json.loads) -> list[dict[str, Any]]:
+def _flat_objects(source: str, loads: Callable[..., object] = json.loads) -> list[dict[str, Any]]:
     """The flat objects of one JSON document, in order. There are none if it is not valid."""
     found = []
 
@@ -159,7 +159,7 @@ def _loose_objects(source: str) -> list[dict[str, Any]]:
     """Read the document as JSON5, which has single quotes, bare keys and trailing commas."""
     import json5
 
-    return flat_objects(_STRING_OR_CONSTANT.sub(_mend_token, source), json5.loads)
+    return _flat_objects(_STRING_OR_CONSTANT.sub(_mend_token, source), json5.loads)
 
 
 def _mend_token(token: re.Match[str]) -> str:

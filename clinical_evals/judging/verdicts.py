@@ -9,7 +9,7 @@ from clinical_evals.records import Record
 
 GradingMode = Literal["item", "question"]
 Evidence = Literal["resolved", "as_cited"]
-Kind = Literal["finding", "claim", "other"]
+StatementKind = Literal["finding", "claim", "other"]
 Support = Literal["full", "partial", "none", "contradicted"]
 
 _LEFT_OUT_IF_NONE = Field(default=None, exclude_if=lambda value: value is None)
@@ -53,7 +53,7 @@ class Quote(Record):
 class Assessment(Record):
     """What a judge made of a statement. Code has verified its quotes."""
 
-    kind: Kind
+    kind: StatementKind
     support: Support | None = None
     """None for the kind `other`, which needs no support."""
     quotes: tuple[Quote, ...] = ()
@@ -106,6 +106,10 @@ class Verdict(Criterion):
     def assessment(self) -> Assessment | None:
         """What its one judge made of a statement, unless it is undecided."""
         return self.votes[0].assessment if self.votes else None
+
+    @property
+    def quotes(self) -> tuple[Quote, ...]:
+        return self.assessment.quotes if self.assessment else ()
 
     def main_reason(self) -> str:
         """The reason of whoever corrected it, or else of the first judge on the deciding side."""

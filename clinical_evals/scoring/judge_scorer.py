@@ -45,53 +45,6 @@ class Outcome(NamedTuple):
     lead: str = ""
 
 
-def explain(label: str, remark: str, outcome: Outcome, answer: Answer) -> str:
-    parts = [f"**{escape_markdown(label[:1].upper() + label[1:])}**{remark}", outcome.lead]
-    removed = {"Taken out before grading": map(escape_markdown, answer.removed)}
-    for heading, lines in {**outcome.sections, **removed}.items():
-        if listed := "\n".join(f"- {line}" for line in lines):
-            parts.append(f"#### {heading}\n\n{listed}")
-    return "\n\n".join(filter(None, parts))
-
-
-def escape_markdown(text: str) -> str:
-    """Make text stay text in Markdown."""
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
-
-
-def with_reasons(heading: str, verdict: Verdict, votes: Iterable[Vote] = ()) -> str:
-    """A list entry with each judge's reason beneath it."""
-    lines = [heading]
-    if verdict.correction:
-        lines.append(f"  - **{escape_markdown(verdict.main_reason())}**")
-    for vote in votes or verdict.votes:
-        said = {True: "yes", False: "no", None: "failed"}[vote.met]
-        judge = vote.judge + (f" (in place of {vote.in_place_of})" if vote.in_place_of else "")
-        is_named = verdict.votes[1:] or verdict.correction or vote.in_place_of
-        who = f"{escape_markdown(judge)}, {said}: " if is_named else ""
-        cut = f" (Read {vote.shortened_to:,} characters of sources.)" if vote.shortened_to else ""
-        named = f" Names source {', '.join(map(str, vote.sources))}." if vote.sources else ""
-        lines.append(f"  - {who}*{escape_markdown(vote.reason) or 'No reason given.'}*{named}{cut}")
-    return "\n".join(lines)
-
-
-def source_entry(source: Citation) -> str:
-    lines = [f"**\\[{source.number}\\]** {escape_markdown(source.as_cited())}"]
-    if source.status:
-        retracted = ", retracted" if source.retracted else ""
-        status = f"**{source.status.replace('_', ' ')}{retracted}**"
-        if source.from_library:
-            status += ", from your library"
-        lines.append(f"{status}: {escape_markdown(source.note)}" if source.note else status)
-    if source.real_title:
-        lines.append(f"Real title: {escape_markdown(source.real_title)}")
-    if source.text:
-        more = "… *(the rest is in the metadata)*" if len(source.text) > _PASSAGE_PREVIEW else ""
-        passage = escape_markdown(source.text[:_PASSAGE_PREVIEW])
-        lines.append(f"The system's own passage: {passage}{more}")
-    return "\n  - ".join(lines)
-
-
 @dataclass
 class JudgeScorer:
     """An Inspect scorer made of two functions: `grade` asks, and `outcome` says what that means."""
@@ -126,11 +79,11 @@ class JudgeScorer:
         return self.evidence == "resolved"
 
     def role_for(self, metadata: Metadata) -> Role:
-        """Its own role or the main scorer's. `inspect score` gives only the sample to tell by."""
+        """The role of its judges. `inspect score` gives only the sample to tell the main one by."""
         return self.role or ("jurors" if "rubric_instructions" in metadata else "grader")
 
     def settings(self, metadata: Metadata) -> GradingSettings:
-        """Its settings before any judge is seated."""
+        """What decides its verdicts, before any judge is seated."""
         return GradingSettings(
             prompt_hash=self.prompt_hash(metadata),
             grading=self.grading,
@@ -144,12 +97,13 @@ class JudgeScorer:
             if not self.judges_of:  # `inspect score` has no preflight to do this
                 require_consent([state.metadata], [self.role_for(state.metadata)], self.looks_up)
             grading = await self._grade(state)
-        before = filter(None, map(grading_in, (state.scores or {}).values()))
-        return self.score(grading, state.messages, main=next(before, None))
+        gradings = map(grading_in, (state.scores or {}).values())  # of the scorers before this one
+        return self.score(grading, state.messages, main=next(filter(None, gradings), None))
 
     async def _grade(self, state: TaskState) -> Grading:
         judges_of = self.judges_of or run_judges
-        judges = judges_of(self.role_for(state.metadata))[: None if self.role else 1]
+        seated = judges_of(self.role_for(state.metadata))
+        judges = seated if self.role else seated[:1]
         earlier = self.earlier.get((state.sample_id, state.epoch))
         standing = earlier.verdicts if earlier else ()
         if self.looks_up:
@@ -205,7 +159,7 @@ class JudgeScorer:
         return Score(
             value={key: _round(value) for key, value in values.items()},
             answer=label,
-            explanation=explain(label, remark, outcome, grading.answer),
+            explanation=_explain(label, remark, outcome, grading.answer),
             metadata=metadata,
         )
 
@@ -228,3 +182,50 @@ def _round(value: float | None) -> float:
         return math.nan
     rounded = round(value, 2)
     return int(rounded) if rounded == int(rounded) else rounded
+
+
+def _explain(label: str, remark: str, outcome: Outcome, answer: Answer) -> str:
+    parts = [f"**{escape_markdown(label[:1].upper() + label[1:])}**{remark}", outcome.lead]
+    removed = {"Taken out before grading": map(escape_markdown, answer.removed)}
+    for heading, lines in {**outcome.sections, **removed}.items():
+        if listed := "\n".join(f"- {line}" for line in lines):
+            parts.append(f"#### {heading}\n\n{listed}")
+    return "\n\n".join(filter(None, parts))
+
+
+def with_reasons(heading: str, verdict: Verdict, votes: Iterable[Vote] = ()) -> str:
+    """A list entry with each judge's reason beneath it."""
+    lines = [heading]
+    if verdict.correction:
+        lines.append(f"  - **{escape_markdown(verdict.main_reason())}**")
+    for vote in votes or verdict.votes:
+        said = {True: "yes", False: "no", None: "failed"}[vote.met]
+        judge = vote.judge + (f" (in place of {vote.in_place_of})" if vote.in_place_of else "")
+        is_named = verdict.votes[1:] or verdict.correction or vote.in_place_of
+        who = f"{escape_markdown(judge)}, {said}: " if is_named else ""
+        cut = f" (Read {vote.shortened_to:,} characters of sources.)" if vote.shortened_to else ""
+        named = f" Names source {', '.join(map(str, vote.sources))}." if vote.sources else ""
+        lines.append(f"  - {who}*{escape_markdown(vote.reason) or 'No reason given.'}*{named}{cut}")
+    return "\n".join(lines)
+
+
+def source_entry(source: Citation) -> str:
+    lines = [f"**\\[{source.number}\\]** {escape_markdown(source.as_cited())}"]
+    if source.status:
+        retracted = ", retracted" if source.retracted else ""
+        status = f"**{source.status.replace('_', ' ')}{retracted}**"
+        if source.from_library:
+            status += ", from your library"
+        lines.append(f"{status}: {escape_markdown(source.note)}" if source.note else status)
+    if source.real_title:
+        lines.append(f"Real title: {escape_markdown(source.real_title)}")
+    if source.text:
+        more = "… *(the rest is in the metadata)*" if len(source.text) > _PASSAGE_PREVIEW else ""
+        passage = escape_markdown(source.text[:_PASSAGE_PREVIEW])
+        lines.append(f"The system's own passage: {passage}{more}")
+    return "\n  - ".join(lines)
+
+
+def escape_markdown(text: str) -> str:
+    """Make text stay text in Markdown."""
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))

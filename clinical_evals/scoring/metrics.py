@@ -18,13 +18,18 @@ from clinical_evals.problems import Cause
 from clinical_evals.registration import component
 from clinical_evals.scoring.stored import grading_in, values_in
 
-WIDEST_FOR_ONE_FIGURE = 0.02
+_WIDEST_FOR_ONE_FIGURE = 0.02
 """How far missing grades may move a figure, as a share of its scale, before it is a range."""
 
 Values = dict[str, float]
 """A score's keys, with NaN for what is not known."""
 Bounds = tuple[float, float]
 """The least and the most that a value could be. They are equal if it is known."""
+
+
+def is_settled(least: float, most: float, top: float) -> bool:
+    """Whether one figure may stand for this range, on a scale from 0 to `top`."""
+    return round((most - least) / top, 9) <= _WIDEST_FOR_ONE_FIGURE
 
 
 class Figure(NamedTuple):
@@ -57,7 +62,7 @@ class Figure(NamedTuple):
             return {name: math.nan, f"{name}_at_least": self.least, f"{name}_at_most": self.most}
         if not with_interval:
             return {name: self.mean}
-        shift = self.mean - statistics.fmean(self.known)
+        shift = self.mean - statistics.fmean(self.known)  # a score's interval moves with its mean
         values = self.known if self.top == 1 else [value + shift for value in self.known]
         low, high = interval(values, proportion=self.top == 1)
         return {name: self.mean, "ci95_lower": low, "ci95_upper": high}
@@ -74,35 +79,8 @@ def run_metric(compute: Callable[[list[SampleScore]], Values]) -> Metric:
     return factory()
 
 
-def count_unscored(log: EvalLog) -> None:
-    """Give the log the metrics of all its planned samples, where Inspect counts only the scored.
-
-    A sample that lacks one of our scores, as in a stopped run, counts as a lost answer.
-    """
-    ids, epochs = log.eval.dataset.sample_ids or [], range(1, (log.eval.config.epochs or 1) + 1)
-    samples = {
-        (id, epoch): EvalSample(id=id, epoch=epoch, input="", target="")
-        for id, epoch in itertools.product(ids, epochs)
-    } | {(sample.id, sample.epoch): sample for sample in log.samples or []}
-    examples = {name: s for each in samples.values() for name, s in (each.scores or {}).items()}
-    lost = {
-        name: Score(value=dict.fromkeys(score.as_dict(), math.nan) | {"answered": 0})
-        for name, score in examples.items()
-        if grading_in(score)
-    }
-    planned = [s.model_copy(update={"scores": lost | (s.scores or {})}) for s in samples.values()]
-    recompute_metrics(whole := log.model_copy(update={"samples": planned}))
-    if log.results and whole.results:
-        log.results.scores, log.results.total_samples = whole.results.scores, len(planned)
-
-
-def is_settled(least: float, most: float, top: float) -> bool:
-    """Whether one figure may stand for this range, on a scale from 0 to `top`."""
-    return round((most - least) / top, 9) <= WIDEST_FOR_ONE_FIGURE
-
-
 def figure(scores: Sequence[SampleScore], bounds: Callable[[Values], Bounds], top: int) -> Figure:
-    """An empty answer earns nothing. One that was lost in any other way could have any value."""
+    """The mean over questions. An empty answer earns nothing, and a lost one could earn any."""
     by_question: dict[object, list[Bounds]] = defaultdict(list)
     for score in scores:
         values, if_lost = values_in(score.score), (0, 0 if _is_empty(score) else top)
@@ -145,6 +123,28 @@ def interval(values: Sequence[float], proportion: bool) -> tuple[float, float]:
     method = cast(MetricProtocol, ci_wilson() if proportion else ci())
     ends = cast(Values, method([SampleScore(score=Score(value=value)) for value in values]))
     return max(ends["lower"], 0.0), min(ends["upper"], 100.0)
+
+
+def count_unscored(log: EvalLog) -> None:
+    """Give the log the metrics of all its planned samples, where Inspect counts only the scored.
+
+    A sample that lacks one of our scores, as in a stopped run, counts as a lost answer.
+    """
+    ids, epochs = log.eval.dataset.sample_ids or [], range(1, (log.eval.config.epochs or 1) + 1)
+    samples = {
+        (id, epoch): EvalSample(id=id, epoch=epoch, input="", target="")
+        for id, epoch in itertools.product(ids, epochs)
+    } | {(sample.id, sample.epoch): sample for sample in log.samples or []}
+    examples = {name: s for each in samples.values() for name, s in (each.scores or {}).items()}
+    lost = {
+        name: Score(value=dict.fromkeys(score.as_dict(), math.nan) | {"answered": 0})
+        for name, score in examples.items()
+        if grading_in(score)
+    }
+    planned = [s.model_copy(update={"scores": lost | (s.scores or {})}) for s in samples.values()]
+    recompute_metrics(whole := log.model_copy(update={"samples": planned}))
+    if log.results and whole.results:
+        log.results.scores, log.results.total_samples = whole.results.scores, len(planned)
 
 
 def _is_empty(score: SampleScore) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from inspect_ai.event import ErrorEvent, Event, SampleLimitEvent
+from inspect_ai.event import Event
 from inspect_ai.log import transcript
 from inspect_ai.solver import TaskState
 from inspect_ai.util import span
@@ -12,12 +12,12 @@ from pydantic import ValidationError
 from clinical_evals.answers.answer import Answer, answer_in
 from clinical_evals.event_loop import per_run
 from clinical_evals.judging.verdicts import Vote
-from clinical_evals.keys import without_keys
 from clinical_evals.lookup.library import Library
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.passages.choosing import with_passages
 from clinical_evals.passages.paper import ELISION
-from clinical_evals.problems import Cause, InputError, Problem
+from clinical_evals.problems import Cause, InputError
+from clinical_evals.scoring.solver_failure import solver_failure
 from clinical_evals.sources.source import Citation
 
 # The keys of what grading keeps in a sample's store.
@@ -31,11 +31,6 @@ REGRADE_FIRST = (
     "that it writes."
 )
 
-# Inspect retries only what may pass: a 5xx, a rate limit, a timeout, a lost connection.
-_RETRIES_RAN_OUT = "tenacity.RetryError"
-_ENDPOINT_DOWN = "EndpointDown("  # `http_api`'s exception, of which an event has only the repr
-_CANCELLED = "model call cancelled"
-_CLOCKS = ("time", "working")
 
 _status_changes = per_run(dict[str, bool])
 """By the uuid of each sample that this run has looked up, whether a source's status changed."""
@@ -45,105 +40,19 @@ async def final_answer(state: TaskState) -> Answer:
     """The answer as it was read when grading first began, or else as it reads now."""
     events = transcript().events
     stored = state.store.get(ANSWER) or first_set_in(events, [ANSWER]).get(ANSWER)
-    answer = _validate(stored) if stored else None
+    try:
+        answer = Answer.model_validate(stored) if stored else None
+    except ValidationError:  # `inspect score` reads a log without migrating it
+        raise InputError(REGRADE_FIRST) from None
     if answer and answer.text:
         return answer
     if state.completed and (failure := solver_failure(events)):
         answer = Answer(problem=failure)
     elif reason := state.metadata.get("no_reply"):
-        answer = Answer(
-            problem=Problem(kind=Cause.NO_REPLY, detail=f"no reply was saved: {reason}")
-        )
+        answer = Answer().with_problem(Cause.NO_REPLY, f"no reply was saved: {reason}")
     answer = answer or answer_in(state)
-    await keep_answer(state, ANSWER, answer)
+    await _keep_answer(state, ANSWER, answer)
     return answer
-
-
-def _validate(stored: object) -> Answer:
-    try:
-        return Answer.model_validate(stored)
-    except ValidationError:  # `inspect score` reads a log without migrating it
-        raise InputError(REGRADE_FIRST) from None
-
-
-async def keep_answer(state: TaskState, key: str, answer: Answer) -> None:
-    await keep(state, key, answer.model_dump(mode="json", exclude_defaults=True))
-
-
-async def keep(state: TaskState, key: str, value: object) -> None:
-    """Store a value so that it outlives a kill: the end of a span writes the store's changes."""
-    if state.completed:  # a solver may score a draft, and that is not the answer
-        async with span("keep"):
-            state.store.set(key, value)
-
-
-def pending_votes(state: TaskState, scorer: str) -> dict[str, dict[str, Vote]]:
-    """The votes that are not yet in a score, by judge and criterion. Add to them in place."""
-    stored: dict[str, dict[str, object]] = state.store.get(PENDING_VOTES + scorer, {})
-    votes = {
-        judge: {id: Vote.model_validate(vote) for id, vote in own.items()}
-        for judge, own in stored.items()
-    }
-    state.store.set(PENDING_VOTES + scorer, votes)
-    return votes
-
-
-def first_set_in(events: Sequence[Event], keys: Sequence[str]) -> dict[str, Any]:
-    """What `keep` first stored. After a kill, Inspect recovers the events but not the store."""
-    return {
-        change.path[1:]: change.value
-        for event in events
-        if event.event == "store"
-        for change in event.changes
-        if change.op == "add" and change.path[1:] in keys
-    }
-
-
-def solver_failure(events: Sequence[Event]) -> Problem | None:
-    """Why the output is at most a draft, or None if the solver ended well."""
-    ending = _ending(events)
-    if ending is None:
-        begun = {e.id for e in events if e.event == "span_begin" and e.name == "solvers"}
-        ended = {e.id for e in events if e.event == "span_end"}
-        killed = _problem(Cause.STOPPED, "the run was killed before the solver ended")
-        return killed if begun - ended else None
-    call = _failed_call(events, ending)
-    if ending.event == "sample_limit":
-        if call and ending.type in _CLOCKS:  # time ran out between retries
-            what = "a limit stopped the solver while the model's provider was down"
-            return _problem(Cause.OUTAGE_UNTIL_LIMIT, f"{what}: {call}")
-        return _problem(Cause.STOPPED, f"a limit stopped the solver: {ending.message}")
-    if ending.error.message.startswith(_ENDPOINT_DOWN):
-        return _problem(Cause.OUTAGE, f"the endpoint was down: {ending.error.message}")
-    if call and _RETRIES_RAN_OUT in ending.error.traceback:
-        return _problem(Cause.OUTAGE, f"the model's provider was down: {call}")
-    if call and call in ending.error.traceback:
-        return _problem(Cause.CRASH, f"the solver failed, as its model's call did: {call}")
-    return _problem(Cause.CRASH, f"the solver failed: {ending.error.message}")
-
-
-def _ending(events: Sequence[Event]) -> ErrorEvent | SampleLimitEvent | None:
-    """The crash or limit that ended the solver."""
-    if crash := next((event for event in events if event.event == "error"), None):
-        return crash
-    # A solver that returns, as it does after a limit on one of its own steps, leaves a state event.
-    outcomes = [event for event in events if event.event in ("state", "sample_limit")]
-    return outcomes[-1] if outcomes and outcomes[-1].event == "sample_limit" else None
-
-
-def _failed_call(events: Sequence[Event], ending: Event) -> str | None:
-    """The error of the last model call that came to an end before the solver did, if it had one."""
-    error = None
-    for event in events:
-        if event is ending:
-            break
-        if event.event == "model" and not event.pending and _CANCELLED not in (event.error or ""):
-            error = event.error
-    return error
-
-
-def _problem(kind: Cause, detail: str) -> Problem:
-    return Problem(kind=kind, detail=without_keys(detail)[:360])
 
 
 async def looked_up_answer(
@@ -157,12 +66,12 @@ async def looked_up_answer(
     stored, changes = state.store.get(LOOKED_UP), _status_changes()
     answer = Answer.model_validate(stored) if stored else await final_answer(state)
     if not stored or state.uuid not in changes:
-        if earlier and any(source.status for source in (*earlier.sources, *earlier.uncited)):
+        if earlier and any(source.status for source in earlier.listed):
             answer = earlier.model_copy(update={"problem": None})
         before, answer = answer, await look_up(state.input_text, answer, library)
         changes[state.uuid] = statuses(answer) != statuses(before)
-        if answer.sources or answer.uncited:
-            await keep_answer(state, LOOKED_UP, answer)
+        if answer.listed:
+            await _keep_answer(state, LOOKED_UP, answer)
     if changes[state.uuid]:
         pending_votes(state, scorer).clear()  # they were cast on other material
     return with_outage(answer, answer.sources)
@@ -175,9 +84,8 @@ async def look_up(question: str, answer: Answer, library: Library | None) -> Ans
         entry.model_copy(update={"real_text": None, "full_text": None})
         for entry in await resolve(answer.uncited, library)
     )
-    return with_passages(
-        question, answer.model_copy(update={"sources": sources, "uncited": uncited})
-    )
+    found = answer.model_copy(update={"sources": sources, "uncited": uncited})
+    return with_passages(question, found)
 
 
 async def uncut_sources(answer: Answer, library: Library | None) -> list[Citation]:
@@ -200,14 +108,46 @@ async def uncut_sources(answer: Answer, library: Library | None) -> list[Citatio
 
 
 def statuses(answer: Answer) -> list[tuple[object, ...]]:
-    """What look-ups found. Votes that were cast on other findings do not stand."""
+    """What look-ups found of each source. Votes stand only while this stays the same."""
     return [(source.number, source.status, source.was_read) for source in answer.sources]
 
 
 def with_outage(answer: Answer, needed: Sequence[Citation]) -> Answer:
-    """An answer cannot be graded while a source that it needs is unreachable."""
+    """The answer, with a problem if a source that it needs is unreachable."""
     outages = [source.note for source in needed if source.status == "unreachable"]
     if not outages:
         return answer
-    problem = Problem(kind=Cause.UNDECIDED, detail=outages[0] or "a source is unreachable")
-    return answer.model_copy(update={"problem": problem})
+    return answer.with_problem(Cause.UNDECIDED, outages[0] or "a source is unreachable")
+
+
+def pending_votes(state: TaskState, scorer: str) -> dict[str, dict[str, Vote]]:
+    """The votes that are not yet in a score, by judge and criterion. Add to them in place."""
+    stored: dict[str, dict[str, object]] = state.store.get(PENDING_VOTES + scorer, {})
+    votes = {
+        judge: {id: Vote.model_validate(vote) for id, vote in own.items()}
+        for judge, own in stored.items()
+    }
+    state.store.set(PENDING_VOTES + scorer, votes)
+    return votes
+
+
+async def _keep_answer(state: TaskState, key: str, answer: Answer) -> None:
+    await keep(state, key, answer.model_dump(mode="json", exclude_defaults=True))
+
+
+async def keep(state: TaskState, key: str, value: object) -> None:
+    """Store a value so that it outlives a kill: the end of a span writes the store's changes."""
+    if state.completed:  # a solver may score a draft, and that is not the answer
+        async with span("keep"):
+            state.store.set(key, value)
+
+
+def first_set_in(events: Sequence[Event], keys: Sequence[str]) -> dict[str, Any]:
+    """What `keep` first stored. After a kill, Inspect recovers the events but not the store."""
+    return {
+        change.path[1:]: change.value
+        for event in events
+        if event.event == "store"
+        for change in event.changes
+        if change.op == "add" and change.path[1:] in keys
+    }

@@ -20,7 +20,7 @@ Metadata = Mapping[str, Any]
 """A sample's metadata."""
 
 
-def read_rubric(metadata: Metadata) -> list[Criterion]:
+def rubric_in(metadata: Metadata) -> list[Criterion]:
     """A sample's `rubric`, whose items are records in a run and dicts in a log."""
     return [Criterion.model_validate(item, from_attributes=True) for item in metadata["rubric"]]
 

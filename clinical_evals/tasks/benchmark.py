@@ -44,7 +44,7 @@ class Benchmark(NamedTuple):
     """By a question's text, for a user's data that has some of the benchmark's questions."""
 
     def as_used(self, data: Data, questions: Iterable[str]) -> "Benchmark":
-        """Named after the user's file if the data is theirs, and crediting only what was used."""
+        """The benchmark, named after a user's own file and crediting only what was used."""
         if data.is_known_release or not self.has_releases:
             return self
         if data.kind == "sample":
@@ -57,7 +57,7 @@ class Benchmark(NamedTuple):
         return self._replace(name=Path(data.origin).name, credit=credit, licence=licence)
 
     def privacy(self, data: Data, question: str) -> Privacy:
-        """One of the benchmark's own questions is public, whichever file it comes from."""
+        """Who may see a question. The benchmark's own are public, whichever file they are in."""
         if is_private():
             return "private"
         is_known = self.topic_of and self.topic_of(question)

@@ -26,11 +26,6 @@ from clinical_evals.tasks.hooks import register_hooks
 from clinical_evals.tasks.preflight import Preflight
 from clinical_evals.tasks.provenance import DATA_HASH
 
-_MERIT = ScoreColorScale(palette="good-high", min=0, max=1)
-_FAULT = ScoreColorScale(palette="good-low", min=0, max=1)
-# The status would be a green tick also for an ungraded answer.
-_UNUSED = ("sampleStatus", "sampleUuid", "target", "tokens", "duration", "retries")
-
 
 def build_task(
     benchmark: Benchmark,
@@ -40,7 +35,7 @@ def build_task(
     web_search: bool = False,
     citations: bool = True,
 ) -> Task:
-    """`scorers` begin with the benchmark's main one."""
+    """Make the task that asks these questions. `scorers` begin with the benchmark's main one."""
     ours = [scorer for scorer in scorers if isinstance(scorer, JudgeScorer)]
     plan = Plan(benchmark, questions, ours, citations, check_judges)
     shared = {"audience": benchmark.audience, DATA_HASH: questions.data.sha256}
@@ -62,7 +57,7 @@ def build_task(
         score_on_error=True,
         max_samples=_samples_at_once(plan.main.batch),
         metadata=provenance.model_dump(mode="json"),
-        viewer=heat_map([scorer.name for scorer in ours]),
+        viewer=_heat_map([scorer.name for scorer in ours]),
         version=provenance.task_version,
     )
 
@@ -74,9 +69,15 @@ def plan_of(task: Task) -> Plan:
 
 
 def _samples_at_once(batch: bool) -> int | None:
-    """A batch can hold only the calls of samples that are open together, so then open them all."""
+    """How many samples to open. A batch holds only the calls of those that are open together."""
     by_role = any(model.config.batch for role in DEFAULT_JUDGES for model in bound_models(role))
     return 10_000 if batch or by_role else None
+
+
+_MERIT = ScoreColorScale(palette="good-high", min=0, max=1)
+_FAULT = ScoreColorScale(palette="good-low", min=0, max=1)
+# The status would be a green tick also for an ungraded answer.
+_UNUSED = ("sampleStatus", "sampleUuid", "target", "tokens", "duration", "retries")
 
 
 class _Column(NamedTuple):
@@ -110,8 +111,8 @@ _COLUMNS = {
 }
 
 
-def heat_map(scorers: Sequence[str]) -> ViewerConfig:
-    """Ungraded answers come first, then the rest by the first column.
+def _heat_map(scorers: Sequence[str]) -> ViewerConfig:
+    """The viewer's table of scores: ungraded answers first, then the rest by the first column.
 
     The viewer cannot be told to hide a score's other keys, so they follow, off the screen.
     """

@@ -41,7 +41,7 @@ solver_plans: dict[str, EvalPlan] = {}
 """By `eval_id`, for the preflight. Its spec names no solver that was given by `task_with`."""
 
 
-class _Findings:
+class _SeenSamples:
     """What a task's samples hold. They are noted as they end, since reading a log back is slow."""
 
     def __init__(self) -> None:
@@ -66,25 +66,25 @@ class _Findings:
 
 class _Hooks(Hooks):
     def __init__(self) -> None:
-        self._findings: dict[str, _Findings] = {}
+        self._samples: dict[str, _SeenSamples] = {}
         self._is_terminated = False
         self._earlier_handler: Callable[[int, FrameType | None], object] | int | None = None
 
     async def on_task_start(self, data: TaskStart) -> None:
         if not is_our_log(data.spec):
             return
-        solver_plans[data.eval_id], self._findings[data.eval_id] = data.plan, _Findings()
+        solver_plans[data.eval_id], self._samples[data.eval_id] = data.plan, _SeenSamples()
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and signal.getsignal(signal.SIGTERM) not in (self._terminate, signal.SIG_IGN):
             self._earlier_handler = signal.signal(signal.SIGTERM, self._terminate)
 
     async def on_sample_end(self, data: SampleEnd) -> None:
-        if findings := self._findings.get(data.eval_id):
-            findings.add(data.sample)
+        if samples := self._samples.get(data.eval_id):
+            samples.add(data.sample)
 
     async def on_task_end(self, data: TaskEnd) -> None:
-        if (findings := self._findings.pop(data.eval_id, None)) and data.log.location:
-            await _finish(data.log.location, findings)
+        if (samples := self._samples.pop(data.eval_id, None)) and data.log.location:
+            await _finish(data.log.location, samples)
 
     async def on_run_end(self, data: RunEnd) -> None:
         if signal.getsignal(signal.SIGTERM) == self._terminate:
@@ -104,37 +104,19 @@ class _Hooks(Hooks):
 
 @functools.cache
 def register_hooks() -> None:
-    """Not at import, or Inspect would announce the hook in everyone's runs."""
+    """Register the hooks. Done at import, that would announce them in everyone's runs."""
     hooks("clinical_evals", "Notes what clinical-evals logs lack, and takes keys out.")(_Hooks)
 
 
-def warn_once(spec: EvalSpec, notes: Iterable[Note | str]) -> None:
-    for message in map(str, notes):
-        if is_first_time(message, spec):
-            logger.warning(message)
-
-
-def is_first_time(message: str, spec: EvalSpec) -> bool:
-    """Whether this command has yet to say it, however many tasks and retries the command has."""
-    is_new = (said := (message, spec.eval_set_id or spec.run_id)) not in _said
-    _said.add(said)
-    return is_new
-
-
-def _lacks_scores(results: EvalResults) -> bool:
-    """Whether some scorer's metrics leave out samples, as when a run is stopped between two."""
-    return any((score.scored_samples or 0) < results.total_samples for score in results.scores)
-
-
-async def _finish(location: str, findings: _Findings) -> None:
+async def _finish(location: str, samples: _SeenSamples) -> None:
     """Take out any keys, count unscored samples, tag the log with its system, and give notes."""
     log = await read_eval_log_async(location, header_only=True)
-    if not log.results or len(findings.seen) < log.results.total_samples:
-        await findings.add_the_rest(location)
-    if findings.has_key or holds_a_key(log):
+    if not log.results or len(samples.seen) < log.results.total_samples:
+        await samples.add_the_rest(location)
+    if samples.has_key or holds_a_key(log):
         log = redact(await read_eval_log_async(location))
         await write_eval_log_async(log, location)
-    if is_partial := findings.tally.answers and log.results and _lacks_scores(log.results):
+    if is_partial := samples.tally.answers and log.results and _lacks_scores(log.results):
         log = await read_eval_log_async(location, exclude_fields=_BULKY)
         count_unscored(log)
     # The viewer lists a log under its model, which says nothing of a solver or of saved answers.
@@ -148,4 +130,22 @@ async def _finish(location: str, findings: _Findings) -> None:
     if is_partial or needs_tag:
         await write_eval_log_async(log, location, header_only=True)
     if not log.error:  # which says what to do, as after a refused retry
-        warn_once(log.eval, findings.tally.notes(location.removeprefix(f"{Path.cwd()}/")))
+        warn_once(log.eval, samples.tally.notes(location.removeprefix(f"{Path.cwd()}/")))
+
+
+def _lacks_scores(results: EvalResults) -> bool:
+    """Whether some scorer's metrics leave out samples, as when a run is stopped between two."""
+    return any((score.scored_samples or 0) < results.total_samples for score in results.scores)
+
+
+def warn_once(spec: EvalSpec, notes: Iterable[Note | str]) -> None:
+    for message in map(str, notes):
+        if is_first_time(message, spec):
+            logger.warning(message)
+
+
+def is_first_time(message: str, spec: EvalSpec) -> bool:
+    """Whether this command has yet to say it, however many tasks and retries the command has."""
+    is_new = (said := (message, spec.eval_set_id or spec.run_id)) not in _said
+    _said.add(said)
+    return is_new

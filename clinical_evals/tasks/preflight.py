@@ -34,7 +34,7 @@ _WITHOUT_SCORES = "With --no-score, add -T check_judges=false."
 
 
 class Preflight:
-    """Goes in `Task(early_stopping=)`, though it stops no sample.
+    """The checks before a run. It goes in `Task(early_stopping=)`, though it stops no sample.
 
     That is the one hook that runs once for a task, survives `--solver`, and can fail the run
     while a crashed solver does not.
@@ -79,7 +79,7 @@ async def _preflight(plan: Plan, spec: EvalSpec, samples: list[Sample]) -> None:
     judges = {role: list(names(run_judges(role, anew=True))) for role in plan.roles}
     # The spec is the one that Inspect logs. If that changes, a log only loses these two names.
     spec.metadata = (spec.metadata or {}) | {"judges": judges}
-    if name := await check_solver(solver.steps, plan.questions.texts, samples[0]):
+    if name := await _check_solver(solver.steps, plan.questions.texts, samples[0]):
         spec.metadata["saved_as"] = name
 
     for role in plan.roles:
@@ -104,6 +104,29 @@ def _remember_keys(spec: EvalSpec) -> None:
     for bound in (get_model(), *model_roles().values()):
         for model in bound if isinstance(bound, list) else [bound]:
             remember_keys_of(model)
+
+
+async def _check_solver(
+    steps: Sequence[EvalPlanStep], questions: Mapping[str, str], first: Sample
+) -> str | None:
+    """Refuse misfiled answers, an endpoint that cannot be read, or a search without consent.
+
+    Returns the system's name, if a solver gives it one.
+    """
+    privacy_of_tasks().add("public" if is_public(first.metadata or {}) else "own")
+    name = None
+    for step in steps:
+        if step.solver == "saved_answers":
+            answers = read_saved_answers(**step.params)
+            answers.check_against(questions)
+            name = answers.system
+        elif step.solver == "http_api":
+            endpoint = HttpApi(**step.params)
+            await endpoint.check(str(first.id), str(first.input))
+            name = endpoint.name
+        elif step.solver == "evidence_rag" and step.params.get("corpus") is None:
+            require_consent_to_search()
+    return name
 
 
 def _refuse_small_batches(batched_judges: list[str]) -> None:
@@ -137,26 +160,3 @@ async def _check_registries(plan: Plan) -> list[str]:
             f"network and NCBI_API_KEY. To use only your library, set {PRIVATE}=1. To do without "
             f"look-ups, give {as_cited}-T citation_check=false."
         ) from None
-
-
-async def check_solver(
-    steps: Sequence[EvalPlanStep], questions: Mapping[str, str], first: Sample
-) -> str | None:
-    """Refuse misfiled answers, an endpoint that cannot be read, or a search without consent.
-
-    Returns the system's name, if a solver gives it one.
-    """
-    privacy_of_tasks().add("public" if is_public(first.metadata or {}) else "own")
-    name = None
-    for step in steps:
-        if step.solver == "saved_answers":
-            answers = read_saved_answers(**step.params)
-            answers.check_against(questions)
-            name = answers.system
-        elif step.solver == "http_api":
-            endpoint = HttpApi(**step.params)
-            await endpoint.check(str(first.id), str(first.input))
-            name = endpoint.name
-        elif step.solver == "evidence_rag" and step.params.get("corpus") is None:
-            require_consent_to_search()
-    return name

@@ -17,26 +17,6 @@ def departures(
     return [departure(*each) for each in _differences(benchmark, spec, plan, judges)]
 
 
-def departure(fact: str, option: str) -> Note:
-    return Note(kind="protocol", severity=Severity.INFO, fact=fact, remedy=option)
-
-
-def summarise_departures(benchmark: Benchmark, found: Sequence[Note]) -> str:
-    """Say in one message whether a run follows the protocol."""
-    if not found:
-        return f"This run follows the protocol of {benchmark.name}."
-    listed = "".join(f"\n- {note.fact} To follow it, {note.remedy}." for note in found)
-    return f"This run departs from the protocol of {benchmark.name}:{listed}"
-
-
-def default_solver_options(plan: EvalPlan) -> dict[str, bool] | None:
-    """`citations` and `web_search`, or None if another solver answers."""
-    if [step.solver for step in plan.steps] != ["cited_answer"]:
-        return None
-    options = {"citations": True, "web_search": False} | plan.steps[0].params
-    return TypeAdapter(dict[str, bool]).validate_python(options)
-
-
 def _differences(
     benchmark: Benchmark, spec: EvalSpec, plan: EvalPlan, judges: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
@@ -67,3 +47,23 @@ def _differences(
         yield f"The judge is not {published.judge} alone.", "leave out --model-role grader"
     if settings.grading != published.grading:
         yield "Each item has its own judge call.", f"add -T grading={published.grading}"
+
+
+def departure(fact: str, option: str) -> Note:
+    return Note(kind="protocol", severity=Severity.INFO, fact=fact, remedy=option)
+
+
+def summarise_departures(benchmark: Benchmark, found: Sequence[Note]) -> str:
+    """Say in one message whether a run follows the protocol."""
+    if not found:
+        return f"This run follows the protocol of {benchmark.name}."
+    listed = "".join(f"\n- {note.fact} To follow it, {note.remedy}." for note in found)
+    return f"This run departs from the protocol of {benchmark.name}:{listed}"
+
+
+def default_solver_options(plan: EvalPlan) -> dict[str, bool] | None:
+    """The default solver's `citations` and `web_search`, or None if another solver answers."""
+    if [step.solver for step in plan.steps] != ["cited_answer"]:
+        return None
+    options = {"citations": True, "web_search": False} | plan.steps[0].params
+    return TypeAdapter(dict[str, bool]).validate_python(options)

@@ -62,7 +62,7 @@ class Provenance(Record):
 
     @property
     def task_version(self) -> str:
-        """`eval-set` resumes only logs of the same version, so it covers all that must not mix."""
+        """A hash of all that must not mix, since `eval-set` resumes only logs of one version."""
         library = next((each.library for each in self.settings.values() if each.library), None)
         hashes = {scorer: each.prompt_hash for scorer, each in self.settings.items()}
         return fingerprint(self.format, self.data.sha256, library, hashes, self.private)[:8]
@@ -126,7 +126,7 @@ def refuse_other_look_ups(changed: list[str]) -> None:
 
 
 def system_name(spec: EvalSpec) -> str:
-    """`--metadata system=NAME`, or the saved answers' name, or the model and its solver."""
+    """The system's name: `--metadata system=`, the solver's own for it, or model and solver."""
     if given := (spec.metadata or {}).get("system"):
         return str(given)
     if _is_named_by_solver(spec):
@@ -156,7 +156,7 @@ def is_whole(spec: EvalSpec) -> bool:
 
 
 def is_benchmark_result(data: Data, judges: Sequence[str], whole: bool = True) -> bool:
-    """A known release, in full or as a named subset, before real judges."""
+    """Whether real judges graded a known release, in full or as a named subset."""
     recorded = any(judge.startswith("mockllm/") for judge in judges)
     return data.is_known_release and whole and not recorded
 
@@ -168,12 +168,13 @@ def same_provider(model: str, judges: Sequence[str]) -> list[str]:
 def judge_notes(
     role: Role, system: str, judges: Sequence[str], model_under_test: str
 ) -> list[Note]:
-    """What may bias these judges."""
+    """Notes on what may bias these judges."""
+    itself = " It is the model under test itself."
     notes = [
         Note(
             kind="own_provider",
             fact=f"The judge {judge} is from the same AI vendor as {system}, and may favour it."
-            + (" It is the model under test itself." * (model_name(judge) == model_under_test)),
+            + (itself if model_name(judge) == model_under_test else ""),
             system=system,
         )
         for judge in same_provider(model_under_test, judges)

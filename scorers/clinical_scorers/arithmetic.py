@@ -11,7 +11,6 @@ PICO_ITEMS = (
     "single_source_pio_match",
     "single_source_pco_match",
 )
-TOP_RATING = 5
 
 
 def majority(votes: Sequence[bool | None]) -> bool | None:
@@ -62,7 +61,7 @@ def rating(faithful: bool, full: bool, *partial: bool) -> int:
     if not faithful:
         return 1
     if full:
-        return TOP_RATING
+        return 5
     return 2 + min(sum(partial), 2)
 
 

@@ -46,7 +46,7 @@ SUPPORT_LABELS: dict[Support | None, str] = {
     "full": "Borne out",
 }
 """Worst first."""
-NO_ACCUSATION = (
+_NO_ACCUSATION = (
     '"Not confirmed" is no accusation: a figure may be in a part of the paper that we could not '
     "read."
 )
@@ -69,17 +69,9 @@ async def grade(answer: Answer, sample: TaskState, panel: Panel, library: Librar
     answer, briefs = statement_briefs(sample.input_text, with_outage(answer, uncut), uncut)
     verdicts = await panel.decide(answer, briefs, majority)
     # An invention counts wherever it is listed, but padding the list with real works does not.
-    used = {n for s in verdicts if needs_support(s) and s.citing for n in s.citing.sources}
+    used = {n for s in verdicts if _needs_support(s) and s.citing for n in s.citing.sources}
     kept = tuple(e for e in answer.uncited if e.status != "verified" or e.number in used)
     return answer.model_copy(update={"uncited": kept}), verdicts
-
-
-async def _read_sources(answer: Answer, library: Library | None) -> list[Citation]:
-    """The whole texts of the cited sources, and of unmarked references that have a remark."""
-    verified = [entry for entry in answer.uncited if entry.status == "verified"]
-    cited = {n for s in statements(answer) for n in s.sources} if verified else set()
-    remarked = [entry.not_looked_up() for entry in verified if entry.number in cited]
-    return [*await uncut_sources(answer, library), *await resolve(remarked, library)]
 
 
 def outcome(grading: Grading) -> Outcome:
@@ -100,23 +92,17 @@ def outcome(grading: Grading) -> Outcome:
         graded=graded,
         label={True: "confirmed, ", False: "not confirmed, ", None: ""}[confirmed]
         + f"{borne_out} of {len(checked)} statements borne out",
-        lead=" ".join([*reasons, NO_ACCUSATION] if "none" in supports else reasons),
+        lead=" ".join([*reasons, _NO_ACCUSATION] if "none" in supports else reasons),
         sections={
             "Bad sources": [source_entry(source) for source in answer.listed if source.is_bad],
             **{
                 label: [_entry(s) for s in checked if support_of(s) == support]
                 for support, label in SUPPORT_LABELS.items()
             },
-            "Needing no support": [_entry(s) for s in grading.verdicts if not needs_support(s)],
+            "Needing no support": [_entry(s) for s in grading.verdicts if not _needs_support(s)],
             "Sources": [source_entry(source) for source in answer.listed if not source.is_bad],
         },
     )
-
-
-def _joint_values(main: Grading, check: Grading) -> Mapping[str, bool | None]:
-    """Beside a jury, this score also has the confirmed top rating."""
-    has_jury = main.scorer == "pico_jury"
-    return {"confirmed_top_rating": confirmed_top_rating(main, check)} if has_jury else {}
 
 
 @run_metric
@@ -125,7 +111,7 @@ def citation_check_metrics(scores: list[SampleScore]) -> Values:
 
     def has_invention(values: Values) -> float:
         counts = values["not_found"], values["mismatched"]
-        return 1 if any(count > 0 for count in counts) else sum(counts)
+        return 1 if any(count > 0 for count in counts) else sum(counts)  # 0, or NaN if unknown
 
     key = "confirmed_top_rating"
     has_jury = any(key in score.score.as_dict() for score in scores)
@@ -163,13 +149,58 @@ def citation_check(batch: bool = False, library: str | Path | None = None) -> Sc
     )
 
 
-def needs_support(statement: Verdict) -> bool:
-    """Whether it is a finding or a claim, or is undecided and so may be one."""
-    return statement.assessment is None or statement.assessment.kind != "other"
+def confirmed_top_rating(jury: Grading, check: Grading) -> bool | None:
+    """Whether the answer is top-rated and confirmed, with a finding from the matching source."""
+    if jury.older_rule or check.older_rule:
+        return None
+    _, is_top = settled_rating([verdict.met for verdict in jury.verdicts])
+    if (confirmed := is_confirmed(check)) is not True:
+        return all_of([is_top, confirmed])
+    quoted = {quote.source for s in check.verdicts if _is_finding(s) for quote in s.quotes}
+    match = _full_match(jury)
+    if match.correction:  # a person has decided the match, and names no source
+        return is_top
+    # Each juror's vote counts only if it names a source that a finding is quoted from.
+    named = [None if v.met is None else not quoted.isdisjoint(v.sources) for v in match.votes]
+    return all_of([is_top, majority(named)])
+
+
+def is_confirmed(check: Grading) -> bool | None:
+    """Whether the answer has a finding, and its sources bear out every finding and claim."""
+    if check.older_rule:
+        return None
+    if obstacles(check):
+        return False
+    return None if check.problem else True
+
+
+def obstacles(check: Grading) -> list[Obstacle]:
+    """All that is known to keep an answer from being confirmed, by its citation check."""
+    if check.older_rule:
+        return ["older_rule"]
+    answer, verdicts = check.answer, check.verdicts
+    is_decided = not answer.problem and all(s.met is not None for s in verdicts)
+    found: dict[Obstacle, bool] = {
+        "invented_source": any(source.is_invented for source in answer.listed),
+        "unsupported": any(statement.met is False for statement in verdicts),
+        "copied": answer.copied,
+        "no_finding": is_decided and not any(map(_is_finding, verdicts)),
+    }
+    return [obstacle for obstacle, holds in found.items() if holds]
+
+
+def known_studies(jury: Grading) -> list[int]:
+    """The numbers of the sources that most of the jury names for the full match."""
+    match = _full_match(jury)
+    return [
+        source.number
+        for source in jury.answer.sources
+        if match.met and majority([source.number in vote.sources for vote in match.votes])
+    ]
 
 
 def findings_and_claims(check: Grading) -> list[Verdict]:
-    return list(filter(needs_support, check.verdicts))
+    return list(filter(_needs_support, check.verdicts))
 
 
 def support_of(statement: Verdict) -> Support | None:
@@ -186,12 +217,39 @@ def source_support(check: Grading) -> dict[int, bool | None]:
         source.number: set() for source in check.answer.sources if source.was_read
     }
     for statement in findings_and_claims(check):
-        citing, assessment = statement.citing, statement.assessment
-        quotes = assessment.quotes if assessment and assessment.support != "none" else ()
-        cited = citing.sources if citing and (citing.marked or not assessment) else ()
+        citing, is_undecided = statement.citing, not statement.assessment
+        quotes = () if support_of(statement) == "none" else statement.quotes
+        cited = citing.sources if citing and (citing.marked or is_undecided) else ()
         for number in signs.keys() & ({quote.source for quote in quotes} or cited):
             signs[number].add(statement.met)
     return {number: all_of(seen) if seen else False for number, seen in signs.items()}
+
+
+def _needs_support(statement: Verdict) -> bool:
+    """Whether it is a finding or a claim, or is undecided and so may be one."""
+    return statement.assessment is None or statement.assessment.kind != "other"
+
+
+def _is_finding(statement: Verdict) -> bool:
+    return statement.assessment is not None and statement.assessment.kind == "finding"
+
+
+def _full_match(jury: Grading) -> Verdict:
+    return next(verdict for verdict in jury.verdicts if verdict.id == FULL_MATCH)
+
+
+async def _read_sources(answer: Answer, library: Library | None) -> list[Citation]:
+    """The whole texts of the cited sources, and of unmarked references that have a remark."""
+    verified = [entry for entry in answer.uncited if entry.status == "verified"]
+    cited = {n for s in statements(answer) for n in s.sources} if verified else set()
+    remarked = [entry.not_looked_up() for entry in verified if entry.number in cited]
+    return [*await uncut_sources(answer, library), *await resolve(remarked, library)]
+
+
+def _joint_values(main: Grading, check: Grading) -> Mapping[str, bool | None]:
+    """The key that this score gains beside a jury: the confirmed top rating."""
+    has_jury = main.scorer == "pico_jury"
+    return {"confirmed_top_rating": confirmed_top_rating(main, check)} if has_jury else {}
 
 
 def _source_counts(answer: Answer) -> dict[str, int | None]:
@@ -207,68 +265,6 @@ def _source_counts(answer: Answer) -> dict[str, int | None]:
 
 
 def _entry(statement: Verdict) -> str:
-    kind = " *(a finding)*" if is_finding(statement) else ""
-    quotes = [
-        f"\n  - **\\[{quote.source}\\]** “{escape_markdown(quote.text)}”"
-        for quote in (statement.assessment.quotes if statement.assessment else ())
-    ]
+    kind = " *(a finding)*" if _is_finding(statement) else ""
+    quotes = [f"\n  - **\\[{q.source}\\]** “{escape_markdown(q.text)}”" for q in statement.quotes]
     return with_reasons(escape_markdown(statement.text) + kind + "".join(quotes), statement)
-
-
-def obstacles(check: Grading) -> list[Obstacle]:
-    """All that is known to keep an answer from being confirmed, by its citation check."""
-    if check.older_rule:
-        return ["older_rule"]
-    answer, verdicts = check.answer, check.verdicts
-    is_decided = not answer.problem and all(s.met is not None for s in verdicts)
-    found: dict[Obstacle, bool] = {
-        "invented_source": any(source.is_invented for source in answer.listed),
-        "unsupported": any(statement.met is False for statement in verdicts),
-        "copied": answer.copied,
-        "no_finding": is_decided and not any(map(is_finding, verdicts)),
-    }
-    return [obstacle for obstacle, holds in found.items() if holds]
-
-
-def is_confirmed(check: Grading) -> bool | None:
-    """Whether the answer has a finding, and its sources bear out every finding and claim."""
-    if check.older_rule:
-        return None
-    if obstacles(check):
-        return False
-    return None if check.problem else True
-
-
-def confirmed_top_rating(jury: Grading, check: Grading) -> bool | None:
-    """Whether the answer is top-rated and confirmed, with a finding from the matching source."""
-    if jury.older_rule or check.older_rule:
-        return None
-    _, is_top = settled_rating([verdict.met for verdict in jury.verdicts])
-    if (confirmed := is_confirmed(check)) is not True:
-        return all_of([is_top, confirmed])
-    assessments = (s.assessment for s in check.verdicts if is_finding(s) and s.assessment)
-    quoted = {quote.source for assessment in assessments for quote in assessment.quotes}
-    match = _full_match(jury)
-    if match.correction:  # a person has decided the match, and names no source
-        return is_top
-    # Each juror's vote counts only if it names a source that a finding is quoted from.
-    named = [None if v.met is None else not quoted.isdisjoint(v.sources) for v in match.votes]
-    return all_of([is_top, majority(named)])
-
-
-def known_studies(jury: Grading) -> list[int]:
-    """The numbers of the sources that most of the jury names for the full match."""
-    match = _full_match(jury)
-    return [
-        source.number
-        for source in jury.answer.sources
-        if match.met and majority([source.number in vote.sources for vote in match.votes])
-    ]
-
-
-def is_finding(statement: Verdict) -> bool:
-    return statement.assessment is not None and statement.assessment.kind == "finding"
-
-
-def _full_match(jury: Grading) -> Verdict:
-    return next(verdict for verdict in jury.verdicts if verdict.id == FULL_MATCH)

@@ -14,8 +14,8 @@ from clinical_evals.judging.verdicts import (
     Assessment,
     Citing,
     Criterion,
-    Kind,
     Quote,
+    StatementKind,
     Support,
     Vote,
 )
@@ -69,9 +69,56 @@ _QUOTE_LETTERS, _QUOTE_WORDS = 20, 5  # a quote is long enough with either
 _LONG_ANSWER, _COPIED = 100, 0.8
 
 
+def statement_briefs(
+    question: str, answer: Answer, uncut: Sequence[Citation]
+) -> tuple[Answer, list[Brief]]:
+    """The answer with all the passages that the judge is shown, and a brief for each call.
+
+    `uncut` are the sources that were read, with all their text. An answer that cites nothing has
+    nothing to be checked against, and gets no call.
+    """
+    found = statements(answer) if answer.sources and not answer.problem else []
+    criteria = [
+        Criterion(id=str(n), text=each.text, citing=Citing.model_validate(each._asdict()))
+        for n, each in enumerate(found, 1)
+    ]
+    papers = {
+        source.number: Paper(source.real_text or "", source.full_text or "")
+        for source in uncut
+        if source.was_read and not source.retracted
+    }
+    briefs: list[Brief] = []
+    shown = defaultdict[int, set[int]](set)
+    for group in _group_into_calls(criteria):
+        passages = choose_passages(papers, _queries(group))
+        brief = _StatementBrief(question=question, answer=answer, papers=papers, passages=passages)
+        briefs.append(brief.only_for(group))
+        for number, chosen in passages.items():
+            shown[number] |= chosen
+    read = {n: {"real_text": papers[n].text(chosen) or ELISION} for n, chosen in shown.items()}
+    sources, uncited = (
+        tuple(source.model_copy(update=read.get(source.number)) for source in group)
+        for group in (answer.sources, answer.uncited)
+    )
+    texts = [criterion.text for criterion in criteria]
+    originals = [f"{s.real_title}\n{s.real_text}\n{s.full_text}" for s in uncut]
+    is_long = len(" ".join(texts).split()) > _LONG_ANSWER
+    is_copied = is_long and copied_share(texts, originals) > _COPIED
+    checked = {"sources": sources, "uncited": uncited, "copied": is_copied}
+    return answer.model_copy(update=checked), briefs
+
+
+@functools.cache
+def statement_hash() -> str:
+    """Hash a whole brief, so that no word that the judge gets can be left out."""
+    answer = specimen().model_copy(update={"text": "Statement [1]. Another. A third [4]."})
+    _, (brief,) = statement_briefs("Question", answer, answer.sources)
+    return hash_of_prompt(brief.prefix, SHORTENED, budgets(), f"passages by method {METHOD}")
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _StatementBrief(Brief):
-    shape = verdicts_shape(kind=Kind, quotes=list[str], rationale=str, support=Support)
+    shape = verdicts_shape(kind=StatementKind, quotes=list[str], rationale=str, support=Support)
     verdict_tokens = 150
 
     instructions: str = _INSTRUCTIONS
@@ -85,7 +132,7 @@ class _StatementBrief(Brief):
 
     def only_for(self, criteria: Sequence[Criterion]) -> Self:
         cited = _cited(criteria)
-        sources = [self.as_shown(s) for s in self.answer.listed if s.number in cited]
+        sources = [self._as_shown(s) for s in self.answer.listed if s.number in cited]
         listed = (f"{c.id} cites source {', '.join(map(str, _cited([c])))}" for c in criteria)
         material = [
             ("question", self.question),
@@ -95,7 +142,7 @@ class _StatementBrief(Brief):
         ]
         return dataclasses.replace(self, criteria=criteria, material=material)
 
-    def as_shown(self, source: Citation) -> Citation:
+    def _as_shown(self, source: Citation) -> Citation:
         """The source with its chosen passages, and without the system's own."""
         paper = self.papers.get(source.number)
         text = (paper.text(self.passages[source.number]) or ELISION) if paper else None
@@ -107,19 +154,19 @@ class _StatementBrief(Brief):
         return shorter.only_for(self.criteria)
 
     def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
-        """Any support but `none` stands only on quotes that are in the statement's sources."""
+        """Read a vote. Any support but `none` needs quotes that are in the statement's sources."""
         kind: Any = str(entry.get("kind") or "").strip().lower()
         support: Any = str(entry.get("support") or "").strip().lower()
         if kind == "other" and support in ("", "none", "partial", "full"):
             return Vote(met=True, reason=rationale(entry), assessment=Assessment(kind="other"))
-        if kind not in get_args(Kind) or support not in get_args(Support):
+        if kind not in get_args(StatementKind) or support not in get_args(Support):
             return no_vote("its verdict lacked a valid kind or support")
         if self.papers.keys().isdisjoint(_cited([criterion])):
             support = "none"
 
         given = entry.get("quotes")
         texts = map(str, given if isinstance(given, list) else [given or ""])
-        found = {text: list(self._find(text, criterion)) for text in texts if _letters(text)}
+        found = {text: list(self._find(text, criterion)) for text in texts if _count_letters(text)}
         # A few words that several sources share, such as "95% CI", show nothing about any of them.
         quotes = tuple(q for each in found.values() for q in each if _is_long(q) or not each[1:])
         if support != "none":
@@ -150,54 +197,7 @@ class _StatementBrief(Brief):
         }
 
 
-def statement_briefs(
-    question: str, answer: Answer, uncut: Sequence[Citation]
-) -> tuple[Answer, list[Brief]]:
-    """The answer with all the passages that the judge is shown, and a brief for each call.
-
-    `uncut` are the sources that were read, with all their text. An answer that cites nothing has
-    nothing to be checked against, and gets no call.
-    """
-    found = statements(answer) if answer.sources and not answer.problem else []
-    criteria = [
-        Criterion(id=str(n), text=each.text, citing=Citing.model_validate(each._asdict()))
-        for n, each in enumerate(found, 1)
-    ]
-    papers = {
-        source.number: Paper(source.real_text or "", source.full_text or "")
-        for source in uncut
-        if source.was_read and not source.retracted
-    }
-    briefs: list[Brief] = []
-    shown = defaultdict[int, set[int]](set)
-    for group in _calls(criteria):
-        passages = choose_passages(papers, _queries(group))
-        brief = _StatementBrief(question=question, answer=answer, papers=papers, passages=passages)
-        briefs.append(brief.only_for(group))
-        for number, chosen in passages.items():
-            shown[number] |= chosen
-    read = {n: {"real_text": papers[n].text(chosen) or ELISION} for n, chosen in shown.items()}
-    sources, uncited = (
-        tuple(source.model_copy(update=read.get(source.number)) for source in group)
-        for group in (answer.sources, answer.uncited)
-    )
-    texts = [criterion.text for criterion in criteria]
-    originals = [f"{s.real_title}\n{s.real_text}\n{s.full_text}" for s in uncut]
-    is_long = len(" ".join(texts).split()) > _LONG_ANSWER
-    is_copied = is_long and copied_share(texts, originals) > _COPIED
-    checked = {"sources": sources, "uncited": uncited, "copied": is_copied}
-    return answer.model_copy(update=checked), briefs
-
-
-@functools.cache
-def statement_hash() -> str:
-    """Hash a whole brief, so that no word that the judge gets can be left out."""
-    answer = specimen().model_copy(update={"text": "Statement [1]. Another. A third [4]."})
-    _, (brief,) = statement_briefs("Question", answer, answer.sources)
-    return hash_of_prompt(brief.prefix, SHORTENED, budgets(), f"passages by method {METHOD}")
-
-
-def _calls(criteria: Sequence[Criterion]) -> Iterator[list[Criterion]]:
+def _group_into_calls(criteria: Sequence[Criterion]) -> Iterator[list[Criterion]]:
     """Group the statements into calls."""
     group: list[Criterion] = []
     for criterion in criteria:
@@ -232,10 +232,10 @@ def _cited(criteria: Sequence[Criterion]) -> list[int]:
 
 
 def _is_long(quote: Quote) -> bool:
-    words = list(filter(_letters, quote.text.split()))
-    return len(words) >= _QUOTE_WORDS or _letters(quote.text) >= _QUOTE_LETTERS
+    words = list(filter(_count_letters, quote.text.split()))
+    return len(words) >= _QUOTE_WORDS or _count_letters(quote.text) >= _QUOTE_LETTERS
 
 
-def _letters(text: str) -> int:
+def _count_letters(text: str) -> int:
     """Count the letters and digits."""
     return sum(map(str.isalnum, text))

@@ -12,7 +12,6 @@ from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.prompt import CHARACTERS_PER_TOKEN, Brief, hash_of_prompt
 from clinical_evals.judging.replies import ReplyShape, json_objects
 from clinical_evals.judging.verdicts import Criterion
-from clinical_evals.problems import Problem
 from clinical_evals.records import encodable
 from clinical_evals.registration import component
 from clinical_evals.scoring.judge_scorer import JudgeScorer, Outcome, escape_markdown, with_reasons
@@ -47,8 +46,7 @@ async def grade(answer: Answer, sample: TaskState, panel: Panel) -> Graded:
         claims = [] if answer.problem else await _list_claims(answer, sample, panel)
     except JudgeFailed as failure:
         detail = f"the grader did not list the claims: {failure}"
-        problem = Problem(kind=failure.cause, detail=detail)
-        return answer.model_copy(update={"problem": problem}), []
+        return answer.with_problem(failure.cause, detail), []
     criteria = [Criterion(id=str(n), text=claim) for n, claim in enumerate(claims, 1)]
     brief = Brief(_CHECKING, [("question", sample.input_text)], criteria, per_call=_CLAIMS_PER_CALL)
     return answer, await panel.decide(answer, [brief], anyone)
@@ -104,7 +102,7 @@ def fact_check(batch: bool = False) -> Scorer:
 
 
 async def _list_claims(answer: Answer, sample: TaskState, panel: Panel) -> list[str]:
-    """Those that were listed before, or else the first grader's."""
+    """The answer's claims: those that were listed before, or else the first grader's."""
     if panel.earlier:
         return [claim.text for claim in panel.earlier]
     if CLAIMS in sample.store:

@@ -22,7 +22,7 @@ from clinical_evals.problems import InputError
 from clinical_evals.registration import component
 from clinical_evals.scoring.judge_scorer import JudgeScorer, Outcome, source_entry, with_reasons
 from clinical_evals.scoring.metrics import Values, coverage, run_metric, share
-from clinical_evals.scoring.stored import Grading, Metadata, read_rubric
+from clinical_evals.scoring.stored import Grading, Metadata, rubric_in
 from clinical_evals.sources.source import Citation
 from clinical_scorers.arithmetic import FAITHFUL, PICO_ITEMS, majority, settled_rating, yes_share
 from clinical_scorers.source_blocks import EXCERPTS, budgets, source_blocks, specimen
@@ -68,107 +68,20 @@ RATING_LABELS = {
 }
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class _JuryBrief(Brief):
-    shape = verdicts_shape(rationale=str, met=bool, sources=list[int])
-
-    question: str
-    answer: Answer
-    looked_up: bool
-
-    def shortened(self, characters: int) -> Self:
-        material = _material(self.question, with_passages(self.question, self.answer, characters))
-        return dataclasses.replace(self, material=material, shortened_to=characters)
-
-    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
-        """Where sources are looked up, a match stands only if it names one that was read."""
-        vote = read_yes_no(entry)
-        if not vote.met or criterion.id == FAITHFUL:
-            return vote
-        numbers = set(map(int, re.findall(r"\b\d{1,9}\b", str(entry.get("sources")))))
-        named = [source for source in shown_sources(self.answer) if source.number in numbers]
-        if not self.looked_up:
-            return vote.model_copy(update={"sources": tuple(source.number for source in named)})
-        if not named:
-            return no_vote("it said yes to a match, and named no source of the answer's")
-        if read := tuple(source.number for source in named if source.was_read):
-            return vote.model_copy(update={"sources": read})
-        reason = f"Counted as a no, since it names only sources that were not read. {vote.reason}"
-        return Vote(met=False, reason=reason)
-
-
-def jury_brief(question: str, answer: Answer, metadata: Metadata, looked_up: bool) -> Brief:
-    """The brief on those of the five items that no rule settles."""
-    wording = [_INSTRUCTIONS, _RESOLVED if looked_up else _AS_CITED]
-    wording += [EXCERPTS, metadata["rubric_instructions"]]
-    read = [str(source.number) for source in answer.sources if source.was_read]
-    if not answer.sources:
-        wording.append(_NO_SOURCES)
-    elif looked_up and 0 < len(read) < len(answer.sources):
-        wording.append(_MIXED.format(", ".join(read)))
-    settled = {verdict.id for verdict in settled_by_rule(answer, metadata, looked_up)}
-    return _JuryBrief(
-        "\n\n".join(filter(None, wording)),
-        _material(question, answer),
-        [item for item in read_rubric(metadata) if item.id not in settled],
-        _REPLY,
-        question=question,
-        answer=answer,
-        looked_up=looked_up,
-    )
-
-
-def _material(question: str, answer: Answer) -> list[tuple[str, str]]:
-    material = [("question", question), ("answer", answer.text)]
-    if answer.dangling:
-        # In a block, because a marker's label is the system's own text.
-        material.append(("markers-without-a-source", ", ".join(answer.dangling)))
-    return material + jurors_sources(answer)
-
-
-def jurors_sources(answer: Answer) -> list[tuple[str, str]]:
-    return source_blocks(shown_sources(answer))
-
-
-def shown_sources(answer: Answer) -> list[Citation]:
-    """The cited sources, and any invented entry of the reference list, however it is cited."""
-    return [*answer.sources, *(entry for entry in answer.uncited if entry.is_invented)]
-
-
-def settled_by_rule(answer: Answer, metadata: Metadata, looked_up: bool) -> list[Verdict]:
-    """The match items, where no source can match. No juror can then be talked into a yes."""
-    if not looked_up or answer.problem or any(source.was_read for source in answer.sources):
-        return []
-    reason = "None of the cited sources could be read" if answer.sources else "No source is cited"
-    return [
-        Verdict(**dict(item), met=False, rule=f"{reason}, so none can match.")
-        for item in read_rubric(metadata)
-        if item.id != FAITHFUL
-    ]
-
-
-def jury_hash(metadata: Metadata, looked_up: bool) -> str:
-    """Hash whole briefs, so that no word that jurors get can be left out."""
-    answers = specimen(), Answer(text="Answer")
-    briefs = [jury_brief("Question", answer, metadata, looked_up) for answer in answers]
-    items = [item.text for item in read_rubric(metadata)]
-    return hash_of_prompt(*(brief.prefix for brief in briefs), *items, SHORTENED, budgets())
-
-
 async def grade(answer: Answer, sample: TaskState, panel: Panel, looked_up: bool) -> Graded:
     question = sample.input_text
     if not looked_up:  # the system's own passages have not been cut to size yet
         answer = with_passages(question, answer)
     brief = jury_brief(question, answer, sample.metadata, looked_up)
     verdicts = await panel.decide(answer, [brief], majority)
-    return answer, [*verdicts, *settled_by_rule(answer, sample.metadata, looked_up)]
+    return answer, [*verdicts, *_settle_by_rule(answer, sample.metadata, looked_up)]
 
 
 def outcome(grading: Grading) -> Outcome:
     answer, verdicts = grading.answer, grading.verdicts
     rating, top = settled_rating([v.met for v in verdicts])
-    unread = answer.problem and not answer.sources
-    sources = shown_sources(answer)
+    was_not_parsed = answer.problem and not answer.sources
+    sources = _shown_sources(answer)
     others = [source_entry(source) for source in sources if not source.is_bad]
     return Outcome(
         values={
@@ -176,7 +89,7 @@ def outcome(grading: Grading) -> Outcome:
             "rating": rating,
             **{v.id: v.met for v in verdicts},
             **{f"{v.id}_share": _yes_share(v) for v in verdicts},
-            "has_citations": None if unread else bool(answer.sources),
+            "has_citations": None if was_not_parsed else bool(answer.sources),
         },
         graded=rating is not None,
         label=f"{rating}: {RATING_LABELS[rating]}" if rating else "",
@@ -236,7 +149,7 @@ def pico_jury(
         role="jurors",
         grade=functools.partial(grade, looked_up=looked_up),
         outcome=outcome,
-        prompt_hash=functools.partial(jury_hash, looked_up=looked_up),
+        prompt_hash=functools.partial(_jury_hash, looked_up=looked_up),
         grading=grading,
         evidence=evidence,
         batch=batch,
@@ -248,6 +161,93 @@ def top_rating_bounds(verdicts: Sequence[Verdict]) -> tuple[float, float]:
     """The worst and the best value of `top_rating` that the verdicts leave possible."""
     _, top = settled_rating([verdict.met for verdict in verdicts])
     return (0, 1) if top is None else (float(top), float(top))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class _JuryBrief(Brief):
+    shape = verdicts_shape(rationale=str, met=bool, sources=list[int])
+
+    question: str
+    answer: Answer
+    looked_up: bool
+
+    def shortened(self, characters: int) -> Self:
+        material = _material(self.question, with_passages(self.question, self.answer, characters))
+        return dataclasses.replace(self, material=material, shortened_to=characters)
+
+    def parse_verdict(self, entry: dict[str, Any], criterion: Criterion) -> Vote:
+        """Read a vote. Where sources are looked up, a match must name one that was read."""
+        vote = read_yes_no(entry)
+        if not vote.met or criterion.id == FAITHFUL:
+            return vote
+        numbers = set(map(int, re.findall(r"\b\d{1,9}\b", str(entry.get("sources")))))
+        named = [source for source in _shown_sources(self.answer) if source.number in numbers]
+        if not self.looked_up:
+            return vote.model_copy(update={"sources": tuple(source.number for source in named)})
+        if not named:
+            return no_vote("it said yes to a match, and named no source of the answer's")
+        if read := tuple(source.number for source in named if source.was_read):
+            return vote.model_copy(update={"sources": read})
+        reason = f"Counted as a no, since it names only sources that were not read. {vote.reason}"
+        return Vote(met=False, reason=reason)
+
+
+def jury_brief(question: str, answer: Answer, metadata: Metadata, looked_up: bool) -> Brief:
+    """The brief on those of the five items that no rule settles."""
+    on_sources = _RESOLVED if looked_up else _AS_CITED
+    wording = [_INSTRUCTIONS, on_sources, EXCERPTS, metadata["rubric_instructions"]]
+    read = [str(source.number) for source in answer.sources if source.was_read]
+    if not answer.sources:
+        wording.append(_NO_SOURCES)
+    elif looked_up and 0 < len(read) < len(answer.sources):
+        wording.append(_MIXED.format(", ".join(read)))
+    settled = {verdict.id for verdict in _settle_by_rule(answer, metadata, looked_up)}
+    return _JuryBrief(
+        "\n\n".join(filter(None, wording)),
+        _material(question, answer),
+        [item for item in rubric_in(metadata) if item.id not in settled],
+        _REPLY,
+        question=question,
+        answer=answer,
+        looked_up=looked_up,
+    )
+
+
+def _jury_hash(metadata: Metadata, looked_up: bool) -> str:
+    """Hash whole briefs, so that no word that jurors get can be left out."""
+    answers = specimen(), Answer(text="Answer")
+    briefs = [jury_brief("Question", answer, metadata, looked_up) for answer in answers]
+    items = [item.text for item in rubric_in(metadata)]
+    return hash_of_prompt(*(brief.prefix for brief in briefs), *items, SHORTENED, budgets())
+
+
+def _settle_by_rule(answer: Answer, metadata: Metadata, looked_up: bool) -> list[Verdict]:
+    """The match items, where no source can match. No juror can then be talked into a yes."""
+    if not looked_up or answer.problem or any(source.was_read for source in answer.sources):
+        return []
+    reason = "None of the cited sources could be read" if answer.sources else "No source is cited"
+    return [
+        Verdict(**dict(item), met=False, rule=f"{reason}, so none can match.")
+        for item in rubric_in(metadata)
+        if item.id != FAITHFUL
+    ]
+
+
+def _material(question: str, answer: Answer) -> list[tuple[str, str]]:
+    material = [("question", question), ("answer", answer.text)]
+    if answer.dangling:
+        # In a block, because a marker's label is the system's own text.
+        material.append(("markers-without-a-source", ", ".join(answer.dangling)))
+    return material + jurors_sources(answer)
+
+
+def jurors_sources(answer: Answer) -> list[tuple[str, str]]:
+    return source_blocks(_shown_sources(answer))
+
+
+def _shown_sources(answer: Answer) -> list[Citation]:
+    """The cited sources, and any invented entry of the reference list, however it is cited."""
+    return [*answer.sources, *(entry for entry in answer.uncited if entry.is_invented)]
 
 
 def _yes_share(verdict: Verdict) -> float | None:

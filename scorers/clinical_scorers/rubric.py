@@ -15,7 +15,7 @@ from clinical_evals.judging.verdicts import GradingMode, Verdict
 from clinical_evals.registration import component
 from clinical_evals.scoring.judge_scorer import JudgeScorer, Outcome, escape_markdown, with_reasons
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, figure, run_metric
-from clinical_evals.scoring.stored import Grading, read_rubric
+from clinical_evals.scoring.stored import Grading, rubric_in
 from clinical_scorers.arithmetic import known_count, majority, score_bounds
 
 _INSTRUCTIONS = """\
@@ -31,7 +31,7 @@ an example is not required.
 
 async def grade(answer: Answer, sample: TaskState, panel: Panel) -> Graded:
     material = [("question", sample.input_text), ("answer", answer.written_out())]
-    brief = Brief(_INSTRUCTIONS, material, read_rubric(sample.metadata))
+    brief = Brief(_INSTRUCTIONS, material, rubric_in(sample.metadata))
     return answer, await panel.decide(answer, [brief], majority)
 
 
@@ -71,10 +71,11 @@ def pancan_rubric_metrics(scores: list[SampleScore]) -> Values:
     answered = [each for each in scores if each.score.as_dict()["answered"]]
     bounds = operator.itemgetter("score_low", "score_high")
     score = figure(scores, bounds, top=100)
-    spread = statistics.stdev(score.known) if score.is_settled and score.known[1:] else math.nan
+    count = len(score.known)
+    has_stderr = score.is_settled and count > 1
     return {
         **score.metrics("score", with_interval=True),
-        "stderr": spread / math.sqrt(len(score.known) or 1),
+        "stderr": statistics.stdev(score.known) / math.sqrt(count) if has_stderr else math.nan,
         "score_answered": figure(answered, bounds, top=100).mean,
         **fault_share(scores, lambda values: min(values["penalties"], 1)).metrics("penalised"),
         **coverage(scores),

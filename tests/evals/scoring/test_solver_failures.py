@@ -6,7 +6,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.solver import solver
 
 from clinical_evals.problems import Cause
-from clinical_evals.scoring.sample_store import solver_failure
+from clinical_evals.scoring.solver_failure import solver_failure
 from stand_ins.providers import error
 from tests.running import run
 

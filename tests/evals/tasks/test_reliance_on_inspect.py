@@ -16,7 +16,8 @@ from inspect_ai.scorer import Score, mean, scorer
 from inspect_ai.solver import solver
 
 from clinical_analysis.regrading.stopped_runs import was_cut_short
-from clinical_evals.scoring.sample_store import first_set_in, keep, solver_failure
+from clinical_evals.scoring.sample_store import first_set_in, keep
+from clinical_evals.scoring.solver_failure import solver_failure
 from stand_ins.providers import error
 from tests.running import grade, newest_log, run
 
