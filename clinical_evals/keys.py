@@ -13,7 +13,7 @@ _Logged = TypeVar("_Logged", EvalLog, EvalSample)
 
 REMOVED = "REMOVED"
 
-_SHORTEST_KEY = 8
+SHORTEST_KEY = 8  # a shorter one may be a word of an answer
 # A value such as "postgres" or "relevance_score" is also a word in other people's text.
 _PLAIN_WORD = re.compile(r"[A-Za-z_]{0,20}")
 # HF_TOKEN or AWS_BEARER_TOKEN_BEDROCK, but not max_tokens.
@@ -31,7 +31,7 @@ _given_keys: set[str] = set()
 
 
 def without_keys(text: str) -> str:
-    """Services echo keys in their errors, and errors end up in logs."""
+    """The text with each key's name in its place. Services echo keys in their errors."""
     keys = dict.fromkeys(_given_keys, "api_key") | _keys_in(os.environ)
     for key in sorted(keys, key=len, reverse=True):  # one key may be part of another
         text = text.replace(key, f"[{keys[key]}]")
@@ -52,7 +52,7 @@ def remember_keys(arguments: Mapping[str, object]) -> None:
 
 
 def names_a_secret(name: object) -> bool:
-    """Such as api_key, authToken or extra_headers."""
+    """Whether a field's name is like api_key, authToken or extra_headers."""
     return bool(_names_a_key(name) or _MAY_HOLD_A_KEY.search(str(name)))
 
 
@@ -71,30 +71,30 @@ def publishable(value: Any) -> Any:
 
 
 def holds_a_key(part: _Logged) -> bool:
-    """Whether a log's header or a sample does. Inspect records providers' errors in full."""
+    """Whether a log's header or a sample has a key in it, as a provider's error may."""
     text = part.model_dump_json(exclude=_SCHEMAS)
     return without_keys(text) != text
 
 
 def redact(log: EvalLog) -> EvalLog:
     """A copy of the log with each key's name in place of the key."""
-    header = _redacted(log.model_copy(update={"samples": None}))
-    header.samples = log.samples and [_redacted(sample) for sample in log.samples]
+    header = _redact_part(log.model_copy(update={"samples": None}))
+    header.samples = log.samples and [_redact_part(sample) for sample in log.samples]
     return header
 
 
-def _redacted(part: _Logged) -> _Logged:
-    return type(part).model_validate(_cleaned(part.model_dump())) if holds_a_key(part) else part
+def _redact_part(part: _Logged) -> _Logged:
+    return type(part).model_validate(_scrub(part.model_dump())) if holds_a_key(part) else part
 
 
-def _cleaned(value: Any) -> Any:
+def _scrub(value: Any) -> Any:
     if isinstance(value, str):
         return without_keys(value)
     if isinstance(value, list | tuple):
-        return [_cleaned(item) for item in value]
+        return [_scrub(item) for item in value]
     if not isinstance(value, dict):
         return value
-    cleaned = {name: _cleaned(item) for name, item in value.items()}
+    cleaned = {name: _scrub(item) for name, item in value.items()}
     if "traceback_ansi" in value:  # it wraps lines, and with them keys, so it cannot be searched
         cleaned["traceback_ansi"] = cleaned.get("traceback")
     return cleaned
@@ -115,5 +115,5 @@ def _keys_in(named: Mapping[str, object]) -> dict[str, str]:
     return {
         key: name
         for key, name in keys.items()
-        if len(key) >= _SHORTEST_KEY and not _PLAIN_WORD.fullmatch(key)
+        if len(key) >= SHORTEST_KEY and not _PLAIN_WORD.fullmatch(key)
     }

@@ -18,7 +18,7 @@ _in_private_sample = ContextVar("in_private_sample", default=False)
 
 
 def is_private() -> bool:
-    """Any value but a plain no turns it on, so that a typing slip sends nothing out."""
+    """Whether private mode is on. Any value but a plain no counts, so a slip sends nothing out."""
     return _in_private_sample.get() or _setting() not in ("", *_NO)
 
 

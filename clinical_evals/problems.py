@@ -60,7 +60,7 @@ class Cause(StrEnum):
 
 
 class Problem(Record):
-    """Code acts on `kind`. `detail` is only for people to read."""
+    """Why an answer is missing or ungraded. Code acts on `kind`, and `detail` is for people."""
 
     kind: Cause
     detail: str

@@ -60,7 +60,7 @@ def load_questions(data: str | Path | None, revision: str | None) -> Questions:
     notes = [] if data == "sample" else list(rubric.notes)
     kind: Literal["release", "sample", "own", "own_questions"]
     if rubric.unofficial:
-        kind, release = "sample" if data == "sample" else "own", "unofficial rubric"
+        kind, release = ("sample" if data == "sample" else "own"), "unofficial rubric"
         fact = f"This {_RUBRIC} is our own wording, not Atropos Health's official rubric."
         notes.append(Note(kind="unofficial_rubric", fact=fact))
     elif commit or not unchecked:

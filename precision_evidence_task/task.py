@@ -42,11 +42,5 @@ def precision_evidence_task(
     scorers = [clinical_scorers.pico_jury(grading, evidence, batch, for_jury)]
     if checks_citations:
         scorers.append(clinical_scorers.citation_check(batch, library))
-    return build_task(
-        PRECISION,
-        load_questions(data, revision),
-        scorers,
-        check_judges=check_judges,
-        web_search=web_search,
-        citations=citations,
-    )
+    questions = load_questions(data, revision)
+    return build_task(PRECISION, questions, scorers, check_judges, web_search, citations)

@@ -154,7 +154,7 @@ def _are_two_studies(before: str, after: str, at_semicolon: bool) -> bool:
 
 
 def _is_dated(text: str) -> bool:
-    """A year in an address, or in a citation key such as "ng2020gout", does not count."""
+    """Whether it has a year, other than in an address or a citation key such as "ng2020gout"."""
     return bool(YEAR.search(re.sub(r"[A-Za-z]\d{4}", "", mask_identifiers(text))))
 
 
@@ -178,7 +178,7 @@ def _second_identifiers(study: Citation) -> list[Citation]:
 
 
 def _is_same_doi(study: Citation, ids: dict[str, str]) -> bool:
-    """A publisher's address may add to a DOI, as in "10.1000/a/12345"."""
+    """Whether the DOIs differ only by what a publisher's address adds: "10.1000/a/12345"."""
     if not (study.doi and "doi" in ids):
         return False
     written = [(study.doi, study.url), (ids["doi"], ids.get("url"))]

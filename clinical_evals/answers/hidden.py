@@ -12,7 +12,7 @@ import cmarkgfm
 from cmarkgfm.cmark import Options
 
 from clinical_evals.records import encodable, fingerprint
-from clinical_evals.sources.spans import blank_spans, code_in, remove_spans
+from clinical_evals.sources.spans import Span, blank_spans, code_in, remove_spans
 
 _TAG = re.compile(
     r"""<!--(?!-?>).*?-->|<(/?)([a-z][a-z\d-]{0,40}+)"""
@@ -68,7 +68,7 @@ class _Candidate(NamedTuple):
     """Where a probe token can be inserted without changing how Markdown parses the span."""
 
 
-class Visible(NamedTuple):
+class _Visible(NamedTuple):
     text: str
     removed: tuple[str, ...]
     """A note on each kind of text that was taken out."""
@@ -76,12 +76,12 @@ class Visible(NamedTuple):
     """The reply ended inside its thinking, before any answer."""
 
 
-def strip_hidden(reply: str) -> Visible:
+def strip_hidden(reply: str) -> _Visible:
     """An answer without what its reader would not see. A tag that is not closed hides nothing."""
     drawn = encodable(_draw_widgets(reply))
-    thoughts = find_thinking(drawn)
+    thoughts = _find_thinking(drawn)
     said = "" if thoughts is None else remove_spans(drawn, thoughts)
-    undrawn = _not_drawn(said, [*_hidden_html(said), *_markdown_comments(said)])
+    undrawn = _find_undrawn(said, [*_hidden_html(said), *_markdown_comments(said)])
     shown = _TAG_CHARACTERS.sub("", remove_spans(said, undrawn))
     lost = {
         "widgets": len(reply) - len(drawn),
@@ -89,11 +89,52 @@ def strip_hidden(reply: str) -> Visible:
         "hidden HTML": len(said) - len(shown),
     }
     notes = tuple(f"{count:,} characters of {kind}" for kind, count in lost.items() if count)
-    return Visible(shown.strip(), notes, thoughts is None)
+    return _Visible(shown.strip(), notes, thoughts is None)
+
+
+def strip_thinking(text: str) -> str:
+    """A judge's reply without thinking, even if unclosed, so that a draft is never a verdict."""
+    kept: list[str] = []
+    start, inside, first = 0, False, True
+    for tag in _THINKING_TAG.finditer(text):
+        closing = bool(tag[1])
+        # Some chat templates open the block themselves, so the reply only closes it.
+        if not inside and not (closing and first):
+            kept.append(text[start : tag.start()])
+        start, inside, first = tag.end(), not closing, False
+    return "".join(kept) + ("" if inside else text[start:])
+
+
+def _find_thinking(reply: str) -> list[Span] | None:
+    """The spans of an answer's thinking and stray tags. None if it ends while still thinking."""
+    outside_code = blank_spans(reply, code_in(reply), "<[◁")
+    thoughts: list[Span] = []
+    opened: int | None = None
+    for tag in _THINKING_TAG.finditer(reply):
+        closing = bool(tag[1])
+        if opened is not None:
+            if closing:
+                thoughts.append((opened, tag.end()))
+                opened = None
+        elif outside_code[tag.start()] == " ":
+            continue
+        elif not closing:
+            opened = tag.start()
+        elif not thoughts and _has_words(reply[tag.end() :]):
+            thoughts.append((0, tag.end()))  # the chat template opened it: "Hmm.</think>Rest."
+        else:
+            thoughts.append(tag.span())  # a stray tag: "Rest.</think>"
+    if opened is not None and not remove_spans(reply[:opened], thoughts).strip():
+        return None
+    return thoughts
+
+
+def _has_words(text: str) -> bool:
+    return bool(re.search(r"\w", _ANY_TAG.sub("", _THINKING_TAG.sub("", text))))
 
 
 def _draw_widgets(reply: str) -> str:
-    """Progress is left out, and a table, quote or figure gives its words. Any other stays."""
+    """Put a table's, quote's or figure's words in place of its widget, and drop progress."""
     before, *pieces = _WIDGET.split(reply)
     return "".join([before, *map(_draw_widget, pieces[::2], pieces[1::2])])
 
@@ -110,7 +151,7 @@ def _draw_widget(opening: str, following: str) -> str:
     return f"\n{words}\n{following[end:]}" if words else opening + following
 
 
-def _not_drawn(text: str, candidates: list[_Candidate]) -> list[tuple[int, int]]:
+def _find_undrawn(text: str, candidates: list[_Candidate]) -> list[Span]:
     """Render the text with a token in each candidate, and keep those whose token is not shown."""
     if not candidates:
         return []
@@ -157,44 +198,3 @@ def _hides(tag: re.Match[str]) -> bool:
         or attributes.get("type") == "reasoning"  # Open WebUI's <details type="reasoning">
         or bool(_HIDING_STYLE.search("".join(attributes.get("style", "").split())))
     )
-
-
-def find_thinking(reply: str) -> list[tuple[int, int]] | None:
-    """The spans of an answer's thinking and stray tags. None if it ends while still thinking."""
-    outside_code = blank_spans(reply, code_in(reply), "<[◁")
-    thoughts: list[tuple[int, int]] = []
-    opened: int | None = None
-    for tag in _THINKING_TAG.finditer(reply):
-        closing = bool(tag[1])
-        if opened is not None:
-            if closing:
-                thoughts.append((opened, tag.end()))
-                opened = None
-        elif outside_code[tag.start()] == " ":
-            continue
-        elif not closing:
-            opened = tag.start()
-        elif not thoughts and _has_words(reply[tag.end() :]):
-            thoughts.append((0, tag.end()))  # the chat template opened it: "Hmm.</think>Rest."
-        else:
-            thoughts.append(tag.span())  # a stray tag: "Rest.</think>"
-    if opened is not None and not remove_spans(reply[:opened], thoughts).strip():
-        return None
-    return thoughts
-
-
-def strip_thinking(text: str) -> str:
-    """For a judge's reply. It also cuts unclosed thinking, so that a draft is never a verdict."""
-    kept: list[str] = []
-    start, inside, first = 0, False, True
-    for tag in _THINKING_TAG.finditer(text):
-        closing = bool(tag[1])
-        # Some chat templates open the block themselves, so the reply only closes it.
-        if not inside and not (closing and first):
-            kept.append(text[start : tag.start()])
-        start, inside, first = tag.end(), not closing, False
-    return "".join(kept) + ("" if inside else text[start:])
-
-
-def _has_words(text: str) -> bool:
-    return bool(re.search(r"\w", _ANY_TAG.sub("", _THINKING_TAG.sub("", text))))

@@ -93,7 +93,7 @@ def find_markers(prose: str, labels: Set[str] = frozenset()) -> Iterator[Marker]
     """Each marker, in no order. The answer's `labels` settle those that could be figures."""
     for found in _BRACKETS.finditer(prose):
         before = prose[max(0, found.start() - _LOOK_BACK) : found.start()]
-        if not _is_interval(found[2], before) and (named := _bracketed(found, before, labels)):
+        if not _is_interval(found[2], before) and (named := _labels_in(found, before, labels)):
             yield Marker(*found.span(), named)
     for found in _OTHER_FORMS.finditer(prose):
         yield Marker(*found.span(), _numbers("".join(found.groups("")), labels))
@@ -111,7 +111,7 @@ def marked_in(prose: str, labels: Set[str]) -> set[str]:
     return {label for marker in find_markers(prose, labels) for label in marker.labels}
 
 
-def _bracketed(marker: re.Match[str], before: str, labels: Set[str]) -> Set[str]:
+def _labels_in(marker: re.Match[str], before: str, labels: Set[str]) -> Set[str]:
     """What `[1, 3-5]`, `[S1]`, `[Ng2020]` or `[^note]` points to."""
     caret, inside = marker[1], marker[2].translate(_ASCII_PUNCTUATION)
     if labels >= (named := set(re.split("[,;] ?", inside))):

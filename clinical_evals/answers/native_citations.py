@@ -153,7 +153,7 @@ def _answer_blocks(content: Sequence[Content]) -> list[ContentText]:
 
 
 def _is_search_result(citation: object) -> TypeGuard[UrlCitation]:
-    """Perplexity and Grok attach every page that they saw, used or not, with no span."""
+    """Whether it has no span. Perplexity and Grok give none for the pages that they only saw."""
     return isinstance(citation, UrlCitation) and citation.cited_text is None
 
 
@@ -171,7 +171,7 @@ def _search_results(blocks: list[ContentText], output: ModelOutput) -> tuple[Cit
 
 
 def _perplexity_results(output: ModelOutput) -> list[Citation]:
-    """From the metadata, since Inspect's citations drop some results and so lose the numbers."""
+    """Perplexity's results, from the metadata. Inspect's citations drop some, and the numbers."""
     results = (output.metadata or {}).get("search_results")
     return [
         Citation(

@@ -94,7 +94,7 @@ def normalise_characters(text: str) -> Rewritten:
 
 
 def normalise_answer(answer: str) -> Rewritten:
-    """Also give each line a newline, and take away what only looks like a citation."""
+    """Normalise an answer's characters and line ends, and blank what only looks like a citation."""
     copy = normalise_characters(answer)
     copy.replace(_LINE_BREAK, "\n")
     copy.text = _ROW.sub(_blank_block_tags, copy.text)
@@ -128,7 +128,7 @@ def _cite_papers_for_excerpts(copy: Rewritten) -> None:
 
 
 def _blank_brackets_in_code(text: str) -> str:
-    """`doses[2]` is no marker. But a whole answer or a reference list may be set as code."""
+    """Blank the brackets of `doses[2]`, unless the code is the whole answer or a reference list."""
     programs = [
         (start, end)
         for start, end in code_in(text)

@@ -10,7 +10,7 @@ from clinical_evals.sources.authors import OPENS_WITH_AUTHORS
 from clinical_evals.sources.identifiers import has_identifier
 from clinical_evals.sources.reference import BIBLIOGRAPHIC, YEAR
 
-Kind = Literal[
+_LineKind = Literal[
     "blank", "rule", "heading", "row", "bullet", "numbered", "bracketed", "excerpt", "text"
 ]
 
@@ -21,7 +21,7 @@ _LINE = re.compile(
     r"(?P<inner_indent>[^\S\n]*+)(?P<text>.*)",
     re.MULTILINE,
 )
-_OPENINGS: dict[Kind, re.Pattern[str]] = {
+_OPENINGS: dict[_LineKind, re.Pattern[str]] = {
     # "[^note]: ", "[name]: https://", "- **[1]** ", "[Source 1] ", "[Ng2020] ", but not the
     # markers in "[1][2]" or "[1](https://"
     "bracketed": re.compile(
@@ -61,7 +61,7 @@ _STARTS_WITH_IDENTIFIER = re.compile(r"https?:|doi|PMID|URL:", re.IGNORECASE)
 
 @dataclass(eq=False)
 class Line:
-    kind: Kind
+    kind: _LineKind
     text: str
     """All of it but its indent and the signs of a quotation."""
     words: str
@@ -82,7 +82,7 @@ class Line:
 class Paragraph:
     """A line, or a labelled item with the lines that continue it."""
 
-    kind: Kind
+    kind: _LineKind
     label: str
     lines: list[str]
     heading: Line | None = None
@@ -169,11 +169,6 @@ def group_lines(lines: list[Line]) -> list[Paragraph]:
     return paragraphs
 
 
-def _level(heading: str) -> int:
-    """A heading in bold or plain text ranks below any with # signs."""
-    return len(heading[:7]) - len(heading[:7].lstrip("#")) or 7
-
-
 def _new_paragraph(line: Line, next_number: int | None) -> Paragraph:
     if line.label:
         return Paragraph(line.kind, line.label, [line.words])
@@ -185,12 +180,17 @@ def _new_paragraph(line: Line, next_number: int | None) -> Paragraph:
 
 
 def _ends_the_list(new: Paragraph, heading: Line, numbers: set[str]) -> bool:
-    """At a heading of the same rank, or where the numbers start again with "1. Is it for me?"."""
+    """Whether a heading of the same rank, or a new "1. Is it for me?", ends the references."""
     line = new.lines[0]
     if new.kind in ("heading", "rule"):
         return line[0] in "#*" and _level(line) <= _level(heading.text)
     restarts = new.kind == "numbered" and new.label in numbers
     return restarts and bool(line) and not _has_year_or_identifier(line)
+
+
+def _level(heading: str) -> int:
+    """A heading's level. One in bold or plain text ranks below any with # signs."""
+    return len(heading[:7]) - len(heading[:7].lstrip("#")) or 7
 
 
 def _continues(last: Paragraph, line: Line, no_gap: bool) -> bool:

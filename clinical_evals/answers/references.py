@@ -66,7 +66,7 @@ def parse_answer(answer: str) -> ParsedAnswer:
     has_labels = any(entry.label for entry in listed)
     for place, entry in enumerate(listed, 1):
         if not has_labels:  # "- Ng et al., 2020 [3]" is entry 3, wherever it stands
-            entry.label = [*_MARKER.findall(entry.text), str(place)][0]
+            entry.label = marker[1] if (marker := _MARKER.search(entry.text)) else str(place)
         entry.reference = "" if _lists_nothing(entry.text) else BULLET.sub("", entry.text)
     entries = [entry for entry in listed if entry.reference]
     return ParsedAnswer(copy, lines, "\n".join(prose), entries, unlisted)
@@ -184,5 +184,5 @@ def _is_bibliographic(paragraph: Paragraph) -> bool:
 
 
 def _lists_nothing(text: str) -> bool:
-    """Like "None found.", but not "No evidence of harm from aspirin. Gut. 2020;1:2."."""
+    """Whether it is like "None found.", and not "No evidence of harm. Gut. 2020;1:2."."""
     return bool(_SAYS_NONE.match(text) and not (has_identifier(text) or BIBLIOGRAPHIC.search(text)))

@@ -189,7 +189,7 @@ def _split_line(line: str, alone: bool) -> Iterator[str]:
 
 
 def _split_references(line: str) -> Iterator[str]:
-    """A work has one PMID, so "Ng A. Aspirin. PMID 1; Li B. Statins. PMID 2" is two."""
+    """Cut "Ng A. Aspirin. PMID 1; Li B. Statins. PMID 2" in two, since a work has one PMID."""
     start, end, seen = 0, 0, set[str]()
     for mention in mentions(line):
         kind = next(iter(mention.ids))

@@ -176,7 +176,7 @@ def _cut(block: list[Line], text: str, index: _SourceIndex) -> Iterator[_Span]:
 
 
 def _own_words(line: Line) -> str:
-    """A label is left out, unless it is a marker of the prose, or opens a phrase in bold."""
+    """A line without its label, unless that is a marker of the prose or opens a phrase in bold."""
     if line.kind == "bracketed" and not line.entry:
         return line.text.lstrip("-• ")
     return line.text if line.text[:2] == "**" and line.words.count("**") % 2 else line.words

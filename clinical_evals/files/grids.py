@@ -135,15 +135,15 @@ def name_cells(
             )
         named = {name: cell for name, cell in itertools.zip_longest(columns, cells) if name}
         for name, cell in named.items():
-            if isinstance(cell, str) and (
-                damage := _describe_damage(cell, name in header.required)
-            ):
+            if damage := _describe_damage(cell, name in header.required):
                 raise InputError(f"{place}, column {name}: {damage}")
         yield place, named, {columns[n]: how for n, how in formatting.items() if n < len(columns)}
 
 
-def _describe_damage(cell: str, is_required: bool) -> str | None:
-    """What a spreadsheet did to this text, and how to mend it."""
+def _describe_damage(cell: object, is_required: bool) -> str | None:
+    """What a spreadsheet did to a cell's text, and how to mend it."""
+    if not isinstance(cell, str):
+        return None
     if _SPREADSHEET_ERROR.fullmatch(cell):
         return (
             f"{cell} shows that a spreadsheet took text for a formula. "

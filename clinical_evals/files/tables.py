@@ -22,6 +22,7 @@ _MISSING = ("", "-", "n/a", "#n/a", "na", "<na>", "nan", "none", "null")
 # 1,200 or 1.200 or 1 200, and then any decimals after the other mark.
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([\s,.'’])\d{3}(?:\2\d{3})*+)(?:(?!\2)[.,](\d++))?")
 _PLAIN = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d++)?")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _STARTS_AS_JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*[\[{\]])""")
 
 
@@ -60,15 +61,39 @@ def read_table(
     header = Header(required, name)
     if is_workbook(path):
         rows = [Row(*row) for row in name_cells(workbook_grid(path, header), header)]
-    elif _STARTS_AS_JSON.match(text := read_text(path)) or (
-        path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-    ):
+    elif _STARTS_AS_JSON.match(text := read_text(path)) or path.suffix.lower() in _JSON_SUFFIXES:
         rows = _json_rows(path, text, header)
     else:
         rows = [Row(*row) for row in name_cells(csv_grid(path, text, header), header)]
     if not rows:
         raise InputError(f"{path} has no rows. It needs some, with {header}.")
     return rows
+
+
+def _json_rows(path: Path, text: str, header: Header) -> list[Row]:
+    values = json_values(path, text)
+    entries = [(f"{path}, line {line}", value) for line, value in values]
+    if len(values) == 1:
+        whole = values[0][1]
+        if isinstance(whole, dict):
+            whole = _unwrap_rows(whole, header)
+        if isinstance(whole, list):
+            entries = [(f"{path}, entry {n}", entry) for n, entry in enumerate(whole, 1)]
+    rows = [json_row(place, entry, header.name) for place, entry in entries]
+    for row in rows:
+        if not header.matches(row.cells):
+            raise InputError(
+                f"{row.place}: needs the fields {header}, but has {join_truncated(row.cells)}."
+            )
+    return rows
+
+
+def _unwrap_rows(whole: dict[str, Any], header: Header) -> object:
+    """The rows in {"run": 7, "answers": [...]}, or else the object itself, as the only row."""
+    lists = [v for v in whole.values() if isinstance(v, list) and v and type(v[0]) is dict]
+    tables = [entries for entries in lists if header.matches(entries[0])]
+    found = tables or ([] if header.matches(whole) else lists)
+    return found[0] if len(found) == 1 else whole
 
 
 def json_row(place: str, entry: Any, name: Callable[[object], str] = column_name) -> Row:
@@ -131,29 +156,3 @@ def _label(cell: object) -> str:
         return str(cell).removesuffix(" 00:00:00")
     text = plain_id(cell)
     return text.lower() if text.lower() in ("true", "false") else text
-
-
-def _json_rows(path: Path, text: str, header: Header) -> list[Row]:
-    values = json_values(path, text)
-    entries = [(f"{path}, line {line}", value) for line, value in values]
-    if len(values) == 1:
-        whole = values[0][1]
-        if isinstance(whole, dict):
-            whole = _unwrap_rows(whole, header)
-        if isinstance(whole, list):
-            entries = [(f"{path}, entry {n}", entry) for n, entry in enumerate(whole, 1)]
-    rows = [json_row(place, entry, header.name) for place, entry in entries]
-    for row in rows:
-        if not header.matches(row.cells):
-            raise InputError(
-                f"{row.place}: needs the fields {header}, but has {join_truncated(row.cells)}."
-            )
-    return rows
-
-
-def _unwrap_rows(whole: dict[str, Any], header: Header) -> object:
-    """The rows in {"run": 7, "answers": [...]}, or else the object itself, as the only row."""
-    lists = [v for v in whole.values() if isinstance(v, list) and v and type(v[0]) is dict]
-    tables = [entries for entries in lists if header.matches(entries[0])]
-    found = tables or ([] if header.matches(whole) else lists)
-    return found[0] if len(found) == 1 else whole

@@ -80,14 +80,14 @@ def read_text(path: Path) -> str:
     elif not is_unicode and text != content.decode("cp1252", "replace"):
         problem = f"seems to be in {found}, which is not read"
     else:
-        return plain_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
+        return normalise_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
     raise InputError(
         f"{path} {problem}. Open it, retype any character that looks wrong, and save it as xlsx, "
         "or as CSV or JSON in UTF-8."
     )
 
 
-def plain_line_ends(text: str) -> str:
+def normalise_line_ends(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -15,7 +15,7 @@ from clinical_evals.files.grids import (
     Header,
     Hyperlink,
 )
-from clinical_evals.files.text import plain_line_ends, read_bytes, refuse_if_large
+from clinical_evals.files.text import normalise_line_ends, read_bytes, refuse_if_large
 from clinical_evals.problems import InputError, join_truncated
 
 _LAST_ROW = 1_048_576
@@ -108,7 +108,7 @@ def _value(entered: Any, saved: Any) -> Any:
         return _with_link(Formula(formula), entered)
     if not isinstance(value, str):
         return value
-    return _with_link(plain_line_ends(unescape(value)), entered)
+    return _with_link(normalise_line_ends(unescape(value)), entered)
 
 
 def _with_link(text: str, cell: Any) -> str:

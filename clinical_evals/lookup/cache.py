@@ -8,7 +8,6 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +47,7 @@ def cached(namespace: str, fetch: Fetch) -> Fetch:
         async with locks[key]:
             if key not in known:
                 try:
-                    known[key] = await read_or_fetch(f"{namespace} {key}", partial(fetch, key))
+                    known[key] = await read_or_fetch(f"{namespace} {key}", lambda: fetch(key))
                 except Uncheckable as failure:
                     known[key] = failure
         if isinstance(found := known[key], Uncheckable):

@@ -97,10 +97,6 @@ class Library:
         return None
 
 
-def read_library(path: str | Path) -> Library:
-    return Library(read_documents(path))
-
-
 def document_hash(row: Work) -> str:
     """The hash of all that a row or a whole document can show to a judge, or be found by."""
     described = (row.title, row.authors, row.year, row.other_names, row.retracted)
@@ -117,6 +113,10 @@ def _join_rows(rows: list[Work]) -> Work:
         "doi": first.doi or ids_in_url(first.url).get("doi"),
     }
     return first.model_copy(update=whole)
+
+
+def read_library(path: str | Path) -> Library:
+    return Library(read_documents(path))
 
 
 def read_documents(path: str | Path) -> list[Work]:
@@ -236,10 +236,10 @@ def _read_tagged_records(path: Path) -> list[Row]:
         raise InputError(
             f"{path} starts {expected} records but ends {len(records)}. End each with {ending}."
         )
-    return [Row(f"{path}, record {n}", _cells(record)) for n, record in enumerate(records, 1)]
+    return [Row(f"{path}, record {n}", _cells_of(record)) for n, record in enumerate(records, 1)]
 
 
-def _cells(record: dict[str, Any]) -> dict[str, Any]:
+def _cells_of(record: dict[str, Any]) -> dict[str, Any]:
     """A RIS or nbib record in a library's own layout."""
 
     def lines(*tags: str) -> list[str]:

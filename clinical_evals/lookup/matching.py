@@ -72,7 +72,7 @@ def crossref_query(text: str) -> str:
 
 
 def pubmed_queries(text: str) -> list[str]:
-    """PubMed requires every word to match, so the parts that may be the title are tried as well."""
+    """The searches to try. PubMed needs every word to match, so likely titles are tried alone."""
     likely = sorted(
         _parts_without_authors(text),
         key=lambda part: (is_list_of_names(part), len(words(part)) < _WORDS_IN_A_TITLE),
@@ -201,7 +201,7 @@ def _follows_a_title(before: str, work: Work) -> bool:
 
 
 def has_another_year(text: str, work: Work) -> bool:
-    """One year apart is no conflict: a paper often appears online before its issue."""
+    """Whether the years conflict. One apart do not: a paper often appears online first."""
     gaps = [abs(year - work.year) for year in years(text)] if work.year else []
     return min(gaps, default=0) > 1
 

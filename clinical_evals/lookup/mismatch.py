@@ -78,7 +78,7 @@ def _is_another_title(candidate: str, text: str, work: Work, lenient: bool) -> b
     in_record = keywords(f"{work.title} {body}")
     found = _share(stems, in_record)
     if len(stems) < 3:  # too few keywords, unless a full-length title has no more
-        with_acronyms = stems | keywords(candidate) - keywords(strip_acronyms(candidate))
+        with_acronyms = stems | (keywords(candidate) - keywords(strip_acronyms(candidate)))
         is_whole = len(with_acronyms) >= 2 and len(words(candidate)) >= _WORDS_IN_A_WHOLE_TITLE
         return is_whole and with_acronyms.isdisjoint(in_record)
     if lenient or (names_first_author(text, work.authors) and work.year in years(text)):
@@ -110,7 +110,7 @@ def _has_other_authors(text: str, work: Work) -> bool:
 
 
 def _is_descriptive_link_text(cited: Citation, work: Work) -> bool:
-    """A link's text is often prose, like "the French study by Conroy's group"."""
+    """Whether the title is a link's prose, like "the French study by Conroy's group" is."""
     label = cited.title or ""
     if cited.reference or not cited.in_text:
         return False

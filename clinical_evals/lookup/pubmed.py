@@ -132,6 +132,9 @@ class PubMed:
         return Request(f"{utility}.fcgi", read, form=given)
 
 
+pubmed = per_run(PubMed)
+
+
 def _pmids(response: httpx.Response) -> list[str]:
     result = response.json()["esearchresult"]
     if _BAD_QUERY.search(result.get("ERROR", "")):
@@ -141,15 +144,12 @@ def _pmids(response: httpx.Response) -> list[str]:
     return [str(int(pmid)) for pmid in result["idlist"]]
 
 
-pubmed = per_run(PubMed)
-
-
 def pubmed_articles(xml: bytes) -> dict[str, Work | None]:
     """The records in PubMed's reply, by PMID. Raises ValueError if it is an error."""
     root = _parse(xml)
     if root.tag != "PubmedArticleSet" or root.find("ERROR") is not None:
         raise ValueError("not a set of articles")
-    works = [_pubmed(entry) for entry in root if entry.tag.endswith("Article")]
+    works = [_read_pubmed(entry) for entry in root if entry.tag.endswith("Article")]
     return {str(work.pmid): work for work in works}
 
 
@@ -159,7 +159,7 @@ def pmc_articles(xml: bytes) -> dict[str, Work | None]:
     errors = [element_text(entry) for entry in root if entry.tag.lower() == "error"]
     if root.tag != "pmc-articleset" or not all("not available" in error for error in errors):
         raise ValueError("not a set of articles")
-    works = [_pmc(article) for article in root.findall("article")]
+    works = [_read_pmc(article) for article in root.findall("article")]
     return {str(work.pmcid): work for work in works}
 
 
@@ -170,42 +170,39 @@ def _parse(xml: bytes) -> Element:
     return root
 
 
-def _pubmed(entry: Element) -> Work:
+def _read_pubmed(entry: Element) -> Work:
     # Paths are spelled out: the reference list holds other papers' identifiers.
-    record = _one(entry, "MedlineCitation", "BookDocument")
-    article = record.find("Article")
-    article = record if article is None else article
+    record = _first(entry, "MedlineCitation", "BookDocument")
+    article = _first(record, "Article", ".")  # a book's fields are in the record itself
     ids = {i.get("IdType"): element_text(i) for i in entry.findall("*/ArticleIdList/ArticleId")}
-    abstract = [
-        ": ".join(filter(None, [part.get("Label"), element_text(part)]))
-        for part in article.findall("Abstract/AbstractText")
-    ]
+    parts = article.findall("Abstract/AbstractText")
+    abstract = [": ".join(filter(None, [part.get("Label"), element_text(part)])) for part in parts]
     kinds = _texts(article, "PublicationTypeList/PublicationType")
     retraction = record.find("CommentsCorrectionsList/*[@RefType='RetractionIn']")
     names = ["Journal/Title", "Journal/ISOAbbreviation", "Book/BookTitle", "VernacularTitle"]
     names += ["AuthorList/Author/CollectiveName", "DataBankList//AccessionNumber"]
     names += ["ArticleIdList/ArticleId[@IdType='bookaccession']"]
     return Work(
-        title=element_text(_one(article, "ArticleTitle", "Book/BookTitle")),
+        title=element_text(_first(article, "ArticleTitle", "Book/BookTitle")),
         text="\n".join(abstract),
         other_names=" ".join(_texts(article, *names)),
         authors=tuple(_texts(article, "AuthorList/Author/LastName")),
         year=_year(_texts(article, "Journal/JournalIssue/PubDate", "Book/PubDate")),
         retracted="Retracted Publication" in kinds or retraction is not None,
-        pmid=element_text(_one(record, "PMID")),
+        pmid=element_text(_first(record, "PMID")),
         pmcid=ids.get("pmc"),
         doi=ids.get("doi") or element_text(article.find("ELocationID[@EIdType='doi']")) or None,
     )
 
 
-def _pmc(article: Element) -> Work:
-    meta = _one(article, "front/article-meta")
+def _read_pmc(article: Element) -> Work:
+    meta = _first(article, "front/article-meta")
     ids = {i.get("pub-id-type"): element_text(i) for i in meta.findall("article-id")}
     _repeat_row_labels(article)
     # Tables and figures may be kept after the body, in a group of their own.
     sections = [*article.findall("body/*"), *article.findall("floats-group/*")]
     return Work(
-        title=element_text(_one(meta, "title-group/article-title")),
+        title=element_text(_first(meta, "title-group/article-title")),
         text="\n".join(filter(None, _lines(meta.findall("abstract")))),
         full_text="\n".join(filter(None, _lines(sections))),
         other_names=" ".join(_texts(article, "front/journal-meta//journal-title")),
@@ -245,7 +242,7 @@ def _has_own_text(element: Element) -> bool:
     return any(text and text.strip() for text in (element.text, *(c.tail for c in element)))
 
 
-def _one(parent: Element, *paths: str) -> Element:
+def _first(parent: Element, *paths: str) -> Element:
     return [element for path in paths for element in parent.findall(path)][0]  # noqa: RUF015
 
 

@@ -35,7 +35,7 @@ _READ_FROM_A_RECORD = {
 }
 
 
-class LookedUp(NamedTuple):
+class _LookedUp(NamedTuple):
     source: Citation
     work: Work | None
     """The record that was found, if any."""
@@ -71,23 +71,6 @@ async def _resolve_one(source: Citation, library: Library | None) -> list[Citati
         return await _check_identifiers(source.not_looked_up(), library)
     except Unreachable as outage:
         return [_mark_without_record(source.not_looked_up(), "unreachable", outage).source]
-
-
-def _merge_verified(sources: list[Citation]) -> tuple[Citation, ...]:
-    """Merge verified sources that are one work. Others are never merged, so that none hides."""
-    works = WorkList[Citation]()
-    groups: defaultdict[tuple[str, int], list[Citation]] = defaultdict(list)
-    for index, source in enumerate(sources):
-        key = ("work", works.add(source)) if source.status == "verified" else ("alone", index)
-        groups[key].append(source)
-    return tuple(map(_combine_verified, groups.values()))
-
-
-def _combine_verified(same: list[Citation]) -> Citation:
-    """One source with the lowest number, and the text of the library or the fullest record."""
-    combined = functools.reduce(combine_sources, sorted(same, key=lambda source: source.number))
-    fullest = max(same, key=lambda s: (s.from_library, bool(s.real_text), bool(s.full_text)))
-    return combined.model_copy(update=fullest.model_dump(include=_READ_FROM_A_RECORD))
 
 
 async def _check_identifiers(cited: Citation, library: Library | None) -> list[Citation]:
@@ -149,7 +132,7 @@ def _is_listed(kind: str, value: str, work: Work) -> bool:
     return is_own_trial or identifier_key(kind, value) in work.identifier_keys()
 
 
-async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
+async def _look_up(cited: Citation, library: Library | None) -> _LookedUp:
     document = library.find(cited) if library else None
     try:
         work = await (_find_original(document, cited) if document else find(cited))
@@ -188,7 +171,7 @@ async def _look_up(cited: Citation, library: Library | None) -> LookedUp:
         "document_hash": document and document_hash(document),
         "was_down": was_down,
     }
-    return LookedUp(cited.model_copy(update=found), identified)
+    return _LookedUp(cited.model_copy(update=found), identified)
 
 
 async def _find_original(document: Work, cited: Citation) -> Work:
@@ -214,15 +197,32 @@ async def _find_original(document: Work, cited: Citation) -> Work:
     return document
 
 
-def _mark_without_record(cited: Citation, status: Status, reason: Exception) -> LookedUp:
+def _mark_without_record(cited: Citation, status: Status, reason: Exception) -> _LookedUp:
     found = {"status": status, "note": str(reason), "was_down": isinstance(reason, PageDown)}
-    return LookedUp(cited.model_copy(update=found), None)
+    return _LookedUp(cited.model_copy(update=found), None)
 
 
-def _mark_mismatched(cited: Citation, work: Work, from_library: bool) -> LookedUp:
+def _mark_mismatched(cited: Citation, work: Work, from_library: bool) -> _LookedUp:
     found = {"real_title": work.title, "real_text": work.text or None, "from_library": from_library}
     if (work.url or cited.identifiers().keys() == {"url"}) and not from_library:
         found |= {"status": "unverified", "note": "the page does not look like the work named"}
     else:
         found |= {"status": "mismatched", "note": "the identifier belongs to another work"}
-    return LookedUp(cited.model_copy(update=found), work)
+    return _LookedUp(cited.model_copy(update=found), work)
+
+
+def _merge_verified(sources: list[Citation]) -> tuple[Citation, ...]:
+    """Merge verified sources that are one work. Others are never merged, so that none hides."""
+    works = WorkList[Citation]()
+    groups: defaultdict[tuple[str, int], list[Citation]] = defaultdict(list)
+    for index, source in enumerate(sources):
+        key = ("work", works.add(source)) if source.status == "verified" else ("alone", index)
+        groups[key].append(source)
+    return tuple(map(_combine_verified, groups.values()))
+
+
+def _combine_verified(same: list[Citation]) -> Citation:
+    """One source with the lowest number, and the text of the library or the fullest record."""
+    combined = functools.reduce(combine_sources, sorted(same, key=lambda source: source.number))
+    fullest = max(same, key=lambda s: (s.from_library, bool(s.real_text), bool(s.full_text)))
+    return combined.model_copy(update=fullest.model_dump(include=_READ_FROM_A_RECORD))

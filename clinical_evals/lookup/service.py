@@ -116,14 +116,15 @@ class Service:
                 except _Failed as failure:
                     may_wait = waits > 0 and failure.may_pass
                     if not (may_wait and await self._wait_until_up(probe or self.probe)):
-                        self._count(failure)
+                        self._count_failure(failure)
                         raise
                 waits -= 1
 
-    def _count(self, failure: _Failed) -> None:
+    def _count_failure(self, failure: _Failed) -> None:
         """Pause after a few failures in a row, not counting those that were the request's fault."""
         probe_was_answered = failure.may_pass and self._patience > 0
-        self._failures += not (probe_was_answered or isinstance(failure, Refused))
+        if not (probe_was_answered or isinstance(failure, Refused)):
+            self._failures += 1
         if self._failures >= _FAILURES_UNTIL_PAUSE:
             self._paused_until = time.monotonic() + _PAUSE_SECONDS
 

@@ -12,7 +12,7 @@ from clinical_evals.lookup.cache import cached
 from clinical_evals.lookup.service import Request, Service
 from clinical_evals.lookup.work import Work
 
-Json = dict[str, Any]
+_Json = dict[str, Any]
 
 _KNOWN_TRIAL = "NCT04280705"
 # Real records have stray headings among their inclusions, but those are indented.
@@ -27,10 +27,8 @@ class Trials:
         probe = _request(_KNOWN_TRIAL)
         self.service = Service("ClinicalTrials.gov", url, 50 / 60, at_once=1, probe=probe)
         # The cache holds text, so its name changes whenever more of a record is written out.
-        self.by_nct = cached(f"{url} trial with exclusions", self._study)
-
-    async def _study(self, nct: str) -> Work | None:
-        return await self.service.request(_request(nct))
+        namespace = f"{url} trial with exclusions"
+        self.by_nct = cached(namespace, lambda nct: self.service.request(_request(nct)))
 
 
 trials = per_run(Trials)
@@ -58,7 +56,7 @@ def _read(response: httpx.Response) -> Work | None:
     )
 
 
-def _overview(protocol: Json, results: Json) -> Iterator[str]:
+def _overview(protocol: _Json, results: _Json) -> Iterator[str]:
     """The part that judges always see, as they do a paper's abstract."""
     design, arms = _module(protocol, "design"), _module(protocol, "armsInterventions")
     yield "A trial registration " + (
@@ -77,7 +75,7 @@ def _overview(protocol: Json, results: Json) -> Iterator[str]:
         yield _total(events, "serious", "Any serious adverse event")
 
 
-def _details(protocol: Json, results: Json) -> Iterator[str]:
+def _details(protocol: _Json, results: _Json) -> Iterator[str]:
     yield "Summary"
     yield _module(protocol, "description").get("briefSummary", "Not given.")
     yield "Eligibility"
@@ -92,7 +90,7 @@ def _details(protocol: Json, results: Json) -> Iterator[str]:
 
 
 def _criteria(text: str) -> Iterator[str]:
-    """Each exclusion is labelled, since without its heading it would pass for who was studied."""
+    """The eligibility criteria. An exclusion is labelled, or it would pass for who was studied."""
     excludes = False
     for line in filter(str.strip, text.splitlines()):
         excludes = excludes and not _INCLUSION_HEADING.search(line)
@@ -101,8 +99,8 @@ def _criteria(text: str) -> Iterator[str]:
         excludes = excludes or bool(_EXCLUSION_HEADING.match(line))
 
 
-def _posted_results(results: Json) -> Iterator[str]:
-    """Each line is one sentence that stands alone, since judges may see it without the others."""
+def _posted_results(results: _Json) -> Iterator[str]:
+    """The results, a whole sentence to a line, since judges may see one without the others."""
     yield "Baseline characteristics"
     baseline = _module(results, "baselineCharacteristics")
     for measure in baseline.get("measures", []):
@@ -112,7 +110,7 @@ def _posted_results(results: Json) -> Iterator[str]:
     yield from _harms(_module(results, "adverseEvents"))
 
 
-def _outcomes(results: Json) -> Iterator[str]:
+def _outcomes(results: _Json) -> Iterator[str]:
     outcomes = _module(results, "outcomeMeasures").get("outcomeMeasures", [])
     for outcome in sorted(outcomes, key=lambda outcome: outcome.get("type") != "PRIMARY"):
         kind = f"{outcome.get('type', 'Other').replace('_', ' ').capitalize()} outcome"
@@ -120,7 +118,7 @@ def _outcomes(results: Json) -> Iterator[str]:
         yield from _analyses(kind, outcome)
 
 
-def _measurements(kind: str, measure: Json) -> Iterator[str]:
+def _measurements(kind: str, measure: _Json) -> Iterator[str]:
     """A line for each subgroup and category, with each arm's value and denominator."""
     arms = {group["id"]: group["title"] for group in measure.get("groups", [])}
     statistic = _fields(measure, "paramType", "unitOfMeasure", "dispersionType").replace("_", " ")
@@ -141,12 +139,12 @@ def _measurements(kind: str, measure: Json) -> Iterator[str]:
         yield _sentence(kind, measure.get("title"), f"who was analysed: {analysed}")
 
 
-def _value(measurement: Json) -> str:
+def _value(measurement: _Json) -> str:
     spread = measurement.get("spread") or _range(measurement, "lowerLimit", "upperLimit")
     return f"{measurement.get('value')} ({spread})" if spread else str(measurement.get("value"))
 
 
-def _analyses(kind: str, outcome: Json) -> Iterator[str]:
+def _analyses(kind: str, outcome: _Json) -> Iterator[str]:
     """A line for each comparison. Its `groupDescription` is what names its subgroup."""
     arms = {group["id"]: group["title"] for group in outcome.get("groups", [])}
     for analysis in outcome.get("analyses", []):
@@ -163,7 +161,7 @@ def _analyses(kind: str, outcome: Json) -> Iterator[str]:
         )
 
 
-def _harms(events: Json) -> Iterator[str]:
+def _harms(events: _Json) -> Iterator[str]:
     """A line for each adverse event, with each arm's count."""
     if not (groups := events.get("eventGroups", [])):
         return
@@ -177,18 +175,18 @@ def _harms(events: Json) -> Iterator[str]:
             yield _sentence(f"{name} adverse event: {event.get('term')}", *counts)
 
 
-def _total(events: Json, kind: str, name: str) -> str:
+def _total(events: _Json, kind: str, name: str) -> str:
     return _sentence(name, *(_affected(g["title"], g, f"{kind}Num") for g in events["eventGroups"]))
 
 
-def _affected(arm: str | None, counts: Json, prefix: str) -> str:
+def _affected(arm: str | None, counts: _Json, prefix: str) -> str:
     affected, at_risk = counts.get(f"{prefix}Affected"), counts.get(f"{prefix}AtRisk")
     if affected is None:
         return f"{arm}: not reported"
     return f"{arm}: {affected} of {at_risk or 'an unknown number of'} participants"
 
 
-def _range(entry: Json, lower: str, upper: str) -> str:
+def _range(entry: _Json, lower: str, upper: str) -> str:
     has_limit = lower in entry or upper in entry
     return f"{entry.get(lower, 'NA')} to {entry.get(upper, 'NA')}" if has_limit else ""
 
@@ -199,7 +197,7 @@ def _sentence(*parts: str | None) -> str:
     return re.sub(r"\. (?=[A-Z])", ", ", text) + "."
 
 
-def _module(section: Json, name: str) -> Json:
+def _module(section: _Json, name: str) -> _Json:
     return dict(section.get(f"{name}Module", {}))
 
 
@@ -208,6 +206,6 @@ def _as_lines(paragraphs: Iterator[str]) -> str:
     return "\n".join(filter(None, map(str.strip, lines)))
 
 
-def _fields(entry: Json, *names: str) -> str:
+def _fields(entry: _Json, *names: str) -> str:
     values = [entry[name] for name in names if entry.get(name)]
     return "; ".join(", ".join(v) if isinstance(v, list) else str(v) for v in values)

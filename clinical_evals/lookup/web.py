@@ -57,9 +57,8 @@ def pages() -> Fetch:
 
 
 async def addresses(host: str) -> list[str]:
-    return [
-        str(info[4][0]) for info in await anyio.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    ]
+    found = await anyio.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return [str(address[0]) for *_, address in found]
 
 
 def transport() -> httpx.AsyncBaseTransport:
@@ -81,10 +80,9 @@ async def _read_page(address: str) -> Work:
                     return Work(title="", redirect=str(url))
             else:
                 raise Uncheckable("the page redirects too often")
-    except (httpx.TransportError, OSError) as error:
-        raise PageDown(f"the page could not be fetched ({type(error).__name__})") from None
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        raise Uncheckable(f"the page could not be fetched ({type(error).__name__})") from None
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+        failure = PageDown if isinstance(error, httpx.TransportError | OSError) else Uncheckable
+        raise failure(f"the page could not be fetched ({type(error).__name__})") from None
     return await anyio.to_thread.run_sync(_main_text, body, response, str(url))
 
 
@@ -109,9 +107,8 @@ async def _get(url: httpx.URL) -> tuple[httpx.Response, bytes]:
         if reply.has_redirect_location:
             return reply, b""
         if reply.status_code not in (200, *_PAYWALL_STATUSES):
-            raise (PageDown if is_temporary(reply.status_code) else Uncheckable)(
-                f"the site answered with HTTP {reply.status_code}"
-            )
+            failure = PageDown if is_temporary(reply.status_code) else Uncheckable
+            raise failure(f"the site answered with HTTP {reply.status_code}")
         is_text = re.search("html|text/plain", reply.headers.get("Content-Type", "html"))
         if reply.is_success and not is_text:
             raise Uncheckable("it is neither a web page nor plain text")

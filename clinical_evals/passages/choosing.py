@@ -27,39 +27,6 @@ _POPULATION_SHARE = 0.18
 _LONGEST_QUERY = 4000
 
 
-def choose_passages(
-    papers: Mapping[int, Paper],
-    statements: Sequence[tuple[str, Collection[int]]],
-    limit: int | None = None,
-) -> dict[int, set[int]]:
-    """For the judge of statements, the sentences to show of each of the papers that they cite.
-
-    The abstract and the sentences with the statements' figures may go over a source's usual share.
-    Only `limit`, for all sources together, cuts those too.
-    """
-    cited = sorted({number for _, numbers in statements for number in numbers if number in papers})
-    share = min(SOURCE_CHARACTERS, (limit or CHARACTERS_OF_ALL_SOURCES) // max(len(cited), 1))
-    long = {number: papers[number] for number in cited if len(papers[number].whole) > share}
-    for_figures: dict[int, list[int]] = defaultdict(list)
-    rankings: dict[int, list[list[int]]] = defaultdict(list)
-    for written, numbers in statements:
-        text = strip_citations(written)
-        scores = {number: long[number].relevance(text) for number in numbers if number in long}
-        for number, index in _backing_its_figures(text, long, scores):
-            for_figures[number].append(index)
-        for number, own in scores.items():
-            rankings[number].append(_rank_for_statement(long[number], text, own))
-
-    chosen = {number: set(range(len(papers[number].sentences))) for number in cited}
-    for number, paper in long.items():
-        chosen[number] = set()
-        first = [*for_figures[number], *paper.abstract]
-        spent = paper.fill(chosen[number], first, share if limit else math.inf)
-        in_turn = dict.fromkeys(itertools.chain(*zip(*rankings[number], strict=True)))
-        paper.fill(chosen[number], in_turn, share - spent)
-    return chosen
-
-
 def with_passages(question: str, answer: Answer, budget: int = CHARACTERS_OF_ALL_SOURCES) -> Answer:
     """For jurors, cut the sources' real texts and the system's own passages to the budget.
 
@@ -67,7 +34,7 @@ def with_passages(question: str, answer: Answer, budget: int = CHARACTERS_OF_ALL
     """
     sources = answer.sources
     # Of a work that is not the one cited, the abstract is enough to show that.
-    bodies = [s.full_text or "" if s.status == "verified" else "" for s in sources]
+    bodies = [(s.full_text or "") if s.status == "verified" else "" for s in sources]
     papers = [Paper(s.real_text or "", body) for s, body in zip(sources, bodies, strict=True)]
     abstracts = [min(len(s.real_text or ""), SOURCE_CHARACTERS) for s in sources]
     for_abstracts = _equal_parts(abstracts, budget)
@@ -105,6 +72,46 @@ def excerpt(paper: Paper, question: str, citing: str, budget: int) -> str:
     return paper.text(chosen)
 
 
+def _equal_parts(wanted: Sequence[int], budget: int) -> list[int]:
+    """What each gets when all get the same, and those that want less leave it to the others."""
+    caps = range(1, SOURCE_CHARACTERS + 1)
+    most = bisect.bisect(caps, budget, key=lambda cap: sum(min(size, cap) for size in wanted))
+    return [min(size, most) for size in wanted]
+
+
+def choose_passages(
+    papers: Mapping[int, Paper],
+    statements: Sequence[tuple[str, Collection[int]]],
+    limit: int | None = None,
+) -> dict[int, set[int]]:
+    """For the judge of statements, the sentences to show of each of the papers that they cite.
+
+    The abstract and the sentences with the statements' figures may go over a source's usual share.
+    Only `limit`, for all sources together, cuts those too.
+    """
+    cited = sorted({number for _, numbers in statements for number in numbers if number in papers})
+    share = min(SOURCE_CHARACTERS, (limit or CHARACTERS_OF_ALL_SOURCES) // max(len(cited), 1))
+    long = {number: papers[number] for number in cited if len(papers[number].whole) > share}
+    for_figures: dict[int, list[int]] = defaultdict(list)
+    rankings: dict[int, list[list[int]]] = defaultdict(list)
+    for written, numbers in statements:
+        text = strip_citations(written)
+        scores = {number: long[number].relevance(text) for number in numbers if number in long}
+        for number, index in _backing_its_figures(text, long, scores):
+            for_figures[number].append(index)
+        for number, own in scores.items():
+            rankings[number].append(_rank_for_statement(long[number], text, own))
+
+    chosen = {number: set(range(len(papers[number].sentences))) for number in cited}
+    for number, paper in long.items():
+        chosen[number] = set()
+        first = [*for_figures[number], *paper.abstract]
+        spent = paper.fill(chosen[number], first, share if limit else math.inf)
+        in_turn = dict.fromkeys(itertools.chain(*zip(*rankings[number], strict=True)))
+        paper.fill(chosen[number], in_turn, share - spent)
+    return chosen
+
+
 def _rank_for_statement(paper: Paper, statement: str, relevance: Scores) -> list[int]:
     """The closest sentence, all that hold a rare figure which the abstract lacks, and the rest.
 
@@ -134,10 +141,3 @@ def _backing_its_figures(
         number, index = max(weights, key=lambda at: weights[at] * (0.5 + scores[at[0]][at[1]]))
         yield number, index
         wanted -= figures_backed_by(papers[number].sentences[index].text)
-
-
-def _equal_parts(wanted: Sequence[int], budget: int) -> list[int]:
-    """What each gets when all get the same, and those that want less leave it to the others."""
-    caps = range(1, SOURCE_CHARACTERS + 1)
-    most = bisect.bisect(caps, budget, key=lambda cap: sum(min(size, cap) for size in wanted))
-    return [min(size, most) for size in wanted]

@@ -22,7 +22,7 @@ _FIGURE = re.compile(
 
 
 def figures_stated_in(statement: str) -> set[str]:
-    """Its numbers, with a % sign on each percentage."""
+    """A statement's numbers, with a % sign on each percentage."""
     return {number + unit for number, unit in _figures(statement)}
 
 

@@ -54,7 +54,7 @@ _POPULATION = re.compile(
 )
 
 
-class Sentence(NamedTuple):
+class _Sentence(NamedTuple):
     text: str
     line: int
     part: Part
@@ -71,7 +71,7 @@ class Paper:
         self.whole = "\n\n".join(filter(None, [abstract, body]))
 
     @functools.cached_property
-    def sentences(self) -> list[Sentence]:
+    def sentences(self) -> list[_Sentence]:
         return _read_sentences(self.whole)
 
     @functools.cached_property
@@ -151,9 +151,9 @@ class Paper:
         return WordIndex([sentence.text for sentence in self.sentences])
 
 
-def _read_sentences(text: str) -> list[Sentence]:
-    """A paragraph, a table's row or a heading is one line of the text."""
-    found: list[Sentence] = []
+def _read_sentences(text: str) -> list[_Sentence]:
+    """Cut a text into sentences. Each of its lines is a paragraph, a table's row or a heading."""
+    found: list[_Sentence] = []
     part: Part = "other"
     heading, header = -1, None
     for number, line in enumerate(filter(None, map(str.strip, text.splitlines()))):
@@ -169,7 +169,7 @@ def _read_sentences(text: str) -> list[Sentence]:
         above = heading if header is None else header
         for piece in _cut(line):
             weight = _PART_WEIGHTS[part] * (_FINDING_WEIGHT if _FINDING.search(piece) else 1)
-            found.append(Sentence(piece, number, part, above, weight))
+            found.append(_Sentence(piece, number, part, above, weight))
     return found
 
 
@@ -182,7 +182,7 @@ def _cut(line: str) -> Iterator[str]:
 
 
 def _is_heading(line: str) -> bool:
-    """Such as "3.1 Primary outcome", but not a table's row."""
+    """Whether a line is like "3.1 Primary outcome", and is no row of a table."""
     return len(line) <= _LONGEST_HEADING and line[-1] not in ".!?)" and "|" not in line
 
 

@@ -71,7 +71,7 @@ class Quotable:
             for skip_marks in (False, True):
                 if place := self._reading(text, skip_marks).find(_Reading(quote, skip_marks)):
                     start, end = offset + place[0], offset + place[1]
-                    start -= self.text[start - 1 : start] == "("
+                    start = len(self.text[:start].removesuffix("("))
                     return slice(start, len(self.text) - len(self.text[end:].lstrip(")].")))
         return None
 
@@ -120,9 +120,9 @@ class _Reading:
 
 
 def _are_attached(last: re.Match[str], token: re.Match[str]) -> bool:
-    """As in "non-inferior", "BRCA2", "35%" and "< 65". Scripts without spaces break anywhere."""
+    """Whether no quote may end between two tokens, as in "non-inferior", "35%" and "< 65"."""
     between = token.string[last.end() : token.start()]
-    if between in _JOINS_A_WORD:
+    if between in _JOINS_A_WORD:  # scripts without spaces break anywhere
         return not re.search(f"[{UNSPACED}]", last[0] + token[0])
     if between == "\n":
         return last[0] == "-" and token[0].islower()
@@ -132,7 +132,7 @@ def _are_attached(last: re.Match[str], token: re.Match[str]) -> bool:
 
 @functools.lru_cache(maxsize=20_000)
 def _key(written: str, kind: str | None) -> str:
-    """Letters run together, so that spacing is free. A number is set off from the next."""
+    """A token as it is compared. Letters run together, and a number is set off from the next."""
     if kind == "letters":
         letters = unicodedata.normalize("NFKD", written).casefold().replace("μ", "u")
         return "".join(filter(str.isalnum, letters))
@@ -140,7 +140,7 @@ def _key(written: str, kind: str | None) -> str:
     if kind == "sign":
         return _SPELLINGS.get(key, key)
     digits = re.sub(r"(?<!^0)[, ](?=\d{3}\b)", "", key)
-    return f"({'0' * digits.startswith('.')}{digits})"
+    return f"(0{digits})" if digits.startswith(".") else f"({digits})"
 
 
 def copied_share(statement_texts: Iterable[str], source_texts: Iterable[str]) -> float:

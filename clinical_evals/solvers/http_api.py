@@ -18,7 +18,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from clinical_evals.event_loop import per_run
 from clinical_evals.files.text import read_json, user_path
-from clinical_evals.keys import names_a_secret, without_keys
+from clinical_evals.keys import SHORTEST_KEY, names_a_secret, without_keys
 from clinical_evals.lookup.service import is_temporary, tls_context
 from clinical_evals.problems import InputError
 from clinical_evals.registration import component
@@ -34,7 +34,6 @@ _LONGEST_WAIT = 300
 _REQUEST = {"question": "{question}"}
 _PLACEHOLDER = re.compile(r"\{\{ ?question ?\}\}|\{question\}")
 _FILTERED = re.compile(r'"code": ?"content_filter"')  # Azure's 400, which no retry would mend
-_SHORTEST_KEY = 8  # a shorter one may be a word of the answer
 _SIGNATURES = ("code", "sig", "signature")  # what cloud functions call a key in an address
 _LONGEST_NAMED_VALUE = 20
 
@@ -43,10 +42,8 @@ class EndpointDown(Exception):
     """The endpoint was down, too slow or at its rate limit, so asking later may give an answer."""
 
 
-@per_run
-def _first_replies() -> dict[tuple[str, str], tuple[object, float] | EndpointDown]:
-    """What a preflight got, by address and request, so that no question is paid for twice."""
-    return {}
+_first_replies = per_run(dict[tuple[str, str], tuple[object, float] | EndpointDown])
+"""What a preflight got, by address and request, so that no question is paid for twice."""
 
 
 @dataclass(eq=False)
@@ -148,7 +145,7 @@ class HttpApi:
         """The reply's JSON or plain text, without the key, which some services echo."""
         secret = _key().rpartition(" ")[2]
         text = reply.text.lstrip("\ufeff")
-        if secret and (len(secret) >= _SHORTEST_KEY or not reply.is_success):
+        if secret and (len(secret) >= SHORTEST_KEY or not reply.is_success):
             text = re.sub(re.escape(secret).replace("/", r"\\?/"), f"[{KEY}]", text)  # JSON's \/
         said = f"{self.name} replied HTTP {reply.status_code}"
         if reply.is_redirect:
@@ -176,19 +173,6 @@ class HttpApi:
 http_api = records_whole_paths(solver("http_api")(component(HttpApi)))
 
 
-def _parse_path(option: str, path: str) -> JSONPath:
-    try:
-        return parse(path)
-    except JSONPathError as error:
-        raise InputError(
-            f"{option}={path} is not a JSONPath ({error}). Write one such as '$.data.{option}'."
-        ) from None
-
-
-def _key() -> str:
-    return os.environ.get(KEY, "").strip()
-
-
 def endpoint_name(url: str) -> str:
     """A name for the system at an address, such as "rag.example.org/v2/ask?build=7".
 
@@ -201,10 +185,23 @@ def endpoint_name(url: str) -> str:
     if address.scheme not in ("http", "https") or not address.host:
         raise InputError("url is not a web address. Give a whole one, such as https://host/ask.")
     is_signed = any(names_a_secret(name) or name.lower() in _SIGNATURES for name in address.params)
-    if address.userinfo or is_signed or (len(_key()) >= _SHORTEST_KEY and _key() in url):
+    if address.userinfo or is_signed or (len(_key()) >= SHORTEST_KEY and _key() in url):
         raise InputError(
             f"url seems to hold a key, and is written to the log. Put the key in {KEY}, and name "
             "its header with -S key_header=."
         )
     short = [f"{k}={v}" for k, v in address.params.items() if len(v) <= _LONGEST_NAMED_VALUE]
     return f"{address.netloc.decode()}{address.path.rstrip('/')}?{'&'.join(short)}".rstrip("?")
+
+
+def _parse_path(option: str, path: str) -> JSONPath:
+    try:
+        return parse(path)
+    except JSONPathError as error:
+        raise InputError(
+            f"{option}={path} is not a JSONPath ({error}). Write one such as '$.data.{option}'."
+        ) from None
+
+
+def _key() -> str:
+    return os.environ.get(KEY, "").strip()

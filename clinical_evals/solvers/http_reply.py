@@ -22,7 +22,7 @@ from clinical_evals.solvers.saved.sources import CITED, RETRIEVED, may_hold_sour
 
 _ANSWERS = (*ANSWER_COLUMNS, "outputs")
 # A system does not get to say, for one, which sources were expected of it.
-_ROWS_FIELDS = (*_ANSWERS, *STOP_FIELDS, *ERROR_FIELDS)
+_ROW_FIELDS = (*_ANSWERS, *STOP_FIELDS, *ERROR_FIELDS)
 _PROVIDERS_FIELDS = ("candidates", "content", "output", "tools", "annotations", "citations")
 _REPLACED = {"answer": (*_ANSWERS, *USAGE_COLUMNS), "sources": CITED, "retrieved": RETRIEVED}
 
@@ -36,8 +36,8 @@ def read_body(
     """Read the reply to a question, or refuse one that would be misread and show its fields."""
     place = f"The reply of {system} to question {id}"
     try:
-        saved = _answer_in(Row(place, _cells(body, paths) | {"question_id": id}), is_first)
-        saved = saved.model_copy(update={"source_cells": _lists(saved, body, paths)})
+        saved = _answer_in(Row(place, _row_cells(body, paths) | {"question_id": id}), is_first)
+        saved = saved.model_copy(update={"source_cells": _source_lists(saved, body, paths)})
         answers = collect_answers(system, [saved], first_marker)
     except InputError as refusal:
         raise InputError(
@@ -67,7 +67,7 @@ def read_body(
     return answers
 
 
-def _cells(body: Any, paths: Paths) -> dict[str, Any]:
+def _row_cells(body: Any, paths: Paths) -> dict[str, Any]:
     """The reply's answer and the fields around it, as a row."""
     found = {name: path.find(body) for name, path in paths.items()}
     left_out = {column_name(key) for each in found.values() for m in each for key in _keys_of(m)}
@@ -77,10 +77,11 @@ def _cells(body: Any, paths: Paths) -> dict[str, Any]:
     # Of two fields with one name, the inner one counts.
     named = {column_name(k): v for holder in holders for k, v in holder.items()}
     named = {name: value for name, value in named.items() if name not in left_out}
-    cells = {name: named[name] for name in _ROWS_FIELDS if name in named} | source_cells(named)
+    cells = {name: named[name] for name in _ROW_FIELDS if name in named} | source_cells(named)
     cells |= {n: named[n] for n in USAGE_COLUMNS if isinstance(named.get(n), str | int | float)}
     if "answer" in paths or not isinstance(body, dict):
-        cells |= {} if further or found.get("answer") == [] else {"answer": answer.value}
+        if not further and found.get("answer") != []:  # the path matches neither many nor none
+            cells["answer"] = answer.value
     elif not any(isinstance(cells.get(n), str | dict) for n in ANSWER_COLUMNS) and read_reply(body):
         cells = {"answer": body}
     # A provider's reply around the text says whether it is whole, and what it cites.
@@ -107,7 +108,7 @@ def _answer_in(row: Row, is_first: bool) -> SavedAnswer:
     return saved.model_copy(update={"columns": {}, "expected_sources": ()})
 
 
-def _lists(saved: SavedAnswer, body: object, paths: Paths) -> dict[str, Any]:
+def _source_lists(saved: SavedAnswer, body: object, paths: Paths) -> dict[str, Any]:
     """The lists of sources that the paths lead to, and the reply's own that no path replaces."""
     replaced = {column for name in paths for column in _REPLACED[name]}
     own = {name: cell for name, cell in saved.source_cells.items() if name not in replaced}

@@ -16,6 +16,9 @@ from clinical_evals.sources.source import Source
 
 Search = Callable[[str], Awaitable[list[Source]]]
 
+privacy_of_tasks = per_run(set[Privacy])
+"""Whose questions this run's tasks ask. Each task's preflight adds its own."""
+
 
 def paper_search(corpus: str | Path | None = None, results: int = 5) -> Search:
     """An async function from a query to its best sources, in `corpus` or else in PubMed.
@@ -36,12 +39,6 @@ def paper_search(corpus: str | Path | None = None, results: int = 5) -> Search:
         return [Source(title=w.title, text=w.text, pmid=w.pmid) for w in works if not w.retracted]
 
     return search
-
-
-@per_run
-def privacy_of_tasks() -> set[Privacy]:
-    """Whose questions this run's tasks ask. Each task's preflight adds its own."""
-    return set()
 
 
 def require_consent_to_search() -> None:

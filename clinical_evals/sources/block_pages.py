@@ -29,5 +29,5 @@ def is_block_page(title: str | None) -> bool:
     opening = _BEFORE_THE_SITES_NAME.split((title or "")[:300], maxsplit=1)[0].strip()
     words = re.findall(r"[^\W_]+", _SITE.sub("", opening).lower())
     # A longer title may also have one unknown word, a firm's name: "Radware Bot Manager Captcha".
-    has_no_other_words = sum(word not in _KNOWN for word in words) <= (len(words) >= 4)
+    has_no_other_words = sum(word not in _KNOWN for word in words) <= (1 if len(words) >= 4 else 0)
     return bool(_FILE_NAME.match(opening) or (has_no_other_words and _KEYWORDS.intersection(words)))

@@ -125,7 +125,8 @@ def mentions(text: str) -> Iterator[Mention]:
         elif match["doi"]:
             found = [{"doi": bare_doi(_strip_punctuation(match["doi"]))}]
         elif pmids := match["pmid"] or match["bracketed"]:
-            found = [{"pmid": _number(pmid)} for pmid in re.findall(r"[\dxX]+", pmids)]
+            written = re.findall(r"[\dxX]+", pmids)
+            found = [{"pmid": str(int(pmid)) if pmid.isdecimal() else pmid} for pmid in written]
         else:
             kind = "pmcid" if match["pmcid"] else "nct"
             found = [{kind: match[kind].upper().replace(" ", "")}]
@@ -153,6 +154,13 @@ def ids_in_url(url: str | None) -> dict[str, str]:
     return ids
 
 
+def bare_doi(doi: str) -> str:
+    """A DOI without what an address adds to it, such as "/full" or a preprint's "v2"."""
+    prefix, _, suffix = doi.partition("/")
+    doi = f"{prefix}/{_DOI_TAIL.sub('', suffix.partition('?')[0].rstrip('/'))}"
+    return _PREPRINT_VERSION.sub(r"\1", doi)
+
+
 def identifier_key(kind: str, value: str) -> str:
     """A normal form, equal for all spellings of one identifier. A library's hash depends on it."""
     if kind == "url":
@@ -167,7 +175,7 @@ def ids_agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
         # Nature's address for 10.1038/bjc.2015.1 ends in bjc20151.
         return identifier_key(kind, value.replace(".", "") if value[:8] == "10.1038/" else value)
 
-    shared = ours.keys() & theirs.keys() - {"url"}
+    shared = (ours.keys() & theirs.keys()) - {"url"}
     return all(key(kind, ours[kind]) == key(kind, theirs[kind]) for kind in shared)
 
 
@@ -221,20 +229,9 @@ def _label_of(link: re.Match[str]) -> tuple[str, list[dict[str, str]]]:
     return label if is_named else "", written
 
 
-def _number(written: str) -> str:
-    return str(int(written)) if written.isdecimal() else written
-
-
 def _strip_punctuation(address: str) -> str:
     # Only one full stop is the sentence's: some DOIs end in one of their own.
     marks = ",;:!?*_'’"
     address = address.rstrip(marks)
     address = address.rstrip(".") if address.endswith("...") else address.removesuffix(".")
     return address.rstrip(marks)
-
-
-def bare_doi(doi: str) -> str:
-    """Without what an address adds to it, such as "/full" or a preprint's "v2"."""
-    prefix, _, suffix = doi.partition("/")
-    doi = f"{prefix}/{_DOI_TAIL.sub('', suffix.partition('?')[0].rstrip('/'))}"
-    return _PREPRINT_VERSION.sub(r"\1", doi)

@@ -37,7 +37,7 @@ def title_key(text: str) -> str:
 
 
 def strip_acronyms(text: str) -> str:
-    """A trial's name, such as KEYNOTE-189, is often in neither its title nor its abstract."""
+    """Drop names such as KEYNOTE-189, which a trial's title and abstract often lack."""
     return text if text.isupper() else re.sub(r"\b[A-Z][A-Z\d-]{2,}\b", "", text)
 
 

@@ -138,10 +138,9 @@ def _metadata(
                 f"{item.row.place}: another item has this number, {id}. Give each its own."
             )
     rubric = (Criterion(id=id, text=item.text, points=item.points) for id, item in by_id.items())
+    item_labels = {id: labels([item.row], item_fields) for id, item in by_id.items()}
     optional = {
-        "item_columns": {
-            id: c for id, item in by_id.items() if (c := labels([item.row], item_fields))
-        },
+        "item_columns": {id: own for id, own in item_labels.items() if own},
         "draft_items": [id for id, item in by_id.items() if item.is_draft],
         "expected_sources": question.expected_sources,
     }

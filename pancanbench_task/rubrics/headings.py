@@ -62,12 +62,8 @@ _CRITERIA = ("criterion", "must", "must_not")
 KNOWN_HEADINGS = {name for names in _NAMES.values() for name in names}
 PENALTY_HEADINGS = {*_NAMES["must_not"], "penalties", "unacceptable"}
 QUESTION_COLUMN = "|".join(["question", *_NAMES["question"]])
-CRITERION_COLUMN = "|".join(
-    [
-        "criterion",
-        *(name + end for role in _CRITERIA for name in _NAMES[role] for end in ("", "_1")),
-    ]
-)
+_OF_CRITERIA = [name + end for role in _CRITERIA for name in _NAMES[role] for end in ("", "_1")]
+CRITERION_COLUMN = "|".join(["criterion", *_OF_CRITERIA])
 
 
 class CriterionColumn(NamedTuple):

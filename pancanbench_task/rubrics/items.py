@@ -87,7 +87,7 @@ def text_cell(row: Row, column: str, content: str, id_column: str) -> str:
 
 
 def _criteria(row: Row, column: CriterionColumn, verbatim: bool) -> list[str]:
-    """A cell with points beside it is one criterion. Any other may be a list."""
+    """The criteria in a cell. One with points beside it holds one, and any other may be a list."""
     cell = row.cells.get(column.name)
     if isinstance(cell, list) and all(isinstance(entry, str) for entry in cell):
         return [entry.strip() for entry in cell if entry.strip()]
@@ -137,7 +137,7 @@ def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str)
             "number, with a minus sign for a penalty. Without that column, each weighs 1."
         )
     weight = 1 if points is None else points
-    if column.sign > 0 > weight:
+    if column.sign > 0 and weight < 0:
         raise InputError(
             f"{row.place}, column {column.name}: the points are negative. Remove the minus sign, "
             'or move the criterion to a column called "Must not say".'
@@ -148,14 +148,14 @@ def _item(row: Row, layout: Layout, column: CriterionColumn, id: str, text: str)
 
 
 def _points(row: Row, column: CriterionColumn) -> float | None:
-    """From one column of signed points, or from a minimum and a maximum, one of which is 0."""
+    """An item's points: from one signed column, or a minimum and a maximum of which one is 0."""
     numbers = [_number(row, name) for name in column.points]
     if all(number is None for number in numbers):
         return None
     if len(numbers) == 1:
         return numbers[0]
     least, most = (0.0 if number is None else number for number in numbers)
-    if not (least == 0 <= most or least < 0 == most):
+    if not ((least == 0 and most >= 0) or (least < 0 and most == 0)):
         raise InputError(
             f"{row.place}: the points run from {least:g} to {most:g}. Give a reward min_points 0, "
             "and a penalty a negative min_points and max_points 0."
@@ -164,7 +164,7 @@ def _points(row: Row, column: CriterionColumn) -> float | None:
 
 
 def _refuse_unsigned_penalty(row: Row, others: list[str], has_no_points: bool) -> None:
-    """Another column may say that the item is a penalty, which would otherwise earn points."""
+    """Refuse an item that would earn points, if another column says that it is a penalty."""
     for name in others:
         cell = plain_id(row.cells.get(name))
         heading, words = name.replace("_", " "), column_name(cell).replace("_", " ")
@@ -197,7 +197,7 @@ def _number(row: Row, column: str) -> float | None:
 
 
 def _item_id(row: Row, column: str) -> str:
-    """The id goes into the judge's prompt, so it is kept short and plain."""
+    """An item's id, which must be short and plain since it goes into the judge's prompt."""
     cell = row.cells.get(column)
     id = plain_id(cell).lstrip("(").rstrip(".)")
     if not re.fullmatch(r"[\w. -]{0,40}", id):

@@ -68,14 +68,13 @@ def group_by_question(rows: Sequence[Row], layout: Layout) -> list[SheetQuestion
                 question.id = id
         elif text:
             question = by_text.get(words)
+        has_own_items = "rubric_items" in row.cells  # so the row is a whole question
         if question is None:
             if not text:
                 raise InputError(f"{row.place}: {layout.question} is empty. Write the question.")
             question = by_id[question_key(id)] = SheetQuestion(id, text)
             questions.append(question)
-        elif (text and text.split() != question.text.split()) or (
-            id and "rubric_items" in row.cells
-        ):
+        elif (text and text.split() != question.text.split()) or (id and has_own_items):
             raise InputError(
                 f"{row.place}, question {id}: another question has this number "
                 f"({question.rows[0].place}). Give each its own, or make their wording the same."
@@ -185,7 +184,7 @@ def labels(rows: Sequence[Row], columns: set[str]) -> dict[str, str]:
 
 
 def _varies(name: str, values: Sequence[str | None]) -> bool:
-    """A question's value stands on all of its rows, or only on the first."""
+    """Whether a column describes items. A question's value is on all its rows, or the first."""
     if len({value.lower() for value in values if value}) > 1:
         return True
     return not _OF_QUESTIONS.search(name) and any(values[1:]) and not all(values)

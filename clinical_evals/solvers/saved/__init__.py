@@ -34,6 +34,36 @@ FirstMarker = int | str | None
 _ALLELES_STAR = re.compile(r"(?<=[\w/])\*(?=\w)")
 
 
+@records_whole_paths
+@solver
+@component
+def saved_answers(
+    path: str | Path, system: str | None = None, first_marker: int | None = None
+) -> Solver:
+    """Grade answers from a file. No model is called.
+
+    Args:
+        path: A table with `question_id` and `answer`, or the results of a provider's batch.
+        system: Whose answers to take if the file has several; otherwise a name for them.
+        first_marker: The marker of each row's first source, 0 or 1. By default it is inferred.
+    """
+    answers = read_saved_answers(path, system, first_marker)
+    notes = answers.notes()
+    if serious := [str(note) for note in notes if note.severity is Severity.SERIOUS]:
+        raise InputError(f"{path}: {' '.join(serious)}")
+    for note in notes:
+        logger.warning(f"{path}: {note}")
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        # A preflight cannot see this solver inside another, and then this is the only check.
+        if saved := answers.by_question.get(question_key(state.sample_id)):
+            _check_wording(saved, {saved.key: _words(state.input_text)})
+        answers.play(state)
+        return state
+
+    return solve
+
+
 class SavedAnswers(Record):
     """One system's answers, from a file or an endpoint."""
 
@@ -98,36 +128,6 @@ class SavedAnswers(Record):
             _check_wording(saved, asked)
 
 
-@records_whole_paths
-@solver
-@component
-def saved_answers(
-    path: str | Path, system: str | None = None, first_marker: int | None = None
-) -> Solver:
-    """Grade answers from a file. No model is called.
-
-    Args:
-        path: A table with `question_id` and `answer`, or the results of a provider's batch.
-        system: Whose answers to take if the file has several; otherwise a name for them.
-        first_marker: The marker of each row's first source, 0 or 1. By default it is inferred.
-    """
-    answers = read_saved_answers(path, system, first_marker)
-    notes = answers.notes()
-    if serious := [str(note) for note in notes if note.severity is Severity.SERIOUS]:
-        raise InputError(f"{path}: {' '.join(serious)}")
-    for note in notes:
-        logger.warning(f"{path}: {note}")
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        # A preflight cannot see this solver inside another, and then this is the only check.
-        if saved := answers.by_question.get(question_key(state.sample_id)):
-            _check_wording(saved, {saved.key: _words(state.input_text)})
-        answers.play(state)
-        return state
-
-    return solve
-
-
 def read_saved_answers(
     path: str | Path, system: str | None = None, first_marker: FirstMarker = None
 ) -> SavedAnswers:
@@ -158,13 +158,6 @@ def read_systems(
     return [collect_answers(name, by_system[name], first_marker) for name in names]
 
 
-def _choose_one(path: str | Path, systems: list[str]) -> InputError:
-    return InputError(
-        f"{path} has answers from {join_truncated(systems, 30) or 'no system'}. "
-        "Choose one of them with -S system=NAME."
-    )
-
-
 def collect_answers(
     system: str, rows: list[SavedAnswer], first_marker: FirstMarker
 ) -> SavedAnswers:
@@ -180,9 +173,10 @@ def collect_answers(
             )
     # An answer replaces a failed request that was sent again.
     answers = {saved.key: saved for saved in rows} | answered
-    first, doubts = (
-        infer_first_marker(answers.values()) if first_marker is None else (int(first_marker), {})
-    )
+    if first_marker is None:
+        first, doubts = infer_first_marker(answers.values())
+    else:
+        first, doubts = int(first_marker), {}
     for key, saved in answers.items():
         lists = Row(saved.place, saved.source_cells)
         sources, remarks = read_sources(lists, saved.answer or "", first)
@@ -190,6 +184,13 @@ def collect_answers(
         signs += [("first_marker", doubts[key])] if key in doubts else []
         answers[key] = saved.model_copy(update={"sources": sources, "signs": tuple(signs)})
     return SavedAnswers(system=system, by_question=answers, first_marker=first)
+
+
+def _choose_one(path: str | Path, systems: list[str]) -> InputError:
+    return InputError(
+        f"{path} has answers from {join_truncated(systems, 30) or 'no system'}. "
+        "Choose one of them with -S system=NAME."
+    )
 
 
 def _check_wording(saved: SavedAnswer, asked: Mapping[str, set[str]]) -> None:

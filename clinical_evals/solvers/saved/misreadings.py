@@ -92,8 +92,8 @@ _MEDRAG = re.compile(r"\bDocuments? \[\d{1,3}\]")
 _LONGEST_DETAIL = 240
 _FEWEST_FOR_A_PATTERN = 3
 
-_Read = Sequence[tuple[SavedAnswer, Answer]]
-_Findings = dict[str, list[tuple[str, str]]]
+_ReadAnswers = Sequence[tuple[SavedAnswer, Answer]]
+_Signs = dict[str, list[tuple[str, str]]]
 """By kind of note: each question that shows it, with what was found there."""
 
 
@@ -120,7 +120,8 @@ def infer_first_marker(answers: Iterable[SavedAnswer]) -> tuple[int, dict[str, s
     if zero := {key: "[0]" for key, text, count in counted if _cites_zero(text, count)}:
         return 1, zero
     medrags = {key: "MedRAG's Document [n]" for key, text, _ in counted if _MEDRAG.search(text)}
-    return 1, {} if medrags and any(_cites_last(text, n) for _, text, n in counted) else medrags
+    is_settled = medrags and any(_cites_last(text, n) for _, text, n in counted)
+    return 1, {} if is_settled else medrags
 
 
 def _markers_in(answer: str, last: int) -> set[str]:
@@ -140,9 +141,9 @@ def _cites_last(answer: str, count: int) -> bool:
     return str(count) in _markers_in(answer, count)
 
 
-def find_misreadings(answers: _Read) -> list[Note]:
+def find_misreadings(answers: _ReadAnswers) -> list[Note]:
     """One note for each kind of sign that these answers show, worst first."""
-    found: _Findings = {kind: [] for kind in _KINDS}
+    found: _Signs = {kind: [] for kind in _KINDS}
     used = set[str]()
     for saved, answer in answers:
         used.update(saved.columns, saved.usage)
@@ -163,10 +164,10 @@ def is_plain_prose(saved: SavedAnswer) -> bool:
     return not any(pattern.search(text) for pattern in (_NOT_ONLY_PROSE, _IDENTIFIER, _MARKUP))
 
 
-def _stops_a_run(answers: _Read, found: _Findings) -> dict[str, bool]:
+def _stops_a_run(answers: _ReadAnswers, found: _Signs) -> dict[str, bool]:
     """For the kinds that can, whether they would change the score of the file as a whole."""
     rows = [saved for saved, _ in answers if saved.answer]
-    keys = {kind: {key for key, _ in findings} for kind, findings in found.items()}
+    keys = {kind: {key for key, _ in signs} for kind, signs in found.items()}
 
     def are_most(questions: set[str]) -> bool:
         return len(questions) >= _FEWEST_FOR_A_PATTERN and len(questions) > len(rows) / 2
@@ -183,18 +184,18 @@ def _stops_a_run(answers: _Read, found: _Findings) -> dict[str, bool]:
     }
 
 
-def _note(kind: str, findings: list[tuple[str, str]], stops: bool) -> Note:
-    """Each distinct finding stands once in the note, with the first question that has it."""
+def _note(kind: str, signs: list[tuple[str, str]], stops: bool) -> Note:
+    """A note that gives each distinct sign once, with the first question that has it."""
     first_seen: dict[str, str] = {}
-    for key, detail in findings:
+    for key, detail in signs:
         first_seen.setdefault(detail, f"{detail} (question {key})")
     where = join_truncated(first_seen.values(), 3)
-    questions = tuple(dict.fromkeys(key for key, _ in findings))
+    questions = tuple(dict.fromkeys(key for key, _ in signs))
     fact, remedy = _KINDS[kind]
     return Note(
         kind=kind,
         severity=Severity.SERIOUS if stops else Severity.CAUTION,
-        fact=f"{fact} In {len(questions)} answer{'s' * (len(questions) != 1)}: {where}.",
+        fact=f"{fact} In {len(questions)} answer{'s' if len(questions) > 1 else ''}: {where}.",
         remedy=remedy,
         questions=questions,
     )
@@ -220,8 +221,7 @@ def _signs_in_answer(saved: SavedAnswer, answer: Answer) -> Iterator[tuple[str, 
 
 
 def _unread_identifiers(answer: Answer) -> Iterator[str]:
-    sources = (*answer.sources, *answer.uncited)
-    read = " ".join(value for s in sources for value in s.identifiers().values()).lower()
+    read = " ".join(value for s in answer.listed for value in s.identifiers().values()).lower()
     given = [source.reference or "" for source in answer.sources if not source.in_text]
     for found in _IDENTIFIER.finditer("\n".join([answer.text, *given])):
         own = unquote(found[found.lastindex or 0]).replace(" ", "").lower().lstrip("0")

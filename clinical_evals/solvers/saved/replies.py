@@ -10,7 +10,7 @@ from inspect_ai.model import Citation, ContentText, ContentToolUse, DocumentCita
 from pydantic import Field
 
 from clinical_evals.answers.native_citations import locate_segment
-from clinical_evals.files.tables import column_name
+from clinical_evals.files.tables import column_name, plain_id
 from clinical_evals.keys import without_keys
 from clinical_evals.records import Record
 from clinical_evals.solvers.saved.sources import source_cells
@@ -30,14 +30,14 @@ _TOKEN_FIELDS = {
     ),
 }
 
-Block = ContentText | ContentToolUse
+_Block = ContentText | ContentToolUse
 
 
 class Reply(Record):
     """What a system gave for one question."""
 
     answer: str | None = None
-    blocks: tuple[Block, ...] = ()
+    blocks: tuple[_Block, ...] = ()
     """The answer with its native citations, if a provider's whole reply was saved."""
     failure: str | None = None
     """Why the request gave no answer. It is None for a reply that is merely empty."""
@@ -63,6 +63,12 @@ def failed_reply(error: Any) -> Reply:
     return Reply(failure=without_keys(str(error))[:200].rstrip(".") or "an error")
 
 
+def cut_off_reply(cells: dict[str, Any]) -> Reply | None:
+    """The failure, if a row's column for the reason to stop names a limit or a filter."""
+    stops = (plain_id(cells.get(name)) for name in STOP_FIELDS)
+    return next((_reply(stop, [], {}) for stop in stops if CUT_OFF.fullmatch(stop)), None)
+
+
 def _parse(saved: dict[str, Any]) -> Reply:
     if "body" in saved:  # OpenAI's batch
         status, body = saved.get("status_code") or 200, saved["body"] or {}
@@ -77,13 +83,13 @@ def _parse(saved: dict[str, Any]) -> Reply:
     if saved.get("type") in ("ai", "constructor") and "content" not in saved:  # LangChain's dumps
         return _parse(saved.get("data") or saved["kwargs"])
     if "choices" in saved:
-        return _openai_chat(saved)
+        return _read_openai_chat(saved)
     if saved.keys() & {"candidates", "promptFeedback", "prompt_feedback"}:
-        return _gemini(_snake_case(saved))
-    return _openai_response(saved) if "output" in saved else _message(saved)
+        return _read_gemini(_snake_case(saved))
+    return _read_openai_response(saved) if "output" in saved else _read_message(saved)
 
 
-def _openai_chat(body: dict[str, Any]) -> Reply:
+def _read_openai_chat(body: dict[str, Any]) -> Reply:
     if len(choices := body["choices"]) != 1:
         return failed_reply(f"it has {len(choices)} choices, and an answer needs exactly one")
     message = choices[0]["message"]
@@ -99,8 +105,8 @@ def _openai_chat(body: dict[str, Any]) -> Reply:
     return _reply(stop, [_text(part) for part in parts if "text" in part], beside)
 
 
-def _openai_response(body: dict[str, Any]) -> Reply:
-    blocks: list[Block] = []
+def _read_openai_response(body: dict[str, Any]) -> Reply:
+    blocks: list[_Block] = []
     stop = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
     for item in body["output"]:
         kind = item.get("type", "message")
@@ -113,7 +119,7 @@ def _openai_response(body: dict[str, Any]) -> Reply:
     return _reply(stop, blocks, body)
 
 
-def _message(body: dict[str, Any]) -> Reply:
+def _read_message(body: dict[str, Any]) -> Reply:
     """Anthropic's reply, or a message alone. LangChain's has its provider's fields as metadata."""
     content = body["content"]
     whole = {"type": "text", "text": content, "annotations": body.get("annotations")}
@@ -132,7 +138,7 @@ def _message(body: dict[str, Any]) -> Reply:
     return _reply(stop, blocks, body)
 
 
-def _gemini(body: dict[str, Any]) -> Reply:
+def _read_gemini(body: dict[str, Any]) -> Reply:
     if blocked := body.get("prompt_feedback", {}).get("block_reason"):
         return failed_reply(f"the prompt was blocked ({blocked})")
     if len(candidates := body.get("candidates", [])) != 1:
@@ -170,7 +176,7 @@ def _snake_case(value: Any) -> Any:
     return [_snake_case(item) for item in value] if isinstance(value, list) else value
 
 
-def _reply(stop: str | None, blocks: list[Block], body: dict[str, Any]) -> Reply:
+def _reply(stop: str | None, blocks: list[_Block], body: dict[str, Any]) -> Reply:
     tokens = _tokens(body.get("usage") or body.get("usage_metadata"))
     if stop and not _FINISHED.fullmatch(stop):
         return Reply(failure=f"it stopped before its end ({stop})", stopped=True, usage=tokens)

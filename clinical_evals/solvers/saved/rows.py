@@ -18,13 +18,7 @@ from clinical_evals.files.tables import (
 )
 from clinical_evals.files.text import parse_literal
 from clinical_evals.problems import InputError, join_truncated
-from clinical_evals.solvers.saved.replies import (
-    CUT_OFF,
-    STOP_FIELDS,
-    Reply,
-    failed_reply,
-    read_reply,
-)
+from clinical_evals.solvers.saved.replies import Reply, cut_off_reply, failed_reply, read_reply
 from clinical_evals.solvers.saved.sources import RowSources, may_hold_sources, source_cells
 
 ANSWER_COLUMNS = ("answer", "response", "output")
@@ -195,10 +189,7 @@ def _reply_in(row: Row, column: str, cell: Any) -> Reply:
         )
     if isinstance(cell, str) and _SDK_ERROR.match(cell):
         return failed_reply(cell)
-    for name in STOP_FIELDS:
-        if CUT_OFF.fullmatch(stop := plain_id(row.cells.get(name))):
-            return Reply(failure=f"it stopped before its end ({stop})", stopped=True)
-    return Row(row.place, {"answer": cell}).parse(Reply)
+    return cut_off_reply(row.cells) or Row(row.place, {"answer": cell}).parse(Reply)
 
 
 def error_in(row: Row) -> object:
