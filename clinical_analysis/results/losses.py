@@ -14,6 +14,7 @@ from clinical_analysis.runs.setup import library_of
 from clinical_evals.answers.statements import statements
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.lookup.library import Library
+from clinical_evals.lookup.work import Work
 from clinical_evals.records import Record
 from clinical_evals.sources.identifiers import mentions
 from clinical_evals.sources.same_work import WorkList, combine_sources, same_work
@@ -170,12 +171,15 @@ def _matches(
         if any(getattr(work, "retracted", False) for work in (study, copy, row)):
             continue
         whole = combine_sources(study, copy)
-        document = row and Citation.model_validate({"title": row.title, **row.identifiers()})
         yield Match(
             title=whole.real_title or (row and row.title) or whole.title or whole.reference,
             identifiers=whole.identifiers(),
             expected=place in expected,
             found_by=list(dict.fromkeys(finders[place])),
             source=study,
-            document=document,
+            document=_named_as(row) if row else None,
         )
+
+
+def _named_as(row: Work) -> Citation:
+    return Citation.model_validate(row.identifiers() | {"title": row.title})

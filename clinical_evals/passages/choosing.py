@@ -22,6 +22,7 @@ METHOD = 2
 """Part of the judges' prompt hashes. Raise it when other passages would be chosen."""
 
 _SENTENCES_FOR_FIGURES = 4  # for each statement
+_BEST_MATCHES = 3  # for each statement and source
 _HOLDERS_OF_A_RARE_FIGURE = 4
 _POPULATION_SHARE = 0.18
 _LONGEST_QUERY = 4000
@@ -86,8 +87,8 @@ def choose_passages(
 ) -> dict[int, set[int]]:
     """For the judge of statements, the sentences to show of each of the papers that they cite.
 
-    The abstract and the sentences with the statements' figures may go over a source's usual share.
-    Only `limit`, for all sources together, cuts those too.
+    The abstract, the sentences with the statements' figures and each statement's best matches may
+    go over a source's usual share. Only `limit`, for all sources together, cuts those too.
     """
     cited = sorted({number for _, numbers in statements for number in numbers if number in papers})
     share = min(SOURCE_CHARACTERS, (limit or CHARACTERS_OF_ALL_SOURCES) // max(len(cited), 1))
@@ -105,7 +106,8 @@ def choose_passages(
     chosen = {number: set(range(len(papers[number].sentences))) for number in cited}
     for number, paper in long.items():
         chosen[number] = set()
-        first = [*for_figures[number], *paper.abstract]
+        best = (index for ranked in rankings[number] for index in ranked[:_BEST_MATCHES])
+        first = [*for_figures[number], *paper.abstract, *best]
         spent = paper.fill(chosen[number], first, share if limit else math.inf)
         in_turn = dict.fromkeys(itertools.chain(*zip(*rankings[number], strict=True)))
         paper.fill(chosen[number], in_turn, share - spent)

@@ -96,6 +96,12 @@ def test_a_statement_on_the_methods_gets_its_sentence_though_many_results_are_ne
     assert excluded in checked("It excluded dialysis patients [1].", source)
 
 
+def test_a_statement_gets_its_best_matches_though_the_abstract_fills_the_sources_share():
+    evidence = "One woman had mild hyperstimulation."
+    source = Paper("Oocytes were counted. " * 272, f"{filler('ethics')}\nResults\n{evidence}")
+    assert evidence in checked("Hyperstimulation was rare and mild [1].", source)
+
+
 def test_every_sentence_with_a_rare_figure_is_shown():
     overall, subgroup = "Its ratio was 1.29.", "Recovery was faster in men, by 1.29."
     results = "Recovery was faster at this site. " * 300
