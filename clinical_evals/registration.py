@@ -1,9 +1,10 @@
-"""The decorator that goes under each @task, @solver, @scorer and @metric of the suite."""
+"""The decorators that go with Inspect's @task, @solver, @scorer and @metric."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -42,3 +43,19 @@ def component(factory: Callable[P, R]) -> Callable[P, R]:
     # Inspect prefixes a name with the package of the factory's module, but only in a wheel.
     checked.__module__ = ""
     return checked
+
+
+def records_whole_paths(factory: Callable[P, R]) -> Callable[P, R]:
+    """Pass paths to a `@solver` as text, since Inspect records only the last part of a `Path`.
+
+    The preflight and `inspect eval-retry` find the solver's files by what was recorded.
+    """
+
+    def as_text(value: Any) -> Any:
+        return str(value) if isinstance(value, Path) else value
+
+    @functools.wraps(factory)
+    def create(*args: P.args, **kwargs: P.kwargs) -> R:
+        return factory(*map(as_text, args), **{name: as_text(v) for name, v in kwargs.items()})
+
+    return create

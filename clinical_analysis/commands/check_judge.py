@@ -21,7 +21,7 @@ from clinical_analysis.runs.usage import price_usage
 from clinical_evals import InputError, saved_answers
 from clinical_evals.event_loop import wait_for
 from clinical_evals.files.text import user_path
-from clinical_evals.judging.panel import default_judges
+from clinical_evals.judging.seating import default_judges
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.privacy import PRIVACY, privacy_of
 from clinical_evals.scoring.metrics import is_settled

@@ -18,7 +18,7 @@ from clinical_analysis.commands.options import judge_configs
 from clinical_evals import cited_answer, saved_answers
 from clinical_evals.answers.answer import Answer
 from clinical_evals.files.text import user_path
-from clinical_evals.judging import panel
+from clinical_evals.judging import seating
 from clinical_evals.judging.asking import TRIAL_CALL
 from clinical_evals.judging.failures import JudgeFailed
 from clinical_evals.judging.judge import Judge
@@ -101,8 +101,8 @@ class DryRun:
     def __init__(
         self, plan: Plan, limit: int | None, roles: Mapping[str, str], reasoning_tokens: int | None
     ) -> None:
-        if unknown := join_truncated(roles.keys() - panel.DEFAULT_JUDGES.keys()):
-            known = ", ".join(panel.DEFAULT_JUDGES)
+        if unknown := join_truncated(roles.keys() - seating.DEFAULT_JUDGES.keys()):
+            known = ", ".join(seating.DEFAULT_JUDGES)
             raise InputError(f"There is no role {unknown}. The roles are {known}.")
         self._plan = plan
         self._named = {role: judge_configs(option) for role, option in roles.items()}
@@ -141,9 +141,11 @@ class DryRun:
                 by_mode[mode] += [judge.count(TRIAL_CALL) for judge in self._seat(role)]
         return by_mode
 
-    def _seat(self, role: panel.Role) -> list[_CountingJudge]:
-        models: list[ModelConfig] = panel.seated(self._named, role) or panel.default_judges(role)
-        return [_CountingJudge(seat, self._reasoning) for seat in panel.seat_judges(role, models)]
+    def _seat(self, role: seating.Role) -> list[_CountingJudge]:
+        models: list[ModelConfig] = seating.seated(self._named, role) or seating.default_judges(
+            role
+        )
+        return [_CountingJudge(seat, self._reasoning) for seat in seating.seat_judges(role, models)]
 
     async def _score(self, scorer: JudgeScorer) -> list[CountedCall]:
         """Run one scorer on the answers in the samples' stores, where it looks for them first."""
@@ -209,7 +211,7 @@ class DryRun:
         # No judge is told about the entries that an answer lists and never cites.
         answer = Answer.model_validate(sample.store.get(ANSWER) | {"uncited": ()})
         if answer.sources:
-            panel.require_consent([sample.metadata], roles=(), looks_up=True)
+            seating.require_consent([sample.metadata], roles=(), looks_up=True)
         library = next((scorer.library for scorer in self._plan.scorers if scorer.library), None)
         found = (await look_up(sample.input_text, answer, library)).model_dump()
         unreachable = [source for source in found["sources"] if source["status"] == "unreachable"]

@@ -16,7 +16,7 @@ from clinical_analysis.runs.reading import read_run
 from clinical_analysis.runs.run import Run
 from clinical_analysis.runs.usage import Prices, model_calls, price_usage, read_prices
 from clinical_evals.event_loop import wait_for
-from clinical_evals.judging.panel import model_name
+from clinical_evals.judging.seating import model_name
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.problems import InputError, join_truncated
 from clinical_evals.records import Record

@@ -35,8 +35,3 @@ class Table(NamedTuple):
         headings = dict.fromkeys(heading for row in listed for heading in row)
         columns = [h for h in headings if any(str(row.get(h, "")) for row in listed)]
         return cls(title, columns, [[row.get(h, "") for h in columns] for row in listed], note)
-
-    @property
-    def grid(self) -> list[Sequence[object]]:
-        """The headings and then the rows, as `write_csv` takes them."""
-        return [self.columns, *self.rows]

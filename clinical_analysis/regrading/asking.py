@@ -14,7 +14,7 @@ from clinical_analysis.regrading.stopped_runs import answered, lacks_answers, re
 from clinical_analysis.runs.benchmarks import scorer_named
 from clinical_analysis.runs.usage import by_scorer
 from clinical_evals.event_loop import wait_for
-from clinical_evals.judging import panel
+from clinical_evals.judging import seating
 from clinical_evals.judging.asking import check_judges
 from clinical_evals.judging.judge import Judge
 from clinical_evals.judging.models import refuse_foreign_addresses, reply_settings
@@ -50,7 +50,7 @@ def ask_judges(
     gradings = [scored.grading for sample in samples for scored in scores_in(sample).values()]
     outdated = _outdated(gradings, provenance, settings)
     panels = _seat_panels(run, scorers, gradings, new_judges, allowed)
-    judges = {role: panel.names(seats) for role, seats in panels.items()}
+    judges = {role: seating.names(seats) for role, seats in panels.items()}
     for name in sorted(outdated):
         warn(f"{name} has new instructions in this release, so it grades this log afresh.")
 
@@ -115,34 +115,34 @@ def _seat_panels(
     gradings: Sequence[Grading],
     new_judges: list[ModelConfig],
     allowed: Collection[str],
-) -> dict[panel.Role, list[Judge]]:
+) -> dict[seating.Role, list[Judge]]:
     """Seat each role's judges, the main scorer's first, and put them in the log's model roles."""
     seats = {name: scorer.role for name, scorer in scorers.items() if scorer.role}
     roles, order = dict(run.eval.model_roles or {}), list(seats.values())
-    named = {role for role in order if panel.seated(roles, role)}
+    named = {role for role in order if seating.seated(roles, role)}
     latest = {seats[grading.scorer]: grading for grading in gradings if grading.scorer in seats}
     for role, grading in latest.items():
-        defaults = [ModelConfig(model=model) for model in panel.DEFAULT_JUDGES[role]]
-        if others := _unlisted_judges(panel.seated(roles, role) or defaults, grading):
+        defaults = [ModelConfig(model=model) for model in seating.DEFAULT_JUDGES[role]]
+        if others := _unlisted_judges(seating.seated(roles, role) or defaults, grading):
             roles[role] = others if others[1:] else others[0]
             named.discard(role)
     if new_judges:
         roles[order[0]] = new_judges if new_judges[1:] else new_judges[0]
         named.add(order[0])
-    judges = {role: panel.seated(roles, role) or panel.default_judges(role) for role in order}
+    judges = {role: seating.seated(roles, role) or seating.default_judges(role) for role in order}
     recorded = [model for role in order[bool(new_judges) :] for model in judges[role]]
     if lacks_answers(run):  # we will advise `eval-retry`, which calls the model under test
         recorded.append(_tested_model(run))
     refuse_foreign_addresses(recorded, allowed)
     looks_up = any(scorer.looks_up for scorer in scorers.values())
-    panel.require_consent((sample.metadata for sample in answered(run)), order, looks_up, named)
+    seating.require_consent((sample.metadata for sample in answered(run)), order, looks_up, named)
     run.eval.model_roles = roles or None
-    return {role: panel.seat_judges(role, models) for role, models in judges.items()}
+    return {role: seating.seat_judges(role, models) for role, models in judges.items()}
 
 
 def _unlisted_judges(listed: Sequence[ModelConfig], grading: Grading) -> list[ModelConfig]:
     """The judges that really graded, if the header lists others, as after `inspect score`."""
-    judged = [(panel.model_name(j), grading.judge_settings.get(j, {})) for j in grading.judges]
+    judged = [(seating.model_name(j), grading.judge_settings.get(j, {})) for j in grading.judges]
     if judged == [(judge.model, reply_settings(judge.config)) for judge in listed]:
         return []
     return [ModelConfig(model=m, config=GenerateConfig.model_validate(s)) for m, s in judged]
@@ -154,7 +154,7 @@ def _tested_model(run: EvalLog) -> ModelConfig:
     return ModelConfig(model=spec.model, config=config, base_url=url, args=spec.model_args)
 
 
-def _score(run: EvalLog, scorers: _Scorers, role: panel.Role, untried: Sequence[Judge]) -> bool:
+def _score(run: EvalLog, scorers: _Scorers, role: seating.Role, untried: Sequence[Judge]) -> bool:
     """Run the scorers. False after Ctrl-C, when only the finished samples have new scores."""
     samples, finished = answered(run), dict[tuple[int | str, int], EvalSample]()
 

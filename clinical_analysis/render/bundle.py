@@ -31,7 +31,7 @@ def write_bundle(folder: Path, sections: Sequence[Section]) -> None:
         for name, rows in _rows(section).items():
             table = Table.from_rows(name, (dict(_flatten({**row, **about})) for row in rows))
             if table.rows:
-                write_csv(folder / f"{position}-{name}.csv", table.grid)
+                write_csv(folder / f"{position}-{name}.csv", [table.columns, *table.rows])
         for rank, run in enumerate(section.runs, 1):
             name = f"{rank}-" + re.sub(r"[^\w.]+", "-", run.system)[:50].strip("-.")
             _write_prompts(folder / "prompts", f"{position}-{name}", run)

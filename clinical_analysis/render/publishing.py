@@ -8,7 +8,7 @@ from clinical_analysis.results.statistics.estimate import Bounded
 from clinical_analysis.runs.benchmarks import JURY
 from clinical_analysis.runs.run import Run
 from clinical_evals.problems import Note
-from clinical_evals.scoring.judge_scorer import escape_markdown
+from clinical_evals.scoring.explanation import escape_markdown
 from clinical_evals.tasks import protocol
 from clinical_evals.tasks.provenance import model_under_test
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import clinical_scorers
-from clinical_evals.judging.panel import Role
+from clinical_evals.judging.seating import Role
 from clinical_evals.judging.verdicts import Verdict
 from clinical_evals.problems import InputError
 from clinical_evals.scoring.judge_scorer import JudgeScorer

@@ -13,7 +13,7 @@ from inspect_ai.log import EvalLog
 
 from clinical_analysis.runs.benchmarks import CONFIRMED, Headline, Measure
 from clinical_analysis.runs.result import Result
-from clinical_evals.judging.panel import model_name
+from clinical_evals.judging.seating import model_name
 from clinical_evals.judging.verdicts import Correction
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import Grading

@@ -12,7 +12,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig
 from clinical_analysis.runs.benchmarks import default_scorer
 from clinical_analysis.runs.run import Run
 from clinical_evals.judging.models import foreign_addresses, reply_settings
-from clinical_evals.judging.panel import Role, model_name, seated
+from clinical_evals.judging.seating import Role, model_name, seated
 from clinical_evals.keys import REMOVED, publishable
 from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.problems import InputError

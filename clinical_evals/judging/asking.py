@@ -13,8 +13,8 @@ from inspect_ai.model import ModelOutput
 from clinical_evals.answers.answer import Answer
 from clinical_evals.judging.failures import Failure, JudgeFailed, usable_text
 from clinical_evals.judging.judge import Judge
-from clinical_evals.judging.panel import JudgesOf, Role
 from clinical_evals.judging.prompt import Brief, Call
+from clinical_evals.judging.seating import JudgesOf, Role
 from clinical_evals.judging.verdicts import Criterion, Verdict, Vote
 from clinical_evals.keys import without_keys
 from clinical_evals.problems import InputError

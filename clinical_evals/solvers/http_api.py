@@ -21,9 +21,8 @@ from clinical_evals.files.text import read_json, user_path
 from clinical_evals.keys import SHORTEST_KEY, names_a_secret, without_keys
 from clinical_evals.lookup.service import is_temporary, tls_context
 from clinical_evals.problems import InputError
-from clinical_evals.registration import component
+from clinical_evals.registration import component, records_whole_paths
 from clinical_evals.retry_after import retry_after
-from clinical_evals.solvers import records_whole_paths
 from clinical_evals.solvers.http_reply import read_body
 
 KEY = "HTTP_API_KEY"

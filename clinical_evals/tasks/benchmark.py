@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from inspect_ai.dataset import Sample
 
 from clinical_evals.answers.answer import READER_VERSION
-from clinical_evals.judging.panel import Role
+from clinical_evals.judging.seating import Role
 from clinical_evals.judging.verdicts import GradingMode
 from clinical_evals.privacy import Privacy, is_private
 from clinical_evals.scoring.judge_scorer import JudgeScorer

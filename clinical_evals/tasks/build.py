@@ -17,7 +17,7 @@ from inspect_ai.viewer import (
 )
 
 from clinical_evals import cited_answer
-from clinical_evals.judging.panel import DEFAULT_JUDGES, bound_models
+from clinical_evals.judging.seating import DEFAULT_JUDGES, bound_models
 from clinical_evals.privacy import PRIVACY
 from clinical_evals.problems import InputError
 from clinical_evals.scoring.judge_scorer import JudgeScorer

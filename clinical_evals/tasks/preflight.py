@@ -10,7 +10,7 @@ from inspect_ai.scorer import SampleScore
 from pydantic import JsonValue
 
 from clinical_evals.judging.asking import check_judges
-from clinical_evals.judging.panel import bound_models, names, require_consent, run_judges
+from clinical_evals.judging.seating import bound_models, names, require_consent, run_judges
 from clinical_evals.keys import remember_keys, remember_keys_of
 from clinical_evals.lookup.find import check_registries
 from clinical_evals.lookup.work import Unreachable

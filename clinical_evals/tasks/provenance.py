@@ -8,7 +8,7 @@ from typing import Literal
 from inspect_ai.log import EvalSpec
 from pydantic import Field
 
-from clinical_evals.judging.panel import Role, model_name, vendor
+from clinical_evals.judging.seating import Role, model_name, vendor
 from clinical_evals.privacy import PRIVATE
 from clinical_evals.problems import InputError, Note
 from clinical_evals.records import Record, fingerprint

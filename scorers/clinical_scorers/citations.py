@@ -17,13 +17,8 @@ from clinical_evals.judging.verdicts import Support, Verdict
 from clinical_evals.lookup.library import Library, read_library
 from clinical_evals.lookup.resolve import resolve
 from clinical_evals.registration import component
-from clinical_evals.scoring.judge_scorer import (
-    JudgeScorer,
-    Outcome,
-    escape_markdown,
-    source_entry,
-    with_reasons,
-)
+from clinical_evals.scoring.explanation import Outcome, escape_markdown, source_entry, with_reasons
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric, share
 from clinical_evals.scoring.sample_store import uncut_sources, with_outage
 from clinical_evals.scoring.stored import Grading

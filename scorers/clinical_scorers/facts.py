@@ -14,7 +14,8 @@ from clinical_evals.judging.replies import ReplyShape, json_objects
 from clinical_evals.judging.verdicts import Criterion
 from clinical_evals.records import encodable
 from clinical_evals.registration import component
-from clinical_evals.scoring.judge_scorer import JudgeScorer, Outcome, escape_markdown, with_reasons
+from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, run_metric
 from clinical_evals.scoring.sample_store import CLAIMS, keep
 from clinical_evals.scoring.stored import Grading

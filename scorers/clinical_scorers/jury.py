@@ -20,7 +20,8 @@ from clinical_evals.lookup.library import read_library
 from clinical_evals.passages.choosing import with_passages
 from clinical_evals.problems import InputError
 from clinical_evals.registration import component
-from clinical_evals.scoring.judge_scorer import JudgeScorer, Outcome, source_entry, with_reasons
+from clinical_evals.scoring.explanation import Outcome, source_entry, with_reasons
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import Values, coverage, run_metric, share
 from clinical_evals.scoring.stored import Grading, Metadata, rubric_in
 from clinical_evals.sources.source import Citation

@@ -13,7 +13,8 @@ from clinical_evals.judging.asking import Graded, Panel
 from clinical_evals.judging.prompt import Brief, hash_of_prompt
 from clinical_evals.judging.verdicts import GradingMode, Verdict
 from clinical_evals.registration import component
-from clinical_evals.scoring.judge_scorer import JudgeScorer, Outcome, escape_markdown, with_reasons
+from clinical_evals.scoring.explanation import Outcome, escape_markdown, with_reasons
+from clinical_evals.scoring.judge_scorer import JudgeScorer
 from clinical_evals.scoring.metrics import Values, coverage, fault_share, figure, run_metric
 from clinical_evals.scoring.stored import Grading, rubric_in
 from clinical_scorers.arithmetic import known_count, majority, score_bounds

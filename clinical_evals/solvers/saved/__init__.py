@@ -15,8 +15,7 @@ from clinical_evals.files.tables import Row, question_key, read_table
 from clinical_evals.files.text import user_path
 from clinical_evals.problems import InputError, Note, Severity, join_truncated
 from clinical_evals.records import Record
-from clinical_evals.registration import component
-from clinical_evals.solvers import records_whole_paths
+from clinical_evals.registration import component, records_whole_paths
 from clinical_evals.solvers.saved.misreadings import (
     find_misreadings,
     infer_first_marker,

@@ -9,7 +9,7 @@ from clinical_analysis.render.notes import notes_on
 from clinical_analysis.render.publishing import among_published, card_block, departures
 from clinical_analysis.results.leaderboard import leaderboard
 from clinical_analysis.runs.reading import read_runs
-from clinical_evals.scoring.judge_scorer import escape_markdown
+from clinical_evals.scoring.explanation import escape_markdown
 from clinical_scorers.arithmetic import PICO_ITEMS
 from pancanbench_task import pancanbench_task
 from pancanbench_task.published import PUBLISHED

@@ -5,7 +5,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig, get_model
 
 from clinical_evals import InputError
 from clinical_evals.judging.models import foreign_addresses, reply_settings
-from clinical_evals.judging.panel import seat_judges
+from clinical_evals.judging.seating import seat_judges
 from clinical_scorers import pancan_rubric
 from tests.running import metric, run
 
