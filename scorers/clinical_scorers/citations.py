@@ -41,7 +41,7 @@ SUPPORT_LABELS: dict[Support | None, str] = {
     "full": "Borne out",
 }
 """Worst first."""
-_NO_ACCUSATION = (
+NO_ACCUSATION = (
     '"Not confirmed" is no accusation: a figure may be in a part of the paper that we could not '
     "read."
 )
@@ -87,7 +87,7 @@ def outcome(grading: Grading) -> Outcome:
         graded=graded,
         label={True: "confirmed, ", False: "not confirmed, ", None: ""}[confirmed]
         + f"{borne_out} of {len(checked)} statements borne out",
-        lead=" ".join([*reasons, _NO_ACCUSATION] if "none" in supports else reasons),
+        lead=" ".join([*reasons, NO_ACCUSATION] if "none" in supports else reasons),
         sections={
             "Bad sources": [source_entry(source) for source in answer.listed if source.is_bad],
             **{
