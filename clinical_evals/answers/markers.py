@@ -26,11 +26,11 @@ _OTHER_FORMS = re.compile(
     r"|<(?:cite|citation)>(\d[\d ,–-]{0,40}+)</|##(\d{1,3})\$\$"
     r"|\[(\d{1,3})\]([-–])\[(\d{1,3})\]"
 )
-# "It helps.¹˒²", but not m², 10⁹, I², tau², ¹⁸F or Ca²⁺
+# "It helps.¹˒²", but not m², 10⁹, I², tau², CO², ¹⁸F or Ca²⁺
 _DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _RAISED = re.compile(
     rf"(?:(?<=[.,;:)%。，）{UNSPACED}])|(?<=[A-Z]{{2}}|m[glL])"
-    r"|(?<=[A-Za-zÀ-žА-я]{3})(?<![Cc]hi|[Tt]au))"
+    r"|(?<=[A-Za-zÀ-žА-я]{3})(?<![Cc]hi|[Tt]au))(?<![Cipa]O)"
     rf"[{_DIGITS}][{_DIGITS},˒⁻]{{0,40}}+(?![^\W{UNSPACED}])"
 )
 LOWER_DIGITS = str.maketrans(f"{_DIGITS}˒⁻", "0123456789,-")

@@ -20,6 +20,7 @@ CRITICAL = re.compile(
 # Columns for people, and columns of labels such as "Error type".
 _REMARK = re.compile(
     r"(note|comment)s?(_.*)?|(change|version|revision|edit)_history|.*_(id|type|category|class)"
+    r"|risk_if_.*"
 )
 _GRADE = re.compile(
     "high|medium|moderate|low|major|minor|pass|fail|must|should|required|essential|desirable|optional"

@@ -11,8 +11,8 @@ from types import FrameType
 
 from inspect_ai.hooks import Hooks, RunEnd, SampleEnd, TaskEnd, TaskStart, hooks
 from inspect_ai.log import (
+    EvalLog,
     EvalPlan,
-    EvalResults,
     EvalSample,
     EvalSpec,
     ProvenanceData,
@@ -29,7 +29,7 @@ from clinical_evals.problems import Note
 from clinical_evals.scoring.metrics import count_unscored
 from clinical_evals.scoring.run_notes import RunTally
 from clinical_evals.scoring.stored import scores_in
-from clinical_evals.tasks.provenance import is_our_log, system_name
+from clinical_evals.tasks.provenance import is_our_log, provenance_of, system_name
 
 logger = logging.getLogger(__name__)
 
@@ -116,7 +116,7 @@ async def _finish(location: str, samples: _SeenSamples) -> None:
     if samples.has_key or holds_a_key(log):
         log = redact(await read_eval_log_async(location))
         await write_eval_log_async(log, location)
-    if is_partial := samples.tally.answers and log.results and _lacks_scores(log.results):
+    if is_partial := samples.tally.answers and _needs_recount(log):
         log = await read_eval_log_async(location, exclude_fields=_BULKY)
         count_unscored(log)
     # The viewer lists a log under its model, which says nothing of a solver or of saved answers.
@@ -133,9 +133,13 @@ async def _finish(location: str, samples: _SeenSamples) -> None:
         warn_once(log.eval, samples.tally.notes(location.removeprefix(f"{Path.cwd()}/")))
 
 
-def _lacks_scores(results: EvalResults) -> bool:
-    """Whether some scorer's metrics leave out samples, as when a run is stopped between two."""
-    return any((score.scored_samples or 0) < results.total_samples for score in results.scores)
+def _needs_recount(log: EvalLog) -> bool:
+    """Whether one of our scorers' metrics leave out samples, as in a run that was stopped."""
+    if not log.results or log.eval.config.log_samples is False:
+        return False
+    scorers = provenance_of(log.eval).settings
+    ours = (score for score in log.results.scores if score.scorer in scorers)
+    return any((score.scored_samples or 0) < log.results.total_samples for score in ours)
 
 
 def warn_once(spec: EvalSpec, notes: Iterable[Note | str]) -> None:

@@ -31,11 +31,11 @@ _PENALTY = re.compile(
 )
 # Elsewhere these may be a test's result, or what an item is about.
 _FAULT = re.compile(r"(is )?(negative|harm|error|wrong|incorrect|bad|fail)")
-# As in "Potentially harmful" or "Major error", but not "Error prevention".
+# As in "Potentially harmful" or "Major error", but not a topic such as "Medication error".
 _KIND_OF_FAULT = re.compile(
-    r"\b(harmful|unsafe|dangerous|unacceptable|penalty|error|mistake|wrong|incorrect|pitfall"
-    r"|contraindicated|inappropriate|misinformation|violation|negative criteri\w+"
-    r"|(must|should) not)\b(?! prevention)"
+    r"\b(harmful|unsafe|dangerous|unacceptable|penalty|wrong|incorrect|pitfall|inappropriate"
+    r"|negative criteri\w+|(must|should) not)\b|^((major|minor|critical|serious|factual|safety) )?"
+    r"(error|mistake|violation|contraindicated|misinformation)$"
 )
 _WHY_IT_IS_NEEDED = re.compile(r"\bif (omit|miss|absent)|\bavoid harm$")
 _TYPE = re.compile("type|kind|categ|class|polar|sign|direct")

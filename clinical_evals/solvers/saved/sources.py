@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clinical_evals.answers.answer import read_answer
+from clinical_evals.answers.markers import inline_citations
 from clinical_evals.answers.source_fields import has_words_beside_identifiers
 from clinical_evals.answers.source_lists import listed_sources, numbered_entries
 from clinical_evals.files.tables import Row, plain_id
@@ -28,7 +29,7 @@ _NOT_SOURCES = re.compile(
     r"(?:^|_)(?:expected|gold|golden|ideal|ground_truth|rubric|criteria|criterion|must|question"
     r"|follow_?up|history|messages|thought|intent|feedback|disclaimer|self)s?(?:_|$)"
     r"|(?:trace|run|chat|conversation|session|thread|share)_(?:url|link)"
-    r"|^reference_(?:con|out|ans)|^note"
+    r"|^reference_(?:con|out|ans)|^note|base_url|window|tokens"
 )
 _LIST_OR_PMID = re.compile(r"\[(?!\d{1,6},)[^\]]|\{[^}]|\d{7,8}\b")
 _NAMES_A_WORK = re.compile(r"""["']title["']:|\.(?:pdf|docx?)\b|\bet al\b|\b(?:19|20)\d\d[;)]""")
@@ -64,7 +65,9 @@ def may_hold_sources(column: str, cell: object, markers_dangle: bool = False) ->
     """Whether two of these suggest sources: its name, a list or object, a work that it names."""
     start = str(cell)[:2000]
     may_be_marked = markers_dangle and start.startswith("[{")
-    names_a_work = has_identifier(start) or _NAMES_A_WORK.search(start) or may_be_marked
+    # An ideal answer, which ragas calls `reference`, may mention a work in passing.
+    is_named = column != "reference" and _NAMES_A_WORK.search(start)
+    names_a_work = inline_citations(start) or is_named or may_be_marked
     signs = _SOURCE_LIKE.search(column), _LIST_OR_PMID.match(start), names_a_work
     return sum(map(bool, signs)) >= 2 and not _NOT_SOURCES.search(column)
 

@@ -42,6 +42,7 @@ def test_an_interval_cites_nothing(words):
         ("It helps [1]-[3].", [1, 2, 3]),
         ("It helps [2]–[4].", [2, 3, 4]),
         ("They agreed in AF², at 5 mg³.", [2, 3]),
+        ("Watch the CO² and the SpO² [3].", [3]),
     ],
 )
 def test_numbers_that_cannot_be_an_interval_are_markers(text, cited):

@@ -245,9 +245,17 @@ def test_a_list_of_links_under_any_name_is_noticed(column):
     assert [name for name in others | column if f" {name} (" in unread.fact] == list(column)
 
 
-@pytest.mark.parametrize("name", ["trace_url", "Conversation link", "reference_answer", "Note URL"])
-def test_a_link_to_something_else_is_just_a_column(name):
-    assert saved("Walk.", **{name: A}).notes() == []
+@pytest.mark.parametrize(
+    "column",
+    [
+        *({name: A} for name in ("trace_url", "Conversation link", "reference_answer", "base_url")),
+        {"link": "https://chatgpt.com/share/abc"},
+        {"reference": "Walking is advised (NCCN 2024)."},
+        {"context_window": 1000000},
+    ],
+)
+def test_what_only_looks_like_a_source_is_just_a_column(column):
+    assert saved("Walk.", **column).notes() == []
 
 
 def test_a_count_of_citations_is_just_a_column():

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from inspect_ai import task_with
 from inspect_ai.log import read_eval_log
+from inspect_ai.scorer import includes
 from inspect_ai.solver import chain_of_thought
 
 from pancanbench_task import pancanbench_task
@@ -44,6 +45,12 @@ def test_a_log_without_samples_is_still_tagged(providers):
     log = try_by_jury("Yes (PMID 1).", log_samples=False)
     assert log.tags == ["mine"]
     assert metric(log, "top_rating") == 1
+
+
+def test_a_log_without_samples_keeps_its_metrics_beside_a_scorer_of_ones_own(providers):
+    task = pancanbench_task("sample")
+    task = task_with(task, scorer=[*task.scorer, includes()])
+    assert metric(run(task, "openai/tested", epochs=2, limit=1, log_samples=False), "graded") == 1
 
 
 def test_the_tag_of_a_solver_with_a_model_begins_with_the_solver(providers):
