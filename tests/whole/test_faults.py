@@ -164,7 +164,8 @@ def test_ctrl_c_during_regrade_keeps_the_questions_that_it_finished(providers):
     providers.requests.clear()
     process = subprocess.Popen([BIN / "clinical-evals", "regrade", log.location])
     wait_until(lambda: len(providers.requests) == 2, process)
-    time.sleep(3)
+    wait_until(lambda: any(Path("cache").glob("generate/openai/*/*")), process)
+    time.sleep(5)  # from the first question's cached reply to its score
     process.send_signal(signal.SIGINT)
     assert process.wait(120) == 1
     assert [value["score"] for value in values(newest_log())] == [100, None]
