@@ -27,7 +27,7 @@ from inspect_ai.log import (
 from clinical_evals.keys import holds_a_key, redact
 from clinical_evals.problems import Note
 from clinical_evals.scoring.metrics import count_unscored
-from clinical_evals.scoring.run_notes import RunTally
+from clinical_evals.scoring.run_notes import SCORER_LABELS, RunTally
 from clinical_evals.scoring.stored import scores_in
 from clinical_evals.tasks.provenance import is_our_log, provenance_of, system_name
 
@@ -137,7 +137,7 @@ def _needs_recount(log: EvalLog) -> bool:
     """Whether one of our scorers' metrics leave out samples, as in a run that was stopped."""
     if not log.results or log.eval.config.log_samples is False:
         return False
-    scorers = provenance_of(log.eval).settings
+    scorers = {provenance_of(log.eval).scorer, *SCORER_LABELS}  # `task_with` may add a check
     ours = (score for score in log.results.scores if score.scorer in scorers)
     return any((score.scored_samples or 0) < log.results.total_samples for score in ours)
 
